@@ -1,0 +1,156 @@
+package dev.cortado.testing;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.cortado.GpuException;
+import dev.cortado.GpuExecutor;
+import dev.cortado.GpuFuture;
+import dev.cortado.GpuRunnable;
+import dev.cortado.GpuSupplier;
+import java.util.Arrays;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+
+/**
+ * A test with an executor on the {@link TestDevice}, and checks that hold submitted work against the JVM.
+ *
+ * <p>Each check calls the lambda on the JVM, puts back everything that the lambda can reach, and submits it. It then
+ * compares the result, the reachable arrays and any exception.
+ */
+public abstract class DeviceTest {
+    /** A prime past one block, so that no launch shape or vector width divides it. */
+    protected static final int N = 1031;
+
+    protected final Inputs in = new Inputs();
+    protected GpuExecutor gpu;
+
+    @BeforeEach
+    final void openExecutor() {
+        gpu = TestDevice.open();
+    }
+
+    @AfterEach
+    final void closeExecutor() {
+        gpu.close();
+    }
+
+    /** The work succeeds with the JVM's bits, and a kernel ran. */
+    protected final void same(GpuSupplier<?> work) {
+        close(0, work);
+    }
+
+    /** As {@link #same}, for work that returns nothing. */
+    protected final void sameEffect(GpuRunnable work) {
+        Trial trial = Trial.of(work, () -> {
+            work.run();
+            return null;
+        });
+        requireLaunch(() -> trial.requireSuccess(gpu.launch(work), 0));
+    }
+
+    /** As {@link #same}, within a relative error: for regrouped sums and transcendental functions. */
+    protected final void close(double tolerance, GpuSupplier<?> work) {
+        Trial trial = Trial.of(work, work);
+        requireLaunch(() -> trial.requireSuccess(gpu.submit(work), tolerance));
+    }
+
+    /** As {@link #same}, for work that may have nothing to launch, such as a loop of no iterations. */
+    protected final void sameEvenIfIdle(GpuSupplier<?> work) {
+        Trial.of(work, work).requireSuccess(gpu.submit(work), 0);
+    }
+
+    /** The work throws {@code type} on the JVM. The device reports the same message and line, and writes nothing. */
+    protected final void sameFault(Class<? extends Throwable> type, GpuSupplier<?> work) {
+        Trial trial = Trial.of(work, work);
+        assertNotNull(trial.thrown(), "the work does not throw on the JVM");
+        assertEquals(type, trial.thrown().getClass(), "what the JVM throws");
+        trial.requireSameFault(assertThrows(GpuException.class, () -> gpu.submit(work).get()));
+    }
+
+    /** Work that is unsafe to run naively in parallel gives the JVM's outcome or a refusal, never another answer. */
+    protected final void sameOrRefused(GpuSupplier<?> work) {
+        Trial trial = Trial.of(work, work);
+        try {
+            GpuFuture<?> future = gpu.submit(work);
+            future.get();
+            trial.requireSuccess(future, 0);
+        } catch (GpuException e) {
+            if (e.getKind() == GpuException.Kind.REJECTED) {
+                trial.requireInputsUntouched();
+            } else {
+                trial.requireSameFault(e);
+            }
+        }
+    }
+
+    /** The work is refused for {@code reason}, and writes nothing. It is not run on the JVM. */
+    protected final GpuException refused(GpuException.Reason reason, GpuSupplier<?> work) {
+        Snapshot before = Snapshot.of("work", work);
+        GpuException refusal = assertThrows(GpuException.class, () -> gpu.submit(work).get());
+        assertEquals(reason, refusal.getReason(), refusal::getMessage);
+        before.requireEqual(Snapshot.of("work", work), 0);
+        return refusal;
+    }
+
+    private void requireLaunch(Runnable check) {
+        long launches = gpu.stats().kernelLaunches();
+        check.run();
+        assertTrue(gpu.stats().kernelLaunches() > launches, "no kernel ran");
+    }
+
+    /** What one piece of work did on the JVM. */
+    private record Trial(Object work, Snapshot before, Snapshot after, Throwable thrown) {
+        static Trial of(Object work, Supplier<?> onJvm) {
+            Snapshot before = Snapshot.of("work", work);
+            try {
+                return new Trial(work, before, outcome(work, onJvm.get()), null);
+            } catch (RuntimeException | AssertionError e) {
+                return new Trial(work, before, before, e);
+            } finally {
+                before.restore();
+            }
+        }
+
+        /** One snapshot for both, so that a result which is one of the inputs shows as that very array. */
+        private static Snapshot outcome(Object work, Object result) {
+            return Snapshot.of("work", work).and("result", result);
+        }
+
+        void requireSuccess(GpuFuture<?> future, double tolerance) {
+            Object result = future.get();
+            assertNull(thrown, "the JVM threw, and the device did not");
+            after.requireEqual(outcome(work, result), tolerance);
+        }
+
+        void requireSameFault(GpuException failure) {
+            if (thrown == null || failure.getKind() != GpuException.Kind.KERNEL_THREW) {
+                throw failure;
+            }
+            Throwable cause = failure.getCause();
+            assertEquals(thrown.getClass(), cause.getClass(), () -> "expected " + thrown + ", got " + cause);
+            // The JVM words a NullPointerException from the bytecode around it, which the contract leaves out.
+            if (!(thrown instanceof NullPointerException)) {
+                assertEquals(thrown.getMessage(), cause.getMessage());
+            }
+            assertEquals(origin(thrown), origin(cause), "where it was thrown");
+            requireInputsUntouched();
+        }
+
+        void requireInputsUntouched() {
+            before.requireEqual(Snapshot.of("work", work), 0);
+        }
+
+        private static String origin(Throwable throwable) {
+            return Arrays.stream(throwable.getStackTrace())
+                    .filter(frame -> !frame.isNativeMethod())
+                    .map(frame -> frame.getFileName() + ":" + frame.getLineNumber())
+                    .findFirst()
+                    .orElse("nowhere");
+        }
+    }
+}
