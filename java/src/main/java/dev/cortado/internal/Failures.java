@@ -1,0 +1,56 @@
+package dev.cortado.internal;
+
+import dev.cortado.GpuException;
+import dev.cortado.GpuException.Kind;
+import dev.cortado.GpuException.Reason;
+import java.lang.reflect.Constructor;
+import org.jspecify.annotations.Nullable;
+
+/** Makes {@link GpuException}s, whose constructor is not API. */
+public final class Failures {
+    private static final Constructor<GpuException> CONSTRUCTOR = findConstructor();
+
+    private Failures() {}
+
+    /** Returns a failure that belongs to no kernel and has no cause. */
+    public static GpuException of(Kind kind, String message) {
+        return of(kind, message, null, null, null);
+    }
+
+    /** Returns a failure with every detail given. */
+    public static GpuException of(
+            Kind kind, String message, @Nullable Reason reason, @Nullable String kernel, @Nullable Throwable cause) {
+        try {
+            return CONSTRUCTOR.newInstance(kind, message, reason, kernel, cause);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("GpuException cannot be constructed", e);
+        }
+    }
+
+    /** Returns {@code thrown} itself if it is a {@link GpuException}, and otherwise a failure caused by it. */
+    public static GpuException from(Throwable thrown) {
+        if (thrown instanceof GpuException failure) {
+            return failure;
+        }
+        Kind kind = thrown instanceof OutOfMemoryError ? Kind.OUT_OF_MEMORY : Kind.INTERNAL;
+        return of(kind, thrown.toString(), null, null, thrown);
+    }
+
+    /** Called by the native library, which throws the result. */
+    static Throwable fromNative(String kindName, String message) {
+        Kind kind = Kind.valueOf(kindName);
+        boolean fromDriver = kind == Kind.DRIVER || kind == Kind.DEVICE_LOST;
+        return of(kind, message, null, null, fromDriver ? new IllegalStateException(message) : null);
+    }
+
+    private static Constructor<GpuException> findConstructor() {
+        try {
+            Constructor<GpuException> constructor = GpuException.class.getDeclaredConstructor(
+                    Kind.class, String.class, Reason.class, String.class, Throwable.class);
+            constructor.setAccessible(true);
+            return constructor;
+        } catch (NoSuchMethodException e) {
+            throw new LinkageError("GpuException has no constructor", e);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The library that the JVM loads. It converts arguments and errors and checks handles; the logic is elsewhere.
+
+pub mod guard;
+pub mod handles;

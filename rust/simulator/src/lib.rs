@@ -1,0 +1,1 @@
+//! A device that runs kernel IR on the CPU, so that the whole stack can be tested without a GPU.
