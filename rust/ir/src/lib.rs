@@ -1,1 +1,36 @@
-//! Typed SSA.
+//! Cortado's one intermediate form: typed SSA with block parameters, for host code and kernels alike.
+//!
+//! The front end produces a [`Program`], the compiler turns it into a host [`Function`] and some [`Kernel`]s, and
+//! [`eval`] defines what every arithmetic operation means. [`verify`] lists the invariants.
+#![forbid(unsafe_code)]
+
+mod builder;
+mod cfg;
+pub mod eval;
+mod fold;
+mod function;
+mod kernel;
+mod op;
+mod parse;
+mod print;
+mod source;
+mod types;
+pub mod verify;
+
+pub use builder::Builder;
+pub use cfg::Cfg;
+pub use fold::fold;
+pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value, Values};
+pub use kernel::{Geometry, Kernel, KernelId, LaunchShape, MAX_RESIDENT_BLOCKS, Occupancy};
+pub use op::{AtomicOp, Axis, BinaryOp, Cond, Op, UnaryOp};
+pub use parse::{Module, ParseError};
+pub use source::{FaultKind, Frame, Loc, Reason, Refusal, Site, SiteId, SourceMap};
+pub use types::{Elem, Type};
+
+/// A whole submission with every call inlined, as the front end hands it to the compiler.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// Its entry block takes the arguments: scalars and arrays, in any order.
+    pub function: Function,
+    pub source: SourceMap,
+}

@@ -1,0 +1,207 @@
+//! Functions, blocks and values.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Loc, Op, SiteId, Type};
+
+/// An instruction, a block parameter or a constant.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+pub type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub args: Values,
+    pub loc: Loc,
+    /// Under `fastMath`: may be fused, regrouped or approximated.
+    pub fast: bool,
+}
+
+/// A jump's target, and the values of that block's parameters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub block: Block,
+    pub args: Values,
+}
+
+impl Edge {
+    pub fn new(block: Block, args: &[Value]) -> Edge {
+        Edge { block, args: Values::from_slice(args) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Default)]
+pub enum Terminator {
+    /// The block is still being built.
+    #[default]
+    Unfinished,
+    Jump(Edge),
+    /// Takes the first edge if the condition holds.
+    Branch(Value, [Edge; 2]),
+    Return(Values),
+    /// Faults, with two `I32` details. The compiler leaves none in a kernel.
+    Throw(SiteId, [Value; 2]),
+    /// The values in hand cannot run on the device. The compiler leaves none in a kernel.
+    Refuse(SiteId),
+}
+
+impl Terminator {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_ref(edge),
+            Terminator::Branch(_, edges) => edges,
+            _ => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_mut(edge),
+            Terminator::Branch(_, edges) => edges,
+            _ => &mut [],
+        }
+    }
+
+    /// The values it uses itself, leaving out those that it passes along edges.
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            Terminator::Branch(condition, _) => std::slice::from_ref(condition),
+            Terminator::Return(values) => values,
+            Terminator::Throw(_, details) => details,
+            _ => &[],
+        }
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.operands().iter().chain(self.edges().iter().flat_map(|edge| &edge.args)).copied()
+    }
+
+    pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
+        let operands: &mut [Value] = match self {
+            Terminator::Branch(condition, _) => std::slice::from_mut(condition),
+            Terminator::Return(values) => values,
+            Terminator::Throw(_, details) => details,
+            _ => &mut [],
+        };
+        operands.iter_mut().for_each(|value| *value = map(*value));
+        self.edges_mut().iter_mut().flat_map(|edge| &mut edge.args).for_each(|value| *value = map(*value));
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub params: Vec<Value>,
+    pub insts: Vec<Value>,
+    pub end: Terminator,
+    /// On a loop's header, the line of the loop.
+    pub loc: Loc,
+    /// On a loop's header: `@Parallel` vouches that its iterations are independent.
+    pub vouched: bool,
+}
+
+/// Blocks that cannot be reached from the entry, and values in no block, are garbage that everything ignores.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub values: PrimaryMap<Value, Inst>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The source's names for values, for messages only.
+    pub names: FxHashMap<Value, Arc<str>>,
+    constants: FxHashMap<(Type, u64), Value>,
+}
+
+impl Function {
+    /// The first block. Its parameters are the function's, and no edge leads to it.
+    pub const ENTRY: Block = Block(0);
+
+    pub fn new(name: impl Into<String>) -> Function {
+        Function {
+            name: name.into(),
+            values: PrimaryMap::new(),
+            blocks: [BlockData::default()].into_iter().collect(),
+            names: FxHashMap::default(),
+            constants: FxHashMap::default(),
+        }
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self[Function::ENTRY].params
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.detached(Op::Param, ty);
+        self[block].params.push(param);
+        param
+    }
+
+    /// Equal constants are one value.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let bits = ty.truncate(bits);
+        if let Some(&known) = self.constants.get(&(ty, bits)) {
+            return known;
+        }
+        let value = self.detached(Op::Const(bits), ty);
+        self.constants.insert((ty, bits), value);
+        value
+    }
+
+    fn detached(&mut self, op: Op, ty: Type) -> Value {
+        self.values.push(Inst { op, ty, args: Values::new(), loc: Loc::UNKNOWN, fast: false })
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    /// The bits of a constant.
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        match self[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer constant.
+    pub fn int(&self, value: Value) -> Option<i64> {
+        let ty = self.ty(value);
+        self.bits(value).filter(|_| ty.is_int()).map(|bits| ty.signed(bits))
+    }
+}
+
+macro_rules! index_by {
+    ($key:ty => $field:ident: $output:ty) => {
+        impl Index<$key> for Function {
+            type Output = $output;
+
+            fn index(&self, key: $key) -> &$output {
+                &self.$field[key]
+            }
+        }
+
+        impl IndexMut<$key> for Function {
+            fn index_mut(&mut self, key: $key) -> &mut $output {
+                &mut self.$field[key]
+            }
+        }
+    };
+}
+
+index_by!(Value => values: Inst);
+index_by!(Block => blocks: BlockData);

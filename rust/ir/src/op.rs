@@ -1,0 +1,226 @@
+//! The operations. Operands are listed in brackets; [`crate::eval`] defines the arithmetic.
+
+use crate::{KernelId, SiteId};
+
+/// Declares an enum whose variants each have a name in the text form.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $name { $($(#[$variant_doc])* $variant,)* }
+
+        impl $name {
+            pub const ALL: &'static [$name] = &[$($name::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $($name::$variant => $text,)* }
+            }
+
+            pub(crate) fn named(text: &str) -> Option<$name> {
+                Self::ALL.iter().copied().find(|variant| variant.name() == text)
+            }
+        }
+    };
+}
+
+named! {
+    /// Two operands and a result of one type, with Java's meaning. A shift's count is an `I32`, and is masked.
+    BinaryOp {
+        Add = "add",
+        Sub = "sub",
+        Mul = "mul",
+        /// An integer divided by zero gives some value and no trap: a check has come first.
+        Div = "div",
+        Rem = "rem",
+        DivUnsigned = "divu",
+        RemUnsigned = "remu",
+        MulHigh = "mulhi",
+        MulHighUnsigned = "mulhiu",
+        /// Also on `Bool`, as are `Or` and `Xor`.
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        Shl = "shl",
+        Shr = "shr",
+        ShrUnsigned = "ushr",
+        /// As `Math.min`: NaN wins, and -0.0 is below 0.0.
+        Min = "min",
+        Max = "max",
+    }
+}
+
+impl BinaryOp {
+    pub fn commutes(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Mul | MulHigh | MulHighUnsigned | And | Or | Xor | Min | Max)
+    }
+
+    pub fn is_shift(self) -> bool {
+        matches!(self, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::ShrUnsigned)
+    }
+}
+
+named! {
+    /// One operand and, but for the two counts, a result of the same type.
+    UnaryOp {
+        Neg = "neg",
+        /// On `Bool` only.
+        Not = "not",
+        Abs = "abs",
+        Sqrt = "sqrt",
+        Floor = "floor",
+        Ceil = "ceil",
+        Rint = "rint",
+        /// Gives an `I32`.
+        BitCount = "popc",
+        /// Gives an `I32`.
+        LeadingZeros = "clz",
+        ReverseBits = "brev",
+        ToByte = "tobyte",
+        ToShort = "toshort",
+        /// The hardware's approximation, on `F32` and for fast math only, as are the next three.
+        FastSin = "fastsin",
+        FastCos = "fastcos",
+        FastExp2 = "fastexp2",
+        FastLog2 = "fastlog2",
+    }
+}
+
+named! {
+    /// On floats, only `Ne` holds when an operand is NaN. `Eq` and `Ne` also compare the identity of arrays.
+    Cond {
+        Eq = "eq",
+        Ne = "ne",
+        Lt = "lt",
+        Le = "le",
+        LtUnsigned = "ltu",
+        LeUnsigned = "leu",
+    }
+}
+
+named! {
+    /// On `int[]` and `long[]`; `Add` also on `float[]` and `double[]`, where it keeps subnormals.
+    AtomicOp {
+        Add = "add",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        Min = "min",
+        Max = "max",
+        MaxUnsigned = "maxu",
+    }
+}
+
+named! {
+    /// A dimension of a launch.
+    Axis {
+        X = "x",
+        Y = "y",
+        Z = "z",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Raw bits. A constant belongs to no block, and an array constant is null.
+    Const(u64),
+    /// A parameter of a block.
+    Param,
+
+    Binary(BinaryOp),
+    Unary(UnaryOp),
+    Compare(Cond),
+    /// `[condition, if_true, if_false]`, of any type but a vector.
+    Select,
+    /// `[a, b, c]`: `a * b + c`, rounded once.
+    Fma,
+    /// Java's cast from one type of number to another.
+    Convert,
+    /// `Bool` to `I32`, or `I32` to `I64` without its sign.
+    ZeroExtend,
+    /// The same bits, between an integer and a float.
+    Bitcast,
+    /// `[row_start, column, row]`: `row_start + column`, an index into a flattened array of arrays. It promises
+    /// that within one array, different pairs of row and column give different indices.
+    Cell,
+
+    /// `[array]`: -1 for null.
+    Length,
+    /// `[array, index]`. Checks have come first: the index is in bounds.
+    Load,
+    /// `[array, index, value]`: stores the low bytes of the value.
+    Store,
+    /// `[length]`, not negative: a zeroed array. The compiler leaves none in a kernel.
+    NewArray,
+    /// `[holds, a, b]`: faults unless `holds`, with two `I32` details. The compiler leaves none in a kernel.
+    Check(SiteId),
+
+    /// Kernels only, like everything down to `PrivateArray`. An `I32`, as are the next three.
+    ThreadIndex(Axis),
+    BlockIndex(Axis),
+    BlockSize(Axis),
+    GridSize(Axis),
+    /// A load of an element that the kernel cannot have written before.
+    LoadConstant,
+    /// A load that sees other threads' stores.
+    LoadVolatile,
+    /// `[array, index]`, the index a multiple of the lanes: a vector of elements as for `LoadConstant`.
+    LoadVector,
+    /// `[vector]`: one element, widened as by `Load`.
+    Lane(u8),
+    /// `[array, index, values...]`: 2, 4, 8 or 16 values and at most 16 bytes, the index a multiple of their number.
+    StoreVector,
+    /// `[array, index, value]`, on global or shared memory, with no result.
+    Atomic(AtomicOp),
+    /// Waits for every thread of the block.
+    Barrier,
+    /// `[number, distance]`: the number held by the lane `distance` higher, or one's own where there is none.
+    /// All 32 lanes of the warp take part.
+    ShuffleDown,
+    /// `[byte_offset, length]`: a view of the launch's dynamic shared memory, which starts undefined.
+    SharedArray,
+    /// `[length]`: a view of storage for this many elements that belongs to the thread and the instruction. It
+    /// starts undefined.
+    PrivateArray(u32),
+
+    /// Host code only, like everything below. `[x, y, z, shared_bytes, arguments...]`, the extents being `I64`.
+    Launch(KernelId),
+    /// `[array]`: the next launch writes every element before anything reads one.
+    Discard,
+    /// The `long[]` in which kernels record their earliest fault.
+    FaultRecord,
+    /// The `int[]` whose one element a faulting kernel sets.
+    FaultFlag,
+    /// Goes on only if no kernel launched so far has faulted.
+    Confirm,
+}
+
+impl Op {
+    /// Whether the result depends on the operands alone, so that the operation may be moved, shared or dropped.
+    pub fn is_pure(self) -> bool {
+        use Op::*;
+        self.is_arithmetic()
+            || matches!(self, Length | Lane(_) | SharedArray | FaultRecord | FaultFlag)
+            || matches!(self, ThreadIndex(_) | BlockIndex(_) | BlockSize(_) | GridSize(_))
+    }
+
+    /// Whether [`crate::eval::apply`] computes it.
+    pub fn is_arithmetic(self) -> bool {
+        use Op::*;
+        matches!(self, Binary(_) | Unary(_) | Compare(_) | Select | Fma | Convert | ZeroExtend | Bitcast | Cell)
+    }
+
+    pub fn is_load(self) -> bool {
+        matches!(self, Op::Load | Op::LoadConstant | Op::LoadVolatile | Op::LoadVector)
+    }
+
+    pub fn is_store(self) -> bool {
+        matches!(self, Op::Store | Op::StoreVector | Op::Atomic(_))
+    }
+
+    /// Whether it must stay even when nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        use Op::*;
+        self.is_store() || matches!(self, Check(_) | Barrier | ShuffleDown | Launch(_) | Discard | Confirm)
+    }
+}

@@ -1,0 +1,145 @@
+//! Where code came from, and what each fault and refusal means to the user.
+
+use std::fmt;
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+/// A source line together with the calls that lead to it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+pub struct Loc(u32);
+entity_impl!(Loc, "loc");
+
+impl Loc {
+    pub const UNKNOWN: Loc = Loc(0);
+}
+
+/// A place where a plan can fault or refuse.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SiteId(u32);
+entity_impl!(SiteId, "site");
+
+/// One element of a Java stack trace.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    /// As `Class.getName` gives it.
+    pub class: Arc<str>,
+    pub method: Arc<str>,
+    pub file: Option<Arc<str>>,
+    pub line: Option<u32>,
+}
+
+impl Frame {
+    /// `File.java:12`, or as much of it as the class file tells.
+    pub fn position(&self) -> String {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (Some(file), None) => file.to_string(),
+            (None, _) => "Unknown Source".to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}({})", self.class, self.method, self.position())
+    }
+}
+
+/// Which exception a fault stands for, and what its two details mean.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum FaultKind {
+    Null,
+    /// The details are the index and the length.
+    Index,
+    Division,
+    /// The first detail is the size.
+    NegativeSize,
+    /// An exception of this class. Its message is the pieces with the details between them, in order.
+    Thrown {
+        class: Arc<str>,
+        message: Option<Vec<String>>,
+    },
+}
+
+/// Mirrors `GpuException.Reason`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reason {
+    LoopDependence,
+    UncountedLoop,
+    Recursion,
+    TypeMismatch,
+    Unsupported,
+    Excluded,
+    TooLarge,
+    ClassUnavailable,
+}
+
+/// Why code cannot run on the device.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Refusal {
+    pub reason: Reason,
+    /// What is wrong, as a clause with no full stop.
+    pub problem: String,
+    /// What to write instead, as a sentence.
+    pub advice: String,
+    pub loc: Loc,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Site {
+    Fault(FaultKind, Loc),
+    Refusal(Refusal),
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceMap {
+    locs: PrimaryMap<Loc, Option<(Frame, Loc)>>,
+    known_locs: FxHashMap<(Frame, Loc), Loc>,
+    sites: PrimaryMap<SiteId, Site>,
+    known_sites: FxHashMap<Site, SiteId>,
+}
+
+impl Default for SourceMap {
+    fn default() -> Self {
+        let locs = [None].into_iter().collect();
+        SourceMap {
+            locs,
+            known_locs: FxHashMap::default(),
+            sites: PrimaryMap::new(),
+            known_sites: FxHashMap::default(),
+        }
+    }
+}
+
+impl SourceMap {
+    /// The location of `frame` when called from `caller`, which is [`Loc::UNKNOWN`] for the outermost method.
+    pub fn loc(&mut self, frame: Frame, caller: Loc) -> Loc {
+        *self.known_locs.entry((frame, caller)).or_insert_with_key(|key| self.locs.push(Some(key.clone())))
+    }
+
+    /// The stack at a location, innermost frame first.
+    pub fn frames(&self, loc: Loc) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(self.locs[loc].as_ref(), |(_, caller)| self.locs[*caller].as_ref()).map(|link| &link.0)
+    }
+
+    pub fn position(&self, loc: Loc) -> String {
+        self.frames(loc).next().map_or_else(|| "Unknown Source".to_owned(), Frame::position)
+    }
+
+    pub fn add_site(&mut self, site: Site) -> SiteId {
+        *self.known_sites.entry(site).or_insert_with_key(|site| self.sites.push(site.clone()))
+    }
+
+    pub fn site(&self, id: SiteId) -> Option<&Site> {
+        self.sites.get(id)
+    }
+
+    /// The whole text of a refusal: the problem and its line, the advice, and the calls that lead there.
+    pub fn describe(&self, refusal: &Refusal) -> String {
+        let place = self.frames(refusal.loc).next().map(|frame| format!("{}: ", frame.position())).unwrap_or_default();
+        let path: String = self.frames(refusal.loc).map(|frame| format!("\n\tin {frame}")).collect();
+        format!("{place}{}. {}{path}", refusal.problem, refusal.advice)
+    }
+}
