@@ -1,0 +1,19 @@
+package dev.cortado.internal.compile;
+
+/** An argument that is an array of arrays, which the device sees as one primitive array. */
+public interface PackedArray {
+    /** Returns the primitive array type of the flat form. */
+    Class<?> arrayType();
+
+    /** Returns the length of the flat form. */
+    int length();
+
+    /** Returns the array of arrays itself, which gives this argument its identity. */
+    Object source();
+
+    /** Returns a new flat copy of the rows. */
+    Object pack();
+
+    /** Copies a flat form back into the rows. */
+    void unpack(Object flat);
+}
