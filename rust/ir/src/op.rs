@@ -191,6 +191,8 @@ pub enum Op {
     FaultRecord,
     /// The `int[]` whose one element a faulting kernel sets.
     FaultFlag,
+    /// How many kernels the plan has launched so far, as an `I64`.
+    LaunchCount,
     /// Goes on only if no kernel launched so far has faulted.
     Confirm,
 }

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use crate::{Cfg, Edge, Function, Geometry, Kernel, Op, Terminator, Type, Value};
 
 /// The operations that carry nothing but their name.
-pub(crate) const PLAIN_OPS: [(Op, &str); 22] = [
+pub(crate) const PLAIN_OPS: [(Op, &str); 23] = [
     (Op::Select, "select"),
     (Op::Fma, "fma"),
     (Op::Convert, "convert"),
@@ -28,6 +28,7 @@ pub(crate) const PLAIN_OPS: [(Op, &str); 22] = [
     (Op::Discard, "discard"),
     (Op::FaultRecord, "fault.record"),
     (Op::FaultFlag, "fault.flag"),
+    (Op::LaunchCount, "launches"),
     (Op::Confirm, "confirm"),
     (Op::Param, "param"),
 ];

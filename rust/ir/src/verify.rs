@@ -123,6 +123,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Check(_), [Bool, I32, I32]) | (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
         (Op::Launch(_), [I64, I64, I64, I32, ..]) => ty == Void,
         (Op::FaultRecord, []) => ty == Array(Elem::Long),
+        (Op::LaunchCount, []) => ty == I64,
         (Op::FaultFlag, []) => ty == Array(Elem::Int),
         _ => false,
     }

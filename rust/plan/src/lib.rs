@@ -1,1 +1,18 @@
-//! Plans.
+//! A compiled submission, and the interpreter that runs its host code.
+//!
+//! An [`Execution`] touches no device: it turns a [`Plan`] and its arguments into [`Command`]s for one stream, and
+//! stops when it needs an element back or is done.
+#![forbid(unsafe_code)]
+
+mod arrays;
+mod code;
+mod command;
+mod execution;
+mod fault;
+mod plan;
+
+pub use arrays::{ArrayId, Usage};
+pub use command::{Command, Launch, LaunchArg, Stop};
+pub use execution::Execution;
+pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
+pub use plan::{ArrayParam, Plan, PlanError};

@@ -1,0 +1,226 @@
+//! The arrays of one execution. Each reaches the device at its first use, so that one which a kernel overwrites
+//! whole is neither uploaded nor zeroed.
+
+use cortado_ir::Elem;
+use smallvec::SmallVec;
+
+use crate::plan::Access;
+use crate::{Command, FAULT_RECORD_WORDS, LaunchArg, Stop};
+
+/// The distinct argument arrays are numbered from 0, and the plan's allocations follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ArrayId(pub u32);
+
+/// What an execution has done to an array so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Usage {
+    pub elem: Elem,
+    pub length: i32,
+    /// Whether an argument's contents must be on the device. Final once a command or a read has named the array.
+    pub needs_contents: bool,
+    pub written: bool,
+}
+
+/// A register holds an array as its id plus one, or as one of these.
+const NULL: u64 = 0;
+pub(crate) const FAULT_RECORD: u64 = u64::MAX;
+pub(crate) const FAULT_FLAG: u64 = u64::MAX - 1;
+
+/// Host code reads this much at a time, since each read waits for the device.
+const WINDOW_BYTES: u64 = 8192;
+
+pub(crate) fn handle(id: Option<ArrayId>) -> u64 {
+    id.map_or(NULL, |id| u64::from(id.0) + 1)
+}
+
+pub(crate) fn id(handle: u64) -> Option<ArrayId> {
+    (!matches!(handle, NULL | FAULT_RECORD | FAULT_FLAG)).then(|| ArrayId(handle as u32 - 1))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Unused,
+    Discarded,
+    OnDevice,
+    Freed,
+}
+
+#[derive(Debug)]
+struct Array {
+    usage: Usage,
+    phase: Phase,
+    /// A copy of some of the contents, and its offset.
+    window: (u64, Vec<u8>),
+}
+
+impl Array {
+    fn new(elem: Elem, length: i32) -> Array {
+        let usage = Usage { elem, length, needs_contents: false, written: false };
+        Array { usage, phase: Phase::Unused, window: (0, Vec::new()) }
+    }
+
+    fn offset(&self, index: u64) -> u64 {
+        index * u64::from(self.usage.elem.bytes())
+    }
+
+    fn bytes(&self) -> u64 {
+        self.offset(self.usage.length as u64)
+    }
+
+    fn cached(&mut self, index: u64) -> Option<&mut [u8]> {
+        let start = usize::try_from(self.offset(index).checked_sub(self.window.0)?).ok()?;
+        self.window.1.get_mut(start..start + self.usage.elem.bytes() as usize)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Arrays {
+    all: SmallVec<[Array; 6]>,
+    arguments: usize,
+    /// The array whose window is being read.
+    awaited: Option<ArrayId>,
+}
+
+impl Arrays {
+    pub fn new(arguments: impl Iterator<Item = (Elem, i32)>) -> Arrays {
+        let all: SmallVec<_> = arguments.map(|(elem, length)| Array::new(elem, length)).collect();
+        Arrays { arguments: all.len(), all, awaited: None }
+    }
+
+    pub fn usage(&self, id: ArrayId) -> Usage {
+        self.all[id.0 as usize].usage
+    }
+
+    pub fn length(&self, handle: u64) -> i32 {
+        match handle {
+            FAULT_RECORD => FAULT_RECORD_WORDS as i32,
+            FAULT_FLAG => 1,
+            _ => id(handle).map_or(-1, |id| self.usage(id).length),
+        }
+    }
+
+    pub fn create(&mut self, elem: Elem, length: i32) -> u64 {
+        let array = Array::new(elem, length);
+        let slot = self.all.iter().position(|array| array.phase == Phase::Freed).unwrap_or(self.all.len());
+        if slot == self.all.len() {
+            self.all.push(array)
+        } else {
+            self.all[slot] = array
+        }
+        handle(Some(ArrayId(slot as u32)))
+    }
+
+    pub fn discard(&mut self, handle: u64) {
+        if let Some(array) = id(handle).map(|id| &mut self.all[id.0 as usize])
+            && array.phase == Phase::Unused
+        {
+            array.phase = Phase::Discarded;
+        }
+    }
+
+    /// Makes an array ready for a command that accesses it so.
+    fn prepare(&mut self, id: ArrayId, access: Access, commands: &mut Vec<Command>) -> &mut Array {
+        let array = &mut self.all[id.0 as usize];
+        if array.phase != Phase::OnDevice {
+            let keeps_contents = array.phase == Phase::Unused || access.reads;
+            if (id.0 as usize) < self.arguments {
+                array.usage.needs_contents = keeps_contents;
+            } else {
+                commands.push(Command::Allocate { array: id, bytes: array.bytes() });
+                if keeps_contents && array.usage.length > 0 {
+                    commands.push(Command::Zero { array: id });
+                }
+            }
+            array.phase = Phase::OnDevice;
+        }
+        array.usage.written |= access.writes;
+        array
+    }
+
+    /// Readies an array that a launch reads. These go first, as the same array may also be a discarded output.
+    pub fn prepare_input(&mut self, handle: u64, access: Access, commands: &mut Vec<Command>) {
+        if let Some(id) = id(handle).filter(|_| access.reads) {
+            self.prepare(id, access, commands);
+        }
+    }
+
+    /// A kernel that needs only an array's length gets no address, so that the array need not move.
+    pub fn address(&mut self, handle: u64, access: Access, commands: &mut Vec<Command>) -> LaunchArg {
+        match (handle, id(handle)) {
+            (FAULT_RECORD, _) => LaunchArg::FaultRecord,
+            (FAULT_FLAG, _) => LaunchArg::FaultFlag,
+            (_, Some(id)) if access.reads || access.writes => {
+                let array = self.prepare(id, access, commands);
+                if access.writes {
+                    array.window.1.clear();
+                }
+                LaunchArg::Address(id)
+            }
+            _ => LaunchArg::Word(0),
+        }
+    }
+
+    /// The element, or the read that must come first.
+    pub fn load(&mut self, id: ArrayId, index: u64, commands: &mut Vec<Command>) -> Result<u64, Stop> {
+        let fresh = id.0 as usize >= self.arguments;
+        let array = &mut self.all[id.0 as usize];
+        let elem = array.usage.elem;
+        if fresh && array.phase == Phase::Unused {
+            return Ok(0);
+        }
+        if let Some(bytes) = array.cached(index) {
+            let mut raw = [0; 8];
+            raw[..bytes.len()].copy_from_slice(bytes);
+            return Ok(elem.widen(u64::from_le_bytes(raw)));
+        }
+        self.awaited = Some(id);
+        let array = self.prepare(id, Access { reads: true, writes: false }, commands);
+        let offset = array.offset(index) / WINDOW_BYTES * WINDOW_BYTES;
+        array.window = (offset, Vec::new());
+        Err(Stop::Read { array: id, offset, bytes: (array.bytes() - offset).min(WINDOW_BYTES) as u32 })
+    }
+
+    pub fn supply(&mut self, bytes: &[u8]) {
+        if let Some(id) = self.awaited.take() {
+            self.all[id.0 as usize].window.1 = bytes.to_vec();
+        }
+    }
+
+    pub fn store(&mut self, id: ArrayId, index: u64, value: u64, commands: &mut Vec<Command>) {
+        let array = &mut self.all[id.0 as usize];
+        if id.0 as usize >= self.arguments && array.phase == Phase::Unused && array.bytes() <= WINDOW_BYTES {
+            array.window = (0, vec![0; array.bytes() as usize]);
+        }
+        let array = self.prepare(id, Access { reads: false, writes: true }, commands);
+        let element = &value.to_le_bytes()[..array.usage.elem.bytes() as usize];
+        if let Some(cached) = array.cached(index) {
+            cached.copy_from_slice(element);
+        }
+        let at = array.offset(index);
+        match commands.last_mut() {
+            Some(Command::Write { array, offset, bytes }) if *array == id && *offset + bytes.len() as u64 == at => {
+                bytes.extend_from_slice(element);
+            }
+            _ => commands.push(Command::Write { array: id, offset: at, bytes: SmallVec::from_slice(element) }),
+        }
+    }
+
+    /// Puts a returned allocation on the device, even if nothing has touched it.
+    pub fn keep(&mut self, id: ArrayId, commands: &mut Vec<Command>) {
+        if id.0 as usize >= self.arguments {
+            self.prepare(id, Access::default(), commands);
+        }
+    }
+
+    pub fn free_unless(&mut self, held: impl Fn(ArrayId) -> bool, commands: &mut Vec<Command>) {
+        for (slot, array) in self.all.iter_mut().enumerate().skip(self.arguments) {
+            let id = ArrayId(slot as u32);
+            if array.phase != Phase::Freed && !held(id) {
+                if array.phase == Phase::OnDevice {
+                    commands.push(Command::Free { array: id });
+                }
+                array.phase = Phase::Freed;
+            }
+        }
+    }
+}

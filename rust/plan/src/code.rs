@@ -1,0 +1,212 @@
+//! Host code, flattened into numbered steps over registers so that a submission costs little.
+
+use cortado_ir::{Block, Cfg, Edge, Elem, Function, Kernel, KernelId, Op, SiteId, Terminator, Type, Value};
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::PlanError;
+use crate::arrays::{FAULT_FLAG, FAULT_RECORD};
+use crate::plan::Access;
+
+pub(crate) type Register = u32;
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    Compute {
+        op: Op,
+        from: Type,
+        to: Type,
+        args: [Register; 3],
+        result: Register,
+    },
+    Length {
+        array: Register,
+        result: Register,
+    },
+    Load {
+        array: Register,
+        index: Register,
+        result: Register,
+    },
+    Store {
+        array: Register,
+        index: Register,
+        value: Register,
+    },
+    New {
+        elem: Elem,
+        length: Register,
+        result: Register,
+    },
+    Discard {
+        array: Register,
+    },
+    Check {
+        site: SiteId,
+        holds: Register,
+        details: [Register; 2],
+    },
+    /// An argument has an access if it is an array.
+    Launch {
+        kernel: KernelId,
+        shape: [Register; 4],
+        args: Box<[(Register, Option<Access>)]>,
+    },
+    LaunchCount {
+        result: Register,
+    },
+    Confirm,
+    Jump(Jump),
+    Branch {
+        condition: Register,
+        jumps: Box<[Jump; 2]>,
+    },
+    Return {
+        scalars: Box<[Register]>,
+        arrays: Box<[Register]>,
+    },
+    Throw {
+        site: SiteId,
+        details: [Register; 2],
+    },
+    Refuse(SiteId),
+}
+
+#[derive(Debug)]
+pub(crate) struct Jump {
+    pub step: usize,
+    /// From and to, all at once.
+    pub moves: Box<[(Register, Register)]>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Code {
+    pub steps: Vec<Step>,
+    /// The registers before the arguments go in.
+    pub initial: Vec<u64>,
+    pub scalar_params: Vec<Register>,
+    pub array_params: Vec<Register>,
+    pub array_registers: Vec<Register>,
+}
+
+impl Code {
+    pub fn new(func: &Function, kernels: &[Kernel], accesses: &[Vec<Access>]) -> Result<Code, PlanError> {
+        let order = Cfg::new(func).order;
+        let is_step = |value: &&Value| !matches!(func[**value].op, Op::FaultRecord | Op::FaultFlag);
+        let mut starts = SecondaryMap::new();
+        order.iter().fold(0, |start, &block| {
+            starts[block] = start;
+            start + func[block].insts.iter().filter(is_step).count() + 1
+        });
+        let code = Code::default();
+        let mut encoder = Encoder { func, kernels, accesses, starts, registers: SecondaryMap::new(), code };
+        (encoder.code.scalar_params, encoder.code.array_params) = encoder.by_kind(func.params());
+        for block in order {
+            for &value in func[block].insts.iter().filter(is_step) {
+                let step = encoder.instruction(value)?;
+                encoder.code.steps.push(step);
+            }
+            let step = encoder.terminator(&func[block].end);
+            encoder.code.steps.push(step);
+        }
+        Ok(encoder.code)
+    }
+}
+
+struct Encoder<'a> {
+    func: &'a Function,
+    kernels: &'a [Kernel],
+    accesses: &'a [Vec<Access>],
+    starts: SecondaryMap<Block, usize>,
+    registers: SecondaryMap<Value, Option<Register>>,
+    code: Code,
+}
+
+impl Encoder<'_> {
+    fn register(&mut self, value: Value) -> Register {
+        *self.registers[value].get_or_insert_with(|| {
+            let register = self.code.initial.len() as Register;
+            self.code.initial.push(match self.func[value].op {
+                Op::Const(bits) => bits,
+                Op::FaultRecord => FAULT_RECORD,
+                Op::FaultFlag => FAULT_FLAG,
+                _ => 0,
+            });
+            if self.func.ty(value).is_array() {
+                self.code.array_registers.push(register);
+            }
+            register
+        })
+    }
+
+    /// The registers of the scalars, and those of the arrays.
+    fn by_kind(&mut self, values: &[Value]) -> (Vec<Register>, Vec<Register>) {
+        let func = self.func;
+        let [scalars, arrays] = [false, true].map(|arrays| {
+            values
+                .iter()
+                .filter(|&&value| func.ty(value).is_array() == arrays)
+                .map(|&value| self.register(value))
+                .collect()
+        });
+        (scalars, arrays)
+    }
+
+    fn instruction(&mut self, value: Value) -> Result<Step, PlanError> {
+        let func = self.func;
+        let inst = &func[value];
+        let [a, b, c, d] = [0, 1, 2, 3].map(|at| inst.args.get(at).map_or(0, |&arg| self.register(arg)));
+        let result = if inst.ty == Type::Void { 0 } else { self.register(value) };
+        Ok(match (inst.op, inst.ty) {
+            (op, to) if op.is_arithmetic() => {
+                Step::Compute { op, from: func.ty(inst.args[0]), to, args: [a, b, c], result }
+            }
+            (Op::Length, _) => Step::Length { array: a, result },
+            (Op::Load, _) => Step::Load { array: a, index: b, result },
+            (Op::Store, _) => Step::Store { array: a, index: b, value: c },
+            (Op::NewArray, Type::Array(elem)) => Step::New { elem, length: a, result },
+            (Op::Discard, _) => Step::Discard { array: a },
+            (Op::Check(site), _) => Step::Check { site, holds: a, details: [b, c] },
+            (Op::Launch(kernel), _) => {
+                Step::Launch { kernel, shape: [a, b, c, d], args: self.launch_args(kernel.index(), &inst.args[4..])? }
+            }
+            (Op::LaunchCount, _) => Step::LaunchCount { result },
+            (Op::Confirm, _) => Step::Confirm,
+            (op, _) => return Err(PlanError::NotHostCode(op)),
+        })
+    }
+
+    fn launch_args(&mut self, kernel: usize, args: &[Value]) -> Result<Box<[(Register, Option<Access>)]>, PlanError> {
+        let (func, accesses) = (self.func, self.accesses);
+        let callee = &self.kernels.get(kernel).ok_or(PlanError::BadLaunch(kernel))?.function;
+        if !args.iter().map(|&arg| func.ty(arg)).eq(callee.params().iter().map(|&param| callee.ty(param))) {
+            return Err(PlanError::BadLaunch(kernel));
+        }
+        let args = args.iter().zip(&accesses[kernel]);
+        Ok(args.map(|(&arg, &access)| (self.register(arg), func.ty(arg).is_array().then_some(access))).collect())
+    }
+
+    fn jump(&mut self, edge: &Edge) -> Jump {
+        let func = self.func;
+        let pairs = edge.args.iter().zip(&func[edge.block].params);
+        let moves = pairs.map(|(&from, &to)| (self.register(from), self.register(to))).collect();
+        Jump { step: self.starts[edge.block], moves }
+    }
+
+    fn terminator(&mut self, end: &Terminator) -> Step {
+        match end {
+            Terminator::Unfinished => unreachable!("verified code is finished"),
+            Terminator::Jump(edge) => Step::Jump(self.jump(edge)),
+            Terminator::Branch(condition, [yes, no]) => {
+                Step::Branch { condition: self.register(*condition), jumps: Box::new([self.jump(yes), self.jump(no)]) }
+            }
+            Terminator::Return(values) => {
+                let (scalars, arrays) = self.by_kind(values);
+                Step::Return { scalars: scalars.into(), arrays: arrays.into() }
+            }
+            Terminator::Throw(site, details) => {
+                Step::Throw { site: *site, details: details.map(|it| self.register(it)) }
+            }
+            Terminator::Refuse(site) => Step::Refuse(*site),
+        }
+    }
+}

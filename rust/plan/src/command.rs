@@ -1,0 +1,71 @@
+//! What an execution asks of the runtime.
+
+use cortado_ir::{KernelId, SiteId};
+use smallvec::SmallVec;
+
+use crate::{ArrayId, Fault};
+
+/// Commands run in order, on one stream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// Aligned to 256 bytes, contents undefined. The size may be zero, and the id may be one that was freed.
+    Allocate {
+        array: ArrayId,
+        bytes: u64,
+    },
+    Zero {
+        array: ArrayId,
+    },
+    /// The offset is in bytes.
+    Write {
+        array: ArrayId,
+        offset: u64,
+        bytes: SmallVec<[u8; 16]>,
+    },
+    Launch(Launch),
+    Free {
+        array: ArrayId,
+    },
+    /// Wait for the commands so far, and go on only if no kernel has faulted.
+    Confirm,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub kernel: KernelId,
+    /// Each at least 1; [`cortado_ir::Kernel::shape`] turns it into blocks and threads.
+    pub extent: [u64; 3],
+    pub shared_bytes: u32,
+    pub args: SmallVec<[LaunchArg; 12]>,
+}
+
+/// One 8-byte kernel parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaunchArg {
+    Word(u64),
+    Address(ArrayId),
+    /// The address of [`crate::FAULT_RECORD_WORDS`] words of device memory, zero when the execution starts.
+    FaultRecord,
+    /// The address of a `u32` that the host can see, zero when the execution starts. A faulting kernel sets it.
+    FaultFlag,
+}
+
+/// Why [`crate::Execution::advance`] came back. A fault in any kernel so far takes precedence over all of these.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// Every other allocation of the plan has been freed.
+    Returned {
+        scalars: Vec<u64>,
+        arrays: Vec<Option<ArrayId>>,
+    },
+    Threw(Fault),
+    Refused(SiteId),
+    /// Needs these bytes of an array, once the commands so far are done.
+    Read {
+        array: ArrayId,
+        offset: u64,
+        bytes: u32,
+    },
+    /// Has done enough for one call.
+    Paused,
+}

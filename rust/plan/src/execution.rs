@@ -1,0 +1,202 @@
+//! Runs a plan's host code.
+
+use std::sync::Arc;
+
+use cortado_ir::{Elem, SiteId, eval};
+use smallvec::SmallVec;
+
+use crate::arrays::{self, Arrays};
+use crate::code::{Code, Jump, Register, Step};
+use crate::plan::Access;
+use crate::{ArrayId, Command, Fault, Launch, LaunchArg, Plan, Stop, Usage};
+
+/// One call of `advance` stops at about this many commands or jumps, whichever comes first.
+const COMMANDS_PER_CALL: usize = 256;
+const JUMPS_PER_CALL: usize = 4096;
+
+#[derive(Debug)]
+pub struct Execution {
+    plan: Arc<Plan>,
+    machine: Machine,
+}
+
+#[derive(Debug)]
+struct Machine {
+    next: usize,
+    registers: Vec<u64>,
+    arrays: Arrays,
+    launches: u64,
+}
+
+impl Execution {
+    /// `arrays` has an entry for each array parameter, the same id for the same array, and `lengths` one for each id.
+    ///
+    /// # Panics
+    /// If an id has no length.
+    pub fn new(plan: Arc<Plan>, scalars: &[u64], arrays: &[Option<ArrayId>], lengths: &[i32]) -> Execution {
+        let mut registers = plan.code.initial.clone();
+        let types = plan.host.params().iter().map(|&param| plan.host.ty(param)).filter(|ty| !ty.is_array());
+        for ((&register, &bits), ty) in plan.code.scalar_params.iter().zip(scalars).zip(types) {
+            registers[register as usize] = ty.truncate(bits);
+        }
+        let mut elems: SmallVec<[Elem; 16]> = SmallVec::from_elem(Elem::Byte, lengths.len());
+        for ((&register, &id), param) in plan.code.array_params.iter().zip(arrays).zip(&plan.arrays) {
+            registers[register as usize] = arrays::handle(id);
+            if let Some(id) = id {
+                elems[id.0 as usize] = param.elem;
+            }
+        }
+        let arrays = Arrays::new(elems.into_iter().zip(lengths.iter().copied()));
+        Execution { plan, machine: Machine { next: 0, registers, arrays, launches: 0 } }
+    }
+
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    /// Appends commands until there is a reason to stop. Only [`Stop::Read`] and [`Stop::Paused`] can be resumed.
+    pub fn advance(&mut self, commands: &mut Vec<Command>) -> Stop {
+        let stop = self.machine.run(&self.plan.code, commands);
+        match &stop {
+            Stop::Returned { arrays, .. } => {
+                arrays.iter().flatten().for_each(|&id| self.machine.arrays.keep(id, commands));
+                self.machine.arrays.free_unless(|id| arrays.contains(&Some(id)), commands);
+            }
+            Stop::Threw(_) | Stop::Refused(_) => self.machine.arrays.free_unless(|_| false, commands),
+            Stop::Read { .. } | Stop::Paused => {}
+        }
+        stop
+    }
+
+    /// Answers [`Stop::Read`].
+    pub fn supply(&mut self, bytes: &[u8]) {
+        self.machine.arrays.supply(bytes);
+    }
+
+    pub fn usage(&self, id: ArrayId) -> Usage {
+        self.machine.arrays.usage(id)
+    }
+}
+
+impl Machine {
+    fn get(&self, register: Register) -> u64 {
+        self.registers[register as usize]
+    }
+
+    fn set(&mut self, register: Register, bits: u64) {
+        self.registers[register as usize] = bits;
+    }
+
+    fn checked_array(&self, register: Register) -> ArrayId {
+        arrays::id(self.get(register)).expect("a null check comes before an access")
+    }
+
+    fn threw(&self, site: SiteId, details: [Register; 2]) -> Stop {
+        Stop::Threw(Fault { site, details: details.map(|detail| self.get(detail) as i32) })
+    }
+
+    fn run(&mut self, code: &Code, commands: &mut Vec<Command>) -> Stop {
+        let enough_commands = commands.len() + COMMANDS_PER_CALL;
+        for _ in 0..JUMPS_PER_CALL {
+            match self.run_block(code, commands) {
+                Ok(jump) => self.take(jump),
+                Err(stop) => return stop,
+            }
+            if commands.len() >= enough_commands {
+                break;
+            }
+        }
+        Stop::Paused
+    }
+
+    fn take(&mut self, jump: &Jump) {
+        if !jump.moves.is_empty() {
+            let moved: SmallVec<[u64; 16]> = jump.moves.iter().map(|&(from, _)| self.get(from)).collect();
+            jump.moves.iter().zip(moved).for_each(|(&(_, to), bits)| self.set(to, bits));
+        }
+        self.next = jump.step;
+    }
+
+    fn run_block<'c>(&mut self, code: &'c Code, commands: &mut Vec<Command>) -> Result<&'c Jump, Stop> {
+        loop {
+            match code.steps[self.next] {
+                Step::Compute { op, from, to, args, result } => {
+                    self.set(result, eval::apply(op, from, to, args.map(|arg| self.get(arg))));
+                }
+                Step::Length { array, result } => {
+                    self.set(result, u64::from(self.arrays.length(self.get(array)) as u32))
+                }
+                Step::Load { array, index, result } => {
+                    let element = self.arrays.load(self.checked_array(array), self.get(index), commands)?;
+                    self.set(result, element);
+                }
+                Step::Store { array, index, value } => {
+                    self.arrays.store(self.checked_array(array), self.get(index), self.get(value), commands);
+                }
+                Step::New { elem, length, result } => self.allocate(code, elem, length, result, commands),
+                Step::Discard { array } => self.arrays.discard(self.get(array)),
+                Step::Check { site, holds, details } if self.get(holds) == 0 => return Err(self.threw(site, details)),
+                Step::Check { .. } => {}
+                Step::Launch { kernel, shape, ref args } => {
+                    let [x, y, z, shared] = shape.map(|register| self.get(register));
+                    let args = self.launch_args(args, commands);
+                    commands.push(Command::Launch(Launch {
+                        kernel,
+                        extent: [x, y, z],
+                        shared_bytes: shared as u32,
+                        args,
+                    }));
+                    self.launches += 1;
+                }
+                Step::LaunchCount { result } => self.set(result, self.launches),
+                Step::Confirm if self.launches > 0 => commands.push(Command::Confirm),
+                Step::Confirm => {}
+                Step::Jump(ref jump) => return Ok(jump),
+                Step::Branch { condition, ref jumps } => return Ok(&jumps[usize::from(self.get(condition) == 0)]),
+                Step::Return { ref scalars, ref arrays } => {
+                    return Err(Stop::Returned {
+                        scalars: scalars.iter().map(|&scalar| self.get(scalar)).collect(),
+                        arrays: arrays.iter().map(|&array| arrays::id(self.get(array))).collect(),
+                    });
+                }
+                Step::Throw { site, details } => return Err(self.threw(site, details)),
+                Step::Refuse(site) => return Err(Stop::Refused(site)),
+            }
+            self.next += 1;
+        }
+    }
+
+    /// An allocation in a loop first frees what no register holds any more, so that memory stays flat.
+    fn allocate(&mut self, code: &Code, elem: Elem, length: Register, result: Register, commands: &mut Vec<Command>) {
+        if std::mem::replace(&mut self.registers[result as usize], arrays::handle(None)) != arrays::handle(None) {
+            let holds = |register: Register, id| arrays::id(self.registers[register as usize]) == Some(id);
+            self.arrays.free_unless(|id| code.array_registers.iter().any(|&register| holds(register, id)), commands);
+        }
+        let array = self.arrays.create(elem, self.get(length) as i32);
+        self.set(result, array);
+    }
+
+    fn launch_args(
+        &mut self,
+        args: &[(Register, Option<Access>)],
+        commands: &mut Vec<Command>,
+    ) -> SmallVec<[LaunchArg; 12]> {
+        for &(register, access) in args {
+            if let Some(access) = access {
+                self.arrays.prepare_input(self.get(register), access, commands);
+            }
+        }
+        let mut words = SmallVec::new();
+        for &(register, access) in args {
+            let bits = self.get(register);
+            match access {
+                Some(access) => {
+                    words.push(self.arrays.address(bits, access, commands));
+                    words.push(LaunchArg::Word(u64::from(self.arrays.length(bits) as u32)));
+                }
+                None => words.push(LaunchArg::Word(bits)),
+            }
+        }
+        words
+    }
+}

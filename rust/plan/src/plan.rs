@@ -1,0 +1,98 @@
+//! A plan, and what it may do to each array it is given.
+
+use std::fmt;
+
+use cortado_ir::{Cfg, Elem, Function, Kernel, Module, Op, Origins, ParseError, SourceMap, Value};
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::code::Code;
+
+/// Host code and the kernels it launches. Its arguments are the host function's scalars and its arrays, each in order.
+#[derive(Debug)]
+pub struct Plan {
+    pub name: String,
+    pub kernels: Vec<Kernel>,
+    pub arrays: Vec<ArrayParam>,
+    pub scalar_count: usize,
+    pub source: SourceMap,
+    pub host: Function,
+    pub(crate) code: Code,
+}
+
+/// What any run of the plan may do to an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArrayParam {
+    pub elem: Elem,
+    pub may_read: bool,
+    pub may_write: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Access {
+    pub reads: bool,
+    pub writes: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error(transparent)]
+    Text(#[from] ParseError),
+    #[error("a plan has exactly one function")]
+    NotOneFunction,
+    #[error("a launch does not match the parameters of kernel {0}")]
+    BadLaunch(usize),
+    #[error("host code cannot run `{0}`")]
+    NotHostCode(Op),
+}
+
+impl Plan {
+    pub fn new(host: Function, kernels: Vec<Kernel>, source: SourceMap) -> Result<Plan, PlanError> {
+        let kernel_accesses: Vec<_> = kernels.iter().map(|kernel| accesses(&kernel.function, &[])).collect();
+        let code = Code::new(&host, &kernels, &kernel_accesses)?;
+        let params = host.params().iter().zip(accesses(&host, &kernel_accesses));
+        let arrays: Vec<_> = params
+            .filter_map(|(&param, access)| {
+                Some(ArrayParam { elem: host.ty(param).elem()?, may_read: access.reads, may_write: access.writes })
+            })
+            .collect();
+        let scalar_count = host.params().len() - arrays.len();
+        Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, source, host, code })
+    }
+
+    /// Reads one function and its kernels in the IR's text form.
+    pub fn parse(text: &str) -> Result<Plan, PlanError> {
+        let module = Module::parse(text)?;
+        let [host] = module.functions.try_into().map_err(|_| PlanError::NotOneFunction)?;
+        Plan::new(host, module.kernels, SourceMap::default())
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.host)?;
+        self.kernels.iter().try_for_each(|kernel| write!(f, "\n{kernel}"))
+    }
+}
+
+/// How a function accesses each of its parameters.
+fn accesses(func: &Function, kernels: &[Vec<Access>]) -> Vec<Access> {
+    let cfg = Cfg::new(func);
+    let origins = Origins::new(func, &cfg);
+    let mut found = SecondaryMap::<Value, Access>::new();
+    let mut note = |array: Value, access: Access| {
+        for &origin in origins.of(array) {
+            found[origin].reads |= access.reads;
+            found[origin].writes |= access.writes;
+        }
+    };
+    for inst in cfg.order.iter().flat_map(|&block| &func[block].insts).map(|&value| &func[value]) {
+        if let Op::Launch(kernel) = inst.op {
+            let params = kernels.get(kernel.index()).into_iter().flatten();
+            inst.args[4..].iter().zip(params).for_each(|(&arg, &access)| note(arg, access));
+        } else if inst.op.is_load() || inst.op.is_store() {
+            let reads = inst.op.is_load() || matches!(inst.op, Op::Atomic(_));
+            note(inst.args[0], Access { reads, writes: inst.op.is_store() });
+        }
+    }
+    func.params().iter().map(|&param| found[param]).collect()
+}
