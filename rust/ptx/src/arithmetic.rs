@@ -1,0 +1,130 @@
+//! Arithmetic, comparisons and casts. The comments mark where PTX's own meaning is not Java's.
+
+use cortado_ir::{BinaryOp, Cond, Inst, Op, UnaryOp};
+
+use crate::operand::{Class, Operand};
+use crate::writer::{Parts, Writer};
+
+impl Writer<'_> {
+    pub fn arithmetic(&mut self, inst: &Inst) -> Operand {
+        let args: Parts = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
+        let (a, class) = (args[0], Class::of(inst.ty));
+        match inst.op {
+            Op::Binary(op) if class.is_float() => self.float_binary(op, inst.fast, a, args[1]),
+            Op::Binary(op) => self.integer_binary(op, a, args[1]),
+            Op::Cell => self.integer_binary(BinaryOp::Add, a, args[1]),
+            Op::Unary(op) => self.unary(op, inst.fast, class, a),
+            Op::Compare(cond) => self.compare(cond, a, args[1]),
+            Op::Select => self.choose(a, args[1], args[2]),
+            Op::Fma => self.compute(class, format_args!("fma.rn.{class}"), &[&a, &args[1], &args[2]]),
+            Op::Convert => self.convert(class, a),
+            Op::ZeroExtend if class == Class::B32 => self.compute(class, "selp.b32", &[&1, &0, &a]),
+            Op::ZeroExtend => self.compute(class, "cvt.u64.u32", &[&a]),
+            Op::Bitcast => {
+                let a = self.in_register(a);
+                self.compute(class, format_args!("mov.b{}", class.width()), &[&a])
+            }
+            other => unreachable!("{other} is not arithmetic"),
+        }
+    }
+
+    pub fn integer_binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
+        let class = a.class();
+        let (bits, signed, unsigned) = (&class.to_string()[..], class.signed(), class.unsigned());
+        let (opcode, ty) = match op {
+            BinaryOp::Div | BinaryOp::Rem | BinaryOp::DivUnsigned | BinaryOp::RemUnsigned => {
+                return self.integer_division(op, a, b);
+            }
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Min | BinaryOp::Max | BinaryOp::Shr => (op.name(), signed),
+            BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl => (op.name(), bits),
+            BinaryOp::Mul => ("mul.lo", signed),
+            BinaryOp::MulHigh => ("mul.hi", signed),
+            BinaryOp::MulHighUnsigned => ("mul.hi", unsigned),
+            BinaryOp::ShrUnsigned => ("shr", unsigned),
+        };
+        let b = if op.is_shift() { self.shift_count(b, class) } else { b };
+        self.compute(class, format_args!("{opcode}.{ty}"), &[&a, &b])
+    }
+
+    /// PTX clamps a count where Java masks it.
+    fn shift_count(&mut self, count: Operand, shifted: Class) -> Operand {
+        let mask = shifted.width() - 1;
+        match count {
+            Operand::Immediate(class, bits) => Operand::Immediate(class, bits & u64::from(mask)),
+            Operand::Register(..) => self.compute(Class::B32, "and.b32", &[&count, &mask]),
+        }
+    }
+
+    fn float_binary(&mut self, op: BinaryOp, fast: bool, a: Operand, b: Operand) -> Operand {
+        let class = a.class();
+        let rounding = match op {
+            BinaryOp::Rem => return self.float_remainder(a, b),
+            BinaryOp::Min | BinaryOp::Max => return self.float_extreme(op, a, b),
+            BinaryOp::Div if fast && class == Class::F32 => ".full",
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul if fast => "",
+            // Naming the rounding is what forbids the assembler to fuse a product into a sum.
+            _ => ".rn",
+        };
+        self.compute(class, format_args!("{}{rounding}.{class}", op.name()), &[&a, &b])
+    }
+
+    /// PTX orders the zeros as Java does, but prefers a number to NaN.
+    fn float_extreme(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
+        let class = a.class();
+        let extreme = self.compute(class, format_args!("{}.{class}", op.name()), &[&a, &b]);
+        let either_is_nan = self.test("nan", a, b);
+        self.choose(either_is_nan, class.float(f64::NAN), extreme)
+    }
+
+    fn unary(&mut self, op: UnaryOp, fast: bool, result: Class, a: Operand) -> Operand {
+        let class = a.class();
+        let opcode = match op {
+            UnaryOp::Neg | UnaryOp::Abs => format!("{}.{}", op.name(), class.signed()),
+            UnaryOp::Not | UnaryOp::BitCount | UnaryOp::LeadingZeros | UnaryOp::ReverseBits => {
+                format!("{}.{class}", op.name())
+            }
+            UnaryOp::Sqrt if fast && class == Class::F32 => "sqrt.approx.f32".into(),
+            UnaryOp::Sqrt => format!("sqrt.rn.{class}"),
+            UnaryOp::Floor => format!("cvt.rmi.{class}.{class}"),
+            UnaryOp::Ceil => format!("cvt.rpi.{class}.{class}"),
+            UnaryOp::Rint => format!("cvt.rni.{class}.{class}"),
+            UnaryOp::ToByte => "cvt.s32.s8".into(),
+            UnaryOp::ToShort => "cvt.s32.s16".into(),
+            UnaryOp::FastSin => "sin.approx.f32".into(),
+            UnaryOp::FastCos => "cos.approx.f32".into(),
+            UnaryOp::FastExp2 => "ex2.approx.f32".into(),
+            UnaryOp::FastLog2 => "lg2.approx.f32".into(),
+        };
+        let a = self.in_register(a);
+        self.compute(result, opcode, &[&a])
+    }
+
+    fn compare(&mut self, cond: Cond, a: Operand, b: Operand) -> Operand {
+        let mut unsigned =
+            |relation| self.compute(Class::Pred, format_args!("setp.{relation}.{}", a.class().unsigned()), &[&a, &b]);
+        match cond {
+            Cond::LtUnsigned => unsigned("lt"),
+            Cond::LeUnsigned => unsigned("le"),
+            // Plain `ne` is false on NaN.
+            Cond::Ne if a.class().is_float() => self.test("neu", a, b),
+            _ => self.test(cond.name(), a, b),
+        }
+    }
+
+    fn convert(&mut self, to: Class, a: Operand) -> Operand {
+        let from = a.class();
+        let rounding = match (from, to) {
+            (Class::F32, Class::F64) => "",
+            (_, Class::F32 | Class::F64) => ".rn",
+            (Class::F32 | Class::F64, _) => ".rzi",
+            _ => "",
+        };
+        let converted = self.compute(to, format_args!("cvt{rounding}.{}.{}", to.signed(), from.signed()), &[&a]);
+        // Only from 32 bits to 32 bits does NaN become zero; otherwise it becomes the least integer.
+        if rounding != ".rzi" || (from, to) == (Class::F32, Class::B32) {
+            return converted;
+        }
+        let is_nan = self.test("nan", a, a);
+        self.choose(is_nan, Operand::Immediate(to, 0), converted)
+    }
+}

@@ -1,0 +1,48 @@
+//! Writes a kernel as PTX for sm_70 and up, computing exactly what [`cortado_ir::eval`] does.
+//!
+//! Registers are virtual and never reused: the driver's assembler allocates, schedules and removes dead code.
+#![forbid(unsafe_code)]
+
+/// Appends one instruction, given as for `format!`.
+macro_rules! emit {
+    ($writer:expr, $($format:tt)*) => {
+        $writer.instruction(format_args!($($format)*))
+    };
+}
+
+mod arithmetic;
+mod array;
+mod atomic;
+mod control;
+mod division;
+mod memory;
+mod operand;
+mod space;
+mod thread;
+mod writer;
+
+use cortado_ir::Kernel;
+
+use crate::writer::Writer;
+
+/// The first version that knows sm_70, so that every driver for such a card accepts it.
+const HEADER: &str = ".version 6.0\n.target sm_70\n.address_size 64\n";
+
+/// A module whose one entry is named as the kernel is. Equal kernels give equal text, however their values are
+/// numbered, because the driver's disk cache keys on it.
+///
+/// # Panics
+/// If the kernel is not valid IR, or holds an operation that belongs to host code.
+pub fn module(kernel: &Kernel) -> String {
+    let mut writer = Writer::new(&kernel.function);
+    let words = writer.load_parameters();
+    writer.blocks();
+
+    let mut text = format!("{HEADER}\n");
+    if writer.uses_shared_memory {
+        text += &format!(".extern .shared .align 16 .b8 {}[];\n\n", array::SHARED_MEMORY);
+    }
+    let parameters: Vec<_> = (0..words).map(|word| format!("\n    .param .b64 arg{word}")).collect();
+    text += &format!(".visible .entry {}({})\n", kernel.name, parameters.join(","));
+    text + &format!(".maxntid {}, 1, 1\n{{\n{}}}\n", kernel.max_block_threads(), writer.finish())
+}

@@ -1,0 +1,138 @@
+//! Addresses, loads and stores. Vectors of narrow elements travel as whole 32-bit words.
+
+use cortado_ir::{BinaryOp, Elem, Inst, Op, Type, Value};
+
+use crate::operand::{Class, Operand};
+use crate::space::Space;
+use crate::writer::{Parts, Writer};
+
+/// How many elements away an index may be and still share a register with its neighbours, by an immediate offset.
+const NEAR: std::ops::RangeInclusive<i64> = -(1 << 19)..=1 << 19;
+
+/// The `prmt` selectors that put the low byte, or the low half, of one word after that of another.
+const JOIN_BYTES: &str = "0x0040";
+const JOIN_HALVES: &str = "0x5410";
+
+/// How some adjacent elements are moved: as `count` registers of one class, by an instruction of one type.
+struct Transfer {
+    class: Class,
+    count: u32,
+    ty: String,
+}
+
+impl Transfer {
+    fn new(elem: Elem, lanes: u32) -> Transfer {
+        let class = Class::of(elem.value_type());
+        let bits = elem.bytes() * lanes * 8;
+        let count = bits.div_ceil(class.width());
+        let ty = match count {
+            1 if bits < 32 => format!("{}{bits}", if elem == Elem::Char { 'u' } else { 's' }),
+            1 => class.to_string(),
+            _ => format!("v{count}.{class}"),
+        };
+        Transfer { class, count, ty }
+    }
+}
+
+fn list(registers: &[Operand]) -> String {
+    let names = registers.iter().map(Operand::to_string).collect::<Vec<_>>().join(", ");
+    if registers.len() == 1 { names } else { format!("{{{names}}}") }
+}
+
+impl Writer<'_> {
+    fn elem(&self, array: Value) -> Elem {
+        self.func.ty(array).elem().expect("an array")
+    }
+
+    /// The operand, in brackets, that names an element.
+    pub fn address(&mut self, array: Value, index: Value) -> String {
+        let (start, size) = (self.scalar(array), self.elem(array).bytes());
+        let (variable, constant) = self.split_index(index);
+        let register = match variable {
+            None => self.in_register(start),
+            Some(variable) => {
+                // The whole index lies in 0..i32::MAX, but the variable alone need not. It may be negative when
+                // the constant is positive, and beyond i32::MAX when the constant is below -1.
+                let ty = if constant < -1 { "u32" } else { "s32" };
+                let variable = self.scalar(variable);
+                let offset = self.compute(Class::B64, format_args!("mul.wide.{ty}"), &[&variable, &size]);
+                self.compute(Class::B64, "add.s64", &[&start, &offset])
+            }
+        };
+        if constant == 0 { format!("[{register}]") } else { format!("[{register}+{}]", constant * i64::from(size)) }
+    }
+
+    /// An index as a variable plus a small constant.
+    fn split_index(&self, index: Value) -> (Option<Value>, i64) {
+        let near = |value: Value| self.func.int(value).filter(|constant| NEAR.contains(constant));
+        if let Some(constant) = near(index) {
+            return (None, constant);
+        }
+        let (mut variable, mut constant) = (index, 0);
+        loop {
+            let inst = &self.func[variable];
+            let peeled = match (inst.op, &inst.args[..]) {
+                (Op::Binary(BinaryOp::Add) | Op::Cell, &[a, b, ..]) => {
+                    near(b).map(|b| (a, b)).or_else(|| near(a).map(|a| (b, a)))
+                }
+                (Op::Binary(BinaryOp::Sub), &[a, b]) => near(b).map(|b| (a, -b)),
+                _ => None,
+            };
+            match peeled {
+                Some((rest, term)) if NEAR.contains(&(constant + term)) => {
+                    (variable, constant) = (rest, constant + term);
+                }
+                _ => return (Some(variable), constant),
+            }
+        }
+    }
+
+    pub fn load(&mut self, inst: &Inst) -> Parts {
+        let (array, space) = (inst.args[0], self.spaces[inst.args[0]]);
+        let lanes = if let Type::Vector(_, lanes) = inst.ty { lanes.into() } else { 1 };
+        let Transfer { class, count, ty } = Transfer::new(self.elem(array), lanes);
+        let opcode = match (inst.op, space) {
+            (Op::LoadConstant | Op::LoadVector, Space::Global) => "ld.global.nc".to_owned(),
+            (Op::LoadVolatile, _) if space != Space::Local => format!("ld.volatile{}", space.suffix()),
+            _ => format!("ld{}", space.suffix()),
+        };
+        let address = self.address(array, inst.args[1]);
+        let registers: Parts = (0..count).map(|_| self.new_register(class)).collect();
+        emit!(self, "{opcode}.{ty} {}, {address}", list(&registers));
+        registers
+    }
+
+    pub fn lane(&mut self, vector: Value, lane: u8) -> Operand {
+        let Type::Vector(elem, _) = self.func.ty(vector) else { unreachable!("a lane of no vector") };
+        let (words, bits) = (self.parts(vector), elem.bytes() as usize * 8);
+        if bits >= 32 {
+            return words[usize::from(lane)];
+        }
+        let first_bit = usize::from(lane) * bits;
+        let opcode = if elem == Elem::Char { "bfe.u32" } else { "bfe.s32" };
+        self.compute(Class::B32, opcode, &[&words[first_bit / 32], &(first_bit % 32), &bits])
+    }
+
+    pub fn store(&mut self, array: Value, index: Value, values: &[Value]) {
+        let elem = self.elem(array);
+        let mut words: Vec<_> = values.iter().map(|&value| self.scalar(value)).collect();
+        if elem.bytes() == 1 {
+            words = self.join_pairs(&words, JOIN_BYTES);
+        }
+        if elem.bytes() <= 2 {
+            words = self.join_pairs(&words, JOIN_HALVES);
+        }
+        let registers: Parts = words.into_iter().map(|word| self.in_register(word)).collect();
+        let address = self.address(array, index);
+        let (space, ty) = (self.spaces[array].suffix(), Transfer::new(elem, values.len() as u32).ty);
+        emit!(self, "st{space}.{ty} {address}, {}", list(&registers));
+    }
+
+    fn join_pairs(&mut self, words: &[Operand], selector: &str) -> Vec<Operand> {
+        let join = |pair: &[Operand]| match pair {
+            [low, high] => self.compute(Class::B32, "prmt.b32", &[low, high, &selector]),
+            _ => pair[0],
+        };
+        words.chunks(2).map(join).collect()
+    }
+}

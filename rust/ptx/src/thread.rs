@@ -1,0 +1,30 @@
+//! A thread's place in the launch, and exchange within its warp.
+
+use cortado_ir::{Axis, Value};
+
+use crate::operand::{Class, Operand};
+use crate::writer::Writer;
+
+const LAST_LANE: u32 = 31;
+const ALL_LANES: &str = "0xffffffff";
+
+impl Writer<'_> {
+    pub fn special_register(&mut self, name: &str, axis: Axis) -> Operand {
+        self.compute(Class::B32, "mov.u32", &[&format_args!("%{name}.{}", axis.name())])
+    }
+
+    pub fn shuffle_down(&mut self, number: Value, distance: Value) -> Operand {
+        let (number, distance) = (self.scalar(number), self.scalar(distance));
+        let number = self.in_register(number);
+        let shuffle = |writer: &mut Self, word: Operand| {
+            writer.compute(word.class(), "shfl.sync.down.b32", &[&word, &distance, &LAST_LANE, &ALL_LANES])
+        };
+        if number.class().width() == 32 {
+            return shuffle(self, number);
+        }
+        let [low, high] = [Class::B32; 2].map(|class| self.new_register(class));
+        emit!(self, "mov.b64 {{{low}, {high}}}, {number}");
+        let [low, high] = [low, high].map(|half| shuffle(self, half));
+        self.compute(number.class(), "mov.b64", &[&format_args!("{{{low}, {high}}}")])
+    }
+}

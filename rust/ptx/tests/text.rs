@@ -1,0 +1,79 @@
+//! What the text must say where PTX's meaning is not Java's, or where speed depends on it.
+
+use cortado_ir::Module;
+
+fn ptx(text: &str) -> String {
+    cortado_ptx::module(&Module::parse(&format!("kernel k\n{text}")).unwrap().kernels[0])
+}
+
+/// Asserts that the kernel holds these instructions in a row.
+#[track_caller]
+fn assert_emits(text: &str, instructions: &[&str]) {
+    let (ptx, expected) = (ptx(text), instructions.join(";\n    "));
+    assert!(ptx.contains(&expected), "no\n    {expected}\nin\n{ptx}");
+}
+
+#[test]
+fn only_fast_arithmetic_may_be_fused() {
+    assert_emits(
+        "b0(x:f32):\n a:f32 = mul x, x\n b:f32 = fast add a, 1:f32\n return",
+        &["mul.rn.f32 %f1, %f0, %f0", "add.f32 %f2, %f1, 0f3F800000"],
+    );
+}
+
+#[test]
+fn shift_counts_are_masked() {
+    assert_emits(
+        "b0(x:i64, n:i32):\n a:i64 = shl x, n\n b:i32 = ushr n, 33:i32\n return",
+        &["and.b32 %r1, %r0, 63", "shl.b64 %rd1, %rd0, %r1", "shr.u32 %r2, %r0, 1"],
+    );
+}
+
+#[test]
+fn nan_is_cast_to_zero_and_differs_from_itself() {
+    assert_emits(
+        "b0(x:f64):\n a:i32 = convert x\n b:bool = ne x, x\n return",
+        &["setp.nan.f64 %p0, %fd0, %fd0", "selp.b32 %r1, 0, %r0, %p0", "setp.neu.f64 %p1, %fd0, %fd0"],
+    );
+}
+
+#[test]
+fn a_swap_on_an_edge_saves_what_it_overwrites() {
+    assert_emits(
+        "b0(x:i32):\n jump head(x, 1:i32)\n head(a:i32, b:i32):\n jump head(b, a)",
+        &["mov.b32 %r3, %r1", "mov.b32 %r1, %r2", "mov.b32 %r2, %r3", "bra $B1"],
+    );
+}
+
+#[test]
+fn an_offset_keeps_the_sign_that_the_rest_of_the_index_may_have() {
+    let load = |offset: i32| format!("b0(a:int[], x:i32):\n i:i32 = add x, {offset}:i32\n v:i32 = load a, i\n return");
+    let sum = "add.s64 %rd3, %rd1, %rd2";
+    assert_emits(&load(5), &["mul.wide.s32 %rd2, %r1, 4", sum, "ld.global.b32 %r3, [%rd3+20]"]);
+    assert_emits(&load(-5), &["mul.wide.u32 %rd2, %r1, 4", sum, "ld.global.b32 %r3, [%rd3+-20]"]);
+    assert_emits(&load(1 << 30), &["mul.wide.s32 %rd2, %r2, 4", sum, "ld.global.b32 %r3, [%rd3]"]);
+}
+
+#[test]
+fn an_address_is_generic_only_where_spaces_meet() {
+    let merge = |other: &str| {
+        ptx(&format!(
+            "b0(a:int[], c:bool):
+                 s:int[] = shared 0:i32, 4:i32
+                 branch c, join(s), join({other})
+             join(either:int[]):
+                 v:i32 = load either, 0:i32
+                 return"
+        ))
+    };
+    assert!(merge("null:int[]").contains("ld.shared.b32"));
+    let mixed = merge("a");
+    assert!(["cvta.shared.u64", "cvta.global.u64", "ld.b32"].iter().all(|text| mixed.contains(text)), "{mixed}");
+}
+
+#[test]
+fn the_numbering_of_values_and_blocks_does_not_show() {
+    let blocks = ["first():\n x:i32 = thread.x\n jump second()\n", "second():\n y:i32 = thread.y\n return\n"];
+    let in_order = |a: usize, b: usize| ptx(&format!("b0():\n jump first()\n{}{}", blocks[a], blocks[b]));
+    assert_eq!(in_order(0, 1), in_order(1, 0));
+}
