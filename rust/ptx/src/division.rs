@@ -3,14 +3,18 @@
 use cortado_ir::BinaryOp;
 
 use crate::operand::{Class, Operand};
+use crate::reciprocal;
 use crate::writer::Writer;
 
 impl Writer<'_> {
     pub fn integer_division(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
         let signed = matches!(op, BinaryOp::Div | BinaryOp::Rem);
-        let quotient = match b.integer() {
-            // Never used, since a check has come first, but the assembler rejects it.
-            Some(0) => return b,
+        let apply = |op, a, b| self.integer_binary(op, a, b);
+        let quotient = match (b, b.integer()) {
+            // Never used, since a check has come first.
+            (_, Some(0)) => return b,
+            (_, Some(divisor)) if signed => reciprocal::signed(apply, a, divisor),
+            (Operand::Immediate(_, divisor), _) => reciprocal::unsigned(apply, a, divisor),
             _ if signed => self.signed_quotient(a, b),
             _ => self.compute(a.class(), format_args!("div.{}", a.class().unsigned()), &[&a, &b]),
         };
@@ -25,15 +29,9 @@ impl Writer<'_> {
     /// The least integer divided by -1 is not specified.
     fn signed_quotient(&mut self, a: Operand, b: Operand) -> Operand {
         let (class, ty) = (a.class(), a.class().signed());
-        let negate = |writer: &mut Self| writer.compute(class, format_args!("sub.{ty}"), &[&0, &a]);
-        if b.integer() == Some(-1) {
-            return negate(self);
-        }
         let quotient = self.compute(class, format_args!("div.{ty}"), &[&a, &b]);
-        if b.integer().is_some() {
-            return quotient;
-        }
-        let (by_minus_one, negated) = (self.test("eq", b, -1), negate(self));
+        let negated = self.compute(class, format_args!("neg.{ty}"), &[&a]);
+        let by_minus_one = self.test("eq", b, -1);
         self.choose(by_minus_one, negated, quotient)
     }
 

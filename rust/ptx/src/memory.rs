@@ -1,4 +1,4 @@
-//! Addresses, loads and stores. Vectors of narrow elements travel as whole 32-bit words.
+//! Addresses, loads and stores.
 
 use cortado_ir::{BinaryOp, Elem, Inst, Op, Type, Value};
 
@@ -8,10 +8,6 @@ use crate::writer::{Parts, Writer};
 
 /// How many elements away an index may be and still share a register with its neighbours, by an immediate offset.
 const NEAR: std::ops::RangeInclusive<i64> = -(1 << 19)..=1 << 19;
-
-/// The `prmt` selectors that put the low byte, or the low half, of one word after that of another.
-const JOIN_BYTES: &str = "0x0040";
-const JOIN_HALVES: &str = "0x5410";
 
 /// How some adjacent elements are moved: as `count` registers of one class, by an instruction of one type.
 struct Transfer {
@@ -102,37 +98,11 @@ impl Writer<'_> {
         registers
     }
 
-    pub fn lane(&mut self, vector: Value, lane: u8) -> Operand {
-        let Type::Vector(elem, _) = self.func.ty(vector) else { unreachable!("a lane of no vector") };
-        let (words, bits) = (self.parts(vector), elem.bytes() as usize * 8);
-        if bits >= 32 {
-            return words[usize::from(lane)];
-        }
-        let first_bit = usize::from(lane) * bits;
-        let opcode = if elem == Elem::Char { "bfe.u32" } else { "bfe.s32" };
-        self.compute(Class::B32, opcode, &[&words[first_bit / 32], &(first_bit % 32), &bits])
-    }
-
     pub fn store(&mut self, array: Value, index: Value, values: &[Value]) {
         let elem = self.elem(array);
-        let mut words: Vec<_> = values.iter().map(|&value| self.scalar(value)).collect();
-        if elem.bytes() == 1 {
-            words = self.join_pairs(&words, JOIN_BYTES);
-        }
-        if elem.bytes() <= 2 {
-            words = self.join_pairs(&words, JOIN_HALVES);
-        }
-        let registers: Parts = words.into_iter().map(|word| self.in_register(word)).collect();
+        let registers: Parts = self.pack(elem, values).into_iter().map(|word| self.in_register(word)).collect();
         let address = self.address(array, index);
         let (space, ty) = (self.spaces[array].suffix(), Transfer::new(elem, values.len() as u32).ty);
         emit!(self, "st{space}.{ty} {address}, {}", list(&registers));
-    }
-
-    fn join_pairs(&mut self, words: &[Operand], selector: &str) -> Vec<Operand> {
-        let join = |pair: &[Operand]| match pair {
-            [low, high] => self.compute(Class::B32, "prmt.b32", &[low, high, &selector]),
-            _ => pair[0],
-        };
-        words.chunks(2).map(join).collect()
     }
 }

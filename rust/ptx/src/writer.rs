@@ -2,10 +2,11 @@
 
 use std::fmt::{Arguments, Display, Write};
 
-use cortado_ir::{Cfg, Function, Op, Type, Value};
+use cortado_ir::{BinaryOp, Cfg, Function, Op, Type, Value};
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
+use crate::narrow::Extension;
 use crate::operand::{Class, Operand};
 use crate::space::{self, Space};
 
@@ -132,12 +133,13 @@ impl<'f> Writer<'f> {
         self.parts[value] = match inst.op {
             Op::Select if on_arrays => self.select_array(value),
             Op::Compare(cond) if on_arrays => smallvec![self.compare_arrays(cond, args[0], args[1])],
+            Op::Binary(BinaryOp::And) if let Some(lane) = self.masked_lane(inst) => smallvec![lane],
             op if op.is_arithmetic() => smallvec![self.arithmetic(inst)],
             Op::Length => smallvec![self.parts(args[0])[1]],
             Op::SharedArray => self.shared_array(args[0], args[1]),
             Op::PrivateArray(capacity) => self.private_array(inst, capacity),
             op if op.is_load() => self.load(inst),
-            Op::Lane(lane) => smallvec![self.lane(args[0], lane)],
+            Op::Lane(lane) => smallvec![self.lane(args[0], lane, Extension::AsLoaded)],
             Op::Store | Op::StoreVector => return self.store(args[0], args[1], &args[2..]),
             Op::Atomic(op) => return self.atomic(op, inst),
             Op::ThreadIndex(axis) => smallvec![self.special_register("tid", axis)],

@@ -77,3 +77,26 @@ fn the_numbering_of_values_and_blocks_does_not_show() {
     let in_order = |a: usize, b: usize| ptx(&format!("b0():\n jump first()\n{}{}", blocks[a], blocks[b]));
     assert_eq!(in_order(0, 1), in_order(1, 0));
 }
+
+#[test]
+fn narrow_lanes_take_one_instruction_each_way() {
+    assert_emits(
+        "b0(a:byte[], s:short[]):
+             v:bytex8 = load.vector a, 0:i32
+             w:shortx2 = load.vector s, 0:i32
+             half:i32 = lane.1 w
+             signed:i32 = lane.6 v
+             unsigned:i32 = and signed, 255:i32
+             cast:i32 = tobyte half
+             store.vector a, 0:i32, cast, unsigned
+             return",
+        &[
+            "prmt.b32 %r5, %r4, 0, 0xbb32",
+            "prmt.b32 %r6, %r3, 0, 0xaaa2",
+            "prmt.b32 %r7, %r3, 0, 0x4442",
+            "cvt.s32.s8 %r8, %r5",
+            "prmt.b32 %r9, %r5, %r6, 0x0040",
+            "st.global.s16 [%rd1], %r9",
+        ],
+    );
+}
