@@ -1,0 +1,101 @@
+//! A block's threads, and how they meet at barriers and shuffles.
+
+use super::code::Code;
+use super::memory::{GARBAGE, Spaces};
+use super::thread::{State, Thread};
+use super::{Launch, Violation, scrambled, volume};
+
+const WARP: usize = 32;
+
+pub(super) enum Progress {
+    Finished,
+    Polling,
+}
+
+pub(super) struct Block {
+    threads: Vec<Thread>,
+    shared: Vec<u8>,
+    warp_order: Vec<usize>,
+    lane_order: Vec<usize>,
+}
+
+fn coordinates(number: u64, sizes: [u32; 3]) -> [u64; 3] {
+    let [x, y, _] = sizes.map(u64::from);
+    [number % x, number / x % y, number / x / y]
+}
+
+fn order(count: usize) -> Vec<usize> {
+    scrambled(count as u64).map(|number| number as usize).collect()
+}
+
+impl Block {
+    pub fn new(launch: &Launch) -> Block {
+        let size = launch.shape.block;
+        let threads: Vec<_> = (0..volume(size)).map(|number| Thread::new(launch, coordinates(number, size))).collect();
+        Block {
+            shared: vec![0; launch.shared_bytes as usize],
+            warp_order: order(threads.len().div_ceil(WARP)),
+            lane_order: order(WARP),
+            threads,
+        }
+    }
+
+    /// Makes this the block of that number. Blocks are reused, since a value is always set before it is read.
+    pub fn start(mut self, number: u64, launch: &Launch) -> Block {
+        let index = coordinates(number, launch.shape.grid);
+        self.threads.iter_mut().for_each(|thread| thread.start(index));
+        self.shared.fill(GARBAGE);
+        self
+    }
+
+    /// Runs each warp as far as it can go alone, so that a missing barrier shows.
+    pub fn take_turn(&mut self, launch: &mut Launch, polls: u32) -> Result<Progress, Violation> {
+        loop {
+            let mut polling = false;
+            for &number in &self.warp_order {
+                let warp = self.threads.chunks_mut(WARP).nth(number).unwrap_or_default();
+                let mut spaces = Spaces { global: &mut launch.memory, shared: &mut self.shared };
+                loop {
+                    for &lane in &self.lane_order {
+                        if let Some(thread) = warp.get_mut(lane).filter(|thread| thread.state == State::Ready) {
+                            thread.run(&launch.code, &mut spaces, polls)?;
+                        }
+                    }
+                    let unfinished = warp.iter().any(|thread| thread.state == State::Ready);
+                    polling |= unfinished;
+                    if unfinished || !warp.iter().any(|thread| thread.state == State::AtShuffle) {
+                        break;
+                    }
+                    shuffle(warp, &launch.code)?;
+                }
+            }
+            if polling {
+                return Ok(Progress::Polling);
+            }
+            if self.threads.iter().all(|thread| thread.state == State::Finished) {
+                return Ok(Progress::Finished);
+            }
+            if !together(&self.threads) {
+                return Err(Violation::DivergentBarrier);
+            }
+            self.threads.iter_mut().for_each(|thread| thread.state = State::Ready);
+        }
+    }
+}
+
+fn together(threads: &[Thread]) -> bool {
+    threads.iter().all(|thread| thread.next == threads[0].next)
+}
+
+fn shuffle(warp: &mut [Thread], code: &Code) -> Result<(), Violation> {
+    if warp.len() < WARP || !together(warp) {
+        return Err(Violation::DivergentShuffle);
+    }
+    let [result, number, distance] = code.shuffle_before(warp[0].next);
+    for lane in 0..WARP {
+        let source = warp.get(lane + warp[lane].registers[distance] as usize).unwrap_or(&warp[lane]);
+        warp[lane].registers[result] = source.registers[number];
+        warp[lane].state = State::Ready;
+    }
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! A kernel in a form that is quick to interpret: a flat list of steps over numbered registers.
+
+use cortado_ir::{AtomicOp, LaunchShape, Op, Type};
+
+use super::Violation;
+use super::memory::Memory;
+use super::thread::Subscript;
+
+/// A register. An array takes two in a row, for its place and its length, and a vector one for each lane.
+pub(super) type Slot = u32;
+
+/// The first of three registers each, for x, y and z.
+pub(super) const THREAD_INDEX: Slot = 0;
+pub(super) const BLOCK_INDEX: Slot = 3;
+pub(super) const BLOCK_SIZE: Slot = 6;
+pub(super) const GRID_SIZE: Slot = 9;
+pub(super) const RESERVED_SLOTS: usize = 12;
+
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    /// A common operation, specialised for its type.
+    Binary {
+        to: Slot,
+        apply: fn(u64, u64) -> u64,
+        a: Slot,
+        b: Slot,
+    },
+    /// Any other arithmetic: one of [`Code::forms`].
+    Arithmetic {
+        to: Slot,
+        form: u32,
+        args: [Slot; 3],
+    },
+    Select {
+        to: Slot,
+        condition: Slot,
+        a: Slot,
+        b: Slot,
+    },
+    Copy {
+        to: Slot,
+        from: Slot,
+    },
+    Jump {
+        target: u32,
+    },
+    JumpUnless {
+        condition: Slot,
+        target: u32,
+    },
+    Load {
+        to: Slot,
+        at: Subscript,
+        constant: bool,
+    },
+    Store {
+        at: Subscript,
+        from: Slot,
+    },
+    Atomic {
+        op: AtomicOp,
+        at: Subscript,
+        from: Slot,
+    },
+    SameArray {
+        to: Slot,
+        a: Slot,
+        b: Slot,
+    },
+    Shared {
+        to: Slot,
+        byte_offset: Slot,
+    },
+    Private {
+        to: Slot,
+        start: u32,
+        bytes: u32,
+    },
+    /// Comes before a volatile load, and now and then lets other threads run.
+    Poll,
+    Barrier,
+    Shuffle {
+        to: Slot,
+        number: Slot,
+        distance: Slot,
+    },
+    Return,
+}
+
+#[derive(Default)]
+pub(super) struct Code {
+    pub steps: Vec<Step>,
+    /// An operation, the type of its first operand and that of its result.
+    pub forms: Vec<(Op, Type, Type)>,
+    /// The registers with their constants in place.
+    pub registers: Vec<u64>,
+    pub params: Vec<(Slot, Type)>,
+    pub private_bytes: usize,
+    pub has_constant_loads: bool,
+}
+
+impl Code {
+    /// The registers with the launch's arguments and sizes in place.
+    ///
+    /// # Safety
+    /// As for [`super::run`], for as long as `memory` lives.
+    pub unsafe fn bind(&self, args: &[u64], shape: LaunchShape, memory: &mut Memory) -> Result<Vec<u64>, Violation> {
+        let expected = self.params.iter().map(|(_, ty)| 1 + usize::from(ty.is_array())).sum();
+        if args.len() != expected {
+            return Err(Violation::Arguments { expected, given: args.len() });
+        }
+        let mut registers = self.registers.clone();
+        registers[BLOCK_SIZE as usize..][..3].copy_from_slice(&shape.block.map(u64::from));
+        registers[GRID_SIZE as usize..][..3].copy_from_slice(&shape.grid.map(u64::from));
+        let mut words = args.iter().copied();
+        let mut word = || words.next().unwrap_or_default();
+        for &(slot, ty) in &self.params {
+            let slot = slot as usize;
+            if let Type::Array(elem) = ty {
+                let (address, length) = (word(), word() as i32);
+                // SAFETY: the caller promises that the array is this long.
+                registers[slot] = unsafe { memory.add(address, length.max(0) as u64 * u64::from(elem.bytes())) };
+                registers[slot + 1] = u64::from(length as u32);
+            } else {
+                registers[slot] = ty.truncate(word());
+            }
+        }
+        Ok(registers)
+    }
+
+    /// The result, number and distance of the shuffle at which a thread has stopped.
+    pub fn shuffle_before(&self, next: usize) -> [usize; 3] {
+        let Step::Shuffle { to, number, distance } = self.steps[next - 1] else { unreachable!("not at a shuffle") };
+        [to, number, distance].map(|slot| slot as usize)
+    }
+}

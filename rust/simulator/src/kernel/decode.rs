@@ -1,0 +1,234 @@
+//! Turns a kernel's IR into [`Code`].
+
+use cortado_ir::{BinaryOp, Block, Cfg, Cond, Edge, Function, Inst, Op, Terminator, Type, UnaryOp, Value, eval};
+use cranelift_entity::SecondaryMap;
+
+use super::Violation;
+use super::code::{BLOCK_INDEX, BLOCK_SIZE, Code, GRID_SIZE, RESERVED_SLOTS, Slot, Step, THREAD_INDEX};
+use super::thread::Subscript;
+
+/// What a GPU gives one thread.
+const MAX_PRIVATE_BYTES: u64 = 512 << 10;
+
+pub(super) fn decode(func: &Function) -> Result<Code, Violation> {
+    let code = Code { registers: vec![0; RESERVED_SLOTS], ..Code::default() };
+    let mut decoder = Decoder { func, code, slots: SecondaryMap::new(), jumps: Vec::new() };
+    decoder.code.params = func.params().iter().map(|&param| (decoder.slot(param), func.ty(param))).collect();
+
+    let order = Cfg::new(func).order;
+    let mut starts = SecondaryMap::<Block, u32>::new();
+    for (position, &block) in order.iter().enumerate() {
+        starts[block] = decoder.code.steps.len() as u32;
+        func[block].insts.iter().try_for_each(|&value| decoder.instruction(value))?;
+        decoder.terminator(&func[block].end, order.get(position + 1).copied())?;
+    }
+    for (step, block) in decoder.jumps {
+        if let Step::Jump { target } | Step::JumpUnless { target, .. } = &mut decoder.code.steps[step] {
+            *target = starts[block];
+        }
+    }
+    Ok(decoder.code)
+}
+
+struct Decoder<'f> {
+    func: &'f Function,
+    code: Code,
+    slots: SecondaryMap<Value, Option<Slot>>,
+    /// The steps whose targets are still to be filled in.
+    jumps: Vec<(usize, Block)>,
+}
+
+fn slots_for(ty: Type) -> u32 {
+    match ty {
+        Type::Void => 0,
+        Type::Array(_) => 2,
+        Type::Vector(_, lanes) => lanes.into(),
+        _ => 1,
+    }
+}
+
+impl Decoder<'_> {
+    fn push(&mut self, step: Step) {
+        self.code.steps.push(step);
+    }
+
+    fn new_slots(&mut self, count: u32) -> Slot {
+        let first = self.code.registers.len();
+        self.code.registers.resize(first + count as usize, 0);
+        first as Slot
+    }
+
+    fn slot(&mut self, value: Value) -> Slot {
+        if let Some(slot) = self.slots[value] {
+            return slot;
+        }
+        let ty = self.func.ty(value);
+        let slot = self.new_slots(slots_for(ty));
+        match self.func.bits(value) {
+            Some(_) if ty.is_array() => self.code.registers[slot as usize + 1] = u32::MAX.into(),
+            Some(bits) => self.code.registers[slot as usize] = bits,
+            None => {}
+        }
+        *self.slots[value].insert(slot)
+    }
+
+    /// The register that already holds the result of an instruction with nothing to do.
+    fn alias(&mut self, inst: &Inst) -> Option<Slot> {
+        Some(match inst.op {
+            Op::ThreadIndex(axis) => THREAD_INDEX + axis as Slot,
+            Op::BlockIndex(axis) => BLOCK_INDEX + axis as Slot,
+            Op::BlockSize(axis) => BLOCK_SIZE + axis as Slot,
+            Op::GridSize(axis) => GRID_SIZE + axis as Slot,
+            Op::Length => self.slot(inst.args[0]) + 1,
+            Op::Lane(lane) => self.slot(inst.args[0]) + Slot::from(lane),
+            Op::ZeroExtend | Op::Bitcast => self.slot(inst.args[0]),
+            _ => return None,
+        })
+    }
+
+    fn instruction(&mut self, value: Value) -> Result<(), Violation> {
+        let inst = &self.func[value];
+        if let Some(slot) = self.alias(inst) {
+            self.slots[value] = Some(slot);
+            return Ok(());
+        }
+        let to = self.slot(value);
+        let args = [0, 1, 2].map(|at| inst.args.get(at).map_or(0, |&arg| self.slot(arg)));
+        let [a, b, c] = args;
+        let from = inst.args.first().map_or(Type::Void, |&arg| self.func.ty(arg));
+        let at =
+            |count: u32| Subscript { array: a, index: b, elem: from.elem().expect("an array"), count: count as u8 };
+        match inst.op {
+            Op::Select => (0..slots_for(inst.ty))
+                .for_each(|part| self.push(Step::Select { to: to + part, condition: a, a: b + part, b: c + part })),
+            Op::Compare(cond) if from.is_array() => {
+                self.push(Step::SameArray { to, a, b });
+                if cond == Cond::Ne {
+                    self.arithmetic(to, (Op::Unary(UnaryOp::Not), Type::Bool, Type::Bool), [to; 3]);
+                }
+            }
+            op if op.is_arithmetic() => self.arithmetic(to, (op, from, inst.ty), args),
+            op if op.is_load() => {
+                let constant = matches!(op, Op::LoadConstant | Op::LoadVector);
+                self.code.has_constant_loads |= constant;
+                self.code.steps.extend((op == Op::LoadVolatile).then_some(Step::Poll));
+                self.push(Step::Load { to, at: at(slots_for(inst.ty)), constant });
+            }
+            Op::Store => self.push(Step::Store { at: at(1), from: c }),
+            Op::StoreVector => {
+                let from = self.gather(&inst.args[2..]);
+                self.push(Step::Store { at: at(inst.args.len() as u32 - 2), from });
+            }
+            Op::Atomic(op) => self.push(Step::Atomic { op, at: at(1), from: c }),
+            Op::Barrier => self.push(Step::Barrier),
+            Op::ShuffleDown => self.push(Step::Shuffle { to, number: a, distance: b }),
+            Op::SharedArray => {
+                self.code.steps.extend([Step::Shared { to, byte_offset: a }, Step::Copy { to: to + 1, from: b }]);
+            }
+            Op::PrivateArray(capacity) => {
+                let bytes = u64::from(capacity) * u64::from(inst.ty.elem().expect("an array").bytes());
+                self.private_array(to, bytes)?;
+                self.push(Step::Copy { to: to + 1, from: a });
+            }
+            other => return Err(Violation::HostCode(other.to_string())),
+        }
+        Ok(())
+    }
+
+    fn arithmetic(&mut self, to: Slot, form @ (op, from, _): (Op, Type, Type), args: [Slot; 3]) {
+        if let Some(apply) = specialised(op, from) {
+            return self.push(Step::Binary { to, apply, a: args[0], b: args[1] });
+        }
+        self.push(Step::Arithmetic { to, form: self.code.forms.len() as u32, args });
+        self.code.forms.push(form);
+    }
+
+    /// Copies values into adjacent registers.
+    fn gather(&mut self, values: &[Value]) -> Slot {
+        let first = self.new_slots(values.len() as u32);
+        for (to, &value) in (first..).zip(values) {
+            let from = self.slot(value);
+            self.push(Step::Copy { to, from });
+        }
+        first
+    }
+
+    fn private_array(&mut self, to: Slot, bytes: u64) -> Result<(), Violation> {
+        let start = self.code.private_bytes as u64;
+        // Even an empty array has a place of its own.
+        let end = start + bytes.max(1);
+        if end > MAX_PRIVATE_BYTES {
+            return Err(Violation::BeyondStorage { end, available: MAX_PRIVATE_BYTES });
+        }
+        self.code.private_bytes = end as usize;
+        self.push(Step::Private { to, start: start as u32, bytes: bytes as u32 });
+        Ok(())
+    }
+
+    fn terminator(&mut self, end: &Terminator, next: Option<Block>) -> Result<(), Violation> {
+        match end {
+            Terminator::Jump(edge) => self.edge(edge, next),
+            Terminator::Branch(condition, [if_true, if_false]) => {
+                let (condition, test) = (self.slot(*condition), self.code.steps.len());
+                self.push(Step::JumpUnless { condition, target: 0 });
+                if if_false.args.is_empty() {
+                    self.jumps.push((test, if_false.block));
+                    self.edge(if_true, next);
+                } else {
+                    self.edge(if_true, None);
+                    self.code.steps[test] = Step::JumpUnless { condition, target: self.code.steps.len() as u32 };
+                    self.edge(if_false, next);
+                }
+            }
+            Terminator::Return(_) => self.push(Step::Return),
+            other => return Err(Violation::HostCode(format!("{other:?}"))),
+        }
+        Ok(())
+    }
+
+    /// The parameters all change at once, so a source that an earlier copy overwrites is saved first.
+    fn edge(&mut self, edge: &Edge, next: Option<Block>) {
+        let mut copies: Vec<(Slot, Slot)> = Vec::new();
+        for (&param, &arg) in self.func[edge.block].params.iter().zip(&edge.args) {
+            let (to, from) = (self.slot(param), self.slot(arg));
+            for part in (0..slots_for(self.func.ty(param))).filter(|_| to != from) {
+                let mut from = from + part;
+                if copies.iter().any(|&(overwritten, _)| overwritten == from) {
+                    let saved = self.new_slots(1);
+                    self.push(Step::Copy { to: saved, from });
+                    from = saved;
+                }
+                copies.push((to + part, from));
+            }
+        }
+        self.code.steps.extend(copies.into_iter().map(|(to, from)| Step::Copy { to, from }));
+        if Some(edge.block) != next {
+            self.jumps.push((self.code.steps.len(), edge.block));
+            self.push(Step::Jump { target: 0 });
+        }
+    }
+}
+
+/// [`eval`] with its operation and type fixed, so that it compiles to an instruction or two.
+fn specialised(op: Op, ty: Type) -> Option<fn(u64, u64) -> u64> {
+    macro_rules! specialise {
+        ($($ty:ident: [$($binary:ident)*] [$($cond:ident)*])*) => {
+            match (ty, op) {
+                $($((Type::$ty, Op::Binary(BinaryOp::$binary)) => {
+                    Some(|a, b| eval::binary(BinaryOp::$binary, Type::$ty, a, b))
+                })*)*
+                $($((Type::$ty, Op::Compare(Cond::$cond)) => {
+                    Some(|a, b| eval::compare(Cond::$cond, Type::$ty, a, b).into())
+                })*)*
+                _ => None,
+            }
+        };
+    }
+    specialise! {
+        Bool: [And Or] []
+        I32: [Add Sub Mul And Or Xor Shl Shr ShrUnsigned Min Max] [Eq Ne Lt Le LtUnsigned LeUnsigned]
+        I64: [Add Sub Mul And Or Xor Shl Shr ShrUnsigned] [Eq Ne Lt Le LtUnsigned]
+        F32: [Add Sub Mul Div] [Lt Le]
+        F64: [Add Sub Mul Div] [Lt Le]
+    }
+}

@@ -1,0 +1,219 @@
+//! Global, shared and private memory, with every access checked.
+
+use std::marker::PhantomData;
+
+use cortado_ir::{AtomicOp, BinaryOp, Cond, Elem, eval};
+
+use super::Violation;
+
+/// What undefined memory holds: large as an integer, and absurd as a float.
+pub(super) const GARBAGE: u8 = 0xDB;
+
+/// The top two bits of a place name its space. The rest is a buffer's number, a byte offset in shared memory, or a
+/// private array's size and offset.
+const SPACE: u64 = 3 << 62;
+const GLOBAL: u64 = 1 << 62;
+const SHARED: u64 = 2 << 62;
+const PRIVATE: u64 = 3 << 62;
+
+/// An array, as held in two registers.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    pub place: u64,
+    pub length: i32,
+}
+
+impl View {
+    pub fn shared_place(byte_offset: u64) -> u64 {
+        SHARED | byte_offset
+    }
+
+    pub fn private_place(start: u32, bytes: u32) -> u64 {
+        PRIVATE | u64::from(bytes) << 32 | u64::from(start)
+    }
+
+    pub fn is(self, other: View) -> bool {
+        self.length == other.length && (self.length < 0 || self.place == other.place)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub view: View,
+    pub index: i32,
+    pub elem: Elem,
+    pub count: u32,
+}
+
+struct Buffer {
+    start: *mut u8,
+    bytes: u64,
+    /// A bit for each element that the launch has written. Empty until the first.
+    written: Vec<u64>,
+}
+
+/// The arrays that a launch was given.
+pub(super) struct Memory {
+    buffers: Vec<Buffer>,
+    tracks_writes: bool,
+}
+
+impl Memory {
+    pub fn new(tracks_writes: bool) -> Memory {
+        Memory { buffers: Vec::new(), tracks_writes }
+    }
+
+    /// Gives the place of an array, which is the same for the same address.
+    ///
+    /// # Safety
+    /// As for [`super::run`], for as long as `self` lives.
+    pub unsafe fn add(&mut self, address: u64, bytes: u64) -> u64 {
+        let start = std::ptr::with_exposed_provenance_mut(address as usize);
+        let number = self.buffers.iter().position(|buffer| buffer.start == start).unwrap_or_else(|| {
+            self.buffers.push(Buffer { start, bytes, written: Vec::new() });
+            self.buffers.len() - 1
+        });
+        self.buffers[number].bytes = self.buffers[number].bytes.max(bytes);
+        GLOBAL | number as u64
+    }
+
+    fn buffer(&mut self, view: View) -> Option<&mut Buffer> {
+        self.buffers.get_mut((view.place ^ GLOBAL) as usize)
+    }
+}
+
+/// The memory that a thread has in common with others.
+pub(super) struct Spaces<'a> {
+    pub global: &'a mut Memory,
+    pub shared: &'a mut [u8],
+}
+
+impl Access {
+    /// The word and bits of these elements in [`Buffer::written`]. Being aligned, they span no two words.
+    fn written_bits(self) -> (usize, u64) {
+        (self.index as usize / 64, ((1 << self.count) - 1) << (self.index % 64))
+    }
+}
+
+impl Spaces<'_> {
+    #[inline(always)]
+    pub fn elements<'m>(
+        &'m mut self,
+        private: &'m mut [u8],
+        access: Access,
+        constant: bool,
+    ) -> Result<Elements<'m>, Violation> {
+        let Access { view, index, elem, count } = access;
+        if index < 0 || i64::from(index) + i64::from(count) > i64::from(view.length) {
+            return Err(Violation::OutOfBounds { index, count, length: view.length });
+        }
+        let offset = u64::from(view.place as u32);
+        // Alignment is judged from `origin`: a real address, or an offset into a space that the device aligns.
+        let (storage, available, offset, origin) = if let Some(buffer) = self.global.buffer(view) {
+            let (word, bits) = access.written_bits();
+            if constant && buffer.written.get(word).is_some_and(|written| written & bits != 0) {
+                return Err(Violation::StaleLoad { index });
+            }
+            (buffer.start, buffer.bytes, 0, buffer.start.addr() as u64)
+        } else if view.place & SPACE == SHARED {
+            (self.shared.as_mut_ptr(), self.shared.len() as u64, offset, 0)
+        } else {
+            let own = &mut private[offset as usize..][..((view.place & !SPACE) >> 32) as usize];
+            (own.as_mut_ptr(), own.len() as u64, 0, 0)
+        };
+        let (first, bytes) = (offset + index as u64 * u64::from(elem.bytes()), count * elem.bytes());
+        let end = first + u64::from(bytes);
+        if end > available {
+            return Err(Violation::BeyondStorage { end, available });
+        }
+        if (origin + first) & u64::from(bytes - 1) != 0 {
+            return Err(Violation::Misaligned { index, bytes });
+        }
+        Ok(Elements { first: storage.wrapping_add(first as usize), elem, count, storage: PhantomData })
+    }
+
+    #[inline(always)]
+    pub fn elements_to_write<'m>(
+        &'m mut self,
+        private: &'m mut [u8],
+        access: Access,
+    ) -> Result<Elements<'m>, Violation> {
+        if self.global.tracks_writes
+            && let Some(buffer) = self.global.buffer(access.view)
+            && (0..access.view.length).contains(&access.index)
+        {
+            if buffer.written.is_empty() {
+                buffer.written = vec![0; buffer.bytes.div_ceil(64 * u64::from(access.elem.bytes())) as usize];
+            }
+            let (word, bits) = access.written_bits();
+            buffer.written[word] |= bits;
+        }
+        self.elements(private, access, false)
+    }
+
+    pub fn update(&mut self, access: Access, op: AtomicOp, operand: u64) -> Result<(), Violation> {
+        if access.view.place & SPACE == PRIVATE {
+            return Err(Violation::PrivateAtomic);
+        }
+        let element = self.elements_to_write(&mut [], access)?;
+        let (ty, old) = (access.elem.value_type(), element.get(0));
+        let combine = |op| eval::binary(op, ty, old, operand);
+        let new = match op {
+            AtomicOp::Add => combine(BinaryOp::Add),
+            AtomicOp::And => combine(BinaryOp::And),
+            AtomicOp::Or => combine(BinaryOp::Or),
+            AtomicOp::Xor => combine(BinaryOp::Xor),
+            AtomicOp::Min => combine(BinaryOp::Min),
+            AtomicOp::Max => combine(BinaryOp::Max),
+            AtomicOp::MaxUnsigned if eval::compare(Cond::LtUnsigned, ty, old, operand) => operand,
+            AtomicOp::MaxUnsigned => old,
+        };
+        element.set(0, new);
+        Ok(())
+    }
+}
+
+/// Adjacent elements that lie wholly inside valid storage.
+pub(super) struct Elements<'m> {
+    first: *mut u8,
+    elem: Elem,
+    count: u32,
+    storage: PhantomData<&'m mut [u8]>,
+}
+
+impl Elements<'_> {
+    #[inline(always)]
+    fn pointer(&self, lane: u32) -> *mut u8 {
+        assert!(lane < self.count);
+        self.first.wrapping_add((lane * self.elem.bytes()) as usize)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: u32) -> u64 {
+        let at = self.pointer(lane);
+        // SAFETY: `Spaces::elements` found all `count` elements inside their storage, and this is one of them.
+        let raw = unsafe {
+            match self.elem.bytes() {
+                1 => at.read().into(),
+                2 => at.cast::<u16>().read_unaligned().into(),
+                4 => at.cast::<u32>().read_unaligned().into(),
+                _ => at.cast::<u64>().read_unaligned(),
+            }
+        };
+        self.elem.widen(raw)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, lane: u32, bits: u64) {
+        let at = self.pointer(lane);
+        // SAFETY: as in `get`; and no reference to the storage is in use while `self` lives.
+        unsafe {
+            match self.elem.bytes() {
+                1 => at.write(bits as u8),
+                2 => at.cast::<u16>().write_unaligned(bits as u16),
+                4 => at.cast::<u32>().write_unaligned(bits as u32),
+                _ => at.cast::<u64>().write_unaligned(bits),
+            }
+        }
+    }
+}

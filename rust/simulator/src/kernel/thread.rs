@@ -1,0 +1,108 @@
+//! One thread: an interpreter that can stop and resume.
+
+use cortado_ir::{Elem, eval};
+
+use super::code::{BLOCK_INDEX, Code, Slot, Step, THREAD_INDEX};
+use super::memory::{Access, GARBAGE, Spaces, View};
+use super::{Launch, Violation};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    Ready,
+    AtBarrier,
+    AtShuffle,
+    Finished,
+}
+
+pub(super) struct Thread {
+    pub state: State,
+    /// The number of the next step.
+    pub next: usize,
+    pub registers: Vec<u64>,
+    private: Vec<u8>,
+}
+
+impl Thread {
+    pub fn new(launch: &Launch, index: [u64; 3]) -> Thread {
+        let mut registers = launch.registers.clone();
+        registers[THREAD_INDEX as usize..][..3].copy_from_slice(&index);
+        Thread { state: State::Ready, next: 0, registers, private: vec![0; launch.code.private_bytes] }
+    }
+
+    pub fn start(&mut self, block_index: [u64; 3]) {
+        self.registers[BLOCK_INDEX as usize..][..3].copy_from_slice(&block_index);
+        (self.state, self.next) = (State::Ready, 0);
+    }
+
+    /// Runs until the thread must wait for others, or has made `polls` volatile loads.
+    pub fn run(&mut self, code: &Code, spaces: &mut Spaces<'_>, mut polls: u32) -> Result<(), Violation> {
+        let (r, private, steps) = (&mut Registers(&mut self.registers), &mut self.private[..], &code.steps[..]);
+        let mut next = self.next;
+        self.state = loop {
+            next += 1;
+            match steps[next - 1] {
+                Step::Binary { to, apply, a, b } => r.set(to, apply(r.get(a), r.get(b))),
+                Step::Arithmetic { to, form, args: [a, b, c] } => {
+                    let (op, from, result) = code.forms[form as usize];
+                    r.set(to, eval::apply(op, from, result, [r.get(a), r.get(b), r.get(c)]));
+                }
+                Step::Select { to, condition, a, b } => r.set(to, r.get(if r.get(condition) != 0 { a } else { b })),
+                Step::Copy { to, from } => r.set(to, r.get(from)),
+                Step::Jump { target } => next = target as usize,
+                Step::JumpUnless { condition, target } if r.get(condition) == 0 => next = target as usize,
+                Step::JumpUnless { .. } => {}
+                Step::Load { to, at, constant } => {
+                    let elements = spaces.elements(private, r.access(at), constant)?;
+                    (0..at.count.into()).for_each(|lane| r.set(to + lane, elements.get(lane)));
+                }
+                Step::Store { at, from } => {
+                    let elements = spaces.elements_to_write(private, r.access(at))?;
+                    (0..at.count.into()).for_each(|lane| elements.set(lane, r.get(from + lane)));
+                }
+                Step::Atomic { op, at, from } => spaces.update(r.access(at), op, r.get(from))?,
+                Step::SameArray { to, a, b } => r.set(to, r.view(a).is(r.view(b)).into()),
+                Step::Shared { to, byte_offset } => r.set(to, View::shared_place(r.get(byte_offset))),
+                Step::Private { to, start, bytes } => {
+                    private[start as usize..][..bytes as usize].fill(GARBAGE);
+                    r.set(to, View::private_place(start, bytes));
+                }
+                Step::Poll if polls == 0 => break State::Ready,
+                Step::Poll => polls -= 1,
+                Step::Barrier => break State::AtBarrier,
+                Step::Shuffle { .. } => break State::AtShuffle,
+                Step::Return => break State::Finished,
+            }
+        };
+        self.next = next;
+        Ok(())
+    }
+}
+
+/// Adjacent elements of an array, named by registers.
+#[derive(Clone, Copy)]
+pub(super) struct Subscript {
+    pub array: Slot,
+    pub index: Slot,
+    pub elem: Elem,
+    pub count: u8,
+}
+
+struct Registers<'t>(&'t mut [u64]);
+
+impl Registers<'_> {
+    fn get(&self, slot: Slot) -> u64 {
+        self.0[slot as usize]
+    }
+
+    fn set(&mut self, slot: Slot, bits: u64) {
+        self.0[slot as usize] = bits;
+    }
+
+    fn view(&self, array: Slot) -> View {
+        View { place: self.get(array), length: self.get(array + 1) as i32 }
+    }
+
+    fn access(&self, at: Subscript) -> Access {
+        Access { view: self.view(at.array), index: self.get(at.index) as i32, elem: at.elem, count: at.count.into() }
+    }
+}
