@@ -23,7 +23,9 @@
     <module name="EqualsHashCode"/>
     <module name="LocalVariableName"/>
     <module name="MemberName"/>
-    <module name="MethodName"/>
+    <module name="MethodName">
+      <property name="format" value="^([a-z][a-zA-Z0-9]*|IEEEremainder)$"/>
+    </module>
     <module name="ModifierOrder"/>
     <module name="OuterTypeFilename"/>
     <module name="PackageName"/>
