@@ -4,55 +4,103 @@ import java.lang.reflect.Method;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One submission's program and argument values. */
+/**
+ * One submission's program and argument values, read at submit. Each factory compiles only the first time that its call
+ * site is given objects of these classes, and throws a {@link Refusal} if the work cannot run on the device.
+ */
 public final class Call {
-    private Call() {}
+    private final Program program;
+    private final @Nullable Object[] inputs;
+    private final long[] scalars;
+    private final int @Nullable [] scalarSources;
+    private final @Nullable Object[] arrays;
+    private final boolean compiledNow;
 
+    Call(Program program, @Nullable Object[] inputs, Arguments arguments, boolean compiledNow) {
+        this.program = program;
+        this.inputs = inputs;
+        this.compiledNow = compiledNow;
+        scalars = arguments.scalars();
+        scalarSources = arguments.scalarSources();
+        arrays = arguments.arrays();
+        if (arguments.hasRows()) {
+            SharedRows.refuseIfWritten(program, arrays);
+        }
+    }
+
+    /** Returns the call of a {@code GpuSupplier} or a {@code GpuRunnable}. */
     public static Call of(Object lambda) {
-        throw new UnsupportedOperationException();
+        return CallSites.WORK.get(lambda.getClass()).call(new Object[] {lambda});
     }
 
+    /**
+     * Returns the call of a static method.
+     *
+     * @throws IllegalArgumentException if the method is not static, or the arguments do not fit it
+     */
     public static Call of(Method staticMethod, @Nullable Object[] args) {
-        throw new UnsupportedOperationException();
+        @Nullable Object[] roots = MethodArguments.convert(staticMethod, args);
+        return CallSites.of(staticMethod).call(roots);
     }
 
+    /** Returns the call of a {@code GpuFunction} on a value in hand, which may be a {@link Resident}. */
     public static Call of(Object function, @Nullable Object argument) {
-        throw new UnsupportedOperationException();
+        return CallSites.FUNCTIONS.get(function.getClass()).call(new @Nullable Object[] {function, argument});
     }
 
+    /** Returns the call of a {@code GpuFunction} on the result of {@code previous}, before that result exists. */
     public static Call then(Call previous, Object function) {
-        throw new UnsupportedOperationException();
+        return of(function, Pending.of(previous.program.result(), previous));
     }
 
+    /** Returns the compiled code. */
     public Program program() {
-        throw new UnsupportedOperationException();
+        return program;
     }
 
+    /** Returns whether making this call ran the compiler. */
     public boolean compiledNow() {
-        throw new UnsupportedOperationException();
+        return compiledNow;
     }
 
+    /** Returns the bits of each scalar parameter. The array is not a copy, nor are the next two. */
     public long[] scalars() {
-        throw new UnsupportedOperationException();
+        return scalars;
     }
 
+    /** Returns null, or for each scalar either -1 or the index of the previous stage's result to copy into it. */
     public int @Nullable [] scalarSources() {
-        throw new UnsupportedOperationException();
+        return scalarSources;
     }
 
+    /**
+     * Returns for each array parameter null, a primitive array, a {@link Resident}, a {@link ResultArray} or a {@link
+     * PackedArray}.
+     */
     public @Nullable Object[] arrays() {
-        throw new UnsupportedOperationException();
+        return arrays;
     }
 
+    /** Returns whether the result is exactly one primitive array, which is then result array 0. */
     public boolean returnsArray() {
-        throw new UnsupportedOperationException();
+        return program.result() instanceof Shape.Whole;
     }
 
+    /** Returns the type of the result, where {@link #returnsArray()} holds. */
     public Class<?> resultArrayType() {
-        throw new UnsupportedOperationException();
+        return program.result().type();
     }
 
+    /**
+     * Builds the Java result.
+     *
+     * @param resultArray gives a returned array by its index: null for null, and the source of a {@link PackedArray}
+     */
     public @Nullable Object result(long[] scalars, IntFunction<@Nullable Object> resultArray) {
-        throw new UnsupportedOperationException();
+        return program.result().build(new Results(this, scalars, resultArray));
+    }
+
+    @Nullable Object input(int index) {
+        return inputs[index];
     }
 }

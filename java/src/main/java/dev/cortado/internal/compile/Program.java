@@ -1,26 +1,100 @@
 package dev.cortado.internal.compile;
 
-/** A compiled plan. */
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A compiled plan. Its handle is valid for as long as this object is reachable. */
 public final class Program {
-    private Program() {}
+    private static final Cleaner CLEANER = Cleaner.create();
 
+    private final String kernelName;
+    private final String report;
+    private final boolean[] mayWrite;
+    private final long handle;
+    private final Shape result;
+    private final List<Class<?>> throwables;
+
+    /** Reads the rest of the native compiler's reply. */
+    Program(String kernelName, String report, Wire.Reader reply, ClassTable classes) {
+        this.kernelName = kernelName;
+        this.report = report;
+        mayWrite = new boolean[reply.number()];
+        for (int at = 0; at < mayWrite.length; at++) {
+            mayWrite[at] = reply.flag();
+        }
+        handle = reply.wide();
+        CLEANER.register(this, new Release(handle));
+        throwables = classes.throwables();
+        try {
+            result = new ShapeReader(reply, classes).read();
+        } catch (LinkFailure failure) {
+            throw failure.asRefusal(kernelName);
+        }
+        PtxDump.writeIfAsked(this);
+    }
+
+    private record Release(long handle) implements Runnable {
+        @Override
+        public void run() {
+            NativeCompiler.release(handle);
+        }
+    }
+
+    /** Returns the plan's handle in the native library. */
     public long handle() {
-        throw new UnsupportedOperationException();
+        return handle;
     }
 
+    /** Returns the work's method as {@code Class.method}. */
     public String kernelName() {
-        throw new UnsupportedOperationException();
+        return kernelName;
     }
 
+    /** Returns whether the plan may write to an array parameter. */
     public boolean mayWrite(int arrayParameter) {
-        throw new UnsupportedOperationException();
+        return mayWrite[arrayParameter];
     }
 
+    /**
+     * Returns what the JVM would have thrown for a fault with these details. A kernel that stops at code which cannot
+     * run on the device reports a fault too, and for that this returns the {@link Refusal}.
+     */
     public Throwable exception(int site, int a, int b) {
-        throw new UnsupportedOperationException();
+        try {
+            Wire.Reader in = new Wire.Reader(NativeCompiler.site(handle, site));
+            return in.flag() ? Faults.read(in, throwables, a, b) : new Refusal(in.reason(), kernelName, in.text());
+        } finally {
+            Reference.reachabilityFence(this);
+        }
     }
 
+    /** Returns the refusal at which the plan stopped. */
     public Refusal refusal(int site) {
-        throw new UnsupportedOperationException();
+        return (Refusal) exception(site, 0, 0);
+    }
+
+    String report() {
+        return report;
+    }
+
+    Shape result() {
+        return result;
+    }
+
+    /** Returns each kernel's PTX by its name. */
+    Map<String, String> modules() {
+        try {
+            Wire.Reader in = new Wire.Reader(NativeCompiler.modules(handle));
+            Map<String, String> modules = new LinkedHashMap<>();
+            for (int left = in.number(); left > 0; left--) {
+                modules.put(in.text(), in.text());
+            }
+            return modules;
+        } finally {
+            Reference.reachabilityFence(this);
+        }
     }
 }

@@ -8,11 +8,18 @@ public final class Refusal extends RuntimeException {
 
     private final Reason reason;
     private final String kernel;
+    private final String report;
 
     Refusal(Reason reason, String kernel, String message) {
+        this(reason, kernel, message, "");
+    }
+
+    Refusal(Reason reason, String kernel, String message, String report) {
+        // One refusal is thrown at every submission from its call site, so it records nothing about any.
         super(message, null, false, false);
         this.reason = reason;
         this.kernel = kernel;
+        this.report = report;
     }
 
     /** Returns the kind of obstacle. */
@@ -23,5 +30,10 @@ public final class Refusal extends RuntimeException {
     /** Returns the work's method as {@code Class.method}. */
     public String kernel() {
         return kernel;
+    }
+
+    /** Returns what the compiler found out about the work's loops before it refused. */
+    String report() {
+        return report;
     }
 }

@@ -1,0 +1,19 @@
+package dev.cortado;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/** Marks a method as written for the device, and sets how it is compiled. No method needs it in order to run there. */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.METHOD)
+public @interface GpuKernel {
+    /**
+     * Allows fused multiply-add, regrouping and the hardware's approximate functions, in this method and in all that it
+     * calls outside the JDK. Floating-point results may then differ from the JVM's.
+     */
+    boolean fastMath() default false;
+}

@@ -1,0 +1,66 @@
+package dev.cortado.internal.compile;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Collects the values of a program's parameters. */
+final class Arguments {
+    private long[] scalars;
+    private int @Nullable [] scalarSources;
+    private int scalarCount;
+    private @Nullable Object[] arrays;
+    private int arrayCount;
+    private boolean hasRows;
+
+    /** With the right counts, nothing is copied. */
+    Arguments(int expectedScalars, int expectedArrays) {
+        scalars = new long[expectedScalars];
+        arrays = new Object[expectedArrays];
+    }
+
+    void addScalar(long bits) {
+        if (scalarCount == scalars.length) {
+            scalars = Arrays.copyOf(scalars, 2 * scalarCount + 1);
+        }
+        scalars[scalarCount++] = bits;
+    }
+
+    /** Adds a scalar that is to be copied from the result of the stage before. */
+    void addResultScalar(int index) {
+        addScalar(0);
+        int[] sources = sourcesOfLength(scalars.length);
+        sources[scalarCount - 1] = index;
+    }
+
+    private int[] sourcesOfLength(int length) {
+        int[] known = scalarSources == null ? new int[0] : scalarSources;
+        int[] sources = Arrays.copyOf(known, length);
+        Arrays.fill(sources, Math.min(known.length, length), length, -1);
+        scalarSources = sources;
+        return sources;
+    }
+
+    void addArray(@Nullable Object array) {
+        if (arrayCount == arrays.length) {
+            arrays = Arrays.copyOf(arrays, 2 * arrayCount + 1);
+        }
+        arrays[arrayCount++] = array;
+        hasRows |= array instanceof Rows;
+    }
+
+    long[] scalars() {
+        return scalars.length == scalarCount ? scalars : Arrays.copyOf(scalars, scalarCount);
+    }
+
+    int @Nullable [] scalarSources() {
+        return scalarSources == null ? null : sourcesOfLength(scalarCount);
+    }
+
+    @Nullable Object[] arrays() {
+        return arrays.length == arrayCount ? arrays : Arrays.copyOf(arrays, arrayCount);
+    }
+
+    boolean hasRows() {
+        return hasRows;
+    }
+}

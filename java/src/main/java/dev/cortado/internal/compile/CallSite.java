@@ -1,0 +1,94 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.internal.NativeLibrary;
+import java.lang.invoke.MethodType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** One lambda expression or method, and the variants compiled for it. Thread-safe; a hit takes no lock. */
+final class CallSite {
+    /** The oldest variant is dropped to make room for another. */
+    private static final int MAX_VARIANTS = 64;
+
+    /**
+     * How long to wait for another thread's compilation before compiling as well. That thread may be waiting for a
+     * class that this one is initialising.
+     */
+    private static final long PATIENCE_SECONDS = 5;
+
+    private final Class<?> owner;
+    private final String name;
+    private final MethodType type;
+    private final boolean isStatic;
+    private final ReentrantLock compiling = new ReentrantLock();
+    private volatile Variant[] variants = new Variant[0];
+
+    CallSite(Class<?> owner, String name, MethodType type, boolean isStatic) {
+        this.owner = owner;
+        this.name = name;
+        this.type = type;
+        this.isStatic = isStatic;
+    }
+
+    /** Takes any receiver, and then the arguments of the method. */
+    Call call(@Nullable Object[] roots) {
+        Call call = find(roots);
+        if (call != null) {
+            return call;
+        }
+        boolean locked = lock();
+        try {
+            call = find(roots);
+            return call != null ? call : compile(roots);
+        } finally {
+            if (locked) {
+                compiling.unlock();
+            }
+        }
+    }
+
+    private boolean lock() {
+        try {
+            return compiling.tryLock(PATIENCE_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    private @Nullable Call find(@Nullable Object[] roots) {
+        for (Variant variant : variants) {
+            Call call = variant.tryCall(roots);
+            if (call != null) {
+                return call;
+            }
+        }
+        return null;
+    }
+
+    private Call compile(@Nullable Object[] roots) {
+        NativeLibrary.load();
+        List<Class<?>> rootTypes = new ArrayList<>(type.parameterList());
+        if (!isStatic) {
+            rootTypes.add(0, owner);
+        }
+        Linkage linkage = new Linkage(roots, rootTypes);
+        Wire.Writer entry = new Wire.Writer().number(linkage.classes.numberOf(owner));
+        entry.text(name).text(type.toMethodDescriptorString()).flag(isStatic);
+        Variant variant = new Variant(linkage, new Wire.Reader(NativeCompiler.compile(linkage, entry.finish())));
+        if (!linkage.hasFailed()) {
+            remember(variant);
+        }
+        return variant.call(linkage.values(), linkage.arguments, true);
+    }
+
+    private synchronized void remember(Variant variant) {
+        Variant[] grown = new Variant[Math.min(variants.length + 1, MAX_VARIANTS)];
+        grown[0] = variant;
+        System.arraycopy(variants, 0, grown, 1, grown.length - 1);
+        variants = grown;
+    }
+}

@@ -1,0 +1,51 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.GpuException.Reason;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Finds call sites. Each is stored with its class, and goes when the class is unloaded. */
+final class CallSites {
+    /** Of suppliers and runnables. */
+    static final ClassValue<CallSite> WORK = new ClassValue<>() {
+        @Override
+        protected CallSite computeValue(Class<?> type) {
+            if (!Supplier.class.isAssignableFrom(type)) {
+                return new CallSite(Runnable.class, "run", MethodType.methodType(void.class), false);
+            }
+            if (Runnable.class.isAssignableFrom(type)) {
+                String message = type.getName() + " is both a Supplier and a Runnable."
+                        + " Submit a lambda that calls the method you mean.";
+                throw new Refusal(Reason.TYPE_MISMATCH, type.getSimpleName() + ".get", message);
+            }
+            return new CallSite(Supplier.class, "get", MethodType.genericMethodType(0), false);
+        }
+    };
+
+    static final ClassValue<CallSite> FUNCTIONS = new ClassValue<>() {
+        @Override
+        protected CallSite computeValue(Class<?> type) {
+            return new CallSite(Function.class, "apply", MethodType.genericMethodType(1), false);
+        }
+    };
+
+    private static final ClassValue<Map<Method, CallSite>> METHODS = new ClassValue<>() {
+        @Override
+        protected Map<Method, CallSite> computeValue(Class<?> type) {
+            return new ConcurrentHashMap<>();
+        }
+    };
+
+    private CallSites() {}
+
+    static CallSite of(Method staticMethod) {
+        return METHODS.get(staticMethod.getDeclaringClass()).computeIfAbsent(staticMethod, method -> {
+            MethodType type = MethodType.methodType(method.getReturnType(), method.getParameterTypes());
+            return new CallSite(method.getDeclaringClass(), method.getName(), type, true);
+        });
+    }
+}

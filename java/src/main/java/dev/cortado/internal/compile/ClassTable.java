@@ -1,0 +1,108 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.GpuException.Reason;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Numbers the classes of one compilation, and finds their class files. */
+final class ClassTable {
+    private static final ClassValue<byte[]> FILES = new ClassValue<>() {
+        @Override
+        protected byte[] computeValue(Class<?> type) {
+            return read(type);
+        }
+    };
+
+    private final List<Class<?>> classes = new ArrayList<>();
+    private final Map<Class<?>, Integer> numbers = new IdentityHashMap<>();
+
+    ClassTable() {
+        // The native compiler looks up the JDK's classes and Cortado's from class 0.
+        numberOf(ClassTable.class);
+    }
+
+    int numberOf(Class<?> type) {
+        Integer known = numbers.putIfAbsent(type, classes.size());
+        if (known != null) {
+            return known;
+        }
+        classes.add(type);
+        return classes.size() - 1;
+    }
+
+    Class<?> get(int number) {
+        return classes.get(number);
+    }
+
+    /** Returns every exception class seen so far. */
+    List<Class<?>> throwables() {
+        List<Class<?>> throwables = new ArrayList<>();
+        for (Class<?> type : classes) {
+            if (Throwable.class.isAssignableFrom(type)) {
+                throwables.add(type);
+            }
+        }
+        return throwables;
+    }
+
+    /** Returns the class that an internal name means to the code of {@code from}. */
+    static Class<?> find(Class<?> from, String internalName) {
+        String name = internalName.replace('/', '.');
+        try {
+            return Class.forName(name, false, from.getClassLoader());
+        } catch (ClassNotFoundException | LinkageError e) {
+            throw unloadable(name, e);
+        }
+    }
+
+    static LinkFailure unloadable(String name, Throwable cause) {
+        return new LinkFailure(
+                Reason.CLASS_UNAVAILABLE,
+                "the class " + name + " cannot be loaded (" + (cause.getCause() == null ? cause : cause.getCause()) + ")",
+                "Check that the work runs on the JVM, with this class path.");
+    }
+
+    Wire.Writer describe(Class<?> type, Wire.Writer out) {
+        out.text(type.getName().replace('.', '/'));
+        Class<?> superclass = type.isInterface() ? Object.class : type.getSuperclass();
+        list(superclass == null ? new Class<?>[0] : new Class<?>[] {superclass}, out);
+        list(type.getInterfaces(), out);
+        return out.flag(isPlatform(type)).flag(Lambdas.isLambda(type));
+    }
+
+    private void list(Class<?>[] types, Wire.Writer out) {
+        out.number(types.length);
+        for (Class<?> type : types) {
+            out.number(numberOf(type));
+        }
+    }
+
+    static boolean isPlatform(Class<?> type) {
+        @Nullable ClassLoader loader = type.getClassLoader();
+        return loader == null || loader == ClassLoader.getPlatformClassLoader();
+    }
+
+    static byte[] file(Class<?> type) {
+        return FILES.get(type);
+    }
+
+    private static byte[] read(Class<?> type) {
+        String problem = "its class loader does not offer it as a resource";
+        try (InputStream file = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
+            if (file != null) {
+                return file.readAllBytes();
+            }
+        } catch (IOException e) {
+            problem = e.toString();
+        }
+        throw new LinkFailure(
+                Reason.CLASS_UNAVAILABLE,
+                "the class file of " + type.getName() + " cannot be read: " + problem,
+                "Compile the class to a directory or a jar on the class path.");
+    }
+}

@@ -1,0 +1,55 @@
+package dev.cortado.internal.compile;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Builds the exception for a fault, from what {@code encode.rs} writes of its site. */
+final class Faults {
+    /** Ends a piece of a message when the detail after it is to be printed without a sign. */
+    private static final String UNSIGNED_DETAIL = "\0";
+
+    /** The line number of a native method's frame. */
+    private static final int NATIVE = -2;
+
+    private Faults() {}
+
+    /** {@code known} holds the classes that the work itself creates; any other is the JDK's. */
+    static Throwable read(Wire.Reader in, List<Class<?>> known, int... details) {
+        String name = in.text();
+        Class<?> type = known.stream()
+                .filter(candidate -> candidate.getName().equals(name))
+                .findFirst()
+                .orElseGet(() -> ClassTable.find(Object.class, name));
+        Throwable thrown = NativeAccess.newThrowable(type, message(in.texts(), details));
+        StackTraceElement[] frames = new StackTraceElement[in.number()];
+        for (int at = 0; at < frames.length; at++) {
+            frames[at] = frame(in);
+        }
+        thrown.setStackTrace(frames);
+        return thrown;
+    }
+
+    private static @Nullable String message(String[] pieces, int[] details) {
+        if (pieces.length == 0) {
+            return null;
+        }
+        StringBuilder message = new StringBuilder();
+        for (int at = 0; at < pieces.length - 1; at++) {
+            if (pieces[at].endsWith(UNSIGNED_DETAIL)) {
+                message.append(pieces[at], 0, pieces[at].length() - 1).append(Integer.toUnsignedLong(details[at]));
+            } else {
+                message.append(pieces[at]).append(details[at]);
+            }
+        }
+        return message.append(pieces[pieces.length - 1]).toString();
+    }
+
+    private static StackTraceElement frame(Wire.Reader in) {
+        String type = in.text();
+        String method = in.text();
+        String file = in.text();
+        int line = in.number();
+        boolean isNative = type.equals("java.lang.System") && method.equals("arraycopy");
+        return new StackTraceElement(type, method, file.isEmpty() ? null : file, isNative ? NATIVE : line);
+    }
+}

@@ -1,0 +1,159 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.GpuException.Reason;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One value that a program reads at submit, and what the program assumes about it.
+ *
+ * @param type the exact class of the value, or of its box
+ * @param constant the value that was compiled in, if one was
+ */
+record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primitive, @Nullable Object constant) {
+    /** Mirrors the front end's {@code Input}. The last two are its {@code Object}. */
+    enum Kind {
+        NULL,
+        CONSTANT,
+        SCALAR,
+        ARRAY,
+        GRID,
+        PART,
+        RAGGED,
+        OBJECT,
+        PENDING_OBJECT
+    }
+
+    /** Returns the most general assumption that a program can make about a value. */
+    static Input assuming(Source source, @Nullable Object value) {
+        Class<?> declared = source.type();
+        if (value == null) {
+            Kind kind = rank(declared) == 1 ? Kind.ARRAY : Kind.NULL;
+            return new Input(source, kind, declared, Primitive.within(declared), null);
+        }
+        Class<?> type = Pending.classOf(value);
+        if (declared.isPrimitive()) {
+            boolean isConstant = source instanceof Source.Length
+                    || (source instanceof Source.StaticField field && field.field().isConstant());
+            Kind kind = isConstant ? Kind.CONSTANT : Kind.SCALAR;
+            return new Input(source, kind, type, Primitive.of(type), isConstant ? value : null);
+        }
+        Kind kind = value instanceof Pending pending ? kindOf(pending) : kindOf(value, type);
+        return new Input(source, kind, type, Primitive.within(type), null);
+    }
+
+    private static Kind kindOf(Pending pending) {
+        Shape shape = pending.shape();
+        if (shape instanceof Shape.Constant) {
+            throw pending.notYetKnown();
+        }
+        if (shape instanceof Shape.Whole) {
+            return Kind.ARRAY;
+        }
+        if (shape instanceof Shape.Part) {
+            return Kind.PART;
+        }
+        return shape instanceof Shape.Ragged ? Kind.RAGGED : Kind.PENDING_OBJECT;
+    }
+
+    private static Kind kindOf(Object value, Class<?> type) {
+        int rank = rank(type);
+        if (rank < 2) {
+            return rank == 1 ? Kind.ARRAY : Kind.OBJECT;
+        }
+        Rows rows = new Rows((Object[]) value, rank);
+        if (!rows.fitsOneArray()) {
+            throw new LinkFailure(
+                    Reason.TOO_LARGE,
+                    "this " + type.getSimpleName() + " has more elements than one array can hold",
+                    "Split the work into smaller submissions.");
+        }
+        if (rows.isRectangular()) {
+            return Kind.GRID;
+        }
+        return rank == 2 ? Kind.RAGGED : Kind.OBJECT;
+    }
+
+    /** Returns the rank of an array of primitives, and 0 for any other class. */
+    private static int rank(Class<?> type) {
+        return Primitive.within(type) == null ? 0 : type.getName().lastIndexOf('[') + 1;
+    }
+
+    /** Returns whether the input can never change. A zero may be a field whose class is still being initialised. */
+    boolean isFixed() {
+        return kind == Kind.CONSTANT && source instanceof Source.StaticField && element().bits(value()) != 0;
+    }
+
+    private Primitive element() {
+        return Objects.requireNonNull(primitive);
+    }
+
+    private Object value() {
+        return Objects.requireNonNull(constant);
+    }
+
+    /** Tells the front end what it may assume. */
+    Wire.Writer writeTo(Wire.Writer out, ClassTable classes) {
+        out.constant(kind == Kind.PENDING_OBJECT ? Kind.OBJECT : kind);
+        return switch (kind) {
+            case NULL -> out;
+            case CONSTANT -> out.constant(element()).wide(element().bits(value()));
+            case SCALAR, ARRAY, RAGGED -> out.constant(element());
+            case GRID, PART -> out.constant(element()).number(rank(type));
+            case OBJECT, PENDING_OBJECT -> out.number(classes.numberOf(type)).flag(kind == Kind.PENDING_OBJECT);
+        };
+    }
+
+    /** Adds the value's parameters to {@code out}, and returns whether it is as the program assumes. */
+    boolean bind(@Nullable Object value, Arguments out) {
+        if (value == null) {
+            if (kind == Kind.ARRAY) {
+                out.addArray(null);
+            }
+            return kind == Kind.ARRAY || kind == Kind.NULL;
+        }
+        if (value.getClass() != type && Pending.classOf(value) != type) {
+            return false;
+        }
+        if (value instanceof Pending pending) {
+            return bindPending(pending, out);
+        }
+        switch (kind) {
+            case SCALAR -> out.addScalar(element().bits(value));
+            case ARRAY -> out.addArray(value);
+            case GRID, RAGGED -> {
+                return bindRows(new Rows((Object[]) value, rank(type)), out);
+            }
+            default -> {
+                return kind == Kind.OBJECT || value.equals(constant);
+            }
+        }
+        return true;
+    }
+
+    private boolean bindPending(Pending pending, Arguments out) {
+        if (kind != Kind.SCALAR && kind != kindOf(pending)) {
+            return false;
+        }
+        if (kind != Kind.PENDING_OBJECT) {
+            pending.shape().passOn(out);
+        }
+        return true;
+    }
+
+    private boolean bindRows(Rows rows, Arguments out) {
+        if (!rows.fitsOneArray() || (kind == Kind.GRID && !rows.isRectangular())) {
+            return false;
+        }
+        out.addArray(rows);
+        if (kind == Kind.GRID) {
+            for (int dimension : rows.dimensions()) {
+                out.addScalar(dimension);
+            }
+        } else {
+            out.addArray(rows.starts());
+            out.addArray(rows.lengths());
+        }
+        return true;
+    }
+}

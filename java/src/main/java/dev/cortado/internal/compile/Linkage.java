@@ -1,0 +1,111 @@
+package dev.cortado.internal.compile;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the native compiler's questions during one compilation, and notes which inputs the program reads. */
+final class Linkage {
+    /** In the order in which {@code linker.rs} numbers them. */
+    private enum Question {
+        FIND_CLASS,
+        DESCRIBE,
+        CLASS_FILE,
+        IS_SUBTYPE,
+        IMPLEMENTATION,
+        ROOT,
+        FIELD,
+        LENGTH,
+        ELEMENT,
+        CONTENTS,
+        SAME
+    }
+
+    final ClassTable classes = new ClassTable();
+    final Arguments arguments = new Arguments(0, 0);
+
+    private final @Nullable Object[] roots;
+    private final List<Class<?>> rootTypes;
+    private final List<Input> inputs = new ArrayList<>();
+    private @Nullable Object[] values = new Object[0];
+    private boolean hasFailed;
+
+    Linkage(@Nullable Object[] roots, List<Class<?>> rootTypes) {
+        this.roots = roots;
+        this.rootTypes = rootTypes;
+    }
+
+    List<Input> inputs() {
+        return inputs;
+    }
+
+    /** Returns what each input held when it was read. */
+    @Nullable Object[] values() {
+        return values;
+    }
+
+    /** Returns whether a question went unanswered, for a reason that no input's guard covers. */
+    boolean hasFailed() {
+        return hasFailed;
+    }
+
+    /** Called by the native compiler. */
+    byte[] answer(byte[] question) {
+        try {
+            return answer(new Wire.Reader(question), new Wire.Writer().flag(true)).finish();
+        } catch (LinkFailure failure) {
+            hasFailed = true;
+            return failure.writeTo(new Wire.Writer().flag(false)).finish();
+        }
+    }
+
+    private Wire.Writer answer(Wire.Reader in, Wire.Writer out) {
+        Question question = Question.values()[in.number()];
+        int subject = in.number();
+        return switch (question) {
+            case FIND_CLASS -> out.number(classes.numberOf(ClassTable.find(classes.get(subject), in.text())));
+            case DESCRIBE -> classes.describe(classes.get(subject), out);
+            case CLASS_FILE -> out.bytes(ClassTable.file(classes.get(subject)));
+            case IS_SUBTYPE -> out.flag(classes.get(in.number()).isAssignableFrom(classes.get(subject)));
+            case IMPLEMENTATION -> implementation(Objects.requireNonNull(values[subject]), out);
+            case ROOT -> input(new Source.Root(subject, rootTypes.get(subject)), out);
+            case FIELD -> input(field(subject, classes.get(in.number()), in.text()), out);
+            case LENGTH -> input(new Source.Length(subject), out);
+            case ELEMENT -> input(new Source.Element(subject, in.number()), out);
+            case CONTENTS -> input(new Source.Contents(subject), out);
+            case SAME -> input(new Source.Same(subject, in.number()), out);
+        };
+    }
+
+    private Wire.Writer implementation(Object lambda, Wire.Writer out) {
+        Lambdas.Target target = Lambdas.target(lambda);
+        out.number(classes.numberOf(ClassTable.find(lambda.getClass(), target.owner())));
+        return out.text(target.name()).text(target.descriptor()).number(Lambdas.captureCount(lambda.getClass()));
+    }
+
+    private static Source field(int object, Class<?> owner, String name) {
+        if (object < 0) {
+            return new Source.StaticField(new FieldAccess(owner, name));
+        }
+        Primitive boxed = Primitive.of(owner);
+        return boxed == null
+                ? new Source.InstanceField(object, new FieldAccess(owner, name))
+                : new Source.Unboxed(object, boxed.type);
+    }
+
+    private Wire.Writer input(Source source, Wire.Writer out) {
+        Object value = source.read(roots, values);
+        Input input = Input.assuming(source, value);
+        if (!input.bind(value, arguments)) {
+            throw new IllegalStateException("an argument changed while it was being submitted");
+        }
+        if (inputs.size() == values.length) {
+            values = Arrays.copyOf(values, 2 * values.length + 1);
+        }
+        values[inputs.size()] = value;
+        inputs.add(input);
+        return input.writeTo(out, classes);
+    }
+}

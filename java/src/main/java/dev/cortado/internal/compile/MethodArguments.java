@@ -1,0 +1,54 @@
+package dev.cortado.internal.compile;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks and converts arguments as {@link Method#invoke} does, with a {@link Resident} allowed for an array. */
+final class MethodArguments {
+    private MethodArguments() {}
+
+    static @Nullable Object[] convert(Method method, @Nullable Object[] arguments) {
+        if (!Modifier.isStatic(method.getModifiers())) {
+            throw new IllegalArgumentException(title(method) + " is not static");
+        }
+        Class<?>[] types = method.getParameterTypes();
+        if (types.length != arguments.length) {
+            throw new IllegalArgumentException(
+                    title(method) + " takes " + types.length + " arguments, and was given " + arguments.length);
+        }
+        @Nullable Object[] converted = new Object[types.length];
+        for (int at = 0; at < types.length; at++) {
+            Object argument = arguments[at];
+            if (types[at].isPrimitive()) {
+                converted[at] = widen(method, at, argument);
+            } else if (argument == null || types[at].isAssignableFrom(Pending.classOf(argument))) {
+                converted[at] = argument;
+            } else {
+                throw mismatch(method, at, argument);
+            }
+        }
+        return converted;
+    }
+
+    private static Object widen(Method method, int at, @Nullable Object argument) {
+        Object holder = Array.newInstance(method.getParameterTypes()[at], 1);
+        try {
+            Array.set(holder, 0, argument);
+        } catch (IllegalArgumentException e) {
+            throw mismatch(method, at, argument);
+        }
+        return Array.get(holder, 0);
+    }
+
+    private static IllegalArgumentException mismatch(Method method, int at, @Nullable Object argument) {
+        String found = argument == null ? "null" : Pending.classOf(argument).getSimpleName();
+        return new IllegalArgumentException("argument " + (at + 1) + " of " + title(method) + " must be "
+                + method.getParameterTypes()[at].getSimpleName() + ", and is " + found);
+    }
+
+    private static String title(Method method) {
+        return method.getDeclaringClass().getSimpleName() + "." + method.getName();
+    }
+}

@@ -1,0 +1,22 @@
+package dev.cortado.internal.compile;
+
+/** The compiler's entry points. Each {@code byte[]} is a {@link Wire} message. */
+final class NativeCompiler {
+    private NativeCompiler() {}
+
+    /**
+     * Compiles a call, putting questions to {@code linkage} on this thread.
+     *
+     * @return the work's name, the report, and either a refusal or a program and the shape of its result
+     */
+    static native byte[] compile(Linkage linkage, byte[] entry);
+
+    /** Returns the exception or the refusal that a site stands for. */
+    static native byte[] site(long program, int site);
+
+    /** Returns the name and the PTX of each kernel. */
+    static native byte[] modules(long program);
+
+    /** Frees a program, once the work that runs it is done. */
+    static native void release(long program);
+}

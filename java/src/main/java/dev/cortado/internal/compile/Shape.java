@@ -1,0 +1,150 @@
+package dev.cortado.internal.compile;
+
+import java.lang.reflect.Array;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** How a Java value is made from a program's results. {@code scalar} and {@code array} are indices into those. */
+sealed interface Shape {
+    /** Returns the value's exact class. */
+    default Class<?> type() {
+        return Object.class;
+    }
+
+    @Nullable Object build(Results results);
+
+    /** Makes a number or an array the next arguments of the following stage. */
+    default void passOn(Arguments out) {
+        throw new IllegalStateException("an object is passed on field by field");
+    }
+
+    record Null() implements Shape {
+        @Override
+        public @Nullable Object build(Results results) {
+            return null;
+        }
+    }
+
+    /** The very object that was passed in. */
+    record Passed(int input) implements Shape {
+        @Override
+        public @Nullable Object build(Results results) {
+            return results.input(input);
+        }
+    }
+
+    record Scalar(Primitive primitive, int scalar) implements Shape {
+        @Override
+        public Class<?> type() {
+            return primitive.box;
+        }
+
+        @Override
+        public Object build(Results results) {
+            return primitive.boxed(results.scalar(scalar));
+        }
+
+        @Override
+        public void passOn(Arguments out) {
+            out.addResultScalar(scalar);
+        }
+    }
+
+    record Whole(@Override Class<?> type, int array) implements Shape {
+        @Override
+        public @Nullable Object build(Results results) {
+            return results.array(array);
+        }
+
+        @Override
+        public void passOn(Arguments out) {
+            out.addArray(new ResultArray(array));
+        }
+    }
+
+    /**
+     * A row, whose scalars are its start, length and position, or a rectangular array of arrays, whose scalars are its
+     * position and dimensions. A position numbers it among all parts of its rank in the array that it came from.
+     */
+    record Part(Primitive primitive, int rank, int array, int scalar) implements Shape {
+        int scalarCount() {
+            return rank == 1 ? 3 : 1 + rank;
+        }
+
+        @Override
+        public Class<?> type() {
+            return primitive.arrayType(rank);
+        }
+
+        @Override
+        public @Nullable Object build(Results results) {
+            int[] dimensions = new int[rank];
+            for (int level = 0; level < rank; level++) {
+                dimensions[level] = (int) results.scalar(scalar + 1 + level);
+            }
+            Object flat = results.array(array);
+            int position = (int) results.scalar(rank == 1 ? scalar + 2 : scalar);
+            return flat == null ? null : results.part(flat, position, dimensions);
+        }
+
+        @Override
+        public void passOn(Arguments out) {
+            out.addArray(new ResultArray(array));
+            for (int at = 0; at < scalarCount(); at++) {
+                out.addResultScalar(scalar + at);
+            }
+        }
+    }
+
+    /** Always an argument, since work cannot create one. Its starts and lengths are the next two arrays. */
+    record Ragged(@Override Class<?> type, int array) implements Shape {
+        static final int ARRAY_COUNT = 3;
+
+        @Override
+        public @Nullable Object build(Results results) {
+            return results.array(array);
+        }
+
+        @Override
+        public void passOn(Arguments out) {
+            for (int at = 0; at < ARRAY_COUNT; at++) {
+                out.addArray(new ResultArray(array + at));
+            }
+        }
+    }
+
+    /** A constant of an enum, by its ordinal. */
+    record Constant(@Override Class<?> type, int scalar) implements Shape {
+        @Override
+        public Object build(Results results) {
+            Class<?> declaring = type.isEnum() ? type : Objects.requireNonNull(type.getSuperclass());
+            return declaring.getEnumConstants()[(int) results.scalar(scalar)];
+        }
+    }
+
+    record Component(FieldAccess field, Shape value) {}
+
+    /** A new object. Its constructor has run on the device, and must not run again. */
+    record Instance(@Override Class<?> type, List<Component> components) implements Shape {
+        @Override
+        public Object build(Results results) {
+            Object object = NativeAccess.allocate(type);
+            for (Component component : components) {
+                component.field.set(object, results.once(component.value));
+            }
+            return object;
+        }
+    }
+
+    record Elements(@Override Class<?> type, List<Shape> elements) implements Shape {
+        @Override
+        public Object build(Results results) {
+            Object array = Array.newInstance(type.getComponentType(), elements.size());
+            for (int at = 0; at < elements.size(); at++) {
+                Array.set(array, at, results.once(elements.get(at)));
+            }
+            return array;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.cortado.internal.compile;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads what {@code encode.rs} writes of a result's shape, and numbers its scalars and arrays. */
+final class ShapeReader {
+    private final Wire.Reader in;
+    private final ClassTable classes;
+    private final List<Shape> complete = new ArrayList<>();
+    private int scalars;
+    private int arrays;
+
+    private enum Tag {
+        NULL,
+        SCALAR,
+        WHOLE,
+        PART,
+        RAGGED,
+        PASSED,
+        CONSTANT,
+        INSTANCE,
+        ELEMENTS,
+        AGAIN
+    }
+
+    ShapeReader(Wire.Reader in, ClassTable classes) {
+        this.in = in;
+        this.classes = classes;
+    }
+
+    Shape read() {
+        return switch (Tag.values()[in.number()]) {
+            case NULL -> new Shape.Null();
+            case SCALAR -> new Shape.Scalar(in.primitive(), scalars++);
+            case WHOLE -> new Shape.Whole(in.primitive().arrayType(1), arrays++);
+            case PART -> {
+                Shape.Part part = new Shape.Part(in.primitive(), in.number(), arrays++, scalars);
+                scalars += part.scalarCount();
+                yield part;
+            }
+            case RAGGED -> {
+                Shape ragged = new Shape.Ragged(in.primitive().arrayType(2), arrays);
+                arrays += Shape.Ragged.ARRAY_COUNT;
+                yield ragged;
+            }
+            case PASSED -> new Shape.Passed(in.number());
+            case CONSTANT -> new Shape.Constant(classes.get(in.number()), scalars++);
+            case INSTANCE -> completed(new Shape.Instance(classes.get(in.number()), components()));
+            case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
+            case AGAIN -> complete.get(in.number());
+        };
+    }
+
+    private Shape completed(Shape shape) {
+        complete.add(shape);
+        return shape;
+    }
+
+    private List<Shape.Component> components() {
+        List<Shape.Component> components = new ArrayList<>();
+        for (int left = in.number(); left > 0; left--) {
+            components.add(new Shape.Component(new FieldAccess(classes.get(in.number()), in.text()), read()));
+        }
+        return components;
+    }
+
+    private List<Shape> elements() {
+        List<Shape> elements = new ArrayList<>();
+        for (int left = in.number(); left > 0; left--) {
+            elements.add(read());
+        }
+        return elements;
+    }
+}

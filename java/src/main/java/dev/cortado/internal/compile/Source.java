@@ -1,0 +1,96 @@
+package dev.cortado.internal.compile;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Where one input is read from at each submission. An {@code int} names an earlier input, whose guard has held. */
+sealed interface Source {
+    /** Returns the value: boxed if it is primitive, and {@link Pending} if an earlier stage has yet to give it. */
+    @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs);
+
+    /** Returns the type that every value has. */
+    default Class<?> type() {
+        return Object.class;
+    }
+
+    record Root(int index, @Override Class<?> type) implements Source {
+        @Override
+        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            return roots[index];
+        }
+    }
+
+    record StaticField(FieldAccess field) implements Source {
+        @Override
+        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            return field.get(null);
+        }
+
+        @Override
+        public Class<?> type() {
+            return field.type();
+        }
+    }
+
+    record InstanceField(int object, FieldAccess field) implements Source {
+        @Override
+        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            return inputs[object] instanceof Pending pending ? pending.field(field) : field.get(inputs[object]);
+        }
+
+        @Override
+        public Class<?> type() {
+            return field.type();
+        }
+    }
+
+    /** The number in a box. */
+    record Unboxed(int box, @Override Class<?> type) implements Source {
+        @Override
+        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            return inputs[box];
+        }
+    }
+
+    record Length(int array) implements Source {
+        @Override
+        public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            Object elements = Objects.requireNonNull(inputs[array]);
+            return elements instanceof Pending pending ? pending.length() : ((Object[]) elements).length;
+        }
+
+        @Override
+        public Class<?> type() {
+            return int.class;
+        }
+    }
+
+    record Element(int array, int index) implements Source {
+        @Override
+        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            Object elements = Objects.requireNonNull(inputs[array]);
+            return elements instanceof Pending pending ? pending.element(index) : ((Object[]) elements)[index];
+        }
+    }
+
+    record Contents(int gpuArray) implements Source {
+        @Override
+        public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            return (Resident) Objects.requireNonNull(inputs[gpuArray]);
+        }
+    }
+
+    record Same(int first, int second) implements Source {
+        @Override
+        public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+            return inputs[first] instanceof Pending a && inputs[second] instanceof Pending b
+                    ? a.shape() == b.shape()
+                    : inputs[first] == inputs[second];
+        }
+
+        @Override
+        public Class<?> type() {
+            return boolean.class;
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.cortado.internal.compile;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The outcome of one compilation: a program or a refusal, for all submissions whose inputs are as it assumed. */
+final class Variant {
+    /** Null where an input can never change, and need not be read again. */
+    private final @Nullable Input[] inputs;
+
+    private final int scalarCount;
+    private final int arrayCount;
+    private final @Nullable Program program;
+    private final @Nullable Refusal refusal;
+
+    /** Reads the native compiler's reply. */
+    Variant(Linkage linkage, Wire.Reader reply) {
+        inputs = new Input[linkage.inputs().size()];
+        for (int at = 0; at < inputs.length; at++) {
+            Input input = linkage.inputs().get(at);
+            inputs[at] = input.isFixed() ? null : input;
+        }
+        scalarCount = linkage.arguments.scalars().length;
+        arrayCount = linkage.arguments.arrays().length;
+
+        String kernel = reply.text();
+        String report = reply.text();
+        boolean accepted = reply.flag();
+        program = accepted ? new Program(kernel, report, reply, linkage.classes) : null;
+        refusal = accepted ? null : new Refusal(reply.reason(), kernel, reply.text(), report);
+    }
+
+    /** Returns the call, or null if the inputs are not as this variant assumes. */
+    @Nullable Call tryCall(@Nullable Object[] roots) {
+        @Nullable Object[] values = new Object[inputs.length];
+        Arguments arguments = new Arguments(scalarCount, arrayCount);
+        try {
+            for (int at = 0; at < inputs.length; at++) {
+                Input input = inputs[at];
+                if (input != null) {
+                    values[at] = input.source().read(roots, values);
+                    if (!input.bind(values[at], arguments)) {
+                        return null;
+                    }
+                }
+            }
+        } catch (LinkFailure e) {
+            // Compiling meets the same obstacle, and says where.
+            return null;
+        }
+        return call(values, arguments, false);
+    }
+
+    Call call(@Nullable Object[] values, Arguments arguments, boolean compiledNow) {
+        if (refusal != null) {
+            throw refusal;
+        }
+        return new Call(Objects.requireNonNull(program), values, arguments, compiledNow);
+    }
+}

@@ -1,0 +1,48 @@
+//! What `Shape.java` and `Program.java` read.
+
+use cortado_frontend::Shape;
+use cortado_ir::{FaultKind, Frame, Site, SourceMap};
+
+use super::wire::Writer;
+
+pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
+    match result {
+        Shape::Null => out.int(0),
+        Shape::Scalar(elem) => out.int(1).elem(*elem),
+        Shape::Array(elem) => out.int(2).elem(*elem),
+        Shape::Row(elem) => out.int(3).elem(*elem).int(1),
+        Shape::Grid(elem, rank) => out.int(3).elem(*elem).int((*rank).into()),
+        Shape::Ragged(elem) => out.int(4).elem(*elem),
+        Shape::Input(input) => out.int(5).int(input.0),
+        Shape::Enum(class) => out.int(6).int(class.0),
+        Shape::Object(class, fields) => {
+            out.int(7).int(class.0).list(fields, |out, (owner, name, value)| shape(out.int(owner.0).text(name), value))
+        }
+        Shape::Elements(class, elements) => out.int(8).int(class.0).list(elements, shape),
+        Shape::Again(at) => out.int(9).int(*at),
+    }
+}
+
+/// A refusal's reason and message, or an exception's class, the pieces of its message, and its stack.
+pub fn site<'w>(out: &'w mut Writer, site: &Site, source: &SourceMap) -> &'w mut Writer {
+    let (kind, loc) = match site {
+        Site::Refusal(refusal) => return out.flag(false).reason(refusal.reason).text(&source.describe(refusal)),
+        Site::Fault(kind, loc) => (kind, *loc),
+    };
+    let (class, pieces): (&str, Vec<&str>) = match kind {
+        FaultKind::Null => ("java.lang.NullPointerException", vec![]),
+        FaultKind::Index => {
+            ("java.lang.ArrayIndexOutOfBoundsException", vec!["Index ", " out of bounds for length ", ""])
+        }
+        FaultKind::Division => ("java.lang.ArithmeticException", vec!["/ by zero"]),
+        FaultKind::NegativeSize => ("java.lang.NegativeArraySizeException", vec!["", ""]),
+        FaultKind::Thrown { class, message } => (class, message.iter().flatten().map(String::as_str).collect()),
+    };
+    let frames: Vec<_> = source.frames(loc).cloned().collect();
+    out.flag(true).text(class).list(&pieces, |out, piece| out.text(piece)).list(&frames, frame)
+}
+
+fn frame<'w>(out: &'w mut Writer, frame: &Frame) -> &'w mut Writer {
+    let file = frame.file.as_deref().unwrap_or_default();
+    out.text(&frame.class).text(&frame.method).text(file).int(frame.line.unwrap_or(u32::MAX))
+}

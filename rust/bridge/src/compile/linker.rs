@@ -1,0 +1,91 @@
+//! Puts the front end's questions to `Linkage.java`. The numbers that start them are the ordinals of its enums.
+
+use std::sync::mpsc::{Receiver, Sender};
+
+use cortado_frontend::{ClassId, ClassInfo, Input, InputId, LinkError, Linker, MethodName, Source};
+
+use super::wire::{Reader, Writer};
+
+type Result<T> = std::result::Result<T, LinkError>;
+
+/// The compiling thread's line to the thread that called from Java, which hangs up if Java throws.
+pub struct JavaLinker {
+    pub questions: Sender<Vec<u8>>,
+    pub answers: Receiver<Vec<u8>>,
+}
+
+impl JavaLinker {
+    fn ask<T>(&mut self, question: &mut Writer, read: impl FnOnce(&mut Reader) -> Option<T>) -> Result<T> {
+        self.questions.send(std::mem::take(&mut question.0)).map_err(|_| LinkError::Aborted)?;
+        let answer = self.answers.recv().map_err(|_| LinkError::Aborted)?;
+        let mut answer = Reader(&answer);
+        let outcome = match answer.flag() {
+            Some(true) => read(&mut answer).map(Ok),
+            _ => read_refusal(&mut answer).map(Err),
+        };
+        outcome.unwrap_or(Err(LinkError::Aborted))
+    }
+}
+
+fn read_refusal(answer: &mut Reader) -> Option<LinkError> {
+    Some(LinkError::Refused { reason: answer.reason()?, problem: answer.text()?.into(), advice: answer.text()?.into() })
+}
+
+fn read_input(answer: &mut Reader) -> Option<Input> {
+    Some(match answer.int()? {
+        0 => Input::Null,
+        1 => Input::Constant(answer.elem()?, answer.long()?),
+        2 => Input::Scalar(answer.elem()?),
+        3 => Input::Array(answer.elem()?),
+        4 => Input::Grid(answer.elem()?, answer.int()?.try_into().ok()?),
+        5 => Input::Part(answer.elem()?, answer.int()?.try_into().ok()?),
+        6 => Input::Ragged(answer.elem()?),
+        7 => Input::Object { class: answer.class()?, pending: answer.flag()? },
+        _ => return None,
+    })
+}
+
+impl Linker for JavaLinker {
+    fn find_class(&mut self, from: ClassId, name: &str) -> Result<ClassId> {
+        self.ask(Writer::default().int(0).int(from.0).text(name), |answer| answer.class())
+    }
+
+    fn describe(&mut self, class: ClassId) -> Result<ClassInfo> {
+        self.ask(Writer::default().int(1).int(class.0), |answer| {
+            Some(ClassInfo {
+                name: answer.text()?.into(),
+                superclass: answer.classes()?.pop(),
+                interfaces: answer.classes()?,
+                is_platform: answer.flag()?,
+                is_lambda: answer.flag()?,
+            })
+        })
+    }
+
+    fn class_file(&mut self, class: ClassId) -> Result<Vec<u8>> {
+        self.ask(Writer::default().int(2).int(class.0), |answer| answer.bytes().map(<[u8]>::to_vec))
+    }
+
+    fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Result<bool> {
+        self.ask(Writer::default().int(3).int(class.0).int(of.0), |answer| answer.flag())
+    }
+
+    fn implementation(&mut self, lambda: InputId) -> Result<(MethodName, u32)> {
+        self.ask(Writer::default().int(4).int(lambda.0), |answer| Some((answer.method()?, answer.int()?)))
+    }
+
+    fn input(&mut self, source: &Source) -> Result<Input> {
+        let mut question = Writer::default();
+        match source {
+            Source::Root(at) => question.int(5).int(*at),
+            Source::Field { object, class, name } => {
+                question.int(6).int(object.map_or(u32::MAX, |object| object.0)).int(class.0).text(name)
+            }
+            Source::Length(array) => question.int(7).int(array.0),
+            Source::Element(array, at) => question.int(8).int(array.0).int(*at),
+            Source::Contents(array) => question.int(9).int(array.0),
+            Source::Same(a, b) => question.int(10).int(a.0).int(b.0),
+        };
+        self.ask(&mut question, read_input)
+    }
+}

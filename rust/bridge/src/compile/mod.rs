@@ -1,0 +1,137 @@
+//! The entry points of `dev.cortado.internal.compile.NativeCompiler`, whose Javadoc says what each one does.
+
+mod access;
+mod encode;
+mod linker;
+mod wire;
+
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use cortado_frontend::{Entry, Failure};
+use cortado_ir::SiteId;
+use jni::objects::{JByteArray, JClass, JObject};
+use jni::sys::{jint, jlong};
+use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
+
+use crate::guard::{Error, Result, guard};
+use crate::programs;
+use linker::JavaLinker;
+use wire::{Reader, Writer};
+
+/// The compiler recurses as deeply as the code nests, and the caller's stack may be nearly spent. Overflowing it in
+/// native code would kill the JVM, so compiling has a stack of its own.
+const STACK_BYTES: usize = 128 << 20;
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_compile<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    linkage: JObject<'local>,
+    entry: JByteArray<'local>,
+) -> JByteArray<'local> {
+    guard(env, |env| {
+        let entry = read_entry(&mut Reader(&env.convert_byte_array(&entry)?)).ok_or_else(garbled)?;
+        let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
+        let compiler = thread::Builder::new()
+            .name("cortado-compile".to_owned())
+            .stack_size(STACK_BYTES)
+            .spawn(move || compile(JavaLinker { questions, answers }, &entry))
+            .map_err(|error| Error::Gpu {
+                kind: "OUT_OF_MEMORY",
+                message: format!("cannot start compiling: {error}"),
+            })?;
+        // Answers come from the calling thread, which may be initialising the very class that is asked about.
+        let served = asked
+            .into_iter()
+            .try_for_each(|question| answered.send(answer(env, &linkage, &question)?).map_err(|_| garbled()));
+        drop(answered);
+        let reply = compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        served?;
+        Ok(env.byte_array_from_slice(&reply?.0)?)
+    })
+}
+
+fn garbled() -> Error {
+    Error::Gpu { kind: "INTERNAL", message: "the compiler's Java and native halves do not match".to_owned() }
+}
+
+fn read_entry(message: &mut Reader) -> Option<Entry> {
+    Some(Entry { method: message.method()?, is_static: message.flag()? })
+}
+
+fn answer(env: &mut Env, linkage: &JObject, question: &[u8]) -> Result<Vec<u8>> {
+    env.with_local_frame(4, |env| {
+        let question = env.byte_array_from_slice(question)?;
+        let answer = env.call_method(linkage, jni_str!("answer"), jni_sig!("([B)[B"), &[JValue::Object(&question)])?;
+        let answer = env.cast_local::<JByteArray>(answer.l()?)?;
+        Ok(env.convert_byte_array(&answer)?)
+    })
+}
+
+fn compile(mut linker: JavaLinker, entry: &Entry) -> Result<Writer> {
+    let translation = cortado_frontend::translate(&mut linker, entry);
+    drop(linker);
+    let mut reply = Writer::default();
+    reply.text(&translation.kernel);
+    let translated = match translation.outcome {
+        Ok(translated) => translated,
+        Err(Failure::Aborted) => return Err(garbled()),
+        Err(Failure::Refused { reason, message }) => {
+            reply.text("").flag(false).reason(reason).text(&message);
+            return Ok(reply);
+        }
+    };
+    let compilation = cortado_compiler::compile(translated.program);
+    reply.text(&compilation.report);
+    match compilation.outcome {
+        Ok(plan) => {
+            reply.flag(true).list(&plan.arrays, |out, array| out.flag(array.may_write));
+            let handle = programs::insert(Arc::new(plan));
+            encode::shape(reply.int((handle >> 32) as u32).int(handle as u32), &translated.result)
+        }
+        Err(refused) => {
+            reply.flag(false).reason(refused.refusal.reason).text(&refused.source.describe(&refused.refusal))
+        }
+    };
+    Ok(reply)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_site<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    program: jlong,
+    site: jint,
+) -> JByteArray<'local> {
+    guard(env, |env| {
+        let plan = programs::get(program)?;
+        let found = u32::try_from(site).ok().and_then(|site| plan.source.site(SiteId::from_u32(site)));
+        let found = found.ok_or_else(|| Error::Argument(format!("the program has no site {site}")))?;
+        Ok(env.byte_array_from_slice(&encode::site(&mut Writer::default(), found, &plan.source).0)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_modules<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    program: jlong,
+) -> JByteArray<'local> {
+    guard(env, |env| {
+        let mut reply = Writer::default();
+        reply.list(&programs::get(program)?.kernels, |out, kernel| {
+            out.text(&kernel.name).text(&cortado_ptx::module(kernel))
+        });
+        Ok(env.byte_array_from_slice(&reply.0)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_release<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    program: jlong,
+) {
+    guard(env, |_| programs::remove(program).map(drop));
+}

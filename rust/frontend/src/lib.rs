@@ -1,0 +1,50 @@
+//! Turns JVM bytecode into one [`cortado_ir::Program`], by abstract interpretation with every call inlined.
+//!
+//! Only numbers and primitive arrays reach the IR. Objects that the work creates are replaced by their fields, and
+//! objects that it is given are read through a [`Linker`], each number or array in them becoming a parameter.
+#![forbid(unsafe_code)]
+
+mod bytecode;
+mod classes;
+mod classfile;
+pub mod limits;
+mod linker;
+mod shape;
+mod translate;
+
+use cortado_ir::{Program, Reason};
+
+pub use linker::{ClassId, ClassInfo, Input, InputId, LinkError, Linker, MethodName, Source};
+pub use shape::Shape;
+pub use translate::translate;
+
+/// The call that a submission stands for. Its arguments, the receiver first, are the linker's roots.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub method: MethodName,
+    pub is_static: bool,
+}
+
+#[derive(Debug)]
+pub struct Translation {
+    /// The work's method, as `Class.method`.
+    pub kernel: String,
+    pub outcome: Result<Translated, Failure>,
+}
+
+#[derive(Debug)]
+pub struct Translated {
+    /// Its parameters are those of the linker's answers, in the order of the answers.
+    pub program: Program,
+    /// How the values that it returns make up the Java result.
+    pub result: Shape,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{message}")]
+    Refused { reason: Reason, message: String },
+    /// The linker gave [`LinkError::Aborted`].
+    #[error("linking was aborted")]
+    Aborted,
+}

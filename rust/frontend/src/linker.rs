@@ -1,0 +1,103 @@
+//! What the front end asks of the JVM.
+
+use std::sync::Arc;
+
+use cortado_ir::{Elem, Reason};
+
+/// A loaded class. The linker numbers them, and gives one class one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClassId(pub u32);
+
+impl ClassId {
+    /// A class of Cortado's own, from which the JDK and the device's math library can be found.
+    pub const LIBRARY: ClassId = ClassId(0);
+}
+
+/// The position of an answer among all the answers to [`Linker::input`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InputId(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct ClassInfo {
+    /// In the internal form: `java/lang/Math`, `[I`.
+    pub name: Arc<str>,
+    pub superclass: Option<ClassId>,
+    pub interfaces: Vec<ClassId>,
+    /// Part of the JDK.
+    pub is_platform: bool,
+    /// Made by the JVM for a lambda, so that it has no class file.
+    pub is_lambda: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MethodName {
+    pub class: ClassId,
+    pub name: Arc<str>,
+    pub descriptor: Arc<str>,
+}
+
+/// Where a value is read from at each submission.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// An argument of the entry.
+    Root(u32),
+    /// A field that `class` itself declares; static if there is no object.
+    Field { object: Option<InputId>, class: ClassId, name: Arc<str> },
+    /// The length of an array of objects, which is answered as a constant.
+    Length(InputId),
+    /// An element of an array of objects.
+    Element(InputId, u32),
+    /// The array behind a `GpuArray`.
+    Contents(InputId),
+    /// A `boolean`: whether two inputs are one object.
+    Same(InputId, InputId),
+}
+
+/// What a source holds. The program serves only submissions for which every answer is the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Null,
+    /// A `static final` primitive or a length, as the bits of its value type.
+    Constant(Elem, u64),
+    /// Adds a scalar parameter.
+    Scalar(Elem),
+    /// Adds an array parameter, which may be null.
+    Array(Elem),
+    /// A rectangular array of arrays of this rank. Adds its elements as an array, and a scalar for each dimension.
+    Grid(Elem, u8),
+    /// A row or grid of this rank that an earlier stage returns. Adds a parameter for each value of its shape.
+    Part(Elem, u8),
+    /// Any other array of primitive arrays. Adds its elements, and an `int[]` each of rows' starts and lengths.
+    Ragged(Elem),
+    /// An object of exactly this class. One that is `pending` is an earlier stage's result, and does not exist yet.
+    Object {
+        class: ClassId,
+        pending: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum LinkError {
+    /// The work is to be refused in these words.
+    Refused { reason: Reason, problem: String, advice: String },
+    /// The linker has an error of its own to report.
+    Aborted,
+}
+
+pub trait Linker {
+    /// The class that an internal name means to the code of `from`.
+    fn find_class(&mut self, from: ClassId, name: &str) -> Result<ClassId, LinkError>;
+
+    fn describe(&mut self, class: ClassId) -> Result<ClassInfo, LinkError>;
+
+    fn class_file(&mut self, class: ClassId) -> Result<Vec<u8>, LinkError>;
+
+    fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Result<bool, LinkError>;
+
+    /// Asked at most once for each source.
+    fn input(&mut self, source: &Source) -> Result<Input, LinkError>;
+
+    /// The method behind an input whose class is a lambda's, and how many values it captured, in the fields `arg$1`
+    /// and onwards.
+    fn implementation(&mut self, lambda: InputId) -> Result<(MethodName, u32), LinkError>;
+}

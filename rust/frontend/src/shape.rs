@@ -1,0 +1,33 @@
+//! How a Java result is rebuilt from the numbers and arrays that a program returns.
+
+use std::sync::Arc;
+
+use cortado_ir::Elem;
+
+use crate::{ClassId, InputId};
+
+/// Each shape takes the next of the returned scalars and arrays, counting depth first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Null,
+    /// One scalar: a primitive, or its box.
+    Scalar(Elem),
+    /// One array.
+    Array(Elem),
+    /// A row: the flat array, then the scalars start, length and row number.
+    Row(Elem),
+    /// A rectangular array of arrays of this rank: the flat array, its number among its siblings, its dimensions.
+    Grid(Elem, u8),
+    /// The flat array, the starts and the lengths.
+    Ragged(Elem),
+    /// The very object that was passed in.
+    Input(InputId),
+    /// One scalar: the ordinal of a constant.
+    Enum(ClassId),
+    /// A new object, with the declaring class and the name of each field.
+    Object(ClassId, Vec<(ClassId, Arc<str>, Shape)>),
+    /// A new array of objects, of this array class.
+    Elements(ClassId, Vec<Shape>),
+    /// An `Object` or `Elements` that is already complete, numbered in the order in which they were completed.
+    Again(u32),
+}

@@ -1,0 +1,68 @@
+//! Arithmetic, conversions and three-way comparisons.
+
+use cortado_ir::{BinaryOp, Cond, Elem, FaultKind, Op, Type, UnaryOp, Value};
+
+use super::{Result, Translator};
+use crate::bytecode::Test;
+
+impl Translator<'_, '_> {
+    pub(super) fn binary(&mut self, op: BinaryOp, ty: Type) -> Result<Value> {
+        let b = self.pop_number(if op.is_shift() { Type::I32 } else { ty })?;
+        let a = self.pop_number(ty)?;
+        if ty.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
+            let nonzero = self.ir().compare_with(Cond::Ne, b, 0);
+            self.check(FaultKind::Division, nonzero, &[])?;
+        }
+        Ok(self.ir().binary(op, a, b))
+    }
+
+    pub(super) fn convert(&mut self, from: Type, to: Type) -> Result<Value> {
+        use UnaryOp::*;
+        let value = self.pop_number(from)?;
+        // `Math` has these for double only. On a float, doing them in float gives the same bits.
+        if let (Type::F64, Type::F32, Op::Unary(op @ (Sqrt | Floor | Ceil | Rint))) = (from, to, self.func[value].op)
+            && let Some(narrow) = self.widened_float(self.func[value].args[0])
+        {
+            return Ok(self.ir().unary(op, narrow));
+        }
+        Ok(self.ir().convert(to, value))
+    }
+
+    /// The float that a double was made from.
+    pub(super) fn widened_float(&self, value: Value) -> Option<Value> {
+        let inst = &self.func[value];
+        inst.args.first().copied().filter(|&from| inst.op == Op::Convert && self.func.ty(from) == Type::F32)
+    }
+
+    pub(super) fn narrow(&mut self, to: Elem) -> Result<Value> {
+        let value = self.pop_number(Type::I32)?;
+        Ok(match to {
+            Elem::Byte => self.ir().unary(UnaryOp::ToByte, value),
+            Elem::Short => self.ir().unary(UnaryOp::ToShort, value),
+            _ => self.ir().binary_with(BinaryOp::And, value, 0xFFFF),
+        })
+    }
+
+    /// `lcmp`, `fcmpl` and their kin, where no branch follows.
+    pub(super) fn order(&mut self, ty: Type, unordered: i32) -> Result<Value> {
+        let (b, a) = (self.pop_number(ty)?, self.pop_number(ty)?);
+        let (test, sign) = if unordered < 0 { (Test::Gt, 1) } else { (Test::Lt, -1) };
+        let (ordered, equal) = (self.compare(test, a, b), self.compare(Test::Eq, a, b));
+        let [sign, zero, opposite] = [sign, 0, -sign].map(|value| self.int(value));
+        let otherwise = self.ir().select(equal, zero, opposite);
+        Ok(self.ir().select(ordered, sign, otherwise))
+    }
+
+    /// As Java's operators: of a NaN, only `Ne` holds.
+    pub(super) fn compare(&mut self, test: Test, a: Value, b: Value) -> Value {
+        let (cond, a, b) = match test {
+            Test::Eq => (Cond::Eq, a, b),
+            Test::Ne => (Cond::Ne, a, b),
+            Test::Lt => (Cond::Lt, a, b),
+            Test::Le => (Cond::Le, a, b),
+            Test::Gt => (Cond::Lt, b, a),
+            Test::Ge => (Cond::Le, b, a),
+        };
+        self.ir().compare(cond, a, b)
+    }
+}

@@ -1,0 +1,118 @@
+//! Arrays of primitives, and the instructions that all arrays share.
+
+use cortado_ir::{Cond, Elem, FaultKind, Op, Type, Value};
+
+use super::slot::{Array, Form, Layout, Opaque, Slot};
+use super::{Obstacle, Result, Stop, Translator};
+
+impl Translator<'_, '_> {
+    pub(super) fn new_array(&mut self, elem: Elem) -> Result<Slot> {
+        let length = self.pop_number(Type::I32)?;
+        self.check_size(length)?;
+        Ok(Slot::Array(self.zeroed(elem, length)))
+    }
+
+    pub(super) fn zeroed(&mut self, elem: Elem, length: Value) -> Array {
+        Array::new(elem, Layout::Whole, &[self.ir().op(Op::NewArray, Type::Array(elem), &[length])])
+    }
+
+    pub(super) fn check_size(&mut self, length: Value) -> Result<()> {
+        let zero = self.int(0);
+        let holds = self.ir().compare(Cond::Le, zero, length);
+        self.check(FaultKind::NegativeSize, holds, &[length])
+    }
+
+    /// The length, or -1 for null.
+    pub(super) fn length_or_null(&mut self, array: &Array) -> Value {
+        match array.form.layout {
+            Layout::Whole => self.ir().length(array.data()),
+            Layout::Row | Layout::Grid(_) => array.parts[2],
+            Layout::Ragged => self.ir().length(array.parts[1]),
+        }
+    }
+
+    /// The length, after a check for null.
+    pub(super) fn array_length(&mut self, slot: &Slot) -> Result<Value> {
+        match slot {
+            Slot::Array(array) => {
+                let (zero, length) = (self.int(0), self.length_or_null(array));
+                if self.func[array.data()].op != Op::NewArray {
+                    let present = self.ir().compare(Cond::Le, zero, length);
+                    self.check(FaultKind::Null, present, &[])?;
+                }
+                Ok(length)
+            }
+            _ => self.element_count(slot).map(|count| self.int(count as i32)),
+        }
+    }
+
+    pub(super) fn not_an_array(&mut self, slot: &Slot) -> Stop {
+        match self.class_of(slot).and_then(|class| self.class_title(class)) {
+            Ok(class) => self.refuse(Obstacle::ObjectArray(class)),
+            Err(stop) => stop,
+        }
+    }
+
+    fn check_index(&mut self, array: &Slot, index: Value) -> Result<()> {
+        let length = self.array_length(array)?;
+        let within = self.ir().compare(Cond::LtUnsigned, index, length);
+        self.check(FaultKind::Index, within, &[index, length])
+    }
+
+    /// Where an element of an array of primitives is in its data.
+    pub(super) fn position(&mut self, array: &Array, index: Value) -> Value {
+        match *array.parts {
+            [_, start, _, row] => self.ir().op(Op::Cell, Type::I32, &[start, index, row]),
+            _ => index,
+        }
+    }
+
+    pub(super) fn array_load(&mut self) -> Result<Slot> {
+        let (index, slot) = (self.pop_number(Type::I32)?, self.pop()?);
+        self.check_index(&slot, index)?;
+        match slot {
+            Slot::Array(array) if array.form.rank() == 1 => {
+                let position = self.position(&array, index);
+                Ok(Slot::Number(self.ir().load(array.data(), position)))
+            }
+            Slot::Array(array) => Ok(Slot::Array(self.row(&array, index))),
+            _ => self.load_element(&slot, index),
+        }
+    }
+
+    pub(super) fn array_store(&mut self) -> Result<()> {
+        let (value, index, slot) = (self.pop()?, self.pop_number(Type::I32)?, self.pop()?);
+        if slot == Slot::Opaque(Opaque::Probes) {
+            return Ok(());
+        }
+        self.check_index(&slot, index)?;
+        match slot {
+            Slot::Array(array) if array.form.rank() == 1 => {
+                let value = self.number(&value, array.form.elem.value_type())?;
+                let position = self.position(&array, index);
+                self.ir().store(array.data(), position, value);
+                Ok(())
+            }
+            Slot::Array(_) => Err(self.refuse(Obstacle::RowReplaced)),
+            _ => self.store_element(&slot, index, value),
+        }
+    }
+
+    /// An array, or null, described in the given form.
+    pub(super) fn in_form(&mut self, slot: &Slot, form: Form) -> Option<Array> {
+        let (zero, none) = (self.int(0), self.int(-1));
+        let mut null = |elem| self.func.constant(Type::Array(elem), 0);
+        let parts = match (slot, form.layout) {
+            (Slot::Array(array), _) if array.form == form => return Some(array.clone()),
+            (Slot::Array(array), Layout::Row) if array.form.join(form).is_some() => {
+                vec![array.data(), zero, self.length_or_null(array), zero]
+            }
+            (Slot::Null, Layout::Whole) => vec![null(form.elem)],
+            (Slot::Null, Layout::Row) => vec![null(form.elem), zero, none, zero],
+            (Slot::Null, Layout::Grid(rank)) => [vec![null(form.elem), zero], vec![none; rank.into()]].concat(),
+            (Slot::Null, Layout::Ragged) => vec![null(form.elem), null(Elem::Int), null(Elem::Int)],
+            _ => return None,
+        };
+        Some(Array { form, parts: parts.into() })
+    }
+}

@@ -1,0 +1,150 @@
+//! `clone` and `System.arraycopy`, as plain loops.
+
+use cortado_ir::{BinaryOp, Cond, Edge, FaultKind, Frame, Op, Type, Value};
+
+use super::slot::{Array, Layout, Slot};
+use super::{Obstacle, Result, Translator, UNVERIFIABLE};
+
+/// Ends a piece of an exception's message when the detail after it is to be printed without a sign.
+const UNSIGNED_DETAIL: char = '\0';
+
+/// The elements of an array from some index on.
+#[derive(Clone, Copy)]
+struct Span<'a> {
+    array: &'a Array,
+    start: Value,
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn clone_array(&mut self, slot: &Slot) -> Result<Slot> {
+        let array = self.primitive_array(slot)?;
+        let length = self.array_length(slot)?;
+        let start = self.int(0);
+        Ok(Slot::Array(self.copy_out(Span { array: &array, start }, length)))
+    }
+
+    fn primitive_array(&mut self, slot: &Slot) -> Result<Array> {
+        match slot {
+            Slot::Array(array) if array.form.rank() == 1 => Ok(array.clone()),
+            Slot::Array(_) => Err(self.refuse(Obstacle::RowsShared)),
+            _ => Err(self.not_an_array(slot)),
+        }
+    }
+
+    pub(super) fn array_copy(&mut self, arguments: &[Slot]) -> Result<()> {
+        let [source, source_start, target, target_start, count] = arguments else { return Err(UNVERIFIABLE.into()) };
+        let count = self.number(count, Type::I32)?;
+        let starts = [self.number(source_start, Type::I32)?, self.number(target_start, Type::I32)?];
+
+        // The JVM reports these faults from within the native method.
+        let caller = self.loc();
+        let file = Some("System.java".into());
+        let frame = Frame { class: "java.lang.System".into(), method: "arraycopy".into(), file, line: None };
+        let native = self.source.loc(frame, caller);
+        let move_to = |this: &mut Self, loc| this.activations.last_mut().map(|activation| activation.loc = loc);
+        move_to(self, native);
+        let checked = self.check_copy([source, target], starts, count);
+        move_to(self, caller);
+        let [source, target] = checked?;
+
+        self.move_elements(Span { array: &source, start: starts[0] }, Span { array: &target, start: starts[1] }, count);
+        Ok(())
+    }
+
+    /// HotSpot's checks, in its order and its words.
+    fn check_copy(&mut self, slots: [&Slot; 2], starts: [Value; 2], count: Value) -> Result<[Array; 2]> {
+        let lengths = [self.array_length(slots[0])?, self.array_length(slots[1])?];
+        let arrays = [self.primitive_array(slots[0])?, self.primitive_array(slots[1])?];
+        let [found, wanted] = arrays.each_ref().map(|array| array.form.elem.java_name());
+        if found != wanted {
+            return Err(self.refuse(Obstacle::WrongType { found: format!("{found}[]"), wanted: format!("{wanted}[]") }));
+        }
+        let fault = |pieces: &[&str]| FaultKind::Thrown {
+            class: "java.lang.ArrayIndexOutOfBoundsException".into(),
+            message: Some(pieces.iter().map(|&piece| piece.to_owned()).collect()),
+        };
+        let (zero, bounds) = (self.int(0), format!(" out of bounds for {found}["));
+        let ends = || ["source", "destination"].into_iter().zip(starts).zip(lengths);
+        for ((end, start), length) in ends() {
+            let holds = self.ir().compare(Cond::Le, zero, start);
+            self.check(fault(&[&format!("arraycopy: {end} index "), &bounds, "]"]), holds, &[start, length])?;
+        }
+        let holds = self.ir().compare(Cond::Le, zero, count);
+        self.check(fault(&["arraycopy: length ", " is negative"]), holds, &[count])?;
+        for ((end, start), length) in ends() {
+            let last = self.ir().add(start, count);
+            let holds = self.ir().compare(Cond::LeUnsigned, last, length);
+            let opening = format!("arraycopy: last {end} index {UNSIGNED_DETAIL}");
+            self.check(fault(&[&opening, &bounds, "]"]), holds, &[last, length])?;
+        }
+        Ok(arrays)
+    }
+
+    /// Copies as if through a temporary array.
+    fn move_elements(&mut self, from: Span, to: Span, count: Value) {
+        let (source, target) = (from.array.data(), to.array.data());
+        let mut overlaps = self.ir().compare(Cond::Eq, source, target);
+        if [from, to].iter().all(|span| span.array.form.layout == Layout::Row) {
+            let same_row = self.ir().compare(Cond::Eq, from.array.parts[3], to.array.parts[3]);
+            overlaps = self.ir().and(overlaps, same_row);
+        }
+        // Within what may be one iteration of a parallel loop, a temporary array of any size is not to be had.
+        let in_loop = self.activations.iter().any(|activation| activation.loop_depth() > 0);
+        let is_shared =
+            source == target && self.func[source].op == Op::Param && from.array.form.layout == Layout::Whole;
+        let in_place = in_loop && !is_shared;
+        let moves = self.ir().compare(if in_place { Cond::Lt } else { Cond::Ne }, from.start, to.start);
+        let needs_care = self.ir().and(overlaps, moves);
+
+        let done = self.func.add_block();
+        let alternative = |this: &mut Self, careful: bool| {
+            if careful && !in_place {
+                let (temporary, start) = (this.copy_out(from, count), this.int(0));
+                this.copy_loop(Span { array: &temporary, start }, to, count, false);
+            } else {
+                this.copy_loop(from, to, count, careful);
+            }
+            this.ir().jump(done, &[]);
+        };
+        match self.func.bits(needs_care) {
+            Some(bits) => alternative(self, bits != 0),
+            None => {
+                let plain = self.fork(needs_care);
+                alternative(self, true);
+                self.resume(plain);
+                alternative(self, false);
+            }
+        }
+        self.block = done;
+    }
+
+    fn copy_out(&mut self, from: Span, count: Value) -> Array {
+        let (copy, start) = (self.zeroed(from.array.form.elem, count), self.int(0));
+        self.copy_loop(from, Span { array: &copy, start }, count, false);
+        copy
+    }
+
+    fn copy_loop(&mut self, from: Span, to: Span, count: Value, backwards: bool) {
+        let [header, body, exit] = [(); 3].map(|()| self.func.add_block());
+        self.func[header].loc = self.loc();
+        let (zero, index) = (self.int(0), self.func.add_param(header, Type::I32));
+        let first = if backwards { self.ir().binary_with(BinaryOp::Add, count, -1) } else { zero };
+        self.ir().jump(header, &[first]);
+
+        self.block = header;
+        let (cond, low, high) = if backwards { (Cond::Le, zero, index) } else { (Cond::Lt, index, count) };
+        let more = self.ir().compare(cond, low, high);
+        self.ir().branch(more, Edge::new(body, &[]), Edge::new(exit, &[]));
+
+        self.block = body;
+        let [source, target] = [from, to].map(|span| {
+            let at = self.ir().add(span.start, index);
+            self.position(span.array, at)
+        });
+        let element = self.ir().load(from.array.data(), source);
+        self.ir().store(to.array.data(), target, element);
+        let next = self.ir().binary_with(BinaryOp::Add, index, if backwards { -1 } else { 1 });
+        self.ir().jump(header, &[next]);
+        self.block = exit;
+    }
+}

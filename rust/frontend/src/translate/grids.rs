@@ -1,0 +1,129 @@
+//! Arrays of arrays, which are held flat, and short arrays of objects, which are held element by element.
+
+use cortado_ir::{BinaryOp, Cond, FaultKind, Type, Value};
+
+use super::objects::{Identity, Kind};
+use super::slot::{Array, Layout, Slot};
+use super::{Obstacle, Result, Translator};
+use crate::classfile::{JavaType, simple_name};
+use crate::{Source, limits};
+
+impl Translator<'_, '_> {
+    pub(super) fn new_grid(&mut self, class: &str, rank: u8) -> Result<Slot> {
+        let innermost = class.get(rank.into()..).filter(|_| rank >= 2).map(JavaType::parse);
+        let Some(Ok(JavaType::Primitive(elem))) = innermost else {
+            return Err(self.refuse(Obstacle::UnsizedRows(simple_name(class))));
+        };
+        let slots = self.pop_many(rank.into())?;
+        let dimensions = slots.iter().map(|slot| self.number(slot, Type::I32)).collect::<Result<Vec<_>>>()?;
+        dimensions.iter().try_for_each(|&dimension| self.check_size(dimension))?;
+
+        let mut total = dimensions[0];
+        for &dimension in &dimensions[1..] {
+            let [a, b] = [total, dimension].map(|factor| self.ir().convert(Type::I64, factor));
+            let exact = self.ir().mul(a, b);
+            let fits = self.ir().compare_with(Cond::Le, exact, i32::MAX.into());
+            self.refuse_unless(fits, Obstacle::GridTooLarge)?;
+            total = self.ir().mul(total, dimension);
+        }
+        let parts = [vec![self.zeroed(elem, total).data(), self.int(0)], dimensions].concat();
+        Ok(Slot::Array(Array::new(elem, Layout::Grid(rank), &parts)))
+    }
+
+    /// An element of an array of arrays, at an index that has been checked.
+    pub(super) fn row(&mut self, array: &Array, index: Value) -> Array {
+        let (elem, data) = (array.form.elem, array.data());
+        let Layout::Grid(rank) = array.form.layout else {
+            let [start, length] = [1, 2].map(|table| self.ir().load(array.parts[table], index));
+            return Array::new(elem, Layout::Row, &[data, start, length, index]);
+        };
+        let first = self.ir().mul(array.parts[1], array.parts[2]);
+        let position = self.ir().add(first, index);
+        match array.parts[3..] {
+            [columns] => {
+                let start = self.ir().binary(BinaryOp::Mul, position, columns);
+                Array::new(elem, Layout::Row, &[data, start, columns, position])
+            }
+            ref inner => Array::new(elem, Layout::Grid(rank - 1), &[&[data, position], inner].concat()),
+        }
+    }
+
+    pub(super) fn new_object_array(&mut self, component: &str) -> Result<Slot> {
+        let name = if component.starts_with('[') { format!("[{component}") } else { format!("[L{component};") };
+        let length = self.pop_number(Type::I32)?;
+        self.check_size(length)?;
+        let known = self.func.int(length).map(|length| length as usize);
+        let Some(length) = known.filter(|&length| length <= limits::OBJECT_ARRAY_LENGTH) else {
+            return Err(self.refuse(object_array_obstacle(simple_name(&name))));
+        };
+        let class = self.class_named(&name)?;
+        Ok(self.allocate(class, Kind::Elements(length), vec![Slot::Null; length]))
+    }
+
+    /// The length of an array of objects.
+    pub(super) fn element_count(&mut self, array: &Slot) -> Result<usize> {
+        let class = self.class_of(array)?;
+        let count = match *array {
+            Slot::Object(id) if let Kind::Elements(count) = self.objects[id.0].kind => Some(count),
+            Slot::Input(input) if self.classes().info(class)?.name.starts_with('[') => {
+                let length = self.input(Source::Length(input))?;
+                self.func.int(self.number(&length, Type::I32)?).map(|length| length as usize)
+            }
+            _ => None,
+        };
+        count.filter(|&count| count <= limits::OBJECT_ARRAY_LENGTH).ok_or_else(|| self.not_an_array(array))
+    }
+
+    pub(super) fn element(&mut self, array: &Slot, at: usize) -> Result<Slot> {
+        match *array {
+            Slot::Object(id) => Ok(self.state.heap[&id][at].clone()),
+            Slot::Input(input) => self.input(Source::Element(input, at as u32)),
+            _ => Err(self.not_an_array(array)),
+        }
+    }
+
+    /// An index that is not constant takes one path for each element, and merges them.
+    pub(super) fn load_element(&mut self, array: &Slot, index: Value) -> Result<Slot> {
+        let count = self.element_count(array)?;
+        if let Some(at) = self.func.int(index) {
+            return self.element(array, at as usize);
+        }
+        if count == 0 {
+            let length = self.int(0);
+            return Err(self.throw(FaultKind::Index, self.loc(), &[index, length]));
+        }
+        self.charge(count)?;
+        let mut arrivals = Vec::new();
+        for at in 0..count {
+            let element = self.element(array, at)?;
+            let others = (at + 1 < count).then(|| {
+                let chosen = self.ir().compare_with(Cond::Eq, index, at as i64);
+                self.fork(chosen)
+            });
+            self.state.stack.push(element);
+            arrivals.push(self.depart());
+            others.into_iter().for_each(|others| self.resume(others));
+        }
+        self.merge(arrivals)?;
+        self.pop()
+    }
+
+    pub(super) fn store_element(&mut self, array: &Slot, index: Value, element: Slot) -> Result<()> {
+        let class = self.class_of(array)?;
+        let name = self.classes().info(class)?.name.clone();
+        let (array, at) = match (array, self.func.int(index)) {
+            (&Slot::Object(id), Some(at)) if self.objects[id.0].identity == Identity::Own => (id, at),
+            (Slot::Input(_), _) if name.starts_with("[[") => return Err(self.refuse(Obstacle::RowReplaced)),
+            _ => return Err(self.refuse(object_array_obstacle(simple_name(&name)))),
+        };
+        if let JavaType::Reference(component) = JavaType::parse(&name[1..])? {
+            let component = self.classes().find(class, &component)?;
+            self.require_class(&element, component)?;
+        }
+        self.assign(array, at as usize, element)
+    }
+}
+
+fn object_array_obstacle(class: String) -> Obstacle {
+    if class.ends_with("[][]") { Obstacle::UnsizedRows(class) } else { Obstacle::ObjectArray(class) }
+}

@@ -1,0 +1,72 @@
+//! Values that are read at submission, which become the function's parameters.
+
+use cortado_ir::{Elem, Function, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::slot::{Array, Layout, Slot};
+use super::{Result, Translator};
+use crate::{Input, InputId, Source};
+
+/// The linker's answers so far. It has given each its parameters, so a new attempt starts with them all.
+#[derive(Default)]
+pub struct Answers {
+    ids: FxHashMap<Source, InputId>,
+    inputs: Vec<Input>,
+}
+
+impl Answers {
+    pub fn get(&self, id: InputId) -> Input {
+        self.inputs[id.0 as usize]
+    }
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn input(&mut self, source: Source) -> Result<Slot> {
+        if let Some(id) = self.known.answers.ids.get(&source) {
+            return Ok(self.inputs[id.0 as usize].clone());
+        }
+        self.charge(1)?;
+        let input = self.classes().linker.input(&source)?;
+        let answers = &mut self.known.answers;
+        answers.ids.insert(source, InputId(answers.inputs.len() as u32));
+        answers.inputs.push(input);
+        Ok(self.bind(input))
+    }
+
+    pub(super) fn replay_inputs(&mut self) {
+        for input in self.known.answers.inputs.clone() {
+            self.bind(input);
+        }
+    }
+
+    fn bind(&mut self, input: Input) -> Slot {
+        let slot = match input {
+            Input::Null => Slot::Null,
+            Input::Constant(elem, bits) => Slot::Number(self.func.constant(elem.value_type(), bits)),
+            Input::Scalar(elem) => Slot::Number(self.parameter(elem.value_type())),
+            Input::Array(elem) => Slot::whole(elem, self.parameter(Type::Array(elem))),
+            Input::Grid(elem, rank) => {
+                let mut parts = vec![self.parameter(Type::Array(elem)), self.int(0)];
+                parts.extend((0..rank).map(|_| self.parameter(Type::I32)));
+                Slot::Array(Array::new(elem, Layout::Grid(rank), &parts))
+            }
+            Input::Part(elem, rank) => {
+                let (layout, scalars) = if rank == 1 { (Layout::Row, 3) } else { (Layout::Grid(rank), 1 + rank) };
+                let mut parts = vec![self.parameter(Type::Array(elem))];
+                parts.extend((0..scalars).map(|_| self.parameter(Type::I32)));
+                Slot::Array(Array::new(elem, layout, &parts))
+            }
+            Input::Ragged(elem) => {
+                let parts = [elem, Elem::Int, Elem::Int].map(|elem| self.parameter(Type::Array(elem)));
+                Slot::Array(Array::new(elem, Layout::Ragged, &parts))
+            }
+            Input::Object { .. } => Slot::Input(InputId(self.inputs.len() as u32)),
+        };
+        self.inputs.push(slot.clone());
+        slot
+    }
+
+    fn parameter(&mut self, ty: Type) -> Value {
+        self.func.add_param(Function::ENTRY, ty)
+    }
+}

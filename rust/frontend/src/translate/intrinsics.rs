@@ -1,0 +1,100 @@
+//! Methods that are not compiled from their bytecode.
+
+use cortado_ir::FaultKind;
+
+use super::calls::Call;
+use super::objects::Kind;
+use super::slot::{Opaque, Slot};
+use super::{Obstacle, Result, Translator};
+use crate::classfile::{JavaType, boxed_elem};
+use crate::{ClassId, Source};
+
+const GPU_ARRAY: &str = "dev/cortado/GpuArray";
+const GPU_FUTURE: &str = "dev/cortado/GpuFuture";
+
+impl Translator<'_, '_> {
+    /// Makes the call if it is to such a method, and then gives its result.
+    pub(super) fn intrinsic(&mut self, call: &Call) -> Result<Option<Option<Slot>>> {
+        let class = self.classes().info(call.target.class)?.name.clone();
+        let (name, arguments) = (&*call.target.name, &call.arguments[..]);
+        let result = match (&*class, name, arguments) {
+            ("java/lang/Object" | "java/lang/Record" | "java/lang/Number", "<init>", _) => None,
+            ("scala/runtime/Statics", "releaseFence", _) => None,
+            (_, "getClass", [object]) if call.signature.parameters.is_empty() => {
+                self.require_present(object)?;
+                Some(Slot::Opaque(Opaque::Reflective))
+            }
+            (_, "clone", [array]) if class.starts_with('[') => Some(self.clone_array(array)?),
+            ("java/lang/System", "arraycopy", _) => self.array_copy(arguments).map(|()| None)?,
+            ("java/lang/reflect/Array", "getLength", [array]) => Some(Slot::Number(self.array_length(array)?)),
+            ("java/lang/String" | "java/lang/StringBuilder", ..) | (_, "toString", [Slot::Text(_)]) => {
+                self.string_method(name, call.signature, arguments)?
+            }
+            ("java/lang/Throwable", "<init>", &[Slot::Object(id), ref rest @ ..]) => {
+                let at = self.state.heap[&id].len().saturating_sub(1);
+                match (&*call.target.descriptor, rest) {
+                    ("()V", _) => {}
+                    ("(Ljava/lang/String;)V", [message]) | (_, [message, Slot::Null]) => {
+                        self.assign(id, at, message.clone())?;
+                    }
+                    _ => {
+                        let class = self.class_title(self.objects[id.0].class)?;
+                        return Err(self.refuse(Obstacle::ExceptionState(class)));
+                    }
+                }
+                None
+            }
+            // Its own way to fail reads the stack trace.
+            ("kotlin/jvm/internal/Intrinsics", _, [object, ..]) if is_kotlin_null_check(name) => {
+                self.require_present(object).map(|()| None)?
+            }
+            ("scala/collection/immutable/Range", "foreach$mVc$sp" | "foreach", [range, function])
+                if !self.activations.is_empty() =>
+            {
+                self.for_each_in_range(call, range, function).map(|()| None)?
+            }
+            (GPU_ARRAY | GPU_FUTURE, ..) => Some(self.resident_method(&class, name, arguments)?),
+            (_, "valueOf", [number]) if let Some(elem) = boxed_elem(&class) => {
+                if call.signature.parameters != [JavaType::Primitive(elem)] {
+                    return Err(self.refuse(Obstacle::Strings));
+                }
+                Some(self.boxed(elem, number.clone())?)
+            }
+            _ => return Ok(self.math(&class, call)?.map(Some)),
+        };
+        Ok(Some(result))
+    }
+
+    fn require_present(&mut self, object: &Slot) -> Result<()> {
+        let present = self.is_present(object)?;
+        self.check(FaultKind::Null, present, &[])
+    }
+
+    pub(super) fn is_gpu_array(&mut self, class: ClassId) -> Result<bool> {
+        Ok(self.classes().is_a(class, GPU_ARRAY)?)
+    }
+
+    fn resident_method(&mut self, class: &str, name: &str, arguments: &[Slot]) -> Result<Slot> {
+        match (class, name, arguments) {
+            (GPU_ARRAY, "array", &[Slot::Input(array)]) => self.input(Source::Contents(array)),
+            (GPU_ARRAY, "length", &[Slot::Input(array)]) => {
+                let contents = self.input(Source::Contents(array))?;
+                self.array_length(&contents).map(Slot::Number)
+            }
+            (GPU_ARRAY, "toHost", &[Slot::Input(array)]) => {
+                let contents = self.input(Source::Contents(array))?;
+                let future = self.classes().find(ClassId::LIBRARY, GPU_FUTURE)?;
+                Ok(self.allocate(future, Kind::Download, vec![contents]))
+            }
+            (GPU_FUTURE, "get", &[Slot::Object(id)]) if matches!(self.objects[id.0].kind, Kind::Download) => {
+                Ok(self.state.heap[&id][0].clone())
+            }
+            (GPU_ARRAY, _, [Slot::Opaque(Opaque::Mixed), ..]) => Err(self.refuse(Obstacle::MixedResidents)),
+            _ => Err(self.refuse(Obstacle::HostOnly(format!("{}.{name}", crate::classfile::simple_name(class))))),
+        }
+    }
+}
+
+fn is_kotlin_null_check(name: &str) -> bool {
+    name.starts_with("checkNotNull") || matches!(name, "checkParameterIsNotNull" | "checkExpressionValueIsNotNull")
+}

@@ -1,0 +1,99 @@
+//! `Math`, and the bit methods of the boxes. Whatever is not here is compiled from the JDK's own bytecode.
+
+use std::f32::consts::{LN_2, LOG2_E};
+
+use cortado_ir::{BinaryOp, Op, Type, UnaryOp, Value};
+
+use super::calls::Call;
+use super::slot::Slot;
+use super::{Result, Translator};
+use crate::ClassId;
+use crate::bytecode::Dispatch;
+use crate::classfile::JavaType;
+
+pub const LIBRARY_PACKAGE: &str = "dev/cortado/internal/math/";
+const DEVICE_MATH: &str = "dev/cortado/internal/math/DeviceMath";
+
+impl Translator<'_, '_> {
+    /// Makes the call if the IR has an operation for it, or the device's math library a method.
+    pub(super) fn math(&mut self, class: &str, call: &Call) -> Result<Option<Slot>> {
+        let Some(class @ ("Math" | "StrictMath" | "Integer" | "Long" | "Float" | "Double")) =
+            class.strip_prefix("java/lang/").filter(|_| call.dispatch == Dispatch::Static)
+        else {
+            return Ok(None);
+        };
+        let mut operands = Vec::new();
+        for (argument, parameter) in call.arguments.iter().zip(&call.signature.parameters) {
+            let JavaType::Primitive(elem) = parameter else { return Ok(None) };
+            operands.push(self.number(argument, elem.value_type())?);
+        }
+        let name = &*call.target.name;
+        // A method that the JDK lacks has no meaning to reproduce.
+        self.resolve(call.target)?;
+        if let Some(result) = self.operation(name, &operands) {
+            return Ok(Some(Slot::Number(result)));
+        }
+        if let ("Math", true, &[operand]) = (class, call.is_narrowed, &operands[..])
+            && let Some(result) = self.approximation(name, operand)
+        {
+            return Ok(Some(Slot::Number(self.ir().convert(Type::F64, result))));
+        }
+        // `StrictMath` promises the very bits of fdlibm, which the library gives only where the result is exact.
+        if class == "Math" || (class, name) == ("StrictMath", "IEEEremainder") {
+            let library = self.classes().find(ClassId::LIBRARY, DEVICE_MATH)?;
+            let own = self.classes().method(library, &call.target.name, &call.target.descriptor)?;
+            if let Some(method) = own.filter(|method| method.class == library && !method.member().is_private()) {
+                return self.inline(&method, call.arguments.clone());
+            }
+        }
+        Ok(None)
+    }
+
+    fn operation(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
+        let mut ir = self.ir();
+        Some(match (name, operands) {
+            ("min", &[a, b]) => ir.min(a, b),
+            ("max", &[a, b]) => ir.max(a, b),
+            ("multiplyHigh", &[a, b]) => ir.binary(BinaryOp::MulHigh, a, b),
+            ("unsignedMultiplyHigh", &[a, b]) => ir.binary(BinaryOp::MulHighUnsigned, a, b),
+            ("fma", &[a, _, _]) => ir.op(Op::Fma, ir.func.ty(a), operands),
+            ("abs", &[a]) => ir.unary(UnaryOp::Abs, a),
+            ("sqrt", &[a]) => ir.unary(UnaryOp::Sqrt, a),
+            ("floor", &[a]) => ir.unary(UnaryOp::Floor, a),
+            ("ceil", &[a]) => ir.unary(UnaryOp::Ceil, a),
+            ("rint", &[a]) => ir.unary(UnaryOp::Rint, a),
+            ("bitCount", &[a]) => ir.unary(UnaryOp::BitCount, a),
+            ("reverse", &[a]) => ir.unary(UnaryOp::ReverseBits, a),
+            ("numberOfLeadingZeros", &[a]) => ir.unary(UnaryOp::LeadingZeros, a),
+            ("numberOfTrailingZeros", &[a]) => {
+                let reversed = ir.unary(UnaryOp::ReverseBits, a);
+                ir.unary(UnaryOp::LeadingZeros, reversed)
+            }
+            ("floatToRawIntBits", _) => ir.op(Op::Bitcast, Type::I32, operands),
+            ("intBitsToFloat", _) => ir.op(Op::Bitcast, Type::F32, operands),
+            ("doubleToRawLongBits", _) => ir.op(Op::Bitcast, Type::I64, operands),
+            ("longBitsToDouble", _) => ir.op(Op::Bitcast, Type::F64, operands),
+            _ => return None,
+        })
+    }
+
+    /// The hardware's function of a float, under `fastMath`.
+    fn approximation(&mut self, name: &str, operand: Value) -> Option<Value> {
+        let x = self.widened_float(operand)?;
+        let mut ir = Some(self.ir()).filter(|ir| ir.fast)?;
+        let [log2_e, ln_2] = [LOG2_E, LN_2].map(|factor| ir.func.constant(Type::F32, factor.to_bits().into()));
+        Some(match name {
+            "sin" => ir.unary(UnaryOp::FastSin, x),
+            "cos" => ir.unary(UnaryOp::FastCos, x),
+            "exp" => {
+                let exponent = ir.mul(x, log2_e);
+                ir.unary(UnaryOp::FastExp2, exponent)
+            }
+            "log" => {
+                let logarithm = ir.unary(UnaryOp::FastLog2, x);
+                ir.mul(logarithm, ln_2)
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,263 @@
+//! Inlines one method: visits its blocks in order, and merges the paths that reach each.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cortado_ir::{Block, Frame, Loc, Site, Terminator};
+use rustc_hash::FxHashMap;
+
+use super::loops::Header;
+use super::merge::Arrival;
+use super::slot::{ObjectId, Slot, State};
+use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
+use crate::bytecode::{Flow, FlowError};
+use crate::classes::{Method, unreadable};
+use crate::classfile::{Code, Marks, simple_name};
+use crate::limits;
+
+/// How often a method may be within itself, as a combinator or a `forEach` is when given different functions.
+const MAX_REENTRIES: usize = 8;
+
+/// A method made ready to inline.
+pub struct Body {
+    pub method: Method,
+    pub code: Code,
+    pub flow: Flow,
+    marks: Marks,
+    /// As `Class.getName` gives it.
+    class_name: Arc<str>,
+    /// Part of the JDK or of Cortado.
+    pub is_library: bool,
+}
+
+impl Body {
+    /// `Class.method`, for messages.
+    pub fn title(&self) -> String {
+        title(&self.method)
+    }
+
+    pub fn is_in(&self, class_name: &str) -> bool {
+        &*self.class_name == class_name
+    }
+}
+
+pub fn title(method: &Method) -> String {
+    format!("{}.{}", simple_name(&method.file.name), method.member().name)
+}
+
+/// One inlined call, in progress.
+pub struct Activation {
+    pub body: Rc<Body>,
+    pub pc: u32,
+    pub loc: Loc,
+    /// Objects before this one may be held by callers.
+    pub first_object: ObjectId,
+    /// The loops that this call is making itself, around the calls of a function.
+    pub extra_loops: usize,
+    caller: Loc,
+    line: Option<u32>,
+    under_fast_math: bool,
+    object_arguments: Vec<Slot>,
+    /// The paths that have reached each block not yet visited.
+    pending: FxHashMap<usize, Vec<Arrival>>,
+    headers: FxHashMap<usize, Rc<Header>>,
+    returns: Vec<Arrival>,
+}
+
+impl Activation {
+    /// Library code is written for exact rounding, whoever calls it.
+    pub fn is_fast(&self) -> bool {
+        self.under_fast_math && !self.body.is_library
+    }
+
+    pub fn loop_depth(&self) -> usize {
+        self.body.flow.blocks[self.body.flow.block_at(self.pc)].loop_depth + self.extra_loops
+    }
+}
+
+impl Translator<'_, '_> {
+    /// # Panics
+    /// Outside any method: only instructions ask for it.
+    pub(super) fn activation(&mut self) -> &mut Activation {
+        self.activations.last_mut().expect("an instruction belongs to a method")
+    }
+
+    /// Inlines a call, and gives its result.
+    pub(super) fn inline(&mut self, method: &Method, arguments: Vec<Slot>) -> Result<Option<Slot>> {
+        self.name_kernel(method)?;
+        let body = self.body(method)?;
+        let is_object = |slot: &&Slot| matches!(slot, Slot::Object(_) | Slot::Input(_));
+        let object_arguments: Vec<_> = arguments.iter().filter(is_object).cloned().collect();
+        self.admit(&body, &object_arguments)?;
+
+        let locals = self.lay_out(arguments, body.code.locals)?;
+        let caller_locals = std::mem::replace(&mut self.state.locals, locals);
+        let caller_stack = std::mem::take(&mut self.state.stack);
+        let under_fast_math = self.activations.last().is_some_and(|caller| caller.under_fast_math);
+        self.activations.push(Activation {
+            body: body.clone(),
+            pc: 0,
+            loc: Loc::UNKNOWN,
+            first_object: ObjectId(self.objects.len()),
+            extra_loops: 0,
+            caller: self.loc(),
+            line: None,
+            under_fast_math: under_fast_math || body.marks.fast_math,
+            object_arguments,
+            pending: FxHashMap::default(),
+            headers: FxHashMap::default(),
+            returns: Vec::new(),
+        });
+        self.move_to(0);
+        let outcome = self.run_blocks(&body).map_err(|stop| self.locate(stop));
+        self.activations.pop();
+        outcome?;
+
+        let result = self.state.stack.pop();
+        (self.state.locals, self.state.stack) = (caller_locals, caller_stack);
+        Ok(result)
+    }
+
+    /// The work is named after its entry or, if that only passes arguments on, after the last method it calls.
+    fn name_kernel(&mut self, method: &Method) -> Result<()> {
+        let only_forwards = |activation: &Activation| {
+            let member = activation.body.method.member();
+            (member.is_synthetic() || member.name.contains("$lambda")) && !activation.body.flow.has_loops()
+        };
+        let is_entry = self.activations.is_empty();
+        if (is_entry || &*method.member().name != "<init>")
+            && self.activations.iter().all(only_forwards)
+            && (is_entry || !self.classes().info(method.class)?.is_platform)
+        {
+            self.kernel = title(method);
+        }
+        Ok(())
+    }
+
+    fn body(&mut self, method: &Method) -> Result<Rc<Body>> {
+        if let Some(known) = self.known.bodies.get(&method.key()) {
+            return Ok(known.clone());
+        }
+        let (file, member) = (&method.file, method.member());
+        let broken = |malformed| unreadable(&file.name, malformed);
+        let marks = file.marks(member).map_err(broken)?;
+        if marks.excluded {
+            return Err(self.refuse(Obstacle::Excluded(title(method))));
+        }
+        let Some(code) = file.code(member).map_err(broken)? else {
+            return Err(self.refuse(Obstacle::NoBytecode(title(method))));
+        };
+        let flow = Flow::new(&code).map_err(|error| match error {
+            FlowError::Malformed(malformed) => broken(malformed).into(),
+            FlowError::Irreducible => self.refuse(Obstacle::Irreducible(title(method))),
+            FlowError::TooManyLocals => self.refuse(Obstacle::TooManyLocals(title(method))),
+            FlowError::TooDeep => self.refuse(Obstacle::LoopsTooDeep(title(method))),
+        })?;
+        let is_library =
+            self.classes().info(method.class)?.is_platform || file.name.starts_with(super::math::LIBRARY_PACKAGE);
+        let class_name = file.name.replace('/', ".").into();
+        let body = Rc::new(Body { method: method.clone(), code, flow, marks, class_name, is_library });
+        self.known.bodies.insert(method.key(), body.clone());
+        Ok(body)
+    }
+
+    fn admit(&self, body: &Rc<Body>, object_arguments: &[Slot]) -> Result<()> {
+        let earlier = || self.activations.iter().filter(|activation| Rc::ptr_eq(&activation.body, body));
+        if earlier().any(|call| call.object_arguments == object_arguments) || earlier().count() >= MAX_REENTRIES {
+            Err(self.refuse(Obstacle::Recursion(body.title())))
+        } else if self.activations.len() >= limits::CALL_DEPTH {
+            Err(self.refuse(Obstacle::CallsTooDeep))
+        } else if body.method.member().is_synchronized() {
+            Err(self.refuse(Obstacle::Synchronized))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn lay_out(&self, arguments: Vec<Slot>, count: usize) -> Result<Vec<Slot>> {
+        let mut locals = Vec::with_capacity(count);
+        for argument in arguments {
+            let padding = (self.words(&argument) == 2).then_some(Slot::Dead);
+            locals.extend([argument].into_iter().chain(padding));
+        }
+        if locals.len() > count {
+            return Err(UNVERIFIABLE.into());
+        }
+        locals.resize(count, Slot::Dead);
+        Ok(locals)
+    }
+
+    pub(super) fn move_to(&mut self, pc: u32) {
+        let Some(activation) = self.activations.last_mut() else { return };
+        let body = &activation.body;
+        let line = body.code.line(pc);
+        activation.pc = pc;
+        if line != activation.line || activation.loc == Loc::UNKNOWN {
+            let (method, file) = (body.method.member().name.clone(), body.method.file.source_file.clone());
+            let frame = Frame { class: body.class_name.clone(), method, file, line };
+            (activation.line, activation.loc) = (line, self.source.loc(frame, activation.caller));
+        }
+    }
+
+    fn run_blocks(&mut self, body: &Body) -> Result<()> {
+        self.go_to(0)?;
+        for &index in &body.flow.order {
+            let Some(arrivals) = self.activation().pending.remove(&index) else { continue };
+            let block = &body.flow.blocks[index];
+            self.move_to(block.pc);
+            self.merge(arrivals)?;
+            if let Some(found) = &block.heads {
+                let header = self.enter_loop(Some(found))?;
+                self.activation().headers.insert(index, Rc::new(header));
+            }
+            let start = (self.block, self.func[self.block].insts.len());
+            match self.run_block(body, index).map_err(|stop| self.locate(stop)) {
+                Ok(()) | Err(Stop::PathEnded) => {}
+                Err(Stop::Refused(refusal)) if block.is_doomed && index > 0 => self.refuse_if_reached(start, *refusal),
+                Err(stop) => return Err(stop),
+            }
+        }
+        let returns = std::mem::take(&mut self.activation().returns);
+        self.merge(returns)
+    }
+
+    /// Code that only builds an exception, with a formatted message say, need not stop work that never gets there.
+    fn refuse_if_reached(&mut self, (block, length): (Block, usize), refusal: cortado_ir::Refusal) {
+        self.func[block].insts.truncate(length);
+        self.func[block].end = Terminator::Refuse(self.source.add_site(Site::Refusal(refusal)));
+    }
+
+    /// Ends the current path at the bytecode block that starts at `pc`, and takes its state.
+    pub(super) fn go_to(&mut self, pc: u32) -> Result<()> {
+        let body = self.activation().body.clone();
+        let index = body.flow.block_at(pc);
+        let live = &body.flow.blocks[index].live;
+        for (_, local) in self.state.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
+            *local = Slot::Dead;
+        }
+        if let Some(header) = self.activation().headers.get(&index).cloned() {
+            return self.close_loop(&header);
+        }
+        let arrival = self.depart();
+        self.activation().pending.entry(index).or_default().push(arrival);
+        Ok(())
+    }
+
+    pub(super) fn return_from_method(&mut self, has_value: bool) -> Result<()> {
+        let stack = if has_value { vec![self.pop()?] } else { Vec::new() };
+        self.state = State { locals: Vec::new(), stack, heap: std::mem::take(&mut self.state.heap) };
+        let arrival = self.depart();
+        self.activation().returns.push(arrival);
+        Ok(())
+    }
+
+    /// Counts work against the limit on size.
+    pub(super) fn charge(&mut self, instructions: usize) -> Result<()> {
+        self.instructions += instructions;
+        if self.instructions > limits::INSTRUCTIONS {
+            let outermost = self.activations.first().map_or(Loc::UNKNOWN, |activation| activation.loc);
+            return Err(Stop::Refused(Obstacle::TooManyInstructions.at(outermost).into()));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,176 @@
+//! The abstract interpreter. [`Translator`] is its whole state, and each file adds one family of instructions.
+
+mod arithmetic;
+mod arrays;
+mod branches;
+mod calls;
+mod copies;
+mod faults;
+mod fields;
+mod grids;
+mod inputs;
+mod intrinsics;
+mod lambdas;
+mod loops;
+mod math;
+mod merge;
+mod method;
+mod objects;
+mod ranges;
+mod refusals;
+mod results;
+mod slot;
+mod stack;
+mod step;
+mod strings;
+
+use std::rc::Rc;
+
+use cortado_ir::{Block, Builder, Function, Loc, Program, Refusal, SourceMap, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::classes::Classes;
+use crate::classfile::Malformed;
+use crate::{ClassId, Entry, Failure, LinkError, Linker, Shape, Translated, Translation};
+use refusals::Obstacle;
+use slot::State;
+
+/// Why translation does not go on to the next instruction.
+enum Stop {
+    /// This path has thrown. Other paths go on.
+    PathEnded,
+    /// A loop changes something that its header took as fixed. A hint now says so, for the next attempt.
+    Restart,
+    Refused(Box<Refusal>),
+    /// Becomes a refusal at the current instruction, as does the next.
+    Link(LinkError),
+    Malformed(Malformed),
+}
+
+impl From<LinkError> for Stop {
+    fn from(error: LinkError) -> Stop {
+        Stop::Link(error)
+    }
+}
+
+impl From<Malformed> for Stop {
+    fn from(malformed: Malformed) -> Stop {
+        Stop::Malformed(malformed)
+    }
+}
+
+type Result<T> = std::result::Result<T, Stop>;
+
+/// The JVM has verified every loaded class, so this means that the file is not the one it loaded.
+const UNVERIFIABLE: Malformed = Malformed("its bytecode does not verify");
+
+/// Attempts beyond this many are not worth their time.
+const MAX_ATTEMPTS: usize = 100;
+
+/// What holds from one attempt to the next.
+struct Knowledge<'l> {
+    classes: Classes<'l>,
+    bodies: FxHashMap<(ClassId, usize), Rc<method::Body>>,
+    answers: inputs::Answers,
+    hints: loops::Hints,
+}
+
+struct Translator<'k, 'l> {
+    known: &'k mut Knowledge<'l>,
+    func: Function,
+    source: SourceMap,
+    /// Where instructions go, and the state at its end.
+    block: Block,
+    state: State,
+    /// The methods being inlined, outermost first.
+    activations: Vec<method::Activation>,
+    objects: Vec<objects::Object>,
+    /// What each of the linker's answers stands for.
+    inputs: Vec<slot::Slot>,
+    /// The size that the heap may reach before it is next searched for garbage.
+    heap_allowance: usize,
+    instructions: usize,
+    /// How many calls of lambdas are in progress.
+    forwarding: usize,
+    kernel: String,
+}
+
+/// Translates a submission, asking `linker` for its classes and arguments.
+pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
+    let mut known = Knowledge {
+        classes: Classes::new(linker),
+        bodies: FxHashMap::default(),
+        answers: inputs::Answers::default(),
+        hints: loops::Hints::default(),
+    };
+    let mut attempts = 0;
+    loop {
+        attempts += 1;
+        let mut translator = Translator::new(&mut known);
+        match translator.run_entry(entry) {
+            Err(Stop::Restart) if attempts < MAX_ATTEMPTS => {}
+            outcome => return translator.finish(outcome),
+        }
+    }
+}
+
+impl<'k, 'l> Translator<'k, 'l> {
+    fn new(known: &'k mut Knowledge<'l>) -> Self {
+        let mut translator = Translator {
+            known,
+            func: Function::new(""),
+            source: SourceMap::default(),
+            block: Function::ENTRY,
+            state: State::default(),
+            activations: Vec::new(),
+            objects: Vec::new(),
+            inputs: Vec::new(),
+            heap_allowance: 0,
+            instructions: 0,
+            forwarding: 0,
+            kernel: String::new(),
+        };
+        translator.replay_inputs();
+        translator
+    }
+
+    fn finish(mut self, outcome: Result<Shape>) -> Translation {
+        let verified = outcome.and_then(|result| match cortado_ir::verify::verify(&self.func) {
+            Ok(()) => Ok(result),
+            Err(error) => Err(self.refuse(Obstacle::InvalidIr(error.to_string()))),
+        });
+        let outcome = match verified.map_err(|stop| self.locate(stop)) {
+            Ok(result) => {
+                self.func.name = self.kernel.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+                Ok(Translated { program: Program { function: self.func, source: self.source }, result })
+            }
+            Err(Stop::Link(_)) => Err(Failure::Aborted),
+            Err(stop) => {
+                let refusal = match stop {
+                    Stop::Refused(refusal) => *refusal,
+                    _ => Obstacle::TooManyChanges.at(Loc::UNKNOWN),
+                };
+                Err(Failure::Refused { reason: refusal.reason, message: self.source.describe(&refusal) })
+            }
+        };
+        Translation { kernel: self.kernel, outcome }
+    }
+
+    fn loc(&self) -> Loc {
+        self.activations.last().map_or(Loc::UNKNOWN, |activation| activation.loc)
+    }
+
+    /// Appends to the current block, at the current line.
+    fn ir(&mut self) -> Builder<'_> {
+        let fast = self.activations.last().is_some_and(method::Activation::is_fast);
+        Builder { loc: self.loc(), fast, block: self.block, func: &mut self.func }
+    }
+
+    fn int(&mut self, value: i32) -> Value {
+        self.func.constant(Type::I32, value as u64)
+    }
+
+    fn classes(&mut self) -> &mut Classes<'l> {
+        &mut self.known.classes
+    }
+}

@@ -1,0 +1,244 @@
+//! Every refusal of the front end, in the user's words.
+
+use std::sync::Arc;
+
+use cortado_ir::{Loc, Reason, Refusal};
+
+use super::{Stop, Translator};
+use crate::classes::unreadable;
+use crate::{LinkError, limits};
+
+const HANDLER_ADVICE: &str = "Test for the condition instead of catching it, or put the try around the submission.";
+
+/// A `String` in a variant is the name of a class or method, as the user would write it.
+pub enum Obstacle {
+    Recursion(String),
+    Excluded(String),
+    NoBytecode(String),
+    Strings,
+    InputOutput(String),
+    Random(String),
+    Collection(String),
+    Stream(String),
+    Strict(String),
+    Library(String),
+    HostOnly(String),
+    Reflection,
+    Synchronized,
+    Dynamic(Arc<str>),
+    RecordMethod(String),
+    Irreducible(String),
+    Caught { exception: String, method: String },
+    ExceptionState(String),
+    StaticWrite(Arc<str>),
+    InputWrite(Arc<str>),
+    HiddenField(Arc<str>),
+    MixedReference,
+    MixedResidents,
+    Identity(String),
+    WrongType { found: String, wanted: String },
+    ObjectArray(String),
+    UnsizedRows(String),
+    RowReplaced,
+    RowsShared,
+    Unreturnable(String),
+    GridTooLarge,
+    TooManyInstructions,
+    TooManyLocals(String),
+    LoopsTooDeep(String),
+    CallsTooDeep,
+    TooManyChanges,
+    InvalidIr(String),
+}
+
+impl Obstacle {
+    /// For a call into the JDK that leads to some obstacle or other.
+    pub fn library(class: &str, title: String) -> Obstacle {
+        let within = |prefixes: &[&str]| prefixes.iter().any(|prefix| class.starts_with(prefix));
+        if class.contains("Random") || title.ends_with("Math.random") {
+            Obstacle::Random(title)
+        } else if within(&["java/io/", "java/nio/file/", "java/net/", "java/util/logging/"]) {
+            Obstacle::InputOutput(title)
+        } else if within(&["java/util/stream/"]) || title == "Arrays.stream" {
+            Obstacle::Stream(title)
+        } else if within(&["java/util/"])
+            && ["List", "Map", "Set", "Deque", "Queue"].iter().any(|kind| class.contains(kind))
+        {
+            Obstacle::Collection(title)
+        } else if class == "java/lang/StrictMath" {
+            Obstacle::Strict(title)
+        } else {
+            Obstacle::Library(title)
+        }
+    }
+
+    pub fn at(self, loc: Loc) -> Refusal {
+        let (problem, advice) = self.words();
+        Refusal { reason: self.reason(), problem, advice: advice.to_owned(), loc }
+    }
+
+    fn reason(&self) -> Reason {
+        use Obstacle::*;
+        match self {
+            Recursion(_) => Reason::Recursion,
+            Excluded(_) => Reason::Excluded,
+            MixedReference | MixedResidents | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => {
+                Reason::TypeMismatch
+            }
+            GridTooLarge | TooManyInstructions | TooManyLocals(_) | LoopsTooDeep(_) | CallsTooDeep | TooManyChanges => {
+                Reason::TooLarge
+            }
+            InvalidIr(_) => Reason::ClassUnavailable,
+            _ => Reason::Unsupported,
+        }
+    }
+
+    fn words(&self) -> (String, &'static str) {
+        use Obstacle::*;
+        const CALL_OUTSIDE: &str = "Call it before submitting and pass its result in, or call it on the result.";
+        const SPLIT: &str = "Split the work into smaller submissions.";
+        const KEEP_IN_ARRAY: &str = "Return the value, or store it in an element of an array.";
+        match self {
+            Recursion(method) => (format!("{method} is recursive"), "Rewrite the recursion as a loop."),
+            Excluded(method) => (format!("{method} is marked @GpuExclude"), CALL_OUTSIDE),
+            NoBytecode(method) => (format!("{method} is a native method"), CALL_OUTSIDE),
+            Strings => (
+                "strings cannot be used on the device".to_owned(),
+                "Work on a char[] or byte[]; an exception's message may join constants and up to two int values.",
+            ),
+            InputOutput(what) => (
+                format!("{what} does I/O, which the device cannot"),
+                "Store the values in an array, and print or write them once the work is done.",
+            ),
+            Random(method) => (
+                format!("{method} changes a generator that all iterations share"),
+                "Fill an array with random numbers before submitting, or hash the loop index with a seed.",
+            ),
+            Collection(method) => {
+                (format!("{method} uses a collection, which the device cannot hold"), "Use an array of primitives.")
+            }
+            Stream(method) => (format!("{method} uses a stream, which cannot run on the device"), "Write a for loop."),
+            Strict(method) => (
+                format!("{method} cannot be reproduced bit for bit on this JDK"),
+                "Call the method of the same name in Math.",
+            ),
+            Library(method) => (format!("{method} cannot run on the device"), CALL_OUTSIDE),
+            HostOnly(method) => (
+                format!("{method} cannot be called in submitted work"),
+                "Use array(), length() or toHost().get() of a GpuArray, and chain stages with thenApplyGpu.",
+            ),
+            Reflection => ("reflection cannot be used on the device".to_owned(), "Use the class or member directly."),
+            Synchronized => (
+                "the device has no locks for synchronized code".to_owned(),
+                "Remove synchronized: sums and counts in a parallel loop are combined safely without it.",
+            ),
+            Dynamic(name) => (
+                format!("{name} is linked while the program runs, which the device cannot do"),
+                "Write it with plain conditions and method calls.",
+            ),
+            RecordMethod(method) => (
+                format!("the generated method {method} cannot run on the device"),
+                "Use the record's components, or declare the method in the record.",
+            ),
+            Irreducible(method) => (
+                format!("{method} has a loop with more than one way in"),
+                "Compile it without obfuscation, and keep suspending calls out of it.",
+            ),
+            Caught { exception, method } => {
+                (format!("a try in {method} would handle the {exception} that may arise here"), HANDLER_ADVICE)
+            }
+            ExceptionState(class) => (
+                format!("this {class} holds more than a message"),
+                "Throw a new exception that has no cause and no fields of its own.",
+            ),
+            StaticWrite(field) => (format!("the static field {field} is written"), KEEP_IN_ARRAY),
+            InputWrite(field) => {
+                (format!("the field {field} is written, in an object that exists outside the work"), KEEP_IN_ARRAY)
+            }
+            HiddenField(field) => (format!("the field {field} is not kept on the device"), CALL_OUTSIDE),
+            MixedReference => (
+                "which object this is, or whether it is null, depends on the path taken".to_owned(),
+                "Give the variable immutable objects of one class on every path, or keep primitives in it.",
+            ),
+            MixedResidents => (
+                "which GpuArray this is depends on the path taken".to_owned(),
+                "Call array() on each GpuArray first, and choose between the arrays.",
+            ),
+            Identity(class) => (
+                format!("whether two references to {class} are the same object is not known on the device"),
+                "Compare their contents or their indices.",
+            ),
+            WrongType { found, wanted } => (
+                format!("a value of type {found} is used as {wanted}"),
+                "Pass a value of the type that the code expects.",
+            ),
+            ObjectArray(class) => (
+                format!("{class} is an array of objects, which the device cannot hold"),
+                "Use one array of primitives for each field.",
+            ),
+            UnsizedRows(class) => (
+                format!("the rows of this {class} are created one by one"),
+                "Give every dimension at once, as in new int[rows][columns], or create the rows before submitting.",
+            ),
+            RowReplaced => (
+                "a row of an array of arrays is replaced".to_owned(),
+                "Copy the elements into the row, or keep the order of the rows in an int[].",
+            ),
+            RowsShared => (
+                "copying an array of arrays would share its rows".to_owned(),
+                "Create a new one with every dimension given, and copy each row's elements.",
+            ),
+            Unreturnable(class) => (
+                format!("this {class} cannot be returned from the device"),
+                "Return a primitive, an array, or a record of those.",
+            ),
+            GridTooLarge => (format!("this array of arrays has more than {} elements", i32::MAX), SPLIT),
+            TooManyInstructions => (
+                format!(
+                    "with every call inlined, the work has more than {} bytecode instructions",
+                    limits::INSTRUCTIONS
+                ),
+                "Call large methods from one place, in a loop, or split the work into smaller submissions.",
+            ),
+            TooManyLocals(method) => {
+                (format!("{method} has more than {} local variables", limits::LOCALS), "Split it into smaller methods.")
+            }
+            LoopsTooDeep(method) => {
+                (format!("{method} nests loops more than {} deep", limits::LOOP_DEPTH), "Combine some of the loops.")
+            }
+            CallsTooDeep => {
+                (format!("calls are nested more than {} deep", limits::CALL_DEPTH), "Combine some of the methods.")
+            }
+            TooManyChanges => ("too many loops change which objects their variables hold".to_owned(), SPLIT),
+            InvalidIr(error) => (
+                format!("the bytecode does not make a valid program ({error})"),
+                "Rebuild the classes, and restart the JVM if they have changed since they were loaded.",
+            ),
+        }
+    }
+}
+
+/// Such a refusal is about the user's `try`, wherever the fault arises.
+pub fn is_about_handler(refusal: &Refusal) -> bool {
+    refusal.advice == HANDLER_ADVICE
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn refuse(&self, obstacle: Obstacle) -> Stop {
+        Stop::Refused(obstacle.at(self.loc()).into())
+    }
+
+    /// Turns an error that has no place yet into a refusal at the current instruction.
+    pub(super) fn locate(&self, stop: Stop) -> Stop {
+        match stop {
+            Stop::Malformed(malformed) => {
+                let class = self.activations.last().map_or("the work", |activation| &activation.body.method.file.name);
+                self.locate(unreadable(class, malformed).into())
+            }
+            Stop::Link(LinkError::Refused { reason, problem, advice }) => {
+                Stop::Refused(Refusal { reason, problem, advice, loc: self.loc() }.into())
+            }
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The entry: its arguments, and the shape of its result.
+
+use cortado_ir::{Terminator, Values};
+
+use super::calls::Call;
+use super::objects::{Identity, Kind, Object};
+use super::slot::{Layout, Slot};
+use super::{Obstacle, Result, Stop, Translator};
+use crate::bytecode::Dispatch;
+use crate::classfile::{JavaType, Signature};
+use crate::{Entry, Input, Shape, Source};
+
+/// How deeply objects may be nested in a result.
+const MAX_DEPTH: usize = 32;
+
+#[derive(Default)]
+struct Returned {
+    values: Values,
+    /// The objects whose shapes are complete, in that order.
+    complete: Vec<Slot>,
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn run_entry(&mut self, entry: &Entry) -> Result<Shape> {
+        let target = &entry.method;
+        self.kernel = format!("{}.{}", self.class_title(target.class)?, target.name);
+        let signature = &Signature::parse(&target.descriptor)?;
+        let count = signature.parameters.len() as u32 + u32::from(!entry.is_static);
+        let arguments = (0..count).map(|at| self.input(Source::Root(at))).collect::<Result<_>>()?;
+        let dispatch = if entry.is_static { Dispatch::Static } else { Dispatch::Virtual };
+
+        let result = match self.call(Call { dispatch, target, signature, arguments, is_narrowed: false }) {
+            Err(Stop::PathEnded) => return Ok(Shape::Null),
+            result => result?.unwrap_or(Slot::Null),
+        };
+        let mut returned = Returned::default();
+        let shape = self.shape(&result, &signature.result, &mut returned, 0)?;
+        self.ir().finish(Terminator::Return(returned.values));
+        Ok(shape)
+    }
+
+    fn shape(&mut self, slot: &Slot, ty: &JavaType, returned: &mut Returned, depth: usize) -> Result<Shape> {
+        match (slot, ty) {
+            (_, &JavaType::Primitive(elem)) => {
+                returned.values.push(self.number(slot, elem.value_type())?);
+                Ok(Shape::Scalar(elem))
+            }
+            (Slot::Null, _) => Ok(Shape::Null),
+            (Slot::Array(array), _) => {
+                returned.values.extend_from_slice(&array.parts);
+                Ok(match array.form.layout {
+                    Layout::Whole => Shape::Array(array.form.elem),
+                    Layout::Row => Shape::Row(array.form.elem),
+                    Layout::Grid(rank) => Shape::Grid(array.form.elem, rank),
+                    Layout::Ragged => Shape::Ragged(array.form.elem),
+                })
+            }
+            (&Slot::Input(id), _) if let Input::Object { pending: false, .. } = self.known.answers.get(id) => {
+                Ok(Shape::Input(id))
+            }
+            (Slot::Object(_) | Slot::Input(_), _) => self.object_shape(slot, returned, depth),
+            _ => Err(self.unusable(slot)),
+        }
+    }
+
+    fn object_shape(&mut self, slot: &Slot, returned: &mut Returned, depth: usize) -> Result<Shape> {
+        if let Some(at) = returned.complete.iter().position(|other| other == slot) {
+            return Ok(Shape::Again(at as u32));
+        }
+        if let Some((elem, number)) = self.unboxed(slot)? {
+            return self.shape(&number, &JavaType::Primitive(elem), returned, depth);
+        }
+        let class = self.class_of(slot)?;
+        if self.classes().is_a(class, "java/lang/Enum")? {
+            returned.values.push(self.ordinal(slot)?);
+            return Ok(Shape::Enum(class));
+        }
+        let heap = std::mem::take(&mut self.state.heap);
+        let opened = self.open(slot, &heap);
+        self.state.heap = heap;
+        let shape = match opened?.filter(|(object, _)| depth < MAX_DEPTH && object.identity != Identity::MutableInput) {
+            Some((Object { kind: Kind::Instance(layout), .. }, values)) => {
+                let mut fields = Vec::new();
+                for (field, value) in layout.iter().zip(values.iter()) {
+                    fields.push((field.class, field.name.clone(), self.shape(value, &field.ty, returned, depth + 1)?));
+                }
+                Shape::Object(class, fields)
+            }
+            Some((Object { kind: Kind::Elements(_), .. }, values)) => {
+                let element = |value| self.shape(value, &JavaType::Void, returned, depth + 1);
+                Shape::Elements(class, values.iter().map(element).collect::<Result<_>>()?)
+            }
+            _ => {
+                let class = self.class_title(class)?;
+                return Err(self.refuse(Obstacle::Unreturnable(class)));
+            }
+        };
+        returned.complete.push(slot.clone());
+        Ok(shape)
+    }
+}
