@@ -238,10 +238,8 @@ impl Translator<'_, '_> {
         let is_copy = |slot: &Slot| matches!(slot, Slot::Object(_)) && !is_own(slot);
         let (has_own, has_copy) = (is_own(a) || is_own(b), is_copy(a) || is_copy(b));
         match (a, b) {
-            (Slot::Array(a), Slot::Array(b)) if [a, b].iter().all(|array| array.form.layout == Layout::Whole) => {
-                if a.form == b.form {
-                    return Ok(self.ir().compare(Cond::Eq, a.data(), b.data()));
-                }
+            (Slot::Array(a), Slot::Array(b)) if a.form == b.form && a.form.layout == Layout::Whole => {
+                return Ok(self.ir().compare(Cond::Eq, a.data(), b.data()));
             }
             _ if a == b && !matches!(a, Slot::Text(_)) => return Ok(self.ir().bool(true)),
             (&Slot::Input(a), &Slot::Input(b)) => {

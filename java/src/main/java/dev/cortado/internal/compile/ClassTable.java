@@ -4,10 +4,9 @@ import dev.cortado.GpuException.Reason;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Numbers the classes of one compilation, and finds their class files. */
 final class ClassTable {
@@ -19,7 +18,7 @@ final class ClassTable {
     };
 
     private final List<Class<?>> classes = new ArrayList<>();
-    private final Map<Class<?>, Integer> numbers = new IdentityHashMap<>();
+    private final Map<Class<?>, Integer> numbers = new HashMap<>();
 
     ClassTable() {
         // The native compiler looks up the JDK's classes and Cortado's from class 0.
@@ -63,7 +62,7 @@ final class ClassTable {
     static LinkFailure unloadable(String name, Throwable cause) {
         return new LinkFailure(
                 Reason.CLASS_UNAVAILABLE,
-                "the class " + name + " cannot be loaded (" + (cause.getCause() == null ? cause : cause.getCause()) + ")",
+                "the class " + name + " cannot be loaded (" + cause + ")",
                 "Check that the work runs on the JVM, with this class path.");
     }
 
@@ -83,7 +82,7 @@ final class ClassTable {
     }
 
     static boolean isPlatform(Class<?> type) {
-        @Nullable ClassLoader loader = type.getClassLoader();
+        ClassLoader loader = type.getClassLoader();
         return loader == null || loader == ClassLoader.getPlatformClassLoader();
     }
 

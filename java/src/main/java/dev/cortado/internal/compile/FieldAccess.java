@@ -54,6 +54,8 @@ final class FieldAccess {
             return primitive == null
                     ? NativeAccess.readReference(object, owner(), field.getName(), descriptor)
                     : primitive.boxed(NativeAccess.readBits(object, owner(), field.getName(), descriptor));
+        } catch (ExceptionInInitializerError e) {
+            throw ClassTable.unloadable(owner().getName(), Objects.requireNonNullElse(e.getCause(), e));
         } catch (IllegalAccessException | LinkageError e) {
             throw ClassTable.unloadable(owner().getName(), e);
         }

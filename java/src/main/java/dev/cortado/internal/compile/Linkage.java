@@ -62,7 +62,7 @@ final class Linkage {
     }
 
     private Wire.Writer answer(Wire.Reader in, Wire.Writer out) {
-        Question question = Question.values()[in.number()];
+        Question question = in.constant(Question.values());
         int subject = in.number();
         return switch (question) {
             case FIND_CLASS -> out.number(classes.numberOf(ClassTable.find(classes.get(subject), in.text())));

@@ -14,9 +14,9 @@ final class Results {
     private final Call call;
     private final long[] scalars;
     private final IntFunction<@Nullable Object> arrays;
-    private final Map<Shape, @Nullable Object> built = new IdentityHashMap<>(2);
+    private final IdentityHashMap<Shape, @Nullable Object> built = new IdentityHashMap<>(2);
     /** For each flat array, the parts made from it, by rank and position. */
-    private final Map<Object, Map<Long, Object>> parts = new IdentityHashMap<>(2);
+    private final IdentityHashMap<Object, Map<Long, Object>> parts = new IdentityHashMap<>(2);
 
     Results(Call call, long[] scalars, IntFunction<@Nullable Object> arrays) {
         this.call = call;

@@ -111,10 +111,15 @@ final class Rows implements PackedArray {
         int start = 0;
         for (Object row : rows) {
             int count = lengthOf(row);
-            if (count > 0) {
-                System.arraycopy(toFlat ? row : flat, toFlat ? 0 : start, toFlat ? flat : row, toFlat ? start : 0, count);
-                start += count;
+            if (count <= 0) {
+                continue;
             }
+            if (toFlat) {
+                System.arraycopy(row, 0, flat, start, count);
+            } else {
+                System.arraycopy(flat, start, row, 0, count);
+            }
+            start += count;
         }
     }
 }

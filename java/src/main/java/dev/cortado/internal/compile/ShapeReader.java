@@ -30,7 +30,7 @@ final class ShapeReader {
     }
 
     Shape read() {
-        return switch (Tag.values()[in.number()]) {
+        return switch (in.constant(Tag.values())) {
             case NULL -> new Shape.Null();
             case SCALAR -> new Shape.Scalar(in.primitive(), scalars++);
             case WHOLE -> new Shape.Whole(in.primitive().arrayType(1), arrays++);

@@ -3,7 +3,6 @@ package dev.cortado.internal.compile;
 import dev.cortado.GpuException.Reason;
 import java.lang.reflect.Array;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Flattening gives a row one copy for each place it is in, so a write to one would not be seen in the others. */
@@ -12,8 +11,8 @@ final class SharedRows {
 
     /** Throws a {@link Refusal} if a row is in two places among the arguments, and may be written in either. */
     static void refuseIfWritten(Program program, @Nullable Object[] arrays) {
-        Map<Object, Boolean> written = new IdentityHashMap<>();
-        Map<Object, Rows> flattened = new IdentityHashMap<>();
+        IdentityHashMap<Object, Boolean> written = new IdentityHashMap<>();
+        IdentityHashMap<Object, Rows> flattened = new IdentityHashMap<>();
         for (int at = 0; at < arrays.length; at++) {
             Object array = arrays[at];
             if (array instanceof Rows rows) {
@@ -27,11 +26,11 @@ final class SharedRows {
         if (!written.containsValue(true)) {
             return;
         }
-        Map<Object, Boolean> seen = new IdentityHashMap<>(written);
+        IdentityHashMap<Object, Boolean> seen = new IdentityHashMap<>(written);
         for (Rows rows : flattened.values()) {
             boolean isWritten = written.getOrDefault(rows.source(), false);
             for (Object row : rows.rows()) {
-                Boolean elsewhere = row == null || Array.getLength(row) == 0 ? null : seen.put(row, isWritten);
+                Boolean elsewhere = (row == null || Array.getLength(row) == 0) ? null : seen.put(row, isWritten);
                 if (elsewhere != null && (elsewhere || isWritten)) {
                     throw refusal(program, rows);
                 }

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
  * The messages between the compiler's Java and Rust halves; {@code wire.rs} is the other end. Numbers are big-endian, a
  * string is its length and its UTF-8, and a list is its length and its items.
  */
+@SuppressWarnings("EnumOrdinal") // Both ends are built together, and list their constants in one order.
 final class Wire {
     private Wire() {}
 
@@ -28,7 +29,6 @@ final class Wire {
             return number(value ? 1 : 0);
         }
 
-        @SuppressWarnings("EnumOrdinal")
         Writer constant(Enum<?> constant) {
             return number(constant.ordinal());
         }
@@ -80,12 +80,16 @@ final class Wire {
             return texts;
         }
 
+        <E extends Enum<E>> E constant(E[] values) {
+            return values[number()];
+        }
+
         Primitive primitive() {
-            return Primitive.values()[number()];
+            return constant(Primitive.values());
         }
 
         Reason reason() {
-            return Reason.values()[number()];
+            return constant(Reason.values());
         }
     }
 }
