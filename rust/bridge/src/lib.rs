@@ -4,3 +4,4 @@ mod compile;
 pub mod guard;
 pub mod handles;
 pub mod programs;
+mod runtime;

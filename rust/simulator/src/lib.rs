@@ -1,3 +1,13 @@
 //! A device that runs kernel IR on the CPU, so that the whole stack can be tested without a GPU.
+//!
+//! Each queue is a thread, so work really is asynchronous. [`Controls`] delay it and make it fail.
 
+mod controls;
+mod device;
+mod event;
 pub mod kernel;
+mod memory;
+mod queue;
+
+pub use controls::Controls;
+pub use device::Simulator;

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads the native library from the class path, or from the file that {@code -Dcortado.library} names. */
 public final class NativeLibrary {
+    // Loading is tried once, so its failure is kept as the cause of every later one.
+    @SuppressWarnings("StaticAssignmentOfThrowable")
     private static final @Nullable Throwable PROBLEM = tryLoad();
 
     private NativeLibrary() {}

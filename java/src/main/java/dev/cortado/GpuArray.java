@@ -1,0 +1,80 @@
+package dev.cortado;
+
+import dev.cortado.internal.runtime.ArrayHandle;
+
+/**
+ * A primitive array that stays on the device from one submission to the next.
+ *
+ * <p>Any thread and any stream may use it. Uses take effect in the order in which they were called, so no sequence of
+ * calls reads stale data. If work that was writing the array fails, reading it reports that failure until it is
+ * overwritten. It belongs to the first device that uses it, and moves to the host if its executor closes first.
+ *
+ * <p>This interface is not for applications to implement.
+ *
+ * @param <T> a primitive array type, such as {@code float[]}
+ */
+public interface GpuArray<T> extends AutoCloseable {
+    /**
+     * Returns an array with a snapshot of {@code host}, which is uploaded when work first uses it.
+     *
+     * @throws IllegalArgumentException if {@code host} is not a primitive array
+     */
+    static <T> GpuArray<T> wrap(T host) {
+        return ArrayHandle.wrap(host);
+    }
+
+    /**
+     * Returns an array of zeros, which takes no memory until work first uses it.
+     *
+     * @throws IllegalArgumentException if {@code type} is not a primitive array type, or {@code length} is negative
+     */
+    static <T> GpuArray<T> allocate(Class<T> type, int length) {
+        return ArrayHandle.allocate(type, length);
+    }
+
+    /**
+     * Inside submitted work, returns the device's copy, and moves nothing.
+     *
+     * @throws IllegalStateException anywhere else
+     */
+    T array();
+
+    /**
+     * Downloads the contents to a new array, after the work submitted so far that writes them. Inside submitted work,
+     * {@code toHost().get()} means the same as {@link #array()}.
+     *
+     * @throws IllegalStateException if the array is closed
+     */
+    GpuFuture<T> toHost();
+
+    /**
+     * As {@link #toHost()}, but fills {@code into}, which belongs to the download until its future is done.
+     *
+     * @throws IllegalArgumentException if {@code into} has another length
+     * @throws IllegalStateException if the array is closed
+     */
+    GpuFuture<T> toHost(T into);
+
+    /**
+     * Replaces the contents for all later work. It waits for no kernel, and {@code from} is free once it returns.
+     *
+     * @throws IllegalArgumentException if {@code from} has another length
+     * @throws IllegalStateException if the array is closed
+     */
+    void write(T from);
+
+    /**
+     * Returns the number of elements. For an array from {@link GpuFuture#toGpuArray()}, it waits until that is known.
+     *
+     * @throws GpuException if the work that was to give the array failed before its length was known
+     * @throws IllegalStateException if the array is closed
+     */
+    int length();
+
+    /** Returns whether the array has memory on a device now. */
+    boolean isResident();
+
+    /** Frees the array once the work already submitted is done with it. It does not wait, and may be called twice. */
+    @Override
+    void close();
+}

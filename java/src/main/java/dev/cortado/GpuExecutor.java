@@ -1,0 +1,241 @@
+package dev.cortado;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cortado.internal.runtime.Cleanup;
+import dev.cortado.internal.runtime.Devices;
+import dev.cortado.internal.runtime.Engine;
+import dev.cortado.internal.runtime.Options;
+import dev.cortado.internal.runtime.Route;
+import java.lang.ref.Reference;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs ordinary Java on one device.
+ *
+ * <pre>{@code
+ * try (GpuExecutor gpu = GpuExecutor.open()) {
+ *     int[] sum = gpu.submit(() -> add(a, b)).get();
+ * }
+ * }</pre>
+ *
+ * <p>Any number of threads may submit. Work submitted here runs in order on the executor's own stream; for overlap, use
+ * {@link #newStream()}. Opening never fails for want of a device: every submission then fails as {@code NO_DEVICE}.
+ */
+public final class GpuExecutor implements AutoCloseable {
+    private final Engine engine;
+    private final GpuStream stream;
+
+    private GpuExecutor(Engine engine) {
+        this.engine = engine;
+        stream = new GpuStream(this, engine.defaultRoute());
+    }
+
+    /** Opens the first GPU, or what {@code -Dcortado.device} names: {@code simulator} or {@code none}. */
+    public static GpuExecutor open() {
+        return builder().open();
+    }
+
+    /**
+     * Opens the GPU at this position in {@link GpuDevice#list()}. {@code open(0)} is the same as {@link #open()}.
+     *
+     * @throws IllegalArgumentException if {@code ordinal} is negative
+     */
+    public static GpuExecutor open(int ordinal) {
+        if (ordinal < 0) {
+            throw new IllegalArgumentException("the ordinal is negative: " + ordinal);
+        }
+        return open(Devices.resolve(ordinal), Options.DEFAULT);
+    }
+
+    /** Opens {@code device}. */
+    public static GpuExecutor open(GpuDevice device) {
+        return builder().device(device).open();
+    }
+
+    /** Returns a builder with the settings of {@link #open()}. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    private static GpuExecutor open(int ordinal, Options options) {
+        GpuExecutor executor = new GpuExecutor(Devices.open(ordinal, options));
+        Cleanup.watchExecutor(executor, executor.engine);
+        return executor;
+    }
+
+    /**
+     * Runs {@code work} on the device, and returns without waiting for a kernel or a large copy.
+     *
+     * <p>Scalars and fields are read now. Heap arrays belong to the work until its future is done; they are uploaded if
+     * read, and written back if written.
+     *
+     * @throws GpuException of kind {@code REJECTED} if the work cannot run on a device with the JVM's result
+     * @throws IllegalStateException if the executor is closed, or a {@link GpuArray} is closed or on another device
+     */
+    public <T> GpuFuture<T> submit(GpuSupplier<T> work) {
+        return stream.submit(work);
+    }
+
+    /**
+     * As {@link #submit}, for a method found by reflection. A {@link GpuArray} may stand for an array.
+     *
+     * @throws IllegalArgumentException if the method is not static, or the arguments do not fit it
+     */
+    public <T> GpuFuture<T> submitWithArgs(Method staticMethod, @Nullable Object... args) {
+        return stream.submitWithArgs(staticMethod, args);
+    }
+
+    /** As {@link #submit}, for work without a result. */
+    public GpuFuture<Void> launch(GpuRunnable work) {
+        return stream.launch(work);
+    }
+
+    /** Compiles {@code work} and reports what would run in parallel, or why not. Runs nothing, and needs no device. */
+    public KernelReport explain(GpuSupplier<?> work) {
+        return KernelReport.of(requireNonNull(work, "work"));
+    }
+
+    /** As {@link #explain(GpuSupplier)}, for work without a result. */
+    public KernelReport explain(GpuRunnable work) {
+        return KernelReport.of(requireNonNull(work, "work"));
+    }
+
+    /**
+     * Returns zeroed host memory, in the platform's byte order, that {@link #upload} and {@link #download} move at the
+     * link's full speed. It takes 0.4 ms a MiB to get, so reuse it. It is freed when it is unreachable.
+     *
+     * @throws GpuException of kind {@code OUT_OF_MEMORY} if the system will not lock that much
+     * @throws IllegalArgumentException if {@code bytes} is negative
+     * @throws IllegalStateException if the executor is closed
+     */
+    public ByteBuffer allocatePageLocked(int bytes) {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("the size is negative: " + bytes);
+        }
+        try {
+            return engine.allocatePageLocked(bytes);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /**
+     * Fills all of {@code to} with the bytes at {@code from}'s position, which does not move. Those bytes belong to the
+     * copy until its future is done. A {@code boolean} is a byte, 0 or 1.
+     *
+     * @param from a buffer from {@link #allocatePageLocked}, or a slice of one
+     * @throws IllegalArgumentException if the buffer is not page-locked, or has too few bytes remaining
+     * @throws IllegalStateException if the executor is closed, or the array is closed or on another device
+     */
+    public GpuFuture<Void> upload(ByteBuffer from, GpuArray<?> to) {
+        return stream.upload(from, to);
+    }
+
+    /** The reverse of {@link #upload}, under the same rules. The buffer must not be read-only. */
+    public GpuFuture<Void> download(GpuArray<?> from, ByteBuffer to) {
+        return stream.download(from, to);
+    }
+
+    /**
+     * Returns a stream whose work may overlap that of all others. Closing the executor closes it.
+     *
+     * @throws GpuException if the device is lost
+     * @throws IllegalStateException if the executor is closed
+     */
+    public GpuStream newStream() {
+        Route route = engine.newRoute();
+        GpuStream created = new GpuStream(this, route);
+        Cleanup.watchStream(created, route);
+        return created;
+    }
+
+    /** Returns whether the executor is open, and has a device that is not known to be stuck or lost. */
+    public boolean isAvailable() {
+        return engine.isAvailable();
+    }
+
+    /** Returns the totals so far, also after closing. */
+    public GpuStats stats() {
+        return new GpuStats(engine.counters());
+    }
+
+    /**
+     * Waits for submitted work, cancels the stages that were still waiting for a host stage, and gives back the
+     * device's memory. Results and arrays that are still reachable move to the host. If no work completes for as long
+     * as the timeout, the rest fails as {@code TIMEOUT} and this returns. May be called twice.
+     */
+    @Override
+    public void close() {
+        try {
+            engine.close();
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    Engine engine() {
+        return engine;
+    }
+
+    /** Settings for an executor. A builder is not thread-safe, and can open any number of executors. */
+    public static final class Builder {
+        private @Nullable GpuDevice device;
+        private long timeoutNanos = Options.DEFAULT.timeoutNanos();
+        private long memoryLimit = Options.DEFAULT.memoryLimit();
+        private boolean fallbackToJvm = Options.DEFAULT.fallbackToJvm();
+
+        private Builder() {}
+
+        /** Chooses the device. */
+        public Builder device(GpuDevice device) {
+            this.device = requireNonNull(device, "device");
+            return this;
+        }
+
+        /**
+         * Sets how long a wait may last before the device is taken to be stuck; 60 seconds unless set.
+         *
+         * @throws IllegalArgumentException if {@code timeout} is not positive
+         */
+        public Builder timeout(Duration timeout) {
+            if (timeout.isNegative() || timeout.isZero()) {
+                throw new IllegalArgumentException("the timeout is not positive: " + timeout);
+            }
+            timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
+            return this;
+        }
+
+        /**
+         * Limits the device memory that the executor's arrays may take up together; all of it unless set.
+         *
+         * @throws IllegalArgumentException if {@code bytes} is not positive
+         */
+        public Builder memoryLimit(long bytes) {
+            if (bytes <= 0) {
+                throw new IllegalArgumentException("the memory limit is not positive: " + bytes);
+            }
+            memoryLimit = bytes;
+            return this;
+        }
+
+        /**
+         * Runs work that has no device, or is refused, on the JVM instead of failing it; off unless set. That is logged
+         * once for each cause, and counted in {@link GpuStats#jvmFallbacks()}. Such work runs on the submitting thread.
+         */
+        public Builder fallbackToJvm(boolean enabled) {
+            fallbackToJvm = enabled;
+            return this;
+        }
+
+        /** Opens an executor with these settings. */
+        public GpuExecutor open() {
+            int ordinal = device == null ? Devices.resolve(0) : device.ordinal();
+            return GpuExecutor.open(ordinal, new Options(timeoutNanos, memoryLimit, fallbackToJvm));
+        }
+    }
+}

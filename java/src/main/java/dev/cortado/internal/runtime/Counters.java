@@ -1,0 +1,10 @@
+package dev.cortado.internal.runtime;
+
+/** What {@code GpuStats} shows. */
+public record Counters(
+        long kernelLaunches,
+        long compilations,
+        long bytesToDevice,
+        long bytesToHost,
+        long deviceBytesInUse,
+        long jvmFallbacks) {}

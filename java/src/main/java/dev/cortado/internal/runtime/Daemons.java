@@ -1,0 +1,50 @@
+package dev.cortado.internal.runtime;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedTransferQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The library's threads. None keeps the JVM alive, and none runs while there is nothing to do. */
+final class Daemons {
+    /** Issues work that has to wait for something. Runs no user code, but for work that falls back to the JVM. */
+    static final Executor WORKERS = pool("gpu-worker-");
+
+    /** Runs the user's callbacks, which may block for as long as they like. */
+    static final Executor CALLBACKS = pool("gpu-callback-");
+
+    private static final int MAX_THREADS = 256;
+    private static final long IDLE_SECONDS = 2;
+
+    private Daemons() {}
+
+    static Thread newThread(String name, Runnable body) {
+        // It serves the whole process, so it must not keep what its creator happened to carry.
+        Thread thread = new Thread(null, body, name, 0, false);
+        thread.setDaemon(true);
+        thread.setContextClassLoader(Daemons.class.getClassLoader());
+        return thread;
+    }
+
+    /** A task goes to an idle thread, else to a new one, and is queued only when there may be no more. */
+    private static Executor pool(String prefix) {
+        LinkedTransferQueue<Runnable> queue = new LinkedTransferQueue<>() {
+            private static final long serialVersionUID = 1L;
+
+            @Override
+            public boolean offer(Runnable task) {
+                return tryTransfer(task);
+            }
+        };
+        AtomicInteger count = new AtomicInteger();
+        return new ThreadPoolExecutor(
+                0,
+                MAX_THREADS,
+                IDLE_SECONDS,
+                TimeUnit.SECONDS,
+                queue,
+                body -> newThread(prefix + count.incrementAndGet(), body),
+                (task, full) -> queue.put(task));
+    }
+}

@@ -1,0 +1,79 @@
+package dev.cortado.internal.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cortado.GpuException;
+import dev.cortado.GpuException.Kind;
+import dev.cortado.internal.Failures;
+import dev.cortado.internal.NativeLibrary;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** The devices that this process can use. */
+public final class Devices {
+    /** The simulator's ordinal. */
+    public static final int SIMULATOR = -1;
+
+    private Devices() {}
+
+    /** What {@code GpuDevice} shows. */
+    public record Description(int ordinal, String name, long memoryBytes, String computeCapability) {}
+
+    /** Returns the GPUs, or none if anything that they need is missing. */
+    public static List<Description> list() {
+        try {
+            requireEnabled();
+            return IntStream.range(0, Native.deviceCount()).mapToObj(Devices::describe).toList();
+        } catch (GpuException e) {
+            return List.of();
+        }
+    }
+
+    /** Describes the simulator, even where it cannot be loaded: opening it then says why. */
+    public static Description simulator() {
+        return NativeLibrary.problem() == null
+                ? describe(SIMULATOR)
+                : new Description(SIMULATOR, "Cortado simulator", 0, "0.0");
+    }
+
+    /** Returns the ordinal that stands for GPU {@code ordinal}, given {@code -Dcortado.device}. */
+    public static int resolve(int ordinal) {
+        return setting().equals("simulator") && ordinal == 0 ? SIMULATOR : ordinal;
+    }
+
+    /** Opens a device. If it is not there, the engine fails all work with the reason. */
+    public static Engine open(int ordinal, Options options) {
+        try {
+            if (ordinal == SIMULATOR) {
+                NativeLibrary.load();
+            } else {
+                requireEnabled();
+            }
+            return DeviceEngine.open(ordinal, options);
+        } catch (GpuException e) {
+            boolean onlyWraps = e.getKind() == Kind.NO_DEVICE && e.getCause() != null;
+            return new AbsentEngine(onlyWraps ? requireNonNull(e.getCause()) : e, options);
+        }
+    }
+
+    private static Description describe(int ordinal) {
+        long[] properties = Native.deviceProperties(ordinal);
+        return new Description(ordinal, Native.deviceName(ordinal), properties[0], properties[1] + "." + properties[2]);
+    }
+
+    private static void requireEnabled() {
+        if (setting().equals("none")) {
+            throw Failures.of(Kind.NO_DEVICE, "GPUs are turned off by -Dcortado.device=none");
+        }
+        NativeLibrary.load();
+    }
+
+    private static String setting() {
+        String setting = System.getProperty("cortado.device", "");
+        if (!Set.of("", "cuda", "simulator", "none").contains(setting)) {
+            throw new IllegalArgumentException("cortado.device is '" + setting + "'; use cuda, simulator or none");
+        }
+        return setting;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.cortado.internal.runtime;
+
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * How a native run of a job ended. Its words are a status, four details and a flag for each array parameter that was
+ * written; after a return there follow the scalar results, and four words for each array result.
+ */
+final class Reply {
+    private static final int HEADER_WORDS = 5;
+    private static final int WORDS_PER_ARRAY = 4;
+    private static final List<Status> STATUSES = List.of(Status.values());
+    private static final List<Place> PLACES = List.of(Place.values());
+
+    /** In the native library's order, each with its details. */
+    enum Status {
+        /** The ticket, whether a kernel may yet fault, and the numbers of scalar and array results. */
+        RETURNED,
+        /** The job's handle. */
+        WOULD_WAIT,
+        /** The job's handle, and the bytes requested, in use and allowed. */
+        OUT_OF_MEMORY,
+        /** The site, and two values for the exception's message. */
+        THREW,
+        /** The site. */
+        REFUSED,
+        /** The array parameter whose contents were needed. */
+        TAINTED
+    }
+
+    /** Where an array result is, in the native library's order, each with the words that follow it. */
+    enum Place {
+        NULL,
+        /** The index of a heap argument. */
+        HEAP,
+        /** The index of an earlier result. */
+        SAME,
+        /** A buffer's handle, its element type and its length. */
+        DEVICE
+    }
+
+    private final long[] words;
+    private final int parameters;
+
+    Reply(long[] words, int parameters) {
+        this.words = words;
+        this.parameters = parameters;
+    }
+
+    Status status() {
+        return STATUSES.get((int) words[0]);
+    }
+
+    long detail(int index) {
+        return words[1 + index];
+    }
+
+    boolean wrote(int parameter) {
+        return words[HEADER_WORDS + parameter] != 0;
+    }
+
+    long[] scalars() {
+        return Arrays.copyOfRange(words, HEADER_WORDS + parameters, firstArrayWord());
+    }
+
+    int arrayCount() {
+        return (int) detail(3);
+    }
+
+    Place place(int array) {
+        return PLACES.get((int) arrayWord(array, 0));
+    }
+
+    long arrayWord(int array, int word) {
+        return words[firstArrayWord() + WORDS_PER_ARRAY * array + word];
+    }
+
+    private int firstArrayWord() {
+        return HEADER_WORDS + parameters + (int) detail(2);
+    }
+}

@@ -1,0 +1,82 @@
+package dev.cortado.internal.runtime;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a submission returns. Its arrays can be named before it has run, so that later work can take turns on them.
+ * They share one order, since two of them may turn out to be the same array.
+ */
+final class Results {
+    private static final long[] NO_SCALARS = {};
+
+    private final Task.Gate producerGate;
+    private final Completion producer;
+    private final DeviceStream stream;
+    private @Nullable Turns turns;
+    private List<DeviceArray> arrays = List.of();
+    private int @Nullable [] sameAs;
+    private long[] scalars = NO_SCALARS;
+    private boolean given;
+
+    Results(StreamWork work) {
+        producerGate = work.gate;
+        producer = work.completion;
+        stream = work.stream;
+    }
+
+    synchronized long[] scalars() {
+        return scalars;
+    }
+
+    synchronized List<DeviceArray> arrays() {
+        return List.copyOf(arrays);
+    }
+
+    /** Returns an array result, or what stands for it until there is one. */
+    synchronized DeviceArray array(int index) {
+        if (turns == null) {
+            turns = new Turns(producerGate);
+            arrays = new ArrayList<>(2);
+        }
+        while (arrays.size() <= index) {
+            DeviceArray array = new DeviceArray(turns, producer, stream);
+            arrays.add(array);
+            if (!given) {
+                producer.onFailure(array.shaped);
+            }
+        }
+        return arrays.get(sameAs == null || index >= sameAs.length ? index : sameAs[index]);
+    }
+
+    synchronized void give(Reply reply, Frame frame, boolean mayFault) {
+        given = true;
+        scalars = reply.detail(2) == 0 ? NO_SCALARS : reply.scalars();
+        for (int index = 0; index < reply.arrayCount(); index++) {
+            DeviceArray array = array(index);
+            long value = reply.arrayWord(index, 1);
+            array.written(mayFault ? producer : null);
+            switch (reply.place(index)) {
+                case NULL -> array.give(null);
+                case HEAP -> array.give(frame.source(value));
+                case DEVICE -> {
+                    Elements elements = Elements.ofCode(reply.arrayWord(index, 2));
+                    array.give(stream.engine, value, elements, (int) reply.arrayWord(index, 3));
+                }
+                case SAME -> {
+                    sameAs = sameAs == null ? IntStream.range(0, reply.arrayCount()).toArray() : sameAs;
+                    sameAs[index] = (int) value;
+                }
+            }
+        }
+    }
+
+    /** The work ran on the JVM, and returned this array. */
+    synchronized void giveArray(@Nullable Object returned) {
+        given = true;
+        array(0).written(null);
+        array(0).give(returned);
+    }
+}

@@ -1,0 +1,125 @@
+package dev.cortado.internal.runtime;
+
+import dev.cortado.GpuException;
+import dev.cortado.internal.Failures;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A task that queues operations on a stream, and is done when the device has run them. */
+abstract class StreamWork extends Task {
+    /** The ticket of work that queued nothing, which is always complete. */
+    static final long NOTHING_QUEUED = 0;
+
+    /** What {@link #issue} returns if it would wait and may not. */
+    static final long NOT_ISSUED = -1;
+
+    final DeviceStream stream;
+    final Completion completion = new Completion();
+
+    private volatile long ticket = NOT_ISSUED;
+    private volatile @Nullable Throwable origin;
+
+    StreamWork(DeviceStream stream) {
+        this.stream = stream;
+    }
+
+    /** Queues the operations, and returns their ticket. */
+    abstract long issue(boolean mayWait);
+
+    /** Returns the failure, if any, of work that the device has run. */
+    @Nullable GpuException verdict() {
+        return null;
+    }
+
+    /** Called when the work has issued all that it will. */
+    void onIssued() {}
+
+    /** Returns the work's method, for its failures. */
+    @Nullable String kernelName() {
+        return null;
+    }
+
+    @Override
+    final boolean run(boolean mayWait) {
+        long issued;
+        try {
+            issued = issue(mayWait);
+            if (issued == NOT_ISSUED) {
+                return false;
+            }
+        } catch (RuntimeException | Error e) {
+            issued = markAfterFailure();
+            fail(Failures.from(e));
+        }
+        onIssued();
+        completion.issued(stream, issued);
+        ticket = issued;
+        stream.noteIssued(issued);
+        return true;
+    }
+
+    /** Records the submitting thread's stack. That costs a third of a launch, so it waits until it may be needed. */
+    @Override
+    final void onDeferred() {
+        if (origin == null) {
+            origin = new Throwable();
+        }
+    }
+
+    final long ticket() {
+        return ticket;
+    }
+
+    final boolean isIssued() {
+        return ticket != NOT_ISSUED;
+    }
+
+    final boolean isWithin(long lastComplete) {
+        return isIssued() && ticket <= lastComplete;
+    }
+
+    /** Ends work that the device has run, or never will because of {@code streamFailure}. */
+    void settle(@Nullable GpuException streamFailure) {
+        GpuException failure = streamFailure;
+        try {
+            failure = failure == null ? verdict() : failure;
+        } catch (RuntimeException | Error e) {
+            failure = Failures.from(e);
+        }
+        if (failure != null) {
+            fail(failure);
+        } else {
+            completion.end(null);
+        }
+    }
+
+    /** Ends the work with a failure of its own, which shows where it was submitted. */
+    final void fail(GpuException cause) {
+        stream.engine.noteFailure(cause);
+        String message = String.valueOf(cause.getMessage());
+        String kernel = cause.getKernel() == null ? kernelName() : cause.getKernel();
+        GpuException failure = Failures.of(cause.getKind(), message, cause.getReason(), kernel, cause.getCause());
+        Throwable submitted = origin;
+        failure.setStackTrace(fromCaller((submitted == null ? failure : submitted).getStackTrace()));
+        completion.end(failure);
+    }
+
+    /** What failed work has queued holds memory until somebody sees it complete. */
+    private long markAfterFailure() {
+        try {
+            return Native.streamMark(stream.handle);
+        } catch (GpuException lost) {
+            return NOTHING_QUEUED;
+        }
+    }
+
+    private static StackTraceElement[] fromCaller(StackTraceElement[] trace) {
+        for (int i = 0; i < trace.length; i++) {
+            String owner = trace[i].getClassName();
+            if (!owner.startsWith("dev.cortado.internal.") && !owner.contains(".reflect.")) {
+                return Arrays.copyOfRange(trace, i, trace.length);
+            }
+        }
+        return trace;
+    }
+}

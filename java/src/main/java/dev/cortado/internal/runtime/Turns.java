@@ -1,0 +1,40 @@
+package dev.cortado.internal.runtime;
+
+import org.jspecify.annotations.Nullable;
+
+/** The order of tasks on one stream or array: readers go together, and a writer alone. Guarded by the order lock. */
+final class Turns {
+    private Task.@Nullable Gate writer;
+    private Task.@Nullable Gate readers;
+
+    Turns() {}
+
+    /** Turns that start once {@code first} has opened. */
+    Turns(Task.Gate first) {
+        writer = first;
+    }
+
+    /** A task that both reads and writes must take its turn to write first. */
+    void read(Task task) {
+        if (writer != task.gate) {
+            task.await(writer);
+            if (readers == null) {
+                readers = new Task.Gate();
+            }
+            task.hold(readers);
+        }
+    }
+
+    void write(Task task) {
+        if (writer != task.gate) {
+            task.await(writer);
+            task.await(readers);
+            writer = task.gate;
+            readers = null;
+        }
+    }
+
+    boolean isFree() {
+        return (writer == null || writer.isOpen()) && (readers == null || readers.isOpen());
+    }
+}

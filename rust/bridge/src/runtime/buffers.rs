@@ -1,0 +1,102 @@
+//! Device arrays and page-locked memory.
+
+use cortado_runtime::{Direction, PageLocked};
+use jni::objects::{JByteBuffer, JClass, JObject};
+use jni::sys::{jboolean, jint, jlong};
+use jni::{EnvUnowned, jni_mangle};
+
+use super::heap_array::HeapArray;
+use super::{BUFFERS, CONTEXTS, STREAMS, non_negative};
+use crate::guard::guard;
+use crate::handles::Handles;
+
+static PAGE_LOCKED: Handles<PageLocked> = Handles::new("page-locked buffer");
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn new_buffer<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, bytes: jlong) -> jlong {
+    guard(env, |_| Ok(BUFFERS.insert(CONTEXTS.get(context)?.allocate(non_negative(bytes)?)?)))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn buffer_is_idle<'l>(env: EnvUnowned<'l>, _: JClass<'l>, buffer: jlong) -> jboolean {
+    guard(env, |_| Ok(BUFFERS.get(buffer)?.is_idle()?))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn buffer_zero<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong) {
+    guard(env, |_| Ok(CONTEXTS.get(context)?.zero(&BUFFERS.get(buffer)?)?))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn buffer_upload<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong, from: JObject<'l>) {
+    guard(env, |env| Ok(CONTEXTS.get(context)?.upload(&BUFFERS.get(buffer)?, 0, &HeapArray::new(env, &from)?)?))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn buffer_download<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong, into: JObject<'l>) {
+    guard(env, |env| Ok(CONTEXTS.get(context)?.download(&BUFFERS.get(buffer)?, 0, &mut HeapArray::new(env, &into)?)?))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn buffer_try_download<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    context: jlong,
+    buffer: jlong,
+    into: JObject<'l>,
+) -> jboolean {
+    guard(env, |env| {
+        Ok(CONTEXTS.get(context)?.try_download(&BUFFERS.get(buffer)?, &mut HeapArray::new(env, &into)?)?)
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn buffer_copy_page_locked<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    stream: jlong,
+    buffer: jlong,
+    host: JByteBuffer<'l>,
+    to_device: jboolean,
+) -> jlong {
+    guard(env, |env| {
+        let direction = if to_device { Direction::ToDevice } else { Direction::ToHost };
+        let address = env.get_direct_buffer_address(&host)? as u64;
+        Ok(STREAMS.get(stream)?.copy_page_locked(direction, &BUFFERS.get(buffer)?, address)? as jlong)
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn buffer_free<'l>(env: EnvUnowned<'l>, _: JClass<'l>, buffer: jlong) {
+    guard(env, |_| BUFFERS.remove(buffer).map(drop))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn new_page_locked<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, bytes: jint) -> jlong {
+    guard(env, |_| {
+        let bytes = non_negative(bytes.into())? as usize;
+        Ok(PAGE_LOCKED.insert(PageLocked::zeroed(&*CONTEXTS.get(context)?, bytes)?))
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn page_locked_view<'l>(env: EnvUnowned<'l>, _: JClass<'l>, memory: jlong) -> JByteBuffer<'l> {
+    guard(env, |env| {
+        let memory = PAGE_LOCKED.get(memory)?;
+        // SAFETY: Java frees the memory only once the view, and with it every slice of the view, is unreachable.
+        Ok(unsafe { env.new_direct_byte_buffer(memory.start(), memory.bytes())? })
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn is_page_locked<'l>(env: EnvUnowned<'l>, _: JClass<'l>, view: JByteBuffer<'l>) -> jboolean {
+    guard(env, |env| {
+        let (address, bytes) = (env.get_direct_buffer_address(&view)?, env.get_direct_buffer_capacity(&view)?);
+        Ok(PageLocked::containing(address as u64, bytes as u64).is_some())
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn page_locked_free<'l>(env: EnvUnowned<'l>, _: JClass<'l>, memory: jlong) {
+    guard(env, |_| PAGE_LOCKED.remove(memory).map(drop))
+}

@@ -1,0 +1,13 @@
+//! The [`Device`](cortado_runtime::Device) that NVIDIA's driver provides, which is found and loaded at run time.
+//!
+//! This uses cudarc's raw layer: its safe layer records two events for each buffer on every launch.
+
+mod card;
+mod device;
+mod error;
+mod event;
+mod module;
+mod queue;
+
+pub use card::list;
+pub use device::CudaDevice;

@@ -1,0 +1,95 @@
+//! Hands a kernel's PTX to the driver's compiler.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use cortado_ir::{Kernel, Occupancy};
+use cortado_runtime::{Error, LoadedKernel, Result};
+use cudarc::driver::sys::{self, CUjit_option};
+use parking_lot::Mutex;
+
+use crate::card::PrimaryContext;
+use crate::error::check;
+
+/// A kernel may have this much shared memory without asking.
+const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
+
+pub(crate) struct Module {
+    context: PrimaryContext,
+    module: usize,
+    function: usize,
+    occupancy: Occupancy,
+    shared_bytes_allowed: AtomicU32,
+}
+
+impl Module {
+    pub fn load(context: PrimaryContext, kernel: &Kernel) -> Result<Self> {
+        let text = |text: String| CString::new(text).map_err(|error| Error::Internal(error.to_string()));
+        let (ptx, name) = (text(cortado_ptx::module(kernel))?, text(kernel.name.clone())?);
+        context.bind()?;
+        let mut loaded = Self {
+            context,
+            module: compile(&ptx)? as usize,
+            function: 0,
+            occupancy: Occupancy { block_threads: 0, resident_blocks: 0 },
+            shared_bytes_allowed: AtomicU32::new(DEFAULT_SHARED_BYTES),
+        };
+        let (mut function, mut blocks, mut threads) = (ptr::null_mut(), 0, 0);
+        let limit = kernel.max_block_threads() as i32;
+        // SAFETY: the module is loaded, and the pointers are to locals.
+        unsafe {
+            let status = sys::cuModuleGetFunction(&mut function, loaded.module as sys::CUmodule, name.as_ptr());
+            check("cuModuleGetFunction", status)?;
+            let status = sys::cuOccupancyMaxPotentialBlockSize(&mut blocks, &mut threads, function, None, 0, limit);
+            check("cuOccupancyMaxPotentialBlockSize", status)?;
+        }
+        loaded.function = function as usize;
+        loaded.occupancy = Occupancy { block_threads: threads as u32, resident_blocks: blocks as u32 };
+        Ok(loaded)
+    }
+
+    /// The function, allowed to have `shared_bytes` of shared memory. The context is bound.
+    pub fn function(&self, shared_bytes: u32) -> Result<sys::CUfunction> {
+        /// Keeps one thread from lowering what another has just raised.
+        static RAISING: Mutex<()> = Mutex::new(());
+        let function = self.function as sys::CUfunction;
+        if shared_bytes > self.shared_bytes_allowed.load(Ordering::Acquire) {
+            let _raising = RAISING.lock();
+            let allowed = shared_bytes.max(self.shared_bytes_allowed.load(Ordering::Acquire));
+            let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function lives until `self` drops.
+            check("cuFuncSetAttribute", unsafe { sys::cuFuncSetAttribute(function, attribute, allowed as i32) })?;
+            self.shared_bytes_allowed.store(allowed, Ordering::Release);
+        }
+        Ok(function)
+    }
+}
+
+fn compile(ptx: &CStr) -> Result<sys::CUmodule> {
+    let (mut module, mut log) = (ptr::null_mut(), [0u8; 4096]);
+    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1)];
+    // SAFETY: the text ends in a zero, and the log is as long as the options say.
+    let status = unsafe {
+        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
+    };
+    let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+    match check("cuModuleLoadDataEx", status) {
+        Err(Error::Driver(message)) if !log.is_empty() => Err(Error::Driver(format!("{message}: {log}"))),
+        outcome => outcome.map(|()| module),
+    }
+}
+
+impl LoadedKernel for Module {
+    fn occupancy(&self) -> Occupancy {
+        self.occupancy
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: the runtime drops a kernel only when none of its launches is in flight.
+        self.context.release(|| unsafe { sys::cuModuleUnload(self.module as sys::CUmodule) });
+    }
+}

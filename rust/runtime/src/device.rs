@@ -1,0 +1,96 @@
+//! What the runtime needs from CUDA or the simulator. Objects of one implementation are never given to another.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cortado_ir::{Kernel, LaunchShape, Occupancy};
+
+use crate::Result;
+
+/// An address on the device, or in pinned host memory, which the device sees at the host's address.
+pub type Address = u64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    pub name: String,
+    pub memory_bytes: u64,
+    pub compute_capability: (u32, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    ToDevice,
+    ToHost,
+    WithinDevice,
+}
+
+/// One executor's view of a device, with a memory pool of its own. Any thread may call it.
+pub trait Device: Any + Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+
+    fn new_queue(&self) -> Result<Box<dyn Queue>>;
+
+    fn new_event(&self) -> Result<Arc<dyn Event>>;
+
+    /// Page-aligned, with unspecified contents.
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>>;
+
+    /// May take many milliseconds, and may wait for running kernels.
+    fn load(&self, kernel: &Kernel) -> Result<Arc<dyn LoadedKernel>>;
+
+    /// Hands the pool's free memory back to the system.
+    fn trim(&self);
+}
+
+/// Operations that the device runs in order, some time after the call.
+pub trait Queue: Send + Sync {
+    /// The driver's own name for the queue.
+    fn handle(&self) -> u64;
+
+    /// Makes `event` stand for everything queued so far.
+    fn record(&self, event: &dyn Event) -> Result<()>;
+
+    /// Holds later operations until what `event` stands for now has run.
+    fn wait_for(&self, event: &dyn Event) -> Result<()>;
+
+    /// Memory aligned to 256 bytes, which later operations may use; `None` if there is not enough.
+    fn allocate(&self, bytes: u64) -> Result<Option<Address>>;
+
+    /// # Safety
+    /// `address` came from `allocate` on this device, and only this queue's earlier operations may still use it.
+    unsafe fn free(&self, address: Address);
+
+    /// # Safety
+    /// The range stays allocated until the operation has run.
+    unsafe fn zero(&self, address: Address, bytes: u64) -> Result<()>;
+
+    /// # Safety
+    /// Both ranges stay allocated until the operation has run, and a host range is pinned.
+    unsafe fn copy(&self, direction: Direction, to: Address, from: Address, bytes: u64) -> Result<()>;
+
+    /// # Safety
+    /// `args` are what the kernel's plan asked for, and the memory they name stays allocated until it has run.
+    unsafe fn launch(
+        &self,
+        kernel: &dyn LoadedKernel,
+        shape: LaunchShape,
+        shared_bytes: u32,
+        args: &[u64],
+    ) -> Result<()>;
+}
+
+/// A point in a queue.
+pub trait Event: Any + Send + Sync {
+    /// Whether the point was reached within `patience`. Zero only asks.
+    fn wait(&self, patience: Duration) -> Result<bool>;
+}
+
+pub trait LoadedKernel: Any + Send + Sync {
+    fn occupancy(&self) -> Occupancy;
+}
+
+/// Page-locked host memory, freed on drop.
+pub trait PinnedMemory: Send + Sync {
+    fn start(&self) -> *mut u8;
+}

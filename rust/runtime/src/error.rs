@@ -1,0 +1,29 @@
+//! What can go wrong while running work.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// There is no driver or no such card.
+    #[error("{0}")]
+    NoDevice(String),
+    /// The same call may succeed once memory has been freed.
+    #[error("out of device memory: {requested} bytes requested, with {in_use} of {limit} bytes in use")]
+    OutOfMemory { requested: u64, in_use: u64, limit: u64 },
+    #[error("out of page-locked host memory: {requested} bytes requested")]
+    OutOfHostMemory { requested: usize },
+    /// Nothing runs on the device any more, and it no longer touches any memory.
+    #[error("the device is lost: {0}")]
+    DeviceLost(String),
+    /// The driver refused one call, and the device still works.
+    #[error("{0}")]
+    Driver(String),
+    #[error("the executor was closed while the device was stuck")]
+    Abandoned,
+    /// The caller broke a rule of this crate.
+    #[error("{0}")]
+    Misuse(String),
+    /// The compiler, the runtime or the JVM did.
+    #[error("{0}")]
+    Internal(String),
+}

@@ -1,0 +1,186 @@
+//! Issues a plan's commands. A command that halts has queued nothing that trying it again would repeat.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use cortado_ir::Elem;
+use cortado_plan::{ArrayId, Command, Execution, Launch, LaunchArg};
+use smallvec::SmallVec;
+
+use super::{Argument, Halt, Issuer, Outcome, ResultArray, Step, Turn};
+use crate::faults::FaultRecord;
+use crate::host::check_range;
+use crate::staging::{SLOT_BYTES, Slot};
+use crate::transfer::pinned_bytes;
+use crate::{Buffer, Direction, Error, HostArray, Result, Wait};
+
+impl Issuer {
+    pub(super) fn issue(&mut self, command: &Command, execution: &Execution, turn: &Turn) -> Step {
+        match command {
+            Command::Allocate { array, bytes } => self.arrays.get(*array).buffer = Some(self.allocate(*bytes)?),
+            Command::Zero { array } => {
+                let buffer = self.buffer(*array, execution, turn)?.clone();
+                self.unsealed += 1;
+                // SAFETY: the job's ticket retains the buffer.
+                unsafe { self.stream.timeline.queue.zero(buffer.address(), buffer.bytes())? };
+            }
+            Command::Write { array, offset, bytes } => {
+                let buffer = self.buffer(*array, execution, turn)?.clone();
+                self.write(&buffer, *offset, &bytes.to_vec(), turn)?;
+                self.arrays.get(*array).used = true;
+            }
+            Command::Launch(launch) => self.launch(launch, execution, turn)?,
+            Command::Free { array } => self.free(*array),
+            Command::Confirm => self.confirm(turn)?,
+        }
+        Ok(())
+    }
+
+    /// The array on the device. A heap array gets there at its first mention.
+    pub(super) fn buffer(&mut self, id: ArrayId, execution: &Execution, turn: &Turn) -> Step<&Arc<Buffer>> {
+        let array = self.arrays.get(id);
+        match (&array.origin, &array.buffer) {
+            (Argument::Resident { tainted: true, .. }, _) if execution.usage(id).needs_contents => {
+                return Err(Halt::With(Outcome::Tainted(self.arrays.first_parameter(id))));
+            }
+            (&Argument::Heap { index, bytes }, None) => {
+                let needs_contents = execution.usage(id).needs_contents;
+                let buffer = if needs_contents { self.upload(turn.heap[index], turn)? } else { self.allocate(bytes)? };
+                self.arrays.get(id).buffer = Some(buffer);
+            }
+            _ => {}
+        }
+        let missing = || Error::Internal("a plan used an array that it had not allocated".into()).into();
+        self.arrays.get(id).buffer.as_ref().ok_or_else(missing)
+    }
+
+    pub(super) fn result(&mut self, id: ArrayId, elem: Elem) -> Step<ResultArray> {
+        let array = self.arrays.get(id);
+        match (array.origin.clone(), array.buffer.clone()) {
+            (Argument::Heap { index, .. }, _) => Ok(ResultArray::Heap(index)),
+            (Argument::Resident { tainted: true, .. }, _) if !array.used => {
+                Err(Halt::With(Outcome::Tainted(self.arrays.first_parameter(id))))
+            }
+            (Argument::Resident { buffer, copy_if_returned: true, .. }, _) => {
+                let copy = self.allocate(buffer.bytes())?;
+                self.arrays.add_copy(copy.clone());
+                let queue = &self.stream.timeline.queue;
+                // SAFETY: the two are of one size, and the job's ticket retains both.
+                unsafe { queue.copy(Direction::WithinDevice, copy.address(), buffer.address(), buffer.bytes())? };
+                Ok(ResultArray::Device(copy, elem))
+            }
+            (_, Some(buffer)) => Ok(ResultArray::Device(buffer, elem)),
+            (_, None) => Err(Error::Internal("a plan returned an array that it had not allocated".into()).into()),
+        }
+    }
+
+    fn allocate(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
+        let buffer = self.stream.context.memory.allocate(&self.stream.timeline, bytes)?;
+        self.unsealed += 1;
+        Ok(buffer)
+    }
+
+    fn free(&mut self, id: ArrayId) {
+        match self.arrays.get(id).buffer.take().map(Arc::try_unwrap) {
+            // SAFETY: the plan allocated it, so only this job's operations use it.
+            Some(Ok(buffer)) => unsafe { buffer.free_on(&self.stream.timeline) },
+            Some(Err(shared)) => self.retained.push(shared),
+            None => {}
+        }
+    }
+
+    /// A small array is copied in stream order. A large one goes through a lane, and overlaps the stream's kernels.
+    fn upload(&mut self, host: &dyn HostArray, turn: &Turn) -> Step<Arc<Buffer>> {
+        let (context, bytes) = (self.stream.context.clone(), host.byte_len() as u64);
+        if let Some(slot) = self.slot(host.byte_len(), turn)? {
+            let buffer = self.allocate(bytes)?;
+            let staged = self.stage(slot, &buffer, 0, host);
+            staged.inspect_err(|_| self.retained.push(buffer.clone()))?;
+            context.stats.bytes_to_device.fetch_add(bytes, Ordering::Relaxed);
+            return Ok(buffer);
+        }
+        let buffer = context.allocate(bytes)?;
+        context.upload(&buffer, 0, host)?;
+        Ok(buffer)
+    }
+
+    fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, turn: &Turn) -> Step {
+        if let Some(slot) = self.slot(bytes.len(), turn)? {
+            return Ok(self.stage(slot, buffer, offset, bytes)?);
+        }
+        self.drain()?;
+        Ok(self.stream.context.copy_to_device(buffer, offset, bytes)?)
+    }
+
+    /// `None` only on a turn that may wait.
+    fn slot(&self, bytes: usize, turn: &Turn) -> Step<Option<Arc<Slot>>> {
+        let context = &self.stream.context;
+        match turn.wait {
+            Wait::AsNeeded => Ok(context.slot_for(bytes)?),
+            Wait::Never => {
+                let slot = (bytes <= SLOT_BYTES).then(|| context.slots.take()).flatten();
+                slot.map(Some).ok_or(Halt::With(Outcome::WouldWait))
+            }
+        }
+    }
+
+    fn stage(&mut self, slot: Arc<Slot>, buffer: &Buffer, offset: u64, host: &dyn HostArray) -> Result<()> {
+        let bytes = host.byte_len();
+        check_range(offset, bytes as u64, buffer.bytes())?;
+        // SAFETY: the slot is this job's alone, and was chosen to fit.
+        let staged = unsafe { pinned_bytes(slot.address, bytes) };
+        host.read(&mut |contents| staged.copy_from_slice(contents))?;
+        let (to, from) = (buffer.address() + offset, slot.address);
+        self.retained.push(slot);
+        self.unsealed += 1;
+        // SAFETY: the range was checked, and the job's ticket retains both ends.
+        unsafe { self.stream.timeline.queue.copy(Direction::ToDevice, to, from, bytes as u64) }
+    }
+
+    fn launch(&mut self, launch: &Launch, execution: &Execution, turn: &Turn) -> Step {
+        let context = &self.stream.context;
+        let loaded = match context.kernels.get(&self.plan, launch.kernel) {
+            Some(loaded) => loaded,
+            None => {
+                turn.may_wait()?;
+                context.kernels.load(&*context.device, &self.plan, launch.kernel)?
+            }
+        };
+        let mut words = SmallVec::<[u64; 24]>::new();
+        for &arg in &launch.args {
+            words.push(match arg {
+                LaunchArg::Word(word) => word,
+                LaunchArg::Address(id) => self.buffer(id, execution, turn)?.address(),
+                LaunchArg::FaultRecord => self.fault_record(turn)?.address(),
+                LaunchArg::FaultFlag => self.fault_record(turn)?.flag_address(),
+            });
+        }
+        for &arg in &launch.args {
+            match arg {
+                LaunchArg::Address(id) => self.arrays.get(id).used = true,
+                LaunchArg::FaultFlag => self.unconfirmed = true,
+                _ => {}
+            }
+        }
+        let shape = self.plan.kernels[launch.kernel.as_u32() as usize].shape(launch.extent, loaded.occupancy());
+        self.unsealed += 1;
+        // SAFETY: these are the plan's own arguments, and the job's ticket retains what they name.
+        unsafe { self.stream.timeline.queue.launch(&*loaded, shape, launch.shared_bytes, &words)? };
+        self.stream.context.stats.kernel_launches.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn fault_record(&mut self, turn: &Turn) -> Step<&FaultRecord> {
+        let context = &self.stream.context;
+        while self.fault_record.is_none() {
+            self.fault_record = context.fault_records.take(&self.stream.timeline)?;
+            if self.fault_record.is_none() {
+                turn.may_wait()?;
+                context.fault_records.grow(context)?;
+            } else {
+                self.unsealed += 1;
+            }
+        }
+        Ok(self.fault_record.as_deref().expect("the loop found one"))
+    }
+}

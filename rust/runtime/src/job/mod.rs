@@ -1,0 +1,274 @@
+//! One run of a plan on a stream.
+//!
+//! A job can stop short at any command, because it may not wait or has run out of memory, and go on later from that
+//! same command, on any thread.
+
+mod arrays;
+mod commands;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use cortado_ir::{Elem, SiteId};
+use cortado_plan::{ArrayId, Command, Execution, Fault, Plan, Stop};
+use smallvec::SmallVec;
+
+pub use self::arrays::Argument;
+use self::arrays::Arrays;
+use crate::faults::FaultRecord;
+use crate::host::check_range;
+use crate::timeline::Retained;
+use crate::{Buffer, Error, HostArray, Result, Stream, Wait};
+
+/// How a call of [`Job::run`] ended. The job can go on only after `WouldWait` and [`Error::OutOfMemory`].
+pub enum Outcome {
+    /// Everything is queued, and heap arrays are written back.
+    Returned(Returned),
+    WouldWait,
+    Threw(Fault),
+    Refused(SiteId),
+    /// The job needs the contents of this array parameter, which was marked as tainted.
+    Tainted(usize),
+}
+
+pub struct Returned {
+    pub ticket: u64,
+    /// Whether the result stands only if [`Stream::take_fault`] finds nothing once the ticket is complete.
+    pub may_fault: bool,
+    pub scalars: Vec<u64>,
+    pub arrays: Vec<ResultArray>,
+}
+
+pub enum ResultArray {
+    Null,
+    /// The heap array with this index.
+    Heap(usize),
+    /// The same array as the earlier result with this index.
+    Same(usize),
+    Device(Arc<Buffer>, Elem),
+}
+
+/// Ends a call of `run`, leaving the step in progress to be tried again.
+enum Halt {
+    With(Outcome),
+    Failed(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Halt::Failed(error)
+    }
+}
+
+type Step<T = ()> = std::result::Result<T, Halt>;
+
+/// What one call of `run` was given.
+struct Turn<'a, 'h> {
+    heap: &'a mut [&'h mut dyn HostArray],
+    wait: Wait,
+}
+
+impl Turn<'_, '_> {
+    fn may_wait(&self) -> Step {
+        if self.wait == Wait::AsNeeded { Ok(()) } else { Err(Halt::With(Outcome::WouldWait)) }
+    }
+}
+
+pub struct Job {
+    execution: Execution,
+    commands: Vec<Command>,
+    next_command: usize,
+    /// What follows `commands`; `None` until the execution has first advanced.
+    stop: Option<Stop>,
+    issuer: Issuer,
+}
+
+/// The device's side of a job.
+struct Issuer {
+    stream: Arc<Stream>,
+    arrays: Arrays,
+    fault_record: Option<Arc<FaultRecord>>,
+    /// Whether a kernel that may fault was launched since the record was last read.
+    unconfirmed: bool,
+    /// Operations queued since the last ticket, and what they use besides `arrays`.
+    unsealed: usize,
+    retained: Retained,
+    plan: Arc<Plan>,
+}
+
+impl Job {
+    /// `arguments` has an entry for each of the plan's array parameters.
+    pub fn new(stream: Arc<Stream>, plan: Arc<Plan>, scalars: &[u64], arguments: &[Argument]) -> Result<Job> {
+        if scalars.len() != plan.scalar_count || arguments.len() != plan.arrays.len() {
+            return Err(Error::Misuse(format!("the arguments do not match the parameters of {}", plan.name)));
+        }
+        let (arrays, lengths) = Arrays::new(&plan, arguments)?;
+        arrays.order(&stream.timeline)?;
+        let execution = Execution::new(plan.clone(), scalars, arrays.parameters(), &lengths);
+        let retained = Retained::new();
+        let issuer = Issuer { stream, arrays, fault_record: None, unconfirmed: false, unsealed: 0, retained, plan };
+        Ok(Job { execution, commands: Vec::new(), next_command: 0, stop: None, issuer })
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.issuer.plan
+    }
+
+    /// Issues as much as `wait` allows. `heap` holds the arrays that [`Argument::Heap`] names.
+    pub fn run(&mut self, heap: &mut [&mut dyn HostArray], wait: Wait) -> Result<Outcome> {
+        self.issuer.arrays.check_heap(heap)?;
+        match self.proceed(&mut Turn { heap, wait }) {
+            Ok(outcome) | Err(Halt::With(outcome)) => Ok(outcome),
+            Err(Halt::Failed(error)) => Err(error),
+        }
+    }
+
+    /// Whether a command issued so far may have changed this array parameter on the device.
+    pub fn wrote(&self, parameter: usize) -> bool {
+        let arrays = &self.issuer.arrays;
+        arrays.parameters()[parameter].is_some_and(|id| arrays.was_used(id) && self.execution.usage(id).written)
+    }
+
+    fn proceed(&mut self, turn: &mut Turn) -> Step<Outcome> {
+        if self.stop.is_none() && !self.issuer.stream.has_room()? {
+            turn.may_wait()?;
+            self.issuer.stream.wait_for_room()?;
+        }
+        loop {
+            while let Some(command) = self.commands.get(self.next_command) {
+                self.issuer.issue(command, &self.execution, turn)?;
+                self.next_command += 1;
+            }
+            match self.stop {
+                None => {}
+                Some(Stop::Paused) => self.issuer.pause(turn)?,
+                Some(Stop::Read { array, offset, bytes }) => {
+                    let contents = self.read(array, offset, bytes as usize, turn)?;
+                    self.execution.supply(&contents);
+                }
+                Some(Stop::Threw(fault)) => return self.issuer.confirm(turn).map(|()| Outcome::Threw(fault)),
+                Some(Stop::Refused(site)) => return self.issuer.confirm(turn).map(|()| Outcome::Refused(site)),
+                Some(Stop::Returned { .. }) => return self.finish(turn).map(Outcome::Returned),
+            }
+            self.commands.clear();
+            self.next_command = 0;
+            self.stop = Some(self.execution.advance(&mut self.commands));
+        }
+    }
+
+    fn read(&mut self, array: ArrayId, offset: u64, bytes: usize, turn: &mut Turn) -> Step<Vec<u8>> {
+        let mut contents = vec![0; bytes];
+        if let Some(index) = self.issuer.arrays.only_on_heap(array) {
+            self.issuer.confirm(turn)?;
+            check_range(offset, bytes as u64, turn.heap[index].byte_len() as u64)?;
+            turn.heap[index].read(&mut |all| contents.copy_from_slice(&all[offset as usize..][..bytes]))?;
+        } else {
+            self.issuer.read(array, offset, &mut contents, &self.execution, turn)?;
+        }
+        Ok(contents)
+    }
+
+    fn finish(&mut self, turn: &mut Turn) -> Step<Returned> {
+        let Some(Stop::Returned { scalars, arrays: returned }) = &mut self.stop else { unreachable!("it returned") };
+        let issuer = &mut self.issuer;
+        let written: SmallVec<[_; 4]> =
+            issuer.arrays.heap_copies().filter(|(id, ..)| self.execution.usage(*id).written).collect();
+        if !written.is_empty() {
+            turn.may_wait()?;
+        }
+        let mut arrays = Vec::with_capacity(returned.len());
+        for (position, &id) in returned.iter().enumerate() {
+            arrays.push(match (id, returned[..position].iter().position(|&earlier| earlier == id)) {
+                (None, _) => ResultArray::Null,
+                (_, Some(earlier)) => ResultArray::Same(earlier),
+                (Some(id), None) => issuer.result(id, self.execution.usage(id).elem)?,
+            });
+        }
+        if !written.is_empty() {
+            issuer.drain()?;
+            issuer.confirm(turn)?;
+            issuer.stream.context.check_wanted()?;
+            for (_, index, buffer) in written {
+                issuer.stream.context.download(&buffer, 0, turn.heap[index])?;
+            }
+        }
+        let ticket = issuer.seal()?;
+        let verdict = issuer.fault_record.take().filter(|_| issuer.unconfirmed);
+        let may_fault = verdict.map(|record| issuer.stream.verdicts.lock().insert(ticket, record)).is_some();
+        Ok(Returned { ticket, may_fault, scalars: std::mem::take(scalars), arrays })
+    }
+}
+
+impl Issuer {
+    /// Ends the operations queued so far with a ticket, which keeps alive all that they use.
+    fn seal(&mut self) -> Result<u64> {
+        let mut retained = std::mem::take(&mut self.retained);
+        retained.push(self.plan.clone());
+        retained.extend(self.fault_record.clone().map(|record| record as _));
+        retained.extend(self.arrays.buffers().map(|buffer| buffer.clone() as _));
+        let ticket = self.stream.timeline.seal(retained, std::mem::take(&mut self.unsealed) + 1)?;
+        self.arrays.record(&self.stream.timeline, ticket);
+        Ok(ticket)
+    }
+
+    /// Waits for everything queued so far. It retains no buffer, so that temporaries can still be freed at once.
+    fn drain(&mut self) -> Result<()> {
+        self.stream.timeline.drain()?;
+        self.retained.clear();
+        self.unsealed = 0;
+        Ok(())
+    }
+
+    /// A long host loop must not keep its caller, run far ahead of the device, or outlive a fault or its executor.
+    fn pause(&mut self, turn: &Turn) -> Step {
+        turn.may_wait()?;
+        self.stream.context.check_wanted()?;
+        if self.fault_record.as_ref().is_some_and(|record| record.is_set()) {
+            self.confirm(turn)?;
+        }
+        if self.unsealed > 1 {
+            self.stream.timeline.seal(Retained::new(), std::mem::replace(&mut self.unsealed, 1))?;
+            self.stream.wait_for_room()?;
+        }
+        Ok(())
+    }
+
+    /// Halts with the fault of an earlier kernel, if there is one.
+    fn confirm(&mut self, turn: &Turn) -> Step {
+        let Some(record) = self.fault_record.clone().filter(|_| self.unconfirmed) else { return Ok(()) };
+        turn.may_wait()?;
+        if self.unsealed > 0 {
+            self.drain()?;
+        }
+        self.unconfirmed = false;
+        record.read(&self.stream.context)?.map_or(Ok(()), |fault| Err(Halt::With(Outcome::Threw(fault))))
+    }
+
+    fn read(&mut self, array: ArrayId, offset: u64, into: &mut Vec<u8>, execution: &Execution, turn: &Turn) -> Step {
+        turn.may_wait()?;
+        let buffer = self.buffer(array, execution, turn)?.clone();
+        check_range(offset, into.len() as u64, buffer.bytes())?;
+        let (context, from) = (self.stream.context.clone(), buffer.address() + offset);
+        if let Some(slot) = context.slot_for(into.len())? {
+            // SAFETY: the range was checked, and fits the slot.
+            unsafe { context.read_through(slot, &self.stream.timeline, buffer, from, into, None)? };
+            self.retained.clear();
+            self.unsealed = 0;
+        } else {
+            self.drain()?;
+            // SAFETY: the range was checked.
+            unsafe { context.copy_to_host(buffer, from, into)? };
+        }
+        context.stats.bytes_to_host.fetch_add(into.len() as u64, Ordering::Relaxed);
+        self.confirm(turn)
+    }
+}
+
+impl Drop for Issuer {
+    fn drop(&mut self) {
+        if self.unsealed > 0 {
+            // The job ended early. If even this fails, the device is lost or the buffers are leaked.
+            let _sealed = self.seal();
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Runs plans on a [`Device`].
+//!
+//! A [`Context`] owns one executor's memory, staging space and loaded kernels. A [`Job`] walks a plan and issues its
+//! commands to a [`Stream`], and ends with a ticket that completes when the device has run them.
+//!
+//! The runtime starts no thread that waits for the device. Whatever may wait takes a [`Wait`]: with [`Wait::Never`] it
+//! stops short instead, so that the caller can go on from a thread that may block.
+
+mod context;
+mod device;
+mod error;
+mod faults;
+mod host;
+mod job;
+mod kernels;
+mod memory;
+mod page_locked;
+mod parallel_copy;
+mod staging;
+mod stream;
+mod timeline;
+mod transfer;
+
+pub use context::{Context, Stats};
+pub use device::{Address, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
+pub use error::{Error, Result};
+pub use host::HostArray;
+pub use job::{Argument, Job, Outcome, ResultArray, Returned};
+pub use memory::Buffer;
+pub use page_locked::PageLocked;
+pub use stream::Stream;
+
+/// Whether the calling thread may be kept waiting by a kernel, a large copy or the driver's compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    Never,
+    AsNeeded,
+}

@@ -1,0 +1,110 @@
+//! A sequence of work on a device, and how its completion is observed.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use cortado_plan::Fault;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use crate::faults::FaultRecord;
+use crate::memory::Access;
+use crate::timeline::Timeline;
+use crate::{Address, Buffer, Context, Direction, Error, PageLocked, Result};
+
+/// The driver blocks a caller once about a thousand launches and events are queued; stay well short of that.
+const MAX_BACKLOG: usize = 384;
+
+/// Work ends with a ticket. Tickets count from 1 and complete in order. Dropping a stream waits for them all.
+pub struct Stream {
+    pub(crate) timeline: Arc<Timeline>,
+    /// The records of finished jobs whose kernels may fault, until their outcome is asked for.
+    pub(crate) verdicts: Mutex<FxHashMap<u64, Arc<FaultRecord>>>,
+    pub(crate) context: Arc<Context>,
+}
+
+impl Stream {
+    pub fn new(context: Arc<Context>) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { timeline: Timeline::new(&context.device)?, verdicts: Mutex::default(), context }))
+    }
+
+    /// The driver's own name for the stream.
+    pub fn handle(&self) -> u64 {
+        self.timeline.queue.handle()
+    }
+
+    /// A ticket for everything queued so far, by anyone.
+    pub fn mark(&self) -> Result<u64> {
+        self.timeline.seal(smallvec![], 1)
+    }
+
+    /// Waits up to `patience` for `ticket`, and returns the last ticket known to be complete.
+    pub fn wait(&self, ticket: u64, patience: Duration) -> Result<u64> {
+        self.timeline.wait(ticket, patience)?;
+        Ok(self.timeline.retired())
+    }
+
+    /// Returns the last complete ticket.
+    pub fn poll(&self) -> Result<u64> {
+        self.timeline.poll()
+    }
+
+    /// Holds later work until `other`, a stream of the same device, has completed `ticket`.
+    pub fn follow(&self, other: &Stream, ticket: u64) -> Result<()> {
+        self.timeline.follow(&other.timeline, ticket)
+    }
+
+    /// Whether more can be queued without the driver blocking the caller.
+    pub fn has_room(&self) -> Result<bool> {
+        if self.timeline.backlog() >= MAX_BACKLOG {
+            self.timeline.poll()?;
+            return Ok(self.timeline.backlog() < MAX_BACKLOG);
+        }
+        Ok(true)
+    }
+
+    pub fn wait_for_room(&self) -> Result<()> {
+        while self.timeline.backlog() >= MAX_BACKLOG {
+            self.timeline.finish(self.timeline.retired().midpoint(self.timeline.last_ticket() + 1))?;
+        }
+        Ok(())
+    }
+
+    /// The fault, if any, of the job that ended with `ticket`, which is complete. It is reported once.
+    pub fn take_fault(&self, ticket: u64) -> Result<Option<Fault>> {
+        if ticket > self.timeline.retired() {
+            return Err(Error::Misuse(format!("ticket {ticket} is not complete")));
+        }
+        let record = self.verdicts.lock().remove(&ticket);
+        record.map_or(Ok(None), |record| record.read(&self.context))
+    }
+
+    /// Queues a copy of all of `buffer` from or to the [`PageLocked`] memory at `host`, and returns its ticket.
+    pub fn copy_page_locked(&self, direction: Direction, buffer: &Arc<Buffer>, host: Address) -> Result<u64> {
+        let Some(allocation) = PageLocked::containing(host, buffer.bytes()) else {
+            return Err(Error::Misuse("the host memory is not page-locked".into()));
+        };
+        let stats = &self.context.stats;
+        let (access, to, from, counter) = match direction {
+            Direction::ToDevice => (Access::Write, buffer.address(), host, &stats.bytes_to_device),
+            Direction::ToHost => (Access::Read, host, buffer.address(), &stats.bytes_to_host),
+            Direction::WithinDevice => return Err(Error::Misuse("one end must be on the host".into())),
+        };
+        buffer.order(&self.timeline, access)?;
+        // SAFETY: both ranges were checked, and are retained until the copy has run.
+        unsafe { self.timeline.queue.copy(direction, to, from, buffer.bytes())? };
+        let ticket = self.timeline.seal(smallvec![buffer.clone() as _, allocation as _], 1)?;
+        buffer.record(&self.timeline, ticket, access);
+        counter.fetch_add(buffer.bytes(), Ordering::Relaxed);
+        Ok(ticket)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // Buffers and the timeline that retains them refer to each other until this has retired them.
+        let _lost = self.timeline.drain();
+    }
+}

@@ -1,0 +1,156 @@
+//! A device queue with numbered points, each of which keeps alive what the work before it uses.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use crate::{Device, Error, Event, Queue, Result};
+
+/// Buffers, staging slots and kernels that must outlive queued operations.
+pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 6]>;
+
+pub(crate) struct Timeline {
+    device: Arc<dyn Device>,
+    pub queue: Box<dyn Queue>,
+    /// Tickets count from 1. Those up to this one have run, and what they retained is dropped.
+    retired: AtomicU64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    in_flight: VecDeque<Point>,
+    spare_events: Vec<Arc<dyn Event>>,
+    /// The sum of the weights in flight.
+    backlog: usize,
+    lost: Option<Error>,
+}
+
+struct Point {
+    event: Arc<dyn Event>,
+    weight: usize,
+    _retained: Retained,
+}
+
+impl Timeline {
+    pub fn new(device: &Arc<dyn Device>) -> Result<Arc<Self>> {
+        let queue = device.new_queue()?;
+        Ok(Arc::new(Self { device: device.clone(), queue, retired: AtomicU64::new(0), state: Mutex::default() }))
+    }
+
+    /// Ends a run of `weight` operations and returns its ticket.
+    pub fn seal(&self, retained: Retained, weight: usize) -> Result<u64> {
+        let mut state = self.state.lock();
+        let event = state.spare_events.pop().map_or_else(|| self.device.new_event(), Ok);
+        match event.and_then(|event| self.queue.record(&*event).map(|()| event)) {
+            Ok(event) => {
+                state.backlog += weight;
+                state.in_flight.push_back(Point { event, weight, _retained: retained });
+                Ok(self.retired() + state.in_flight.len() as u64)
+            }
+            Err(error @ Error::DeviceLost(_)) => Err(error),
+            Err(error) => {
+                // Without an event there is no knowing when the device is done with these.
+                std::mem::forget(retained);
+                Err(error)
+            }
+        }
+    }
+
+    pub fn retired(&self) -> u64 {
+        self.retired.load(Ordering::Acquire)
+    }
+
+    pub fn last_ticket(&self) -> u64 {
+        let state = self.state.lock();
+        self.retired() + state.in_flight.len() as u64
+    }
+
+    pub fn backlog(&self) -> usize {
+        self.state.lock().backlog
+    }
+
+    /// Whether `ticket` ran within `patience`. If so, it is retired.
+    pub fn wait(&self, ticket: u64, patience: Duration) -> Result<bool> {
+        let Some(event) = self.event(ticket)? else { return Ok(true) };
+        let outcome = event.wait(patience);
+        drop(event);
+        match &outcome {
+            Ok(true) => self.retire(ticket),
+            Err(lost @ Error::DeviceLost(_)) => {
+                let mut state = self.state.lock();
+                state.lost = Some(lost.clone());
+                state.in_flight.clear();
+                state.backlog = 0;
+            }
+            _ => {}
+        }
+        outcome
+    }
+
+    pub fn finish(&self, ticket: u64) -> Result<()> {
+        while !self.wait(ticket, Duration::from_secs(3600))? {}
+        Ok(())
+    }
+
+    /// Waits for everything queued so far, sealed or not.
+    pub fn drain(&self) -> Result<()> {
+        // Even if sealing fails, waiting is what releases the earlier points.
+        let sealed = self.seal(Retained::new(), 0);
+        self.finish(self.last_ticket()).and(sealed).map(drop)
+    }
+
+    /// Retires all that has run, asking the driver about few events, and returns the last ticket retired.
+    pub fn poll(&self) -> Result<u64> {
+        let mut candidate = self.last_ticket();
+        let mut unfinished = candidate + 1;
+        while candidate > self.retired() {
+            if !self.wait(candidate, Duration::ZERO)? {
+                unfinished = candidate;
+            }
+            candidate = self.retired().midpoint(unfinished);
+        }
+        self.state.lock().lost.clone().map_or(Ok(self.retired()), Err)
+    }
+
+    /// Holds this timeline's later operations until `other` has reached `ticket`.
+    pub fn follow(&self, other: &Timeline, ticket: u64) -> Result<()> {
+        if std::ptr::eq(self, other) {
+            return Ok(());
+        }
+        other.event(ticket)?.map_or(Ok(()), |event| self.queue.wait_for(&*event))
+    }
+
+    /// `None` once the ticket is retired.
+    fn event(&self, ticket: u64) -> Result<Option<Arc<dyn Event>>> {
+        if ticket <= self.retired() {
+            return Ok(None);
+        }
+        let state = self.state.lock();
+        let Some(index) = ticket.checked_sub(self.retired() + 1) else { return Ok(None) };
+        match (&state.lost, state.in_flight.get(index as usize)) {
+            (Some(lost), _) => Err(lost.clone()),
+            (None, Some(point)) => Ok(Some(point.event.clone())),
+            (None, None) => Err(Error::Misuse(format!("ticket {ticket} was never issued"))),
+        }
+    }
+
+    fn retire(&self, ticket: u64) {
+        let mut state = self.state.lock();
+        while self.retired() < ticket {
+            let Some(Point { event, weight, _retained: retained }) = state.in_flight.pop_front() else { return };
+            drop(retained);
+            state.backlog -= weight;
+            // An event that another thread is still asking about must not be recorded again.
+            if Arc::strong_count(&event) == 1 {
+                state.spare_events.push(event);
+            }
+            self.retired.fetch_add(1, Ordering::Release);
+        }
+    }
+}

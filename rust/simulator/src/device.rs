@@ -1,0 +1,70 @@
+//! The simulator as the runtime sees it.
+
+use std::sync::{Arc, LazyLock};
+
+use cortado_ir::{Kernel, Occupancy};
+use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
+
+use crate::Controls;
+use crate::event::SimulatedEvent;
+use crate::memory::{Block, Heap};
+use crate::queue::SimulatedQueue;
+
+static INFO: LazyLock<DeviceInfo> = LazyLock::new(|| DeviceInfo {
+    name: "Cortado simulator".into(),
+    memory_bytes: 4 << 30,
+    compute_capability: (7, 0),
+});
+
+/// Few, and not a power of two, so that small tests make kernels stride and end unevenly.
+const RESIDENT_BLOCKS: u32 = 3;
+
+#[derive(Default)]
+pub struct Simulator {
+    controls: Arc<Controls>,
+    heap: Arc<Heap>,
+}
+
+impl Simulator {
+    pub fn describe() -> &'static DeviceInfo {
+        &INFO
+    }
+
+    pub fn controls(&self) -> &Controls {
+        &self.controls
+    }
+}
+
+impl Device for Simulator {
+    fn info(&self) -> &DeviceInfo {
+        &INFO
+    }
+
+    fn new_queue(&self) -> Result<Box<dyn Queue>> {
+        self.controls.check()?;
+        Ok(Box::new(SimulatedQueue::start(self.controls.clone(), self.heap.clone())?))
+    }
+
+    fn new_event(&self) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(SimulatedEvent::new(self.controls.clone())))
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>> {
+        Ok(Box::new(Block::new(bytes, 4096).ok_or(Error::OutOfHostMemory { requested: bytes })?))
+    }
+
+    fn load(&self, kernel: &Kernel) -> Result<Arc<dyn LoadedKernel>> {
+        Ok(Arc::new(SimulatedKernel(Arc::new(kernel.clone()))))
+    }
+
+    /// The simulator caches no memory.
+    fn trim(&self) {}
+}
+
+pub(crate) struct SimulatedKernel(pub Arc<Kernel>);
+
+impl LoadedKernel for SimulatedKernel {
+    fn occupancy(&self) -> Occupancy {
+        Occupancy { block_threads: self.0.max_block_threads().min(256), resident_blocks: RESIDENT_BLOCKS }
+    }
+}
