@@ -1,11 +1,13 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.GpuArray;
+import dev.cortado.internal.Residents;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import org.jspecify.annotations.Nullable;
 
-/** Checks and converts arguments as {@link Method#invoke} does, with a {@link Resident} allowed for an array. */
+/** Checks and converts arguments as {@link Method#invoke} does, with a {@link GpuArray} allowed for an array. */
 final class MethodArguments {
     private MethodArguments() {}
 
@@ -21,6 +23,9 @@ final class MethodArguments {
         @Nullable Object[] converted = new Object[types.length];
         for (int at = 0; at < types.length; at++) {
             Object argument = arguments[at];
+            if (types[at].isArray() && argument instanceof GpuArray<?> array) {
+                argument = Residents.of(array);
+            }
             if (types[at].isPrimitive()) {
                 converted[at] = widen(method, at, argument);
             } else if (argument == null || types[at].isAssignableFrom(Pending.classOf(argument))) {

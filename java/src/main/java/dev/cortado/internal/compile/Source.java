@@ -1,5 +1,7 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.GpuArray;
+import dev.cortado.internal.Residents;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -76,7 +78,7 @@ sealed interface Source {
     record Contents(int gpuArray) implements Source {
         @Override
         public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
-            return (Resident) Objects.requireNonNull(inputs[gpuArray]);
+            return Residents.of((GpuArray<?>) Objects.requireNonNull(inputs[gpuArray]));
         }
     }
 

@@ -144,13 +144,9 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
     public GpuArray<T> toGpuArray() {
         T value = get();
         if (value == null || !value.getClass().isArray() || !value.getClass().getComponentType().isPrimitive()) {
-            throw notAnArray();
+            throw new IllegalStateException("the result is not a primitive array");
         }
         return ArrayHandle.wrap(value);
-    }
-
-    static IllegalStateException notAnArray() {
-        return new IllegalStateException("the result is not a primitive array");
     }
 
     /** Hands over the outcome on a callback thread, or at once if it is a failure already. */

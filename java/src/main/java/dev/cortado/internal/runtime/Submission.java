@@ -300,6 +300,9 @@ final class Submission extends StreamWork {
 
     private GpuException thrown(long site, long first, long second) {
         Throwable cause = call.program().exception((int) site, (int) first, (int) second);
+        if (cause instanceof Refusal refusal) {
+            return rejection(refusal);
+        }
         return Failures.of(Kind.KERNEL_THREW, kernelName() + " threw " + cause, null, kernelName(), cause);
     }
 

@@ -72,7 +72,7 @@ final class WorkFuture<T> extends AbstractFuture<T> {
     @Override
     public GpuArray<T> toGpuArray() {
         if (!work.call.returnsArray()) {
-            throw notAnArray();
+            return super.toGpuArray();
         }
         DeviceArray array = work.results.array(0);
         synchronized (this) {
