@@ -1,8 +1,21 @@
-//! From a program to a plan.
+//! From a program to a plan. [`compile`] holds the order of the passes.
 #![forbid(unsafe_code)]
+
+mod analysis;
+mod edit;
+mod kernel;
+mod link;
+mod loops;
+mod lower;
+mod refusals;
+mod report;
+mod simplify;
 
 use cortado_ir::{Program, Refusal, SourceMap};
 use cortado_plan::Plan;
+
+use crate::lower::Lowering;
+use crate::report::Report;
 
 #[derive(Debug)]
 pub struct Compilation {
@@ -21,6 +34,25 @@ pub struct Refused {
 /// # Panics
 /// If the program does not verify.
 pub fn compile(program: Program) -> Compilation {
-    let plan = Plan::new(program.function, Vec::new(), program.source).expect("the front end emits host code");
-    Compilation { outcome: Ok(plan), report: String::new() }
+    let Program { function: mut host, source } = program;
+    let mut lowering = Lowering { source, kernels: Vec::new(), report: Report::default(), first_sequential: None };
+    simplify::refusals_into_faults(&mut host);
+    simplify::simplify(&mut host);
+    let mut lowered = lowering.lower(&mut host);
+    let Lowering { source, kernels, mut report, first_sequential } = lowering;
+    if let Some(refusal) = first_sequential.filter(|_| lowered.is_ok() && !lower::launches_kernels(&host)) {
+        report.refuse_all();
+        lowered = Err(refusal);
+    }
+    let report = report.render(&source);
+    let outcome = match lowered {
+        Ok(()) => {
+            simplify::simplify(&mut host);
+            simplify::sink(&mut host);
+            let kernels = link::keep_launched(&mut host, kernels);
+            Ok(Plan::new(host, kernels, source).expect("lowering leaves valid host code"))
+        }
+        Err(refusal) => Err(Refused { refusal, source }),
+    };
+    Compilation { outcome, report }
 }

@@ -26,6 +26,10 @@ pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
             let exact = matches!((ty, func.ty(a)), (Type::I32, Type::I64 | Type::F64) | (Type::F32, Type::F64));
             (exact && func.ty(original) == ty).then_some(original)
         }
+        (Op::Apart, _) => {
+            let numbers: Vec<_> = args.iter().map(|&arg| func.int(arg)).collect::<Option<_>>()?;
+            Some(func.constant(ty, crate::apart(&numbers).into()))
+        }
         (Op::Length, &[array]) => match func[array].op {
             Op::Const(_) => Some(func.constant(ty, u64::MAX)),
             Op::NewArray | Op::PrivateArray(_) => Some(func[array].args[0]),

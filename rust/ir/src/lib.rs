@@ -4,6 +4,7 @@
 //! [`eval`] defines what every arithmetic operation means. [`verify`] lists the invariants.
 #![forbid(unsafe_code)]
 
+mod apart;
 mod builder;
 mod cfg;
 pub mod eval;
@@ -18,6 +19,7 @@ mod source;
 mod types;
 pub mod verify;
 
+pub use apart::apart;
 pub use builder::Builder;
 pub use cfg::Cfg;
 pub use fold::fold;

@@ -191,6 +191,8 @@ pub enum Op {
     FaultRecord,
     /// The `int[]` whose one element a faulting kernel sets.
     FaultFlag,
+    /// `[offset, (factor, low, high)...]`, all `I64`: true only if [`crate::apart`] is, as a `Bool`.
+    Apart,
     /// How many kernels the plan has launched so far, as an `I64`.
     LaunchCount,
     /// Goes on only if no kernel launched so far has faulted.
@@ -202,7 +204,7 @@ impl Op {
     pub fn is_pure(self) -> bool {
         use Op::*;
         self.is_arithmetic()
-            || matches!(self, Length | Lane(_) | SharedArray | FaultRecord | FaultFlag)
+            || matches!(self, Length | Lane(_) | SharedArray | Apart | FaultRecord | FaultFlag)
             || matches!(self, ThreadIndex(_) | BlockIndex(_) | BlockSize(_) | GridSize(_))
     }
 

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use crate::{Cfg, Edge, Function, Geometry, Kernel, Op, Terminator, Type, Value};
 
 /// The operations that carry nothing but their name.
-pub(crate) const PLAIN_OPS: [(Op, &str); 23] = [
+pub(crate) const PLAIN_OPS: [(Op, &str); 24] = [
     (Op::Select, "select"),
     (Op::Fma, "fma"),
     (Op::Convert, "convert"),
@@ -29,6 +29,7 @@ pub(crate) const PLAIN_OPS: [(Op, &str); 23] = [
     (Op::FaultRecord, "fault.record"),
     (Op::FaultFlag, "fault.flag"),
     (Op::LaunchCount, "launches"),
+    (Op::Apart, "apart"),
     (Op::Confirm, "confirm"),
     (Op::Param, "param"),
 ];

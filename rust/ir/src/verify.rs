@@ -124,6 +124,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Launch(_), [I64, I64, I64, I32, ..]) => ty == Void,
         (Op::FaultRecord, []) => ty == Array(Elem::Long),
         (Op::LaunchCount, []) => ty == I64,
+        (Op::Apart, _) => ty == Bool && args.len() > 1 && args.len() % 3 == 1 && args.iter().all(|&arg| arg == I64),
         (Op::FaultFlag, []) => ty == Array(Elem::Int),
         _ => false,
     }

@@ -8,66 +8,26 @@ use crate::arrays::{FAULT_FLAG, FAULT_RECORD};
 use crate::plan::Access;
 
 pub(crate) type Register = u32;
+/// A launch's argument has an access if it is an array.
+pub(crate) type Argument = (Register, Option<Access>);
 
 #[derive(Debug)]
 pub(crate) enum Step {
-    Compute {
-        op: Op,
-        from: Type,
-        to: Type,
-        args: [Register; 3],
-        result: Register,
-    },
-    Length {
-        array: Register,
-        result: Register,
-    },
-    Load {
-        array: Register,
-        index: Register,
-        result: Register,
-    },
-    Store {
-        array: Register,
-        index: Register,
-        value: Register,
-    },
-    New {
-        elem: Elem,
-        length: Register,
-        result: Register,
-    },
-    Discard {
-        array: Register,
-    },
-    Check {
-        site: SiteId,
-        holds: Register,
-        details: [Register; 2],
-    },
-    /// An argument has an access if it is an array.
-    Launch {
-        kernel: KernelId,
-        shape: [Register; 4],
-        args: Box<[(Register, Option<Access>)]>,
-    },
-    LaunchCount {
-        result: Register,
-    },
+    Compute { op: Op, from: Type, to: Type, args: [Register; 3], result: Register },
+    Length { array: Register, result: Register },
+    Load { array: Register, index: Register, result: Register },
+    Store { array: Register, index: Register, value: Register },
+    New { elem: Elem, length: Register, result: Register },
+    Discard { array: Register },
+    Check { site: SiteId, holds: Register, details: [Register; 2] },
+    Launch { kernel: KernelId, shape: [Register; 4], args: Box<[Argument]> },
+    LaunchCount { result: Register },
+    Apart { numbers: Box<[Register]>, result: Register },
     Confirm,
     Jump(Jump),
-    Branch {
-        condition: Register,
-        jumps: Box<[Jump; 2]>,
-    },
-    Return {
-        scalars: Box<[Register]>,
-        arrays: Box<[Register]>,
-    },
-    Throw {
-        site: SiteId,
-        details: [Register; 2],
-    },
+    Branch { condition: Register, jumps: Box<[Jump; 2]> },
+    Return { scalars: Box<[Register]>, arrays: Box<[Register]> },
+    Throw { site: SiteId, details: [Register; 2] },
     Refuse(SiteId),
 }
 
@@ -170,12 +130,15 @@ impl Encoder<'_> {
                 Step::Launch { kernel, shape: [a, b, c, d], args: self.launch_args(kernel.index(), &inst.args[4..])? }
             }
             (Op::LaunchCount, _) => Step::LaunchCount { result },
+            (Op::Apart, _) => {
+                Step::Apart { numbers: inst.args.iter().map(|&arg| self.register(arg)).collect(), result }
+            }
             (Op::Confirm, _) => Step::Confirm,
             (op, _) => return Err(PlanError::NotHostCode(op)),
         })
     }
 
-    fn launch_args(&mut self, kernel: usize, args: &[Value]) -> Result<Box<[(Register, Option<Access>)]>, PlanError> {
+    fn launch_args(&mut self, kernel: usize, args: &[Value]) -> Result<Box<[Argument]>, PlanError> {
         let (func, accesses) = (self.func, self.accesses);
         let callee = &self.kernels.get(kernel).ok_or(PlanError::BadLaunch(kernel))?.function;
         if !args.iter().map(|&arg| func.ty(arg)).eq(callee.params().iter().map(|&param| callee.ty(param))) {

@@ -6,8 +6,7 @@ use cortado_ir::{Elem, SiteId, eval};
 use smallvec::SmallVec;
 
 use crate::arrays::{self, Arrays};
-use crate::code::{Code, Jump, Register, Step};
-use crate::plan::Access;
+use crate::code::{Argument, Code, Jump, Register, Step};
 use crate::{ArrayId, Command, Fault, Launch, LaunchArg, Plan, Stop, Usage};
 
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
@@ -26,6 +25,8 @@ struct Machine {
     registers: Vec<u64>,
     arrays: Arrays,
     launches: u64,
+    /// Since the last confirmation.
+    may_have_faulted: bool,
 }
 
 impl Execution {
@@ -47,7 +48,7 @@ impl Execution {
             }
         }
         let arrays = Arrays::new(elems.into_iter().zip(lengths.iter().copied()));
-        Execution { plan, machine: Machine { next: 0, registers, arrays, launches: 0 } }
+        Execution { plan, machine: Machine { next: 0, registers, arrays, launches: 0, may_have_faulted: false } }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -149,7 +150,11 @@ impl Machine {
                     self.launches += 1;
                 }
                 Step::LaunchCount { result } => self.set(result, self.launches),
-                Step::Confirm if self.launches > 0 => commands.push(Command::Confirm),
+                Step::Apart { ref numbers, result } => {
+                    let numbers: SmallVec<[i64; 32]> = numbers.iter().map(|&number| self.get(number) as i64).collect();
+                    self.set(result, cortado_ir::apart(&numbers).into());
+                }
+                Step::Confirm if std::mem::take(&mut self.may_have_faulted) => commands.push(Command::Confirm),
                 Step::Confirm => {}
                 Step::Jump(ref jump) => return Ok(jump),
                 Step::Branch { condition, ref jumps } => return Ok(&jumps[usize::from(self.get(condition) == 0)]),
@@ -176,11 +181,7 @@ impl Machine {
         self.set(result, array);
     }
 
-    fn launch_args(
-        &mut self,
-        args: &[(Register, Option<Access>)],
-        commands: &mut Vec<Command>,
-    ) -> SmallVec<[LaunchArg; 12]> {
+    fn launch_args(&mut self, args: &[Argument], commands: &mut Vec<Command>) -> SmallVec<[LaunchArg; 12]> {
         for &(register, access) in args {
             if let Some(access) = access {
                 self.arrays.prepare_input(self.get(register), access, commands);
@@ -191,6 +192,7 @@ impl Machine {
             let bits = self.get(register);
             match access {
                 Some(access) => {
+                    self.may_have_faulted |= bits == arrays::FAULT_FLAG;
                     words.push(self.arrays.address(bits, access, commands));
                     words.push(LaunchArg::Word(u64::from(self.arrays.length(bits) as u32)));
                 }

@@ -1,0 +1,143 @@
+//! The loads and stores of a nest.
+
+use cortado_ir::{AtomicOp, BinaryOp, Block, Op, Origins, Value, Values};
+use rustc_hash::FxHashSet;
+
+use super::Nest;
+use super::poly::Poly;
+use crate::edit::{Uses, instructions};
+use crate::loops::LoopId;
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub inst: Value,
+    pub block: Block,
+    pub array: Value,
+    /// The arrays from outside the nest that `array` may be.
+    pub shared: Values,
+    /// The allocations inside the nest that it may be.
+    pub private: Values,
+    pub index: Poly,
+    /// In an array of arrays, the column and the row.
+    pub cell: Option<[Poly; 2]>,
+    pub stored: Option<Value>,
+    /// On both the load and the store of an update such as `bins[k] += x`.
+    pub accumulation: Option<Accumulation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Accumulation {
+    pub store: Value,
+    pub op: AtomicOp,
+    pub operand: Value,
+    pub subtracts: bool,
+}
+
+impl Access {
+    pub fn writes(&self) -> bool {
+        self.stored.is_some()
+    }
+}
+
+impl Nest {
+    pub fn accesses(&self) -> Vec<Access> {
+        let (origins, uses) = (Origins::new(&self.func, &self.shape.cfg), Uses::new(&self.func, &self.shape.cfg));
+        let is_access = |&(_, inst): &(Block, Value)| matches!(self.func[inst].op, Op::Load | Op::Store);
+        let describe = |(block, inst): (Block, Value)| {
+            let args = &self.func[inst].args;
+            let (array, index) = (args[0], &self.func[args[1]]);
+            let (shared, private) = match self.is_invariant(array) {
+                true => (Values::from_slice(&[array]), Values::new()),
+                false => origins.of(array).iter().copied().partition(|&origin| self.is_invariant(origin)),
+            };
+            let cell = (index.op == Op::Cell).then(|| [1, 2].map(|at| self.poly(index.args[at])));
+            Access {
+                inst,
+                block,
+                array,
+                shared,
+                private,
+                index: self.poly(args[1]),
+                cell,
+                stored: args.get(2).copied(),
+                accumulation: None,
+            }
+        };
+        let mut accesses: Vec<_> = self.instructions().filter(is_access).map(describe).collect();
+        for at in 0..accesses.len() {
+            if let Some((load, accumulation)) = self.accumulation(&accesses[..=at], &uses) {
+                (accesses[load].accumulation, accesses[at].accumulation) = (Some(accumulation), Some(accumulation));
+            }
+        }
+        accesses
+    }
+
+    /// If the last access stores an update of an earlier one's element, where that load is and what the update is.
+    fn accumulation(&self, accesses: &[Access], uses: &Uses) -> Option<(usize, Accumulation)> {
+        let (store, earlier) = accesses.split_last()?;
+        let (stored, ty) = (store.stored?, self.func.ty(store.array));
+        let (Op::Binary(update), &[x, y]) = (self.func[stored].op, &self.func[stored].args[..]) else { return None };
+        let op = match update {
+            BinaryOp::Add | BinaryOp::Sub => AtomicOp::Add,
+            _ if self.func.ty(stored).is_float() => return None,
+            BinaryOp::And => AtomicOp::And,
+            BinaryOp::Or => AtomicOp::Or,
+            BinaryOp::Xor => AtomicOp::Xor,
+            BinaryOp::Min => AtomicOp::Min,
+            BinaryOp::Max => AtomicOp::Max,
+            _ => return None,
+        };
+        let same_element = |it: &Access| self.func[it.inst].args[..] == self.func[store.inst].args[..2];
+        let undisturbed =
+            earlier.iter().enumerate().rev().take_while(|(_, it)| !it.writes() || self.func.ty(it.array) != ty);
+        let (at, load) = undisturbed
+            .into_iter()
+            .find(|(_, it)| same_element(it) && (it.inst == x || (it.inst == y && update.commutes())))?;
+        let fits = ty.elem() == self.func.ty(stored).storage()
+            && store.private.is_empty()
+            && [load.inst, stored].iter().all(|&value| uses.of(value).len() == 1)
+            && self.shape.loops.innermost(load.block) == self.shape.loops.innermost(store.block)
+            && self.no_store_between(load, store);
+        let operand = if load.inst == x { y } else { x };
+        fits.then_some((at, Accumulation { store: store.inst, op, operand, subtracts: update == BinaryOp::Sub }))
+    }
+
+    /// A loop between the two may have blocks that come after the store in reverse postorder.
+    fn no_store_between(&self, load: &Access, store: &Access) -> bool {
+        let mut between = FxHashSet::default();
+        let mut work = vec![store.block];
+        while let Some(block) = work.pop() {
+            if block != load.block {
+                work.extend(
+                    self.shape.cfg.preds(block).iter().filter(|&&pred| pred != load.block && between.insert(pred)),
+                );
+            }
+        }
+        let between: Vec<_> = between.into_iter().collect();
+        let ty = self.func.ty(store.array);
+        !instructions(&self.func, &between)
+            .any(|(_, it)| self.func[it].op == Op::Store && self.func.ty(self.func[it].args[0]) == ty)
+    }
+
+    /// The accesses that can run after one of `stores` without one of `threads` starting a new iteration.
+    pub fn following<'a>(&self, stores: &[&Access], accesses: &'a [Access], threads: &[LoopId]) -> Vec<&'a Access> {
+        let mut entered = FxHashSet::default();
+        let mut work: Vec<_> = stores.iter().map(|store| store.block).collect();
+        while let Some(block) = work.pop() {
+            let finished = threads.iter().find(|&&id| self.shape.latch(id) == block);
+            let from = finished.map_or(block, |&id| self.shape.header(id));
+            let onward = self.func[from].end.edges().iter().map(|edge| edge.block);
+            let allowed = onward.filter(|&next| finished.is_none_or(|&id| !self.shape.loops.contains(id, next)));
+            work.extend(allowed.filter(|&next| entered.insert(next)));
+        }
+        let stores: FxHashSet<_> = stores.iter().map(|store| store.inst).collect();
+        let follows = |access: &&Access| {
+            let follows = entered.contains(&access.block);
+            if stores.contains(&access.inst) {
+                entered.insert(access.block);
+            }
+            follows
+        };
+        accesses.iter().filter(follows).collect()
+    }
+}

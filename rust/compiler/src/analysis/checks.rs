@@ -1,0 +1,64 @@
+//! Checks that one test at launch can stand in for.
+
+use cortado_ir::{BinaryOp, Block, Cond, Op, Type, Value};
+
+use super::Nest;
+use super::poly::Poly;
+
+impl Nest {
+    /// The checks that cannot fail if a host condition holds, and that condition.
+    pub fn provable_checks(&mut self) -> (Vec<Value>, Value) {
+        let mut all = self.host().bool(true);
+        let mut proved = Vec::new();
+        for (block, check) in self.checks() {
+            let Some(mut proof) = self.prove(self.func[check].args[0], block, 4) else { continue };
+            if self.func.bits(proof) != Some(0) {
+                let conditions = self.facts[block].invariants.clone();
+                let mut b = self.host();
+                for &(condition, truth) in conditions.iter() {
+                    let skipped = if truth { b.not(condition) } else { condition };
+                    proof = b.or(proof, skipped);
+                }
+                all = b.and(all, proof);
+                proved.push(check);
+            }
+        }
+        (proved, all)
+    }
+
+    /// A host condition under which `condition` holds whenever `block` runs.
+    fn prove(&mut self, condition: Value, block: Block, depth: u32) -> Option<Value> {
+        if self.is_invariant(condition) {
+            return Some(condition);
+        }
+        let inst = self.func[condition].clone();
+        match (inst.op, &inst.args[..]) {
+            (Op::Binary(BinaryOp::And), &[x, y]) => {
+                let (x, y) = (self.prove(x, block, depth.checked_sub(1)?)?, self.prove(y, block, depth - 1)?);
+                Some(self.host().and(x, y))
+            }
+            (_, &[x, _]) if self.func.ty(x) != Type::I32 => None,
+            (Op::Compare(Cond::LtUnsigned), &[index, length]) if self.is_invariant(length) => {
+                self.prove_within(&self.poly(index), block, length)
+            }
+            (Op::Compare(cond @ (Cond::Lt | Cond::Le | Cond::Ne)), &[x, y]) => {
+                let [x, y] = [x, y].map(|side| self.span(side, block));
+                let mut b = self.host();
+                let below = (x.has_high && y.has_low)
+                    .then(|| b.compare(if cond == Cond::Le { cond } else { Cond::Lt }, x.high, y.low));
+                let above = (cond == Cond::Ne && y.has_high && x.has_low).then(|| b.compare(Cond::Lt, y.high, x.low));
+                below.into_iter().chain(above).reduce(|below, above| b.or(below, above))
+            }
+            _ => None,
+        }
+    }
+
+    /// A host condition under which `0 <= index < length` whenever `block` runs.
+    pub fn prove_within(&mut self, index: &Poly, block: Block, length: Value) -> Option<Value> {
+        let sweep = Some(self.sweep(index, block)).filter(|sweep| sweep.is_bounded())?;
+        let mut b = self.host();
+        let ((low, high), zero, length) = (sweep.ends(&mut b), b.i64(0), b.convert(Type::I64, length));
+        let (above, below) = (b.compare(Cond::Le, zero, low), b.compare(Cond::Lt, high, length));
+        Some(b.and(above, below))
+    }
+}

@@ -1,0 +1,176 @@
+//! Dependence analysis: whether two iterations of a loop can touch the same element, one of them writing it.
+//!
+//! Each loop is tested on its own, with every other loop of the nest free to take any of its values. So any set of
+//! loops that pass can be spread over threads together, whatever their order.
+
+use cortado_ir::{Block, Cond, Op, Refusal, Type, Value, Values, apart};
+use rustc_hash::FxHashSet;
+
+use super::poly::Poly;
+use super::{Access, Nest, Var};
+use crate::loops::LoopId;
+use crate::refusals::{self, Touch};
+
+/// A dependence that shows within this many iterations is refused at once, without waiting for the sizes.
+const TYPICAL_TRIP: i64 = 64;
+const ANY_TRIP: i64 = u32::MAX as i64;
+
+/// Holds if any of its host conditions does; they are tried in order.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    pub any_of: Values,
+    pub refusal: Refusal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// No element that is written belongs to two iterations.
+    None,
+    /// Iterations may share an element if they all accumulate into it, or all store the same value.
+    Commuting,
+}
+
+/// The host conditions, any of which keeps two accesses apart: none if nothing can.
+type Escapes = Values;
+
+impl Nest {
+    /// What must hold at launch for the iterations of a loop to be independent.
+    pub fn independence(&mut self, accesses: &[Access], id: LoopId, sharing: Sharing) -> Result<Vec<Guard>, Refusal> {
+        match self.writes_outer_scratch(accesses, id) {
+            Some(store) => Err(refusals::shared_scratch(self.touch(store, store.array))),
+            None => self.independence_of(accesses, id, sharing, |_| true),
+        }
+    }
+
+    /// A store in the loop to an array that an enclosing iteration has allocated.
+    pub fn writes_outer_scratch<'a>(&self, accesses: &'a [Access], id: LoopId) -> Option<&'a Access> {
+        let mut inside = accesses.iter().filter(|it| it.writes() && self.shape.loops.contains(id, it.block));
+        inside.find(|store| store.private.iter().any(|&origin| !self.shape.is_inside(id, origin)))
+    }
+
+    /// What must hold for no store to touch what the `wanted` accesses touch in another iteration.
+    pub fn independence_of(
+        &mut self,
+        accesses: &[Access],
+        id: LoopId,
+        sharing: Sharing,
+        wanted: impl Fn(&Access) -> bool,
+    ) -> Result<Vec<Guard>, Refusal> {
+        let mut guards = Vec::new();
+        let mut seen = FxHashSet::default();
+        for (at, store) in accesses.iter().enumerate().filter(|(_, it)| it.writes()) {
+            let others =
+                accesses.iter().enumerate().filter(|&(other_at, it)| wanted(it) && (!it.writes() || other_at >= at));
+            for (_, other) in others {
+                let exempt = sharing == Sharing::Commuting && self.commute(store, other);
+                if exempt || self.func.ty(store.array) != self.func.ty(other.array) {
+                    continue;
+                }
+                for (a, b) in store.shared.iter().flat_map(|&a| other.shared.iter().map(move |&b| (a, b))) {
+                    let shape = (
+                        store.index.varying(),
+                        store.index.minus(&other.index),
+                        store.cell.clone(),
+                        other.cell.clone(),
+                    );
+                    if seen.insert((a, b, store.block, other.block, shape)) {
+                        let any_of = self.escapes([store, other], [a, b], Some(id));
+                        let refusal = refusals::dependence(
+                            self.touch(store, a),
+                            self.touch(other, b),
+                            a == b,
+                            store.inst == other.inst,
+                        );
+                        if any_of.is_empty() {
+                            return Err(refusal);
+                        }
+                        guards.extend(self.guard(any_of, refusal));
+                    }
+                }
+            }
+        }
+        Ok(guards)
+    }
+
+    /// None if it always holds.
+    pub fn guard(&self, any_of: Values, refusal: Refusal) -> Option<Guard> {
+        any_of.iter().all(|&it| self.func.bits(it) != Some(1)).then_some(Guard { any_of, refusal })
+    }
+
+    pub fn touch(&self, access: &Access, array: Value) -> Touch<'_> {
+        let loc = self.func[access.inst].loc;
+        Touch { array: self.name(array), writes: access.writes(), loc, is_fixed: access.index.is_invariant() }
+    }
+
+    fn commute(&self, a: &Access, b: &Access) -> bool {
+        let accumulate = a.accumulation.zip(b.accumulation).is_some_and(|(a, b)| a.op == b.op);
+        accumulate || (a.stored == b.stored && a.stored.is_some_and(|value| self.is_invariant(value)))
+    }
+
+    /// What keeps two accesses apart in different iterations of a loop or, given none, everywhere.
+    pub fn escapes(&mut self, [a, b]: [&Access; 2], arrays: [Value; 2], across: Option<LoopId>) -> Escapes {
+        let mut escapes = Escapes::new();
+        escapes.push(self.host().compare(Cond::Ne, arrays[0], arrays[1]));
+        let identity = across.map(|id| self.identity(id));
+        let cells = a.cell.iter().flatten().zip(b.cell.iter().flatten());
+        for (x, y) in cells.chain([(&a.index, &b.index)]) {
+            let identity = identity.filter(|&var| x.coefficient(var) == y.coefficient(var));
+            escapes.extend(self.subscripts_apart([x, y], [a.block, b.block], identity));
+        }
+        escapes.retain(|escape| self.func.bits(*escape) != Some(0));
+        escapes
+    }
+
+    /// `identity` has one coefficient in both subscripts, and differs between the two accesses.
+    fn subscripts_apart(&mut self, [x, y]: [&Poly; 2], blocks: [Block; 2], identity: Option<Var>) -> Option<Value> {
+        let offset = x.base().minus(&y.base());
+        let factor = identity.map(|var| x.coefficient(var)).unwrap_or_default();
+        let others = |poly: &Poly| poly.vars().into_iter().filter(|&var| Some(var) != identity).collect::<Vec<_>>();
+        let numbers = offset
+            .as_constant()
+            .zip(factor.as_constant())
+            .map(|(offset, factor)| (i64::from(offset), i64::from(factor)));
+        let is_alone = others(x).is_empty() && others(y).is_empty();
+        let is_int = |var: Var| !matches!(var, Var::Counter(id) if !self.has_int_counter(id));
+        if is_alone
+            && identity.is_none_or(is_int)
+            && numbers.is_some_and(|(offset, factor)| apart(&[offset, factor, -ANY_TRIP, ANY_TRIP]))
+        {
+            return Some(self.host().bool(true));
+        }
+
+        let mut is_narrowed = false;
+        let mut span_of = |nest: &mut Nest, var: Var, block: Block| {
+            let (span, narrowed) = nest.var_span(var, block);
+            is_narrowed |= narrowed;
+            span.is_bounded().then_some(span)
+        };
+        let [least, most] = match identity {
+            Some(var) => {
+                let (a, b) = (span_of(self, var, blocks[0])?, span_of(self, var, blocks[1])?);
+                [(a.low, b.high), (a.high, b.low)].map(|(from, to)| self.host().sub(from, to))
+            }
+            None => [self.host().i64(1); 2],
+        };
+        let mut args = vec![offset.build_wide(&mut self.host()), factor.build_wide(&mut self.host()), least, most];
+        for (poly, block) in [(x.clone(), blocks[0]), (y.scaled(-1), blocks[1])] {
+            for var in others(&poly) {
+                let span = span_of(self, var, block)?;
+                args.extend([poly.coefficient(var).build_wide(&mut self.host()), span.low, span.high]);
+            }
+        }
+        let is_certain = identity.is_some() && !is_narrowed && x.varying() == y.varying() && self.meet_typically(&args);
+        (!is_certain).then(|| self.host().op(Op::Apart, Type::Bool, &args))
+    }
+
+    /// Whether subscripts of one form meet, taking the loop to be of typical length and unknown terms to cancel.
+    fn meet_typically(&self, args: &[Value]) -> bool {
+        let number = |at: usize| self.func.int(args[at]);
+        let Some((offset, factor)) = number(0).zip(number(1)) else { return false };
+        let mut numbers = vec![offset, factor, number(2).unwrap_or(-TYPICAL_TRIP), number(3).unwrap_or(TYPICAL_TRIP)];
+        for term in args[4..].chunks(3) {
+            numbers.extend(term.iter().map(|&it| self.func.int(it)).collect::<Option<Vec<_>>>().unwrap_or_default());
+        }
+        !apart(&numbers)
+    }
+}

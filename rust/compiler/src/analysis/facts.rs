@@ -1,0 +1,78 @@
+//! What the branches on the way to a block have established.
+
+use std::rc::Rc;
+
+use cortado_ir::{BinaryOp, Block, Cond, Op, Terminator, Type, UnaryOp, Value};
+
+use super::Nest;
+
+const MAX_FACTS: usize = 16;
+
+/// `x cond y` holds, for two `I32` values.
+#[derive(Clone, Copy, Debug)]
+pub struct Relation {
+    pub cond: Cond,
+    pub x: Value,
+    pub y: Value,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub relations: Rc<Vec<Relation>>,
+    /// Conditions that the nest does not change, and their truth.
+    pub invariants: Rc<Vec<(Value, bool)>>,
+}
+
+impl Nest {
+    pub(super) fn find_facts(&self, block: Block) -> Facts {
+        match self.shape.cfg.preds(block) {
+            [pred] => self.facts_along(*pred, block),
+            _ => self.facts[self.shape.cfg.idom(block)].clone(),
+        }
+    }
+
+    pub(super) fn facts_along(&self, from: Block, to: Block) -> Facts {
+        let mut facts = self.facts[from].clone();
+        // The limits of a counter already say what the test of a rectangular loop does.
+        let tells_more = |id| self.shape.header(id) != from || !self.is_rectangular(id);
+        if let Terminator::Branch(condition, [yes, no]) = &self.func[from].end
+            && yes.block != no.block
+            && self.shape.loops.innermost(from).is_some_and(tells_more)
+        {
+            self.assume(&mut facts, *condition, yes.block == to, MAX_FACTS);
+        }
+        facts
+    }
+
+    pub(super) fn assume(&self, facts: &mut Facts, condition: Value, truth: bool, depth: usize) {
+        let inst = &self.func[condition];
+        match (inst.op, truth) {
+            _ if depth == 0 || facts.relations.len() + facts.invariants.len() >= MAX_FACTS => {}
+            _ if self.is_invariant(condition) => Rc::make_mut(&mut facts.invariants).push((condition, truth)),
+            (Op::Unary(UnaryOp::Not), _) => self.assume(facts, inst.args[0], !truth, depth - 1),
+            (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
+                inst.args.iter().for_each(|&part| self.assume(facts, part, truth, depth - 1));
+            }
+            (Op::Compare(cond), _) if self.func.ty(inst.args[0]) == Type::I32 => {
+                let (x, y) = (inst.args[0], inst.args[1]);
+                let relation = match cond {
+                    Cond::LtUnsigned | Cond::LeUnsigned => return,
+                    _ if truth => Relation { cond, x, y },
+                    Cond::Eq => Relation { cond: Cond::Ne, x, y },
+                    Cond::Ne => Relation { cond: Cond::Eq, x, y },
+                    Cond::Lt => Relation { cond: Cond::Le, x: y, y: x },
+                    Cond::Le => Relation { cond: Cond::Lt, x: y, y: x },
+                };
+                Rc::make_mut(&mut facts.relations).push(relation);
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a block runs only for some values of the root loop's counter.
+    pub(super) fn depends_on_position(&self, block: Block) -> bool {
+        let moves = |value: Value| self.poly(value).vars().contains(&self.identity(self.root));
+        let facts = &self.facts[block];
+        !facts.invariants.is_empty() || facts.relations.iter().any(|it| moves(it.x) || moves(it.y))
+    }
+}

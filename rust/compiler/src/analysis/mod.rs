@@ -1,0 +1,22 @@
+//! What a loop nest does to arrays and variables.
+//!
+//! Sizes are symbolic until launch, so most answers are not yes or no but host code that gives the answer: the
+//! analyses append it to the nest's preheader, and it folds to a constant where it can.
+
+mod access;
+mod checks;
+mod coverage;
+mod dependence;
+mod facts;
+mod nest;
+mod poly;
+mod reduction;
+mod span;
+mod streams;
+
+pub use access::Access;
+pub use dependence::{Guard, Sharing};
+pub use nest::Nest;
+pub use poly::Var;
+pub use reduction::{Combine, Reduction};
+pub use streams::{Stream, Vectors};

@@ -1,0 +1,130 @@
+//! Subscripts as polynomials modulo 2^32: linear in what a nest changes, with coefficients that it does not.
+
+use std::collections::BTreeMap;
+
+use cortado_ir::{BinaryOp, Builder, Type, Value, Values};
+
+use crate::loops::LoopId;
+
+/// A longer polynomial is no use to the analyses, and is treated as an unknown value.
+const MAX_TERMS: usize = 24;
+const MAX_DEGREE: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Var {
+    /// The number of iterations that a loop has completed.
+    Counter(LoopId),
+    /// A value that the nest computes in some other way.
+    Value(Value),
+}
+
+/// Maps a product of at most one variable and some invariant values to its factor, which is never zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Poly(BTreeMap<(Option<Var>, Values), i32>);
+
+impl Poly {
+    pub fn constant(value: i32) -> Poly {
+        Poly::default().with((None, Values::new()), value)
+    }
+
+    pub fn invariant(value: Value) -> Poly {
+        Poly::default().with((None, Values::from_slice(&[value])), 1)
+    }
+
+    pub fn var(var: Var) -> Poly {
+        Poly::default().with((Some(var), Values::new()), 1)
+    }
+
+    fn with(mut self, product: (Option<Var>, Values), factor: i32) -> Poly {
+        let sum = self.0.remove(&product).unwrap_or(0).wrapping_add(factor);
+        if sum != 0 {
+            self.0.insert(product, sum);
+        }
+        self
+    }
+
+    pub fn plus(&self, other: &Poly) -> Poly {
+        other.0.iter().fold(self.clone(), |sum, (product, &factor)| sum.with(product.clone(), factor))
+    }
+
+    pub fn minus(&self, other: &Poly) -> Poly {
+        self.plus(&other.scaled(-1))
+    }
+
+    pub fn scaled(&self, by: i32) -> Poly {
+        self.0.iter().fold(Poly::default(), |sum, (product, factor)| sum.with(product.clone(), factor.wrapping_mul(by)))
+    }
+
+    /// None if the product is not linear.
+    pub fn times(&self, other: &Poly) -> Option<Poly> {
+        let mut pairs = self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b)));
+        pairs.try_fold(Poly::default(), |sum, (((x, xs), a), ((y, ys), b))| {
+            let mut values: Values = xs.iter().chain(ys).copied().collect();
+            values.sort_unstable();
+            (x.and(*y).is_none() && values.len() <= MAX_DEGREE)
+                .then(|| sum.with((x.or(*y), values), a.wrapping_mul(*b)))
+        })
+    }
+
+    pub fn is_manageable(&self) -> bool {
+        self.0.len() <= MAX_TERMS
+    }
+
+    pub fn vars(&self) -> Vec<Var> {
+        let mut vars: Vec<_> = self.0.keys().filter_map(|(var, _)| *var).collect();
+        vars.dedup();
+        vars
+    }
+
+    pub fn is_invariant(&self) -> bool {
+        self.0.keys().all(|(var, _)| var.is_none())
+    }
+
+    fn part(&self, of: Option<Var>) -> Poly {
+        let terms = self.0.iter().filter(|((var, _), _)| *var == of);
+        Poly(terms.map(|((_, values), &factor)| ((None, values.clone()), factor)).collect())
+    }
+
+    pub fn coefficient(&self, var: Var) -> Poly {
+        self.part(Some(var))
+    }
+
+    /// The terms with no variable.
+    pub fn base(&self) -> Poly {
+        self.part(None)
+    }
+
+    /// The terms with a variable.
+    pub fn varying(&self) -> Poly {
+        self.minus(&self.base())
+    }
+
+    pub fn as_constant(&self) -> Option<i32> {
+        let is_number = |(var, values): &(Option<Var>, Values)| var.is_none() && values.is_empty();
+        self.0.keys().all(is_number).then(|| self.0.values().sum())
+    }
+
+    /// 1 or -1 if this is an invariant plus or minus `var`.
+    pub fn unit_stride(&self, var: Var) -> Option<i32> {
+        self.coefficient(var).as_constant().filter(|stride| matches!(stride, 1 | -1) && self.vars() == [var])
+    }
+
+    /// Builds the `I32` value of an invariant polynomial.
+    pub fn build(&self, b: &mut Builder) -> Value {
+        debug_assert!(self.is_invariant());
+        self.0.iter().fold(b.i32(0), |sum, ((_, values), &factor)| {
+            let product = values.iter().fold(b.i32(1), |product, &value| {
+                let value = b.convert(Type::I32, value);
+                b.mul(product, value)
+            });
+            let term = b.binary_with(BinaryOp::Mul, product, factor.into());
+            b.add(term, sum)
+        })
+    }
+
+    /// The same, widened to `I64`.
+    pub fn build_wide(&self, b: &mut Builder) -> Value {
+        let narrow = self.build(b);
+        b.convert(Type::I64, narrow)
+    }
+}

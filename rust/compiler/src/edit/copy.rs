@@ -1,0 +1,99 @@
+//! Copies blocks within a function, and from one function to another.
+
+use cortado_ir::{Block, Builder, Cfg, Function, Terminator, Value, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{ValueMap, block_like, instructions};
+
+/// Values and blocks that it has no entry for stay as they are, which suits a copy within one function.
+#[derive(Default)]
+pub struct Copier {
+    pub values: ValueMap,
+    pub blocks: FxHashMap<Block, Block>,
+}
+
+impl Copier {
+    pub fn value(&self, to: &mut Function, from: &Function, value: Value) -> Value {
+        match from.bits(value) {
+            Some(bits) => to.constant(from.ty(value), bits),
+            None => self.values.get(&value).copied().unwrap_or(value),
+        }
+    }
+
+    fn record(&mut self, to: &mut Function, from: &Function, original: Value, copy: Value) {
+        self.values.insert(original, copy);
+        if let Some(name) = from.names.get(&original) {
+            to.names.entry(copy).or_insert_with(|| name.clone());
+        }
+    }
+
+    /// Copies blocks given in reverse postorder, and gives the copy of the first.
+    pub fn copy(&mut self, to: &mut Function, from: &Function, region: &[Block]) -> Block {
+        for &block in region {
+            let copy = to.add_block();
+            (to[copy].loc, to[copy].vouched) = (from[block].loc, from[block].vouched);
+            self.blocks.insert(block, copy);
+            for &param in &from[block].params {
+                let new = to.add_param(copy, from.ty(param));
+                self.record(to, from, param, new);
+            }
+        }
+        for &block in region {
+            let copy = self.blocks[&block];
+            for &value in &from[block].insts {
+                let inst = &from[value];
+                let args: Values = inst.args.iter().map(|&arg| self.value(to, from, arg)).collect();
+                let new = Builder { func: to, block: copy, loc: inst.loc, fast: inst.fast }.op(inst.op, inst.ty, &args);
+                self.record(to, from, value, new);
+            }
+            let mut end = from[block].end.clone();
+            end.map_uses(|value| self.value(to, from, value));
+            end.edges_mut()
+                .iter_mut()
+                .for_each(|edge| edge.block = *self.blocks.get(&edge.block).unwrap_or(&edge.block));
+            to[copy].end = end;
+        }
+        self.blocks[&region[0]]
+    }
+}
+
+/// Inlines `callee` where the builder stands, and goes on with its results. Gives none if it never returns.
+pub fn call(b: &mut Builder, callee: &Function, args: &[Value]) -> Option<Vec<Value>> {
+    let order = Cfg::new(callee).order;
+    let mut copier = Copier::default();
+    let entry = copier.copy(b.func, callee, &order);
+    b.jump(entry, args);
+    let mut after = None;
+    for block in order.iter().map(|block| copier.blocks[block]) {
+        if let Terminator::Return(values) = b.func[block].end.clone() {
+            let (target, _) = *after.get_or_insert_with(|| block_like(b.func, &values));
+            Builder::at(b.func, block).jump(target, &values);
+        }
+    }
+    let (block, results) = after?;
+    b.block = block;
+    Some(results)
+}
+
+/// Makes a function of a region that is entered by passing `entry_args` to its first block and that no edge leaves.
+/// Also gives the values from outside that it takes as parameters.
+pub fn extract(func: &Function, region: &[Block], entry_args: &[Value]) -> (Function, Vec<Value>) {
+    let insts = || instructions(func, region).map(|(_, inst)| inst);
+    let params = region.iter().flat_map(|&block| func[block].params.iter().copied());
+    let mut known: FxHashSet<Value> = insts().chain(params).collect();
+    let used = (entry_args.iter().copied())
+        .chain(insts().flat_map(|inst| func[inst].args.iter().copied()))
+        .chain(region.iter().flat_map(|&block| func[block].end.uses()));
+    let inputs: Vec<_> = used.filter(|&value| func.bits(value).is_none() && known.insert(value)).collect();
+
+    let mut extracted = Function::new(func.name.clone());
+    let mut copier = Copier::default();
+    for &input in &inputs {
+        let param = extracted.add_param(Function::ENTRY, func.ty(input));
+        copier.record(&mut extracted, func, input, param);
+    }
+    let args: Values = entry_args.iter().map(|&arg| copier.value(&mut extracted, func, arg)).collect();
+    let first = copier.copy(&mut extracted, func, region);
+    Builder::at(&mut extracted, Function::ENTRY).jump(first, &args);
+    (extracted, inputs)
+}

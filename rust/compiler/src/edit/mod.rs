@@ -1,0 +1,134 @@
+//! Ways to look at and change a function that several passes share.
+
+mod copy;
+mod promote;
+mod uses;
+
+pub use copy::{Copier, call, extract};
+use cortado_ir::{Block, Builder, Cfg, Edge, Function, Terminator, Type, Value};
+use cranelift_entity::SecondaryMap;
+pub use promote::promote;
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use uses::{Use, Uses};
+
+pub type ValueMap = FxHashMap<Value, Value>;
+
+/// The block that defines each value. Constants count as the entry's.
+pub type Homes = SecondaryMap<Value, Block>;
+
+pub fn homes(func: &Function, cfg: &Cfg) -> Homes {
+    let mut homes = Homes::with_default(Function::ENTRY);
+    for &block in &cfg.order {
+        func[block].params.iter().chain(&func[block].insts).for_each(|&value| homes[value] = block);
+    }
+    homes
+}
+
+/// Follows replacements to their end.
+pub fn resolve(map: &ValueMap, mut value: Value) -> Value {
+    while let Some(&next) = map.get(&value) {
+        value = next;
+    }
+    value
+}
+
+pub fn map_uses(func: &mut Function, block: Block, mut map: impl FnMut(Value) -> Value) {
+    let Function { blocks, values, .. } = func;
+    blocks[block].insts.iter().for_each(|&inst| values[inst].args.iter_mut().for_each(|arg| *arg = map(*arg)));
+    blocks[block].end.map_uses(map);
+}
+
+pub fn substitute(func: &mut Function, blocks: &[Block], map: &ValueMap) {
+    if !map.is_empty() {
+        blocks.iter().for_each(|&block| map_uses(func, block, |value| resolve(map, value)));
+    }
+}
+
+pub fn instructions<'f>(func: &'f Function, blocks: &'f [Block]) -> impl Iterator<Item = (Block, Value)> + 'f {
+    blocks.iter().flat_map(|&block| func[block].insts.iter().map(move |&inst| (block, inst)))
+}
+
+pub fn edges_into(func: &mut Function, from: Block, to: Block) -> impl Iterator<Item = &mut Edge> {
+    func[from].end.edges_mut().iter_mut().filter(move |edge| edge.block == to)
+}
+
+/// Each predecessor of a block, once.
+pub fn distinct_preds(cfg: &Cfg, block: Block) -> Vec<Block> {
+    let mut preds = cfg.preds(block).to_vec();
+    preds.dedup();
+    preds
+}
+
+/// What each edge into `block` passes for one of its parameters, and from where.
+pub fn incoming(func: &Function, cfg: &Cfg, block: Block, param: Value) -> Vec<(Block, Value)> {
+    let at = func[block].params.iter().position(|&other| other == param).expect("a parameter of the block");
+    let passed = |pred: Block| {
+        func[pred].end.edges().iter().filter(move |edge| edge.block == block).map(move |edge| (pred, edge.args[at]))
+    };
+    distinct_preds(cfg, block).into_iter().flat_map(passed).collect()
+}
+
+/// A new block with a parameter of each type.
+pub fn block_taking(func: &mut Function, types: impl IntoIterator<Item = Type>) -> (Block, Vec<Value>) {
+    let block = func.add_block();
+    (block, types.into_iter().map(|ty| func.add_param(block, ty)).collect())
+}
+
+/// A new block that can be passed `values`.
+pub fn block_like(func: &mut Function, values: &[Value]) -> (Block, Vec<Value>) {
+    let types: Vec<_> = values.iter().map(|&value| func.ty(value)).collect();
+    block_taking(func, types)
+}
+
+pub fn block_ending(func: &mut Function, end: Terminator) -> Block {
+    let block = func.add_block();
+    func[block].end = end;
+    block
+}
+
+/// The blocks that `from` reaches without entering one where `stops` holds, itself included.
+pub fn reachable(func: &Function, from: Block, stops: impl Fn(Block) -> bool) -> FxHashSet<Block> {
+    let mut seen = FxHashSet::from_iter([from]);
+    let mut work = vec![from];
+    while let Some(block) = work.pop() {
+        let next = func[block].end.edges().iter().map(|edge| edge.block);
+        work.extend(next.filter(|&next| !stops(next) && seen.insert(next)));
+    }
+    seen
+}
+
+/// Builds `if (condition) { then }`, which gives the results of `then` or else those of `otherwise`.
+pub fn when(
+    b: &mut Builder,
+    condition: Value,
+    otherwise: &[Value],
+    then: impl FnOnce(&mut Builder) -> Vec<Value>,
+) -> Vec<Value> {
+    let (after, results) = block_like(b.func, otherwise);
+    b.continue_if(condition, Edge::new(after, otherwise));
+    let values = then(b);
+    b.jump(after, &values);
+    b.block = after;
+    results
+}
+
+/// Builds `for (i = first; i < end; i += stride) state = body(i, state)`, which gives the last state.
+pub fn repeat(
+    b: &mut Builder,
+    [first, end, stride]: [Value; 3],
+    state: &[Value],
+    body: impl FnOnce(&mut Builder, Value, &[Value]) -> Vec<Value>,
+) -> Vec<Value> {
+    let initial = [&[first], state].concat();
+    let (header, params) = block_like(b.func, &initial);
+    let after = b.func.add_block();
+    b.jump(header, &initial);
+    b.block = header;
+    let more = b.compare(cortado_ir::Cond::Lt, params[0], end);
+    b.continue_if(more, Edge::new(after, &[]));
+    let mut next = body(b, params[0], &params[1..]);
+    next.insert(0, b.add(params[0], stride));
+    b.jump(header, &next);
+    b.block = after;
+    params[1..].to_vec()
+}

@@ -1,0 +1,49 @@
+//! Chooses the instruction for each access.
+
+use cortado_ir::{Builder, Elem, Op, UnaryOp, Value};
+use rustc_hash::FxHashSet;
+
+use super::Draft;
+use super::bins::Copies;
+use crate::analysis::Vectors;
+
+impl Draft<'_> {
+    pub(super) fn remove_checks(&mut self, proved: &[Value]) {
+        let proved: FxHashSet<_> = proved.iter().collect();
+        self.nest.blocks().iter().for_each(|&block| self.func[block].insts.retain(|inst| !proved.contains(inst)));
+    }
+
+    /// No other iteration writes what one reads, so a load is constant unless a store of its own comes first.
+    pub(super) fn mark_constant_loads(&mut self, vectors: Option<&Vectors>) {
+        let threads: Vec<_> = self.mapping.levels.iter().filter(|it| it.axis.is_some()).map(|it| it.id).collect();
+        let in_stream = |inst: Value| vectors.is_some_and(|it| it.streams.iter().any(|it| it.accesses.contains(&inst)));
+        let accesses = self.mapping.accesses;
+        for elem in Elem::ALL {
+            let of_type = accesses.iter().filter(|it| self.nest.func.ty(it.array).elem() == Some(elem));
+            let stores: Vec<_> = of_type.clone().filter(|it| it.writes() && !it.shared.is_empty()).collect();
+            let late: FxHashSet<_> =
+                self.nest.following(&stores, accesses, &threads).iter().map(|it| it.inst).collect();
+            for load in of_type.filter(|it| !it.writes() && it.private.is_empty()) {
+                if !late.contains(&load.inst) && !in_stream(load.inst) {
+                    self.func[load.inst].op = Op::LoadConstant;
+                }
+            }
+        }
+    }
+
+    pub(super) fn make_atomic(&mut self, copies: Option<&Copies>) {
+        for store in self.mapping.accesses.iter().filter(|it| it.writes()) {
+            let Some(update) = store.accumulation else { continue };
+            let insts = &mut self.func[store.block].insts;
+            let at = insts.iter().position(|&inst| inst == store.inst).expect("the store is in its block");
+            let rest = insts.split_off(at);
+            let mut b = Builder::at(&mut self.func, store.block);
+            let index = b.func[store.inst].args[1];
+            let (array, index) =
+                copies.and_then(|it| it.redirect(&mut b, store.array, index)).unwrap_or((store.array, index));
+            let operand = if update.subtracts { b.unary(UnaryOp::Neg, update.operand) } else { update.operand };
+            b.effect(Op::Atomic(update.op), &[array, index, operand]);
+            self.func[store.block].insts.extend(&rest[1..]);
+        }
+    }
+}

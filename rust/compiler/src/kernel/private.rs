@@ -1,0 +1,71 @@
+//! Arrays allocated inside a parallel loop, which live in the thread's own memory.
+
+use cortado_ir::{Block, Builder, Cond, Op, Origins, Refusal, Type, Value, Values};
+
+use super::Draft;
+use crate::analysis::{Guard, Nest};
+use crate::edit::{reachable, repeat};
+use crate::refusals;
+
+/// The driver reserves a kernel's private memory for every thread that the device can hold.
+const MAX_CONSTANT_BYTES: u32 = 16 * 1024;
+/// The room given to an array whose length is not a constant.
+const VARIABLE_BYTES: u32 = 2 * 1024;
+
+#[derive(Clone, Copy, Debug)]
+pub struct PrivateArray {
+    allocation: Value,
+    capacity: u32,
+}
+
+impl PrivateArray {
+    /// Every allocation in a nest, and the guards under which each fits its storage.
+    pub fn all(nest: &mut Nest) -> Result<(Vec<PrivateArray>, Vec<Guard>), Refusal> {
+        let allocations: Vec<_> = nest.instructions().filter(|&(_, inst)| nest.func[inst].op == Op::NewArray).collect();
+        let origins = Origins::new(&nest.func, &nest.shape.cfg);
+        let (mut arrays, mut guards) = (Vec::new(), Vec::new());
+        for (block, allocation) in allocations {
+            let (length, loc) = (nest.func[allocation].args[0], nest.func[allocation].loc);
+            let is_carried =
+                |id| nest.func[nest.shape.header(id)].params.iter().any(|&it| origins.of(it).contains(&allocation));
+            if nest.shape.loops.around(block).any(is_carried) {
+                return Err(refusals::private_array_outlives(loc));
+            }
+            let bytes = if nest.func.int(length).is_some() { MAX_CONSTANT_BYTES } else { VARIABLE_BYTES };
+            let limit = bytes / nest.func.ty(allocation).elem().map_or(1, |elem| elem.bytes());
+            let (span, refusal) = (nest.span(length, block), refusals::private_array_too_large(limit, loc));
+            let fits = nest.host().compare_with(Cond::Le, span.high, limit.into());
+            if !span.has_high || nest.func.bits(fits) == Some(0) {
+                return Err(refusal);
+            }
+            guards.extend(nest.guard(Values::from_slice(&[fits]), refusal));
+            arrays.push(PrivateArray {
+                allocation,
+                capacity: nest.func.int(span.high).map_or(limit, |most| most.max(1) as u32),
+            });
+        }
+        Ok((arrays, guards))
+    }
+}
+
+impl Draft<'_> {
+    pub(super) fn zero_private_arrays(&mut self) {
+        for &PrivateArray { allocation, capacity } in self.mapping.private_arrays {
+            let blocks = reachable(&self.func, self.nest.shape.homes[allocation], |_| false);
+            let place =
+                |block: Block| Some((block, self.func[block].insts.iter().position(|&inst| inst == allocation)?));
+            let (block, at) = blocks.into_iter().find_map(place).expect("splitting a block keeps its parts reachable");
+            let rest = self.split(block, at + 1);
+            self.func[allocation].op = Op::PrivateArray(capacity);
+            let (length, ty) = (self.func[allocation].args[0], self.func.ty(allocation));
+            let mut b = Builder::at(&mut self.func, block);
+            let (range, zero) =
+                ([b.i32(0), length, b.i32(1)], b.func.constant(ty.elem().map_or(Type::I32, |it| it.value_type()), 0));
+            repeat(&mut b, range, &[], |b, index, _| {
+                b.store(allocation, index, zero);
+                Vec::new()
+            });
+            b.jump(rest, &[]);
+        }
+    }
+}

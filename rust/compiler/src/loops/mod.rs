@@ -1,0 +1,39 @@
+//! Finds loops and brings them into the form that the analyses expect.
+
+mod counted;
+mod exit_values;
+mod forest;
+mod hoist;
+mod induction;
+mod rotate;
+mod shape;
+
+use cortado_ir::{Function, SourceMap};
+pub use counted::{Counted, Trip};
+pub use forest::{LoopId, Loops, is_header};
+pub use induction::{Induction, inductions};
+pub use shape::Shape;
+
+use crate::simplify::simplify;
+
+/// A round can expose more in the loop around it, and deeper nests than this are rare.
+const MAX_ROUNDS: usize = 5;
+
+/// Afterwards each loop has what [`Shape`] promises, its invariant arithmetic stands outside it, each induction
+/// variable advances by one addition, and a counted loop has its test at the top.
+pub fn normalise(func: &mut Function, source: &mut SourceMap) -> Shape {
+    let mut round = 0;
+    loop {
+        simplify(func);
+        let mut shape = Shape::new(func);
+        hoist::hoist_invariants(func, &mut shape);
+        induction::gather_steps(func, &mut shape);
+        counted::name_tested_values(func, &mut shape);
+        round += 1;
+        if round == MAX_ROUNDS
+            || !(rotate::move_tests_up(func, &shape, source) || exit_values::close_forms(func, &mut shape))
+        {
+            return Shape::new(func);
+        }
+    }
+}

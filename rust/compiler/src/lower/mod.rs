@@ -1,0 +1,136 @@
+//! Decides how each loop runs, and writes the host code that launches its kernels.
+//!
+//! Each outermost loop becomes a function of its own, which is lowered and inlined again. A lowered function ends in
+//! a refusal only before it has had any effect, so another way of running the loop can take over from there.
+
+mod dispatch;
+mod mapping;
+mod outline;
+mod search;
+mod sequential;
+mod slots;
+mod variants;
+
+use cortado_ir::{Block, Builder, Cfg, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};
+use cranelift_entity::EntityRef;
+pub use mapping::Choice;
+
+use crate::analysis::Nest;
+use crate::edit::call;
+use crate::loops::Shape;
+use crate::refusals;
+use crate::report::Report;
+
+pub struct Lowering {
+    pub source: SourceMap,
+    pub kernels: Vec<Kernel>,
+    pub report: Report,
+    /// Why the first loop left to the host could not be parallel. It counts if the work has no kernel at all.
+    pub first_sequential: Option<Refusal>,
+}
+
+/// How the loops directly inside some code turned out.
+#[derive(Default)]
+struct Outcome {
+    has_kernels: bool,
+    refusal: Option<Refusal>,
+}
+
+impl Lowering {
+    pub fn lower(&mut self, func: &mut Function) -> Result<(), Refusal> {
+        self.lower_loops(func, None).refusal.map_or(Ok(()), Err)
+    }
+
+    /// Lowers the loops directly inside the one with the given header, or the outermost ones.
+    fn lower_loops(&mut self, func: &mut Function, within: Option<Block>) -> Outcome {
+        let shape = Shape::new(func);
+        let parent = within.and_then(|header| shape.loops.innermost(header));
+        let ids: Vec<_> = shape.loops.all().filter(|it| it.parent == parent).map(|it| it.id).collect();
+        let mut outcome = Outcome::default();
+        outline::replace_loops(func, &shape, &ids, |nest| {
+            let lowered = self.lower_nest(nest).map_err(|refusal| outcome.refusal.get_or_insert(refusal)).ok()?;
+            outcome.has_kernels |= launches_kernels(&lowered);
+            Some(lowered)
+        });
+        outcome
+    }
+
+    fn lower_nest(&mut self, func: Function) -> Result<Function, Refusal> {
+        let nest = match Nest::new(func, &mut self.source) {
+            Ok(nest) => nest,
+            Err(mut func) => return self.lower(&mut func).map(|()| *func),
+        };
+        let mark = self.report.mark();
+        match self.in_parallel(nest.clone()) {
+            Ok(parallel) if !may_refuse(&parallel) => Ok(parallel),
+            Ok(parallel) => {
+                let mark = self.report.mark();
+                let fallback = self.around_kernels(&nest);
+                self.report.rewind(mark);
+                Ok(fallback.ok().into_iter().fold(parallel, or_else))
+            }
+            Err(refusal) => {
+                self.report.rewind(mark);
+                self.on_host(nest, refusal)
+            }
+        }
+    }
+
+    fn in_parallel(&mut self, nest: Nest) -> Result<Function, Refusal> {
+        if !nest.is_regular(nest.root) {
+            return Err(refusals::uncounted(nest.func[nest.shape.header(nest.root)].loc));
+        }
+        if nest.shape.exits(&nest.func, nest.root).len() > 1 { self.search(nest) } else { self.with_slots(nest) }
+    }
+
+    /// Lowers a function that was made from a nest by a change that keeps its loop.
+    fn relower(
+        &mut self,
+        func: Function,
+        lower: fn(&mut Self, Nest) -> Result<Function, Refusal>,
+    ) -> Result<Function, Refusal> {
+        match Nest::new(func, &mut self.source) {
+            Ok(nest) if nest.is_regular(nest.root) => lower(self, nest),
+            Ok(nest) => Err(refusals::uncounted(nest.func[nest.shape.header(nest.root)].loc)),
+            Err(mut func) => self.lower(&mut func).map(|()| *func),
+        }
+    }
+
+    /// An ASCII name for the next kernel.
+    fn kernel_name(&self, nest: &Nest, kind: &str) -> String {
+        let frame = self.source.frames(nest.func[nest.shape.header(nest.root)].loc).next();
+        let method = frame.map_or("", |frame| &frame.method).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let method =
+            if method.starts_with(|c: char| c.is_ascii_alphabetic()) { method } else { format!("loop{method}") };
+        format!("{method}_{kind}")
+    }
+
+    fn add_kernel(&mut self, kernel: Kernel) -> KernelId {
+        self.kernels.push(kernel);
+        KernelId::new(self.kernels.len() - 1)
+    }
+}
+
+pub fn launches_kernels(func: &Function) -> bool {
+    crate::edit::instructions(func, &Cfg::new(func).order)
+        .any(|(_, inst)| matches!(func[inst].op, cortado_ir::Op::Launch(_)))
+}
+
+fn refusing_blocks(func: &Function) -> Vec<Block> {
+    Cfg::new(func).order.into_iter().filter(|&block| matches!(func[block].end, Terminator::Refuse(_))).collect()
+}
+
+fn may_refuse(func: &Function) -> bool {
+    !refusing_blocks(func).is_empty()
+}
+
+/// Runs `second`, which has the same signature, wherever `first` would refuse.
+fn or_else(mut first: Function, second: Function) -> Function {
+    let (refusing, args, start) = (refusing_blocks(&first), first.params().to_vec(), first.add_block());
+    refusing.into_iter().for_each(|block| Builder::at(&mut first, block).jump(start, &[]));
+    let mut b = Builder::at(&mut first, start);
+    if let Some(results) = call(&mut b, &second, &args) {
+        b.finish(Terminator::Return(results.into()));
+    }
+    first
+}

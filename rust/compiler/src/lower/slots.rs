@@ -1,0 +1,110 @@
+//! Turns an array element that every iteration updates, as in `total[0] += a[i]`, into a carried variable.
+
+use cortado_ir::{Builder, Cond, Function, Refusal, Terminator, Value};
+
+use super::{Lowering, may_refuse, or_else};
+use crate::analysis::{Access, Guard, Nest};
+use crate::edit::{call, promote, when};
+use crate::refusals;
+
+struct Slot {
+    array: Value,
+    /// A host value.
+    index: Value,
+    accesses: Vec<Value>,
+}
+
+impl Lowering {
+    pub(super) fn with_slots(&mut self, mut nest: Nest) -> Result<Function, Refusal> {
+        let (slots, guards) = find_slots(&mut nest);
+        if slots.is_empty() {
+            return self.dispatch(nest);
+        }
+        let promoted = self.relower(without_slots(&nest, &slots), Self::dispatch)?;
+        let mut func = nest.func.clone();
+        let passed = self.require(&mut func, nest.shape.preheader(nest.root), &guards, None);
+        load_and_store(&mut Builder::at(&mut func, passed), &slots, &promoted);
+        if !may_refuse(&func) {
+            return Ok(func);
+        }
+        let mark = self.report.mark();
+        let in_memory = self.dispatch(nest);
+        self.report.rewind(mark);
+        Ok(in_memory.into_iter().fold(func, or_else))
+    }
+}
+
+/// The elements that are written at a fixed index, and the guards under which nothing else touches them.
+fn find_slots(nest: &mut Nest) -> (Vec<Slot>, Vec<Guard>) {
+    let accesses = nest.accesses();
+    let (mut slots, mut guards) = (Vec::<Slot>::new(), Vec::new());
+    let is_slot = |it: &&Access| it.writes() && it.index.is_invariant() && nest.is_invariant(it.array);
+    for store in accesses.iter().filter(is_slot).collect::<Vec<_>>() {
+        if slots.iter().any(|slot| slot.accesses.contains(&store.inst)) {
+            continue;
+        }
+        let same_type = accesses.iter().filter(|it| nest.func.ty(it.array) == nest.func.ty(store.array));
+        let (own, others): (Vec<_>, Vec<_>) =
+            same_type.partition(|it| it.array == store.array && it.index == store.index);
+        let mut needed = Vec::new();
+        for (other, &array) in others.into_iter().flat_map(|other| other.shared.iter().map(move |array| (other, array)))
+        {
+            let any_of = nest.escapes([store, other], [store.array, array], None);
+            let refusal = refusals::dependence(
+                nest.touch(store, store.array),
+                nest.touch(other, array),
+                array == store.array,
+                false,
+            );
+            needed.extend(nest.guard(any_of, refusal));
+        }
+        if needed.iter().all(|guard| !guard.any_of.is_empty()) {
+            guards.extend(needed);
+            let index = store.index.build(&mut nest.host());
+            slots.push(Slot { array: store.array, index, accesses: own.iter().map(|it| it.inst).collect() });
+        }
+    }
+    (slots, guards)
+}
+
+/// The nest with each slot's first value as a further parameter, and its last as a further result.
+fn without_slots(nest: &Nest, slots: &[Slot]) -> Function {
+    let (mut func, cfg) = (nest.func.clone(), &nest.shape.cfg);
+    for slot in slots {
+        let ty = func.ty(slot.array).elem().expect("a slot is in an array").value_type();
+        let first = func.add_param(Function::ENTRY, ty);
+        let at_end = promote(&mut func, cfg, &cfg.order[1..], &slot.accesses, first);
+        let header = nest.shape.header(nest.root);
+        if let (Some(name), Some(&param)) = (nest.name(slot.array), func[header].params.last()) {
+            let index = func.int(slot.index).map_or_else(|| "...".to_owned(), |index| index.to_string());
+            func.names.insert(param, format!("{name}[{index}]").into());
+        }
+        for block in &cfg.order {
+            if let Terminator::Return(values) = &mut func[*block].end {
+                values.push(*at_end.get(block).unwrap_or(&first));
+            }
+        }
+    }
+    func
+}
+
+/// A slot that is out of bounds is left alone: its checks are still in the loop.
+fn load_and_store(b: &mut Builder, slots: &[Slot], promoted: &Function) {
+    let mut args = b.func.params().to_vec();
+    let mut exist = Vec::new();
+    for (slot, &param) in slots.iter().zip(&promoted.params()[args.len()..]) {
+        let (length, zero, nothing) = (b.length(slot.array), b.i32(0), b.func.constant(promoted.ty(param), 0));
+        let length = b.max(length, zero);
+        let exists = b.compare(Cond::LtUnsigned, slot.index, length);
+        args.extend(when(b, exists, &[nothing], |b| vec![b.load(slot.array, slot.index)]));
+        exist.push(exists);
+    }
+    let Some(mut results) = call(b, promoted, &args) else { return };
+    for ((slot, exists), last) in slots.iter().zip(exist).zip(results.split_off(results.len() - slots.len())) {
+        when(b, exists, &[], |b| {
+            b.store(slot.array, slot.index, last);
+            Vec::new()
+        });
+    }
+    b.finish(Terminator::Return(results.into()));
+}

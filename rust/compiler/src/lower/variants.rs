@@ -1,0 +1,128 @@
+//! The kernels for one choice of threads, from the fastest to the one that checks everything. The driver compiles
+//! only those that are launched.
+
+use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Elem, Op, Refusal, Type, Value};
+
+use super::Lowering;
+use super::mapping::Choice;
+use crate::analysis::{Nest, Reduction};
+use crate::edit::when;
+use crate::kernel::{self, Bins, Built, FaultSink, Mapping, PrivateArray, State, Variant};
+use crate::refusals;
+
+/// The driver takes 4 KiB of parameters.
+const MAX_PARAMETER_WORDS: usize = 512;
+
+/// What does not depend on the choice.
+pub struct Shared<'a> {
+    pub reductions: &'a [Reduction],
+    pub partials: Option<Value>,
+    pub private_arrays: &'a [PrivateArray],
+    /// The checks that can be left out, and the condition for that.
+    pub proofs: &'a (Vec<Value>, Value),
+}
+
+impl Lowering {
+    /// Builds from `at` the code that launches one of the variants and goes to `launched`.
+    pub(super) fn launch_variants(
+        &mut self,
+        nest: &mut Nest,
+        choice: &Choice,
+        shared: &Shared,
+        [at, launched]: [Block; 2],
+    ) -> Result<(), Refusal> {
+        let Shared { reductions, partials, private_arrays, proofs: (proved_checks, proved) } = *shared;
+        let mapping =
+            Mapping { levels: choice.levels.clone(), accesses: &choice.accesses, reductions, partials, private_arrays };
+        let scratch = State::new(nest, reductions).shared_bytes();
+        let bins = Bins::new(nest, &choice.accesses, scratch);
+        let is_flat = nest.shape.loops[nest.root].children.is_empty() && private_arrays.is_empty();
+        let vectors = is_flat.then(|| nest.vectors(&choice.accesses, choice.is_proved)).flatten();
+
+        let fast = Variant { proved_checks, bins: bins.as_ref(), ..Variant::default() };
+        let mut b = nest.host();
+        let fits = bins.as_ref().map_or(*proved, |bins| b.and(*proved, bins.guard));
+        let ladder = [
+            vectors.as_ref().map(|it| ("vector", b.and(fits, it.guard), Variant { vectors: Some(it), ..fast })),
+            bins.as_ref().map(|_| ("binned", fits, fast)),
+            Some(("fast", *proved, Variant { bins: None, ..fast })),
+            Some(("checked", b.bool(true), Variant { stops_early: true, ..Variant::default() })),
+        ];
+
+        let mut at = discard_covered(nest, choice, at);
+        for (kind, guard, variant) in ladder.into_iter().flatten() {
+            let (chosen, next, name) = (nest.func.add_block(), nest.func.add_block(), self.kernel_name(nest, kind));
+            if nest.func.bits(guard) == Some(0) {
+                continue;
+            }
+            let mut b = Builder::at(&mut nest.func, chosen);
+            let (record, flag) =
+                (b.op(Op::FaultRecord, Type::Array(Elem::Long), &[]), b.op(Op::FaultFlag, Type::Array(Elem::Int), &[]));
+            let sink = FaultSink::Plan { record, flag, launch: b.op(Op::LaunchCount, Type::I64, &[]) };
+            let shape = shape(&mut b, &mapping, variant, scratch);
+            let built = kernel::build(nest, &mapping, variant, sink, name);
+            self.launch(nest, chosen, built, shape)?;
+            Builder::at(&mut nest.func, chosen).jump(launched, &[]);
+            if nest.func.bits(guard) == Some(1) {
+                Builder::at(&mut nest.func, at).jump(chosen, &[]);
+                break;
+            }
+            Builder::at(&mut nest.func, at).branch(guard, Edge::new(chosen, &[]), Edge::new(next, &[]));
+            at = next;
+        }
+        self.report.tuned(
+            vectors.as_ref().map(|it| it.lanes),
+            bins.is_some(),
+            proved_checks.len(),
+            nest.checks().len(),
+        );
+        Ok(())
+    }
+
+    pub(super) fn launch(
+        &mut self,
+        nest: &mut Nest,
+        block: Block,
+        built: Built,
+        shape: [Value; 4],
+    ) -> Result<(), Refusal> {
+        let words: usize = built.inputs.iter().map(|&input| 1 + usize::from(nest.func.ty(input).is_array())).sum();
+        if words > MAX_PARAMETER_WORDS {
+            return Err(refusals::too_many_inputs(
+                MAX_PARAMETER_WORDS / 2,
+                nest.func[nest.shape.header(nest.root)].loc,
+            ));
+        }
+        let mut b = Builder::at(&mut nest.func, block);
+        if built.may_spin {
+            b.effect(Op::Confirm, &[]);
+        }
+        b.effect(Op::Launch(self.add_kernel(built.kernel)), &[&shape[..], &built.inputs].concat());
+        Ok(())
+    }
+}
+
+/// The extent along each axis, and the shared bytes.
+pub fn shape(b: &mut Builder, mapping: &Mapping, variant: Variant, scratch: u32) -> [Value; 4] {
+    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| {
+        let count = mapping.levels.iter().find(|level| level.axis == Some(axis)).map(|level| level.count);
+        let points = count.map(|count| variant.vectors.map_or(count, |vectors| vectors.divide(b, count).1));
+        points.map(|points| b.binary_with(BinaryOp::Max, points, 1)).unwrap_or_else(|| b.i64(1))
+    });
+    [x, y, z, variant.bins.map_or_else(|| b.i32(scratch as i32), |bins| bins.shared_bytes)]
+}
+
+/// Gives the block in which to go on.
+fn discard_covered(nest: &mut Nest, choice: &Choice, at: Block) -> Block {
+    let threads = choice.threads();
+    let is_exclusive = choice.is_proved && threads.len() == choice.levels.len();
+    let covered = if is_exclusive { nest.covered_arrays(&choice.accesses, &threads) } else { Vec::new() };
+    let mut b = Builder::at(&mut nest.func, at);
+    for (array, is_covered) in covered {
+        when(&mut b, is_covered, &[], |b| {
+            b.effect(Op::Discard, &[array]);
+            Vec::new()
+        });
+    }
+    b.block
+}

@@ -1,0 +1,103 @@
+//! What the compiler tells the user when a loop cannot run on the device.
+
+use cortado_ir::{Loc, Reason, Refusal, Site, SiteId, SourceMap};
+
+/// One access, as a message speaks of it.
+pub struct Touch<'a> {
+    pub array: Option<&'a str>,
+    pub writes: bool,
+    /// Its subscript is the same in every iteration.
+    pub is_fixed: bool,
+    pub loc: Loc,
+}
+
+pub fn site(source: &mut SourceMap, refusal: Refusal) -> SiteId {
+    source.add_site(Site::Refusal(refusal))
+}
+
+fn refusal(reason: Reason, loc: Loc, problem: impl Into<String>, advice: impl Into<String>) -> Refusal {
+    Refusal { reason, problem: problem.into(), advice: advice.into(), loc }
+}
+
+pub fn quoted(name: Option<&str>, otherwise: &str) -> String {
+    name.map_or_else(|| otherwise.to_owned(), |name| format!("`{name}`"))
+}
+
+pub fn dependence(store: Touch, other: Touch, same_name: bool, same_access: bool) -> Refusal {
+    let array = quoted(store.array, "an array");
+    let (problem, advice) = if !same_name {
+        let (names, verb) = (store.array.zip(other.array), if other.writes { "writes" } else { "reads" });
+        let both = names.map_or_else(|| "two arguments".to_owned(), |(a, b)| format!("`{a}` and `{b}`"));
+        (
+            format!("{both} are the same array, and one iteration writes an element that another {verb}"),
+            "Pass separate arrays.",
+        )
+    } else if same_access || other.writes {
+        let advice = if store.is_fixed {
+            "Use a local variable, or allocate a scratch array inside the loop."
+        } else {
+            "Give each iteration its own elements, or mark the loop variable @Parallel if they never collide."
+        };
+        (format!("two iterations may write the same element of {array}"), advice)
+    } else {
+        let advice = "Write the results to a second array, or mark the loop variable @Parallel if they never collide.";
+        (format!("one iteration may write an element of {array} that another reads"), advice)
+    };
+    refusal(Reason::LoopDependence, store.loc, problem, advice)
+}
+
+pub fn shared_scratch(store: Touch) -> Refusal {
+    let problem = format!("the iterations share {}, which belongs to one thread", quoted(store.array, "an array"));
+    refusal(Reason::LoopDependence, store.loc, problem, "Allocate it inside the loop.")
+}
+
+pub fn carried(variable: Option<&str>, loc: Loc) -> Refusal {
+    let problem = format!("each iteration needs the value of {} from the one before", quoted(variable, "a variable"));
+    let advice = "Compute it from the loop variable, or only accumulate into it (+, *, min, max, &, |, ^) and read it after the loop.";
+    refusal(Reason::LoopDependence, loc, problem, advice)
+}
+
+pub fn uncounted(loc: Loc) -> Refusal {
+    let advice = "Compare a counter that moves by a fixed step with a bound that the loop does not change, and leave early with break.";
+    refusal(Reason::UncountedLoop, loc, "the number of iterations is not known before the loop starts", advice)
+}
+
+pub fn counter_wraps(loc: Loc) -> Refusal {
+    let problem = "with these values the loop's counter never reaches its bound, or overflows on the way";
+    refusal(Reason::UncountedLoop, loc, problem, "Check the start, the bound and the step.")
+}
+
+pub fn too_many_iterations(loc: Loc) -> Refusal {
+    refusal(Reason::TooLarge, loc, "the loop has more than 2^47 iterations", "Give it a smaller bound.")
+}
+
+pub fn exit_depends_on_stores(store: Touch) -> Refusal {
+    let problem =
+        format!("whether the loop ends early depends on what it writes to {}", quoted(store.array, "an array"));
+    refusal(Reason::LoopDependence, store.loc, problem, "Find where it ends in one loop, and write in a second.")
+}
+
+pub fn exit_depends_on(variable: Option<&str>, loc: Loc) -> Refusal {
+    let problem = format!(
+        "whether the loop ends depends on the value of {} from earlier iterations",
+        quoted(variable, "a variable")
+    );
+    refusal(Reason::LoopDependence, loc, problem, "Leave with break or return on a test of the current element alone.")
+}
+
+pub fn private_array_too_large(limit: u32, loc: Loc) -> Refusal {
+    let problem = format!("an array allocated inside a parallel loop may have more than {limit} elements");
+    let advice =
+        "Give it a smaller constant length, or allocate one array before the loop with a part for each iteration.";
+    refusal(Reason::TooLarge, loc, problem, advice)
+}
+
+pub fn private_array_outlives(loc: Loc) -> Refusal {
+    let problem = "an array allocated inside a parallel loop is still in use when the same line allocates the next";
+    refusal(Reason::Unsupported, loc, problem, "Allocate two arrays before the inner loop, and swap them.")
+}
+
+pub fn too_many_inputs(limit: usize, loc: Loc) -> Refusal {
+    let problem = format!("the loop uses more than {limit} values from outside it");
+    refusal(Reason::TooLarge, loc, problem, "Split the loop, or pass the values in an array.")
+}

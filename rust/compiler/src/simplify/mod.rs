@@ -1,0 +1,54 @@
+//! Clean-ups that keep a function's meaning, repeated until they find nothing more.
+
+mod blocks;
+mod dead;
+mod memory;
+mod number;
+mod params;
+mod peephole;
+mod selects;
+mod sink;
+mod throws;
+
+use cortado_ir::{Cfg, Function};
+pub use sink::sink;
+pub use throws::refusals_into_faults;
+
+/// More rounds would only tidy deeply nested conditions, and would cost compile time its linearity.
+const MAX_ROUNDS: usize = 10;
+
+/// A pass says whether it changed anything.
+type Pass = fn(&mut Function, &Cfg) -> bool;
+
+const PASSES: [(&str, Pass); 6] = [
+    ("params", params::remove_trivial),
+    ("number", number::number_values),
+    ("dead", dead::remove_dead),
+    ("blocks", blocks::merge_blocks),
+    ("throws", throws::turn_into_checks),
+    ("selects", selects::convert_branches),
+];
+
+pub fn simplify(func: &mut Function) {
+    verify(func, "the pass before simplification");
+    let mut cfg = Cfg::new(func);
+    let mut idle = 0;
+    for (name, pass) in PASSES.iter().cycle().take(MAX_ROUNDS * PASSES.len()) {
+        idle += 1;
+        if pass(func, &cfg) {
+            verify(func, name);
+            cfg = Cfg::new(func);
+            idle = 0;
+        } else if idle == PASSES.len() {
+            break;
+        }
+    }
+}
+
+fn verify(func: &Function, after: &str) {
+    if cfg!(debug_assertions)
+        && let Err(error) = cortado_ir::verify::verify(func)
+    {
+        panic!("after {after}: {error}\n{func}");
+    }
+}

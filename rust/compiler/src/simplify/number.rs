@@ -1,0 +1,163 @@
+//! Value numbering: folds, shares equal computations and loads, and uses what branches and checks have established.
+
+use std::hash::Hash;
+
+use cortado_ir::{BinaryOp, Block, Builder, Cfg, Function, Op, Terminator, Type, UnaryOp, Value, Values};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::memory::Memory;
+use super::peephole;
+use crate::edit::{ValueMap, resolve};
+
+/// Entries that hold in the blocks which their own block dominates.
+struct Scoped<K, V>(FxHashMap<K, SmallVec<[(Block, V); 1]>>);
+
+impl<K: Hash + Eq, V: Copy> Scoped<K, V> {
+    /// Looking further back would make many sibling branches quadratic.
+    const LOOK_BACK: usize = 8;
+
+    fn get(&self, cfg: &Cfg, key: &K, at: Block) -> Option<V> {
+        let mut recent = self.0.get(key)?.iter().rev().take(Self::LOOK_BACK);
+        recent.find(|(block, _)| cfg.dominates(*block, at)).map(|(_, value)| *value)
+    }
+
+    fn insert(&mut self, key: K, at: Block, value: V) {
+        self.0.entry(key).or_default().push((at, value));
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Expression {
+    op: Op,
+    ty: Type,
+    args: Values,
+    fast: bool,
+    memory: u32,
+}
+
+struct Numbering<'a> {
+    func: &'a mut Function,
+    cfg: &'a Cfg,
+    memory: Memory,
+    available: Scoped<Expression, Value>,
+    truths: Scoped<Value, bool>,
+    replaced: ValueMap,
+    changed: bool,
+}
+
+pub fn number_values(func: &mut Function, cfg: &Cfg) -> bool {
+    let mut numbering = Numbering {
+        memory: Memory::new(func, cfg),
+        func,
+        cfg,
+        available: Scoped(FxHashMap::default()),
+        truths: Scoped(FxHashMap::default()),
+        replaced: ValueMap::default(),
+        changed: false,
+    };
+    cfg.order.iter().for_each(|&block| numbering.block(block));
+    numbering.changed || !numbering.replaced.is_empty()
+}
+
+impl Numbering<'_> {
+    fn block(&mut self, block: Block) {
+        if let [pred] = self.cfg.preds(block)
+            && let Terminator::Branch(condition, edges) = &self.func[*pred].end
+        {
+            self.learn(block, *condition, edges[0].block == block);
+        }
+        self.memory.enter(self.cfg, block);
+        for inst in std::mem::take(&mut self.func[block].insts) {
+            if let Some(value) = self.instruction(block, inst) {
+                self.replaced.insert(inst, value);
+            }
+        }
+        self.memory.leave(block);
+        self.terminator(block);
+    }
+
+    fn learn(&mut self, block: Block, condition: Value, truth: bool) {
+        let mut work = vec![(condition, truth)];
+        while let Some((condition, truth)) = work.pop() {
+            if self.truths.get(self.cfg, &condition, block).is_none() {
+                self.truths.insert(condition, block, truth);
+                let args = self.func[condition].args.iter();
+                match (self.func[condition].op, truth) {
+                    (Op::Unary(UnaryOp::Not), _) => work.extend(args.map(|&arg| (arg, !truth))),
+                    (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
+                        work.extend(args.map(|&arg| (arg, truth)));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn current(&mut self, block: Block, value: Value) -> Value {
+        let value = resolve(&self.replaced, value);
+        let undecided = self.func.ty(value) == Type::Bool && self.func.bits(value).is_none();
+        let Some(truth) = undecided.then(|| self.truths.get(self.cfg, &value, block)).flatten() else { return value };
+        self.changed = true;
+        self.func.constant(Type::Bool, truth.into())
+    }
+
+    /// Puts the instruction back in its block, or gives the value that replaces it.
+    fn instruction(&mut self, block: Block, value: Value) -> Option<Value> {
+        let mut inst = self.func[value].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = self.current(block, *arg));
+        let mut b = Builder { func: self.func, block, loc: inst.loc, fast: inst.fast };
+        if let Some(simpler) =
+            cortado_ir::fold(b.func, inst.op, inst.ty, &inst.args).or_else(|| peephole::rewrite(&mut b, &inst))
+        {
+            self.memory.pass(self.func, value);
+            return Some(simpler);
+        }
+        self.func[value].args.clone_from(&inst.args);
+        self.memory.pass(self.func, value);
+        match inst.op {
+            Op::Check(_) if self.func.bits(inst.args[0]) == Some(1) => return Some(inst.args[0]),
+            Op::Check(_) => self.learn(block, inst.args[0], true),
+            Op::Store if self.func.ty(inst.args[0]).elem() == self.func.ty(inst.args[2]).storage() => {
+                let load = self.expression(Op::Load, self.func.ty(inst.args[2]), &inst.args[..2], false);
+                self.available.insert(load, block, inst.args[2]);
+            }
+            op if op.is_pure() || matches!(op, Op::Load | Op::LoadConstant) => {
+                let expression = self.expression(op, inst.ty, &inst.args, inst.fast && op.is_pure());
+                match self.available.get(self.cfg, &expression, block) {
+                    Some(earlier) => return Some(earlier),
+                    None => self.available.insert(expression, block, value),
+                }
+            }
+            _ => {}
+        }
+        self.func[block].insts.push(value);
+        None
+    }
+
+    fn expression(&self, op: Op, ty: Type, args: &[Value], fast: bool) -> Expression {
+        let mut args = Values::from_slice(args);
+        if matches!(op, Op::Binary(op) if op.commutes()) {
+            args.sort_unstable();
+        }
+        let memory = if op == Op::Load { self.memory.state(self.func, args[0]) } else { 0 };
+        Expression { op, ty, args, fast, memory }
+    }
+
+    fn terminator(&mut self, block: Block) {
+        let mut end = std::mem::take(&mut self.func[block].end);
+        end.map_uses(|value| self.current(block, value));
+        if let Terminator::Branch(condition, edges) = &mut end {
+            if self.func[*condition].op == Op::Unary(UnaryOp::Not) {
+                *condition = self.func[*condition].args[0];
+                edges.swap(0, 1);
+                self.changed = true;
+            }
+            if let Some(bits) = self.func.bits(*condition) {
+                end = Terminator::Jump(edges[usize::from(bits == 0)].clone());
+                self.changed = true;
+            }
+        }
+        self.func[block].end = end;
+    }
+}
