@@ -15,7 +15,6 @@ use cortado_ir::{Program, Refusal, SourceMap};
 use cortado_plan::Plan;
 
 use crate::lower::Lowering;
-use crate::report::Report;
 
 #[derive(Debug)]
 pub struct Compilation {
@@ -35,11 +34,12 @@ pub struct Refused {
 /// If the program does not verify.
 pub fn compile(program: Program) -> Compilation {
     let Program { function: mut host, source } = program;
-    let mut lowering = Lowering { source, kernels: Vec::new(), report: Report::default(), first_sequential: None };
+    let mut lowering = Lowering::new(source);
     simplify::refusals_into_faults(&mut host);
     simplify::simplify(&mut host);
+    log::trace!("simplified:\n{host}");
     let mut lowered = lowering.lower(&mut host);
-    let Lowering { source, kernels, mut report, first_sequential } = lowering;
+    let Lowering { source, kernels, mut report, first_sequential, .. } = lowering;
     if let Some(refusal) = first_sequential.filter(|_| lowered.is_ok() && !lower::launches_kernels(&host)) {
         report.refuse_all();
         lowered = Err(refusal);
@@ -50,7 +50,9 @@ pub fn compile(program: Program) -> Compilation {
             simplify::simplify(&mut host);
             simplify::sink(&mut host);
             let kernels = link::keep_launched(&mut host, kernels);
-            Ok(Plan::new(host, kernels, source).expect("lowering leaves valid host code"))
+            let plan = Plan::new(host, kernels, source).expect("lowering leaves valid host code");
+            log::debug!("{report}{plan}");
+            Ok(plan)
         }
         Err(refusal) => Err(Refused { refusal, source }),
     };

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::facts::Facts;
 use super::poly::{Poly, Var};
 use super::span::Span;
-use crate::edit::instructions;
+use crate::edit::{incoming, instructions};
 use crate::loops::{self, Counted, LoopId, Shape, Trip, inductions};
 
 #[derive(Clone)]
@@ -94,6 +94,17 @@ impl Nest {
 
     pub fn checks(&self) -> Vec<(Block, Value)> {
         self.instructions().filter(|&(_, inst)| matches!(self.func[inst].op, Op::Check(_))).collect()
+    }
+
+    /// What a select or a block parameter chooses from within an iteration, and in which block each is chosen.
+    pub fn choices(&self, value: Value) -> Vec<(Block, Value)> {
+        let home = self.shape.homes[value];
+        if self.func[value].op == Op::Select {
+            return self.func[value].args[1..].iter().map(|&input| (home, input)).collect();
+        }
+        let mut inputs = incoming(&self.func, &self.shape.cfg, home, value);
+        inputs.retain(|&(pred, _)| self.shape.loops.contains(self.root, pred));
+        inputs
     }
 
     /// The variable that tells one iteration of a loop from another.

@@ -4,6 +4,8 @@
 //! a refusal only before it has had any effect, so another way of running the loop can take over from there.
 
 mod dispatch;
+mod flags;
+mod keys;
 mod mapping;
 mod outline;
 mod search;
@@ -20,6 +22,10 @@ use crate::edit::call;
 use crate::loops::Shape;
 use crate::refusals;
 use crate::report::Report;
+use crate::simplify::{refusals_into_faults, simplify};
+
+/// Each rewrite of a loop can double its kernels.
+const MAX_REWRITES: u32 = 3;
 
 pub struct Lowering {
     pub source: SourceMap,
@@ -27,6 +33,8 @@ pub struct Lowering {
     pub report: Report,
     /// Why the first loop left to the host could not be parallel. It counts if the work has no kernel at all.
     pub first_sequential: Option<Refusal>,
+    /// How many rewrites the loop in hand has been through.
+    rewrites: u32,
 }
 
 /// How the loops directly inside some code turned out.
@@ -37,6 +45,10 @@ struct Outcome {
 }
 
 impl Lowering {
+    pub fn new(source: SourceMap) -> Lowering {
+        Lowering { source, kernels: Vec::new(), report: Report::default(), first_sequential: None, rewrites: 0 }
+    }
+
     pub fn lower(&mut self, func: &mut Function) -> Result<(), Refusal> {
         self.lower_loops(func, None).refusal.map_or(Ok(()), Err)
     }
@@ -71,9 +83,26 @@ impl Lowering {
             }
             Err(refusal) => {
                 self.report.rewind(mark);
-                self.on_host(nest, refusal)
+                self.rewritten(&nest, &refusal).map_or_else(|| self.on_host(nest, refusal), Ok)
             }
         }
+    }
+
+    /// Lowers the nest in another form, where an idiom hides that its iterations are independent.
+    fn rewritten(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Function> {
+        let refuse = Terminator::Refuse(refusals::site(&mut self.source, refusal.clone()));
+        let mut func = (self.rewrites < MAX_REWRITES)
+            .then(|| keys::carry_key(nest).or_else(|| flags::split_at_flag(nest, refuse)))??;
+        let (mark, sequential) = (self.report.mark(), self.first_sequential.take());
+        simplify(&mut func);
+        self.rewrites += 1;
+        let lowered = self.lower(&mut func);
+        self.rewrites -= 1;
+        let is_parallel = std::mem::replace(&mut self.first_sequential, sequential).is_none() && lowered.is_ok();
+        if !is_parallel {
+            self.report.rewind(mark);
+        }
+        is_parallel.then_some(func)
     }
 
     fn in_parallel(&mut self, nest: Nest) -> Result<Function, Refusal> {
@@ -92,7 +121,12 @@ impl Lowering {
         match Nest::new(func, &mut self.source) {
             Ok(nest) if nest.is_regular(nest.root) => lower(self, nest),
             Ok(nest) => Err(refusals::uncounted(nest.func[nest.shape.header(nest.root)].loc)),
-            Err(mut func) => self.lower(&mut func).map(|()| *func),
+            Err(mut func) => {
+                self.lower(&mut func)?;
+                // Of several loops, one may refuse after another has run, and then nothing may take over.
+                refusals_into_faults(&mut func);
+                Ok(*func)
+            }
         }
     }
 

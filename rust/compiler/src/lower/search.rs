@@ -10,7 +10,7 @@ use super::dispatch::{connect, values_after};
 use super::mapping::ordinals_fit;
 use super::{Lowering, variants};
 use crate::analysis::{Guard, Nest, Sharing};
-use crate::edit::{block_ending, call, incoming};
+use crate::edit::{block_ending, call};
 use crate::kernel::{self, FaultSink, Level, Mapping, PrivateArray, Variant};
 use crate::refusals;
 
@@ -87,7 +87,7 @@ fn deciding_values(nest: &Nest) -> FxHashSet<Value> {
         if !nest.is_invariant(value) && deciding.insert(value) {
             work.extend(&func[value].args);
             if func[value].op == Op::Param {
-                work.extend(incoming(func, &nest.shape.cfg, nest.shape.homes[value], value).into_iter().map(|it| it.1));
+                work.extend(nest.choices(value).into_iter().map(|it| it.1));
             }
         }
     }

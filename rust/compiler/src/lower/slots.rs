@@ -88,15 +88,22 @@ fn without_slots(nest: &Nest, slots: &[Slot]) -> Function {
     func
 }
 
+/// An element, or zero if there is none; and whether there is.
+pub fn load_if_present(b: &mut Builder, array: Value, index: Value) -> (Value, Value) {
+    let ty = b.func.ty(array).elem().expect("an array").value_type();
+    let (length, zero, nothing) = (b.length(array), b.i32(0), b.func.constant(ty, 0));
+    let length = b.max(length, zero);
+    let exists = b.compare(Cond::LtUnsigned, index, length);
+    (when(b, exists, &[nothing], |b| vec![b.load(array, index)])[0], exists)
+}
+
 /// A slot that is out of bounds is left alone: its checks are still in the loop.
 fn load_and_store(b: &mut Builder, slots: &[Slot], promoted: &Function) {
     let mut args = b.func.params().to_vec();
     let mut exist = Vec::new();
-    for (slot, &param) in slots.iter().zip(&promoted.params()[args.len()..]) {
-        let (length, zero, nothing) = (b.length(slot.array), b.i32(0), b.func.constant(promoted.ty(param), 0));
-        let length = b.max(length, zero);
-        let exists = b.compare(Cond::LtUnsigned, slot.index, length);
-        args.extend(when(b, exists, &[nothing], |b| vec![b.load(slot.array, slot.index)]));
+    for slot in slots {
+        let (first, exists) = load_if_present(b, slot.array, slot.index);
+        args.push(first);
         exist.push(exists);
     }
     let Some(mut results) = call(b, promoted, &args) else { return };

@@ -3,6 +3,7 @@
 use cortado_ir::{Block, Builder, Cfg, Edge, Function, SiteId, Terminator, Type, Value, Values};
 
 use crate::edit::{ValueMap, resolve};
+use crate::loops::Loops;
 
 const MAX_COPIED: usize = 16;
 
@@ -17,8 +18,9 @@ pub fn refusals_into_faults(func: &mut Function) {
 }
 
 pub fn turn_into_checks(func: &mut Function, cfg: &Cfg) -> bool {
+    let loops = Loops::new(cfg);
     let mut changed = false;
-    for &block in cfg.order.iter().rev() {
+    for &block in cfg.order.iter().rev().filter(|&&block| !ends_outer_loop(func, &loops, block)).collect::<Vec<_>>() {
         let end = func[block].end.clone();
         let Some(side) = end.edges().iter().position(|edge| only_throws(func, edge.block)) else { continue };
         let mut b = Builder::at(func, block);
@@ -34,6 +36,18 @@ pub fn turn_into_checks(func: &mut Function, cfg: &Cfg) -> bool {
         changed = true;
     }
     changed
+}
+
+/// An outermost loop that is followed by a throw must keep its test, or it could not be counted.
+fn ends_outer_loop(func: &Function, loops: &Loops, block: Block) -> bool {
+    let Some(around) = loops.innermost(block).map(|id| &loops[id]).filter(|it| it.parent.is_none()) else {
+        return false;
+    };
+    let is_carried = |value: &Value| func[around.header].params.contains(value);
+    let is_counter =
+        |value: &Value| is_carried(value) || (func[*value].op.is_pure() && func[*value].args.iter().any(is_carried));
+    let is_at_an_end = block == around.header || around.blocks.iter().rev().take(2).any(|&last| last == block);
+    is_at_an_end && func[block].end.operands().iter().any(|&condition| func[condition].args.iter().any(is_counter))
 }
 
 fn only_throws(func: &Function, block: Block) -> bool {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Combine, Reduction};
 use crate::analysis::Nest;
-use crate::edit::{Use, Uses, incoming};
+use crate::edit::{Use, Uses};
 
 pub struct Chain {
     pub param: Value,
@@ -47,7 +47,7 @@ impl Chain {
         }
         for member in found {
             if matches!(func[member].op, Op::Param | Op::Select) {
-                let foreign = inputs(nest, member).into_iter().filter(|(_, input)| !chain.members.contains(input));
+                let foreign = nest.choices(member).into_iter().filter(|(_, input)| !chain.members.contains(input));
                 chain.assignments.extend(foreign.map(|(block, _)| (block, member)).collect::<Vec<_>>());
             } else {
                 chain.operations.push(member);
@@ -104,15 +104,4 @@ impl Chain {
             updates,
         }
     }
-}
-
-/// What a select or a block parameter chooses from within an iteration, and in which block each is chosen.
-pub fn inputs(nest: &Nest, value: Value) -> Vec<(Block, Value)> {
-    let home = nest.shape.homes[value];
-    if nest.func[value].op == Op::Select {
-        return nest.func[value].args[1..].iter().map(|&input| (home, input)).collect();
-    }
-    let mut inputs = incoming(&nest.func, &nest.shape.cfg, home, value);
-    inputs.retain(|&(pred, _)| nest.shape.loops.contains(nest.root, pred));
-    inputs
 }

@@ -3,7 +3,7 @@
 use cortado_ir::{BinaryOp, Cond, Op, Value};
 use rustc_hash::FxHashMap;
 
-use super::chain::{Chain, inputs};
+use super::chain::Chain;
 use super::{Combine, Reduction};
 use crate::analysis::Nest;
 use crate::edit::{Use, Uses};
@@ -88,7 +88,7 @@ fn moves_with(nest: &Nest, key: &Chain, payload: &Chain) -> bool {
         if !same_choice || (x.op == Op::Param && nest.shape.homes[a] != nest.shape.homes[b]) {
             return false;
         }
-        for ((_, a), (_, b)) in inputs(nest, a).into_iter().zip(inputs(nest, b)) {
+        for ((_, a), (_, b)) in nest.choices(a).into_iter().zip(nest.choices(b)) {
             match (key.members.contains(&a), payload.members.contains(&b)) {
                 (false, false) => {}
                 (true, true) => match partners.insert(a, b) {
