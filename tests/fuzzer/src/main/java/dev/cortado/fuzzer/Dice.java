@@ -1,0 +1,39 @@
+package dev.cortado.fuzzer;
+
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** Seeded choices, and names that no other variable has. */
+final class Dice {
+    private final SplittableRandom random;
+    private int names;
+
+    Dice(long seed) {
+        random = new SplittableRandom(seed);
+    }
+
+    boolean percent(int chance) {
+        return random.nextInt(100) < chance;
+    }
+
+    /** Both ends are included. */
+    int between(int least, int most) {
+        return random.nextInt(least, most + 1);
+    }
+
+    long bits() {
+        return random.nextLong();
+    }
+
+    <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    String pick(String... choices) {
+        return pick(List.of(choices));
+    }
+
+    String name(String prefix) {
+        return prefix + names++;
+    }
+}

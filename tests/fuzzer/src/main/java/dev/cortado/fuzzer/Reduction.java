@@ -1,0 +1,75 @@
+package dev.cortado.fuzzer;
+
+import static dev.cortado.fuzzer.Kind.BOOLEAN;
+
+import java.util.List;
+
+/**
+ * A way for every iteration to add to something that outlives the loop.
+ *
+ * <p>A device may regroup a float sum or product, so their terms are small whole numbers and their factors 1 or -1.
+ *
+ * @param declaration a statement that comes before the loop
+ * @param update a form as in {@link Expressions}, in which {@code $T} is of {@code type}
+ * @param results the variables that it declares
+ */
+record Reduction(String declaration, Kind type, String update, List<Variable> results) {
+    private static final List<String> EXTREMES = List.of("@ = Math.min(@, $T);", "@ = Math.max($T, @);");
+    private static final List<String> WHOLE = List.of(
+            "@ += $T;", "@ += $T;", "@ -= $T;", "@ = $T + @;", "@ = @ + $T - $I;", "@ *= $T | 1;", "@ &= $T | ~1024;",
+            "@ |= $T;", "@ ^= $T;", "@++;", "@ += $I;", "@ = $Z ? @ + 2 : @;");
+    private static final List<String> REAL = List.of("@ += $I % 16;", "@ -= $I & 7;", "@ *= ($I & 2) - 1;");
+    /** These look like reductions, and are not. */
+    private static final List<String> ORDERED = List.of(
+            "@ = @ * 31 + $T;", "@ = $T - @;", "@ = $T;", "@ += @ & $T;", "@ = Math.max(@ + 1, $T);", "@ += $F;",
+            "@ = (@ + $T) % 1000;", "@ = (byte) (@ + $T);", "@ >>= $I & 1;");
+
+    /** A reduction into a local variable. {@code counter} is a variable of the loop. */
+    static Reduction toLocal(Scope scope, String counter) {
+        Dice dice = scope.dice;
+        Kind type = dice.pick(Kind.VALUES);
+        Variable total = new Variable(type.java, dice.name("r"));
+        String start = dice.pick(type.literals);
+        String update;
+        if (type == BOOLEAN) {
+            update = dice.pick("@ |= $Z;", "@ &= $Z;", "@ ^= $Z;", "@ = true;", "@ = @ || $Z;");
+        } else if (dice.percent(25)) {
+            return extremeWithPlace(dice, total, start, counter);
+        } else if (dice.percent(25)) {
+            update = dice.pick(EXTREMES);
+        } else if (type.isFloat()) {
+            start = dice.pick("0", "1", "-3", "-0f");
+            update = dice.pick(REAL);
+        } else {
+            update = dice.pick(scope.takesHazard() || scope.takesHazard() ? ORDERED : WHOLE);
+        }
+        String declaration = "%s %s = %s;".formatted(type.java, total.name(), start);
+        return new Reduction(declaration, type, update.replace("@", total.name()), List.of(total));
+    }
+
+    private static Reduction extremeWithPlace(Dice dice, Variable best, String start, String counter) {
+        Variable place = new Variable("int", dice.name("at"));
+        boolean placed = dice.percent(70);
+        String declaration = "%s %s = %s;\nint %s = -1;".formatted(best.type(), best.name(), start, place.name());
+        String update = "{\n%s candidate = $T;\nif (candidate %s %s) {\n%3$s = candidate;\n%s}\n}".formatted(
+                best.type(), dice.pick("<", ">", "<=", ">="), best.name(),
+                placed ? place.name() + " = " + counter + ";\n" : "");
+        return new Reduction(declaration, best.kind(), update, List.of(best, place));
+    }
+
+    /** Accumulation into slots of an array. {@code subscript} is in bounds in an ordinary array. */
+    static Reduction toBins(Dice dice, Variable bins, String subscript) {
+        String slot = dice.pick("keys[" + subscript + "]", "keys[" + subscript + "]", "($I & 0x7fffffff) % slots",
+                "Math.floorMod($I, " + bins.name() + ".length)", "0", "slots - 1");
+        String update = bins.kind().isFloat()
+                ? dice.pick("@++;", "@ += $I % 16;", "@ -= $I & 3;")
+                : dice.pick("@++;", "@++;", "@--;", "@ += $T;", "@ -= $T;", "@ |= $T;", "@ &= $T;", "@ ^= $T;",
+                        "@ = Math.max(@, $T);", "@ = Math.min($T, @);", "@ = @ + $T;", "@ *= 3;", "@ = 1;");
+        String text = "{\nint slot = " + slot + ";\n" + update.replace("@", bins.name() + "[slot]") + "\n}";
+        return new Reduction("", bins.kind(), text, List.of());
+    }
+
+    Node draw(Scope scope) {
+        return Expressions.fill(scope, Kind.STATEMENT, type, update + "\n", scope.dice.between(0, 2));
+    }
+}
