@@ -11,6 +11,10 @@ public final class Main {
             new Benchmark("maps", true, List.of("maps"), MapBenchmarks::residentMaps),
             new Benchmark("large", true, List.of("maps"), MapBenchmarks::pastTwoGibibytes),
             new Benchmark("reductions", true, List.of("reductions"), ReductionBenchmarks::run),
+            new Benchmark("launches", true, List.of("launches"), LaunchBenchmarks::run),
+            new Benchmark("transfers", true, List.of("transfers"), TransferBenchmarks::run),
+            new Benchmark("overlap", true, List.of("overlap"), OverlapBenchmark::run),
+            new Benchmark("soak", true, List.of(), Soak::run),
             new Benchmark("first-result", true, List.of("first_result"), FirstResult::run),
             new Benchmark("compile-time", false, List.of(), CompileTime::run));
 

@@ -1,0 +1,49 @@
+package dev.cortado.bench;
+
+import dev.cortado.GpuArray;
+import dev.cortado.GpuExecutor;
+import dev.cortado.GpuFuture;
+import java.util.Arrays;
+import java.util.Map;
+
+/** What a submission costs when its kernel costs next to nothing, against a launch from CUDA C. */
+final class LaunchBenchmarks {
+    private static final int LENGTH = 256;
+    private static final int MAX_BATCH = 5000;
+
+    private LaunchBenchmarks() {}
+
+    static void increment(int[] counts, int step) {
+        for (int i = 0; i < counts.length; i++) {
+            counts[i] += step;
+        }
+    }
+
+    static void run(Bench bench) {
+        int batch = Math.min(MAX_BATCH, bench.arrayBytes() / 1024);
+        Map<String, Double> cuda = bench.references().run("launches", LENGTH, batch);
+        GpuExecutor gpu = bench.gpu();
+        try (GpuArray<int[]> counts = GpuArray.allocate(int[].class, LENGTH)) {
+            long before = gpu.stats().kernelLaunches();
+            double backToBack = Bench.medianSeconds(() -> {
+                for (int i = 1; i < batch; i++) {
+                    launch(gpu, counts, 3);
+                }
+                launch(gpu, counts, 3).get();
+            });
+            double roundTrip = Bench.medianSeconds(() -> {
+                for (int i = 0; i < batch; i++) {
+                    launch(gpu, counts, 3).get();
+                }
+            });
+            long launches = gpu.stats().kernelLaunches() - before;
+            Bench.check(Arrays.stream(counts.toHost().get()).allMatch(count -> count == 3 * launches), "the counts");
+            bench.duration("launch, back to back", backToBack / batch, "CUDA C", Bench.figure(cuda, "back to back"));
+            bench.duration("launch, then get", roundTrip / batch, "CUDA C", Bench.figure(cuda, "launch and wait"));
+        }
+    }
+
+    private static GpuFuture<Void> launch(GpuExecutor gpu, GpuArray<int[]> counts, int step) {
+        return gpu.launch(() -> increment(counts.array(), step));
+    }
+}

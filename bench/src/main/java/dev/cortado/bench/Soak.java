@@ -1,0 +1,141 @@
+package dev.cortado.bench;
+
+import dev.cortado.GpuArray;
+import dev.cortado.GpuExecutor;
+import dev.cortado.GpuFuture;
+import dev.cortado.GpuStream;
+import dev.cortado.GpuSupplier;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+
+/**
+ * A million submissions from 16 threads, then a thousand opens and closes, with every result checked and the process
+ * measured before and after each. It runs in a JVM of its own with a fixed heap, so that growth is native growth.
+ */
+final class Soak {
+    private static final int THREADS = 16;
+    private static final int SUBMISSIONS = 1_000_000;
+    private static final int OPENS = 1000;
+    private static final int LENGTH = 64;
+
+    /** Idle pool threads end after two seconds. */
+    private static final long QUIET_NANOS = 2_500_000_000L;
+
+    private static final List<String> PHASES = List.of("a million submissions", "1,000 opens");
+    private static final List<String> GAUGES = List.of("resident memory", "device memory", "threads");
+
+    private Soak() {}
+
+    static int[] scaled(int[] values, int factor) {
+        int[] products = new int[values.length];
+        for (int i = 0; i < products.length; i++) {
+            products[i] = values[i] * factor + i;
+        }
+        return products;
+    }
+
+    static void run(Bench bench) {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        Map<String, Double> figures;
+        try {
+            figures = Processes.figures(List.of(java, "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch",
+                    "--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path"),
+                    Soak.class.getName()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        for (String phase : PHASES) {
+            bench.rows().accept(new Row(phase + ", all right", "s", Bench.figure(figures, phase), "", Double.NaN));
+            for (String gauge : GAUGES) {
+                double after = Bench.figure(figures, phase + gauge + "after");
+                double before = Bench.figure(figures, phase + gauge + "before");
+                String unit = gauge.equals("threads") ? "" : "MiB";
+                bench.rows().accept(new Row("  " + gauge + " after", unit, after, "before, warmed up", before));
+            }
+        }
+    }
+
+    public static void main(String[] args) throws IOException {
+        try (GpuExecutor gpu = GpuExecutor.open()) {
+            measure(PHASES.get(0), SUBMISSIONS, count -> submitFromThreads(gpu, count));
+            Bench.check(gpu.stats().deviceBytesInUse() == 0, "no device memory is left in use");
+        }
+        measure(PHASES.get(1), OPENS, Soak::openAndClose);
+    }
+
+    private static void measure(String phase, int count, IntConsumer work) throws IOException {
+        work.accept(count / 10);
+        printGauges(phase, "before");
+        System.out.println(phase + " " + Bench.seconds(() -> work.accept(count)));
+        printGauges(phase, "after");
+    }
+
+    private static void submitFromThreads(GpuExecutor gpu, int count) {
+        IntStream.range(0, THREADS)
+                .mapToObj(thread -> CompletableFuture.runAsync(
+                        () -> submit(gpu, thread, count / THREADS), task -> new Thread(task).start()))
+                .toList()
+                .forEach(CompletableFuture::join);
+    }
+
+    /** Even threads share the executor's stream, and odd ones have their own. */
+    private static void submit(GpuExecutor gpu, int thread, int count) {
+        int[] host = new SplittableRandom(thread).ints(LENGTH).toArray();
+        Deque<Runnable> checks = new ArrayDeque<>();
+        try (GpuStream own = gpu.newStream(); GpuArray<int[]> resident = GpuArray.wrap(host)) {
+            for (int i = 0; i < count; i++) {
+                int factor = i;
+                GpuSupplier<int[]> work =
+                        i % 8 == 0 ? () -> scaled(host, factor) : () -> scaled(resident.array(), factor);
+                GpuFuture<int[]> future = thread % 2 == 0 ? gpu.submit(work) : own.submit(work);
+                checks.add(() -> Bench.check(Arrays.equals(future.get(), scaled(host, factor)), "a submission"));
+                if (checks.size() > 8) {
+                    checks.remove().run();
+                }
+            }
+            checks.forEach(Runnable::run);
+        }
+    }
+
+    private static void openAndClose(int count) {
+        int[] host = IntStream.range(0, LENGTH).toArray();
+        for (int i = 0; i < count; i++) {
+            int factor = i;
+            try (GpuExecutor gpu = GpuExecutor.open()) {
+                int[] products = gpu.submit(() -> scaled(host, factor)).get();
+                Bench.check(Arrays.equals(products, scaled(host, factor)), "a fresh executor's result");
+            }
+        }
+    }
+
+    private static void printGauges(String phase, String when) throws IOException {
+        System.gc();
+        LockSupport.parkNanos(QUIET_NANOS);
+        String device = Processes.output(
+                List.of("nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"));
+        List<Number> values = List.of(status("VmRSS:") / 1024.0, Long.parseLong(device.trim()), status("Threads:"));
+        for (int gauge = 0; gauge < GAUGES.size(); gauge++) {
+            System.out.println(phase + GAUGES.get(gauge) + when + " " + values.get(gauge));
+        }
+    }
+
+    private static long status(String key) throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/status")).stream()
+                .filter(line -> line.startsWith(key))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                .findFirst()
+                .orElseThrow();
+    }
+}
