@@ -59,7 +59,7 @@ final class OverlapBenchmark {
             bench.duration("pipeline: computing one batch", compute, "uploading it", copy);
             bench.duration("pipeline on one stream", one, "CUDA C", cudaOne);
             bench.duration("pipeline on two streams", two, "CUDA C", cudaTwo);
-            bench.rows().accept(new Row("gain from the second stream", "times", one / two, "CUDA C", cudaOne / cudaTwo));
+            bench.rows().accept(new Row("gain from two streams", "times", one / two, "CUDA C", cudaOne / cudaTwo));
         }
     }
 

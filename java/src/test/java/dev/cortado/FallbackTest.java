@@ -1,0 +1,95 @@
+package dev.cortado;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+
+import dev.cortado.GpuException.Kind;
+import dev.cortado.testing.TestDevice;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Running on the JVM what cannot run on a device. */
+class FallbackTest {
+    private static final int N = 100;
+
+    private final Logs logs = new Logs();
+    private final GpuExecutor gpu = GpuExecutor.builder().device(TestDevice.get()).fallbackToJvm(true).open();
+
+    @AfterEach
+    void close() {
+        gpu.close();
+        logs.close();
+    }
+
+    @Test
+    void workThatCompilesStillRunsOnTheDevice() {
+        assertArrayEquals(Kernels.ramp(N, 0), gpu.submit(() -> Kernels.ramp(N, 0)).get());
+        assertEquals(1, gpu.stats().kernelLaunches());
+        assertEquals(0, gpu.stats().jvmFallbacks());
+    }
+
+    @Test
+    void refusedWorkRunsInOrderAndIsLoggedOnceAndCounted() {
+        int[] expected = Kernels.ramp(N, 0);
+        try (GpuArray<int[]> array = GpuArray.wrap(expected)) {
+            for (int i = 0; i < 3; i++) {
+                gpu.launch(() -> Kernels.mix(array.array(), 1));
+                gpu.launch(() -> Kernels.recurrence(array.array()));
+                Kernels.recurrence(Kernels.mix(expected, 1));
+            }
+            assertArrayEquals(expected, array.toHost().get());
+        }
+        assertEquals(3, gpu.stats().jvmFallbacks());
+        assertEquals(1, logs.containing("running on the JVM").size());
+    }
+
+    @Test
+    void aRefusedStageRunsOnTheJvmAndTheChainReturnsToTheDevice() {
+        int[] result = gpu.submit(() -> Kernels.ramp(N, 0))
+                .thenApplyGpu(Kernels::recurrence)
+                .thenApplyGpu(a -> Kernels.plus(a, 1))
+                .get();
+        assertArrayEquals(Kernels.plus(Kernels.recurrence(Kernels.ramp(N, 0)), 1), result);
+        assertEquals(1, gpu.stats().jvmFallbacks());
+        assertEquals(2, gpu.stats().kernelLaunches());
+    }
+
+    @Test
+    void workRefusedForItsValuesFallsBackToo() {
+        int[] expected = Kernels.mix(Kernels.ramp(N, 0), 1);
+        try (GpuArray<int[]> from = GpuArray.wrap(expected)) {
+            GpuArray<int[]> to = from;
+            GpuFuture<int[]> chain =
+                    gpu.submit(() -> Kernels.shift(from.array(), to.array())).thenApplyGpu(a -> Kernels.plus(a, 1));
+            Kernels.shift(expected, expected);
+            assertArrayEquals(Kernels.plus(expected, 1), chain.get());
+            assertArrayEquals(expected, from.toHost().get());
+        }
+        assertEquals(1, gpu.stats().jvmFallbacks());
+    }
+
+    @Test
+    void withoutADeviceEverythingRunsOnTheJvm() throws NoSuchMethodException {
+        GpuExecutor absent = NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));
+        Method mix = Kernels.class.getDeclaredMethod("mix", int[].class, int.class);
+        ByteBuffer buffer = absent.allocatePageLocked(4 * N);
+        buffer.asIntBuffer().put(Kernels.ramp(N, 0));
+        try (GpuArray<int[]> array = GpuArray.allocate(int[].class, N)) {
+            absent.upload(buffer, array);
+            absent.submitWithArgs(mix, array, 1);
+            int sum = absent.submit(() -> Kernels.plus(array.array(), 1)).thenApplyGpu(Kernels::sum).get();
+            absent.download(array, buffer).get();
+            int[] expected = Kernels.mix(Kernels.ramp(N, 0), 1);
+            assertEquals(Kernels.sum(expected) + N, sum);
+            assertEquals(IntBuffer.wrap(expected), buffer.asIntBuffer());
+        }
+        GpuException thrown = Checks.fails(Kind.KERNEL_THREW, absent.submit(() -> Kernels.ramp(-N, 0))::get);
+        assertInstanceOf(NegativeArraySizeException.class, thrown.getCause());
+        assertEquals(4, absent.stats().jvmFallbacks());
+        assertEquals(1, logs.containing("no CUDA device available").size());
+    }
+}

@@ -1,0 +1,56 @@
+package dev.cortado;
+
+/** The small kernels that the runtime's tests submit. */
+final class Kernels {
+    private Kernels() {}
+
+    static int[] plus(int[] values, int amount) {
+        int[] sums = new int[values.length];
+        for (int i = 0; i < sums.length; i++) sums[i] = values[i] + amount;
+        return sums;
+    }
+
+    /** Does not commute with itself, so any reordering shows. */
+    static int[] mix(int[] values, int amount) {
+        for (int i = 0; i < values.length; i++) values[i] = values[i] * 31 + amount;
+        return values;
+    }
+
+    static void mixFrom(int[] values, int[] other) {
+        for (int i = 0; i < values.length; i++) values[i] = values[i] * 17 + other[i];
+    }
+
+    static void fill(int[] values, int value) {
+        for (int i = 0; i < values.length; i++) values[i] = value;
+    }
+
+    static int[] ramp(int length, int start) {
+        int[] values = new int[length];
+        for (int i = 0; i < length; i++) values[i] = start + i;
+        return values;
+    }
+
+    static int sum(int[] values) {
+        int sum = 0;
+        for (int value : values) sum += value;
+        return sum;
+    }
+
+    /** Only the device can tell whether this throws. */
+    static int[] divide(int[] values, int[] divisors) {
+        for (int i = 0; i < values.length; i++) values[i] = values[i] / divisors[i];
+        return values;
+    }
+
+    /** Refused whatever it is given. */
+    static int[] recurrence(int[] values) {
+        for (int i = 1; i < values.length; i++) values[i] = values[i - 1] * 3 ^ values[i];
+        return values;
+    }
+
+    /** Refused only if both are the same array. */
+    static int[] shift(int[] from, int[] to) {
+        for (int i = 1; i < to.length; i++) to[i] = from[i - 1] + 1;
+        return to;
+    }
+}
