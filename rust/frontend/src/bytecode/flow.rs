@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cortado_ir::BinaryOp;
 use fixedbitset::FixedBitSet;
 
 use super::Instruction;
@@ -76,6 +77,20 @@ impl Flow {
 
     pub fn has_loops(&self) -> bool {
         self.blocks.iter().any(|block| block.heads.is_some())
+    }
+
+    /// Whether the handler at a position only changes local variables and then throws its exception again.
+    pub fn only_rethrows(&self, handler: u32) -> bool {
+        use Instruction::*;
+        let code = &self.instructions[self.instructions.partition_point(|&(pc, _)| pc < handler)..];
+        let [(_, Store(caught)), rest @ ..] = code else { return false };
+        let is_harmless = |instruction: &Instruction| match instruction {
+            Binary(op, ty) => ty.is_float() || !matches!(op, BinaryOp::Div | BinaryOp::Rem),
+            Store(slot) => slot != caught,
+            other => matches!(other, Number(..) | Load(_) | Increment(..) | Negate(_) | Convert(..) | Narrow(_)),
+        };
+        let length = rest.iter().take_while(|(_, instruction)| is_harmless(instruction)).count();
+        matches!(rest[length.saturating_sub(1)..], [(_, Load(thrown)), (_, Throw), ..] if thrown == *caught)
     }
 
     fn body(&self, block: usize) -> impl DoubleEndedIterator<Item = &Instruction> {

@@ -19,6 +19,7 @@ pub struct Code {
 
 pub struct Handler {
     pub covers: Range<u32>,
+    pub target: u32,
     /// None for `finally`.
     pub catches: Option<Arc<str>>,
 }
@@ -37,9 +38,9 @@ impl Code {
         let bytes = reader.take(length.into())?.to_vec();
         let handlers = reader.list(|reader| {
             let covers = reader.u16()?.into()..reader.u16()?.into();
-            let _target = reader.u16()?;
+            let target = reader.u16()?.into();
             let catches = Some(reader.u16()?).filter(|&class| class != 0).map(|class| pool.class(class)).transpose()?;
-            Ok(Handler { covers, catches })
+            Ok(Handler { covers, target, catches })
         })?;
 
         let mut code = Code { locals, bytes, handlers, parallel: Vec::new(), lines: Vec::new(), names: Vec::new() };

@@ -93,7 +93,7 @@ impl Translator<'_, '_> {
                 self.ir().store(array.data(), position, value);
                 Ok(())
             }
-            Slot::Array(_) => Err(self.refuse(Obstacle::RowReplaced)),
+            Slot::Array(array) => self.store_row(&array, index, &value),
             _ => self.store_element(&slot, index, value),
         }
     }

@@ -47,8 +47,14 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn call(&mut self, call: Call) -> Result<Option<Slot>> {
-        if call.dispatch != Dispatch::Static && call.arguments[0] == Slot::Null {
-            return Err(self.unusable(&Slot::Null));
+        match call.arguments.split_first().filter(|_| call.dispatch != Dispatch::Static) {
+            Some((Slot::Null, _)) => return Err(self.unusable(&Slot::Null)),
+            Some((Slot::Choice(choice), rest)) => {
+                return self.for_each_option(choice, |this, receiver| {
+                    this.call(Call { arguments: [std::slice::from_ref(receiver), rest].concat(), ..call })
+                });
+            }
+            _ => {}
         }
         if let (&[Slot::Object(id), ..], "<init>") = (&call.arguments[..], &*call.target.name)
             && let Kind::Exception(_) = self.objects[id.0].kind

@@ -125,6 +125,18 @@ impl Translator<'_, '_> {
     }
 
     fn copy_loop(&mut self, from: Span, to: Span, count: Value, backwards: bool) {
+        self.counted_loop(count, backwards, |this, index| {
+            let [source, target] = [from, to].map(|span| {
+                let at = this.ir().add(span.start, index);
+                this.position(span.array, at)
+            });
+            let element = this.ir().load(from.array.data(), source);
+            this.ir().store(to.array.data(), target, element);
+        });
+    }
+
+    /// A loop over the indices below `count`, whose body changes no slot.
+    pub(super) fn counted_loop(&mut self, count: Value, backwards: bool, fill_body: impl FnOnce(&mut Self, Value)) {
         let [header, body, exit] = [(); 3].map(|()| self.func.add_block());
         self.func[header].loc = self.loc();
         let (zero, index) = (self.int(0), self.func.add_param(header, Type::I32));
@@ -137,12 +149,7 @@ impl Translator<'_, '_> {
         self.ir().branch(more, Edge::new(body, &[]), Edge::new(exit, &[]));
 
         self.block = body;
-        let [source, target] = [from, to].map(|span| {
-            let at = self.ir().add(span.start, index);
-            self.position(span.array, at)
-        });
-        let element = self.ir().load(from.array.data(), source);
-        self.ir().store(to.array.data(), target, element);
+        fill_body(self, index);
         let next = self.ir().binary_with(BinaryOp::Add, index, if backwards { -1 } else { 1 });
         self.ir().jump(header, &[next]);
         self.block = exit;

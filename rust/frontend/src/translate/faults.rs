@@ -75,6 +75,9 @@ impl Translator<'_, '_> {
         for depth in 0..self.activations.len() {
             let (body, pc) = (self.activations[depth].body.clone(), self.activations[depth].pc);
             for handler in body.code.handlers.iter().filter(|handler| handler.covers.contains(&pc)) {
+                if body.flow.only_rethrows(handler.target) {
+                    continue;
+                }
                 let name = exception_class(&kind);
                 if let Some(catches) = &handler.catches {
                     let (thrown, caught) = (self.class_named(&name)?, self.classes().find(body.method.class, catches)?);

@@ -38,6 +38,10 @@ impl Translator<'_, '_> {
         match *object {
             Slot::Object(id) => Ok(self.state.heap[&id][self.field_index(id, class, name)?].clone()),
             Slot::Input(input) => self.input(Source::Field { object: Some(input), class, name: name.clone() }),
+            Slot::Choice(ref choice) => {
+                let read = |this: &mut Self, option: &Slot| this.read_field(option, class, name).map(Some);
+                Ok(self.for_each_option(choice, read)?.ok_or(UNVERIFIABLE)?)
+            }
             _ => Err(self.unusable(object)),
         }
     }
@@ -47,14 +51,21 @@ impl Translator<'_, '_> {
         if let JavaType::Primitive(elem) = JavaType::parse(&field.descriptor)? {
             self.number(&value, elem.value_type())?;
         }
-        match object {
+        self.write_field(&object, field, &value)
+    }
+
+    fn write_field(&mut self, object: &Slot, field: &MemberRef, value: &Slot) -> Result<()> {
+        match *object {
             Slot::Object(id) if self.objects[id.0].identity == Identity::Own => {
                 let class = self.field_owner(field)?;
                 let at = self.field_index(id, class, &field.name)?;
-                self.assign(id, at, value)
+                self.assign(id, at, value.clone())
             }
             Slot::Object(_) | Slot::Input(_) => Err(self.refuse(Obstacle::InputWrite(field.name.clone()))),
-            _ => Err(self.unusable(&object)),
+            Slot::Choice(ref choice) => self
+                .for_each_option(choice, |this, option| this.write_field(option, field, value).map(|()| None))
+                .map(drop),
+            _ => Err(self.unusable(object)),
         }
     }
 

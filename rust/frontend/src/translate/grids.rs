@@ -3,8 +3,8 @@
 use cortado_ir::{BinaryOp, Cond, FaultKind, Type, Value};
 
 use super::objects::{Identity, Kind};
-use super::slot::{Array, Layout, Slot};
-use super::{Obstacle, Result, Translator};
+use super::slot::{Array, Layout, ObjectId, Slot};
+use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::{JavaType, simple_name};
 use crate::{Source, limits};
 
@@ -18,16 +18,18 @@ impl Translator<'_, '_> {
         let dimensions = slots.iter().map(|slot| self.number(slot, Type::I32)).collect::<Result<Vec<_>>>()?;
         dimensions.iter().try_for_each(|&dimension| self.check_size(dimension))?;
 
-        let mut total = dimensions[0];
-        for &dimension in &dimensions[1..] {
-            let [a, b] = [total, dimension].map(|factor| self.ir().convert(Type::I64, factor));
-            let exact = self.ir().mul(a, b);
-            let fits = self.ir().compare_with(Cond::Le, exact, i32::MAX.into());
-            self.refuse_unless(fits, Obstacle::GridTooLarge)?;
-            total = self.ir().mul(total, dimension);
-        }
+        let total = dimensions[1..].iter().try_fold(dimensions[0], |total, &next| self.element_total(total, next))?;
         let parts = [vec![self.zeroed(elem, total).data(), self.int(0)], dimensions].concat();
         Ok(Slot::Array(Array::new(elem, Layout::Grid(rank), &parts)))
+    }
+
+    /// The product of two sizes, which must fit one array.
+    pub(super) fn element_total(&mut self, rows: Value, columns: Value) -> Result<Value> {
+        let [a, b] = [rows, columns].map(|factor| self.ir().convert(Type::I64, factor));
+        let exact = self.ir().mul(a, b);
+        let fits = self.ir().compare_with(Cond::Le, exact, i32::MAX.into());
+        self.refuse_unless(fits, Obstacle::GridTooLarge)?;
+        Ok(self.ir().mul(rows, columns))
     }
 
     /// An element of an array of arrays, at an index that has been checked.
@@ -53,9 +55,15 @@ impl Translator<'_, '_> {
         let length = self.pop_number(Type::I32)?;
         self.check_size(length)?;
         let known = self.func.int(length).map(|length| length as usize);
-        let Some(length) = known.filter(|&length| length <= limits::OBJECT_ARRAY_LENGTH) else {
-            return Err(self.refuse(object_array_obstacle(simple_name(&name))));
-        };
+        let short = known.filter(|&length| length <= limits::OBJECT_ARRAY_LENGTH);
+        let path = self.call_path();
+        if let Some(Ok(JavaType::Primitive(elem))) = component.strip_prefix('[').map(JavaType::parse) {
+            if short.is_none() || self.known.looped_rows.contains(&path) {
+                return self.new_rows(elem, length);
+            }
+            self.short_rows.insert(ObjectId(self.objects.len()), path);
+        }
+        let Some(length) = short else { return Err(self.refuse(object_array_obstacle(simple_name(&name)))) };
         let class = self.class_named(&name)?;
         Ok(self.allocate(class, Kind::Elements(length), vec![Slot::Null; length]))
     }
@@ -92,33 +100,25 @@ impl Translator<'_, '_> {
             let length = self.int(0);
             return Err(self.throw(FaultKind::Index, self.loc(), &[index, length]));
         }
-        self.charge(count)?;
-        let mut arrivals = Vec::new();
-        for at in 0..count {
-            let element = self.element(array, at)?;
-            let others = (at + 1 < count).then(|| {
-                let chosen = self.ir().compare_with(Cond::Eq, index, at as i64);
-                self.fork(chosen)
-            });
-            self.state.stack.push(element);
-            arrivals.push(self.depart());
-            others.into_iter().for_each(|others| self.resume(others));
-        }
-        self.merge(arrivals)?;
-        self.pop()
+        let cases: Vec<_> = (0..count).collect();
+        Ok(self.for_each_case(index, &cases, |this, at| this.element(array, at).map(Some))?.ok_or(UNVERIFIABLE)?)
     }
 
-    pub(super) fn store_element(&mut self, array: &Slot, index: Value, element: Slot) -> Result<()> {
+    pub(super) fn store_element(&mut self, array: &Slot, index: Value, mut element: Slot) -> Result<()> {
         let class = self.class_of(array)?;
         let name = self.classes().info(class)?.name.clone();
         let (array, at) = match (array, self.func.int(index)) {
             (&Slot::Object(id), Some(at)) if self.objects[id.0].identity == Identity::Own => (id, at),
+            (Slot::Object(id), None) if let Some(path) = self.short_rows.remove(id) => {
+                self.known.looped_rows.insert(path);
+                return Err(Stop::Restart);
+            }
             (Slot::Input(_), _) if name.starts_with("[[") => return Err(self.refuse(Obstacle::RowReplaced)),
             _ => return Err(self.refuse(object_array_obstacle(simple_name(&name)))),
         };
         if let JavaType::Reference(component) = JavaType::parse(&name[1..])? {
             let component = self.classes().find(class, &component)?;
-            self.require_class(&element, component)?;
+            element = self.as_class(element, component)?;
         }
         self.assign(array, at as usize, element)
     }

@@ -89,7 +89,7 @@ impl Translator<'_, '_> {
             (GPU_FUTURE, "get", &[Slot::Object(id)]) if matches!(self.objects[id.0].kind, Kind::Download) => {
                 Ok(self.state.heap[&id][0].clone())
             }
-            (GPU_ARRAY, _, [Slot::Opaque(Opaque::Mixed), ..]) => Err(self.refuse(Obstacle::MixedResidents)),
+            (.., [mixed @ Slot::Opaque(_), ..]) => Err(self.unusable(mixed)),
             _ => Err(self.refuse(Obstacle::HostOnly(format!("{}.{name}", crate::classfile::simple_name(class))))),
         }
     }

@@ -137,6 +137,10 @@ impl Translator<'_, '_> {
                 let number = self.widen(&slot, from, elem)?;
                 self.boxed(elem, number)
             }
+            (_, JavaType::Primitive(_)) if let Slot::Choice(choice) = &slot => {
+                let unbox = |this: &mut Self, option: &Slot| this.adapt(option.clone(), from, to, context).map(Some);
+                Ok(self.for_each_option(choice, unbox)?.ok_or(UNVERIFIABLE)?)
+            }
             (_, &JavaType::Primitive(to)) => match self.unboxed(&slot)? {
                 Some((from, number)) => self.widen(&number, from, to),
                 None => {
@@ -147,7 +151,7 @@ impl Translator<'_, '_> {
             },
             (_, JavaType::Reference(class)) if from != to && &**class != "java/lang/Object" => {
                 let class = self.classes().find(context, class)?;
-                self.require_class(&slot, class).map(|()| slot)
+                self.as_class(slot, class)
             }
             _ => Ok(slot),
         }

@@ -1,20 +1,21 @@
-//! Loop headers and back edges.
+//! Loop headers.
 //!
 //! A header is made before its body is seen, so it guesses: locals that the loop assigns, and numbers and arrays in
 //! fields that are not final, get parameters, and all else stays as it is. A back edge that does not fit leaves a hint
 //! about the place that changed, and translation starts again.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use cortado_ir::{Block, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::MAX_COPY_DEPTH;
-use super::objects::Object;
+use super::objects::{Kind, Object};
 use super::slot::{Array, Form, Heap, ObjectId, Opaque, Slot, State};
-use super::{Result, Stop, Translator, UNVERIFIABLE};
-use crate::ClassId;
+use super::{Result, Translator};
 use crate::bytecode::Loop;
+use crate::{ClassId, InputId};
 
 /// For each loop, by the positions of the calls that lead to it, what earlier attempts found.
 pub type Hints = FxHashMap<Vec<u32>, FxHashMap<Place, Hint>>;
@@ -27,21 +28,42 @@ pub enum Place {
     Field(ClassId, usize),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq)]
 pub enum Hint {
     Changes,
     /// It changes, and needs this form to hold every array that it is given.
     Becomes(Form),
+    /// It changes, and needs to be a choice between these.
+    OneOf(Vec<Case>),
     /// Nothing describes all that it holds.
     Mixed,
 }
 
+/// An option of a choice, in terms that hold from one attempt to the next.
+#[derive(Clone)]
+pub enum Case {
+    Null,
+    Input(InputId),
+    Like(Object),
+}
+
+impl PartialEq for Case {
+    fn eq(&self, other: &Case) -> bool {
+        match (self, other) {
+            (Case::Null, Case::Null) => true,
+            (Case::Input(a), Case::Input(b)) => a == b,
+            (Case::Like(a), Case::Like(b)) => a.is_like(b),
+            _ => false,
+        }
+    }
+}
+
 pub struct Header {
-    block: Block,
-    state: State,
-    key: Vec<u32>,
+    pub block: Block,
+    pub state: State,
+    pub key: Vec<u32>,
     /// The objects that stand for a different one in each iteration.
-    carried: FxHashSet<ObjectId>,
+    pub carried: FxHashSet<ObjectId>,
 }
 
 struct Widener<'t, 'k, 'l> {
@@ -56,22 +78,15 @@ struct Widener<'t, 'k, 'l> {
     unwidened: Vec<(ObjectId, Rc<Vec<Slot>>, usize)>,
 }
 
-struct Matcher<'t, 'k, 'l> {
-    translator: &'t mut Translator<'k, 'l>,
-    header: &'t Header,
-    after: &'t Heap,
-    arguments: FxHashMap<Value, Value>,
-    matched: FxHashSet<ObjectId>,
-    /// The mutable objects of the back edge that have a place in the header.
-    placed: FxHashSet<ObjectId>,
-    unmatched: Vec<(ObjectId, Rc<Vec<Slot>>)>,
-    misfits: Vec<(Place, Hint)>,
-}
-
 impl Translator<'_, '_> {
+    /// The positions of the calls that lead to the current instruction, and its own.
+    pub(super) fn call_path(&self) -> Vec<u32> {
+        self.activations.iter().map(|activation| activation.pc).collect()
+    }
+
     /// Starts a loop: one of the bytecode's, or else one that assigns no local and counts on top of the stack.
     pub(super) fn enter_loop(&mut self, found: Option<&Loop>) -> Result<Header> {
-        let key: Vec<_> = self.activations.iter().map(|activation| activation.pc).collect();
+        let key = self.call_path();
         let before = std::mem::take(&mut self.state);
         let block = self.func.add_block();
         self.func[block].loc = self.loc();
@@ -100,35 +115,24 @@ impl Translator<'_, '_> {
         Ok((header, self.pop_number(Type::I32)?))
     }
 
-    /// Ends the current path with a jump back to a loop's header.
-    pub(super) fn close_loop(&mut self, header: &Header) -> Result<()> {
-        let after = std::mem::take(&mut self.state);
-        if after.stack.len() != header.state.stack.len() {
-            return Err(UNVERIFIABLE.into());
+    /// The cases that cover all of these references, if each is null, an input, an object or a choice.
+    pub(super) fn cases(&self, slots: &[&Slot], mut cases: Vec<Case>) -> Option<Vec<Case>> {
+        for (_, option) in slots.iter().flat_map(|slot| slot.options()) {
+            let case = self.case(option)?;
+            if !cases.contains(&case) {
+                cases.push(case);
+            }
         }
-        let mut matcher = Matcher {
-            arguments: self.func[header.block].params.iter().map(|&param| (param, param)).collect(),
-            translator: self,
-            header,
-            after: &after.heap,
-            matched: FxHashSet::default(),
-            placed: FxHashSet::default(),
-            unmatched: Vec::new(),
-            misfits: Vec::new(),
-        };
-        matcher.state(&after)?;
-        let Matcher { arguments, misfits, .. } = matcher;
-        if misfits.is_empty() {
-            let arguments: Values = self.func[header.block].params.iter().map(|param| arguments[param]).collect();
-            self.ir().jump(header.block, &arguments);
-            return Ok(());
+        Some(cases)
+    }
+
+    fn case(&self, option: &Slot) -> Option<Case> {
+        match option {
+            Slot::Null => Some(Case::Null),
+            Slot::Input(input) => Some(Case::Input(*input)),
+            Slot::Object(id) => Some(Case::Like(self.objects[id.0].clone())),
+            _ => None,
         }
-        let hints = self.known.hints.entry(header.key.clone()).or_default();
-        let tried = hints.clone();
-        for (place, hint) in misfits {
-            hints.insert(place, if tried.get(&place) == Some(&hint) { Hint::Mixed } else { hint });
-        }
-        Err(Stop::Restart)
     }
 }
 
@@ -137,7 +141,7 @@ impl Widener<'_, '_, '_> {
         let activation = self.translator.activation();
         let (body, pc, first_object) = (activation.body.clone(), activation.pc, activation.first_object);
         for (&id, _) in before.heap.range(..first_object) {
-            self.keep(id);
+            self.keep(&Slot::Object(id));
         }
         for (at, local) in before.locals.iter().enumerate() {
             let first_new = self.arguments.len();
@@ -159,14 +163,14 @@ impl Widener<'_, '_, '_> {
                 let is_data = matches!(field, Slot::Number(_) | Slot::Array(_));
                 let changes = is_data && (self.header.carried.contains(&id) || object.may_assign(at));
                 widened.push(self.slot(Place::Field(object.class, at), field, changes, depth)?);
-                self.name(first_new, object.field(at).map(|field| &field.name).filter(|_| is_data));
+                self.name(first_new, object.field(at).map(|field| &field.name));
             }
             self.header.state.heap.insert(id, Rc::new(widened));
         }
         Ok(())
     }
 
-    fn name(&mut self, parameter: usize, name: Option<&std::sync::Arc<str>>) {
+    fn name(&mut self, parameter: usize, name: Option<&Arc<str>>) {
         let func = &mut self.translator.func;
         if let (Some(&param), Some(name)) = (func[self.header.block].params.get(parameter), name) {
             func.names.insert(param, name.clone());
@@ -174,22 +178,22 @@ impl Widener<'_, '_, '_> {
     }
 
     fn slot(&mut self, place: Place, slot: &Slot, changes: bool, depth: usize) -> Result<Slot> {
-        let hint = self.hints.get(&place).copied();
+        let hint = self.hints.get(&place).cloned();
         let changes = changes || hint.is_some();
         let reformed = match hint {
             Some(Hint::Becomes(form)) => self.translator.in_form(slot, form).map(Slot::Array),
             _ => None,
         };
-        let widened = match reformed.as_ref().unwrap_or(slot) {
-            &Slot::Number(value) if changes => Some(Slot::Number(self.parameter(value))),
-            _ if hint == Some(Hint::Mixed) => None,
-            Slot::Array(array) if changes => {
+        let widened = match (reformed.as_ref().unwrap_or(slot), hint) {
+            (&Slot::Number(value), _) if changes => Some(Slot::Number(self.parameter(value))),
+            (_, Some(Hint::Mixed)) => None,
+            (Slot::Array(array), _) if changes => {
                 let parts = array.parts.iter().map(|&part| self.parameter(part)).collect();
                 Some(Slot::Array(Array { form: array.form, parts }))
             }
-            Slot::Object(_) | Slot::Input(_) if changes => self.carry(slot, depth)?,
-            &Slot::Object(id) => self.keep(id),
-            other => Some(other.clone()),
+            (_, Some(Hint::OneOf(cases))) => self.carry_choice(slot, cases, depth)?,
+            (Slot::Object(_) | Slot::Input(_), _) if changes => self.carry(slot, depth)?.or_else(|| self.keep(slot)),
+            _ => self.keep(slot),
         };
         Ok(widened.unwrap_or(Slot::Opaque(Opaque::Mixed)))
     }
@@ -200,14 +204,17 @@ impl Widener<'_, '_, '_> {
         func.add_param(self.header.block, func.ty(initial))
     }
 
-    fn keep(&mut self, id: ObjectId) -> Option<Slot> {
-        if self.replaced.contains(&id) {
-            return None;
+    /// Takes a slot as fixed, though the fields of its objects may change.
+    fn keep(&mut self, slot: &Slot) -> Option<Slot> {
+        for id in slot.objects() {
+            if self.replaced.contains(&id) {
+                return None;
+            }
+            if self.kept.insert(id) {
+                self.unwidened.push((id, self.before[&id].clone(), 0));
+            }
         }
-        if self.kept.insert(id) {
-            self.unwidened.push((id, self.before[&id].clone(), 0));
-        }
-        Some(Slot::Object(id))
+        Some(slot.clone())
     }
 
     fn carry(&mut self, slot: &Slot, depth: usize) -> Result<Option<Slot>> {
@@ -218,71 +225,46 @@ impl Widener<'_, '_, '_> {
         {
             return Ok(None);
         }
+        self.add_carried(object, fields, depth)
+    }
+
+    fn add_carried(&mut self, object: Object, fields: Rc<Vec<Slot>>, depth: usize) -> Result<Option<Slot>> {
         let Some(id) = self.translator.add_merged(&[object])? else { return Ok(None) };
         self.header.carried.insert(id);
         self.unwidened.push((id, fields, depth + 1));
         Ok(Some(Slot::Object(id)))
     }
-}
 
-impl Matcher<'_, '_, '_> {
-    fn state(&mut self, after: &State) -> Result<()> {
-        let expected = &self.header.state;
-        for (&id, _) in expected.heap.range(..self.translator.activation().first_object) {
-            self.object(id, &Slot::Object(id))?;
+    fn carry_choice(&mut self, slot: &Slot, hinted: Vec<Case>, depth: usize) -> Result<Option<Slot>> {
+        let Some(cases) = self.translator.cases(&[slot], hinted) else { return Ok(None) };
+        let (mut options, mut renumbered) = (Vec::new(), FxHashMap::default());
+        for case in cases {
+            let initial = slot.options().find(|(_, option)| self.translator.case(option).as_ref() == Some(&case));
+            renumbered.extend(initial.map(|(at, _)| (at, options.len() as i32)));
+            let option = match (case, initial) {
+                (Case::Null, _) => Some(Slot::Null),
+                (Case::Input(input), _) => Some(Slot::Input(input)),
+                (Case::Like(_), Some((_, object))) => self.carry(object, depth)?,
+                (Case::Like(object), None) => self.blank(object, depth)?,
+            };
+            let Some(option) = option else { return Ok(None) };
+            options.push(option);
         }
-        self.row(Place::Local, &expected.locals, &after.locals)?;
-        self.row(Place::Stack, &expected.stack, &after.stack)?;
-        while let Some((id, fields)) = self.unmatched.pop() {
-            let class = self.translator.objects[id.0].class;
-            self.row(|at| Place::Field(class, at), &expected.heap[&id], &fields)?;
+        if renumbered.len() < slot.options().count() {
+            return Ok(None);
         }
-        Ok(())
+        let selector = self.translator.renumber(slot, &renumbered)?;
+        Ok(Some(Slot::choice(self.parameter(selector), options)))
     }
 
-    fn row(&mut self, place: impl Fn(usize) -> Place, expected: &[Slot], actual: &[Slot]) -> Result<()> {
-        for (at, (expected, actual)) in expected.iter().zip(actual).enumerate() {
-            if !self.slot(expected, actual)? {
-                let joined = actual.form().and_then(|form| expected.form().unwrap_or(form).join(form));
-                self.misfits.push((place(at), joined.map_or(Hint::Changes, Hint::Becomes)));
+    /// An option that the first iteration does not start with.
+    fn blank(&mut self, object: Object, depth: usize) -> Result<Option<Slot>> {
+        match &object.kind {
+            Kind::Instance(layout) if depth < MAX_COPY_DEPTH => {
+                let fields = layout.iter().map(|field| self.translator.default_value(&field.ty)).collect();
+                self.add_carried(object, Rc::new(fields), depth)
             }
+            _ => Ok(None),
         }
-        Ok(())
-    }
-
-    fn slot(&mut self, expected: &Slot, actual: &Slot) -> Result<bool> {
-        Ok(match expected {
-            Slot::Dead | Slot::Opaque(Opaque::Mixed) => true,
-            &Slot::Number(value) => {
-                let actual = self.translator.number(actual, self.translator.func.ty(value))?;
-                self.value(value, actual)
-            }
-            Slot::Array(array) => match self.translator.in_form(actual, array.form) {
-                Some(actual) => array.parts.iter().zip(actual.parts).all(|(&part, actual)| self.value(part, actual)),
-                None => false,
-            },
-            &Slot::Object(id) => self.object(id, actual)?,
-            _ => expected == actual,
-        })
-    }
-
-    fn value(&mut self, expected: Value, actual: Value) -> bool {
-        self.arguments.get_mut(&expected).map(|argument| *argument = actual).is_some() || expected == actual
-    }
-
-    fn object(&mut self, id: ObjectId, actual: &Slot) -> Result<bool> {
-        if !self.header.carried.contains(&id) && *actual != Slot::Object(id) {
-            return Ok(false);
-        }
-        if !self.matched.insert(id) {
-            return Ok(true);
-        }
-        let Some((object, fields)) = self.translator.open(actual, self.after)? else { return Ok(false) };
-        let is_taken = matches!(actual, Slot::Object(actual) if object.is_mutable() && !self.placed.insert(*actual));
-        if is_taken || !Object::stands_for(&self.translator.objects[id.0], &object) {
-            return Ok(false);
-        }
-        self.unmatched.push((id, fields));
-        Ok(true)
     }
 }

@@ -86,7 +86,7 @@ impl Translator<'_, '_> {
     pub(super) fn inline(&mut self, method: &Method, arguments: Vec<Slot>) -> Result<Option<Slot>> {
         self.name_kernel(method)?;
         let body = self.body(method)?;
-        let is_object = |slot: &&Slot| matches!(slot, Slot::Object(_) | Slot::Input(_));
+        let is_object = |slot: &&Slot| matches!(slot, Slot::Object(_) | Slot::Input(_) | Slot::Choice(_));
         let object_arguments: Vec<_> = arguments.iter().filter(is_object).cloned().collect();
         self.admit(&body, &object_arguments)?;
 

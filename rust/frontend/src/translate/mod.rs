@@ -2,8 +2,10 @@
 
 mod arithmetic;
 mod arrays;
+mod back_edges;
 mod branches;
 mod calls;
+mod choices;
 mod copies;
 mod faults;
 mod fields;
@@ -16,7 +18,9 @@ mod math;
 mod merge;
 mod method;
 mod objects;
+mod ragged;
 mod ranges;
+mod references;
 mod refusals;
 mod results;
 mod slot;
@@ -27,7 +31,7 @@ mod strings;
 use std::rc::Rc;
 
 use cortado_ir::{Block, Builder, Function, Loc, Program, Refusal, SourceMap, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::Classes;
 use crate::classfile::Malformed;
@@ -39,7 +43,7 @@ use slot::State;
 enum Stop {
     /// This path has thrown. Other paths go on.
     PathEnded,
-    /// A loop changes something that its header took as fixed. A hint now says so, for the next attempt.
+    /// A guess was wrong, such as that a loop leaves a variable alone. A hint now says so, for the next attempt.
     Restart,
     Refused(Box<Refusal>),
     /// Becomes a refusal at the current instruction, as does the next.
@@ -73,6 +77,8 @@ struct Knowledge<'l> {
     bodies: FxHashMap<(ClassId, usize), Rc<method::Body>>,
     answers: inputs::Answers,
     hints: loops::Hints,
+    /// The short arrays of rows, by the calls that lead to their creation, that turned out to be filled by a loop.
+    looped_rows: FxHashSet<Vec<u32>>,
 }
 
 struct Translator<'k, 'l> {
@@ -85,6 +91,9 @@ struct Translator<'k, 'l> {
     /// The methods being inlined, outermost first.
     activations: Vec<method::Activation>,
     objects: Vec<objects::Object>,
+    new_rows: Vec<ragged::NewRows>,
+    /// For each array of rows that is held element by element, the calls that lead to its creation.
+    short_rows: FxHashMap<slot::ObjectId, Vec<u32>>,
     /// What each of the linker's answers stands for.
     inputs: Vec<slot::Slot>,
     /// The size that the heap may reach before it is next searched for garbage.
@@ -102,6 +111,7 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         bodies: FxHashMap::default(),
         answers: inputs::Answers::default(),
         hints: loops::Hints::default(),
+        looped_rows: FxHashSet::default(),
     };
     let mut attempts = 0;
     loop {
@@ -124,6 +134,8 @@ impl<'k, 'l> Translator<'k, 'l> {
             state: State::default(),
             activations: Vec::new(),
             objects: Vec::new(),
+            new_rows: Vec::new(),
+            short_rows: FxHashMap::default(),
             inputs: Vec::new(),
             heap_allowance: 0,
             instructions: 0,
@@ -135,7 +147,8 @@ impl<'k, 'l> Translator<'k, 'l> {
     }
 
     fn finish(mut self, outcome: Result<Shape>) -> Translation {
-        let verified = outcome.and_then(|result| match cortado_ir::verify::verify(&self.func) {
+        let placed = outcome.and_then(|result| self.place_rows().map(|()| result));
+        let verified = placed.and_then(|result| match cortado_ir::verify::verify(&self.func) {
             Ok(()) => Ok(result),
             Err(error) => Err(self.refuse(Obstacle::InvalidIr(error.to_string()))),
         });

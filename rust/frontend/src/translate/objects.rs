@@ -1,15 +1,15 @@
-//! Objects that the work creates, and the identity and class of any reference.
+//! Objects that the work creates.
 
 use std::rc::Rc;
 
-use cortado_ir::{Cond, Elem, FaultKind, Loc, Op, Type, Value};
+use cortado_ir::{Elem, Loc};
 
 use super::lambdas::Lambda;
-use super::slot::{Heap, Layout, ObjectId, Opaque, Slot};
+use super::slot::{Heap, ObjectId, Slot};
 use super::strings::Text;
-use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
+use super::{Obstacle, Result, Translator};
 use crate::classes::Field;
-use crate::classfile::{JavaType, array_name, box_class, boxed_elem, simple_name};
+use crate::classfile::{JavaType, box_class, boxed_elem, simple_name};
 use crate::{ClassId, Input, Source};
 
 /// What never changes about an object.
@@ -72,12 +72,17 @@ impl Object {
 
     /// Whether this object's slot may hold the other, with nothing lost but its fields' values.
     pub fn stands_for(&self, other: &Object) -> bool {
+        self.is_like(other) && self.identity >= other.identity
+    }
+
+    /// Whether the two have the same fields and methods.
+    pub fn is_like(&self, other: &Object) -> bool {
         let same_kind = match (&self.kind, &other.kind) {
             (Kind::Elements(a), Kind::Elements(b)) => a == b,
             (Kind::Lambda(a), Kind::Lambda(b)) => a == b,
             (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
         };
-        same_kind && self.class == other.class && self.origin == other.origin && self.identity >= other.identity
+        same_kind && self.class == other.class && self.origin == other.origin
     }
 }
 
@@ -189,119 +194,5 @@ impl Translator<'_, '_> {
             self.objects.push(merged);
             ObjectId(self.objects.len() - 1)
         }))
-    }
-
-    /// What stops the use of a slot that is null, opaque or no reference at all.
-    pub(super) fn unusable(&mut self, slot: &Slot) -> Stop {
-        match slot {
-            Slot::Null => self.throw(FaultKind::Null, self.loc(), &[]),
-            Slot::Opaque(Opaque::Mixed) => self.refuse(Obstacle::MixedReference),
-            Slot::Opaque(_) => self.refuse(Obstacle::Reflection),
-            Slot::Text(_) => self.refuse(Obstacle::Strings),
-            _ => UNVERIFIABLE.into(),
-        }
-    }
-
-    pub(super) fn class_of(&mut self, slot: &Slot) -> Result<ClassId> {
-        let name = match slot {
-            Slot::Object(id) => return Ok(self.objects[id.0].class),
-            Slot::Input(input) => match self.known.answers.get(*input) {
-                Input::Object { class, .. } => return Ok(class),
-                _ => return Err(UNVERIFIABLE.into()),
-            },
-            Slot::Array(array) => array_name(array.form.elem, array.form.rank()),
-            Slot::Text(_) => "java/lang/String".to_owned(),
-            _ => return Err(self.unusable(slot)),
-        };
-        Ok(self.classes().find(ClassId::LIBRARY, &name)?)
-    }
-
-    /// Whether a reference is not null.
-    pub(super) fn is_present(&mut self, slot: &Slot) -> Result<Value> {
-        match slot {
-            Slot::Array(array) => {
-                let (zero, length) = (self.int(0), self.length_or_null(array));
-                Ok(self.ir().compare(Cond::Le, zero, length))
-            }
-            Slot::Dead | Slot::Number(_) | Slot::Opaque(Opaque::Mixed) => Err(self.unusable(slot)),
-            _ => Ok(self.ir().bool(*slot != Slot::Null)),
-        }
-    }
-
-    pub(super) fn same_object(&mut self, a: &Slot, b: &Slot) -> Result<Value> {
-        if let (Slot::Null, other) | (other, Slot::Null) = (a, b) {
-            let present = self.is_present(other)?;
-            return Ok(self.ir().not(present));
-        }
-        let class = self.class_of(a)?;
-        let is_own = |slot: &Slot| matches!(slot, Slot::Object(id) if self.objects[id.0].identity == Identity::Own);
-        let is_copy = |slot: &Slot| matches!(slot, Slot::Object(_)) && !is_own(slot);
-        let (has_own, has_copy) = (is_own(a) || is_own(b), is_copy(a) || is_copy(b));
-        match (a, b) {
-            (Slot::Array(a), Slot::Array(b)) if a.form == b.form && a.form.layout == Layout::Whole => {
-                return Ok(self.ir().compare(Cond::Eq, a.data(), b.data()));
-            }
-            _ if a == b && !matches!(a, Slot::Text(_)) => return Ok(self.ir().bool(true)),
-            (&Slot::Input(a), &Slot::Input(b)) => {
-                let same = self.input(Source::Same(a, b))?;
-                let same = self.number(&same, Type::I32)?;
-                return Ok(self.ir().compare_with(Cond::Ne, same, 0));
-            }
-            _ => {}
-        }
-        if class != self.class_of(b)? || (has_own && !has_copy) {
-            // Even so, two arrays may both be null.
-            let (a, b) = (self.is_present(a)?, self.is_present(b)?);
-            let either = self.ir().or(a, b);
-            return Ok(self.ir().not(either));
-        }
-        if self.classes().is_a(class, "java/lang/Enum")? {
-            let (a, b) = (self.ordinal(a)?, self.ordinal(b)?);
-            return Ok(self.ir().compare(Cond::Eq, a, b));
-        }
-        let class = self.class_title(class)?;
-        Err(self.refuse(Obstacle::Identity(class)))
-    }
-
-    pub(super) fn ordinal(&mut self, constant: &Slot) -> Result<Value> {
-        let base = self.classes().find(ClassId::LIBRARY, "java/lang/Enum")?;
-        let ordinal = self.read_field(constant, base, &"ordinal".into())?;
-        self.number(&ordinal, Type::I32)
-    }
-
-    pub(super) fn instance_of(&mut self, name: &str) -> Result<Value> {
-        let slot = self.pop()?;
-        let wanted = self.class_named(name)?;
-        let holds = self.is_instance(&slot, wanted)?;
-        Ok(self.ir().op(Op::ZeroExtend, Type::I32, &[holds]))
-    }
-
-    pub(super) fn is_instance(&mut self, slot: &Slot, wanted: ClassId) -> Result<Value> {
-        if *slot != Slot::Null {
-            let class = self.class_of(slot)?;
-            if self.classes().is_subtype(class, wanted)? {
-                return self.is_present(slot);
-            }
-        }
-        Ok(self.ir().bool(false))
-    }
-
-    pub(super) fn cast(&mut self, name: &str) -> Result<Slot> {
-        let slot = self.pop()?;
-        let wanted = self.class_named(name)?;
-        self.require_class(&slot, wanted)?;
-        Ok(slot)
-    }
-
-    pub(super) fn require_class(&mut self, slot: &Slot, wanted: ClassId) -> Result<()> {
-        if matches!(slot, Slot::Null | Slot::Opaque(Opaque::Probes | Opaque::Reflective)) {
-            return Ok(());
-        }
-        let class = self.class_of(slot)?;
-        if self.classes().is_subtype(class, wanted)? {
-            return Ok(());
-        }
-        let obstacle = Obstacle::WrongType { found: self.class_title(class)?, wanted: self.class_title(wanted)? };
-        Err(self.refuse(obstacle))
     }
 }

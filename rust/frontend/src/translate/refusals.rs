@@ -34,11 +34,11 @@ pub enum Obstacle {
     InputWrite(Arc<str>),
     HiddenField(Arc<str>),
     MixedReference,
-    MixedResidents,
     Identity(String),
     WrongType { found: String, wanted: String },
     ObjectArray(String),
     UnsizedRows(String),
+    RowsNotInTurn,
     RowReplaced,
     RowsShared,
     Unreturnable(String),
@@ -82,9 +82,7 @@ impl Obstacle {
         match self {
             Recursion(_) => Reason::Recursion,
             Excluded(_) => Reason::Excluded,
-            MixedReference | MixedResidents | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => {
-                Reason::TypeMismatch
-            }
+            MixedReference | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => Reason::TypeMismatch,
             GridTooLarge | TooManyInstructions | TooManyLocals(_) | LoopsTooDeep(_) | CallsTooDeep | TooManyChanges => {
                 Reason::TooLarge
             }
@@ -157,12 +155,8 @@ impl Obstacle {
             }
             HiddenField(field) => (format!("the field {field} is not kept on the device"), CALL_OUTSIDE),
             MixedReference => (
-                "which object this is, or whether it is null, depends on the path taken".to_owned(),
-                "Give the variable immutable objects of one class on every path, or keep primitives in it.",
-            ),
-            MixedResidents => (
-                "which GpuArray this is depends on the path taken".to_owned(),
-                "Call array() on each GpuArray first, and choose between the arrays.",
+                "the device cannot keep track of which object this is".to_owned(),
+                "Keep the values that differ between paths or iterations in primitives, arrays or records.",
             ),
             Identity(class) => (
                 format!("whether two references to {class} are the same object is not known on the device"),
@@ -177,8 +171,12 @@ impl Obstacle {
                 "Use one array of primitives for each field.",
             ),
             UnsizedRows(class) => (
-                format!("the rows of this {class} are created one by one"),
-                "Give every dimension at once, as in new int[rows][columns], or create the rows before submitting.",
+                format!("this {class} is created without all of its dimensions"),
+                "Give every dimension at once, or create it before submitting.",
+            ),
+            RowsNotInTurn => (
+                "room for this row cannot be set aside in advance".to_owned(),
+                "Give row i a new array in one loop over i, with a length that is known before the loop.",
             ),
             RowReplaced => (
                 "a row of an array of arrays is replaced".to_owned(),

@@ -59,6 +59,14 @@ impl Translator<'_, '_> {
                 Ok(Shape::Input(id))
             }
             (Slot::Object(_) | Slot::Input(_), _) => self.object_shape(slot, returned, depth),
+            (Slot::Choice(choice), _) => {
+                returned.values.push(choice.selector);
+                let option = |option: &Slot| match option {
+                    Slot::Dead => Ok(Shape::Null),
+                    _ => self.shape(option, ty, returned, depth),
+                };
+                choice.options.iter().map(option).collect::<Result<_>>().map(Shape::Choice)
+            }
             _ => Err(self.unusable(slot)),
         }
     }

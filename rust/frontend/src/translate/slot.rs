@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use cortado_ir::{Elem, Value, Values};
 
+use super::choices::Choice;
 use super::strings::Text;
 use crate::InputId;
 
@@ -23,6 +24,7 @@ pub enum Slot {
     Object(ObjectId),
     /// An object that exists at submission, and is only read.
     Input(InputId),
+    Choice(Rc<Choice>),
     Text(Rc<Text>),
     /// A reference that may be passed around, but not used.
     Opaque(Opaque),
@@ -96,6 +98,11 @@ impl Slot {
         Slot::Array(Array::new(elem, Layout::Whole, &[data]))
     }
 
+    /// The objects that it may refer to.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.options().filter_map(|(_, option)| if let Slot::Object(id) = option { Some(*id) } else { None })
+    }
+
     pub fn form(&self) -> Option<Form> {
         match self {
             Slot::Array(array) => Some(array.form),
@@ -121,19 +128,12 @@ impl State {
     pub fn collect_garbage(&mut self, first: ObjectId) {
         let mut unreached = self.heap.split_off(&first);
         let held = self.heap.values().flat_map(|fields| fields.iter());
-        let mut reached: Vec<_> = self.locals.iter().chain(&self.stack).chain(held).filter_map(object).collect();
+        let mut reached: Vec<_> = self.locals.iter().chain(&self.stack).chain(held).flat_map(Slot::objects).collect();
         while let Some(id) = reached.pop() {
             if let Some(fields) = unreached.remove(&id) {
-                reached.extend(fields.iter().filter_map(object));
+                reached.extend(fields.iter().flat_map(Slot::objects));
                 self.heap.insert(id, fields);
             }
         }
-    }
-}
-
-fn object(slot: &Slot) -> Option<ObjectId> {
-    match slot {
-        Slot::Object(id) => Some(*id),
-        _ => None,
     }
 }

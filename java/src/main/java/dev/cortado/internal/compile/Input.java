@@ -28,7 +28,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
     static Input assuming(Source source, @Nullable Object value) {
         Class<?> declared = source.type();
         if (value == null) {
-            Kind kind = rank(declared) == 1 ? Kind.ARRAY : Kind.NULL;
+            Kind kind = Primitive.rank(declared) == 1 ? Kind.ARRAY : Kind.NULL;
             return new Input(source, kind, declared, Primitive.within(declared), null);
         }
         Class<?> type = Pending.classOf(value);
@@ -44,8 +44,8 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
 
     private static Kind kindOf(Pending pending) {
         Shape shape = pending.shape();
-        if (shape instanceof Shape.Constant) {
-            throw pending.notYetKnown();
+        if (shape instanceof Shape.Constant || shape instanceof Shape.Choice) {
+            throw Pending.notYetKnown();
         }
         if (shape instanceof Shape.Whole) {
             return Kind.ARRAY;
@@ -57,7 +57,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
     }
 
     private static Kind kindOf(Object value, Class<?> type) {
-        int rank = rank(type);
+        int rank = Primitive.rank(type);
         if (rank < 2) {
             return rank == 1 ? Kind.ARRAY : Kind.OBJECT;
         }
@@ -72,11 +72,6 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
             return Kind.GRID;
         }
         return rank == 2 ? Kind.RAGGED : Kind.OBJECT;
-    }
-
-    /** Returns the rank of an array of primitives, and 0 for any other class. */
-    private static int rank(Class<?> type) {
-        return Primitive.within(type) == null ? 0 : type.getName().lastIndexOf('[') + 1;
     }
 
     /** Returns whether the input can never change. A zero may be a field whose class is still being initialised. */
@@ -99,7 +94,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
             case NULL -> out;
             case CONSTANT -> out.constant(element()).wide(element().bits(value()));
             case SCALAR, ARRAY, RAGGED -> out.constant(element());
-            case GRID, PART -> out.constant(element()).number(rank(type));
+            case GRID, PART -> out.constant(element()).number(Primitive.rank(type));
             case OBJECT, PENDING_OBJECT -> out.number(classes.numberOf(type)).flag(kind == Kind.PENDING_OBJECT);
         };
     }
@@ -122,7 +117,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
             case SCALAR -> out.addScalar(element().bits(value));
             case ARRAY -> out.addArray(value);
             case GRID, RAGGED -> {
-                return bindRows(new Rows((Object[]) value, rank(type)), out);
+                return bindRows(new Rows((Object[]) value, Primitive.rank(type)), out);
             }
             default -> {
                 return kind == Kind.OBJECT || value.equals(constant);

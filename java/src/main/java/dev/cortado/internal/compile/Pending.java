@@ -45,10 +45,10 @@ record Pending(Shape shape, Call call) {
         return of(((Shape.Elements) shape).elements().get(index), call);
     }
 
-    LinkFailure notYetKnown() {
+    static LinkFailure notYetKnown() {
         return new LinkFailure(
                 Reason.TYPE_MISMATCH,
-                "a " + shape.type().getSimpleName() + " cannot be passed from one stage to the next",
+                "an enum, or an object that may be null or of several classes, cannot be passed to the next stage",
                 "Pass a primitive, an array, or a record of those.");
     }
 }

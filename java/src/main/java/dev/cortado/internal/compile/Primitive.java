@@ -42,6 +42,11 @@ enum Primitive {
         return component.isPrimitive() ? of(component) : within(component);
     }
 
+    /** Returns the rank of an array of primitives, and 0 for any other class. */
+    static int rank(Class<?> type) {
+        return within(type) == null ? 0 : type.getName().lastIndexOf('[') + 1;
+    }
+
     Class<?> arrayType(int rank) {
         return rank == 0 ? type : arrayType(rank - 1).arrayType();
     }

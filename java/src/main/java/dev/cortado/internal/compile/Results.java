@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -43,37 +44,49 @@ final class Results {
         return built.get(shape);
     }
 
-    /** Returns a row or an array of rows, given either the flat elements or the argument that they came from. */
-    @Nullable Object part(Object flat, int position, int[] dimensions) {
+    /** Here and below, {@code flat} is either the flat elements or the argument that they came from. */
+    @Nullable Object row(Object flat, int start, int length, int position) {
         if (flat instanceof Object[] argument) {
-            int rank = argument.getClass().getName().lastIndexOf('[') + 1;
-            return find(argument, rank - dimensions.length, position);
+            return find(argument, Primitive.rank(flat.getClass()) - 1, position);
         }
-        if (dimensions.length == 1 && dimensions[0] == Array.getLength(flat) && dimensions[0] > 0) {
+        if (length == Array.getLength(flat) && position == 0) {
             // It may be a whole array that shared a variable with rows, and then it has to keep its identity.
             return flat;
         }
-        Map<Long, Object> known = parts.computeIfAbsent(flat, unused -> new HashMap<>());
-        long key = (long) dimensions.length << Integer.SIZE | position;
-        Object part = known.get(key);
-        if (part == null) {
-            part = cut(flat, position, dimensions);
-            known.put(key, part);
-        }
-        return part;
+        return part(flat, 1, position, length, row -> System.arraycopy(flat, start, row, 0, length));
     }
 
-    private Object cut(Object flat, int position, int[] dimensions) {
-        Primitive element = Objects.requireNonNull(Primitive.within(flat.getClass()));
-        int length = dimensions[0];
-        Object part = Array.newInstance(element.arrayType(dimensions.length - 1), length);
-        if (part instanceof @Nullable Object[] rows) {
-            int[] inner = Arrays.copyOfRange(dimensions, 1, dimensions.length);
-            for (int row = 0; row < length; row++) {
-                rows[row] = part(flat, position * length + row, inner);
+    @Nullable Object grid(Object flat, int position, int[] dimensions) {
+        if (flat instanceof Object[] argument) {
+            return find(argument, Primitive.rank(flat.getClass()) - dimensions.length, position);
+        }
+        int[] inner = Arrays.copyOfRange(dimensions, 1, dimensions.length);
+        return part(flat, dimensions.length, position, dimensions[0], rows -> {
+            for (int at = 0; at < dimensions[0]; at++) {
+                int child = position * dimensions[0] + at;
+                var part = inner.length > 1 ? grid(flat, child, inner) : row(flat, child * inner[0], inner[0], child);
+                Array.set(rows, at, part);
             }
-        } else {
-            System.arraycopy(flat, position * length, part, 0, length);
+        });
+    }
+
+    Object ragged(Object flat, int[] starts, int[] lengths) {
+        return part(flat, 2, 0, starts.length, rows -> {
+            for (int at = 0; at < starts.length; at++) {
+                Array.set(rows, at, lengths[at] < 0 ? null : row(flat, starts[at], lengths[at], at));
+            }
+        });
+    }
+
+    private Object part(Object flat, int rank, int position, int length, Consumer<Object> fill) {
+        Map<Long, Object> known = parts.computeIfAbsent(flat, unused -> new HashMap<>());
+        long key = (long) rank << Integer.SIZE | position;
+        Object part = known.get(key);
+        if (part == null) {
+            Primitive element = Objects.requireNonNull(Primitive.within(flat.getClass()));
+            part = Array.newInstance(element.arrayType(rank - 1), length);
+            fill.accept(part);
+            known.put(key, part);
         }
         return part;
     }

@@ -1,6 +1,7 @@
 package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -79,13 +80,15 @@ sealed interface Shape {
 
         @Override
         public @Nullable Object build(Results results) {
-            int[] dimensions = new int[rank];
-            for (int level = 0; level < rank; level++) {
-                dimensions[level] = (int) results.scalar(scalar + 1 + level);
-            }
+            int[] values = new int[scalarCount()];
+            Arrays.setAll(values, at -> (int) results.scalar(scalar + at));
             Object flat = results.array(array);
-            int position = (int) results.scalar(rank == 1 ? scalar + 2 : scalar);
-            return flat == null ? null : results.part(flat, position, dimensions);
+            if (flat == null || values[1] < 0) {
+                return null;
+            }
+            return rank == 1
+                    ? results.row(flat, values[0], values[1], values[2])
+                    : results.grid(flat, values[0], Arrays.copyOfRange(values, 1, values.length));
         }
 
         @Override
@@ -97,13 +100,19 @@ sealed interface Shape {
         }
     }
 
-    /** Always an argument, since work cannot create one. Its starts and lengths are the next two arrays. */
+    /** An array of rows of any lengths. Its starts and lengths are the next two arrays. */
     record Ragged(@Override Class<?> type, int array) implements Shape {
         static final int ARRAY_COUNT = 3;
 
         @Override
         public @Nullable Object build(Results results) {
-            return results.array(array);
+            Object flat = results.array(array);
+            if (flat == null || flat instanceof Object[]) {
+                return flat;
+            }
+            int[] starts = (int[]) Objects.requireNonNull(results.array(array + 1));
+            int[] lengths = (int[]) Objects.requireNonNull(results.array(array + 2));
+            return results.ragged(flat, starts, lengths);
         }
 
         @Override
@@ -120,6 +129,14 @@ sealed interface Shape {
         public Object build(Results results) {
             Class<?> declaring = type.isEnum() ? type : Objects.requireNonNull(type.getSuperclass());
             return declaring.getEnumConstants()[(int) results.scalar(scalar)];
+        }
+    }
+
+    /** One of several values, such as a record or null. */
+    record Choice(int scalar, List<Shape> options) implements Shape {
+        @Override
+        public @Nullable Object build(Results results) {
+            return results.once(options.get((int) results.scalar(scalar)));
         }
     }
 

@@ -21,7 +21,8 @@ final class ShapeReader {
         CONSTANT,
         INSTANCE,
         ELEMENTS,
-        AGAIN
+        AGAIN,
+        CHOICE
     }
 
     ShapeReader(Wire.Reader in, ClassTable classes) {
@@ -49,6 +50,7 @@ final class ShapeReader {
             case INSTANCE -> completed(new Shape.Instance(classes.get(in.number()), components()));
             case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
             case AGAIN -> complete.get(in.number());
+            case CHOICE -> new Shape.Choice(scalars++, elements());
         };
     }
 

@@ -1,0 +1,132 @@
+//! The class and the identity of any reference.
+
+use cortado_ir::{Cond, FaultKind, Op, Type, Value};
+
+use super::objects::Identity;
+use super::slot::{Layout, Opaque, Slot};
+use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
+use crate::classfile::array_name;
+use crate::{ClassId, Input, Source};
+
+impl Translator<'_, '_> {
+    /// What stops the use of a slot that is null, opaque or no reference at all.
+    pub(super) fn unusable(&mut self, slot: &Slot) -> Stop {
+        match slot {
+            Slot::Null => self.throw(FaultKind::Null, self.loc(), &[]),
+            Slot::Opaque(Opaque::Mixed) | Slot::Choice(_) => self.refuse(Obstacle::MixedReference),
+            Slot::Opaque(_) => self.refuse(Obstacle::Reflection),
+            Slot::Text(_) => self.refuse(Obstacle::Strings),
+            _ => UNVERIFIABLE.into(),
+        }
+    }
+
+    pub(super) fn class_of(&mut self, slot: &Slot) -> Result<ClassId> {
+        let name = match slot {
+            Slot::Object(id) => return Ok(self.objects[id.0].class),
+            Slot::Input(input) => match self.known.answers.get(*input) {
+                Input::Object { class, .. } => return Ok(class),
+                _ => return Err(UNVERIFIABLE.into()),
+            },
+            Slot::Array(array) => array_name(array.form.elem, array.form.rank()),
+            Slot::Text(_) => "java/lang/String".to_owned(),
+            _ => return Err(self.unusable(slot)),
+        };
+        Ok(self.classes().find(ClassId::LIBRARY, &name)?)
+    }
+
+    /// Whether a reference is not null.
+    pub(super) fn is_present(&mut self, slot: &Slot) -> Result<Value> {
+        match slot {
+            Slot::Array(array) => {
+                let (zero, length) = (self.int(0), self.length_or_null(array));
+                Ok(self.ir().compare(Cond::Le, zero, length))
+            }
+            Slot::Choice(_) => self.select_by_option(slot, |this, _, option| this.is_present(option)),
+            Slot::Dead | Slot::Number(_) | Slot::Opaque(Opaque::Mixed) => Err(self.unusable(slot)),
+            _ => Ok(self.ir().bool(*slot != Slot::Null)),
+        }
+    }
+
+    pub(super) fn same_object(&mut self, a: &Slot, b: &Slot) -> Result<Value> {
+        if let (Slot::Null, other) | (other, Slot::Null) = (a, b) {
+            let present = self.is_present(other)?;
+            return Ok(self.ir().not(present));
+        }
+        if let (choice @ Slot::Choice(_), other) | (other, choice @ Slot::Choice(_)) = (a, b) {
+            return self.select_by_option(choice, |this, _, option| this.same_object(option, other));
+        }
+        let class = self.class_of(a)?;
+        let is_own = |slot: &Slot| matches!(slot, Slot::Object(id) if self.objects[id.0].identity == Identity::Own);
+        let is_copy = |slot: &Slot| matches!(slot, Slot::Object(_)) && !is_own(slot);
+        let (has_own, has_copy) = (is_own(a) || is_own(b), is_copy(a) || is_copy(b));
+        match (a, b) {
+            (Slot::Array(a), Slot::Array(b)) if a.form == b.form && a.form.layout == Layout::Whole => {
+                return Ok(self.ir().compare(Cond::Eq, a.data(), b.data()));
+            }
+            _ if a == b && !matches!(a, Slot::Text(_)) => return Ok(self.ir().bool(true)),
+            (&Slot::Input(a), &Slot::Input(b)) => {
+                let same = self.input(Source::Same(a, b))?;
+                let same = self.number(&same, Type::I32)?;
+                return Ok(self.ir().compare_with(Cond::Ne, same, 0));
+            }
+            _ => {}
+        }
+        if class != self.class_of(b)? || (has_own && !has_copy) {
+            // Even so, two arrays may both be null.
+            let (a, b) = (self.is_present(a)?, self.is_present(b)?);
+            let either = self.ir().or(a, b);
+            return Ok(self.ir().not(either));
+        }
+        if self.classes().is_a(class, "java/lang/Enum")? {
+            let (a, b) = (self.ordinal(a)?, self.ordinal(b)?);
+            return Ok(self.ir().compare(Cond::Eq, a, b));
+        }
+        let class = self.class_title(class)?;
+        Err(self.refuse(Obstacle::Identity(class)))
+    }
+
+    pub(super) fn ordinal(&mut self, constant: &Slot) -> Result<Value> {
+        let base = self.classes().find(ClassId::LIBRARY, "java/lang/Enum")?;
+        let ordinal = self.read_field(constant, base, &"ordinal".into())?;
+        self.number(&ordinal, Type::I32)
+    }
+
+    pub(super) fn instance_of(&mut self, name: &str) -> Result<Value> {
+        let slot = self.pop()?;
+        let wanted = self.class_named(name)?;
+        let holds = self.is_instance(&slot, wanted)?;
+        Ok(self.ir().op(Op::ZeroExtend, Type::I32, &[holds]))
+    }
+
+    pub(super) fn is_instance(&mut self, slot: &Slot, wanted: ClassId) -> Result<Value> {
+        if let Slot::Choice(_) = slot {
+            return self.select_by_option(slot, |this, _, option| this.is_instance(option, wanted));
+        }
+        if *slot != Slot::Null {
+            let class = self.class_of(slot)?;
+            if self.classes().is_subtype(class, wanted)? {
+                return self.is_present(slot);
+            }
+        }
+        Ok(self.ir().bool(false))
+    }
+
+    pub(super) fn cast(&mut self, name: &str) -> Result<Slot> {
+        let slot = self.pop()?;
+        let wanted = self.class_named(name)?;
+        self.as_class(slot, wanted)
+    }
+
+    pub(super) fn as_class(&mut self, slot: Slot, wanted: ClassId) -> Result<Slot> {
+        let class = match &slot {
+            Slot::Null | Slot::Opaque(Opaque::Probes | Opaque::Reflective) => return Ok(slot),
+            Slot::Choice(choice) => return self.cast_choice(choice, wanted),
+            _ => self.class_of(&slot)?,
+        };
+        if self.classes().is_subtype(class, wanted)? {
+            return Ok(slot);
+        }
+        let obstacle = Obstacle::WrongType { found: self.class_title(class)?, wanted: self.class_title(wanted)? };
+        Err(self.refuse(obstacle))
+    }
+}
