@@ -60,7 +60,7 @@ final class TransferBenchmarks {
             Bench.check(Arrays.equals(host, back), "the round trip through kernels");
 
             Runnable roundTrip = () -> {
-                read.get();
+                read.get().get();
                 write.get().get();
             };
             submitTimes(bench, read);
