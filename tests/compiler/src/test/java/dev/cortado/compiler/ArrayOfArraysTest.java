@@ -97,7 +97,7 @@ class ArrayOfArraysTest extends DeviceTest {
     void aRowAsAnOrdinaryArray() {
         int[][] rows = rows(3, r -> N);
         same(() -> IntArrays.add(rows[0], rows[1], new int[N]));
-        sameOrRefused(() -> IntArrays.add(rows[0], rows[1], rows[2]));
+        same(() -> IntArrays.add(rows[0], rows[1], rows[2]));
     }
 
     @Test
@@ -136,7 +136,7 @@ class ArrayOfArraysTest extends DeviceTest {
     @Test
     void threeDimensions() {
         int[][][] volume = {rows(4, r -> 5), rows(4, r -> 5), rows(4, r -> 5)};
-        sameOrRefused(() -> ints(60, i -> volume[i / 20][i / 5 % 4][i % 5]));
+        same(() -> ints(60, i -> volume[i / 20][i / 5 % 4][i % 5]));
     }
 
     @Test

@@ -82,7 +82,7 @@ class CallTest extends DeviceTest {
 
     @Test
     void aCapturedPlainLambda() {
-        sameOrRefused(mapping(v -> v + 2));
+        same(mapping(v -> v + 2));
     }
 
     @Test

@@ -157,7 +157,7 @@ class HistogramTest extends DeviceTest {
 
     @Test
     void markingSlotsWithOneConstant() {
-        sameOrRefused(() -> {
+        same(() -> {
             boolean[] seen = new boolean[50];
             for (int group : groups) seen[group] = true;
             return seen;

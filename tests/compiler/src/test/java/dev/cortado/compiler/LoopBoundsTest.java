@@ -186,7 +186,7 @@ class LoopBoundsTest extends DeviceTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 7, 1000})
     void aStrideKnownOnlyAtSubmit(int stride) {
-        sameOrRefused(() -> {
+        same(() -> {
             for (int i = 0; i < marks.length; i += stride) marks[i] = -1;
             return marks;
         });

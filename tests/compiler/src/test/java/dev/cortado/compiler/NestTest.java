@@ -94,7 +94,7 @@ class NestTest extends DeviceTest {
 
     @Test
     void transposeInPlace() {
-        sameOrRefused(() -> {
+        same(() -> {
             for (int i = 0; i < height; i++) {
                 for (int j = 0; j < i; j++) {
                     int held = image[i * height + j];
@@ -179,7 +179,7 @@ class NestTest extends DeviceTest {
 
     @Test
     void aCursorInPlaceOfTheSubscript() {
-        sameOrRefused(() -> {
+        same(() -> {
             int at = 0;
             for (int y = 0; y < height; y++) {
                 for (int x = 0; x < width; x++) image[at++] = x ^ y;

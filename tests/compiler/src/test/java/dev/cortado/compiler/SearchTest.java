@@ -183,11 +183,11 @@ class SearchTest extends DeviceTest {
 
     @Test
     void nothingPastAnEarlyExitIsWrittenOrSummed() {
-        sameOrRefused(() -> {
+        same(() -> {
             for (int i = 0; i < N && keys[i] != 300; i++) keys[i] = -1;
             return keys;
         });
-        sameOrRefused(() -> {
+        same(() -> {
             int sum = 0;
             for (int v : keys) {
                 if (v == 350) break;
