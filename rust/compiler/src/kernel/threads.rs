@@ -58,6 +58,8 @@ impl Draft<'_> {
         let (nest, id) = (self.nest, level.id);
         let (header, mut counted) = (nest.shape.header(id), nest.counted[&id]);
         let mut known = inductions(&nest.func, &nest.shape, id);
+        // A count such as `total++` advances like an induction variable, but each thread adds only its own share.
+        known.retain(|it| !self.mapping.reductions.iter().any(|reduction| reduction.chain.contains(&it.param)));
         let renamed = |value: Value| self.renamed.get(&value).copied().unwrap_or(value);
         known.iter_mut().for_each(|it| (it.start, it.step) = (renamed(it.start), renamed(it.step)));
         [&mut counted.low, &mut counted.high].into_iter().for_each(|side| side.start = renamed(side.start));

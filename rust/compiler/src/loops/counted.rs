@@ -61,11 +61,15 @@ impl Counted {
         self.low.induction.or(self.high.induction).expect("one side moves")
     }
 
-    /// Whether it is `i < n` or `i != n` on ints by steps of one, up or down, which always ends as counted.
+    /// Whether it goes over ints by steps of one, up or down, to a bound that it cannot miss: `i < n`, `i != n`, or
+    /// `i >= 0`.
     pub fn is_plain(&self, func: &Function) -> bool {
         let ints = [self.low, self.high].iter().all(|side| func.ty(side.start) == Type::I32);
         let one_moves = self.low.induction.is_none() || self.high.induction.is_none();
-        ints && one_moves && self.cond != Cond::Le && matches!(func.int(self.variable().step), Some(1 | -1))
+        let is_passable =
+            |side: &Side| side.induction.is_none() && func.int(side.start).is_some_and(|it| it.abs() < i32::MAX.into());
+        let is_reached = ints && (self.cond != Cond::Le || [self.low, self.high].iter().any(is_passable));
+        is_reached && one_moves && matches!(func.int(self.variable().step), Some(1 | -1))
     }
 
     /// Builds the count where the starts and steps are available.

@@ -238,6 +238,17 @@ class NestTest extends DeviceTest {
     }
 
     @Test
+    void aCountAcrossAnInnerLoopThatMayWrap() {
+        int[] sizes = {6, 22, 2};
+        int rows = sizes[0], columns = sizes[1], step = sizes[2];
+        same(() -> {
+            int count = 5;
+            for (int r = 0; r < rows; r++) for (int c = columns; c >= step; c -= step) count++;
+            return count;
+        });
+    }
+
+    @Test
     void aMatrixProductIntoOneOfItsFactors() {
         float[] a = in.floats(81), b = in.floats(81);
         sameOrRefused(() -> productByColumns(a, b, a, 9, 9, 9));
