@@ -7,6 +7,7 @@
 mod bytecode;
 mod classes;
 mod classfile;
+mod exceptions;
 pub mod limits;
 mod linker;
 mod shape;
@@ -14,6 +15,7 @@ mod translate;
 
 use cortado_ir::{Program, Reason};
 
+pub use exceptions::exception_of;
 pub use linker::{ClassId, ClassInfo, Input, InputId, LinkError, Linker, MethodName, Source};
 pub use shape::Shape;
 pub use translate::translate;

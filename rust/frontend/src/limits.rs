@@ -8,5 +8,7 @@ pub const CALL_DEPTH: usize = 64;
 pub const LOOP_DEPTH: usize = 64;
 /// Local variable slots in one method.
 pub const LOCALS: usize = 2048;
-/// Elements of an array of objects that the work creates.
+/// Entries in one method's table of exception handlers.
+pub const HANDLERS: usize = 256;
+/// Elements of an array of objects.
 pub const OBJECT_ARRAY_LENGTH: usize = 64;

@@ -1,7 +1,7 @@
 //! What `Shape.java` and `Program.java` read.
 
-use cortado_frontend::Shape;
-use cortado_ir::{FaultKind, Frame, Site, SourceMap};
+use cortado_frontend::{Shape, exception_of};
+use cortado_ir::{Frame, Site, SourceMap};
 
 use super::wire::Writer;
 
@@ -30,15 +30,7 @@ pub fn site<'w>(out: &'w mut Writer, site: &Site, source: &SourceMap) -> &'w mut
         Site::Refusal(refusal) => return out.flag(false).reason(refusal.reason).text(&source.describe(refusal)),
         Site::Fault(kind, loc) => (kind, *loc),
     };
-    let (class, pieces): (&str, Vec<&str>) = match kind {
-        FaultKind::Null => ("java.lang.NullPointerException", vec![]),
-        FaultKind::Index => {
-            ("java.lang.ArrayIndexOutOfBoundsException", vec!["Index ", " out of bounds for length ", ""])
-        }
-        FaultKind::Division => ("java.lang.ArithmeticException", vec!["/ by zero"]),
-        FaultKind::NegativeSize => ("java.lang.NegativeArraySizeException", vec!["", ""]),
-        FaultKind::Thrown { class, message } => (class, message.iter().flatten().map(String::as_str).collect()),
-    };
+    let (class, pieces) = exception_of(kind);
     let frames: Vec<_> = source.frames(loc).cloned().collect();
     out.flag(true).text(class).list(&pieces, |out, piece| out.text(piece)).list(&frames, frame)
 }

@@ -1,13 +1,12 @@
-//! Basic blocks, loops and live variables. Exception handlers count as unreachable.
+//! Basic blocks, loops and live variables.
 
 use std::ops::Range;
 
-use cortado_ir::BinaryOp;
 use fixedbitset::FixedBitSet;
 
 use super::Instruction;
 use super::decode::decode;
-use crate::classfile::{Code, Malformed, Variable};
+use crate::classfile::{Code, Handler, Malformed, Variable};
 use crate::limits;
 
 pub struct Flow {
@@ -30,6 +29,8 @@ pub struct BasicBlock {
     /// Every path from here throws, without looping.
     pub is_doomed: bool,
     successors: Vec<usize>,
+    /// The successors that an exception leads to.
+    handlers: Vec<usize>,
 }
 
 pub struct Loop {
@@ -43,6 +44,7 @@ pub enum FlowError {
     /// A loop can be entered at more than one place.
     Irreducible,
     TooManyLocals,
+    TooManyHandlers,
     TooDeep,
 }
 
@@ -57,11 +59,14 @@ impl Flow {
         if code.locals > limits::LOCALS {
             return Err(FlowError::TooManyLocals);
         }
+        if code.handlers.len() > limits::HANDLERS {
+            return Err(FlowError::TooManyHandlers);
+        }
         let mut flow = Flow { instructions: decode(&code.bytes)?, blocks: Vec::new(), order: Vec::new() };
         if flow.instructions.iter().any(|(_, instruction)| local(instruction).is_some_and(|slot| slot >= code.locals)) {
             return Err(Malformed("a local variable is out of range").into());
         }
-        flow.split()?;
+        flow.split(&code.handlers)?;
         flow.sort();
         flow.find_loops(code.locals)?;
         flow.find_live(code.locals);
@@ -79,25 +84,37 @@ impl Flow {
         self.blocks.iter().any(|block| block.heads.is_some())
     }
 
+    fn code_from(&self, position: u32) -> &[(u32, Instruction)] {
+        &self.instructions[self.instructions.partition_point(|&(pc, _)| pc < position)..]
+    }
+
     /// Whether the handler at a position only changes local variables and then throws its exception again.
     pub fn only_rethrows(&self, handler: u32) -> bool {
         use Instruction::*;
-        let code = &self.instructions[self.instructions.partition_point(|&(pc, _)| pc < handler)..];
-        let [(_, Store(caught)), rest @ ..] = code else { return false };
-        let is_harmless = |instruction: &Instruction| match instruction {
-            Binary(op, ty) => ty.is_float() || !matches!(op, BinaryOp::Div | BinaryOp::Rem),
-            Store(slot) => slot != caught,
-            other => matches!(other, Number(..) | Load(_) | Increment(..) | Negate(_) | Convert(..) | Narrow(_)),
+        let [(_, Store(caught)), rest @ ..] = self.code_from(handler) else { return false };
+        let is_harmless = |instruction: &Instruction| {
+            let goes_on = instruction.falls_through() && !matches!(instruction, If(..)) && !instruction.may_throw();
+            goes_on && !matches!(instruction, Store(slot) if slot == caught)
         };
         let length = rest.iter().take_while(|(_, instruction)| is_harmless(instruction)).count();
         matches!(rest[length.saturating_sub(1)..], [(_, Load(thrown)), (_, Throw), ..] if thrown == *caught)
+    }
+
+    /// Whether the handler at a position never looks at its exception.
+    pub fn ignores_exception(&self, handler: u32) -> bool {
+        let Some(&Instruction::Store(caught)) = self.code_from(handler).first().map(|(_, first)| first) else {
+            return false;
+        };
+        let block = self.block_at(handler);
+        !self.body(block).any(|instruction| matches!(instruction, Instruction::Load(slot) if *slot == caught))
+            && !self.blocks[block].successors.iter().any(|&next| self.blocks[next].live.contains(caught.into()))
     }
 
     fn body(&self, block: usize) -> impl DoubleEndedIterator<Item = &Instruction> {
         self.instructions[self.blocks[block].instructions.clone()].iter().map(|(_, instruction)| instruction)
     }
 
-    fn split(&mut self) -> Result<(), Malformed> {
+    fn split(&mut self, handlers: &[Handler]) -> Result<(), Malformed> {
         if self.instructions.last().is_none_or(|(_, last)| last.falls_through()) {
             return Err(Malformed("a method runs past its end"));
         }
@@ -112,6 +129,8 @@ impl Flow {
                 starts.push(found.map_err(|_| Malformed("a jump leads to no instruction"))?);
             }
         }
+        let first_from = |position: u32| self.instructions.partition_point(|&(pc, _)| pc < position);
+        starts.extend(handlers.iter().flat_map(|it| [it.covers.start, it.covers.end, it.target]).map(first_from));
         starts.sort_unstable();
         starts.dedup();
         for pair in starts.windows(2) {
@@ -122,6 +141,11 @@ impl Flow {
             let last = &self.instructions[self.blocks[block].instructions.end - 1].1;
             let targets = last.targets().into_iter().map(|target| self.block_at(target));
             let mut successors: Vec<_> = targets.chain(last.falls_through().then_some(block + 1)).collect();
+            if self.body(block).any(Instruction::may_throw) {
+                let covering = handlers.iter().filter(|handler| handler.covers.contains(&self.blocks[block].pc));
+                self.blocks[block].handlers = covering.map(|handler| self.block_at(handler.target)).collect();
+                successors.extend(&self.blocks[block].handlers);
+            }
             successors.sort_unstable();
             successors.dedup();
             self.blocks[block].successors = successors;
@@ -194,6 +218,7 @@ impl Flow {
                         live.set(slot, !matches!(instruction, Instruction::Store(_)));
                     }
                 }
+                self.blocks[block].handlers.iter().for_each(|&next| live.union_with(&self.blocks[next].live));
                 changed |= live != self.blocks[block].live;
                 self.blocks[block].live = live;
             }

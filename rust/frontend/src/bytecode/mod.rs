@@ -102,6 +102,16 @@ impl Instruction {
         }
     }
 
+    /// As far as work on the device goes: whatever else could throw is refused.
+    fn may_throw(&self) -> bool {
+        use Instruction::*;
+        match self {
+            Binary(op, ty) => ty.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem),
+            NewArray(_) | NewObjectArray(_) | NewGrid(..) | ArrayLength | ArrayLoad | ArrayStore => true,
+            other => matches!(other, GetField(_) | PutField(_) | Invoke(..) | Throw),
+        }
+    }
+
     fn falls_through(&self) -> bool {
         use Instruction::*;
         !matches!(self, Goto(_) | Switch { .. } | Return { .. } | Throw)

@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use annotations::Marks;
-pub use code::{Code, Variable};
+pub use code::{Code, Handler, Variable};
 pub use descriptor::{JavaType, Signature, array_name, box_class, boxed_elem, simple_name};
 pub use pool::{Constant, MemberRef, Pool};
 pub use reader::Reader;

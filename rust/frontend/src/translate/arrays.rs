@@ -36,7 +36,7 @@ impl Translator<'_, '_> {
         match slot {
             Slot::Array(array) => {
                 let (zero, length) = (self.int(0), self.length_or_null(array));
-                if self.func[array.data()].op != Op::NewArray {
+                if array.form.layout == Layout::Row || self.func[array.data()].op != Op::NewArray {
                     let present = self.ir().compare(Cond::Le, zero, length);
                     self.check(FaultKind::Null, present, &[])?;
                 }

@@ -3,10 +3,10 @@
 use super::objects::Kind;
 use super::slot::{Opaque, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
-use crate::MethodName;
 use crate::bytecode::{Dispatch, Instruction};
 use crate::classes::Method;
 use crate::classfile::{JavaType, Malformed, MemberRef, Signature, simple_name};
+use crate::{ClassId, MethodName};
 
 /// The heap is searched for garbage only once it has this many objects more than twice those that were live.
 const HEAP_SLACK: usize = 16;
@@ -85,7 +85,7 @@ impl Translator<'_, '_> {
                 }
             }
         }
-        self.inline(&method, call.arguments).map_err(|stop| self.blame_library(&method, stop))
+        self.inline(&method, call.arguments).map_err(|stop| self.blame_library(call.target.class, &method, stop))
     }
 
     pub(super) fn resolve(&mut self, target: &MethodName) -> Result<Method> {
@@ -99,7 +99,7 @@ impl Translator<'_, '_> {
     }
 
     /// An obstacle deep in the JDK means nothing to the user, and differs between versions. The call is what to change.
-    fn blame_library(&mut self, method: &Method, stop: Stop) -> Stop {
+    fn blame_library(&mut self, named: ClassId, method: &Method, stop: Stop) -> Stop {
         use cortado_ir::Reason::*;
         let Stop::Refused(refusal) = &stop else { return stop };
         let in_library = self.activations.last().is_some_and(|caller| caller.body.is_library);
@@ -112,15 +112,14 @@ impl Translator<'_, '_> {
             || !is_platform
             || !matches!(refusal.reason, Unsupported | TypeMismatch | Recursion)
             || self.source.frames(refusal.loc).take(own_frames).any(is_users)
-            || super::refusals::is_about_handler(refusal)
         {
             return stop;
         }
-        let class = &method.file.name;
+        let named = self.known.classes.info(named).map_or_else(|_| String::new(), |info| simple_name(&info.name));
         let title = match &*method.member().name {
-            "<init>" => format!("new {}", simple_name(class)),
-            _ => super::method::title(method),
+            "<init>" => format!("new {named}"),
+            name => format!("{named}.{name}"),
         };
-        self.refuse(Obstacle::library(class, title))
+        self.refuse(Obstacle::library(&method.file.name, title))
     }
 }

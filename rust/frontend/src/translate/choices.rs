@@ -13,13 +13,17 @@ use crate::ClassId;
 pub struct Choice {
     /// An index into the options.
     pub selector: Value,
-    /// Each is null, an input or an object, or else dead where a cast has ruled it out.
+    /// Each is null, an input, an object or a text, or else dead where a cast has ruled it out.
     pub options: Vec<Slot>,
 }
 
 impl Slot {
     pub fn choice(selector: Value, options: Vec<Slot>) -> Slot {
         Slot::Choice(Rc::new(Choice { selector, options }))
+    }
+
+    pub fn can_be_an_option(&self) -> bool {
+        matches!(self, Slot::Null | Slot::Input(_) | Slot::Object(_) | Slot::Text(_))
     }
 
     /// What a reference may be: the options of a choice, or else the slot itself.

@@ -1,43 +1,71 @@
-//! Checks and `throw`.
+//! Checks, `throw`, and the handlers that catch them.
 
-use cortado_ir::{Edge, FaultKind, Loc, Site, SiteId, Terminator, Value};
+use cortado_ir::{Edge, FaultKind, Function, Loc, Site, Terminator, Value};
 
+use super::merge::Arrival;
 use super::objects::Kind;
-use super::slot::Slot;
+use super::slot::{Opaque, Slot, State};
+use super::strings::Text;
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::simple_name;
+use crate::{ClassId, exception_of};
+
+/// A handler, by the depth of its method among those being inlined, and its position there.
+#[derive(Clone, Copy)]
+struct Catcher {
+    depth: usize,
+    pc: u32,
+}
 
 impl Translator<'_, '_> {
     /// Faults here unless `holds`.
     pub(super) fn check(&mut self, kind: FaultKind, holds: Value, details: &[Value]) -> Result<()> {
         match self.func.bits(holds) {
-            Some(0) => Err(self.throw(kind, self.loc(), details)),
-            Some(_) => Ok(()),
-            None => {
-                let site = self.fault_site(kind, self.loc())?;
-                self.ir().check(site, holds, details);
-                Ok(())
-            }
+            Some(0) => return Err(self.throw(kind, details)),
+            Some(_) => return Ok(()),
+            None => {}
         }
+        if let Some((catcher, class)) = self.fault_catcher(&kind)? {
+            let fails = self.ir().not(holds);
+            let passes = self.fork(fails);
+            self.catch_fault(catcher, class, &kind, details);
+            self.resume(passes);
+        } else {
+            let site = self.source.add_site(Site::Fault(kind, self.loc()));
+            self.ir().check(site, holds, details);
+        }
+        Ok(())
     }
 
     /// Ends the current path with a fault.
-    pub(super) fn throw(&mut self, kind: FaultKind, loc: Loc, details: &[Value]) -> Stop {
-        let zero = self.int(0);
-        let details = [0, 1].map(|at| details.get(at).copied().unwrap_or(zero));
-        match self.fault_site(kind, loc) {
-            Ok(site) => {
-                self.ir().finish(Terminator::Throw(site, details));
-                Stop::PathEnded
-            }
-            Err(stop) => stop,
+    pub(super) fn throw(&mut self, kind: FaultKind, details: &[Value]) -> Stop {
+        match self.fault_catcher(&kind) {
+            Ok(Some((catcher, class))) => self.catch_fault(catcher, class, &kind, details),
+            Ok(None) => self.end_work(kind, self.loc(), details),
+            Err(stop) => return stop,
         }
+        Stop::PathEnded
+    }
+
+    fn end_work(&mut self, kind: FaultKind, loc: Loc, details: &[Value]) {
+        let (zero, site) = (self.int(0), self.source.add_site(Site::Fault(kind, loc)));
+        self.ir().finish(Terminator::Throw(site, [0, 1].map(|at| details.get(at).copied().unwrap_or(zero))));
+    }
+
+    /// Refuses the work if it gets here: at once, if there is no other way that it could have gone.
+    pub(super) fn refuse_this_path(&mut self, obstacle: Obstacle) -> Stop {
+        if self.block == Function::ENTRY {
+            return self.refuse(obstacle);
+        }
+        let site = self.source.add_site(Site::Refusal(obstacle.at(self.loc())));
+        self.ir().finish(Terminator::Refuse(site));
+        Stop::PathEnded
     }
 
     /// Refuses the work while it runs, unless `holds`.
     pub(super) fn refuse_unless(&mut self, holds: Value, obstacle: Obstacle) -> Result<()> {
         match self.func.bits(holds) {
-            Some(0) => return Err(self.refuse(obstacle)),
+            Some(0) => return Err(self.refuse_this_path(obstacle)),
             Some(_) => return Ok(()),
             None => {}
         }
@@ -48,13 +76,24 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
-    /// `athrow`. The exception is rebuilt from its class and message, so it may hold nothing else.
-    pub(super) fn throw_object(&mut self) -> Result<Stop> {
-        let slot = self.pop()?;
-        let class = self.class_of(&slot)?;
+    /// `athrow`, which always ends its path.
+    pub(super) fn throw_object(&mut self, exception: &Slot) -> Result<()> {
+        if let Slot::Choice(choice) = exception {
+            return self.for_each_option(choice, |this, option| this.throw_object(option).map(|()| None)).map(drop);
+        }
+        let class = self.class_of(exception)?;
+        match self.catcher(class)? {
+            Some(catcher) => self.catch(catcher, |_| exception.clone()),
+            None => self.throw_out(exception, class)?,
+        }
+        Err(Stop::PathEnded)
+    }
+
+    /// An exception that leaves the work is rebuilt from its class and message, so it may hold nothing else.
+    fn throw_out(&mut self, exception: &Slot, class: ClassId) -> Result<()> {
         let name = self.classes().info(class)?.name.clone();
         let unsupported = |this: &Self| this.refuse(Obstacle::ExceptionState(simple_name(&name)));
-        let Slot::Object(id) = slot else { return Err(unsupported(self)) };
+        let &Slot::Object(id) = exception else { return Err(unsupported(self)) };
         let (object, fields) = (self.objects[id.0].clone(), self.state.heap[&id].clone());
         let (Kind::Exception(layout), Some(origin)) = (&object.kind, object.origin) else {
             return Err(UNVERIFIABLE.into());
@@ -62,43 +101,76 @@ impl Translator<'_, '_> {
         if layout.iter().zip(fields.iter()).any(|(field, value)| *value != self.default_value(&field.ty)) {
             return Err(unsupported(self));
         }
-        let (message, details) = match &fields[layout.len()] {
+        match &fields[layout.len()] {
+            Slot::Opaque(Opaque::Cause) => Err(unsupported(self)),
+            message => self.throw_message(&name, message, origin),
+        }
+    }
+
+    fn throw_message(&mut self, class: &str, message: &Slot, origin: Loc) -> Result<()> {
+        let (message, details) = match message {
             Slot::Null => (None, &[][..]),
             Slot::Text(text) => (Some(text.pieces.clone()), &text.details[..]),
+            Slot::Choice(choice) => {
+                let throw = |this: &mut Self, option: &Slot| this.throw_message(class, option, origin).map(|()| None);
+                return self.for_each_option(choice, throw).map(drop);
+            }
             _ => return Err(self.refuse(Obstacle::Strings)),
         };
-        Ok(self.throw(FaultKind::Thrown { class: name.replace('/', ".").into(), message }, origin, details))
+        self.end_work(FaultKind::Thrown { class: class.replace('/', ".").into(), message }, origin, details);
+        Err(Stop::PathEnded)
     }
 
-    /// A fault ends the work, so none may arise where a handler would catch it.
-    fn fault_site(&mut self, kind: FaultKind, loc: Loc) -> Result<SiteId> {
-        for depth in 0..self.activations.len() {
+    fn fault_catcher(&mut self, kind: &FaultKind) -> Result<Option<(Catcher, ClassId)>> {
+        if self.activations.iter().all(|activation| activation.body.code.handlers.is_empty()) {
+            return Ok(None);
+        }
+        let class = self.classes().find(ClassId::LIBRARY, &exception_of(kind).0.replace('.', "/"))?;
+        Ok(self.catcher(class)?.map(|catcher| (catcher, class)))
+    }
+
+    /// The handler that would catch an exception of this class, if it were thrown now.
+    fn catcher(&mut self, thrown: ClassId) -> Result<Option<Catcher>> {
+        let mut found = None;
+        for depth in (0..self.activations.len()).rev() {
             let (body, pc) = (self.activations[depth].body.clone(), self.activations[depth].pc);
+            self.charge(body.code.handlers.len() / 16)?;
             for handler in body.code.handlers.iter().filter(|handler| handler.covers.contains(&pc)) {
-                if body.flow.only_rethrows(handler.target) {
+                let caught = handler.catches.as_ref().map(|name| self.known.classes.find(body.method.class, name));
+                if let Some(caught) = caught.transpose()?
+                    && !self.classes().is_subtype(thrown, caught)?
+                {
                     continue;
                 }
-                let name = exception_class(&kind);
-                if let Some(catches) = &handler.catches {
-                    let (thrown, caught) = (self.class_named(&name)?, self.classes().find(body.method.class, catches)?);
-                    if !self.classes().is_subtype(thrown, caught)? {
-                        continue;
-                    }
+                found = found.or(Some(Catcher { depth, pc: handler.target }));
+                // Unless another handler catches it again, the work fails, and what this one did is never seen.
+                if !body.flow.only_rethrows(handler.target) {
+                    return Ok(found);
                 }
-                let obstacle = Obstacle::Caught { exception: simple_name(&name), method: body.title() };
-                return Err(self.refuse(obstacle));
             }
         }
-        Ok(self.source.add_site(Site::Fault(kind, loc)))
+        Ok(None)
     }
-}
 
-fn exception_class(kind: &FaultKind) -> String {
-    match kind {
-        FaultKind::Null => "java/lang/NullPointerException".to_owned(),
-        FaultKind::Index => "java/lang/ArrayIndexOutOfBoundsException".to_owned(),
-        FaultKind::Division => "java/lang/ArithmeticException".to_owned(),
-        FaultKind::NegativeSize => "java/lang/NegativeArraySizeException".to_owned(),
-        FaultKind::Thrown { class, .. } => class.replace('.', "/"),
+    fn catch_fault(&mut self, catcher: Catcher, class: ClassId, kind: &FaultKind, details: &[Value]) {
+        self.catch(catcher, |this| {
+            let pieces: Vec<_> = exception_of(kind).1.into_iter().map(str::to_owned).collect();
+            let details = details[..pieces.len().saturating_sub(1)].to_vec();
+            let message = if pieces.is_empty() { Slot::Null } else { Slot::Text(Text { pieces, details }.into()) };
+            let exception = this.allocate(class, Kind::Exception([].into()), vec![message]);
+            let origin = this.loc();
+            this.objects.last_mut().into_iter().for_each(|object| object.origin = Some(origin));
+            exception
+        });
+    }
+
+    /// Ends the current path at a handler, leaving the methods in between.
+    fn catch(&mut self, Catcher { depth, pc }: Catcher, exception: impl FnOnce(&mut Self) -> Slot) {
+        let is_ignored = self.activations[depth].body.flow.ignores_exception(pc);
+        let exception = if is_ignored { Slot::Opaque(Opaque::Mixed) } else { exception(self) };
+        let Arrival { block, state } = self.depart();
+        let locals = self.activations.get(depth + 1).map_or(state.locals, |callee| callee.caller_locals.clone());
+        let state = State { locals, stack: vec![exception], heap: state.heap };
+        self.activations[depth].send(pc, Arrival { block, state });
     }
 }

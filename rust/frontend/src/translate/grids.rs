@@ -98,7 +98,7 @@ impl Translator<'_, '_> {
         }
         if count == 0 {
             let length = self.int(0);
-            return Err(self.throw(FaultKind::Index, self.loc(), &[index, length]));
+            return Err(self.throw(FaultKind::Index, &[index, length]));
         }
         let cases: Vec<_> = (0..count).collect();
         Ok(self.for_each_case(index, &cases, |this, at| this.element(array, at).map(Some))?.ok_or(UNVERIFIABLE)?)

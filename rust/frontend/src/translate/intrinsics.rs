@@ -6,7 +6,7 @@ use super::calls::Call;
 use super::objects::Kind;
 use super::slot::{Opaque, Slot};
 use super::{Obstacle, Result, Translator};
-use crate::classfile::{JavaType, boxed_elem};
+use crate::classfile::{JavaType, boxed_elem, simple_name};
 use crate::{ClassId, Source};
 
 const GPU_ARRAY: &str = "dev/cortado/GpuArray";
@@ -31,17 +31,12 @@ impl Translator<'_, '_> {
                 self.string_method(name, call.signature, arguments)?
             }
             ("java/lang/Throwable", "<init>", &[Slot::Object(id), ref rest @ ..]) => {
-                let at = self.state.heap[&id].len().saturating_sub(1);
-                match (&*call.target.descriptor, rest) {
-                    ("()V", _) => {}
-                    ("(Ljava/lang/String;)V", [message]) | (_, [message, Slot::Null]) => {
-                        self.assign(id, at, message.clone())?;
-                    }
-                    _ => {
-                        let class = self.class_title(self.objects[id.0].class)?;
-                        return Err(self.refuse(Obstacle::ExceptionState(class)));
-                    }
-                }
+                let message = match (&*call.target.descriptor, rest) {
+                    ("()V", _) => Slot::Null,
+                    ("(Ljava/lang/String;)V", [message]) | (_, [message, Slot::Null]) => message.clone(),
+                    _ => Slot::Opaque(Opaque::Cause),
+                };
+                self.assign(id, self.state.heap[&id].len().saturating_sub(1), message)?;
                 None
             }
             // Its own way to fail reads the stack trace.
@@ -52,6 +47,9 @@ impl Translator<'_, '_> {
                 if !self.activations.is_empty() =>
             {
                 self.for_each_in_range(call, range, function).map(|()| None)?
+            }
+            _ if class.starts_with("java/util/stream/") || (&*class, name) == ("java/util/Arrays", "stream") => {
+                return Err(self.refuse(Obstacle::Stream(format!("{}.{name}", simple_name(&class)))));
             }
             (GPU_ARRAY | GPU_FUTURE, ..) => Some(self.resident_method(&class, name, arguments)?),
             (_, "valueOf", [number]) if let Some(elem) = boxed_elem(&class) => {
@@ -89,8 +87,8 @@ impl Translator<'_, '_> {
             (GPU_FUTURE, "get", &[Slot::Object(id)]) if matches!(self.objects[id.0].kind, Kind::Download) => {
                 Ok(self.state.heap[&id][0].clone())
             }
-            (.., [mixed @ Slot::Opaque(_), ..]) => Err(self.unusable(mixed)),
-            _ => Err(self.refuse(Obstacle::HostOnly(format!("{}.{name}", crate::classfile::simple_name(class))))),
+            (.., [mixed @ Slot::Opaque(Opaque::Mixed), ..]) => Err(self.unusable(mixed)),
+            _ => Err(self.refuse(Obstacle::HostOnly(format!("{}.{name}", simple_name(class))))),
         }
     }
 }

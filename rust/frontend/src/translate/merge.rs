@@ -10,6 +10,7 @@ use cortado_ir::{Block, Builder, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::slot::{Array, Form, Heap, ObjectId, Opaque, Slot, State};
+use super::strings::Text;
 use super::{Result, Stop, Translator, UNVERIFIABLE};
 
 /// How far into objects a merge copies. Linked inputs may go on for ever.
@@ -138,6 +139,7 @@ impl Merger<'_, '_, '_> {
                 Some(Slot::Number(self.values(&values)))
             }
             Slot::Null | Slot::Input(_) | Slot::Opaque(_) if is_one => Some(first),
+            Slot::Text(ref text) if let Some(merged) = self.texts(&versions, text) => Some(merged),
             _ if let Some(form) = present().find_map(Slot::form) => self.arrays(&versions, form),
             _ => {
                 if is_one && self.is_on_every_path(&first) {
@@ -174,6 +176,18 @@ impl Merger<'_, '_, '_> {
         }
         let part = |at| self.values(&arrays.iter().map(|array| array.parts[at]).collect::<Vec<_>>());
         Some(Slot::Array(Array { form, parts: (0..arrays[0].parts.len()).map(part).collect() }))
+    }
+
+    fn texts(&mut self, versions: &Versions, first: &Text) -> Option<Slot> {
+        let blank = vec![self.translator.int(0); first.details.len()];
+        let details_of = |slot| match slot {
+            &None => Some(&blank),
+            Some(Slot::Text(text)) if text.pieces == first.pieces => Some(&text.details),
+            Some(_) => None,
+        };
+        let all: Vec<_> = versions.iter().map(details_of).collect::<Option<_>>()?;
+        let details = (0..blank.len()).map(|at| self.values(&all.iter().map(|each| each[at]).collect::<Vec<_>>()));
+        Some(Slot::Text(Text { pieces: first.pieces.clone(), details: details.collect() }.into()))
     }
 
     fn objects(&mut self, versions: &Versions, depth: usize) -> Result<Option<Slot>> {
@@ -216,7 +230,7 @@ impl Merger<'_, '_, '_> {
         for (path, slot) in versions.iter().enumerate() {
             let mut renumbered = FxHashMap::default();
             for (at, option) in slot.iter().flat_map(Slot::options) {
-                if !matches!(option, Slot::Null | Slot::Input(_) | Slot::Object(_)) {
+                if !option.can_be_an_option() {
                     return Ok(None);
                 }
                 self.translator.charge(1)?;
@@ -239,16 +253,19 @@ impl Merger<'_, '_, '_> {
         if groups.len() < 2 && !versions.iter().flatten().any(|slot| matches!(slot, Slot::Choice(_))) {
             return Ok(None);
         }
+        self.translator.charge(groups.len() * versions.len() / 8)?;
         let options = groups.into_iter().map(|group| self.slots(group, depth)).collect::<Result<Vec<_>>>()?;
-        let is_usable = options.iter().all(|option| matches!(option, Slot::Null | Slot::Input(_) | Slot::Object(_)));
+        let is_usable = options.iter().all(Slot::can_be_an_option);
         Ok(is_usable.then(|| Slot::choice(self.values(&selectors), options)))
     }
 
     fn go_together(&self, a: &Slot, b: &Slot) -> bool {
         match (a, b) {
-            (Slot::Object(x), Slot::Object(y)) if !self.is_on_every_path(a) && !self.is_on_every_path(b) => {
-                self.translator.objects[x.0].is_like(&self.translator.objects[y.0])
+            (Slot::Object(x), Slot::Object(y)) if x != y => {
+                let (x, y) = (&self.translator.objects[x.0], &self.translator.objects[y.0]);
+                x.is_like(y) && !(x.is_mutable() && (self.is_on_every_path(a) || self.is_on_every_path(b)))
             }
+            (Slot::Text(x), Slot::Text(y)) => x.pieces == y.pieces,
             _ => a == b,
         }
     }

@@ -41,7 +41,7 @@ impl Body {
     }
 }
 
-pub fn title(method: &Method) -> String {
+fn title(method: &Method) -> String {
     format!("{}.{}", simple_name(&method.file.name), method.member().name)
 }
 
@@ -54,6 +54,7 @@ pub struct Activation {
     pub first_object: ObjectId,
     /// The loops that this call is making itself, around the calls of a function.
     pub extra_loops: usize,
+    pub caller_locals: Vec<Slot>,
     caller: Loc,
     line: Option<u32>,
     under_fast_math: bool,
@@ -68,6 +69,16 @@ impl Activation {
     /// Library code is written for exact rounding, whoever calls it.
     pub fn is_fast(&self) -> bool {
         self.under_fast_math && !self.body.is_library
+    }
+
+    /// Has a path wait at the block that starts at `pc`.
+    pub fn send(&mut self, pc: u32, mut arrival: Arrival) {
+        let index = self.body.flow.block_at(pc);
+        let live = &self.body.flow.blocks[index].live;
+        for (_, local) in arrival.state.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
+            *local = Slot::Dead;
+        }
+        self.pending.entry(index).or_default().push(arrival);
     }
 
     pub fn loop_depth(&self) -> usize {
@@ -100,7 +111,8 @@ impl Translator<'_, '_> {
             loc: Loc::UNKNOWN,
             first_object: ObjectId(self.objects.len()),
             extra_loops: 0,
-            caller: self.loc(),
+            caller_locals,
+            caller: self.activations.last().map_or(Loc::UNKNOWN, |caller| caller.loc),
             line: None,
             under_fast_math: under_fast_math || body.marks.fast_math,
             object_arguments,
@@ -110,7 +122,7 @@ impl Translator<'_, '_> {
         });
         self.move_to(0);
         let outcome = self.run_blocks(&body).map_err(|stop| self.locate(stop));
-        self.activations.pop();
+        let caller_locals = self.activations.pop().map(|activation| activation.caller_locals).unwrap_or_default();
         outcome?;
 
         let result = self.state.stack.pop();
@@ -151,6 +163,7 @@ impl Translator<'_, '_> {
             FlowError::Malformed(malformed) => broken(malformed).into(),
             FlowError::Irreducible => self.refuse(Obstacle::Irreducible(title(method))),
             FlowError::TooManyLocals => self.refuse(Obstacle::TooManyLocals(title(method))),
+            FlowError::TooManyHandlers => self.refuse(Obstacle::TooManyHandlers(title(method))),
             FlowError::TooDeep => self.refuse(Obstacle::LoopsTooDeep(title(method))),
         })?;
         let is_library =
@@ -217,6 +230,10 @@ impl Translator<'_, '_> {
                 Err(stop) => return Err(stop),
             }
         }
+        if !self.activation().pending.is_empty() {
+            // An exception has led back to a block that was done with.
+            return Err(self.refuse(Obstacle::Irreducible(body.title())));
+        }
         let returns = std::mem::take(&mut self.activation().returns);
         self.merge(returns)
     }
@@ -229,23 +246,21 @@ impl Translator<'_, '_> {
 
     /// Ends the current path at the bytecode block that starts at `pc`, and takes its state.
     pub(super) fn go_to(&mut self, pc: u32) -> Result<()> {
-        let body = self.activation().body.clone();
-        let index = body.flow.block_at(pc);
-        let live = &body.flow.blocks[index].live;
-        for (_, local) in self.state.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
-            *local = Slot::Dead;
-        }
-        if let Some(header) = self.activation().headers.get(&index).cloned() {
+        let activation = self.activation();
+        if let Some(header) = activation.headers.get(&activation.body.flow.block_at(pc)).cloned() {
             return self.close_loop(&header);
         }
         let arrival = self.depart();
-        self.activation().pending.entry(index).or_default().push(arrival);
+        self.activation().send(pc, arrival);
         Ok(())
     }
 
     pub(super) fn return_from_method(&mut self, has_value: bool) -> Result<()> {
         let stack = if has_value { vec![self.pop()?] } else { Vec::new() };
         self.state = State { locals: Vec::new(), stack, heap: std::mem::take(&mut self.state.heap) };
+        if self.activations.len() == 1 {
+            self.exit = self.loc();
+        }
         let arrival = self.depart();
         self.activation().returns.push(arrival);
         Ok(())

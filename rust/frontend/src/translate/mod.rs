@@ -102,6 +102,8 @@ struct Translator<'k, 'l> {
     /// How many calls of lambdas are in progress.
     forwarding: usize,
     kernel: String,
+    /// Where the outermost method returns.
+    exit: Loc,
 }
 
 /// Translates a submission, asking `linker` for its classes and arguments.
@@ -141,6 +143,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             instructions: 0,
             forwarding: 0,
             kernel: String::new(),
+            exit: Loc::UNKNOWN,
         };
         translator.replay_inputs();
         translator
@@ -170,7 +173,7 @@ impl<'k, 'l> Translator<'k, 'l> {
     }
 
     fn loc(&self) -> Loc {
-        self.activations.last().map_or(Loc::UNKNOWN, |activation| activation.loc)
+        self.activations.last().map_or(self.exit, |activation| activation.loc)
     }
 
     /// Appends to the current block, at the current line.

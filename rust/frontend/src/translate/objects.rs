@@ -79,6 +79,7 @@ impl Object {
     pub fn is_like(&self, other: &Object) -> bool {
         let same_kind = match (&self.kind, &other.kind) {
             (Kind::Elements(a), Kind::Elements(b)) => a == b,
+            (Kind::Exception(a), Kind::Exception(b)) => a.len() == b.len(),
             (Kind::Lambda(a), Kind::Lambda(b)) => a == b,
             (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
         };

@@ -12,7 +12,7 @@ impl Translator<'_, '_> {
     /// What stops the use of a slot that is null, opaque or no reference at all.
     pub(super) fn unusable(&mut self, slot: &Slot) -> Stop {
         match slot {
-            Slot::Null => self.throw(FaultKind::Null, self.loc(), &[]),
+            Slot::Null => self.throw(FaultKind::Null, &[]),
             Slot::Opaque(Opaque::Mixed) | Slot::Choice(_) => self.refuse(Obstacle::MixedReference),
             Slot::Opaque(_) => self.refuse(Obstacle::Reflection),
             Slot::Text(_) => self.refuse(Obstacle::Strings),
@@ -127,6 +127,6 @@ impl Translator<'_, '_> {
             return Ok(slot);
         }
         let obstacle = Obstacle::WrongType { found: self.class_title(class)?, wanted: self.class_title(wanted)? };
-        Err(self.refuse(obstacle))
+        Err(self.refuse_this_path(obstacle))
     }
 }

@@ -8,8 +8,6 @@ use super::{Stop, Translator};
 use crate::classes::unreadable;
 use crate::{LinkError, limits};
 
-const HANDLER_ADVICE: &str = "Test for the condition instead of catching it, or put the try around the submission.";
-
 /// A `String` in a variant is the name of a class or method, as the user would write it.
 pub enum Obstacle {
     Recursion(String),
@@ -28,7 +26,6 @@ pub enum Obstacle {
     Dynamic(Arc<str>),
     RecordMethod(String),
     Irreducible(String),
-    Caught { exception: String, method: String },
     ExceptionState(String),
     StaticWrite(Arc<str>),
     InputWrite(Arc<str>),
@@ -45,6 +42,7 @@ pub enum Obstacle {
     GridTooLarge,
     TooManyInstructions,
     TooManyLocals(String),
+    TooManyHandlers(String),
     LoopsTooDeep(String),
     CallsTooDeep,
     TooManyChanges,
@@ -59,8 +57,6 @@ impl Obstacle {
             Obstacle::Random(title)
         } else if within(&["java/io/", "java/nio/file/", "java/net/", "java/util/logging/"]) {
             Obstacle::InputOutput(title)
-        } else if within(&["java/util/stream/"]) || title == "Arrays.stream" {
-            Obstacle::Stream(title)
         } else if within(&["java/util/"])
             && ["List", "Map", "Set", "Deque", "Queue"].iter().any(|kind| class.contains(kind))
         {
@@ -83,9 +79,8 @@ impl Obstacle {
             Recursion(_) => Reason::Recursion,
             Excluded(_) => Reason::Excluded,
             MixedReference | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => Reason::TypeMismatch,
-            GridTooLarge | TooManyInstructions | TooManyLocals(_) | LoopsTooDeep(_) | CallsTooDeep | TooManyChanges => {
-                Reason::TooLarge
-            }
+            GridTooLarge | TooManyInstructions | TooManyLocals(_) | TooManyHandlers(_) | LoopsTooDeep(_)
+            | CallsTooDeep | TooManyChanges => Reason::TooLarge,
             InvalidIr(_) => Reason::ClassUnavailable,
             _ => Reason::Unsupported,
         }
@@ -142,9 +137,6 @@ impl Obstacle {
                 format!("{method} has a loop with more than one way in"),
                 "Compile it without obfuscation, and keep suspending calls out of it.",
             ),
-            Caught { exception, method } => {
-                (format!("a try in {method} would handle the {exception} that may arise here"), HANDLER_ADVICE)
-            }
             ExceptionState(class) => (
                 format!("this {class} holds more than a message"),
                 "Throw a new exception that has no cause and no fields of its own.",
@@ -167,7 +159,11 @@ impl Obstacle {
                 "Pass a value of the type that the code expects.",
             ),
             ObjectArray(class) => (
-                format!("{class} is an array of objects, which the device cannot hold"),
+                format!(
+                    "this {class} is an array of objects, which must have a fixed length of at most {} and be \
+                     written only at fixed indices, by the work that creates it",
+                    limits::OBJECT_ARRAY_LENGTH
+                ),
                 "Use one array of primitives for each field.",
             ),
             UnsizedRows(class) => (
@@ -201,6 +197,10 @@ impl Obstacle {
             TooManyLocals(method) => {
                 (format!("{method} has more than {} local variables", limits::LOCALS), "Split it into smaller methods.")
             }
+            TooManyHandlers(method) => (
+                format!("{method} has more than {} exception handlers", limits::HANDLERS),
+                "Split it into smaller methods.",
+            ),
             LoopsTooDeep(method) => {
                 (format!("{method} nests loops more than {} deep", limits::LOOP_DEPTH), "Combine some of the loops.")
             }
@@ -214,11 +214,6 @@ impl Obstacle {
             ),
         }
     }
-}
-
-/// Such a refusal is about the user's `try`, wherever the fault arises.
-pub fn is_about_handler(refusal: &Refusal) -> bool {
-    refusal.advice == HANDLER_ADVICE
 }
 
 impl Translator<'_, '_> {

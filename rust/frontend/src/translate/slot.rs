@@ -36,6 +36,8 @@ pub enum Opaque {
     Mixed,
     /// A `Class`, a `MethodType` or the like.
     Reflective,
+    /// In place of the message of an exception that was given a cause.
+    Cause,
     /// JaCoCo's record of what ran, stores to which are dropped.
     Probes,
 }

@@ -78,7 +78,7 @@ impl Translator<'_, '_> {
             Invoke(dispatch, index) => return self.invoke(dispatch, &pool.member(index)?, next),
             InvokeDynamic(index) => self.invoke_dynamic(&body.method.file, index)?,
             Monitor => return Err(self.refuse(Obstacle::Synchronized)),
-            Throw => return Err(self.throw_object()?),
+            Throw => return self.pop().and_then(|exception| self.throw_object(&exception)),
             // Jumps and returns end their blocks, and do not get here.
             Nop | If(..) | Goto(_) | Switch { .. } | Return { .. } => return Ok(()),
         };

@@ -81,6 +81,19 @@ public final class Call {
         return arrays;
     }
 
+    /**
+     * Returns the argument for a {@link ResultArray} that has turned out to be the source of a {@link PackedArray}.
+     *
+     * @throws Refusal if the work may write to a row that is in two places
+     */
+    public PackedArray repack(int arrayParameter, Object[] source) {
+        Rows rows = new Rows(source, Primitive.rank(source.getClass()));
+        @Nullable Object[] resolved = arrays.clone();
+        resolved[arrayParameter] = rows;
+        SharedRows.refuseIfWritten(program, resolved);
+        return rows;
+    }
+
     /** Returns whether the result is exactly one primitive array, which is then result array 0. */
     public boolean returnsArray() {
         return program.result() instanceof Shape.Whole;

@@ -161,7 +161,12 @@ final class Submission extends StreamWork {
         @Nullable Object[] declared = call.arrays();
         for (int parameter = 0; parameter < arrays.length; parameter++) {
             if (declared[parameter] instanceof ResultArray result) {
-                arrays[parameter] = from.results.array(result.index());
+                DeviceArray array = from.results.array(result.index());
+                try {
+                    arrays[parameter] = array.host() instanceof Object[] rows ? call.repack(parameter, rows) : array;
+                } catch (Refusal refusal) {
+                    throw rejection(refusal);
+                }
             }
         }
     }
