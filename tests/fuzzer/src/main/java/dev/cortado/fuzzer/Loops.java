@@ -8,24 +8,35 @@ final class Loops {
     private final Scope outer;
     private final Dice dice;
     private final Shape shape;
+    private final String label;
     private final Scope scope;
     private final List<Node> before = new ArrayList<>();
 
     private Loops(Scope outer, Shape shape) {
         this.outer = outer;
         this.dice = outer.dice;
-        this.shape = shape.named(dice.name(""));
+        String suffix = dice.name("");
+        this.shape = shape.named(suffix);
+        label = "nest" + suffix;
         scope = outer.nested();
+        scope.innerLoops = shape.revisits() ? 1 : 0;
+        if (shape.loops().contains("left@")) {
+            outer.readable.add(new Variable("int", "left" + suffix));
+        }
         scope.assignable.clear();
         scope.exits.clear();
     }
 
     /** A loop over some of the {@code arrays}. The variables that it computes are added to {@code scope}. */
     static List<Node> draw(Scope scope, List<Variable> arrays) {
-        boolean byRows = scope.dice.percent(10);
-        Loops loop = new Loops(scope, byRows ? Shape.EACH_ROW : Shape.any(scope.dice));
+        Dice dice = scope.dice;
+        boolean folds = dice.percent(14);
+        Shape shape = folds ? dice.pick(List.of(Shape.EACH_ROW, Shape.EACH_CELL))
+                : scope.hazards > 0 && dice.percent(30) ? Shape.affine(dice)
+                : Shape.any(dice);
+        Loops loop = new Loops(scope, shape);
         loop.chooseAccesses(arrays);
-        return loop.finish(byRows ? loop.rowBody() : loop.body());
+        return loop.finish(folds ? loop.foldingBody() : loop.body());
     }
 
     private void chooseAccesses(List<Variable> arrays) {
@@ -54,7 +65,7 @@ final class Loops {
             scope.exits.add("continue;");
         }
         if (scope.takesHazard()) {
-            scope.exits.add(dice.pick("break;", "return null;"));
+            scope.exits.add(dice.pick("break;", "break " + label + ";"));
         }
     }
 
@@ -97,24 +108,28 @@ final class Loops {
         before.add(Node.statement("int " + found.name() + " = -1;"));
         outer.readable.add(found);
         String counter = shape.counters().get(0);
-        String exit = dice.pick(found.name() + " = " + counter + ";\nbreak;", "return " + counter + ";");
+        String exit = found.name() + " = " + counter + ";\n" + dice.pick("break;", "break " + label + ";");
         String form = "if (" + dice.pick("$Z", "$I % 97 == 3", "$T > 19 && $Z") + ") {\n" + exit + "\n}\n";
         return Expressions.fill(scope, Kind.STATEMENT, dice.pick(Kind.NUMBERS), form, 1);
     }
 
-    /** Folds each row, as a matrix-vector product does. A sum within one iteration must keep Java's order. */
-    private Node rowBody() {
+    /** Folds a row or a column, as a matrix product does. A sum within one iteration must keep Java's order. */
+    private Node foldingBody() {
         Variable total = new Variable(dice.pick(Kind.NUMBERS).java, dice.name("v"));
         String column = dice.name("k");
         String row = shape.counters().get(0);
         Scope inner = scope.nested();
         inner.readable.add(new Variable("int", column));
-        List<String> along = List.of(row + " * w + " + column, column + " * h + " + row, column);
-        inner.sources.replaceAll((array, subscripts) -> scope.targets.containsKey(array) ? subscripts : along);
+        boolean byCell = shape.counters().size() > 1;
+        List<String> along = byCell
+                ? List.of(row + " * w + " + column, column + " * w + " + shape.counters().get(1))
+                : List.of(row + " * w + " + column, column + " * h + " + row, column);
+        inner.sources.replaceAll((array, subscripts) ->
+                scope.targets.containsKey(array) || Arguments.GRIDS.contains(array) ? subscripts : along);
         boolean surelyParallel = scope.hazards == 0 && scope.reductions.isEmpty();
         String term = total.kind().isFloat() && !surelyParallel ? "$I % 16" : dice.pick("$T", "$T * $T");
-        String form = "%s %s = 0;\nfor (int @ = 0; @ < w; @++) {\n%2$s += %s;\n}\n"
-                .formatted(total.type(), total.name(), term).replace("@", column);
+        String form = "%s %s = 0;\nfor (int @ = 0; @ < %s; @++) {\n%2$s += %s;\n}\n"
+                .formatted(total.type(), total.name(), byCell ? "Math.min(w, h)" : "w", term).replace("@", column);
         List<Node> body = new ArrayList<>(List.of(Expressions.fill(inner, Kind.STATEMENT, total.kind(), form, 1)));
         scope.readable.add(total);
         body.addAll(effects());
@@ -122,7 +137,11 @@ final class Loops {
     }
 
     private List<Node> finish(Node body) {
-        before.add(Node.statement(shape.loops(), body));
+        String loops = shape.loops();
+        if (body.source().contains(label)) {
+            loops = loops.replaceFirst("(for|while|do) ", label + ": $0");
+        }
+        before.add(Node.statement(loops, body));
         return before;
     }
 }

@@ -1,11 +1,12 @@
 package dev.cortado.fuzzer;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /**
  * A loop or nest, and the subscripts that stay in bounds within it. An {@code @} in the text stands for a suffix that
- * keeps its variables apart from those of other loops.
+ * keeps its variables apart from those of other loops. A counter named {@code left@} is left for later code.
  *
  * @param loops the text, with {@code #} for the body
  * @param counters its {@code int} variables
@@ -16,6 +17,7 @@ import java.util.stream.Stream;
 record Shape(String loops, List<String> counters, List<List<String>> owned, List<String> shared, List<String> cells) {
     private static final String ROWS = "for (int i@ = 0; i@ < h; i@++)";
     private static final String COLUMNS = "for (int j@ = 0; j@ < w; j@++)";
+    private static final String STEPS = "for (int step@ = 0; step@ < Math.min(Math.min(w, h), 9); step@++)";
     private static final String WHOLE = "i@; i@; i@; i@; n - 1 - i@";
     private static final String NEAR = "i@ / 2; i@ & ~1; i@ * 7 % n; (i@ + 1) % n; Math.max(i@ - 1, 0); 0; perm[i@]";
     private static final String FLAT = "i@ * w + j@; i@ * w + j@; j@ + w * i@; j@ * h + i@; (h - 1 - i@) * w + j@";
@@ -47,6 +49,11 @@ record Shape(String loops, List<String> counters, List<List<String>> owned, List
             shape("for (long c@ = 0; c@ < n; c@++) {\nint i@ = (int) c@;\n#}", "i@", WHOLE, NEAR, ""),
             shape("int c@ = 0;\nwhile (c@ < n) {\nint i@ = c@++;\n#}", "i@", WHOLE, NEAR, ""),
             shape("for (int i@ = 0, j@ = n - 1; i@ < j@; i@++, j@--) {\n#}", "i@; j@", "i@, j@", NEAR, ""),
+            shape("for (short i@ = 0; i@ < Math.min(n, 300); i@++) {\n#}", "i@", WHOLE, NEAR, ""),
+            shape("int left@ = p;\nfor (; left@ < n; left@ += 2) {\nint i@ = left@;\n#}", "i@", WHOLE, NEAR, ""),
+            shape("int left@ = 0;\nfor (int i@ = 0; i@ < n / 3; i@++) {\nint j@ = left@;\nleft@ += 3;\n#}",
+                    "i@; j@", "j@, j@ + 1, j@ + 2; i@", NEAR, ""),
+            shape("int left@ = n;\nif (n > 0) do {\nint i@ = --left@;\n#} while (left@ > p);", "i@", WHOLE, NEAR, ""),
             shape("for (int e@ : ib) {\n#}", "e@", "", "Math.floorMod(e@, ib.length)", ""));
 
     private static final List<Shape> NESTS = List.of(
@@ -64,14 +71,54 @@ record Shape(String loops, List<String> counters, List<List<String>> owned, List
                     "c@; c@; i@ * w + j@", ACROSS, ""),
             shape("for (int i@ = 0; i@ < h / 3; i@++) {\n" + COLUMNS + " {\nfor (int k@ = 0; k@ < 3; k@++) {\n#}\n}\n}",
                     "i@; j@; k@", "(i@ * w + j@) * 3 + k@; (k@ * (h / 3) + i@) * w + j@", ACROSS + "; j@ * 3 + k@", ""),
+            shape("int left@ = 0;\n" + ROWS + " {\n" + COLUMNS + " {\nint c@ = left@++;\n#}\n}", "i@; j@; c@", "c@",
+                    ACROSS, "i@][j@"),
+            product(ROWS, COLUMNS, STEPS),
+            product(ROWS, STEPS, COLUMNS),
+            product(STEPS, ROWS, COLUMNS),
             shape("for (int b@ = 0; b@ < n; b@ += 8) {\nfor (int i@ = b@; i@ < Math.min(b@ + 8, n); i@++) {\n#}\n}",
                     "i@; b@", WHOLE, NEAR + "; b@", ""));
 
     /** One iteration for each row, which a loop in the body then walks. */
     static final Shape EACH_ROW = shape("for (int i@ = 0; i@ < h && w > 0; i@++) {\n#}", "i@", "i@", "i@ * w; 0", "");
 
+    /** One iteration for each cell of a matrix product. */
+    static final Shape EACH_CELL = nest(ROWS, COLUMNS, "i@ * w + j@");
+
     static Shape any(Dice dice) {
-        return dice.pick(dice.percent(65) ? LINES : NESTS);
+        return dice.pick(dice.percent(60) ? LINES : NESTS);
+    }
+
+    /** Random affine subscripts. Whether they collide, or even stay in bounds, is for the compiler to find out. */
+    static Shape affine(Dice dice) {
+        boolean nested = dice.percent(50);
+        List<String> subscripts = new ArrayList<>();
+        String slope = slope(dice, nested);
+        for (int i = 0; i < 3; i++) {
+            slope = dice.percent(30) ? slope(dice, nested) : slope;
+            subscripts.add(slope + " + n / 2" + dice.pick("", "", " + 1", " - 1", " + 2", " + p", " - w", " - n / 2"));
+        }
+        String owned = String.join(", ", subscripts.subList(0, dice.between(1, 2)));
+        String inner = "for (int j@ = 0; j@ < " + dice.pick("2", "3", "p", "w / 3", "w / 2 + 1") + "; j@++) {\n#}\n";
+        String loops = "for (int i@ = 0; i@ < " + (nested ? "h / 3; i@++) {\n" + inner : "n / 9; i@++) {\n#") + "}";
+        return shape(loops, nested ? "i@; j@" : "i@", owned, String.join("; ", subscripts), "");
+    }
+
+    private static String slope(Dice dice, boolean nested) {
+        return nested
+                ? "i@ * " + dice.pick("w", "w", "-w", "(w / 2)", "2", "3", "p") + " + j@ * " + dice.pick("1", "-1", "2")
+                : "i@ * " + dice.pick("1", "2", "2", "3", "4", "-1", "-2", "p", "(p - 1)");
+    }
+
+    /** A nest in which one loop comes back to the same elements, as that of a matrix product does. */
+    private static Shape product(String outer, String middle, String inner) {
+        return shape(outer + " {\n" + middle + " {\n" + inner + " {\n#}\n}\n}", "i@; j@; step@", "i@ * w + j@",
+                "i@ * w + step@; step@ * w + j@", "i@][j@");
+    }
+
+    /** Whether it comes back to the elements that it owns. */
+    boolean revisits() {
+        return loops.contains("step");
     }
 
     private static Shape line(String header, String owned, String shared) {
