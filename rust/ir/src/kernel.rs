@@ -23,6 +23,9 @@ pub enum Geometry {
     Covering,
     /// No more blocks than the device holds at once, in whole warps; the kernel strides along every axis.
     Resident { max_threads: u32 },
+    /// The extent along x is a number of blocks, each a row of exactly `threads`. The assembler leaves registers for
+    /// `resident` of them on a multiprocessor.
+    Blocks { threads: u32, resident: u32 },
 }
 
 /// Each scalar parameter is passed as one 8-byte word, and each array as two: its address, then its length.
@@ -53,7 +56,7 @@ impl Kernel {
     pub fn max_block_threads(&self) -> u32 {
         match self.geometry {
             Geometry::Covering => COVERING_THREADS,
-            Geometry::Resident { max_threads } => max_threads,
+            Geometry::Resident { max_threads: threads } | Geometry::Blocks { threads, .. } => threads,
         }
     }
 
@@ -63,6 +66,9 @@ impl Kernel {
         let block = block_for(extent, threads);
         let mut blocks_left = match self.geometry {
             Geometry::Covering => u64::MAX,
+            Geometry::Blocks { threads, .. } => {
+                return LaunchShape { grid: [extent[0] as u32, 1, 1], block: [threads, 1, 1] };
+            }
             Geometry::Resident { .. } => {
                 let resident_threads = u64::from(occupancy.resident_blocks) * u64::from(occupancy.block_threads);
                 (resident_threads / u64::from(threads)).clamp(1, u64::from(MAX_RESIDENT_BLOCKS))

@@ -166,6 +166,8 @@ pub enum Op {
     LoadVolatile,
     /// `[array, index]`, the index a multiple of the lanes: a vector of elements as for `LoadConstant`.
     LoadVector,
+    /// The same, of elements in any memory that may have been written, as for `Load`.
+    LoadAdjacent,
     /// `[vector]`: one element, widened as by `Load`.
     Lane(u8),
     /// `[array, index, values...]`: 2, 4, 8 or 16 values and at most 16 bytes, the index a multiple of their number.
@@ -177,6 +179,8 @@ pub enum Op {
     /// `[number, distance]`: the number held by the lane `distance` higher, or one's own where there is none.
     /// All 32 lanes of the warp take part.
     ShuffleDown,
+    /// `[number, lane]`: the number held by a lane from 0 to 31. All 32 lanes of the warp take part.
+    Shuffle,
     /// `[byte_offset, length]`: a view of the launch's dynamic shared memory, which starts undefined.
     SharedArray,
     /// `[length]`: a view of storage for this many elements that belongs to the thread and the instruction. It
@@ -215,7 +219,7 @@ impl Op {
     }
 
     pub fn is_load(self) -> bool {
-        matches!(self, Op::Load | Op::LoadConstant | Op::LoadVolatile | Op::LoadVector)
+        matches!(self, Op::Load | Op::LoadConstant | Op::LoadVolatile | Op::LoadVector | Op::LoadAdjacent)
     }
 
     pub fn is_store(self) -> bool {
@@ -225,6 +229,6 @@ impl Op {
     /// Whether it must stay even when nothing uses its result.
     pub fn has_effect(self) -> bool {
         use Op::*;
-        self.is_store() || matches!(self, Check(_) | Barrier | ShuffleDown | Launch(_) | Discard | Confirm)
+        self.is_store() || matches!(self, Check(_) | Barrier | ShuffleDown | Shuffle | Launch(_) | Discard | Confirm)
     }
 }

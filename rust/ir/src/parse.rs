@@ -75,6 +75,9 @@ fn parse_heading(text: &str) -> Option<(&str, Option<Geometry>)> {
     match words(text)[..] {
         ["function", name] => Some((name, None)),
         ["kernel", name] => Some((name, Some(Geometry::Covering))),
+        ["kernel", name, "blocks", threads, resident] => {
+            Some((name, Some(Geometry::Blocks { threads: threads.parse().ok()?, resident: resident.parse().ok()? })))
+        }
         ["kernel", name, "resident", threads] => {
             Some((name, Some(Geometry::Resident { max_threads: threads.parse().ok()? })))
         }

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use crate::{Cfg, Edge, Function, Geometry, Kernel, Op, Terminator, Type, Value};
 
 /// The operations that carry nothing but their name.
-pub(crate) const PLAIN_OPS: [(Op, &str); 24] = [
+pub(crate) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Select, "select"),
     (Op::Fma, "fma"),
     (Op::Convert, "convert"),
@@ -24,6 +24,8 @@ pub(crate) const PLAIN_OPS: [(Op, &str); 24] = [
     (Op::StoreVector, "store.vector"),
     (Op::Barrier, "barrier"),
     (Op::ShuffleDown, "shuffle"),
+    (Op::Shuffle, "shuffle.from"),
+    (Op::LoadAdjacent, "load.adjacent"),
     (Op::SharedArray, "shared"),
     (Op::Discard, "discard"),
     (Op::FaultRecord, "fault.record"),
@@ -113,6 +115,7 @@ impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.geometry {
             Geometry::Covering => writeln!(f, "kernel {}", self.name)?,
+            Geometry::Blocks { threads, resident } => writeln!(f, "kernel {} blocks {threads} {resident}", self.name)?,
             Geometry::Resident { max_threads } => writeln!(f, "kernel {} resident {max_threads}", self.name)?,
         }
         self.function.write_body(f)

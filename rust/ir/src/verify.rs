@@ -107,7 +107,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Cell, [I32, I32, I32]) | (Op::Length, [Array(_)]) => ty == I32,
         (Op::ThreadIndex(_) | Op::BlockIndex(_) | Op::BlockSize(_) | Op::GridSize(_), []) => ty == I32,
         (Op::Load | Op::LoadConstant | Op::LoadVolatile, &[Array(elem), I32]) => ty == elem.value_type(),
-        (Op::LoadVector, &[Array(elem), I32]) => {
+        (Op::LoadVector | Op::LoadAdjacent, &[Array(elem), I32]) => {
             matches!(ty, Vector(loaded, lanes) if loaded == elem && fits_vector(elem, lanes.into()))
         }
         (Op::Lane(lane), &[Vector(elem, lanes)]) => lane < lanes && ty == elem.value_type(),
@@ -119,7 +119,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
             ty == Void && value.storage() == Some(elem) && (value.is_int() || op == AtomicOp::Add)
         }
         (Op::NewArray | Op::PrivateArray(_), [I32]) | (Op::SharedArray, [I32, I32]) => ty.is_array(),
-        (Op::ShuffleDown, &[a, I32]) => a == ty && ty.is_number(),
+        (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),
         (Op::Check(_), [Bool, I32, I32]) | (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
         (Op::Launch(_), [I64, I64, I64, I32, ..]) => ty == Void,
         (Op::FaultRecord, []) => ty == Array(Elem::Long),

@@ -23,7 +23,7 @@ mod space;
 mod thread;
 mod writer;
 
-use cortado_ir::Kernel;
+use cortado_ir::{Geometry, Kernel};
 
 use crate::writer::Writer;
 
@@ -46,5 +46,9 @@ pub fn module(kernel: &Kernel) -> String {
     }
     let parameters: Vec<_> = (0..words).map(|word| format!("\n    .param .b64 arg{word}")).collect();
     text += &format!(".visible .entry {}({})\n", kernel.name, parameters.join(","));
-    text + &format!(".maxntid {}, 1, 1\n{{\n{}}}\n", kernel.max_block_threads(), writer.finish())
+    text += &format!(".maxntid {}, 1, 1\n", kernel.max_block_threads());
+    if let Geometry::Blocks { resident, .. } = kernel.geometry {
+        text += &format!(".minnctapersm {resident}\n");
+    }
+    text + &format!("{{\n{}}}\n", writer.finish())
 }

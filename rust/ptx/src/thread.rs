@@ -13,11 +13,16 @@ impl Writer<'_> {
         self.compute(Class::B32, "mov.u32", &[&format_args!("%{name}.{}", axis.name())])
     }
 
-    pub fn shuffle_down(&mut self, number: Value, distance: Value) -> Operand {
-        let (number, distance) = (self.scalar(number), self.scalar(distance));
+    /// `mode` says how `source` names a lane: `down` by its distance, `idx` by its number.
+    pub fn shuffle(&mut self, mode: &str, number: Value, source: Value) -> Operand {
+        let (number, source) = (self.scalar(number), self.scalar(source));
         let number = self.in_register(number);
         let shuffle = |writer: &mut Self, word: Operand| {
-            writer.compute(word.class(), "shfl.sync.down.b32", &[&word, &distance, &LAST_LANE, &ALL_LANES])
+            writer.compute(
+                word.class(),
+                format_args!("shfl.sync.{mode}.b32"),
+                &[&word, &source, &LAST_LANE, &ALL_LANES],
+            )
         };
         if number.class().width() == 32 {
             return shuffle(self, number);

@@ -91,9 +91,10 @@ fn shuffle(warp: &mut [Thread], code: &Code) -> Result<(), Violation> {
     if warp.len() < WARP || !together(warp) {
         return Err(Violation::DivergentShuffle);
     }
-    let [result, number, distance] = code.shuffle_before(warp[0].next);
+    let ([result, number, source], is_relative) = code.shuffle_before(warp[0].next);
     for lane in 0..WARP {
-        let source = warp.get(lane + warp[lane].registers[distance] as usize).unwrap_or(&warp[lane]);
+        let origin = if is_relative { lane } else { 0 };
+        let source = warp.get(origin + warp[lane].registers[source] as usize).unwrap_or(&warp[lane]);
         warp[lane].registers[result] = source.registers[number];
         warp[lane].state = State::Ready;
     }

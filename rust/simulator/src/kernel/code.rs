@@ -82,7 +82,8 @@ pub(super) enum Step {
     Shuffle {
         to: Slot,
         number: Slot,
-        distance: Slot,
+        source: Slot,
+        is_relative: bool,
     },
     Return,
 }
@@ -128,9 +129,11 @@ impl Code {
         Ok(registers)
     }
 
-    /// The result, number and distance of the shuffle at which a thread has stopped.
-    pub fn shuffle_before(&self, next: usize) -> [usize; 3] {
-        let Step::Shuffle { to, number, distance } = self.steps[next - 1] else { unreachable!("not at a shuffle") };
-        [to, number, distance].map(|slot| slot as usize)
+    /// The result, number and source of the shuffle at which a thread has stopped, and whether the source is a distance.
+    pub fn shuffle_before(&self, next: usize) -> ([usize; 3], bool) {
+        let Step::Shuffle { to, number, source, is_relative } = self.steps[next - 1] else {
+            unreachable!("not at a shuffle")
+        };
+        ([to, number, source].map(|slot| slot as usize), is_relative)
     }
 }

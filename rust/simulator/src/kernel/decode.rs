@@ -121,7 +121,9 @@ impl Decoder<'_> {
             }
             Op::Atomic(op) => self.push(Step::Atomic { op, at: at(1), from: c }),
             Op::Barrier => self.push(Step::Barrier),
-            Op::ShuffleDown => self.push(Step::Shuffle { to, number: a, distance: b }),
+            op @ (Op::ShuffleDown | Op::Shuffle) => {
+                self.push(Step::Shuffle { to, number: a, source: b, is_relative: op == Op::ShuffleDown })
+            }
             Op::SharedArray => {
                 self.code.steps.extend([Step::Shared { to, byte_offset: a }, Step::Copy { to: to + 1, from: b }]);
             }
