@@ -7,6 +7,7 @@ mod kernel;
 mod link;
 mod loops;
 mod lower;
+mod optimise;
 mod refusals;
 mod report;
 mod simplify;

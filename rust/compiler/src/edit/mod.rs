@@ -7,7 +7,7 @@ mod uses;
 pub use copy::{Copier, call, extract};
 use cortado_ir::{Block, Builder, Cfg, Edge, Function, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
-pub use promote::promote;
+pub use promote::{narrow, promote};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use uses::{Use, Uses};
 

@@ -48,7 +48,7 @@ pub fn promote(
 }
 
 /// What a load would give after a store of `value`.
-fn narrow(b: &mut Builder, elem: Option<Elem>, value: Value) -> Value {
+pub fn narrow(b: &mut Builder, elem: Option<Elem>, value: Value) -> Value {
     match elem {
         Some(Elem::Byte) => b.unary(UnaryOp::ToByte, value),
         Some(Elem::Short) => b.unary(UnaryOp::ToShort, value),

@@ -20,8 +20,11 @@ pub use reduce::State;
 use crate::analysis::{Access, Nest, Reduction, Vectors};
 use crate::edit::{Uses, ValueMap, extract};
 use crate::loops::LoopId;
+use crate::optimise::{Unrolling, flatten};
 use crate::simplify::{simplify, sink};
 
+/// The size up to which a loop of a few iterations is written out.
+const UNROLLED_INSTRUCTIONS: usize = 256;
 const REDUCING_THREADS: u32 = 256;
 /// Large blocks share their copies of the bins among more threads.
 const BINNING_THREADS: u32 = 1024;
@@ -137,6 +140,7 @@ fn finish_kernel(mut draft: Function, start: Block, name: String, geometry: Geom
     Builder::at(&mut draft, Function::ENTRY).jump(start, &[]);
     let (mut function, inputs) = extract(&draft, &Cfg::new(&draft).order, &[]);
     simplify(&mut function);
+    flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
     sink(&mut function);
 
     let uses = Uses::new(&function, &Cfg::new(&function));

@@ -1,0 +1,27 @@
+//! Passes that make the code of one thread faster.
+
+mod registers;
+mod unroll;
+
+use cortado_ir::Function;
+pub use registers::promote_arrays;
+pub use unroll::Unrolling;
+
+use crate::simplify::simplify;
+
+/// Each round unrolls one layer of loops.
+const MAX_ROUNDS: usize = 8;
+
+/// Unrolls loops and moves private arrays into registers, each of which makes room for the other.
+pub fn flatten(func: &mut Function, policy: Unrolling) {
+    for _ in 0..MAX_ROUNDS {
+        if promote_arrays(func) {
+            simplify(func);
+        }
+        let unrolled = unroll::unroll(func, policy);
+        if !unrolled {
+            break;
+        }
+        simplify(func);
+    }
+}
