@@ -30,7 +30,7 @@ impl CudaDevice {
 }
 
 impl Device for CudaDevice {
-    fn info(&self) -> &DeviceInfo {
+    fn info(&self) -> &'static DeviceInfo {
         &self.card.info
     }
 

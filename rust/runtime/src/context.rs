@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::faults::FaultRecords;
-use crate::kernels::Kernels;
 use crate::memory::Memory;
 use crate::staging::{Lanes, Slots};
 use crate::timeline::Timeline;
@@ -18,11 +17,10 @@ pub struct Stats {
     pub bytes_to_host: AtomicU64,
 }
 
-/// Dropping a context frees pinned memory and unloads kernels, for which the driver may wait for the device.
+/// Dropping a context frees pinned memory, for which the driver may wait for the device.
 pub struct Context {
     pub(crate) device: Arc<dyn Device>,
     pub(crate) memory: Arc<Memory>,
-    pub(crate) kernels: Kernels,
     pub(crate) slots: Arc<Slots>,
     pub(crate) lanes: Lanes,
     pub(crate) fault_records: Arc<FaultRecords>,
@@ -36,7 +34,6 @@ impl Context {
         let service = Timeline::new(&device)?;
         Ok(Arc::new(Self {
             memory: Memory::new(service.clone(), memory_limit.min(device.info().memory_bytes)),
-            kernels: Kernels::default(),
             slots: Arc::default(),
             lanes: Lanes::default(),
             fault_records: FaultRecords::new(service),

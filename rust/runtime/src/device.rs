@@ -27,7 +27,8 @@ pub enum Direction {
 
 /// One executor's view of a device, with a memory pool of its own. Any thread may call it.
 pub trait Device: Any + Send + Sync {
-    fn info(&self) -> &DeviceInfo;
+    /// One object for each physical device, whichever executor asks.
+    fn info(&self) -> &'static DeviceInfo;
 
     fn new_queue(&self) -> Result<Box<dyn Queue>>;
 
@@ -36,7 +37,7 @@ pub trait Device: Any + Send + Sync {
     /// Page-aligned, with unspecified contents.
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>>;
 
-    /// May take many milliseconds, and may wait for running kernels.
+    /// May take many milliseconds, and may wait for running kernels. Any executor on the device can launch the result.
     fn load(&self, kernel: &Kernel) -> Result<Arc<dyn LoadedKernel>>;
 
     /// Hands the pool's free memory back to the system.

@@ -1,6 +1,8 @@
-//! The kernels that a context has loaded. Each is loaded at its first launch, since most variants never run.
+//! The kernels that are loaded. Each is loaded at its first launch, since most variants never run, and then serves
+//! every executor on the device for as long as its plan lives.
 
-use std::sync::{Arc, Weak};
+use std::ptr;
+use std::sync::{Arc, LazyLock, Weak};
 
 use cortado_ir::KernelId;
 use cortado_plan::Plan;
@@ -9,32 +11,30 @@ use rustc_hash::FxHashMap;
 
 use crate::{Device, LoadedKernel, Result};
 
-/// The weak reference keeps the plan's address, which is the key, from being reused.
+/// The addresses of the device's description and of the plan.
+type Key = (usize, usize, KernelId);
+
+/// The weak reference keeps the plan's address from being reused.
 type Entry = (Weak<Plan>, Arc<dyn LoadedKernel>);
 
-#[derive(Default)]
-pub(crate) struct Kernels {
-    loaded: RwLock<FxHashMap<(usize, KernelId), Entry>>,
+static LOADED: LazyLock<RwLock<FxHashMap<Key, Entry>>> = LazyLock::new(RwLock::default);
+
+pub(crate) fn get(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Option<Arc<dyn LoadedKernel>> {
+    LOADED.read().get(&key(device, plan, id)).map(|(_, kernel)| kernel.clone())
 }
 
-impl Kernels {
-    pub fn get(&self, plan: &Arc<Plan>, id: KernelId) -> Option<Arc<dyn LoadedKernel>> {
-        self.loaded.read().get(&key(plan, id)).map(|(_, kernel)| kernel.clone())
-    }
-
-    /// The kernel stays loaded for as long as both the plan and the context live.
-    pub fn load(&self, device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Result<Arc<dyn LoadedKernel>> {
-        let kernel = device.load(&plan.kernels[id.as_u32() as usize])?;
-        let mut loaded = self.loaded.write();
-        let orphans: Vec<_> = loaded.extract_if(|_, (plan, _)| plan.strong_count() == 0).collect();
-        let winner = loaded.entry(key(plan, id)).or_insert_with(|| (Arc::downgrade(plan), kernel.clone())).1.clone();
-        // Unloading can wait for the device, and launches must not wait for that.
-        drop(loaded);
-        drop(orphans);
-        Ok(winner)
-    }
+pub(crate) fn load(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Result<Arc<dyn LoadedKernel>> {
+    let kernel = device.load(&plan.kernels[id.as_u32() as usize])?;
+    let mut loaded = LOADED.write();
+    let orphans: Vec<_> = loaded.extract_if(|_, (plan, _)| plan.strong_count() == 0).collect();
+    let entry = loaded.entry(key(device, plan, id)).or_insert_with(|| (Arc::downgrade(plan), kernel.clone()));
+    let winner = entry.1.clone();
+    // Unloading can wait for the device, and launches must not wait for that.
+    drop(loaded);
+    drop(orphans);
+    Ok(winner)
 }
 
-fn key(plan: &Arc<Plan>, id: KernelId) -> (usize, KernelId) {
-    (Arc::as_ptr(plan) as usize, id)
+fn key(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Key {
+    (ptr::from_ref(device.info()).addr(), Arc::as_ptr(plan).addr(), id)
 }

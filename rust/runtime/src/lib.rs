@@ -1,6 +1,6 @@
 //! Runs plans on a [`Device`].
 //!
-//! A [`Context`] owns one executor's memory, staging space and loaded kernels. A [`Job`] walks a plan and issues its
+//! A [`Context`] owns one executor's memory and staging space. A [`Job`] walks a plan and issues its
 //! commands to a [`Stream`], and ends with a ticket that completes when the device has run them.
 //!
 //! The runtime starts no thread that waits for the device. Whatever may wait takes a [`Wait`]: with [`Wait::Never`] it

@@ -36,7 +36,7 @@ impl Simulator {
 }
 
 impl Device for Simulator {
-    fn info(&self) -> &DeviceInfo {
+    fn info(&self) -> &'static DeviceInfo {
         &INFO
     }
 

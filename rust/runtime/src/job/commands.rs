@@ -12,7 +12,7 @@ use crate::faults::FaultRecord;
 use crate::host::check_range;
 use crate::staging::{SLOT_BYTES, Slot};
 use crate::transfer::pinned_bytes;
-use crate::{Buffer, Direction, Error, HostArray, Result, Wait};
+use crate::{Buffer, Direction, Error, HostArray, Result, Wait, kernels};
 
 impl Issuer {
     pub(super) fn issue(&mut self, command: &Command, execution: &Execution, turn: &Turn) -> Step {
@@ -139,11 +139,11 @@ impl Issuer {
 
     fn launch(&mut self, launch: &Launch, execution: &Execution, turn: &Turn) -> Step {
         let context = &self.stream.context;
-        let loaded = match context.kernels.get(&self.plan, launch.kernel) {
+        let loaded = match kernels::get(&*context.device, &self.plan, launch.kernel) {
             Some(loaded) => loaded,
             None => {
                 turn.may_wait()?;
-                context.kernels.load(&*context.device, &self.plan, launch.kernel)?
+                kernels::load(&*context.device, &self.plan, launch.kernel)?
             }
         };
         let mut words = SmallVec::<[u64; 24]>::new();
