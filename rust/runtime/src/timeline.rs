@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::{Device, Error, Event, Queue, Result};
 
 /// Buffers, staging slots and kernels that must outlive queued operations.
-pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 6]>;
+pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 4]>;
 
 pub(crate) struct Timeline {
     device: Arc<dyn Device>,

@@ -17,9 +17,9 @@ use crate::handles::Handles;
 use crate::programs;
 
 /// The jobs that have stopped short.
-static JOBS: Handles<Mutex<Option<Job>>> = Handles::new("job");
+static JOBS: Handles<Mutex<Option<Box<Job>>>> = Handles::new("job");
 
-type Words = SmallVec<[jlong; 32]>;
+type Words = SmallVec<[jlong; 16]>;
 
 mod argument {
     pub const NULL: i64 = 0;
@@ -64,11 +64,11 @@ pub fn submit_with_args<'l>(
 
         let objects = elements(env, &heap)?;
         let mut heap = heap_arrays(env, &objects)?;
-        let mut arguments = SmallVec::<[Argument; 8]>::new();
+        let mut arguments = SmallVec::<[Argument; 4]>::new();
         for &[flags, value] in arrays.as_chunks().0 {
             arguments.push(decode_argument(flags, value, &heap)?);
         }
-        let job = Job::new(STREAMS.get(stream)?, plan, &scalars, &arguments)?;
+        let job = Box::new(Job::new(STREAMS.get(stream)?, plan, &scalars, &arguments)?);
         let reply = run(job, &mut heap, may_wait)?;
         long_array(env, &reply)
     })
@@ -89,7 +89,7 @@ pub fn job_discard<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong) {
     guard(env, |_| take(job).map(drop))
 }
 
-fn take(job: jlong) -> Result<Job> {
+fn take(job: jlong) -> Result<Box<Job>> {
     Ok(JOBS.remove(job)?.lock().take().expect("a job is taken when it is removed"))
 }
 
@@ -119,7 +119,7 @@ fn decode_argument(flags: jlong, value: jlong, heap: &[HeapArray]) -> Result<Arg
     }
 }
 
-fn run(mut job: Job, heap: &mut [HeapArray], may_wait: bool) -> Result<Words> {
+fn run(mut job: Box<Job>, heap: &mut [HeapArray], may_wait: bool) -> Result<Words> {
     let mut heap: SmallVec<[_; 8]> = heap.iter_mut().map(|array| array as &mut dyn HostArray).collect();
     let outcome = job.run(&mut heap, wait_if(may_wait));
     let mut reply: Words = smallvec![0; 5];

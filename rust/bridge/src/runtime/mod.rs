@@ -33,10 +33,18 @@ impl From<runtime::Error> for Error {
     }
 }
 
+/// Every launch ends here, so it does without the checks for a pending exception that `jni` puts round each call.
 fn long_array<'local>(env: &mut Env<'local>, values: &[i64]) -> Result<JLongArray<'local>> {
-    let array = env.new_long_array(values.len())?;
-    array.set_region(env, 0, values)?;
-    Ok(array)
+    let (raw, length) = (env.get_raw(), values.len() as i32);
+    // SAFETY: no exception is pending, or the caller would have failed; the region is the whole of the new array.
+    unsafe {
+        let array = ((**raw).v1_2.NewLongArray)(raw, length);
+        if array.is_null() {
+            return Err(jni::errors::Error::JavaException.into());
+        }
+        ((**raw).v1_2.SetLongArrayRegion)(raw, array, 0, length, values.as_ptr());
+        Ok(JLongArray::from_raw(env, array))
+    }
 }
 
 fn wait_if(may_wait: bool) -> Wait {

@@ -37,8 +37,8 @@ pub(super) struct Array {
 
 /// Indexed by [`ArrayId`].
 pub(super) struct Arrays {
-    all: SmallVec<[Array; 6]>,
-    parameters: SmallVec<[Option<ArrayId>; 8]>,
+    all: SmallVec<[Array; 4]>,
+    parameters: SmallVec<[Option<ArrayId>; 4]>,
     /// The copies that stand for returned arguments.
     copies: Vec<Arc<Buffer>>,
 }

@@ -107,7 +107,7 @@ impl Job {
         let execution = Execution::new(plan.clone(), scalars, arrays.parameters(), &lengths);
         let retained = Retained::new();
         let issuer = Issuer { stream, arrays, fault_record: None, unconfirmed: false, unsealed: 0, retained, plan };
-        Ok(Job { execution, commands: Vec::new(), next_command: 0, stop: None, issuer })
+        Ok(Job { execution, commands: Vec::with_capacity(2), next_command: 0, stop: None, issuer })
     }
 
     pub fn plan(&self) -> &Plan {

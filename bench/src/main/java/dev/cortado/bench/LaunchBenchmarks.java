@@ -11,6 +11,9 @@ final class LaunchBenchmarks {
     private static final int LENGTH = 256;
     private static final int MAX_BATCH = 5000;
 
+    /** The figure is that of a long run of launches, by when the JVM has optimised them and touched its young heap. */
+    private static final int JIT_BATCHES = 200;
+
     private LaunchBenchmarks() {}
 
     static void increment(int[] counts, int step) {
@@ -25,12 +28,16 @@ final class LaunchBenchmarks {
         GpuExecutor gpu = bench.gpu();
         try (GpuArray<int[]> counts = GpuArray.allocate(int[].class, LENGTH)) {
             long before = gpu.stats().kernelLaunches();
-            double backToBack = Bench.medianSeconds(() -> {
+            Runnable oneBatch = () -> {
                 for (int i = 1; i < batch; i++) {
                     launch(gpu, counts, 3);
                 }
                 launch(gpu, counts, 3).get();
-            });
+            };
+            for (int i = 0; i < JIT_BATCHES; i++) {
+                oneBatch.run();
+            }
+            double backToBack = Bench.medianSeconds(oneBatch);
             double roundTrip = Bench.medianSeconds(() -> {
                 for (int i = 0; i < batch; i++) {
                     launch(gpu, counts, 3).get();

@@ -26,11 +26,12 @@ final class Completion {
     private static final boolean CORES_TO_SPARE = Runtime.getRuntime().availableProcessors() > 2;
     private static final MethodHandle IS_VIRTUAL = findIsVirtual();
 
-    private final CountDownLatch done = new CountDownLatch(1);
+    private volatile boolean done;
     private volatile @Nullable GpuException failure;
     private volatile boolean cancelled;
     private boolean begun;
     private @Nullable List<Runnable> listeners;
+    private @Nullable CountDownLatch latch;
 
     /** Set once the work is on the device. */
     private volatile @Nullable DeviceStream stream;
@@ -44,7 +45,7 @@ final class Completion {
     }
 
     boolean isDone() {
-        return done.getCount() == 0;
+        return done;
     }
 
     boolean isCancelled() {
@@ -92,7 +93,7 @@ final class Completion {
             failure = outcome;
             toCall = listeners;
             listeners = null;
-            done.countDown();
+            done = true;
         }
         if (toCall != null) {
             toCall.forEach(Runnable::run);
@@ -157,12 +158,17 @@ final class Completion {
             Thread.onSpinWait();
         } while (!isDone() && (waited = System.nanoTime() - start) < spin);
 
-        while (!isDone() && (waited = System.nanoTime() - start) < nanos) {
+        return isDone() || sleep(start, nanos, virtual);
+    }
+
+    private boolean sleep(long start, long nanos, boolean virtual) throws InterruptedException {
+        CountDownLatch ended = latch();
+        for (long waited; !isDone() && (waited = System.nanoTime() - start) < nanos; ) {
             if (virtual) {
                 CompletionDaemon.hurry();
             }
             long sleep = virtual ? nanos - waited : Math.min(waited / 128, LONGEST_SLEEP_NANOS);
-            if (!done.await(sleep, TimeUnit.NANOSECONDS)) {
+            if (!ended.await(sleep, TimeUnit.NANOSECONDS)) {
                 askDevice(0);
             }
         }
@@ -186,6 +192,14 @@ final class Completion {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    private synchronized CountDownLatch latch() {
+        if (latch == null) {
+            latch = new CountDownLatch(1);
+            listen(latch::countDown);
+        }
+        return latch;
     }
 
     /** Returns false if the work is not on a device yet. */

@@ -32,6 +32,9 @@ final class DeviceStream implements Route {
     private volatile long lastComplete;
     private volatile boolean closed;
 
+    /** What the completion daemon found last time. No other thread uses it. */
+    private long lastPolled;
+
     private DeviceStream(DeviceEngine engine, long handle) {
         this.engine = engine;
         this.handle = handle;
@@ -148,14 +151,21 @@ final class DeviceStream implements Route {
         CompletionDaemon.noteWorkIssued();
     }
 
-    /** Settles what is complete, and returns whether there was anything to look at. */
+    /** For the completion daemon: settles what is complete, and returns whether there was anything to look at. */
     boolean poll() {
         StreamWork oldest = unsettled.peek();
         if (oldest == null || !oldest.isIssued()) {
             return false;
         }
-        observe(() -> Native.streamPoll(handle));
+        observe(this::lastCompleteTicket);
         return true;
+    }
+
+    /** Asking the driver contends with launches for its lock, so it is asked only if nobody else has lately. */
+    private long lastCompleteTicket() {
+        long known = Native.futureSynchronize(handle, StreamWork.NOTHING_QUEUED, 0);
+        lastPolled = known > lastPolled ? known : Native.streamPoll(handle);
+        return lastPolled;
     }
 
     /** Gives {@code ticket} up to {@code nanos} to complete, and settles what is complete. */

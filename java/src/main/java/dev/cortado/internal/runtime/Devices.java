@@ -49,6 +49,9 @@ public final class Devices {
                 NativeLibrary.load();
             } else {
                 requireEnabled();
+                if (ordinal < Native.deviceCount()) {
+                    Primer.startOnce();
+                }
             }
             return DeviceEngine.open(ordinal, options);
         } catch (GpuException e) {

@@ -1,0 +1,50 @@
+package dev.cortado.internal.runtime;
+
+import dev.cortado.GpuArray;
+import dev.cortado.GpuDevice;
+import dev.cortado.GpuException;
+import dev.cortado.GpuExecutor;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Gets the Java side of a submission compiled before the application's first one. Interpreted, it costs 50 µs a call
+ * for the first few hundred calls, which is as many as a program of large kernels may ever make. So while the driver
+ * spends a third of a second making its context, a daemon runs a few hundred tiny submissions on the simulator.
+ */
+final class Primer {
+    /** HotSpot compiles a method once it has noticed 200 calls, and looks every 128. */
+    private static final int ROUNDS = 400;
+
+    private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+    private Primer() {}
+
+    static void startOnce() {
+        // A dump should hold the application's kernels and no others.
+        if (System.getProperty("cortado.dump") == null && !STARTED.getAndSet(true)) {
+            Daemons.newThread("gpu-primer", Primer::run).start();
+        }
+    }
+
+    private static void run() {
+        try (GpuExecutor simulator = GpuExecutor.open(GpuDevice.simulator());
+                GpuArray<int[]> resident = GpuArray.allocate(int[].class, 4)) {
+            for (int round = 0; round < ROUNDS; round++) {
+                int amount = round;
+                simulator.launch(() -> add(resident.array(), amount, resident.array())).get();
+                simulator.submit(() -> add(resident.array(), amount, new int[4])).get();
+                simulator.submit(() -> resident.array()[0]).get();
+            }
+        } catch (GpuException e) {
+            Cleanup.LOG.log(Level.DEBUG, "the runtime was not primed", e);
+        }
+    }
+
+    private static int[] add(int[] from, int amount, int[] to) {
+        for (int i = 0; i < to.length; i++) {
+            to[i] = from[i] + amount;
+        }
+        return to;
+    }
+}
