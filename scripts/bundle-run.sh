@@ -17,7 +17,7 @@ END
 }
 
 wrapper=()
-options=(-Xmx16g -XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED)
+options=(-Xmx16g -Dfile.encoding=UTF-8 -XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED)
 require_gpu=true
 while [[ ${1:-} == -[DX]* || ${1:-} == --sanitize* ]]; do
     case $1 in

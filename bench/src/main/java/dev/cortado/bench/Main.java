@@ -2,8 +2,17 @@ package dev.cortado.bench;
 
 import dev.cortado.GpuDevice;
 import dev.cortado.GpuExecutor;
+import dev.cortado.bench.workloads.Entry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Runs the benchmarks named by the arguments, or all of them. */
 public final class Main {
@@ -19,34 +28,44 @@ public final class Main {
             new Benchmark("compile-time", false, List.of(), CompileTime::run));
 
     private static final int ARRAY_BYTES = 1 << 30;
+    private static final String EVERY_WORKLOAD = "workloads";
 
     private Main() {}
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws IOException {
         List<String> names = new ArrayList<>(List.of(args));
         boolean listOnly = names.remove("--list");
         boolean prepareOnly = names.remove("--prepare");
-        List<String> known = ALL.stream().map(Benchmark::name).toList();
+        boolean deviceOnly = names.remove("--device-only");
+        List<String> known = new ArrayList<>(ALL.stream().map(Benchmark::name).toList());
+        known.add(EVERY_WORKLOAD);
+        Entry.ALL.forEach(entry -> known.add(entry.name()));
         if (listOnly || !known.containsAll(names)) {
             System.out.println("Benchmarks: " + String.join(" ", known));
             System.exit(listOnly ? 0 : 2);
         }
-        List<Benchmark> chosen = ALL.stream().filter(b -> names.isEmpty() || names.contains(b.name())).toList();
+        List<Benchmark> benchmarks = ALL.stream().filter(b -> names.isEmpty() || names.contains(b.name())).toList();
+        List<Entry> workloads = Entry.ALL.stream()
+                .filter(entry -> names.isEmpty() || names.contains(EVERY_WORKLOAD) || names.contains(entry.name()))
+                .toList();
         List<GpuDevice> gpus = GpuDevice.list();
         if (!gpus.isEmpty()) {
+            Set<String> programs = new TreeSet<>(workloads.isEmpty() ? List.of() : WorkloadSuite.PROGRAMS);
+            benchmarks.forEach(benchmark -> programs.addAll(benchmark.references()));
             // All at once and before any timing, so that nvcc disturbs no measurement.
-            CudaReference.build(chosen.stream().flatMap(b -> b.references().stream()).distinct().toList());
+            CudaReference.build(List.copyOf(programs));
         }
         if (!prepareOnly) {
-            System.exit(runAll(chosen, gpus) ? 0 : 1);
+            System.out.printf("%s, Java %s, %d cores. Medians by the host's clock.%n",
+                    gpus.isEmpty() ? "No GPU" : gpus.get(0).name(), Runtime.version(),
+                    Runtime.getRuntime().availableProcessors());
+            boolean benchmarksSucceeded = benchmarks.isEmpty() || runBenchmarks(benchmarks, gpus);
+            boolean workloadsSucceeded = workloads.isEmpty() || runWorkloads(workloads, gpus, deviceOnly);
+            System.exit(benchmarksSucceeded && workloadsSucceeded ? 0 : 1);
         }
     }
 
-    private static boolean runAll(List<Benchmark> benchmarks, List<GpuDevice> gpus) {
-        GpuDevice device = gpus.isEmpty() ? GpuDevice.simulator() : gpus.get(0);
-        System.out.printf("%s, Java %s, %d cores. Medians by the host's clock.%n",
-                gpus.isEmpty() ? "No GPU" : device.name(), Runtime.version(),
-                Runtime.getRuntime().availableProcessors());
+    private static boolean runBenchmarks(List<Benchmark> benchmarks, List<GpuDevice> gpus) {
         System.out.println(Row.HEADING);
         boolean succeeded = true;
         for (Benchmark benchmark : benchmarks) {
@@ -54,14 +73,49 @@ public final class Main {
                 System.out.println(benchmark.name() + ": skipped, needs a GPU");
                 continue;
             }
-            try (GpuExecutor gpu = GpuExecutor.open(device)) {
-                benchmark.body().accept(new Bench(gpu, ARRAY_BYTES, CudaReference::run, System.out::println));
-            } catch (RuntimeException e) {
-                System.out.println(benchmark.name() + ": FAILED");
-                e.printStackTrace(System.out);
-                succeeded = false;
-            }
+            succeeded &= attempt(benchmark.name(), gpus.isEmpty() ? GpuDevice.simulator() : gpus.get(0), gpu ->
+                    benchmark.body().accept(new Bench(gpu, ARRAY_BYTES, CudaReference::run, System.out::println)));
         }
         return succeeded;
+    }
+
+    /** Prints the table row by row, and writes it and its chart under build/. */
+    private static boolean runWorkloads(List<Entry> entries, List<GpuDevice> gpus, boolean deviceOnly)
+            throws IOException {
+        if (gpus.isEmpty()) {
+            System.out.println("workloads: skipped, need a GPU");
+            return true;
+        }
+        Map<String, Double> references = WorkloadSuite.measureReferences(entries);
+        System.out.printf("%nThe floor: a device copy moves %.0f GB/s, and fused multiply-adds reach %.1f TFLOP/s.%n%n",
+                1e-9 / Bench.figure(references, "copied byte"), 1e-12 / Bench.figure(references, "float operation"));
+        System.out.print(WorkloadTable.HEADING);
+        List<WorkloadResult> results = new ArrayList<>();
+        for (Entry entry : entries) {
+            attempt(entry.name(), gpus.get(0), gpu -> {
+                WorkloadResult result = new WorkloadSuite(gpu, references, deviceOnly).measure(entry, entry.size());
+                results.add(result);
+                System.out.print(WorkloadTable.row(result));
+            });
+        }
+        String rows = results.stream().map(WorkloadTable::row).collect(Collectors.joining());
+        String summary = WorkloadTable.summary(results);
+        System.out.print(summary);
+        Path directory = Files.createDirectories(Path.of("build"));
+        Files.writeString(directory.resolve("workloads.md"), WorkloadTable.HEADING + rows + summary);
+        Files.writeString(directory.resolve("workloads.svg"), WorkloadChart.draw(gpus.get(0).name(), results));
+        return results.size() == entries.size();
+    }
+
+    /** Runs one measurement on an executor of its own. A failure is printed, and the others still run. */
+    private static boolean attempt(String name, GpuDevice device, Consumer<GpuExecutor> measurement) {
+        try (GpuExecutor gpu = GpuExecutor.open(device)) {
+            measurement.accept(gpu);
+            return true;
+        } catch (RuntimeException e) {
+            System.out.println(name + ": FAILED");
+            e.printStackTrace(System.out);
+            return false;
+        }
     }
 }

@@ -1,4 +1,5 @@
 // From the source of a small kernel to its result on the host, through NVRTC. The kernels are those of FirstResult.java.
+// Link with -lcuda -lnvrtc
 #include <numeric>
 #include <string>
 

@@ -1,4 +1,5 @@
 // The cost of launching a tiny kernel, through the driver API. Arguments: the array's length, and the launches in a batch.
+// Link with -lcuda
 #include <cuda.h>
 
 #include "bench.cuh"

@@ -217,14 +217,18 @@ class ControlFlowTest extends DeviceTest {
 
     @Test
     void finallyRunsOnEveryPath() {
-        int[] marks = new int[N];
         same(() -> ints(N, i -> {
-            try {
-                if (values[i] < 0) return 0;
-                return values[i] >> 1;
-            } finally {
-                marks[i] += 3;
+            int total = 0;
+            for (int k = 0; k < 4; k++) {
+                try {
+                    if (values[i] >> k == -1) break;
+                    if ((values[i] >> k & 1) == 0) continue;
+                    total += k;
+                } finally {
+                    total *= 3;
+                }
             }
+            return total;
         }));
     }
 }
