@@ -11,6 +11,7 @@ mod optimise;
 mod refusals;
 mod report;
 mod simplify;
+mod tiles;
 
 use cortado_ir::{Program, Refusal, SourceMap};
 use cortado_plan::Plan;

@@ -50,7 +50,7 @@ impl Report {
     pub fn parallel(&mut self, nest: &Nest, choice: &Choice, reductions: &[Reduction]) {
         let root = self.mark();
         self.untuned = Some(root);
-        for id in nest.shape.loops.all().map(|it| it.id) {
+        for id in nest.shape.loops.preorder(nest.root) {
             let axis = choice.levels.iter().find(|level| level.id == id).and_then(|level| level.axis);
             let fate = axis.map_or_else(
                 || "sequential in each thread".to_owned(),
@@ -76,8 +76,16 @@ impl Report {
     }
 
     /// Adds how the first choice's kernels are tuned.
-    pub fn tuned(&mut self, lanes: Option<u32>, has_bins: bool, proved_checks: usize, checks: usize) {
+    pub fn tuned(
+        &mut self,
+        tiling: Option<&str>,
+        lanes: Option<u32>,
+        has_bins: bool,
+        proved_checks: usize,
+        checks: usize,
+    ) {
         let Some(line) = self.untuned.take().and_then(|at| self.lines.get_mut(at)) else { return };
+        line.details.extend(tiling.map(|tiling| format!("where the loops are long: {tiling}")));
         line.details.extend(has_bins.then(|| "bins are kept in shared memory where they fit".to_owned()));
         line.details.extend(lanes.map(|lanes| format!("16-byte accesses, {lanes} iterations to a thread")));
         line.details
@@ -87,8 +95,8 @@ impl Report {
     pub fn search(&mut self, nest: &Nest, has_effects: bool) {
         let rest = has_effects.then(|| "the iterations before that one run as follows".to_owned());
         self.add(nest, nest.root, "parallel search for the first iteration that leaves", rest.into_iter().collect());
-        for inner in nest.shape.loops.all().skip(1).filter(|_| !has_effects) {
-            self.add(nest, inner.id, "sequential in each thread", Vec::new());
+        for id in nest.shape.loops.preorder(nest.root).into_iter().skip(1).filter(|_| !has_effects) {
+            self.add(nest, id, "sequential in each thread", Vec::new());
         }
     }
 

@@ -4,7 +4,7 @@ use cortado_ir::{AtomicOp, BinaryOp, Block, Op, Origins, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::Nest;
-use super::poly::Poly;
+use super::poly::{Poly, Var};
 use crate::edit::{Uses, instructions};
 use crate::loops::LoopId;
 
@@ -36,6 +36,20 @@ pub struct Accumulation {
 impl Access {
     pub fn writes(&self) -> bool {
         self.stored.is_some()
+    }
+
+    fn stride(&self, id: LoopId) -> Option<u32> {
+        self.index.coefficient(Var::Counter(id)).as_constant().map(i32::unsigned_abs)
+    }
+
+    /// Whether successive iterations of a rectangular loop touch neighbouring elements.
+    pub fn is_adjacent_along(&self, id: LoopId) -> bool {
+        self.stride(id) == Some(1)
+    }
+
+    /// Whether they may touch elements so far apart that a warp's accesses do not coalesce.
+    pub fn jumps_along(&self, id: LoopId) -> bool {
+        self.stride(id).is_none_or(|stride| stride >= 16)
     }
 }
 

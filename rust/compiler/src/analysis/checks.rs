@@ -53,6 +53,14 @@ impl Nest {
         }
     }
 
+    /// A host condition under which a value, linear in the counters, is computed with no overflow.
+    pub fn never_wraps(&mut self, value: Value) -> Option<Value> {
+        let sweep = Some(self.sweep_unguarded(value)).filter(|sweep| sweep.is_bounded())?;
+        let mut b = self.host();
+        let high = sweep.ends(&mut b).1;
+        Some(b.compare_with(Cond::Le, high, i32::MAX.into()))
+    }
+
     /// A host condition under which `0 <= index < length` whenever `block` runs.
     pub fn prove_within(&mut self, index: &Poly, block: Block, length: Value) -> Option<Value> {
         let sweep = Some(self.sweep(index, block)).filter(|sweep| sweep.is_bounded())?;

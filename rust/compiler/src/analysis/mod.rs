@@ -17,6 +17,6 @@ mod streams;
 pub use access::Access;
 pub use dependence::{Guard, Sharing};
 pub use nest::Nest;
-pub use poly::Var;
+pub use poly::{Poly, Var};
 pub use reduction::{Combine, Reduction};
 pub use streams::{Stream, Vectors};

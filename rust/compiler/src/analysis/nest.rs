@@ -88,8 +88,13 @@ impl Nest {
         self.counted.get(&id).is_some_and(|it| self.func.ty(it.variable().param) == Type::I32)
     }
 
+    /// [`Nest::trip`] with nothing left to build, as it is once the nest is made.
+    pub fn known_trip(&self, id: LoopId) -> Option<Trip> {
+        *self.trips.get(&id)?
+    }
+
     pub fn constant_trip(&self, id: LoopId) -> Option<i64> {
-        self.func.int(self.trips.get(&id).copied()??.count)
+        self.func.int(self.known_trip(id)?.count)
     }
 
     pub fn checks(&self) -> Vec<(Block, Value)> {

@@ -57,12 +57,16 @@ impl Poly {
 
     /// None if the product is not linear.
     pub fn times(&self, other: &Poly) -> Option<Poly> {
-        let mut pairs = self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b)));
-        pairs.try_fold(Poly::default(), |sum, (((x, xs), a), ((y, ys), b))| {
+        let product = (self.is_invariant() || other.is_invariant()).then(|| self.product(other))?;
+        product.0.keys().all(|(_, values)| values.len() <= MAX_DEGREE).then_some(product)
+    }
+
+    fn product(&self, other: &Poly) -> Poly {
+        let pairs = self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b)));
+        pairs.fold(Poly::default(), |sum, (((x, xs), a), ((y, ys), b))| {
             let mut values: Values = xs.iter().chain(ys).copied().collect();
             values.sort_unstable();
-            (x.and(*y).is_none() && values.len() <= MAX_DEGREE)
-                .then(|| sum.with((x.or(*y), values), a.wrapping_mul(*b)))
+            sum.with((x.or(*y), values), a.wrapping_mul(*b))
         })
     }
 
@@ -104,21 +108,31 @@ impl Poly {
         self.0.keys().all(is_number).then(|| self.0.values().sum())
     }
 
+    pub fn constant_term(&self) -> i32 {
+        self.0.get(&(None, Values::new())).copied().unwrap_or(0)
+    }
+
+    /// Puts an invariant polynomial in the place of each variable.
+    pub fn substituted(&self, value_of: impl Fn(Var) -> Poly) -> Poly {
+        let term = |var: Var| self.coefficient(var).product(&value_of(var));
+        self.vars().into_iter().fold(self.base(), |sum, var| sum.plus(&term(var)))
+    }
+
     /// 1 or -1 if this is an invariant plus or minus `var`.
     pub fn unit_stride(&self, var: Var) -> Option<i32> {
         self.coefficient(var).as_constant().filter(|stride| matches!(stride, 1 | -1) && self.vars() == [var])
     }
 
-    /// Builds the `I32` value of an invariant polynomial.
+    /// Builds the `I32` value of an invariant polynomial, its constant last.
     pub fn build(&self, b: &mut Builder) -> Value {
         debug_assert!(self.is_invariant());
-        self.0.iter().fold(b.i32(0), |sum, ((_, values), &factor)| {
+        self.0.iter().rev().fold(b.i32(0), |sum, ((_, values), &factor)| {
             let product = values.iter().fold(b.i32(1), |product, &value| {
                 let value = b.convert(Type::I32, value);
                 b.mul(product, value)
             });
             let term = b.binary_with(BinaryOp::Mul, product, factor.into());
-            b.add(term, sum)
+            b.add(sum, term)
         })
     }
 

@@ -6,10 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{ValueMap, block_like, instructions};
 
 /// Values and blocks that it has no entry for stay as they are, which suits a copy within one function.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Copier {
     pub values: ValueMap,
     pub blocks: FxHashMap<Block, Block>,
+    /// Instructions that are not copied, and what stands for each.
+    pub provided: ValueMap,
 }
 
 impl Copier {
@@ -27,6 +29,19 @@ impl Copier {
         }
     }
 
+    pub fn copy_instruction(&mut self, b: &mut Builder, from: &Function, value: Value) {
+        let inst = &from[value];
+        let copy = self.provided.get(&value).copied().unwrap_or_else(|| {
+            let args: Values = inst.args.iter().map(|&arg| self.value(b.func, from, arg)).collect();
+            Builder { func: b.func, block: b.block, loc: inst.loc, fast: inst.fast }.op(inst.op, inst.ty, &args)
+        });
+        self.record(b.func, from, value, copy);
+    }
+
+    pub fn copy_instructions(&mut self, b: &mut Builder, from: &Function, block: Block) {
+        from[block].insts.iter().for_each(|&value| self.copy_instruction(b, from, value));
+    }
+
     /// Copies blocks given in reverse postorder, and gives the copy of the first.
     pub fn copy(&mut self, to: &mut Function, from: &Function, region: &[Block]) -> Block {
         for &block in region {
@@ -40,12 +55,7 @@ impl Copier {
         }
         for &block in region {
             let copy = self.blocks[&block];
-            for &value in &from[block].insts {
-                let inst = &from[value];
-                let args: Values = inst.args.iter().map(|&arg| self.value(to, from, arg)).collect();
-                let new = Builder { func: to, block: copy, loc: inst.loc, fast: inst.fast }.op(inst.op, inst.ty, &args);
-                self.record(to, from, value, new);
-            }
+            self.copy_instructions(&mut Builder::at(to, copy), from, block);
             let mut end = from[block].end.clone();
             end.map_uses(|value| self.value(to, from, value));
             end.edges_mut()

@@ -19,7 +19,7 @@ pub use reduce::State;
 
 use crate::analysis::{Access, Nest, Reduction, Vectors};
 use crate::edit::{Uses, ValueMap, extract};
-use crate::loops::LoopId;
+use crate::loops::{LoopId, hoist_all};
 use crate::optimise::{Unrolling, flatten};
 use crate::simplify::{simplify, sink};
 
@@ -135,12 +135,16 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
 }
 
 /// Makes a kernel of everything that `start` reaches, and gives the host values that it needs.
-fn finish_kernel(mut draft: Function, start: Block, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
+pub fn finish_kernel(mut draft: Function, start: Block, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
     draft[Function::ENTRY] = Default::default();
     Builder::at(&mut draft, Function::ENTRY).jump(start, &[]);
     let (mut function, inputs) = extract(&draft, &Cfg::new(&draft).order, &[]);
     simplify(&mut function);
     flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
+    // Other kernels keep the loops of the source, from which everything invariant has moved already.
+    if matches!(geometry, Geometry::Blocks { .. }) {
+        hoist_all(&mut function);
+    }
     sink(&mut function);
 
     let uses = Uses::new(&function, &Cfg::new(&function));

@@ -57,6 +57,11 @@ impl Loops {
         self.loops.values()
     }
 
+    /// A loop, and then each loop inside it followed by those inside that.
+    pub fn preorder(&self, id: LoopId) -> Vec<LoopId> {
+        std::iter::once(id).chain(self.loops[id].children.iter().flat_map(|&child| self.preorder(child))).collect()
+    }
+
     pub fn innermost(&self, block: Block) -> Option<LoopId> {
         self.innermost[block]
     }

@@ -19,6 +19,11 @@ use crate::simplify::simplify;
 /// A round can expose more in the loop around it, and deeper nests than this are rare.
 const MAX_ROUNDS: usize = 5;
 
+pub fn hoist_all(func: &mut Function) {
+    let mut shape = Shape::new(func);
+    hoist::hoist_invariants(func, &mut shape);
+}
+
 /// Afterwards each loop has what [`Shape`] promises, its invariant arithmetic stands outside it, each induction
 /// variable advances by one addition, and a counted loop has its test at the top.
 pub fn normalise(func: &mut Function, source: &mut SourceMap) -> Shape {

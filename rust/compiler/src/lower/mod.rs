@@ -11,6 +11,7 @@ mod outline;
 mod search;
 mod sequential;
 mod slots;
+mod tiled;
 mod variants;
 
 use cortado_ir::{Block, Builder, Cfg, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};

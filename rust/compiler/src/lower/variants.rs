@@ -1,12 +1,12 @@
 //! The kernels for one choice of threads, from the fastest to the one that checks everything. The driver compiles
 //! only those that are launched.
 
-use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Elem, Op, Refusal, Type, Value};
+use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Elem, Function, Op, Refusal, Type, Value};
 
 use super::Lowering;
 use super::mapping::Choice;
 use crate::analysis::{Nest, Reduction};
-use crate::edit::when;
+use crate::edit::{call, when};
 use crate::kernel::{self, Bins, Built, FaultSink, Mapping, PrivateArray, State, Variant};
 use crate::refusals;
 
@@ -50,6 +50,15 @@ impl Lowering {
         ];
 
         let mut at = discard_covered(nest, choice, at);
+        let tiled = self.tiled(nest, choice, shared);
+        if let Some((attempt, _)) = &tiled {
+            let (args, mut b) = (nest.func.params().to_vec(), Builder::at(&mut nest.func, at));
+            let no = b.bool(false);
+            let is_done = when(&mut b, *proved, &[no], |b| call(b, attempt, &args).expect("the attempt answers"))[0];
+            let is_left = b.not(is_done);
+            b.continue_if(is_left, Edge::new(launched, &[]));
+            at = b.block;
+        }
         for (kind, guard, variant) in ladder.into_iter().flatten() {
             let (chosen, next, name) = (nest.func.add_block(), nest.func.add_block(), self.kernel_name(nest, kind));
             if nest.func.bits(guard) == Some(0) {
@@ -71,6 +80,7 @@ impl Lowering {
             at = next;
         }
         self.report.tuned(
+            tiled.map(|it| it.1),
             vectors.as_ref().map(|it| it.lanes),
             bins.is_some(),
             proved_checks.len(),
@@ -86,8 +96,7 @@ impl Lowering {
         built: Built,
         shape: [Value; 4],
     ) -> Result<(), Refusal> {
-        let words: usize = built.inputs.iter().map(|&input| 1 + usize::from(nest.func.ty(input).is_array())).sum();
-        if words > MAX_PARAMETER_WORDS {
+        if !fits_parameters(&nest.func, &built.inputs) {
             return Err(refusals::too_many_inputs(
                 MAX_PARAMETER_WORDS / 2,
                 nest.func[nest.shape.header(nest.root)].loc,
@@ -100,6 +109,10 @@ impl Lowering {
         b.effect(Op::Launch(self.add_kernel(built.kernel)), &[&shape[..], &built.inputs].concat());
         Ok(())
     }
+}
+
+pub fn fits_parameters(func: &Function, inputs: &[Value]) -> bool {
+    inputs.iter().map(|&input| 1 + usize::from(func.ty(input).is_array())).sum::<usize>() <= MAX_PARAMETER_WORDS
 }
 
 /// The extent along each axis, and the shared bytes.

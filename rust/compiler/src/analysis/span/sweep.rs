@@ -90,6 +90,11 @@ impl Nest {
         self.sweep_at(poly, &self.place(block))
     }
 
+    /// What a value would sweep if no branch stood in its way.
+    pub fn sweep_unguarded(&mut self, value: Value) -> Sweep {
+        self.sweep_under(&self.poly(value), &[], &self.place(self.shape.homes[value]))
+    }
+
     /// Longer sums come first, and `!=` last since it only trims an end.
     pub(super) fn constraints(&self, facts: &Facts) -> Vec<Constraint> {
         let constraint = |&relation: &Relation| {
