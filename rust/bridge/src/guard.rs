@@ -17,7 +17,7 @@ pub enum Error {
     /// Becomes an `IllegalStateException`.
     #[error("{0}")]
     State(String),
-    /// Becomes a `GpuException`; `kind` is the name of a `GpuException.Kind`.
+    /// Becomes a `GpuException`; `kind` is the name of a `GpuException.Kind`, and for a rejection a space and its reason.
     #[error("{message}")]
     Gpu { kind: &'static str, message: String },
     /// Leaves a pending Java exception as it is, and otherwise becomes an internal `GpuException`.

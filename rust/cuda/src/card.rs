@@ -25,6 +25,8 @@ pub fn list() -> Result<Vec<DeviceInfo>> {
 pub(crate) struct Card {
     pub device: sys::CUdevice,
     pub info: DeviceInfo,
+    /// For one block, once its kernel has asked.
+    pub max_shared_bytes: u32,
     /// Kept for the life of the process, since making one takes a third of a second.
     context: OnceLock<PrimaryContext>,
 }
@@ -110,7 +112,8 @@ fn describe(ordinal: i32) -> Result<Card> {
             attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         ),
     };
-    Ok(Card { device, info, context: OnceLock::new() })
+    let max_shared_bytes = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+    Ok(Card { device, info, max_shared_bytes, context: OnceLock::new() })
 }
 
 fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<u32> {

@@ -55,7 +55,8 @@ impl Device for CudaDevice {
     }
 
     fn load(&self, kernel: &Kernel) -> Result<Arc<dyn LoadedKernel>> {
-        Ok(Arc::new(Module::load(self.pool.context, kernel)?))
+        self.card.info.require_features(kernel)?;
+        Ok(Arc::new(Module::load(self.pool.context, kernel, self.card.max_shared_bytes)?))
     }
 
     fn trim(&self) {

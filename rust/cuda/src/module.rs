@@ -20,11 +20,12 @@ pub(crate) struct Module {
     module: usize,
     function: usize,
     occupancy: Occupancy,
+    max_shared_bytes: u32,
     shared_bytes_allowed: AtomicU32,
 }
 
 impl Module {
-    pub fn load(context: PrimaryContext, kernel: &Kernel) -> Result<Self> {
+    pub fn load(context: PrimaryContext, kernel: &Kernel, max_shared_bytes: u32) -> Result<Self> {
         let text = |text: String| CString::new(text).map_err(|error| Error::Internal(error.to_string()));
         let (ptx, name) = (text(cortado_ptx::module(kernel))?, text(kernel.name.clone())?);
         context.bind()?;
@@ -32,6 +33,7 @@ impl Module {
             context,
             module: compile(&ptx)? as usize,
             function: 0,
+            max_shared_bytes,
             occupancy: Occupancy { block_threads: 0, resident_blocks: 0 },
             shared_bytes_allowed: AtomicU32::new(DEFAULT_SHARED_BYTES),
         };
@@ -82,6 +84,10 @@ fn compile(ptx: &CStr) -> Result<sys::CUmodule> {
 }
 
 impl LoadedKernel for Module {
+    fn max_shared_bytes(&self) -> u32 {
+        self.max_shared_bytes
+    }
+
     fn occupancy(&self) -> Occupancy {
         self.occupancy
     }

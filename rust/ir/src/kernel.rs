@@ -26,6 +26,8 @@ pub enum Geometry {
     /// The extent along x is a number of blocks, each a row of exactly `threads`. The assembler leaves registers for
     /// `resident` of them on a multiprocessor.
     Blocks { threads: u32, resident: u32 },
+    /// The extent along each axis is `blocks << 32 | threads`.
+    Exact { max_threads: u32 },
 }
 
 /// Each scalar parameter is passed as one 8-byte word, and each array as two: its address, then its length.
@@ -56,7 +58,9 @@ impl Kernel {
     pub fn max_block_threads(&self) -> u32 {
         match self.geometry {
             Geometry::Covering => COVERING_THREADS,
-            Geometry::Resident { max_threads: threads } | Geometry::Blocks { threads, .. } => threads,
+            Geometry::Exact { max_threads: threads }
+            | Geometry::Resident { max_threads: threads }
+            | Geometry::Blocks { threads, .. } => threads,
         }
     }
 
@@ -66,6 +70,9 @@ impl Kernel {
         let block = block_for(extent, threads);
         let mut blocks_left = match self.geometry {
             Geometry::Covering => u64::MAX,
+            Geometry::Exact { .. } => {
+                return LaunchShape { grid: extent.map(|it| (it >> 32) as u32), block: extent.map(|it| it as u32) };
+            }
             Geometry::Blocks { threads, .. } => {
                 return LaunchShape { grid: [extent[0] as u32, 1, 1], block: [threads, 1, 1] };
             }

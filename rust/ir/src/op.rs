@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; [`crate::eval`] defines the arithmetic.
 
-use crate::{KernelId, SiteId};
+use crate::{GridOp, KernelId, SiteId};
 
 /// Declares an enum whose variants each have a name in the text form.
 macro_rules! named {
@@ -22,6 +22,8 @@ macro_rules! named {
         }
     };
 }
+
+pub(crate) use named;
 
 named! {
     /// Two operands and a result of one type, with Java's meaning. A shift's count is an `I32`, and is masked.
@@ -78,6 +80,10 @@ named! {
         ReverseBits = "brev",
         ToByte = "tobyte",
         ToShort = "toshort",
+        /// From the bits of a half, in the low end of an `I32`, to those of a float.
+        FromHalf = "fromhalf",
+        /// From the bits of a float to those of the nearest half, without a sign extension.
+        ToHalf = "tohalf",
         /// The hardware's approximation, on `F32` and for fast math only, as are the next three.
         FastSin = "fastsin",
         FastCos = "fastcos",
@@ -186,6 +192,7 @@ pub enum Op {
     /// `[length]`: a view of storage for this many elements that belongs to the thread and the instruction. It
     /// starts undefined.
     PrivateArray(u32),
+    Grid(GridOp),
 
     /// Host code only, like everything below. `[x, y, z, shared_bytes, arguments...]`, the extents being `I64`.
     Launch(KernelId),
@@ -219,16 +226,24 @@ impl Op {
     }
 
     pub fn is_load(self) -> bool {
-        matches!(self, Op::Load | Op::LoadConstant | Op::LoadVolatile | Op::LoadVector | Op::LoadAdjacent)
+        matches!(self, Op::Grid(op) if op.loads_matrices())
+            || matches!(self, Op::Load | Op::LoadConstant | Op::LoadVolatile | Op::LoadVector | Op::LoadAdjacent)
     }
 
     pub fn is_store(self) -> bool {
-        matches!(self, Op::Store | Op::StoreVector | Op::Atomic(_))
+        matches!(self, Op::Store | Op::StoreVector | Op::Atomic(_) | Op::Grid(GridOp::Fetch(_) | GridOp::Copy))
+    }
+
+    /// Whether other threads' writes, or a copy's, may be seen after it.
+    pub fn publishes(self) -> bool {
+        matches!(self, Op::Barrier | Op::Grid(GridOp::AwaitCopies))
     }
 
     /// Whether it must stay even when nothing uses its result.
     pub fn has_effect(self) -> bool {
         use Op::*;
-        self.is_store() || matches!(self, Check(_) | Barrier | ShuffleDown | Shuffle | Launch(_) | Discard | Confirm)
+        self.is_store()
+            || matches!(self, Grid(op) if op != GridOp::NewShared && !op.loads_matrices())
+            || matches!(self, Check(_) | Barrier | ShuffleDown | Shuffle | Launch(_) | Discard | Confirm)
     }
 }

@@ -78,6 +78,9 @@ fn parse_heading(text: &str) -> Option<(&str, Option<Geometry>)> {
         ["kernel", name, "blocks", threads, resident] => {
             Some((name, Some(Geometry::Blocks { threads: threads.parse().ok()?, resident: resident.parse().ok()? })))
         }
+        ["kernel", name, "exact", threads] => {
+            Some((name, Some(Geometry::Exact { max_threads: threads.parse().ok()? })))
+        }
         ["kernel", name, "resident", threads] => {
             Some((name, Some(Geometry::Resident { max_threads: threads.parse().ok()? })))
         }
@@ -194,6 +197,7 @@ fn parse_op(text: &str) -> Option<Op> {
         Some(("block", axis)) => Axis::named(axis).map(Op::BlockIndex),
         Some(("blocksize", axis)) => Axis::named(axis).map(Op::BlockSize),
         Some(("gridsize", axis)) => Axis::named(axis).map(Op::GridSize),
+        Some(("grid", op)) => crate::GridOp::named(op).map(Op::Grid),
         Some(("lane", lane)) => lane.parse().ok().map(Op::Lane),
         Some(("atomic", op)) => AtomicOp::named(op).map(Op::Atomic),
         Some(("private", capacity)) => capacity.parse().ok().map(Op::PrivateArray),

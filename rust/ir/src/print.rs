@@ -48,6 +48,7 @@ impl Display for Op {
             Op::BlockIndex(axis) => write!(f, "block.{}", axis.name()),
             Op::BlockSize(axis) => write!(f, "blocksize.{}", axis.name()),
             Op::GridSize(axis) => write!(f, "gridsize.{}", axis.name()),
+            Op::Grid(op) => write!(f, "grid.{}", op.name()),
             Op::Lane(lane) => write!(f, "lane.{lane}"),
             Op::Atomic(op) => write!(f, "atomic.{}", op.name()),
             Op::PrivateArray(capacity) => write!(f, "private.{capacity}"),
@@ -114,6 +115,7 @@ impl Display for Function {
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.geometry {
+            Geometry::Exact { max_threads } => writeln!(f, "kernel {} exact {max_threads}", self.name)?,
             Geometry::Covering => writeln!(f, "kernel {}", self.name)?,
             Geometry::Blocks { threads, resident } => writeln!(f, "kernel {} blocks {threads} {resident}", self.name)?,
             Geometry::Resident { max_threads } => writeln!(f, "kernel {} resident {max_threads}", self.name)?,

@@ -124,6 +124,15 @@ impl SourceMap {
         std::iter::successors(self.locs[loc].as_ref(), |(_, caller)| self.locs[*caller].as_ref()).map(|link| &link.0)
     }
 
+    /// The innermost call on the way to `loc` that is in the user's code and not in `KernelContext`.
+    pub fn user_loc(&self, loc: Loc) -> Loc {
+        match self.locs.get(loc) {
+            Some(Some((frame, caller))) if frame.is_grid_library() => self.user_loc(*caller),
+            Some(_) => loc,
+            None => Loc::UNKNOWN,
+        }
+    }
+
     pub fn position(&self, loc: Loc) -> String {
         self.frames(loc).next().map_or_else(|| "Unknown Source".to_owned(), Frame::position)
     }

@@ -123,6 +123,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Check(_), [Bool, I32, I32]) | (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
         (Op::Launch(_), [I64, I64, I64, I32, ..]) => ty == Void,
         (Op::FaultRecord, []) => ty == Array(Elem::Long),
+        (Op::Grid(op), _) => op.well_typed(ty, args),
         (Op::LaunchCount, []) => ty == I64,
         (Op::Apart, _) => ty == Bool && args.len() > 1 && args.len() % 3 == 1 && args.iter().all(|&arg| arg == I64),
         (Op::FaultFlag, []) => ty == Array(Elem::Int),
@@ -147,7 +148,7 @@ fn unary_result(op: UnaryOp, ty: Type) -> Option<Type> {
         Sqrt | Floor | Ceil | Rint => ty.is_float(),
         BitCount | LeadingZeros => return ty.is_int().then_some(Type::I32),
         ReverseBits => ty.is_int(),
-        ToByte | ToShort => ty == Type::I32,
+        ToByte | ToShort | FromHalf | ToHalf => ty == Type::I32,
         FastSin | FastCos | FastExp2 | FastLog2 => ty == Type::F32,
     };
     takes.then_some(ty)

@@ -18,6 +18,13 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// The record of a fault whose ordinal is 0.
+    pub fn encode(self, launch: u64) -> [u64; FAULT_RECORD_WORDS] {
+        let fields = [self.site.as_u32(), self.details[0] as u32, self.details[1] as u32];
+        let chunk = |at: usize| u64::from((fields[at / 2] >> (at as u32 % 2 * FAULT_CHUNK_BITS)) as u16);
+        std::array::from_fn(|word| !word.checked_sub(1).map_or(launch, chunk))
+    }
+
     pub fn decode(record: &[u64; FAULT_RECORD_WORDS]) -> Option<Fault> {
         let chunk = |word: usize| u32::from(!record[word] as u16);
         let [site, a, b] = [1, 3, 5].map(|word| chunk(word) | chunk(word + 1) << FAULT_CHUNK_BITS);

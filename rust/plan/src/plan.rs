@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cortado_ir::{Cfg, Elem, Function, Kernel, Module, Op, Origins, ParseError, SourceMap, Value};
+use cortado_ir::{Cfg, Elem, Function, GridOp, Kernel, Module, Op, Origins, ParseError, SourceMap, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::code::Code;
@@ -90,7 +90,10 @@ fn accesses(func: &Function, kernels: &[Vec<Access>]) -> Vec<Access> {
             let params = kernels.get(kernel.index()).into_iter().flatten();
             inst.args[4..].iter().zip(params).for_each(|(&arg, &access)| note(arg, access));
         } else if inst.op.is_load() || inst.op.is_store() {
-            let reads = inst.op.is_load() || matches!(inst.op, Op::Atomic(_));
+            let reads = inst.op.is_load() || matches!(inst.op, Op::Atomic(_) | Op::Grid(GridOp::Fetch(_)));
+            if inst.op == Op::Grid(GridOp::Copy) {
+                note(inst.args[2], Access { reads: true, writes: false });
+            }
             note(inst.args[0], Access { reads, writes: inst.op.is_store() });
         }
     }

@@ -90,6 +90,8 @@ impl Writer<'_> {
             UnaryOp::Rint => format!("cvt.rni.{class}.{class}"),
             UnaryOp::ToByte => "cvt.s32.s8".into(),
             UnaryOp::ToShort => "cvt.s32.s16".into(),
+            UnaryOp::FromHalf => "cvt.f32.f16".into(),
+            UnaryOp::ToHalf => "cvt.rn.f16.f32".into(),
             UnaryOp::FastSin => "sin.approx.f32".into(),
             UnaryOp::FastCos => "cos.approx.f32".into(),
             UnaryOp::FastExp2 => "ex2.approx.f32".into(),

@@ -16,7 +16,8 @@ impl Writer<'_> {
         let value = self.scalar(inst.args[2]);
         let class = value.class();
         if class == Class::F32 && space != Space::Shared && !inst.fast {
-            return self.add_keeping_subnormals(space.suffix(), &address, value);
+            self.add_keeping_subnormals(space.suffix(), &address, value);
+            return;
         }
         let operation = match op {
             AtomicOp::Add => format!("add.{}", class.unsigned()),
@@ -28,16 +29,19 @@ impl Writer<'_> {
     }
 
     /// In global memory the hardware's float addition flushes subnormals, so tiny addends go by compare-and-swap.
-    fn add_keeping_subnormals(&mut self, space: &str, address: &str, addend: Operand) {
+    /// Gives the old value; the assembler does not wait for one that nothing uses.
+    pub fn add_keeping_subnormals(&mut self, space: &str, address: &str, addend: Operand) -> Operand {
         let [retry, done] = ["retry", "added"].map(|purpose| self.new_label(purpose));
         let magnitude = self.compute(Class::F32, "abs.f32", &[&addend]);
         let tiny = self.test("lt", magnitude, SAFE_ADDEND);
-        emit!(self, "@!{tiny} red{space}.add.f32 {address}, {addend}");
+        let old = self.new_register(Class::F32);
+        emit!(self, "@!{tiny} atom{space}.add.f32 {old}, {address}, {addend}");
         emit!(self, "@!{tiny} bra {done}");
 
         let found = self.compute(Class::B32, format_args!("ld.volatile{space}.b32"), &[&address]);
         self.label(&retry);
         let expected = self.copy(found);
+        emit!(self, "mov.b32 {old}, {expected}");
         let sum = self.compute(Class::B32, "add.rn.f32", &[&expected, &addend]);
         // Adding zero is common, and should not contend.
         let unchanged = self.test("eq", sum, expected);
@@ -46,5 +50,6 @@ impl Writer<'_> {
         let lost = self.test("ne", found, expected);
         emit!(self, "@{lost} bra {retry}");
         self.label(&done);
+        old
     }
 }

@@ -15,6 +15,7 @@ mod array;
 mod atomic;
 mod control;
 mod division;
+mod grid;
 mod memory;
 mod narrow;
 mod operand;
@@ -27,8 +28,17 @@ use cortado_ir::{Geometry, Kernel};
 
 use crate::writer::Writer;
 
-/// The first version that knows sm_70, so that every driver for such a card accepts it.
-const HEADER: &str = ".version 6.0\n.target sm_70\n.address_size 64\n";
+/// The oldest target and version that have all that the kernel uses, so that the most cards and drivers accept it.
+fn header(kernel: &Kernel) -> String {
+    let (major, minor) = kernel.newest_feature().map_or((7, 0), |feature| feature.capability);
+    let version = match (major, minor) {
+        (7, 0) => "6.0",
+        (7, _) => "6.5",
+        (8, 0) => "7.0",
+        _ => "8.4",
+    };
+    format!(".version {version}\n.target sm_{major}{minor}\n.address_size 64\n")
+}
 
 /// A module whose one entry is named as the kernel is. Equal kernels give equal text, however their values are
 /// numbered, because the driver's disk cache keys on it.
@@ -40,7 +50,7 @@ pub fn module(kernel: &Kernel) -> String {
     let words = writer.load_parameters();
     writer.blocks();
 
-    let mut text = format!("{HEADER}\n");
+    let mut text = header(kernel) + "\n";
     if writer.uses_shared_memory {
         text += &format!(".extern .shared .align 16 .b8 {}[];\n\n", array::SHARED_MEMORY);
     }

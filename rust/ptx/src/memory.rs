@@ -30,7 +30,7 @@ impl Transfer {
     }
 }
 
-fn list(registers: &[Operand]) -> String {
+pub(crate) fn list(registers: &[Operand]) -> String {
     let names = registers.iter().map(Operand::to_string).collect::<Vec<_>>().join(", ");
     if registers.len() == 1 { names } else { format!("{{{names}}}") }
 }

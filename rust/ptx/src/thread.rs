@@ -6,7 +6,7 @@ use crate::operand::{Class, Operand};
 use crate::writer::Writer;
 
 const LAST_LANE: u32 = 31;
-const ALL_LANES: &str = "0xffffffff";
+pub(crate) const ALL_LANES: &str = "0xffffffff";
 
 impl Writer<'_> {
     pub fn special_register(&mut self, name: &str, axis: Axis) -> Operand {

@@ -138,6 +138,7 @@ impl<'f> Writer<'f> {
             Op::Length => smallvec![self.parts(args[0])[1]],
             Op::SharedArray => self.shared_array(args[0], args[1]),
             Op::PrivateArray(capacity) => self.private_array(inst, capacity),
+            Op::Grid(op) => self.grid_operation(op, inst),
             op if op.is_load() => self.load(inst),
             Op::Lane(lane) => smallvec![self.lane(args[0], lane, Extension::AsLoaded)],
             Op::Store | Op::StoreVector => return self.store(args[0], args[1], &args[2..]),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cortado_ir::{Kernel, LaunchShape, Occupancy};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// An address on the device, or in pinned host memory, which the device sees at the host's address.
 pub type Address = u64;
@@ -16,6 +16,16 @@ pub struct DeviceInfo {
     pub name: String,
     pub memory_bytes: u64,
     pub compute_capability: (u32, u32),
+}
+
+impl DeviceInfo {
+    /// Fails if the kernel uses an instruction that the card lacks.
+    pub fn require_features(&self, kernel: &Kernel) -> Result<()> {
+        let (found, device) = (self.compute_capability, self.name.clone());
+        let missing = kernel.newest_feature().filter(|feature| feature.capability > found);
+        missing
+            .map_or(Ok(()), |it| Err(Error::MissingFeature { feature: it.name, needed: it.capability, found, device }))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +99,9 @@ pub trait Event: Any + Send + Sync {
 
 pub trait LoadedKernel: Any + Send + Sync {
     fn occupancy(&self) -> Occupancy;
+
+    /// The most shared memory that one block may have.
+    fn max_shared_bytes(&self) -> u32;
 }
 
 /// Page-locked host memory, freed on drop.

@@ -18,6 +18,10 @@ pub enum Error {
     /// The driver refused one call, and the device still works.
     #[error("{0}")]
     Driver(String),
+    #[error("a block needs {needed} bytes of shared memory or more, and {device} allows {limit}")]
+    TooMuchSharedMemory { needed: u32, limit: u32, device: String },
+    #[error("{feature} need compute capability {}.{}, and {device} has {}.{}", .needed.0, .needed.1, .found.0, .found.1)]
+    MissingFeature { feature: &'static str, needed: (u32, u32), found: (u32, u32), device: String },
     #[error("the executor was closed while the device was stuck")]
     Abandoned,
     /// The caller broke a rule of this crate.

@@ -18,6 +18,8 @@ static INFO: LazyLock<DeviceInfo> = LazyLock::new(|| DeviceInfo {
 
 /// Few, and not a power of two, so that small tests make kernels stride and end unevenly.
 const RESIDENT_BLOCKS: u32 = 3;
+/// As much as an H100 gives a block.
+const MAX_SHARED_BYTES: u32 = 227 << 10;
 
 #[derive(Default)]
 pub struct Simulator {
@@ -64,6 +66,10 @@ impl Device for Simulator {
 pub(crate) struct SimulatedKernel(pub Arc<Kernel>);
 
 impl LoadedKernel for SimulatedKernel {
+    fn max_shared_bytes(&self) -> u32 {
+        MAX_SHARED_BYTES
+    }
+
     fn occupancy(&self) -> Occupancy {
         Occupancy { block_threads: self.0.max_block_threads().min(256), resident_blocks: RESIDENT_BLOCKS }
     }

@@ -103,12 +103,14 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_site<'local>
     _: JClass<'local>,
     program: jlong,
     site: jint,
+    a: jint,
+    b: jint,
 ) -> JByteArray<'local> {
     guard(env, |env| {
         let plan = programs::get(program)?;
-        let found = u32::try_from(site).ok().and_then(|site| plan.source.site(SiteId::from_u32(site)));
+        let found = u32::try_from(site).ok().and_then(|site| plan.source.fault(SiteId::from_u32(site), [a, b]));
         let found = found.ok_or_else(|| Error::Argument(format!("the program has no site {site}")))?;
-        Ok(env.byte_array_from_slice(&encode::site(&mut Writer::default(), found, &plan.source).0)?)
+        Ok(env.byte_array_from_slice(&encode::site(&mut Writer::default(), &found, &plan.source).0)?)
     })
 }
 

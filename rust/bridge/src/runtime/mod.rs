@@ -26,6 +26,8 @@ impl From<runtime::Error> for Error {
             runtime::Error::OutOfMemory { .. } | runtime::Error::OutOfHostMemory { .. } => "OUT_OF_MEMORY",
             runtime::Error::DeviceLost(_) => "DEVICE_LOST",
             runtime::Error::Driver(_) => "DRIVER",
+            runtime::Error::TooMuchSharedMemory { .. } => "REJECTED TOO_LARGE",
+            runtime::Error::MissingFeature { .. } => "REJECTED UNSUPPORTED",
             runtime::Error::Abandoned => "TIMEOUT",
             runtime::Error::Internal(_) => "INTERNAL",
         };

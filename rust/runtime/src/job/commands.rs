@@ -146,6 +146,10 @@ impl Issuer {
                 kernels::load(&*context.device, &self.plan, launch.kernel)?
             }
         };
+        if launch.shared_bytes > loaded.max_shared_bytes() {
+            let (limit, device) = (loaded.max_shared_bytes(), context.device.info().name.clone());
+            return Err(Error::TooMuchSharedMemory { needed: launch.shared_bytes, limit, device }.into());
+        }
         let mut words = SmallVec::<[u64; 24]>::new();
         for &arg in &launch.args {
             words.push(match arg {

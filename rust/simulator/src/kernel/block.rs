@@ -1,11 +1,12 @@
 //! A block's threads, and how they meet at barriers and shuffles.
 
 use super::code::Code;
+use super::grid::Watcher;
 use super::memory::{GARBAGE, Spaces};
 use super::thread::{State, Thread};
 use super::{Launch, Violation, scrambled, volume};
 
-const WARP: usize = 32;
+pub(super) const WARP: usize = 32;
 
 pub(super) enum Progress {
     Finished,
@@ -17,6 +18,8 @@ pub(super) struct Block {
     shared: Vec<u8>,
     warp_order: Vec<usize>,
     lane_order: Vec<usize>,
+    /// For a grid's kernel.
+    watcher: Option<Watcher>,
 }
 
 fn coordinates(number: u64, sizes: [u32; 3]) -> [u64; 3] {
@@ -37,6 +40,7 @@ impl Block {
             warp_order: order(threads.len().div_ceil(WARP)),
             lane_order: order(WARP),
             threads,
+            watcher: (!launch.code.grid_steps.is_empty()).then(Watcher::default),
         }
     }
 
@@ -45,6 +49,7 @@ impl Block {
         let index = coordinates(number, launch.shape.grid);
         self.threads.iter_mut().for_each(|thread| thread.start(index));
         self.shared.fill(GARBAGE);
+        self.watcher.iter_mut().for_each(|watcher| watcher.start(self.threads.len()));
         self
     }
 
@@ -59,6 +64,12 @@ impl Block {
                     for &lane in &self.lane_order {
                         if let Some(thread) = warp.get_mut(lane).filter(|thread| thread.state == State::Ready) {
                             thread.run(&launch.code, &mut spaces, polls)?;
+                            while let (State::AtGridStep, Some(watcher)) = (thread.state, &mut self.watcher) {
+                                watcher.attend(&launch.code, number * WARP + lane, thread, &mut spaces)?;
+                                if thread.state == State::Ready {
+                                    thread.run(&launch.code, &mut spaces, polls)?;
+                                }
+                            }
                         }
                     }
                     let unfinished = warp.iter().any(|thread| thread.state == State::Ready);
@@ -66,7 +77,10 @@ impl Block {
                     if unfinished || !warp.iter().any(|thread| thread.state == State::AtShuffle) {
                         break;
                     }
-                    shuffle(warp, &launch.code)?;
+                    match &mut self.watcher {
+                        Some(watcher) => watcher.meet(&launch.code, number * WARP, warp, &mut spaces)?,
+                        None => shuffle(warp, &launch.code)?,
+                    }
                 }
             }
             if polling {
@@ -74,6 +88,10 @@ impl Block {
             }
             if self.threads.iter().all(|thread| thread.state == State::Finished) {
                 return Ok(Progress::Finished);
+            }
+            if let Some(watcher) = &mut self.watcher {
+                watcher.release(&launch.code, &mut self.threads)?;
+                continue;
             }
             if !together(&self.threads) {
                 return Err(Violation::DivergentBarrier);

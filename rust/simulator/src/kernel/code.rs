@@ -3,6 +3,7 @@
 use cortado_ir::{AtomicOp, LaunchShape, Op, Type};
 
 use super::Violation;
+use super::grid::GridStep;
 use super::memory::Memory;
 use super::thread::Subscript;
 
@@ -79,6 +80,8 @@ pub(super) enum Step {
     /// Comes before a volatile load, and now and then lets other threads run.
     Poll,
     Barrier,
+    /// One of [`Code::grid_steps`].
+    Grid(u32),
     Shuffle {
         to: Slot,
         number: Slot,
@@ -98,6 +101,8 @@ pub(super) struct Code {
     pub params: Vec<(Slot, Type)>,
     pub private_bytes: usize,
     pub has_constant_loads: bool,
+    /// Empty unless the kernel is a grid's.
+    pub grid_steps: Vec<GridStep>,
 }
 
 impl Code {

@@ -1,10 +1,13 @@
 //! Turns a kernel's IR into [`Code`].
 
-use cortado_ir::{BinaryOp, Block, Cfg, Cond, Edge, Function, Inst, Op, Terminator, Type, UnaryOp, Value, eval};
+use cortado_ir::{
+    BinaryOp, Block, Cfg, Cond, Edge, Function, GridOp, Inst, Op, Origins, Terminator, Type, UnaryOp, Value, eval,
+};
 use cranelift_entity::SecondaryMap;
 
 use super::Violation;
 use super::code::{BLOCK_INDEX, BLOCK_SIZE, Code, GRID_SIZE, RESERVED_SLOTS, Slot, Step, THREAD_INDEX};
+use super::grid::GridStep;
 use super::thread::Subscript;
 
 /// What a GPU gives one thread.
@@ -15,11 +18,24 @@ pub(super) fn decode(func: &Function) -> Result<Code, Violation> {
     let mut decoder = Decoder { func, code, slots: SecondaryMap::new(), jumps: Vec::new() };
     decoder.code.params = func.params().iter().map(|&param| (decoder.slot(param), func.ty(param))).collect();
 
-    let order = Cfg::new(func).order;
+    let cfg = Cfg::new(func);
+    let order = &cfg.order;
+    let is_grid = order.iter().flat_map(|&block| &func[block].insts).any(|&it| func[it].op == Op::Grid(GridOp::Watch));
+    let origins = Origins::new(func, &cfg);
     let mut starts = SecondaryMap::<Block, u32>::new();
     for (position, &block) in order.iter().enumerate() {
         starts[block] = decoder.code.steps.len() as u32;
-        func[block].insts.iter().try_for_each(|&value| decoder.instruction(value))?;
+        for &value in &func[block].insts {
+            let inst = &func[value];
+            let is_joint = is_grid && matches!(inst.op, Op::Grid(_) | Op::Barrier | Op::Shuffle);
+            let is_shared = || origins.of(inst.args[0]).iter().any(|&it| func[it].op == Op::SharedArray);
+            if is_joint || (is_grid && (inst.op.is_load() || inst.op.is_store()) && is_shared()) {
+                decoder.grid_step(&cfg, block, value);
+            }
+            if !is_joint {
+                decoder.instruction(value)?;
+            }
+        }
         decoder.terminator(&func[block].end, order.get(position + 1).copied())?;
     }
     for (step, block) in decoder.jumps {
@@ -135,6 +151,26 @@ impl Decoder<'_> {
             other => return Err(Violation::HostCode(other.to_string())),
         }
         Ok(())
+    }
+
+    fn grid_step(&mut self, cfg: &Cfg, block: Block, value: Value) {
+        let (func, inst) = (self.func, &self.func[value]);
+        let dominators = std::iter::successors(Some(block), |&it| (it != Function::ENTRY).then(|| cfg.idom(it)));
+        let guard = |block: Block| match cfg.preds(block) {
+            [pred] => func[*pred].end.operands().first().copied(),
+            _ => None,
+        };
+        let step = GridStep {
+            op: inst.op,
+            ty: inst.ty,
+            to: self.slot(value),
+            args: inst.args.iter().map(|&arg| self.slot(arg)).collect(),
+            types: inst.args.iter().map(|&arg| func.ty(arg)).collect(),
+            loc: inst.loc,
+            guards: dominators.filter_map(guard).map(|it| (self.slot(it), func[it].loc)).collect(),
+        };
+        self.push(Step::Grid(self.code.grid_steps.len() as u32));
+        self.code.grid_steps.push(step);
     }
 
     fn arithmetic(&mut self, to: Slot, form @ (op, from, _): (Op, Type, Type), args: [Slot; 3]) {

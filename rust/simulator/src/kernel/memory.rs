@@ -89,6 +89,13 @@ pub(super) struct Spaces<'a> {
 }
 
 impl Access {
+    /// Where each element starts in shared memory. Nothing if they lie elsewhere, or outside the array.
+    pub fn shared_offsets(self) -> impl Iterator<Item = usize> {
+        let is_shared = self.view.place & SPACE == SHARED && (0..self.view.length).contains(&self.index);
+        let offset = move |at: u32| (self.view.place as u32 + (self.index as u32 + at) * self.elem.bytes()) as usize;
+        (0..if is_shared { self.count } else { 0 }).map(offset)
+    }
+
     /// The word and bits of these elements in [`Buffer::written`]. Being aligned, they span no two words.
     fn written_bits(self) -> (usize, u64) {
         (self.index as usize / 64, ((1 << self.count) - 1) << (self.index % 64))
@@ -149,6 +156,22 @@ impl Spaces<'_> {
             buffer.written[word] |= bits;
         }
         self.elements(private, access, false)
+    }
+
+    /// Up to 16 bytes of shared or global memory.
+    pub fn read_bytes(&mut self, access: Access) -> Result<[u8; 16], Violation> {
+        let (elements, size, mut bytes) =
+            (self.elements(&mut [], access, false)?, access.elem.bytes() as usize, [0; 16]);
+        for (lane, chunk) in (0..access.count).zip(bytes.chunks_mut(size)) {
+            chunk.copy_from_slice(&elements.get(lane).to_le_bytes()[..size]);
+        }
+        Ok(bytes)
+    }
+
+    pub fn write_bytes(&mut self, access: Access, bytes: [u8; 16]) -> Result<(), Violation> {
+        let (elements, all) = (self.elements_to_write(&mut [], access)?, u128::from_le_bytes(bytes));
+        (0..access.count).for_each(|lane| elements.set(lane, (all >> (8 * lane * access.elem.bytes())) as u64));
+        Ok(())
     }
 
     pub fn update(&mut self, access: Access, op: AtomicOp, operand: u64) -> Result<(), Violation> {

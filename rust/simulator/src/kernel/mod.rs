@@ -6,10 +6,13 @@
 mod block;
 mod code;
 mod decode;
+mod grid;
 mod memory;
+mod races;
 mod thread;
+mod warp;
 
-use cortado_ir::{Kernel, LaunchShape};
+use cortado_ir::{Hazard, Kernel, LaunchShape, Loc};
 
 use self::block::{Block, Progress};
 use self::code::Code;
@@ -50,6 +53,9 @@ pub enum Violation {
     DivergentBarrier,
     #[error("the 32 lanes of a warp do not all reach the same shuffle")]
     DivergentShuffle,
+    /// The user's mistake and not the compiler's. It becomes a fault, and never a trap.
+    #[error("{0:?}")]
+    Hazard(Hazard, [Loc; 2]),
 }
 
 /// Runs a launch to its end. `args` holds one word for each scalar, and two for each array: a pointer and a length.
@@ -63,7 +69,11 @@ pub unsafe fn run(kernel: &Kernel, shape: LaunchShape, shared_bytes: u32, args: 
         let mut memory = Memory::new(code.has_constant_loads);
         // SAFETY: the caller makes the same promise about the arrays.
         let registers = unsafe { code.bind(args, shape, &mut memory) }?;
-        Launch { code, memory, registers, shape, shared_bytes }.run()
+        let mut launch = Launch { code, memory, registers, shape, shared_bytes };
+        match launch.run() {
+            Err(Violation::Hazard(hazard, locs)) => launch.report(hazard, locs),
+            outcome => outcome,
+        }
     });
     outcome.map_err(|violation| Trap { kernel: kernel.name.clone(), violation })
 }
@@ -89,7 +99,7 @@ struct Launch {
 impl Launch {
     /// Most blocks finish in their first turn. One whose threads poll is set aside, and since it may be waiting for a
     /// block that has not begun, more are let in whenever a round finishes none.
-    fn run(mut self) -> Result<(), Violation> {
+    fn run(&mut self) -> Result<(), Violation> {
         let mut unstarted = scrambled(volume(self.shape.grid)).peekable();
         let (mut waiting, mut spare) = (Vec::<Block>::new(), None);
         let (mut room, mut polls) = (FIRST_RESIDENT_BLOCKS, FIRST_POLLS);
@@ -98,9 +108,9 @@ impl Launch {
             let mut any_finished = false;
             while let Some(mut block) = resumed.next().or_else(|| {
                 let number = unstarted.next_if(|_| waiting.len() < room)?;
-                Some(spare.take().unwrap_or_else(|| Block::new(&self)).start(number, &self))
+                Some(spare.take().unwrap_or_else(|| Block::new(self)).start(number, self))
             }) {
-                match block.take_turn(&mut self, polls)? {
+                match block.take_turn(self, polls)? {
                     Progress::Polling => waiting.push(block),
                     Progress::Finished => (spare, any_finished) = (Some(block), true),
                 }

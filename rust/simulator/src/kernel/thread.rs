@@ -11,6 +11,7 @@ pub(super) enum State {
     Ready,
     AtBarrier,
     AtShuffle,
+    AtGridStep,
     Finished,
 }
 
@@ -68,6 +69,7 @@ impl Thread {
                 }
                 Step::Poll if polls == 0 => break State::Ready,
                 Step::Poll => polls -= 1,
+                Step::Grid(_) => break State::AtGridStep,
                 Step::Barrier => break State::AtBarrier,
                 Step::Shuffle { .. } => break State::AtShuffle,
                 Step::Return => break State::Finished,

@@ -37,10 +37,12 @@ public final class Failures {
     }
 
     /** Called by the native library, which throws the result. */
-    static Throwable fromNative(String kindName, String message) {
-        Kind kind = Kind.valueOf(kindName);
+    static Throwable fromNative(String kindAndReason, String message) {
+        String[] names = kindAndReason.split(" ", 2);
+        Kind kind = Kind.valueOf(names[0]);
+        Reason reason = names.length > 1 ? Reason.valueOf(names[1]) : null;
         boolean fromDriver = kind == Kind.DRIVER || kind == Kind.DEVICE_LOST;
-        return of(kind, message, null, null, fromDriver ? new IllegalStateException(message) : null);
+        return of(kind, message, reason, null, fromDriver ? new IllegalStateException(message) : null);
     }
 
     private static Constructor<GpuException> findConstructor() {

@@ -11,8 +11,8 @@ final class NativeCompiler {
      */
     static native byte[] compile(Linkage linkage, byte[] entry);
 
-    /** Returns the exception or the refusal that a site stands for. */
-    static native byte[] site(long program, int site);
+    /** Returns the exception or the refusal that a site stands for, given its two details. */
+    static native byte[] site(long program, int site, int a, int b);
 
     /** Returns the name and the PTX of each kernel. */
     static native byte[] modules(long program);

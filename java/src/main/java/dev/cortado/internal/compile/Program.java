@@ -64,7 +64,7 @@ public final class Program {
      */
     public Throwable exception(int site, int a, int b) {
         try {
-            Wire.Reader in = new Wire.Reader(NativeCompiler.site(handle, site));
+            Wire.Reader in = new Wire.Reader(NativeCompiler.site(handle, site, a, b));
             return in.flag() ? Faults.read(in, throwables, a, b) : new Refusal(in.reason(), kernelName, in.text());
         } finally {
             Reference.reachabilityFence(this);

@@ -1,0 +1,165 @@
+//! The operations behind `Grid` and `KernelContext`, where the user's code names its threads.
+
+use crate::op::named;
+use crate::{Cfg, Elem, Kernel, Op, Type};
+
+named! {
+    /// An atomic update that gives the element's old value. Only `Add` takes floats, and it keeps subnormals.
+    FetchOp {
+        Add = "add",
+        Min = "min",
+        Max = "max",
+        Exchange = "exch",
+        /// The only one with two operands: the expected value, then the new one.
+        CompareAndSet = "cas",
+    }
+}
+
+named! {
+    /// What the words of a tensor-core product's factors hold.
+    MatrixType {
+        F16 = "f16",
+        Bf16 = "bf16",
+        Int8 = "s8",
+        E4m3 = "e4m3",
+        E5m2 = "e5m2",
+    }
+}
+
+impl MatrixType {
+    pub fn bits(self) -> u32 {
+        if matches!(self, MatrixType::F16 | MatrixType::Bf16) { 16 } else { 8 }
+    }
+
+    pub fn accumulator(self) -> Elem {
+        if self == MatrixType::Int8 { Elem::Int } else { Elem::Float }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GridOp {
+    /// `[blocks x, y, z, threads x, y, z]`, first in its block: every thread runs the code from here to `End`, which
+    /// is also first in its block and uses no value from between them. The compiler leaves neither.
+    Begin,
+    End,
+    /// `[length]`: a zeroed array for the whole block. The compiler leaves none.
+    NewShared,
+
+    /// `[array, index, operands...]`, on global or shared memory.
+    Fetch(FetchOp),
+    /// `[condition]`: an `I32` with a bit for each lane of the warp that has not finished and for which it holds.
+    Ballot,
+    /// `[shared array, index]`, the index that of an aligned row of 16 bytes. Lanes `8n` to `8n + 7` name the rows
+    /// of matrix `n`, of 8 by 8 16-bit elements. Lane `l` gets a word of each: elements `2 (l % 4)` and the next, of
+    /// row `l / 4`.
+    LoadMatrices,
+    /// The same, with each matrix transposed.
+    LoadMatricesTransposed,
+    /// `[a0..a3, b0, b1, c0..c3]`: the warp's 16 by 8 product, with PTX's layout of fragments.
+    Multiply(MatrixType),
+    /// `[shared array, index, global array, index, bytes]`: starts to copy 4, 8 or 16 bytes, a constant to which both
+    /// ends are aligned.
+    Copy,
+    /// Makes a group of the copies that the thread has started since the last.
+    CommitCopies,
+    /// `[groups]`, a constant: waits until no more than the thread's latest so many groups are unfinished.
+    AwaitCopies,
+
+    /// `[fault record, fault flag, launch]`: the user's code decides how threads cooperate, and the simulator reports
+    /// its mistakes here. A finished thread takes no part in barriers and shuffles.
+    Watch,
+    /// The thread is about to finish because of a fault.
+    Abandon,
+}
+
+impl GridOp {
+    pub(crate) const PLAIN: [(GridOp, &str); 11] = [
+        (GridOp::Begin, "begin"),
+        (GridOp::End, "end"),
+        (GridOp::NewShared, "new"),
+        (GridOp::Ballot, "ballot"),
+        (GridOp::LoadMatrices, "matrices"),
+        (GridOp::LoadMatricesTransposed, "transposed"),
+        (GridOp::Copy, "copy"),
+        (GridOp::CommitCopies, "commit"),
+        (GridOp::AwaitCopies, "await"),
+        (GridOp::Watch, "watch"),
+        (GridOp::Abandon, "abandon"),
+    ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            GridOp::Fetch(op) => op.name(),
+            GridOp::Multiply(ty) => ty.name(),
+            plain => Self::PLAIN.iter().find(|it| it.0 == plain).map_or("", |it| it.1),
+        }
+    }
+
+    pub(crate) fn named(text: &str) -> Option<GridOp> {
+        let plain = Self::PLAIN.iter().find(|it| it.1 == text).map(|it| it.0);
+        plain
+            .or_else(|| FetchOp::named(text).map(GridOp::Fetch))
+            .or_else(|| MatrixType::named(text).map(GridOp::Multiply))
+    }
+
+    pub fn loads_matrices(self) -> bool {
+        matches!(self, GridOp::LoadMatrices | GridOp::LoadMatricesTransposed)
+    }
+
+    /// Whether all 32 lanes of the warp must take part.
+    pub fn needs_whole_warp(self) -> bool {
+        self.loads_matrices() || matches!(self, GridOp::Multiply(_))
+    }
+
+    pub(crate) fn well_typed(self, ty: Type, args: &[Type]) -> bool {
+        use Type::*;
+        match (self, args) {
+            (GridOp::Begin, [I32, I32, I32, I32, I32, I32])
+            | (GridOp::End | GridOp::CommitCopies | GridOp::Abandon, [])
+            | (GridOp::AwaitCopies, [I32])
+            | (GridOp::Copy, [Array(_), I32, Array(_), I32, I32])
+            | (GridOp::Watch, [Array(Elem::Long), Array(Elem::Int), I64]) => ty == Void,
+            (GridOp::NewShared, [I32]) => ty.is_array(),
+            (GridOp::Ballot, [Bool]) => ty == I32,
+            (GridOp::Fetch(op), [Array(elem), I32, operands @ ..]) => {
+                let count = 1 + usize::from(op == FetchOp::CompareAndSet);
+                ty.storage() == Some(*elem) && operands == &[ty; 2][..count] && (ty.is_int() || op == FetchOp::Add)
+            }
+            (GridOp::LoadMatrices | GridOp::LoadMatricesTransposed, [Array(_), I32]) => {
+                matches!(ty, Vector(Elem::Int, 2 | 4))
+            }
+            (GridOp::Multiply(factors), [I32, I32, I32, I32, I32, I32, sums @ ..]) => {
+                ty == Vector(factors.accumulator(), 4) && sums == [factors.accumulator().value_type(); 4]
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Something that not every supported card has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Feature {
+    /// The least compute capability that has it.
+    pub capability: (u32, u32),
+    pub name: &'static str,
+}
+
+impl Kernel {
+    /// The most demanding of the features that it uses.
+    pub fn newest_feature(&self) -> Option<Feature> {
+        let feature = |op: Op| match op {
+            Op::Grid(GridOp::Multiply(MatrixType::E4m3 | MatrixType::E5m2)) => {
+                Some(((8, 9), "FP8 tensor-core products"))
+            }
+            Op::Grid(GridOp::Multiply(_)) => Some(((8, 0), "tensor-core products")),
+            Op::Grid(GridOp::Copy | GridOp::CommitCopies | GridOp::AwaitCopies) => {
+                Some(((8, 0), "asynchronous copies"))
+            }
+            Op::Grid(op) if op.loads_matrices() => Some(((7, 5), "tensor-core loads")),
+            _ => None,
+        };
+        let func = &self.function;
+        let ops = Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(|&inst| func[inst].op);
+        ops.filter_map(feature).map(|(capability, name)| Feature { capability, name }).max()
+    }
+}

@@ -1,0 +1,257 @@
+//! Runs a block whose threads cooperate as the user's code says, and watches for that code's mistakes.
+
+use std::collections::VecDeque;
+
+use cortado_ir::{AtomicOp, Elem, FetchOp, GridOp, Hazard, Loc, Op, Type};
+use cortado_plan::Fault;
+
+use super::block::WARP;
+use super::code::{Code, Slot, Step};
+use super::memory::{Access, Spaces, View};
+use super::races::{Kind, Races, Touch};
+use super::thread::{State, Thread};
+use super::{Launch, Violation, warp};
+
+/// An instruction for which a thread stops. A plain access to shared memory has one before it, to note it.
+pub(super) struct GridStep {
+    pub op: Op,
+    pub ty: Type,
+    pub to: Slot,
+    pub args: Vec<Slot>,
+    pub types: Vec<Type>,
+    pub loc: Loc,
+    /// The conditions of the branches that can lead past it, innermost first.
+    pub guards: Vec<(Slot, Loc)>,
+}
+
+impl GridStep {
+    pub fn elem(&self, array: usize) -> Elem {
+        self.types[array].elem().expect("an array")
+    }
+
+    fn operand(&self, thread: &Thread, at: usize) -> u64 {
+        thread.registers[self.args[at] as usize]
+    }
+
+    /// The elements named by the operand at `array` and the next.
+    pub fn access(&self, thread: &Thread, array: usize, count: u32) -> Access {
+        let view = view(&thread.registers, self.args[array]);
+        Access { view, index: self.operand(thread, array + 1) as i32, elem: self.elem(array), count }
+    }
+
+    fn is_for_warp(&self) -> bool {
+        matches!(self.op, Op::Shuffle | Op::Grid(GridOp::Ballot)) || self.needs_whole_warp()
+    }
+
+    fn needs_whole_warp(&self) -> bool {
+        matches!(self.op, Op::Grid(op) if op.needs_whole_warp())
+    }
+
+    /// The branch at which `absent` went another way than `waiting`.
+    fn parting(&self, waiting: &Thread, absent: Option<&Thread>) -> Loc {
+        let differs =
+            |slot: Slot| absent.is_some_and(|it| it.registers[slot as usize] != waiting.registers[slot as usize]);
+        self.guards.iter().find(|it| differs(it.0)).or(self.guards.first()).map_or(self.loc, |it| it.1)
+    }
+}
+
+fn view(registers: &[u64], array: Slot) -> View {
+    View { place: registers[array as usize], length: registers[array as usize + 1] as i32 }
+}
+
+fn step_of<'c>(code: &'c Code, thread: &Thread) -> &'c GridStep {
+    let Step::Grid(number) = code.steps[thread.next - 1] else { unreachable!("the thread is not waiting") };
+    &code.grid_steps[number as usize]
+}
+
+/// A thread's unfinished copies, by the offset of each element that they write.
+#[derive(Default)]
+struct Copies {
+    committed: VecDeque<Vec<(usize, Loc)>>,
+    open: Vec<(usize, Loc)>,
+}
+
+#[derive(Default)]
+pub(super) struct Watcher {
+    races: Races,
+    copies: Vec<Copies>,
+    /// After a fault the other threads run on with whatever they find, and nothing they do is a mistake.
+    has_faulted: bool,
+}
+
+impl Watcher {
+    pub fn start(&mut self, threads: usize) {
+        for copies in self.copies.drain(..) {
+            copies.committed.iter().flatten().chain(&copies.open).for_each(|it| self.races.finish_copy(it.0));
+        }
+        self.copies.resize_with(threads, Copies::default);
+        self.races.pass_barrier();
+        self.has_faulted = false;
+    }
+
+    fn touch(
+        &mut self,
+        thread: usize,
+        access: Access,
+        loc: Loc,
+        kind: impl Fn(usize) -> Kind,
+    ) -> Result<(), Violation> {
+        for (at, offset) in access.shared_offsets().enumerate().filter(|_| !self.has_faulted) {
+            let touch = Touch { thread: thread as u32, kind: kind(at), loc };
+            self.races.touch(offset, touch)?;
+            self.copies[thread].open.extend((touch.kind == Kind::Copy).then_some((offset, loc)));
+        }
+        Ok(())
+    }
+
+    /// Performs the step at which thread `number` has stopped, unless it must wait for others.
+    pub fn attend(
+        &mut self,
+        code: &Code,
+        number: usize,
+        thread: &mut Thread,
+        spaces: &mut Spaces,
+    ) -> Result<(), Violation> {
+        let step = step_of(code, thread);
+        match step.op {
+            Op::Barrier => {
+                thread.state = State::AtBarrier;
+                return Ok(());
+            }
+            _ if step.is_for_warp() => {
+                thread.state = State::AtShuffle;
+                return Ok(());
+            }
+            Op::Grid(GridOp::Fetch(op)) => {
+                let access = step.access(thread, 0, 1);
+                self.touch(number, access, step.loc, |_| Kind::Atomic)?;
+                let operands = [2, step.args.len() - 1].map(|at| step.operand(thread, at));
+                thread.registers[step.to as usize] = fetch(spaces, access, op, operands)?;
+            }
+            Op::Grid(GridOp::Copy) => {
+                let bytes = step.operand(thread, 4) as u32;
+                let [to, from] = [0, 2].map(|array| step.access(thread, array, bytes / step.elem(array).bytes()));
+                self.touch(number, to, step.loc, |_| Kind::Copy)?;
+                let contents = spaces.read_bytes(from)?;
+                spaces.write_bytes(to, contents)?;
+            }
+            Op::Grid(GridOp::CommitCopies) => {
+                let Copies { committed, open } = &mut self.copies[number];
+                committed.push_back(std::mem::take(open));
+            }
+            Op::Grid(GridOp::AwaitCopies) => self.await_copies(number, step.operand(thread, 0) as usize)?,
+            Op::Grid(GridOp::Abandon) => self.has_faulted = true,
+            Op::Grid(GridOp::Watch) => {}
+            Op::Store | Op::StoreVector => {
+                let access = step.access(thread, 0, step.args.len() as u32 - 2);
+                self.touch(number, access, step.loc, |at| Kind::Write(step.operand(thread, 2 + at)))?;
+            }
+            _ => {
+                let count = if let Type::Vector(_, lanes) = step.ty { lanes.into() } else { 1 };
+                self.touch(number, step.access(thread, 0, count), step.loc, |_| Kind::Read)?;
+            }
+        }
+        thread.state = State::Ready;
+        Ok(())
+    }
+
+    /// Other threads see a copy only after a barrier that follows the wait, so it counts as written now.
+    fn await_copies(&mut self, thread: usize, unfinished: usize) -> Result<(), Violation> {
+        let committed = &mut self.copies[thread].committed;
+        for (offset, loc) in committed.drain(..committed.len().saturating_sub(unfinished)).flatten() {
+            self.races.finish_copy(offset);
+            if !self.has_faulted {
+                self.races.touch(offset, Touch { thread: thread as u32, kind: Kind::Copy, loc })?;
+                self.races.finish_copy(offset);
+            }
+        }
+        Ok(())
+    }
+
+    /// Performs the operation at which some lanes of a warp wait, when none can go on. `first` numbers its lane 0.
+    pub fn meet(
+        &mut self,
+        code: &Code,
+        first: usize,
+        lanes: &mut [Thread],
+        spaces: &mut Spaces,
+    ) -> Result<(), Violation> {
+        let leader = lanes.iter().find(|it| it.state == State::AtShuffle).expect("a lane is waiting");
+        let step = step_of(code, leader);
+        let absent = lanes.iter().find(|it| it.state == State::Finished);
+        let hazard = match lanes.iter().find(|it| it.state != State::Finished && it.next != leader.next) {
+            Some(other) => Some((Hazard::WarpDiverges, step_of(code, other).loc)),
+            None if step.needs_whole_warp() && (absent.is_some() || lanes.len() < WARP) => {
+                Some((Hazard::WarpIncomplete, step.parting(leader, absent)))
+            }
+            None => None,
+        };
+        match hazard {
+            Some(_) if self.has_faulted => {
+                lanes.iter_mut().for_each(|lane| lane.state = State::Finished);
+                return Ok(());
+            }
+            Some((hazard, other)) => return Err(Violation::Hazard(hazard, [step.loc, other])),
+            None => {}
+        }
+        if let (Op::Grid(op), Type::Vector(_, matrices)) = (step.op, step.ty)
+            && op.loads_matrices()
+        {
+            for (lane, thread) in lanes.iter().enumerate().take(8 * usize::from(matrices)) {
+                self.touch(first + lane, warp::matrix_row(step, thread), step.loc, |_| Kind::Read)?;
+            }
+        }
+        warp::perform(step, lanes, spaces)
+    }
+
+    /// Lets a block go on, when some of its threads are at a barrier and the rest have finished.
+    pub fn release(&mut self, code: &Code, threads: &mut [Thread]) -> Result<(), Violation> {
+        let leader = threads.iter().find(|it| it.state == State::AtBarrier).expect("a thread is waiting");
+        if let Some(other) = threads.iter().find(|it| it.next != leader.next).filter(|_| !self.has_faulted) {
+            let step = step_of(code, leader);
+            return Err(match other.state {
+                State::Finished => {
+                    Violation::Hazard(Hazard::BarrierSkipped, [step.loc, step.parting(leader, Some(other))])
+                }
+                _ => Violation::Hazard(Hazard::BarriersDiffer, [step.loc, step_of(code, other).loc]),
+            });
+        }
+        threads.iter_mut().filter(|it| it.state == State::AtBarrier).for_each(|it| it.state = State::Ready);
+        self.races.pass_barrier();
+        Ok(())
+    }
+}
+
+fn fetch(spaces: &mut Spaces, access: Access, op: FetchOp, [first, last]: [u64; 2]) -> Result<u64, Violation> {
+    let old = spaces.elements(&mut [], access, false)?.get(0);
+    match op {
+        FetchOp::Add => spaces.update(access, AtomicOp::Add, first)?,
+        FetchOp::Min => spaces.update(access, AtomicOp::Min, first)?,
+        FetchOp::Max => spaces.update(access, AtomicOp::Max, first)?,
+        FetchOp::CompareAndSet if old != first => {}
+        FetchOp::Exchange | FetchOp::CompareAndSet => spaces.elements_to_write(&mut [], access)?.set(0, last),
+    }
+    Ok(old)
+}
+
+impl Launch {
+    /// Records a hazard as the launch's earliest fault, unless an earlier launch has one.
+    pub(super) fn report(&mut self, hazard: Hazard, locs: [Loc; 2]) -> Result<(), Violation> {
+        let watch = self.code.grid_steps.iter().find(|it| it.op == Op::Grid(GridOp::Watch)).expect("it is watched");
+        let fault = Fault { site: hazard.site(), details: locs.map(|loc| loc.as_u32() as i32) };
+        let words = fault.encode(self.registers[watch.args[2] as usize]);
+        let mut spaces = Spaces { global: &mut self.memory, shared: &mut [] };
+        let element = |array: usize, index: usize| Access {
+            view: view(&self.registers, watch.args[array]),
+            index: index as i32,
+            elem: watch.elem(array),
+            count: 1,
+        };
+        if spaces.elements(&mut [], element(0, 0), false)?.get(0) <= words[0] {
+            for (index, word) in words.into_iter().enumerate() {
+                spaces.update(element(0, index), AtomicOp::MaxUnsigned, word)?;
+            }
+        }
+        spaces.update(element(1, 0), AtomicOp::Or, 1)
+    }
+}
