@@ -3,7 +3,7 @@
 //! A [`Context`] owns one executor's memory and staging space. A [`Job`] walks a plan and issues its
 //! commands to a [`Stream`], and ends with a ticket that completes when the device has run them.
 //!
-//! The runtime starts no thread that waits for the device. Whatever may wait takes a [`Wait`]: with [`Wait::Never`] it
+//! The runtime keeps no thread that waits for the device. Whatever may wait takes a [`Wait`]: with [`Wait::Never`] it
 //! stops short instead, so that the caller can go on from a thread that may block.
 
 mod context;
@@ -16,6 +16,7 @@ mod kernels;
 mod memory;
 mod page_locked;
 mod parallel_copy;
+mod relay;
 mod staging;
 mod stream;
 mod timeline;

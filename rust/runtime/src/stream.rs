@@ -58,18 +58,27 @@ impl Stream {
 
     /// Whether more can be queued without the driver blocking the caller.
     pub fn has_room(&self) -> Result<bool> {
-        if self.timeline.backlog() >= MAX_BACKLOG {
-            self.timeline.poll()?;
-            return Ok(self.timeline.backlog() < MAX_BACKLOG);
+        if self.timeline.backlog() < MAX_BACKLOG {
+            return Ok(true);
         }
-        Ok(true)
+        // When the device keeps up, one question to the driver is enough.
+        if !self.timeline.wait(self.halfway(), Duration::ZERO)? {
+            self.timeline.poll()?;
+        }
+        Ok(self.timeline.backlog() < MAX_BACKLOG)
     }
 
     pub fn wait_for_room(&self) -> Result<()> {
         while self.timeline.backlog() >= MAX_BACKLOG {
-            self.timeline.finish(self.timeline.retired().midpoint(self.timeline.last_ticket() + 1))?;
+            self.timeline.finish(self.halfway())?;
         }
         Ok(())
+    }
+
+    /// The ticket in the middle of those in flight.
+    fn halfway(&self) -> u64 {
+        let retired = self.timeline.retired();
+        retired + (self.timeline.last_ticket() - retired).div_ceil(2)
     }
 
     /// The fault, if any, of the job that ended with `ticket`, which is complete. It is reported once.

@@ -9,14 +9,15 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::{Device, Error, Event, Queue, Result};
+use crate::relay::Relay;
+use crate::{Device, Error, Event, Result};
 
 /// Buffers, staging slots and kernels that must outlive queued operations.
 pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 4]>;
 
 pub(crate) struct Timeline {
     device: Arc<dyn Device>,
-    pub queue: Box<dyn Queue>,
+    pub queue: Relay,
     /// Tickets count from 1. Those up to this one have run, and what they retained is dropped.
     retired: AtomicU64,
     state: Mutex<State>,
@@ -33,13 +34,15 @@ struct State {
 
 struct Point {
     event: Arc<dyn Event>,
+    /// Where the relay has to get to before the event is recorded.
+    position: u64,
     weight: usize,
     _retained: Retained,
 }
 
 impl Timeline {
     pub fn new(device: &Arc<dyn Device>) -> Result<Arc<Self>> {
-        let queue = device.new_queue()?;
+        let queue = Relay::new(device.new_queue()?);
         Ok(Arc::new(Self { device: device.clone(), queue, retired: AtomicU64::new(0), state: Mutex::default() }))
     }
 
@@ -47,10 +50,10 @@ impl Timeline {
     pub fn seal(&self, retained: Retained, weight: usize) -> Result<u64> {
         let mut state = self.state.lock();
         let event = state.spare_events.pop().map_or_else(|| self.device.new_event(), Ok);
-        match event.and_then(|event| self.queue.record(&*event).map(|()| event)) {
-            Ok(event) => {
+        match event.and_then(|event| Ok((self.queue.record_soon(&event)?, event))) {
+            Ok((position, event)) => {
                 state.backlog += weight;
-                state.in_flight.push_back(Point { event, weight, _retained: retained });
+                state.in_flight.push_back(Point { event, position, weight, _retained: retained });
                 Ok(self.retired() + state.in_flight.len() as u64)
             }
             Err(error @ Error::DeviceLost(_)) => Err(error),
@@ -77,8 +80,14 @@ impl Timeline {
 
     /// Whether `ticket` ran within `patience`. If so, it is retired.
     pub fn wait(&self, ticket: u64, patience: Duration) -> Result<bool> {
-        let Some(event) = self.event(ticket)? else { return Ok(true) };
-        let outcome = event.wait(patience);
+        let Some((event, position)) = self.event(ticket)? else { return Ok(true) };
+        if !patience.is_zero() {
+            self.queue.end_burst();
+            self.queue.wait_until_issued(position);
+        } else if !self.queue.has_issued(position) {
+            return Ok(false);
+        }
+        let outcome = self.queue.check().and_then(|()| event.wait(patience));
         drop(event);
         match &outcome {
             Ok(true) => self.retire(ticket),
@@ -123,11 +132,14 @@ impl Timeline {
         if std::ptr::eq(self, other) {
             return Ok(());
         }
-        other.event(ticket)?.map_or(Ok(()), |event| self.queue.wait_for(&*event))
+        let Some((event, position)) = other.event(ticket)? else { return Ok(()) };
+        other.queue.wait_until_issued(position);
+        other.queue.check()?;
+        self.queue.wait_for(&*event)
     }
 
     /// `None` once the ticket is retired.
-    fn event(&self, ticket: u64) -> Result<Option<Arc<dyn Event>>> {
+    fn event(&self, ticket: u64) -> Result<Option<(Arc<dyn Event>, u64)>> {
         if ticket <= self.retired() {
             return Ok(None);
         }
@@ -135,7 +147,7 @@ impl Timeline {
         let Some(index) = ticket.checked_sub(self.retired() + 1) else { return Ok(None) };
         match (&state.lost, state.in_flight.get(index as usize)) {
             (Some(lost), _) => Err(lost.clone()),
-            (None, Some(point)) => Ok(Some(point.event.clone())),
+            (None, Some(point)) => Ok(Some((point.event.clone(), point.position))),
             (None, None) => Err(Error::Misuse(format!("ticket {ticket} was never issued"))),
         }
     }
@@ -143,7 +155,7 @@ impl Timeline {
     fn retire(&self, ticket: u64) {
         let mut state = self.state.lock();
         while self.retired() < ticket {
-            let Some(Point { event, weight, _retained: retained }) = state.in_flight.pop_front() else { return };
+            let Some(Point { event, weight, _retained: retained, .. }) = state.in_flight.pop_front() else { return };
             drop(retained);
             state.backlog -= weight;
             // An event that another thread is still asking about must not be recorded again.

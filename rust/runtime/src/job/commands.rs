@@ -169,7 +169,7 @@ impl Issuer {
         let shape = self.plan.kernels[launch.kernel.as_u32() as usize].shape(launch.extent, loaded.occupancy());
         self.unsealed += 1;
         // SAFETY: these are the plan's own arguments, and the job's ticket retains what they name.
-        unsafe { self.stream.timeline.queue.launch(&*loaded, shape, launch.shared_bytes, &words)? };
+        unsafe { self.stream.timeline.queue.launch_soon(loaded, shape, launch.shared_bytes, &words)? };
         self.stream.context.stats.kernel_launches.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }

@@ -192,7 +192,8 @@ impl Job {
                 issuer.stream.context.download(&buffer, 0, turn.heap[index])?;
             }
         }
-        let ticket = issuer.seal()?;
+        // After a read there is nothing left to wait for, and a new event would take microseconds to say so.
+        let ticket = if issuer.unsealed == 0 { issuer.stream.timeline.last_ticket() } else { issuer.seal()? };
         let verdict = issuer.fault_record.take().filter(|_| issuer.unconfirmed);
         let may_fault = verdict.map(|record| issuer.stream.verdicts.lock().insert(ticket, record)).is_some();
         Ok(Returned { ticket, may_fault, scalars: std::mem::take(scalars), arrays })

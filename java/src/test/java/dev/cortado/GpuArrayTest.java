@@ -11,6 +11,7 @@ import dev.cortado.GpuException.Kind;
 import dev.cortado.testing.DeviceTest;
 import dev.cortado.testing.NeedsGpu;
 import dev.cortado.testing.TestDevice;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -135,6 +136,30 @@ class GpuArrayTest extends DeviceTest {
             gpu.launch(() -> Kernels.fill(downstream.array(), 0));
             assertArrayEquals(new int[N], downstream.toHost().get());
         }
+    }
+
+    /** With cores to spare, a second thread makes the driver's calls during such a burst. */
+    @Test
+    void aBurstOfLaunchesKeepsItsOrderAmongOtherUses() {
+        int[] expected = Kernels.ramp(8, 0);
+        List<Runnable> checks = new ArrayList<>();
+        try (GpuArray<int[]> array = GpuArray.wrap(expected); GpuStream other = gpu.newStream()) {
+            for (int i = 0; i < 40_000; i++) {
+                int amount = i;
+                GpuFuture<Void> launch = gpu.launch(() -> Kernels.mix(array.array(), amount));
+                Kernels.mix(expected, amount);
+                if (i % 997 == 0) {
+                    int[] now = expected.clone();
+                    GpuSupplier<int[]> copy = () -> Kernels.plus(array.array(), 0);
+                    GpuFuture<int[]> seen =
+                            i % 3 == 0 ? array.toHost() : i % 3 == 1 ? gpu.submit(copy) : other.submit(copy);
+                    checks.add(() -> assertArrayEquals(now, seen.get()));
+                    launch.get();
+                }
+            }
+            assertArrayEquals(expected, array.toHost().get());
+        }
+        checks.forEach(Runnable::run);
     }
 
     @Test

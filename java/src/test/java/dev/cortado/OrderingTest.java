@@ -8,10 +8,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuException.Reason;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -161,6 +163,20 @@ class OrderingTest extends SimulatorTest {
             device.resume();
             second.synchronize();
             assertTrue(after.isDone());
+        }
+    }
+
+    @Test
+    void moreStreamsThanThereAreWorkersCanWaitForOneDownload() {
+        try (GpuArray<int[]> array = GpuArray.wrap(Kernels.ramp(N, 0))) {
+            device.hold();
+            gpu.launch(() -> Kernels.mix(array.array(), Kernels.sum(array.array())));
+            GpuFuture<int[]> download = array.toHost();
+            List<GpuStream> streams = IntStream.range(0, 300).mapToObj(i -> gpu.newStream()).toList();
+            streams.forEach(stream -> stream.waitFor(download));
+            device.resume();
+            streams.forEach(GpuStream::synchronize);
+            assertTrue(download.isDone());
         }
     }
 

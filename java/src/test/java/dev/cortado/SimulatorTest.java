@@ -13,14 +13,9 @@ abstract class SimulatorTest {
     GpuExecutor gpu;
     Simulation device;
 
-    /** A test's chance to change the executor's settings. */
-    GpuExecutor.Builder configure(GpuExecutor.Builder builder) {
-        return builder;
-    }
-
     @BeforeEach
     final void open() {
-        gpu = configure(GpuExecutor.builder().device(GpuDevice.simulator())).open();
+        gpu = GpuExecutor.open(GpuDevice.simulator());
         device = new Simulation(gpu.engine());
     }
 

@@ -20,15 +20,15 @@ final class ArrayTasks {
 
     /** Moves the contents to the host, and frees the device's copy once earlier readers are done with it. */
     static Completion evict(DeviceArray array) {
-        return requireNonNull(evict(array, false));
+        return evict(array, false);
     }
 
-    /** As {@link #evict}, unless that would mean waiting for another task. */
-    static @Nullable Completion evictIfFree(DeviceArray array) {
-        return evict(array, true);
+    /** As {@link #evict}, on this thread, unless that would mean waiting for another task. */
+    static void evictIfFree(DeviceArray array) {
+        evict(array, true);
     }
 
-    private static @Nullable Completion evict(DeviceArray array, boolean onlyIfFree) {
+    private static Completion evict(DeviceArray array, boolean onlyIfFree) {
         Fetch fetch = new Fetch(array);
         Task drop = new Instant(array, () -> {
             if (array.host() != null || array.failure() != null) {
@@ -37,14 +37,18 @@ final class ArrayTasks {
         });
         synchronized (Task.ORDER) {
             if (onlyIfFree && !array.turns.isFree()) {
-                return null;
+                return fetch.completion;
             }
             array.markLeaving();
             fetch.enrol();
             drop.enrol();
         }
         drop.start();
-        fetch.start();
+        if (onlyIfFree) {
+            fetch.runHere();
+        } else {
+            fetch.start();
+        }
         return fetch.completion;
     }
 

@@ -6,21 +6,37 @@ import org.jspecify.annotations.Nullable;
 /** A point in a stream, which may also hold the stream until some other work is done. */
 final class Barrier extends StreamWork {
     private final boolean closesStream;
-    private @Nullable AbstractFuture<?> awaited;
+    private final @Nullable Gate awaitedGate;
 
-    Barrier(DeviceStream stream, @Nullable AbstractFuture<?> awaited) {
-        this(stream, awaited, false);
+    /** Work on the same device, which the device itself can wait for once it has been issued. */
+    private @Nullable StreamWork followed;
+
+    private Barrier(DeviceStream stream, boolean closesStream, @Nullable Gate gate, @Nullable StreamWork followed) {
+        super(stream);
+        this.closesStream = closesStream;
+        this.awaitedGate = gate;
+        this.followed = followed;
     }
 
-    private Barrier(DeviceStream stream, @Nullable AbstractFuture<?> awaited, boolean closesStream) {
-        super(stream);
-        this.awaited = awaited;
-        this.closesStream = closesStream;
+    static Barrier marker(DeviceStream stream) {
+        return new Barrier(stream, false, null, null);
     }
 
     /** The last work on a stream, which releases it. */
     static Barrier closing(DeviceStream stream) {
-        return new Barrier(stream, null, true);
+        return new Barrier(stream, true, null, null);
+    }
+
+    static Barrier after(DeviceStream stream, AbstractFuture<?> future) {
+        if (future instanceof WorkFuture<?> other && other.work.stream.engine.ordinal == stream.engine.ordinal) {
+            return new Barrier(stream, false, other.work.gate, other.work);
+        }
+        Task signal = new Signal();
+        synchronized (ORDER) {
+            signal.enrol();
+        }
+        future.completion.onDone(signal::start);
+        return new Barrier(stream, false, signal.gate, null);
     }
 
     @Override
@@ -29,21 +45,15 @@ final class Barrier extends StreamWork {
             stream.requireOpen();
         }
         stream.append(this);
-        if (awaited instanceof WorkFuture<?> future) {
-            await(future.work.gate);
-        }
+        await(awaitedGate);
     }
 
     @Override
     long issue(boolean mayWait) {
-        AbstractFuture<?> future = awaited;
-        if (future != null && !future.completion.isDone() && !followOnDevice(future)) {
-            if (!mayWait) {
-                return NOT_ISSUED;
-            }
-            future.completion.awaitUninterruptibly(Long.MAX_VALUE);
+        if (followed != null && !followed.completion.isDone()) {
+            follow(followed);
         }
-        awaited = null;
+        followed = null;
         if (closesStream) {
             CompletionDaemon.hurry();
         }
@@ -58,16 +68,22 @@ final class Barrier extends StreamWork {
         }
     }
 
-    private boolean followOnDevice(AbstractFuture<?> future) {
-        if (!(future instanceof WorkFuture<?> other) || other.work.stream.engine.ordinal != stream.engine.ordinal) {
-            return false;
-        }
+    private void follow(StreamWork other) {
         try {
-            Native.streamFollow(stream.handle, other.work.stream.handle, other.work.ticket());
+            Native.streamFollow(stream.handle, other.stream.handle, other.ticket());
         } catch (IllegalStateException released) {
-            // A stream is released only when its work is done.
+            // A stream is released only when its work is done, so there is nothing to wait for.
+        }
+    }
+
+    /** Opens its gate when it is started, so that waiting for the host takes up no thread. */
+    private static final class Signal extends Task {
+        @Override
+        void takeTurns() {}
+
+        @Override
+        boolean run(boolean mayWait) {
             return true;
         }
-        return true;
     }
 }

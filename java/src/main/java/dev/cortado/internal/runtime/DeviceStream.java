@@ -88,7 +88,7 @@ final class DeviceStream implements Route {
 
     @Override
     public void synchronize() {
-        StreamWork marker = new Barrier(this, null);
+        StreamWork marker = Barrier.marker(this);
         marker.schedule();
         Deadline.of(engine).require(marker.completion);
     }
@@ -99,7 +99,7 @@ final class DeviceStream implements Route {
             throw new IllegalArgumentException("not a GpuFuture of Cortado's making: " + future.getClass().getName());
         }
         requireOpen();
-        new Barrier(this, ours.awaitOrdered()).schedule();
+        Barrier.after(this, ours.awaitOrdered()).schedule();
     }
 
     @Override

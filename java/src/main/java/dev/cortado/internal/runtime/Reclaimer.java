@@ -101,7 +101,7 @@ final class Reclaimer {
     }
 
     private static boolean evict(DeviceArray array) {
-        Completion eviction = ArrayTasks.evictIfFree(array);
-        return eviction != null && eviction.awaitUninterruptibly(Long.MAX_VALUE) && array.allocation() == null;
+        ArrayTasks.evictIfFree(array);
+        return array.allocation() == null;
     }
 }

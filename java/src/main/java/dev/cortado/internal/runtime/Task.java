@@ -83,6 +83,12 @@ abstract class Task {
         }
     }
 
+    /** The second half, for a worker whose task has nothing ahead of it: there may be no other worker to be had. */
+    final void runHere() {
+        run(true);
+        finish(false);
+    }
+
     final void await(@Nullable Gate other) {
         if (other != null && !other.isOpen()) {
             if (other.waiting == null) {
