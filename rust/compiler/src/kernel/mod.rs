@@ -20,7 +20,7 @@ pub use reduce::State;
 use crate::analysis::{Access, Nest, Reduction, Vectors};
 use crate::edit::{Uses, ValueMap, extract};
 use crate::loops::{LoopId, hoist_all};
-use crate::optimise::{Unrolling, flatten};
+use crate::optimise::{Unrolling, flatten, tighten};
 use crate::simplify::{simplify, sink};
 
 /// The size up to which a loop of a few iterations is written out.
@@ -141,10 +141,10 @@ pub fn finish_kernel(mut draft: Function, start: Block, name: String, geometry: 
     let (mut function, inputs) = extract(&draft, &Cfg::new(&draft).order, &[]);
     simplify(&mut function);
     flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
-    // Other kernels keep the loops of the source, from which everything invariant has moved already.
-    if matches!(geometry, Geometry::Blocks { .. }) {
-        hoist_all(&mut function);
-    }
+    hoist_all(&mut function);
+    tighten(&mut function);
+    // A pass that changes nothing may still leave empty blocks around loops.
+    simplify(&mut function);
     sink(&mut function);
 
     let uses = Uses::new(&function, &Cfg::new(&function));

@@ -19,6 +19,8 @@ pub struct Choice {
     pub accesses: Vec<Access>,
     /// Analysis has shown, with no word from the author, that iterations write different elements.
     pub is_proved: bool,
+    /// An earlier choice spreads these loops and more, so this one is for odd sizes and not worth tuning.
+    pub is_last_resort: bool,
     /// For the report: why some loops are not spread.
     pub obstacles: Vec<(LoopId, String)>,
 }
@@ -118,8 +120,9 @@ fn choices_for(
     let notes: Vec<_> = obstacles.iter().map(|(id, refusal)| (*id, refusal.problem.clone())).collect();
     let subsets = subsets(nest, &candidates);
     let choice = |chosen: Vec<Candidate>| {
+        let is_last_resort = candidates.len() > 1 && matches!(&chosen[..], [only] if only.id == candidates[0].id);
         let (levels, guards) = arrange(nest, chain, &accesses, chosen);
-        Choice { levels, guards, accesses: accesses.clone(), is_proved, obstacles: notes.clone() }
+        Choice { levels, guards, accesses: accesses.clone(), is_proved, is_last_resort, obstacles: notes.clone() }
     };
     let choices: Vec<_> = subsets.into_iter().map(choice).collect();
     if choices.is_empty() { Err(obstacles.swap_remove(0).1) } else { Ok(choices) }

@@ -16,7 +16,7 @@ impl Lowering {
             && shared.private_arrays.is_empty()
             && shared.proofs.0.len() == nest.checks().len()
             && choice.accesses.iter().all(|access| access.accumulation.is_none());
-        if !is_plain || nest.shape.loops[nest.root].children.is_empty() {
+        if !is_plain || choice.is_last_resort || nest.shape.loops[nest.root].children.is_empty() {
             return None;
         }
         let mut space = perfect_nest(nest, &choice.levels, &mut self.source)?;

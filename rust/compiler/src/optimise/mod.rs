@@ -1,5 +1,8 @@
 //! Passes that make the code of one thread faster.
 
+mod loads;
+mod offsets;
+mod partial;
 mod registers;
 mod unroll;
 
@@ -23,5 +26,14 @@ pub fn flatten(func: &mut Function, policy: Unrolling) {
             break;
         }
         simplify(func);
+    }
+}
+
+/// Tightens the loops that [`flatten`] has left.
+pub fn tighten(func: &mut Function) {
+    for pass in [loads::hoist_loads, partial::unroll_partly, offsets::expose_offsets] {
+        if pass(func) {
+            simplify(func);
+        }
     }
 }

@@ -70,18 +70,22 @@ fn is_wanted(func: &Function, shape: &Shape, it: &Candidate, policy: Unrolling) 
 }
 
 fn candidate(func: &Function, shape: &Shape, uses: &Uses, id: LoopId) -> Option<Candidate> {
-    let (header, cfg) = (shape.header(id), &shape.cfg);
-    let Terminator::Branch(condition, edges) = &func[header].end else { return None };
+    let Terminator::Branch(condition, edges) = &func[shape.header(id)].end else { return None };
     let stay = 1 - edges.iter().position(|edge| !shape.loops.contains(id, edge.block))?;
     let trip = count_iterations(func, &shape.carried(func, id), *condition, stay == 0)?;
+    Some(Candidate { id, trip, stay, region: copyable_region(func, shape, uses, id, stay)? })
+}
 
+/// The blocks of one iteration, if copies of them can run before the loop with no value losing its definition.
+pub fn copyable_region(func: &Function, shape: &Shape, uses: &Uses, id: LoopId, stay: usize) -> Option<Vec<Block>> {
+    let (header, cfg) = (shape.header(id), &shape.cfg);
     let side_exits = shape.exits(func, id).into_iter().filter(|&(block, _)| block != header);
     let targets = side_exits.map(|(block, side)| func[block].end.edges()[side].block);
     let mut region = shape.loops[id].blocks.clone();
     region.extend(targets.filter(|&target| can_copy_with_loop(func, cfg, target)));
 
     // The header itself stays, as the last test, so its values remain good after the ordinary exit.
-    let after = edges[1 - stay].block;
+    let after = func[header].end.edges()[1 - stay].block;
     let is_available = |home: Block, user: Block| {
         region.contains(&user) || (home == header && cfg.preds(after).len() == 1 && cfg.dominates(after, user))
     };
@@ -89,7 +93,7 @@ fn candidate(func: &Function, shape: &Shape, uses: &Uses, id: LoopId) -> Option<
         let mut values = func[home].params.iter().chain(&func[home].insts);
         values.all(|&value| uses.of(value).iter().all(|&(user, _)| is_available(home, user)))
     };
-    region.iter().all(stays_defined).then_some(Candidate { id, trip, stay, region })
+    region.iter().all(stays_defined).then_some(region)
 }
 
 fn can_copy_with_loop(func: &Function, cfg: &Cfg, target: Block) -> bool {

@@ -6,6 +6,7 @@
 mod body;
 mod contraction;
 mod lanes;
+mod pairs;
 mod perfect;
 mod points;
 mod rows;
@@ -34,10 +35,11 @@ pub struct Tiling {
 /// The kernels of the first strategy that fits, best first, and what to tell the user.
 pub fn tilings(space: &mut Space) -> Option<(Vec<Tiling>, &'static str)> {
     type Strategy = fn(&mut Space) -> Option<Vec<Tiling>>;
-    let strategies: [(Strategy, &str); 5] = [
+    let strategies: [(Strategy, &str); 6] = [
         (contraction::tile, "tiled in shared memory and registers"),
         (transpose::tile, "transposed through shared memory"),
         (stencil::tile, "several rows to a thread, which share their loads"),
+        (pairs::tile, "several iterations of the second loop at once, which share their loads"),
         (rows::tile, "several threads to a row, which pass its sums along in order"),
         (points::tile, "elements that an inner loop updates stay in registers"),
     ];

@@ -170,6 +170,29 @@ class TilingTest extends DeviceTest {
         tiled("rows", () -> centred(a, peaks, columns));
     }
 
+    @ParameterizedTest
+    @CsvSource({"33, 8, 1", "300, 21, 13"})
+    void nearestCentres(int n, int k, int dimensions) {
+        float[] points = in.floats(n * dimensions), centres = in.floats(k * dimensions);
+        tiled("pairs", () -> {
+            int[] nearest = new int[n];
+            for (int p = 0; p < n; p++) {
+                float least = Float.MAX_VALUE;
+                for (int c = 0; c < k; c++) {
+                    float distance = 0;
+                    for (int d = 0; d < dimensions; d++) {
+                        distance += Math.abs(points[p * dimensions + d] - centres[c * dimensions + d]);
+                    }
+                    if (distance < least) {
+                        least = distance;
+                        nearest[p] = c;
+                    }
+                }
+            }
+            return nearest;
+        });
+    }
+
     @Test
     void columnSumsStayInRegisters() {
         float[] a = in.floats(50 * 300), sums = in.floats(300);
