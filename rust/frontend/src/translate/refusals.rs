@@ -148,7 +148,7 @@ impl Obstacle {
             HiddenField(field) => (format!("the field {field} is not kept on the device"), CALL_OUTSIDE),
             MixedReference => (
                 "the device cannot keep track of which object this is".to_owned(),
-                "Keep the values that differ between paths or iterations in primitives, arrays or records.",
+                "Keep what differs between paths or iterations in primitives, arrays, or records that are not linked.",
             ),
             Identity(class) => (
                 format!("whether two references to {class} are the same object is not known on the device"),

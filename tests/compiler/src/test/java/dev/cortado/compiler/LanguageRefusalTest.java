@@ -166,8 +166,8 @@ class LanguageRefusalTest extends DeviceTest {
     @Test
     void aLinkedList() {
         check(Reason.TYPE_MISMATCH, Unfit::linkedList,
-                "Unfit.java:114: the device cannot keep track of which object this is. Keep the values that"
-                        + " differ between paths or iterations in primitives, arrays or records.",
+                "Unfit.java:114: the device cannot keep track of which object this is. Keep what differs"
+                        + " between paths or iterations in primitives, arrays, or records that are not linked.",
                 "Unfit.linkedList(Unfit.java:114)");
     }
 

@@ -1,0 +1,99 @@
+package dev.cortado.fuzzer;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.cortado.GpuException.Reason;
+import dev.cortado.GpuSupplier;
+import dev.cortado.fuzzer.Arguments.Twist;
+import dev.cortado.testing.DeviceTest;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Generated code on either side of the compiler's limits. */
+class LimitsTest extends DeviceTest {
+    private static final String RUN = """
+            static Object run(PARAMETERS) {
+            for (int i = 0; i < n; i++) ia[i] = f0(ia[i]);
+            return ia;
+            }
+            """;
+
+    private static Map<String, byte[]> compile(String methods) {
+        return new Javac().compile(List.of(new Program(0, Node.statement(RUN + methods))));
+    }
+
+    private static GpuSupplier<?> work(Classes classes) {
+        return classes.work(0, new Arguments(0, Twist.NONE));
+    }
+
+    private static GpuSupplier<?> work(String methods) {
+        return work(new Classes(compile(methods)));
+    }
+
+    private static String repeat(int count, IntFunction<String> piece) {
+        return IntStream.range(0, count).mapToObj(piece).collect(Collectors.joining("\n"));
+    }
+
+    /** Each method but the last returns {@code call}, in which {@code NEXT} is the one after it. */
+    private static GpuSupplier<?> chain(int length, String call) {
+        return work(repeat(length, at -> "static int f%d(int v) { return %s; }"
+                .formatted(at, at + 1 == length ? "v * 3" : call.replace("NEXT", "f" + (at + 1)))));
+    }
+
+    private void check(Reason reason, GpuSupplier<?> work, String firstLine) {
+        assertEquals(firstLine, refused(reason, work).getMessage().lines().findFirst().orElseThrow());
+    }
+
+    @Test
+    void callDepth() {
+        same(chain(62, "NEXT(v) + 1"));
+        check(Reason.TOO_LARGE, chain(63, "NEXT(v) + 1"),
+                "P0.java:70: calls are nested more than 64 deep. Combine some of the methods.");
+    }
+
+    @Test
+    void inliningThatDoublesAtEveryLevel() {
+        same(chain(8, "NEXT(v) ^ NEXT(v + 1)"));
+        check(Reason.TOO_LARGE, chain(50, "NEXT(v) ^ NEXT(v + 1)"),
+                "P0.java:3: with every call inlined, the work has more than 200000 bytecode instructions."
+                        + " Call large methods from one place, in a loop, or split the work into smaller submissions.");
+    }
+
+    @Test
+    void localVariables() {
+        IntFunction<String> method = count ->
+                "static int f0(int v) {\n" + repeat(count - 1, at -> "int v" + at + " = v++;") + "\nreturn v + v7;\n}";
+        same(work(method.apply(2048)));
+        check(Reason.TOO_LARGE, work(method.apply(2049)),
+                "P0.java:6: P0.f0 has more than 2048 local variables. Split it into smaller methods.");
+    }
+
+    @Test
+    void loopDepth() {
+        String loops = repeat(65, at -> "for (int k%d = 0; k%1$d < (v & 1); k%1$d++)".formatted(at));
+        check(Reason.TOO_LARGE, work("static int f0(int v) {\n" + loops + " v++;\nreturn v;\n}"),
+                "P0.java:6: P0.f0 nests loops more than 64 deep. Combine some of the loops.");
+    }
+
+    @Test
+    void exceptionHandlers() {
+        String attempts = repeat(257, at -> "try { v = 99 / v; } catch (ArithmeticException e) { v++; }");
+        check(Reason.TOO_LARGE, work("static int f0(int v) {\n" + attempts + "\nreturn v;\n}"),
+                "P0.java:6: P0.f0 has more than 256 exception handlers. Split it into smaller methods.");
+    }
+
+    @Test
+    void aClassWhoseFileIsMissingOrCutShort() {
+        Map<String, byte[]> files = compile("static int f0(int v) { return v; }");
+        check(Reason.CLASS_UNAVAILABLE, work(new Classes(files, Map.of())),
+                "the class file of P0 cannot be read: its class loader does not offer it as a resource."
+                        + " Compile the class to a directory or a jar on the class path.");
+        check(Reason.CLASS_UNAVAILABLE, work(new Classes(files, Map.of("P0.class", new byte[2]))),
+                "the class file of P0 cannot be used: it ends too early."
+                        + " Rebuild the class, and restart the JVM if the file has changed since it was loaded.");
+    }
+}
