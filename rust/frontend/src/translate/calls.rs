@@ -8,9 +8,6 @@ use crate::classes::Method;
 use crate::classfile::{JavaType, Malformed, MemberRef, Signature, simple_name};
 use crate::{ClassId, MethodName};
 
-/// The heap is searched for garbage only once it has this many objects more than twice those that were live.
-const HEAP_SLACK: usize = 16;
-
 /// A call whose arguments, the receiver first, are in hand.
 pub struct Call<'a> {
     pub dispatch: Dispatch,
@@ -28,11 +25,7 @@ impl Translator<'_, '_> {
             self.state.stack.push(Slot::Opaque(Opaque::Probes));
             return Ok(());
         }
-        if self.state.heap.len() > self.heap_allowance {
-            let first_object = self.activation().first_object;
-            self.state.collect_garbage(first_object);
-            self.heap_allowance = 2 * self.state.heap.len() + HEAP_SLACK;
-        }
+        self.tidy_heap();
         let signature = Signature::parse(&member.descriptor)?;
         let arguments = self.pop_many(signature.parameters.len() + usize::from(dispatch != Dispatch::Static))?;
         let class = self.class_named(&member.class)?;

@@ -2,6 +2,7 @@
 
 use cortado_ir::{BinaryOp, Cond, Edge, FaultKind, Frame, Op, Type, Value};
 
+use super::objects::Kind;
 use super::slot::{Array, Layout, Slot};
 use super::{Obstacle, Result, Translator, UNVERIFIABLE};
 
@@ -17,6 +18,10 @@ struct Span<'a> {
 
 impl Translator<'_, '_> {
     pub(super) fn clone_array(&mut self, slot: &Slot) -> Result<Slot> {
+        if let Slot::Object(_) | Slot::Input(_) = slot {
+            let (class, elements) = (self.class_of(slot)?, self.elements(slot)?);
+            return Ok(self.allocate(class, Kind::Elements(elements.len()), elements));
+        }
         let array = self.primitive_array(slot)?;
         let length = self.array_length(slot)?;
         let start = self.int(0);

@@ -82,7 +82,11 @@ impl Translator<'_, '_> {
         count.filter(|&count| count <= limits::OBJECT_ARRAY_LENGTH).ok_or_else(|| self.not_an_array(array))
     }
 
-    pub(super) fn element(&mut self, array: &Slot, at: usize) -> Result<Slot> {
+    pub(super) fn elements(&mut self, array: &Slot) -> Result<Vec<Slot>> {
+        (0..self.element_count(array)?).map(|at| self.element(array, at)).collect()
+    }
+
+    fn element(&mut self, array: &Slot, at: usize) -> Result<Slot> {
         match *array {
             Slot::Object(id) => Ok(self.state.heap[&id][at].clone()),
             Slot::Input(input) => self.input(Source::Element(input, at as u32)),

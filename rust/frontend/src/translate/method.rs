@@ -18,6 +18,9 @@ use crate::limits;
 /// How often a method may be within itself, as a combinator or a `forEach` is when given different functions.
 const MAX_REENTRIES: usize = 8;
 
+/// A method's objects are searched for garbage once they are this many more than twice those last found live.
+const HEAP_SLACK: usize = 8;
+
 /// A method made ready to inline.
 pub struct Body {
     pub method: Method,
@@ -57,6 +60,7 @@ pub struct Activation {
     pub caller_locals: Vec<Slot>,
     caller: Loc,
     line: Option<u32>,
+    heap_allowance: usize,
     under_fast_math: bool,
     object_arguments: Vec<Slot>,
     /// The paths that have reached each block not yet visited.
@@ -114,6 +118,7 @@ impl Translator<'_, '_> {
             caller_locals,
             caller: self.activations.last().map_or(Loc::UNKNOWN, |caller| caller.loc),
             line: None,
+            heap_allowance: self.state.heap.len() + HEAP_SLACK,
             under_fast_math: under_fast_math || body.marks.fast_math,
             object_arguments,
             pending: FxHashMap::default(),
@@ -258,12 +263,21 @@ impl Translator<'_, '_> {
     pub(super) fn return_from_method(&mut self, has_value: bool) -> Result<()> {
         let stack = if has_value { vec![self.pop()?] } else { Vec::new() };
         self.state = State { locals: Vec::new(), stack, heap: std::mem::take(&mut self.state.heap) };
+        self.state.collect_garbage(self.first_own_object());
         if self.activations.len() == 1 {
             self.exit = self.loc();
         }
         let arrival = self.depart();
         self.activation().returns.push(arrival);
         Ok(())
+    }
+
+    /// A callee carries all of its caller's objects through each of its merges, so few should be dead.
+    pub(super) fn tidy_heap(&mut self) {
+        if self.state.heap.len() > self.activation().heap_allowance {
+            self.state.collect_garbage(self.first_own_object());
+            self.activation().heap_allowance = 2 * self.state.heap.len() + HEAP_SLACK;
+        }
     }
 
     /// Counts work against the limit on size.

@@ -96,8 +96,6 @@ struct Translator<'k, 'l> {
     short_rows: FxHashMap<slot::ObjectId, Vec<u32>>,
     /// What each of the linker's answers stands for.
     inputs: Vec<slot::Slot>,
-    /// The size that the heap may reach before it is next searched for garbage.
-    heap_allowance: usize,
     instructions: usize,
     /// How many calls of lambdas are in progress.
     forwarding: usize,
@@ -139,7 +137,6 @@ impl<'k, 'l> Translator<'k, 'l> {
             new_rows: Vec::new(),
             short_rows: FxHashMap::default(),
             inputs: Vec::new(),
-            heap_allowance: 0,
             instructions: 0,
             forwarding: 0,
             kernel: String::new(),

@@ -164,9 +164,8 @@ impl Translator<'_, '_> {
         let info = self.classes().info(class)?;
         let is_pending = matches!(self.known.answers.get(input), Input::Object { pending: true, .. });
         if is_pending && info.name.starts_with('[') {
-            let count = self.element_count(slot)?;
-            let elements = (0..count).map(|at| self.element(slot, at)).collect::<Result<_>>()?;
-            let copy = Object { class, kind: Kind::Elements(count), identity: Identity::Copy, origin: None };
+            let elements = self.elements(slot)?;
+            let copy = Object { class, kind: Kind::Elements(elements.len()), identity: Identity::Copy, origin: None };
             return Ok(Some((copy, Rc::new(elements))));
         }
         let is_enum = self.classes().is_a(class, "java/lang/Enum")?;

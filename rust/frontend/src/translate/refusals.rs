@@ -104,8 +104,8 @@ impl Obstacle {
                 "Store the values in an array, and print or write them once the work is done.",
             ),
             Random(method) => (
-                format!("{method} changes a generator that all iterations share"),
-                "Fill an array with random numbers before submitting, or hash the loop index with a seed.",
+                format!("{method} cannot make random numbers on the device"),
+                "Create a SplittableRandom in each iteration, seeded from its index, or fill an array beforehand.",
             ),
             Collection(method) => {
                 (format!("{method} uses a collection, which the device cannot hold"), "Use an array of primitives.")

@@ -129,6 +129,9 @@ impl State {
     /// Drops the objects from `first` on that nothing refers to. Callers may hold the earlier ones.
     pub fn collect_garbage(&mut self, first: ObjectId) {
         let mut unreached = self.heap.split_off(&first);
+        if unreached.is_empty() {
+            return;
+        }
         let held = self.heap.values().flat_map(|fields| fields.iter());
         let mut reached: Vec<_> = self.locals.iter().chain(&self.stack).chain(held).flat_map(Slot::objects).collect();
         while let Some(id) = reached.pop() {

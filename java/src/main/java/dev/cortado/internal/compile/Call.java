@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Call {
     private final Program program;
-    private final @Nullable Object[] inputs;
+    private final @Nullable Object[] passed;
     private final long[] scalars;
     private final int @Nullable [] scalarSources;
     private final @Nullable Object[] arrays;
@@ -18,7 +18,7 @@ public final class Call {
 
     Call(Program program, @Nullable Object[] inputs, Arguments arguments, boolean compiledNow) {
         this.program = program;
-        this.inputs = inputs;
+        passed = program.passedOf(inputs);
         this.compiledNow = compiledNow;
         scalars = arguments.scalars();
         scalarSources = arguments.scalarSources();
@@ -113,7 +113,7 @@ public final class Call {
         return program.result().build(new Results(this, scalars, resultArray));
     }
 
-    @Nullable Object input(int index) {
-        return inputs[index];
+    @Nullable Object passed(int index) {
+        return passed[index];
     }
 }

@@ -10,7 +10,7 @@ record Pending(Shape shape, Call call) {
         if (shape instanceof Shape.Null) {
             return null;
         }
-        return shape instanceof Shape.Passed passed ? call.input(passed.input()) : new Pending(shape, call);
+        return shape instanceof Shape.Passed passed ? call.passed(passed.index()) : new Pending(shape, call);
     }
 
     /** Returns the class of any input's value, which for an array on the device is that of its contents. */

@@ -5,6 +5,7 @@ import java.lang.ref.Reference;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A compiled plan. Its handle is valid for as long as this object is reachable. */
 public final class Program {
@@ -15,6 +16,7 @@ public final class Program {
     private final boolean[] mayWrite;
     private final long handle;
     private final Shape result;
+    private final int[] passedInputs;
     private final List<Class<?>> throwables;
 
     /** Reads the rest of the native compiler's reply. */
@@ -28,11 +30,13 @@ public final class Program {
         handle = reply.wide();
         CLEANER.register(this, new Release(handle));
         throwables = classes.throwables();
+        ShapeReader shapes = new ShapeReader(reply, classes);
         try {
-            result = new ShapeReader(reply, classes).read();
+            result = shapes.read();
         } catch (LinkFailure failure) {
             throw failure.asRefusal(kernelName);
         }
+        passedInputs = shapes.passedInputs();
         PtxDump.writeIfAsked(this);
     }
 
@@ -82,6 +86,15 @@ public final class Program {
 
     Shape result() {
         return result;
+    }
+
+    /** Returns the inputs that are part of the result. Keeping the others would keep every earlier stage alive. */
+    @Nullable Object[] passedOf(@Nullable Object[] inputs) {
+        @Nullable Object[] passed = new Object[passedInputs.length];
+        for (int at = 0; at < passed.length; at++) {
+            passed[at] = inputs[passedInputs[at]];
+        }
+        return passed;
     }
 
     /** Returns each kernel's PTX by its name. */

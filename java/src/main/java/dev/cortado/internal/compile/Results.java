@@ -33,8 +33,8 @@ final class Results {
         return arrays.apply(index);
     }
 
-    @Nullable Object input(int index) {
-        return call.input(index);
+    @Nullable Object passed(int index) {
+        return call.passed(index);
     }
 
     @Nullable Object once(Shape shape) {

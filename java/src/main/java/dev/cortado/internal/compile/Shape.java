@@ -28,10 +28,10 @@ sealed interface Shape {
     }
 
     /** The very object that was passed in. */
-    record Passed(int input) implements Shape {
+    record Passed(int index) implements Shape {
         @Override
         public @Nullable Object build(Results results) {
-            return results.input(input);
+            return results.passed(index);
         }
     }
 

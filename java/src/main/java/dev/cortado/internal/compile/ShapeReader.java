@@ -8,6 +8,7 @@ final class ShapeReader {
     private final Wire.Reader in;
     private final ClassTable classes;
     private final List<Shape> complete = new ArrayList<>();
+    private final List<Integer> passed = new ArrayList<>();
     private int scalars;
     private int arrays;
 
@@ -45,13 +46,25 @@ final class ShapeReader {
                 arrays += Shape.Ragged.ARRAY_COUNT;
                 yield ragged;
             }
-            case PASSED -> new Shape.Passed(in.number());
+            case PASSED -> {
+                passed.add(in.number());
+                yield new Shape.Passed(passed.size() - 1);
+            }
             case CONSTANT -> new Shape.Constant(classes.get(in.number()), scalars++);
             case INSTANCE -> completed(new Shape.Instance(classes.get(in.number()), components()));
             case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
             case AGAIN -> complete.get(in.number());
             case CHOICE -> new Shape.Choice(scalars++, elements());
         };
+    }
+
+    /** Returns the inputs that the shapes read so far give back, in the order in which they number them. */
+    int[] passedInputs() {
+        int[] inputs = new int[passed.size()];
+        for (int at = 0; at < inputs.length; at++) {
+            inputs[at] = passed.get(at);
+        }
+        return inputs;
     }
 
     private Shape completed(Shape shape) {

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
 import dev.cortado.GpuArray;
 import dev.cortado.testing.DeviceTest;
+import java.util.SplittableRandom;
 import java.util.function.IntBinaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -183,6 +184,24 @@ class ChoiceTest extends DeviceTest {
                 case POSITIVE -> 7;
             };
             return sign == Sign.of(a[i + 1]) ? base : -base;
+        }));
+    }
+
+    @Test
+    void anEnumIsLookedUpByItsOrdinal() {
+        same(() -> ints(N, i -> Sign.values()[i % 3] == Sign.of(a[i]) ? 1 : 0));
+    }
+
+    @Test
+    void eachIterationHasItsOwnRandomNumbers() {
+        same(() -> ints(N, i -> new SplittableRandom(i).nextInt(10 + i)));
+    }
+
+    @Test
+    void aMessageIsChosenByTheData() {
+        sameFault(IllegalArgumentException.class, () -> ints(N, i -> {
+            if (Math.abs(a[i]) > 45) throw new IllegalArgumentException(a[i] < 0 ? "too low" : a[i] + " is too high");
+            return a[i];
         }));
     }
 

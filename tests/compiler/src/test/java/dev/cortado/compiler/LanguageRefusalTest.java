@@ -60,8 +60,8 @@ class LanguageRefusalTest extends DeviceTest {
     @Test
     void randomNumbers() {
         check(Reason.UNSUPPORTED, Unfit::random,
-                "Unfit.java:39: Math.random changes a generator that all iterations share. Fill an array with"
-                        + " random numbers before submitting, or hash the loop index with a seed.",
+                "Unfit.java:39: Math.random cannot make random numbers on the device. Create a"
+                        + " SplittableRandom in each iteration, seeded from its index, or fill an array beforehand.",
                 "Unfit.random(Unfit.java:39)");
     }
 
