@@ -1,4 +1,4 @@
-//! Arithmetic, comparisons and casts. The comments mark where PTX's own meaning is not Java's.
+//! Integer arithmetic, comparisons and casts. The comments mark where PTX's own meaning is not Java's.
 
 use cortado_ir::{BinaryOp, Cond, Inst, Op, UnaryOp};
 
@@ -10,10 +10,11 @@ impl Writer<'_> {
         let args: Parts = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
         let (a, class) = (args[0], Class::of(inst.ty));
         match inst.op {
-            Op::Binary(op) if class.is_float() => self.float_binary(op, inst.fast, a, args[1]),
+            Op::Binary(op) if class.is_float() => self.float_binary(op, inst, a, args[1]),
             Op::Binary(op) => self.integer_binary(op, a, args[1]),
             Op::Cell => self.integer_binary(BinaryOp::Add, a, args[1]),
-            Op::Unary(op) => self.unary(op, inst.fast, class, a),
+            Op::Unary(op) if a.class().is_float() => self.float_unary(op, inst.fast, a),
+            Op::Unary(op) => self.integer_unary(op, class, a),
             Op::Compare(cond) => self.compare(cond, a, args[1]),
             Op::Select => self.choose(a, args[1], args[2]),
             Op::Fma => self.compute(class, format_args!("fma.rn.{class}"), &[&a, &args[1], &args[2]]),
@@ -55,47 +56,20 @@ impl Writer<'_> {
         }
     }
 
-    fn float_binary(&mut self, op: BinaryOp, fast: bool, a: Operand, b: Operand) -> Operand {
-        let class = a.class();
-        let rounding = match op {
-            BinaryOp::Rem => return self.float_remainder(a, b),
-            BinaryOp::Min | BinaryOp::Max => return self.float_extreme(op, a, b),
-            BinaryOp::Div if fast && class == Class::F32 => ".full",
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul if fast => "",
-            // Naming the rounding is what forbids the assembler to fuse a product into a sum.
-            _ => ".rn",
-        };
-        self.compute(class, format_args!("{}{rounding}.{class}", op.name()), &[&a, &b])
-    }
-
-    /// PTX orders the zeros as Java does, but prefers a number to NaN.
-    fn float_extreme(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
-        let class = a.class();
-        let extreme = self.compute(class, format_args!("{}.{class}", op.name()), &[&a, &b]);
-        let either_is_nan = self.test("nan", a, b);
-        self.choose(either_is_nan, class.float(f64::NAN), extreme)
-    }
-
-    fn unary(&mut self, op: UnaryOp, fast: bool, result: Class, a: Operand) -> Operand {
+    fn integer_unary(&mut self, op: UnaryOp, result: Class, a: Operand) -> Operand {
         let class = a.class();
         let opcode = match op {
-            UnaryOp::Neg | UnaryOp::Abs => format!("{}.{}", op.name(), class.signed()),
-            UnaryOp::Not | UnaryOp::BitCount | UnaryOp::LeadingZeros | UnaryOp::ReverseBits => {
-                format!("{}.{class}", op.name())
+            // The assembler takes `abs` to be never negative, and that of the least integer is.
+            UnaryOp::Abs => {
+                let negated = self.integer_unary(UnaryOp::Neg, class, a);
+                return self.integer_binary(BinaryOp::Max, a, negated);
             }
-            UnaryOp::Sqrt if fast && class == Class::F32 => "sqrt.approx.f32".into(),
-            UnaryOp::Sqrt => format!("sqrt.rn.{class}"),
-            UnaryOp::Floor => format!("cvt.rmi.{class}.{class}"),
-            UnaryOp::Ceil => format!("cvt.rpi.{class}.{class}"),
-            UnaryOp::Rint => format!("cvt.rni.{class}.{class}"),
+            UnaryOp::Neg => format!("neg.{}", class.signed()),
             UnaryOp::ToByte => "cvt.s32.s8".into(),
             UnaryOp::ToShort => "cvt.s32.s16".into(),
             UnaryOp::FromHalf => "cvt.f32.f16".into(),
             UnaryOp::ToHalf => "cvt.rn.f16.f32".into(),
-            UnaryOp::FastSin => "sin.approx.f32".into(),
-            UnaryOp::FastCos => "cos.approx.f32".into(),
-            UnaryOp::FastExp2 => "ex2.approx.f32".into(),
-            UnaryOp::FastLog2 => "lg2.approx.f32".into(),
+            _ => format!("{}.{class}", op.name()),
         };
         let a = self.in_register(a);
         self.compute(result, opcode, &[&a])

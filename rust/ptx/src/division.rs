@@ -1,6 +1,6 @@
 //! Quotients and remainders, where PTX leaves cases open or has no instruction.
 
-use cortado_ir::BinaryOp;
+use cortado_ir::{BinaryOp, UnaryOp};
 
 use crate::operand::{Class, Operand};
 use crate::reciprocal;
@@ -46,7 +46,7 @@ impl Writer<'_> {
         let [scale_up, step, done] = ["scale", "digit", "remainder"].map(|purpose| self.new_label(purpose));
         let [zero, infinity, nan] = [0.0, f64::INFINITY, f64::NAN].map(|value| class.float(value));
 
-        let [dividend, divisor] = [a, b].map(|x| self.compute(class, format_args!("abs.{class}"), &[&x]));
+        let [dividend, divisor] = [a, b].map(|x| self.float_unary(UnaryOp::Abs, false, x));
         let finite = self.test("lt", dividend, infinity);
         let defined = self.compute(Class::Pred, format_args!("setp.gt.and.{class}"), &[&divisor, &zero, &finite]);
         let rest = self.choose(defined, dividend, nan);

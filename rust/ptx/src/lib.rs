@@ -15,6 +15,7 @@ mod array;
 mod atomic;
 mod control;
 mod division;
+mod float;
 mod grid;
 mod memory;
 mod narrow;

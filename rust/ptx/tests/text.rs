@@ -100,3 +100,26 @@ fn narrow_lanes_take_one_instruction_each_way() {
         ],
     );
 }
+
+#[test]
+fn the_least_integer_keeps_its_sign_under_abs() {
+    assert_emits(
+        "b0(x:i32, y:i64):\n a:i32 = abs x\n b:i64 = abs y\n return",
+        &["neg.s32 %r1, %r0", "max.s32 %r2, %r0, %r1", "neg.s64 %rd1, %rd0", "max.s64 %rd2, %rd0, %rd1"],
+    );
+}
+
+#[test]
+fn the_abs_of_a_float_may_be_nan() {
+    assert_emits("b0(x:f32):\n a:f32 = abs x\n return", &["and.b32 %f1, %f0, 0x7fffffff"]);
+}
+
+#[test]
+fn only_fast_division_multiplies_by_a_rounded_reciprocal() {
+    let divide = |op: &str| format!("b0(x:f32):\n root:f32 = fast sqrt x\n q:f32 = {op}\n return");
+    assert_emits(&divide("div x, 4:f32"), &["mul.rn.f32 %f2, %f0, 0f3E800000"]);
+    assert_emits(&divide("div x, 3:f32"), &["div.rn.f32 %f2, %f0, 0f40400000"]);
+    assert_emits(&divide("div x, 1.4e-45:f32"), &["div.rn.f32 %f2, %f0, 0f00000001"]);
+    assert_emits(&divide("fast div x, 3:f32"), &["mul.f32 %f2, %f0, 0f3EAAAAAB"]);
+    assert_emits(&divide("fast div x, root"), &["rsqrt.approx.ftz.f32 %f2, %f0", "mul.f32 %f3, %f0, %f2"]);
+}

@@ -47,6 +47,11 @@ class LongArithmeticTest extends DeviceTest {
     }
 
     @Test
+    void theLeastValueIsItsOwnNegation() {
+        same(() -> zip((p, q) -> (Math.abs(p) >= 0 ? 1 : 0) | (Math.abs(p - q) > -5 ? 2 : 0) | (-p < 0 ? 4 : 0)));
+    }
+
+    @Test
     void bitwiseOperators() {
         same(() -> zip((p, q) -> (p & q) * 3 + (p | q) * 5 + (p ^ ~q)));
     }
