@@ -57,6 +57,10 @@ def lines():
     yield "    private Approximations() {}"
     yield from polynomial("expTail", "(e^t - 1 - t - t^2/2) / t^3 for |t| up to ln(2)/2",
                           lambda t: (exp(t) - 1 - t - t**2 / 2) / t**3, [-0.3467, 0.3467 + tiny], 11)
+    yield from polynomial("shortExpTail", "(e^t - 1 - t) / t^2 for |t| up to ln(2)/2",
+                          lambda t: (exp(t) - 1 - t) / t**2, [-0.3467, 0.3467 + tiny], 11)
+    yield from polynomial("shortAtanhTail", "(atanh x - x) / x^3, where t = x^2 and |x| is up to 0.172",
+                          of_square(lambda x: (atanh(x) - x) / x**3), [tiny, 0.02945], 7)
     yield from polynomial("atanhTail", "(atanh x - x - x^3/3) / x^5, where t = x^2 and |x| is up to 0.172",
                           of_square(lambda x: (atanh(x) - x - x**3 / 3) / x**5), [tiny, 0.02945], 8)
     yield from polynomial("sinTail", "(sin x - x + x^3/6) / x^5, where t = x^2 and |x| is up to pi/4",

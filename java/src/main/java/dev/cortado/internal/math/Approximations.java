@@ -53,6 +53,32 @@ final class Approximations {
         return Math.fma(sum, t, 0x1.5555555555555p-3);
     }
 
+    /** (e^t - 1 - t) / t^2 for |t| up to ln(2)/2, within 2^-59 before rounding. */
+    static double shortExpTail(double t) {
+        double sum = 0x1.1f7315649fa89p-29;
+        sum = Math.fma(sum, t, 0x1.af4e092e17086p-26);
+        sum = Math.fma(sum, t, 0x1.27e4db5bb7256p-22);
+        sum = Math.fma(sum, t, 0x1.71de02225a2f3p-19);
+        sum = Math.fma(sum, t, 0x1.a01a01a6db488p-16);
+        sum = Math.fma(sum, t, 0x1.a01a01abeccc3p-13);
+        sum = Math.fma(sum, t, 0x1.6c16c16c162cfp-10);
+        sum = Math.fma(sum, t, 0x1.11111111100d3p-7);
+        sum = Math.fma(sum, t, 0x1.5555555555556p-5);
+        sum = Math.fma(sum, t, 0x1.5555555555557p-3);
+        return Math.fma(sum, t, 0x1.0000000000000p-1);
+    }
+
+    /** (atanh x - x) / x^3, where t = x^2 and |x| is up to 0.172, within 2^-52 before rounding. */
+    static double shortAtanhTail(double t) {
+        double sum = 0x1.2b5b5fb2ee6d0p-4;
+        sum = Math.fma(sum, t, 0x1.39fe208c32ec5p-4);
+        sum = Math.fma(sum, t, 0x1.7462b697053b7p-4);
+        sum = Math.fma(sum, t, 0x1.c71c62debf86ap-4);
+        sum = Math.fma(sum, t, 0x1.2492492df6947p-3);
+        sum = Math.fma(sum, t, 0x1.99999999952b2p-3);
+        return Math.fma(sum, t, 0x1.5555555555558p-2);
+    }
+
     /** (atanh x - x - x^3/3) / x^5, where t = x^2 and |x| is up to 0.172, within 2^-59 before rounding. */
     static double atanhTail(double t) {
         double sum = 0x1.e032e4d84a418p-5;

@@ -54,7 +54,7 @@ public final class DeviceMath {
     }
 
     public static double exp(double x) {
-        return Exponential.exp(x, 0, 0);
+        return Exponential.exp(x);
     }
 
     public static double expm1(double x) {
@@ -62,7 +62,7 @@ public final class DeviceMath {
     }
 
     public static double log(double x) {
-        return Logarithm.isFinite(x) ? Logarithm.of(Exact.normalBits(x), 0) : Logarithm.nonFinite(x);
+        return Logarithm.isFinite(x) ? Logarithm.of(Exact.normalBits(x)) : Logarithm.nonFinite(x);
     }
 
     public static double log10(double x) {

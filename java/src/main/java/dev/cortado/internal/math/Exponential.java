@@ -10,13 +10,34 @@ final class Exponential {
     private static final double SATURATED = 750;
     /** Below this, e^x is lost beside one. */
     private static final double NEGLIGIBLE = -38;
+    /** Within this, e^x is a normal number. */
+    private static final double NORMAL = 708;
+    /** Adding this rounds a number to a whole one, which the low bits of the sum then hold. */
+    private static final double ROUNDER = 0x1.8p52;
 
     private Exponential() {}
 
-    /** {@code e^(x + low) * 2^doublings}. */
+    /** In the fewest instructions that keep within one ulp. */
+    static double exp(double x) {
+        double rounded = Math.fma(x, LOG2_E, ROUNDER);
+        double k = rounded - ROUNDER;
+        int exponent = (int) Double.doubleToRawLongBits(rounded);
+        double r = Math.fma(-k, LN_2_LOW, Math.fma(-k, LN_2, x));
+        double power = Math.fma(Math.fma(Approximations.shortExpTail(r), r, 1), r, 1);
+        if (Math.abs(x) < NORMAL) {
+            return Exact.scaledDown(Double.doubleToRawLongBits(power), -exponent);
+        }
+        return Math.abs(x) > SATURATED ? saturated(x) : scale(power, exponent);
+    }
+
+    private static double saturated(double x) {
+        return x > 0 ? Double.POSITIVE_INFINITY : 0;
+    }
+
+    /** {@code e^(x + low) * 2^doublings}, to little more than half an ulp. */
     static double exp(double x, double low, int doublings) {
         if (Math.abs(x) > SATURATED) {
-            return x > 0 ? Double.POSITIVE_INFINITY : 0;
+            return saturated(x);
         }
         double k = Math.rint(x * LOG2_E);
         return scale(reducedExpm1Plus(x, low, k, 1, 0), (int) k + doublings);

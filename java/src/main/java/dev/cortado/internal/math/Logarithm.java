@@ -5,9 +5,13 @@ import static dev.cortado.internal.math.Approximations.LN_2_LOW;
 import static dev.cortado.internal.math.Approximations.THIRD;
 import static dev.cortado.internal.math.Approximations.THIRD_LOW;
 
-/** The natural logarithm, to the 65 bits or so that {@code pow} needs. */
+/**
+ * The natural logarithm. With {@code x = 2^e * m} and m near one, it is {@code e ln 2 + 2 atanh f} for
+ * {@code f = (m - 1) / (m + 1)}.
+ */
 final class Logarithm {
-    private static final long SQRT_HALF_BITS = 0x3FE6A09E667F3BCDL;
+    /** Just above the square root of a half, with a low word of zeros that saves an instruction. */
+    private static final long SQRT_HALF_BITS = 0x3FE6A09F00000000L;
 
     private Logarithm() {}
 
@@ -20,28 +24,47 @@ final class Logarithm {
         return x == 0 ? Double.NEGATIVE_INFINITY : x < 0 ? Double.NaN : x;
     }
 
-    /**
-     * {@code ln x - minus}, given the {@link Exact#normalBits} of x. With {@code x = 2^e * m} and m near one, it is
-     * {@code e ln 2 + 2 atanh f} for {@code f = (m - 1) / (m + 1)}.
-     */
-    static double of(long bits, double minus) {
-        long exponent = (bits - SQRT_HALF_BITS) >> Exact.FRACTION_BITS;
+    /** In the fewest instructions that keep within one ulp, given the {@link Exact#normalBits} of x. */
+    static double of(long bits) {
+        int exponent = exponent(bits);
         double m = Exact.scaledDown(bits, exponent);
-        double reciprocal = 1 / (m + 1);
-        double f = (m - 1) * reciprocal;
-        double fLow = Exact.residue(f, m - 1, 0, m + 1, Exact.orderedSumError(1, m)) * reciprocal;
+        double f = ratio(m);
+        double square = f * f;
+        double atanhLow = Math.fma(square * f, Approximations.shortAtanhTail(square), ratioLow(m));
+        double log = Math.fma(exponent, LN_2, 2 * f);
+        double lost = Math.fma(exponent, LN_2, -log) + 2 * f;
+        return log + Math.fma(2, atanhLow, Math.fma(exponent, LN_2_LOW, lost));
+    }
 
+    private static int exponent(long bits) {
+        return (int) ((bits - SQRT_HALF_BITS) >> Exact.FRACTION_BITS);
+    }
+
+    private static double ratio(double m) {
+        return (m - 1) * (1 / (m + 1));
+    }
+
+    /** Since {@code m + 1} rounds and {@code m - 1} does not, the residue is taken against {@code 2 + (m - 1)}. */
+    private static double ratioLow(double m) {
+        return Math.fma(-ratio(m), m - 1, Math.fma(-2, ratio(m), m - 1)) * (1 / (m + 1));
+    }
+
+    /** {@code ln x - minus}, to the 65 bits or so that {@code pow} needs. */
+    static double of(long bits, double minus) {
+        int exponent = exponent(bits);
+        double m = Exact.scaledDown(bits, exponent);
+        double f = ratio(m);
         double square = f * f;
         double cube = square * f;
         double cubeLow = Math.fma(Exact.productError(f, f), f, Exact.productError(square, f));
         double cubic = cube * THIRD;
         double cubicLow = Math.fma(cube, THIRD_LOW, Math.fma(cubeLow, THIRD, Exact.productError(cube, THIRD)));
         double slope = Math.fma(square, square, square) + 1;
-        double lost = Math.fma(fLow, slope, cubicLow + Exact.orderedSumError(f, cubic));
+        double lost = Math.fma(ratioLow(m), slope, cubicLow + Exact.orderedSumError(f, cubic));
         double atanh = f + cubic;
         double atanhLow = Math.fma(cube * square, Approximations.atanhTail(square), lost);
 
-        double e = (int) exponent;
+        double e = exponent;
         double octaves = e * LN_2;
         double octavesLow = Math.fma(e, LN_2_LOW, Exact.productError(e, LN_2));
         double log = octaves + 2 * atanh;

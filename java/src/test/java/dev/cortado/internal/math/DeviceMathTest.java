@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.DoubleStream;
 import org.junit.jupiter.api.Test;
 
-/** {@code -Dcortado.test.samples=N} tries more arguments in each range. The worst errors found are printed. */
+/** {@code -Dcortado.test.samples=N} tries more arguments in each range. */
 class DeviceMathTest {
     private static final int SAMPLES = Integer.getInteger("cortado.test.samples", 200);
     private static final double[] SPECIAL = DoubleStream.of(
@@ -164,7 +164,6 @@ class DeviceMathTest {
 
     private static void within(double ulps, String name, DoubleBinaryOperator ours, BinaryOperator<BigDecimal> exact,
             DoubleSupplier xs, DoubleSupplier ys) {
-        double worst = 0;
         for (int i = 0; i < SAMPLES; i++) {
             double x = xs.getAsDouble();
             double y = ys.getAsDouble();
@@ -173,8 +172,6 @@ class DeviceMathTest {
             BigDecimal ulp = new BigDecimal(Math.ulp(expected.doubleValue()));
             double found = error.divide(ulp, Reference.DIGITS).doubleValue();
             assertTrue(found < ulps, () -> name + " of " + x + ", " + y + " is off by " + found + " ulps");
-            worst = Math.max(worst, found);
         }
-        System.out.printf("%s: %.3f ulps%n", name, worst);
     }
 }

@@ -17,7 +17,6 @@ class FuzzerTest {
     @Test
     void generatedProgramsGiveTheJvmsOutcome() {
         Tally tally = new Campaign(Map.of(), 1, false).run(0, 300);
-        System.out.println(tally);
         assertEquals(List.of(), tally.failures());
         assertTrue(tally.launchedShare() > 0.5, () -> "too few programs reach the device: " + tally);
     }
