@@ -3,6 +3,7 @@
 mod blocks;
 mod dead;
 mod memory;
+mod narrow;
 mod number;
 mod params;
 mod peephole;

@@ -1,6 +1,6 @@
 //! Arithmetic, conversions and three-way comparisons.
 
-use cortado_ir::{BinaryOp, Cond, Elem, FaultKind, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Cond, Elem, FaultKind, Type, UnaryOp, Value};
 
 use super::{Result, Translator};
 use crate::bytecode::Test;
@@ -17,21 +17,8 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn convert(&mut self, from: Type, to: Type) -> Result<Value> {
-        use UnaryOp::*;
         let value = self.pop_number(from)?;
-        // `Math` has these for double only. On a float, doing them in float gives the same bits.
-        if let (Type::F64, Type::F32, Op::Unary(op @ (Sqrt | Floor | Ceil | Rint))) = (from, to, self.func[value].op)
-            && let Some(narrow) = self.widened_float(self.func[value].args[0])
-        {
-            return Ok(self.ir().unary(op, narrow));
-        }
         Ok(self.ir().convert(to, value))
-    }
-
-    /// The float that a double was made from.
-    pub(super) fn widened_float(&self, value: Value) -> Option<Value> {
-        let inst = &self.func[value];
-        inst.args.first().copied().filter(|&from| inst.op == Op::Convert && self.func.ty(from) == Type::F32)
     }
 
     pub(super) fn narrow(&mut self, to: Elem) -> Result<Value> {

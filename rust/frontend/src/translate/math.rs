@@ -1,9 +1,8 @@
 //! `Math`, and the bit methods of the boxes. Whatever is not here is compiled from the JDK's own bytecode.
 
-use std::f32::consts::{LN_2, LOG2_E};
-
 use cortado_ir::{BinaryOp, Op, Type, UnaryOp, Value};
 
+use super::approximate::approximate;
 use super::calls::Call;
 use super::slot::Slot;
 use super::{Result, Translator};
@@ -33,8 +32,9 @@ impl Translator<'_, '_> {
         if let Some(result) = self.operation(name, &operands) {
             return Ok(Some(Slot::Number(result)));
         }
-        if let ("Math", true, &[operand]) = (class, call.is_narrowed, &operands[..])
-            && let Some(result) = self.approximation(name, operand)
+        if class == "Math"
+            && call.is_narrowed
+            && let Some(result) = self.approximation(name, &operands)
         {
             return Ok(Some(Slot::Number(self.ir().convert(Type::F64, result))));
         }
@@ -77,23 +77,18 @@ impl Translator<'_, '_> {
         })
     }
 
-    /// The hardware's function of a float, under `fastMath`.
-    fn approximation(&mut self, name: &str, operand: Value) -> Option<Value> {
-        let x = self.widened_float(operand)?;
+    /// The hardware's function under `fastMath`, where each operand is a widened float or a constant of float's range.
+    fn approximation(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
         let mut ir = Some(self.ir()).filter(|ir| ir.fast)?;
-        let [log2_e, ln_2] = [LOG2_E, LN_2].map(|factor| ir.func.constant(Type::F32, factor.to_bits().into()));
-        Some(match name {
-            "sin" => ir.unary(UnaryOp::FastSin, x),
-            "cos" => ir.unary(UnaryOp::FastCos, x),
-            "exp" => {
-                let exponent = ir.mul(x, log2_e);
-                ir.unary(UnaryOp::FastExp2, exponent)
-            }
-            "log" => {
-                let logarithm = ir.unary(UnaryOp::FastLog2, x);
-                ir.mul(logarithm, ln_2)
-            }
-            _ => return None,
-        })
+        let is_float = |&operand: &Value| match ir.func[operand].op {
+            _ if ir.func.ty(operand) != Type::F64 => false,
+            Op::Const(bits) => (f64::from_bits(bits) as f32).is_normal(),
+            op => op == Op::Convert && ir.func.ty(ir.func[operand].args[0]) == Type::F32,
+        };
+        if !operands.iter().all(is_float) || operands.iter().all(|&operand| ir.func.bits(operand).is_some()) {
+            return None;
+        }
+        let floats: Vec<_> = operands.iter().map(|&operand| ir.convert(Type::F32, operand)).collect();
+        approximate(&mut ir, name, &floats)
     }
 }

@@ -1,5 +1,6 @@
 //! The abstract interpreter. [`Translator`] is its whole state, and each file adds one family of instructions.
 
+mod approximate;
 mod arithmetic;
 mod arrays;
 mod back_edges;

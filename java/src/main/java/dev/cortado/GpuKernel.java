@@ -13,7 +13,8 @@ import java.lang.annotation.Target;
 public @interface GpuKernel {
     /**
      * Allows fused multiply-add, regrouping and the hardware's approximate functions, in this method and in all that it
-     * calls outside the JDK. Floating-point results may then differ from the JVM's.
+     * calls outside the JDK. Floating-point results may then differ from the JVM's. The approximations serve float
+     * division and calls such as {@code (float) Math.exp(aFloat)}, and treat subnormal numbers as zero.
      */
     boolean fastMath() default false;
 }

@@ -2,8 +2,11 @@ package dev.cortado.compiler;
 
 import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.floats;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import dev.cortado.GpuSupplier;
 import dev.cortado.testing.DeviceTest;
+import java.util.List;
 import java.util.function.DoubleBinaryOperator;
 import org.junit.jupiter.api.Test;
 
@@ -33,6 +36,42 @@ class FloatingPointTest extends DeviceTest {
         same(() -> singles((x, y) -> x * y));
         same(() -> singles((x, y) -> x / y));
         same(() -> singles((x, y) -> -x));
+    }
+
+    @Test
+    void theAbsoluteValueOfNanIsUnordered() {
+        same(() -> singles((x, y) -> (Math.abs(x) >= 0 ? 1 : 0) + (Math.abs(y) > -1 ? 2 : 0)));
+        same(() -> wide((p, q) -> (Math.abs(p) >= 0 ? 1 : 0) + (Math.abs(q) > -1 ? 2 : 0)));
+    }
+
+    @Test
+    void constantDividendsAndDivisors() {
+        same(() -> singles((x, y) -> x / 4 - y / -0x1p126f));
+        same(() -> singles((x, y) -> x / 0x1p127f + y / 0x1p-130f));
+        same(() -> singles((x, y) -> 1 / x + y / 3));
+        same(() -> wide((p, q) -> 1 / p + q / 0x1p1022));
+        same(() -> wide((p, q) -> p / 10 + q / 0x1p-1074));
+    }
+
+    @Test
+    void oneRoundingInDoubleIsDoneInFloat() {
+        List<GpuSupplier<float[]>> narrowed = List.of(
+                () -> singles((x, y) -> (float) Math.sqrt(x)),
+                () -> singles((x, y) -> (float) (x * 0.5) + (float) ((double) x * y)),
+                () -> singles((x, y) -> (float) ((double) x / y)),
+                () -> singles((x, y) -> (float) (Math.floor(x) - Math.abs((double) y))),
+                () -> singles((x, y) -> (float) Math.max(0.0, Math.min(Math.rint(x), 255.0))));
+        for (GpuSupplier<float[]> work : narrowed) {
+            same(work);
+            assertFalse(gpu.explain(work).ptx().contains(".f64"));
+        }
+    }
+
+    @Test
+    void twoRoundingsInDoubleStayThere() {
+        same(() -> singles((x, y) -> (float) (1 / Math.sqrt(x))));
+        same(() -> singles((x, y) -> (float) ((double) x * y + x)));
+        same(() -> singles((x, y) -> (float) (x * 0.1) + (float) Math.floor((double) x * y)));
     }
 
     @Test
