@@ -25,6 +25,8 @@ final class Arguments {
     /** They hold small whole numbers, so that float sums are exact in any order. */
     static final List<Variable> BINS = variables("int bins marks", "long lbins", "float fbins", "double dbins");
     private static final List<Variable> INDICES = variables("int keys perm");
+    /** Of each {@link Matrix}. */
+    private static final List<Variable> SIZES = variables("int rows cols depth");
 
     /** How a set of values tries to catch the compiler out. */
     enum Twist { NONE, TINY, ALIASED, DAMAGED }
@@ -52,7 +54,8 @@ final class Arguments {
     static List<Variable> declarations() {
         Stream<Variable> arrays = Stream.of(ARRAYS, BINS, INDICES).flatMap(List::stream);
         return Stream.of(SCALARS.stream(), arrays.map(array -> new Variable(array.type() + "[]", array.name())),
-                        GRIDS.stream().map(grid -> new Variable(grid.type() + "[][]", grid.name())))
+                        GRIDS.stream().map(grid -> new Variable(grid.type() + "[][]", grid.name())),
+                        SIZES.stream(), Matrix.declarations())
                 .flatMap(stream -> stream)
                 .toList();
     }
@@ -79,10 +82,20 @@ final class Arguments {
             case "h" -> height;
             case "p" -> dice.between(0, 3);
             case "slots" -> slots;
+            case "rows", "cols", "depth" -> size(name);
             case "keys" -> damaged(IntStream.range(0, n + slack).map(i -> dice.between(0, slots - 1)).toArray(), dice);
             case "perm" -> damaged(permutation(n, dice), dice);
             default -> type.isArray() ? array(name, type, dice) : element(type, dice, dice.percent(50));
         };
+    }
+
+    /** Large enough for tiles, and seldom a multiple of one. Matrices can only be aliased if they are all square. */
+    private int size(String name) {
+        Dice dice = new Dice(twist == Twist.ALIASED ? seed : seed * 7 + name.hashCode());
+        if (twist == Twist.TINY) {
+            return dice.percent(25) ? dice.between(32, 40) : dice.between(0, 4);
+        }
+        return twist == Twist.NONE && dice.percent(12) ? dice.between(120, 140) : dice.between(31, 68);
     }
 
     private int[] permutation(int n, Dice dice) {
@@ -105,26 +118,37 @@ final class Arguments {
     private Object array(String name, Class<?> type, Dice dice) {
         Class<?> component = type.getComponentType();
         boolean isBins = BINS.stream().anyMatch(bins -> bins.name().equals(name));
-        String sibling = name.charAt(0) + "a";
-        if (twist == Twist.ALIASED && name.length() == 2 && !name.equals(sibling) && dice.percent(60)) {
-            return get(sibling, type);
+        Matrix matrix = Matrix.named(name);
+        if (twist == Twist.ALIASED && !name.equals(sibling(name)) && dice.percent(matrix == null ? 60 : 30)) {
+            return get(sibling(name), type);
         }
         if (twist == Twist.DAMAGED && dice.percent(3)) {
             return null;
         }
-        int length = isBins ? slots : component.isArray() ? height : width * height + slack;
+        int rows = matrix == null ? height : size(matrix.height);
+        int columns = matrix == null ? width : size(matrix.width);
+        int length = isBins ? slots : component.isArray() ? rows : rows * columns + (matrix == null ? slack : 0);
         Object array = Array.newInstance(component, shortened(length, 15, dice));
         boolean wild = dice.percent(50);
         for (int i = 0; i < Array.getLength(array); i++) {
             Object element = isBins ? (Object) dice.between(-9, 9)
-                    : component.isArray() ? row(array, i, dice)
+                    : component.isArray() ? row(array, i, columns, dice)
+                    : matrix != null ? entry(component, dice)
                     : element(component, dice, wild);
             Array.set(array, i, element);
         }
         return array;
     }
 
-    private Object row(Object grid, int number, Dice dice) {
+    /** The array that one of this name may turn out to be. */
+    private static String sibling(String name) {
+        Matrix matrix = Matrix.named(name);
+        return matrix != null ? name.replace(matrix.name(), Matrix.SOURCE.name())
+                : name.length() == 2 ? name.charAt(0) + "a"
+                : name;
+    }
+
+    private Object row(Object grid, int number, int columns, Dice dice) {
         if (twist == Twist.ALIASED && number > 0 && dice.percent(4)) {
             return Array.get(grid, number - 1);
         }
@@ -132,15 +156,21 @@ final class Arguments {
             return null;
         }
         Class<?> component = grid.getClass().getComponentType().getComponentType();
-        Object row = Array.newInstance(component, shortened(width, 3, dice));
+        Object row = Array.newInstance(component, shortened(columns, 2, dice));
         for (int i = 0; i < Array.getLength(row); i++) {
-            Array.set(row, i, element(component, dice, false));
+            Array.set(row, i, entry(component, dice));
         }
         return row;
     }
 
     private int shortened(int length, int chance, Dice dice) {
         return twist == Twist.DAMAGED && dice.percent(chance) ? Math.max(0, length - dice.between(1, 40)) : length;
+    }
+
+    /** Finite, so that it does not swamp a sum, and inexact, so that the order of a sum shows. */
+    private static Object entry(Class<?> type, Dice dice) {
+        double real = dice.between(-99, 99) / 7.3;
+        return type == float.class ? (Object) (float) real : type == double.class ? real : element(type, dice, false);
     }
 
     /** Tame values are small, so that comparisons go both ways and ties occur. Wild ones span the type. */
@@ -176,7 +206,7 @@ final class Arguments {
         if (value == null || !value.getClass().isArray()) {
             return String.valueOf(value);
         }
-        String sibling = name.charAt(0) + "a";
+        String sibling = sibling(name);
         String elements = Arrays.deepToString(new Object[] {value});
         return !name.equals(sibling) && values.get(sibling) == value
                 ? sibling

@@ -7,6 +7,8 @@ import java.util.stream.Stream;
 
 /** Draws a whole program: helpers, then a method of loops with scalar code and array operations between them. */
 final class Generator {
+    private static final int IDIOMS_PERCENT = 20;
+
     private final Dice dice;
     private final Scope scope;
     private final List<Variable> arrays = new ArrayList<>();
@@ -27,6 +29,10 @@ final class Generator {
             members.add(helper());
         }
         scope.readable.addAll(Arguments.SCALARS);
+        if (dice.percent(IDIOMS_PERCENT)) {
+            members.add(idioms());
+            return Node.block(members);
+        }
         // A few arrays, often of one type, so that accesses meet.
         for (int i = dice.between(1, 3); i > 0; i--) {
             String type = dice.pick(Arguments.ARRAYS).type();
@@ -41,6 +47,18 @@ final class Generator {
         }
         members.add(method(body));
         return Node.block(members);
+    }
+
+    private Node idioms() {
+        Kind type = dice.pick(List.of(Kind.FLOAT, Kind.FLOAT, Kind.FLOAT, Kind.DOUBLE, Kind.INT, Kind.LONG));
+        List<Node> body = Stream.generate(() -> Idioms.draw(scope, type)).limit(dice.percent(25) ? 2 : 1).toList();
+        return Node.statement("""
+                static Object run(PARAMETERS) {
+                TYPE[] lines = new TYPE[Math.max(rows, cols)];
+                int[] counts = new int[16];
+                #return new Result(lines, counts);
+                }
+                record Result(TYPE[] lines, int[] counts) {}""".replace("TYPE", type.java), Node.block(body));
     }
 
     private Node helper() {
