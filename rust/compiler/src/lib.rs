@@ -12,6 +12,7 @@ mod refusals;
 mod report;
 mod simplify;
 mod tiles;
+mod totals;
 
 use cortado_ir::{Program, Refusal, SourceMap};
 use cortado_plan::Plan;
@@ -41,7 +42,7 @@ pub fn compile(program: Program) -> Compilation {
     simplify::simplify(&mut host);
     log::trace!("simplified:\n{host}");
     let mut lowered = lowering.lower(&mut host);
-    let Lowering { source, kernels, mut report, first_sequential, .. } = lowering;
+    let Lowering { source, mut kernels, mut report, first_sequential, .. } = lowering;
     if let Some(refusal) = first_sequential.filter(|_| lowered.is_ok() && !lower::launches_kernels(&host)) {
         report.refuse_all();
         lowered = Err(refusal);
@@ -49,6 +50,8 @@ pub fn compile(program: Program) -> Compilation {
     let report = report.render(&source);
     let outcome = match lowered {
         Ok(()) => {
+            simplify::simplify(&mut host);
+            totals::keep_on_device(&mut host, &mut kernels);
             simplify::simplify(&mut host);
             simplify::sink(&mut host);
             let kernels = link::keep_launched(&mut host, kernels);

@@ -9,6 +9,10 @@ use super::threads::position;
 use crate::analysis::{Stream, Vectors};
 use crate::edit::{Copier, block_like, promote, reachable, repeat, when};
 
+/// A thread that strides over an array keeps this many vectors in flight, if each needs few enough instructions.
+const IN_FLIGHT: i64 = 4;
+const LIGHT: usize = 96;
+
 impl Vectors {
     /// Of `count` iterations, how many come before the first vector and how many vectors there are, all `I64`.
     pub fn divide(&self, b: &mut Builder, count: Value) -> (Value, Value) {
@@ -53,6 +57,8 @@ impl Draft<'_> {
         let (count, mut carried) = (self.mapping.levels[0].count, self.func[entry].end.edges()[0].args.to_vec());
         let iteration = self.iteration(header, &vectors.streams);
 
+        let is_light = self.nest.instructions().count() * vectors.lanes as usize <= LIGHT;
+
         let mut b = Builder::at(&mut self.func, entry);
         let ((thread, threads), (head, groups)) = (position(&mut b, Axis::X), vectors.divide(&mut b, count));
         let vectored = b.binary_with(BinaryOp::Mul, groups, vectors.lanes.into());
@@ -60,12 +66,19 @@ impl Draft<'_> {
         let one_each = |b: &mut Builder, from: Value, end: Value, carried: &[Value]| {
             let counter = b.add(from, thread);
             let is_left = b.compare(Cond::Lt, counter, end);
-            when(b, is_left, carried, |b| run_lanes(b, &iteration, &vectors.streams, counter, 1, carried))
+            when(b, is_left, carried, |b| Batch::load(b, &vectors.streams, counter, 1).run(b, &iteration, carried))
         };
-        let one_vector = |b: &mut Builder, group: Value, carried: &[Value]| {
-            let skipped = b.binary_with(BinaryOp::Mul, group, vectors.lanes.into());
-            let counter = b.add(head, skipped);
-            run_lanes(b, &iteration, &vectors.streams, counter, vectors.lanes as usize, carried)
+        // The vectors numbered `group`, `group + threads` and so on, all loaded before any is used.
+        let several = |b: &mut Builder, group: Value, count: i64, carried: &[Value]| {
+            let load = |at: i64| {
+                let further = b.binary_with(BinaryOp::Mul, threads, at);
+                let group = b.add(group, further);
+                let skipped = b.binary_with(BinaryOp::Mul, group, vectors.lanes.into());
+                let counter = b.add(head, skipped);
+                Batch::load(b, &vectors.streams, counter, vectors.lanes as usize)
+            };
+            let batches: Vec<_> = (0..count).map(load).collect();
+            batches.into_iter().fold(carried.to_vec(), |carried, batch| batch.run(b, &iteration, &carried))
         };
 
         if b.func.int(head) != Some(0) {
@@ -74,9 +87,18 @@ impl Draft<'_> {
         }
         carried = if is_covered {
             let has_vector = b.compare(Cond::Lt, thread, groups);
-            when(&mut b, has_vector, &carried, |b| one_vector(b, thread, &carried))
+            when(&mut b, has_vector, &carried, |b| several(b, thread, 1, &carried))
         } else {
-            repeat(&mut b, [thread, groups, threads], &carried, one_vector)
+            let mut state = [&[thread], &carried[..]].concat();
+            if is_light {
+                let stride = b.binary_with(BinaryOp::Mul, threads, IN_FLIGHT);
+                let reach = b.sub(stride, threads);
+                let range = [thread, b.sub(groups, reach), stride];
+                state = repeat(&mut b, range, &state, |b, group, state| {
+                    [vec![b.add(group, stride)], several(b, group, IN_FLIGHT, &state[1..])].concat()
+                });
+            }
+            repeat(&mut b, [state[0], groups, threads], &state[1..], |b, group, carried| several(b, group, 1, carried))
         };
         carried = one_each(&mut b, tail, count, &carried);
         let last = |arg: &Value| params.iter().position(|param| param == arg).map_or(*arg, |at| carried[at]);
@@ -110,42 +132,42 @@ impl Draft<'_> {
     }
 }
 
-/// Runs `lanes` iterations from `counter` on, and gives what they carry.
-fn run_lanes(
-    b: &mut Builder,
-    iteration: &Iteration,
-    streams: &[Stream],
+/// Some consecutive iterations, with their streams' elements loaded.
+struct Batch<'a> {
+    streams: &'a [Stream],
     counter: Value,
-    lanes: usize,
-    carried: &[Value],
-) -> Vec<Value> {
-    let offset = b.convert(Type::I32, counter);
-    let lowest = |stream: &Stream| match stream.descends {
-        false => b.add(stream.first, offset),
-        true => {
-            let highest = b.sub(stream.first, offset);
-            b.binary_with(BinaryOp::Add, highest, 1 - lanes as i64)
+    /// For each stream, its lowest index and the elements from there on.
+    vectors: Vec<(Value, Vec<Value>)>,
+}
+
+impl<'a> Batch<'a> {
+    fn load(b: &mut Builder, streams: &'a [Stream], counter: Value, lanes: usize) -> Batch<'a> {
+        let offset = b.convert(Type::I32, counter);
+        let fetch = |stream: &Stream| {
+            let first = b.binary(if stream.descends { BinaryOp::Sub } else { BinaryOp::Add }, stream.first, offset);
+            let lowest = b.binary_with(BinaryOp::Add, first, if stream.descends { 1 - lanes as i64 } else { 0 });
+            (lowest, load(b, stream, lowest, lanes))
+        };
+        Batch { streams, counter, vectors: streams.iter().map(fetch).collect() }
+    }
+
+    /// Gives what the iterations carry.
+    fn run(mut self, b: &mut Builder, iteration: &Iteration, carried: &[Value]) -> Vec<Value> {
+        let (lanes, mut carried) = (self.vectors[0].1.len(), carried.to_vec());
+        for lane in 0..lanes {
+            let places = self.streams.iter().map(|stream| if stream.descends { lanes - 1 - lane } else { lane });
+            let slots: Vec<_> = places.zip(&mut self.vectors).map(|(place, (_, vector))| &mut vector[place]).collect();
+            let mut elements: Vec<_> = slots.iter().map(|slot| **slot).collect();
+            let counter = b.binary_with(BinaryOp::Add, self.counter, lane as i64);
+            iteration.run(b, counter, &mut carried, &mut elements);
+            slots.into_iter().zip(elements).for_each(|(slot, element)| *slot = element);
         }
-    };
-    let indices: Vec<_> = streams.iter().map(lowest).collect();
-    let mut vectors: Vec<_> =
-        streams.iter().zip(&indices).map(|(stream, &index)| load(b, stream, index, lanes)).collect();
-    let mut carried = carried.to_vec();
-    for lane in 0..lanes {
-        let place = |stream: &Stream| if stream.descends { lanes - 1 - lane } else { lane };
-        let mut elements: Vec<_> = streams.iter().zip(&vectors).map(|(stream, vector)| vector[place(stream)]).collect();
-        let counter = b.binary_with(BinaryOp::Add, counter, lane as i64);
-        iteration.run(b, counter, &mut carried, &mut elements);
-        streams
-            .iter()
-            .zip(&mut vectors)
-            .zip(elements)
-            .for_each(|((stream, vector), element)| vector[place(stream)] = element);
+        for (stream, (index, vector)) in self.streams.iter().zip(self.vectors).filter(|(stream, _)| stream.writes) {
+            let op = if lanes == 1 { Op::Store } else { Op::StoreVector };
+            b.effect(op, &[&[stream.array, index], &vector[..]].concat());
+        }
+        carried
     }
-    for ((stream, vector), index) in streams.iter().zip(vectors).zip(indices).filter(|((stream, _), _)| stream.writes) {
-        b.effect(if lanes == 1 { Op::Store } else { Op::StoreVector }, &[&[stream.array, index], &vector[..]].concat());
-    }
-    carried
 }
 
 fn load(b: &mut Builder, stream: &Stream, index: Value, lanes: usize) -> Vec<Value> {

@@ -23,7 +23,8 @@ impl Lowering {
         self.report.parallel(&nest, &choices[0], &reductions);
 
         let (start, launched) = (nest.func.add_block(), nest.func.add_block());
-        let (count, resume, mut at) = self.enter(&mut nest, start, &fits);
+        let (count, resume, mut at) = self.enter(&mut nest, start, &fits, partials.map(|_| launched));
+        partials.into_iter().for_each(|partials| Builder::at(&mut nest.func, at).effect(Op::Discard, &[partials]));
         let proofs = nest.provable_checks();
         for (number, choice) in choices.iter().enumerate() {
             // A choice with no guards is the last that can be reached.
@@ -51,8 +52,15 @@ impl Lowering {
     }
 
     /// Builds in `start` what comes before any launch. Gives the root's count, a block that takes the values of its
-    /// header after the launches, and the block that is reached if there is anything to do.
-    pub(super) fn enter(&mut self, nest: &mut Nest, start: Block, guards: &[Guard]) -> (Value, Block, Block) {
+    /// header after the launches, and the block that is reached if there is anything to do. An empty
+    /// reduction goes on at `if_empty`, so that its result has one source and can stay on the device.
+    pub(super) fn enter(
+        &mut self,
+        nest: &mut Nest,
+        start: Block,
+        guards: &[Guard],
+        if_empty: Option<Block>,
+    ) -> (Value, Block, Block) {
         let (header, trip) = (nest.shape.header(nest.root), nest.trip(nest.root).expect("the root is counted"));
         let first = nest.func[nest.shape.preheader(nest.root)].end.edges()[0].args.clone();
         let (resume, params) = block_like(&mut nest.func, &first);
@@ -61,7 +69,7 @@ impl Lowering {
         let counted = self.require(&mut nest.func, start, known.as_slice(), None);
         let mut b = Builder::at(&mut nest.func, counted);
         let runs = b.compare_with(Cond::Ne, trip.count, 0);
-        b.continue_if(runs, Edge::new(resume, &first));
+        b.continue_if(runs, if_empty.map_or_else(|| Edge::new(resume, &first), |block| Edge::new(block, &[])));
         let running = b.block;
         (trip.count, resume, self.require(&mut nest.func, running, guards, None))
     }

@@ -30,7 +30,7 @@ impl Lowering {
         let finder = self.relower(finder(&nest), Self::launch_finder)?;
 
         let start = nest.func.add_block();
-        let (count, resume, running) = self.enter(&mut nest, start, &guards);
+        let (count, resume, running) = self.enter(&mut nest, start, &guards, None);
         let mut args = nest.func.params().to_vec();
         let mut b = Builder::at(&mut nest.func, running);
         let Some(found) = call(&mut b, &finder, &args) else { return Ok(connect(nest, start, false)) };

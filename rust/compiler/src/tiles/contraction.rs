@@ -3,7 +3,7 @@
 //! A block copies a few iterations' worth of each operand to shared memory while it works on the copy before. Each
 //! thread keeps a square of points in registers, so that one load serves a whole side of the square.
 
-use cortado_ir::{BinaryOp, Builder, Cond, Op, Value};
+use cortado_ir::{BinaryOp, Builder, Cond, Op, Type, Value};
 
 use super::body::Body;
 use super::lanes::{Coordinate, Lane, Point, subscript};
@@ -102,19 +102,38 @@ impl Tile<'_> {
         self.size() + RUN
     }
 
+    /// Where in the tile a thread's first point is.
+    fn corner(&self, b: &mut Builder, thread: Value) -> [Value; 2] {
+        let (row, column) = split(b, thread, SIDE);
+        [column, row].map(|at| b.binary_with(BinaryOp::Mul, at, RUN.into()))
+    }
+
+    /// A thread's points row by row, each with whether it exists.
+    fn points(&self, b: &mut Builder, thread: Value) -> Vec<(Point, Value)> {
+        let (corner, reach) = (self.corner(b, thread), self.runs * RUN);
+        let point = |at: i32| {
+            let along =
+                |axis: usize, at: i32| Coordinate { base: corner[axis], offset: at / RUN * SIDE * RUN + at % RUN };
+            let offsets = [along(0, at % reach), along(1, at / reach)].map(|it| it.build(b));
+            self.space.clamped_point(b, self.origin, &offsets)
+        };
+        (0..reach * reach).map(point).collect()
+    }
+
     fn run(&self, b: &mut Builder) {
-        let (row, column) = split(b, self.thread, SIDE);
-        let corner = [column, row].map(|at| b.binary_with(BinaryOp::Mul, at, RUN.into()));
-        let reach = self.runs * RUN;
-        let mut lanes = Vec::new();
-        for at in 0..reach * reach {
-            let offset = |axis: usize, at: i32| (corner[axis], at / RUN * SIDE * RUN + at % RUN);
-            let offsets = [offset(0, at % reach), offset(1, at / reach)]
-                .map(|(base, offset)| Coordinate { base, offset }.build(b));
-            let point = self.space.clamped_point(b, self.origin, &offsets);
-            lanes.push(self.space.lane(b, point, []));
-        }
-        self.space.run_body(b, &mut lanes, &self.space.body, |b, lanes, _| self.contract(b, lanes, corner));
+        let mut lanes: Vec<_> = self.points(b, self.thread).into_iter().map(|it| self.space.lane(b, it, [])).collect();
+        self.space.run_body(b, &mut lanes, &self.space.body, |b, lanes, _| {
+            let corner = self.corner(b, self.thread);
+            self.contract(b, lanes, corner);
+            // The assembler cannot see through a shuffle. Otherwise it would keep the address of every element that
+            // is loaded before the loop and stored after it, and spill the sums to make room.
+            let own_lane = b.binary_with(BinaryOp::And, self.thread, 31);
+            let thread = b.op(Op::Shuffle, Type::I32, &[self.thread, own_lane]);
+            for (lane, (point, exists)) in lanes.iter_mut().zip(self.points(b, thread)) {
+                lane.point.extend(point);
+                lane.enabled = exists;
+            }
+        });
     }
 
     fn contract(&self, b: &mut Builder, lanes: &mut [Lane], corner: [Value; 2]) {

@@ -31,12 +31,10 @@ impl State {
         [b.i64(REDUCING_THREADS.into()), b.i64(1), b.i64(1), b.i32(self.shared_bytes() as i32)]
     }
 
-    /// Host code: an array for the states of `count` blocks, which kernels write before they read.
+    /// Host code: an array for the states of `count` blocks. Unless it is discarded, it says that there are none.
     fn allocate(&self, b: &mut Builder, count: i32) -> Value {
         let length = b.i32(1 + self.words() * count);
-        let array = b.op(Op::NewArray, WORDS, &[length]);
-        b.effect(Op::Discard, &[array]);
-        array
+        b.op(Op::NewArray, WORDS, &[length])
     }
 
     pub fn allocate_partials(&self, b: &mut Builder) -> Value {
@@ -44,7 +42,9 @@ impl State {
     }
 
     pub fn allocate_total(&self, b: &mut Builder) -> Value {
-        self.allocate(b, 1)
+        let total = self.allocate(b, 1);
+        b.effect(Op::Discard, &[total]);
+        total
     }
 
     fn place(&self, b: &mut Builder, slot: Value, word: usize) -> Value {
@@ -60,11 +60,11 @@ impl State {
         }
     }
 
-    fn load(&self, b: &mut Builder, array: Value, slot: Value, shift: i64) -> Vec<Value> {
+    fn load(&self, b: &mut Builder, op: Op, array: Value, slot: Value, shift: i64) -> Vec<Value> {
         let load = |(word, ty): (usize, Type)| {
             let index = self.place(b, slot, word);
             let index = b.binary_with(BinaryOp::Add, index, shift);
-            let word = b.load(array, index);
+            let word = b.op(op, Type::I64, &[array, index]);
             from_word(b, ty, word)
         };
         self.types().into_iter().enumerate().map(load).collect()
@@ -90,7 +90,7 @@ impl State {
         b.effect(Op::Barrier, &[]);
         only_if_zero(b, warp, |b| {
             let (exists, neutral) = (b.compare(Cond::Lt, lane, warps), self.neutral(b));
-            let state = when(b, exists, &neutral, |b| self.load(b, scratch, lane, -1));
+            let state = when(b, exists, &neutral, |b| self.load(b, Op::Load, scratch, lane, -1));
             let state = self.across_warp(b, &state);
             only_if_zero(b, lane, |b| publish(b, &state));
         });
@@ -116,7 +116,7 @@ impl State {
         let count = b.load(inputs[0], first);
         let count = from_word(&mut b, Type::I32, count);
         let state = repeat(&mut b, [thread, count, threads], &neutral, |b, block, state| {
-            let partial = self.load(b, inputs[0], block, 0);
+            let partial = self.load(b, Op::LoadConstant, inputs[0], block, 0);
             self.combine(b, state, &partial)
         });
         self.across_block(&mut b, &state, |b, state| self.store(b, inputs[1], first, state, 0));
@@ -133,7 +133,7 @@ impl State {
             before.extend((!matches!(reduction.combine, Combine::Fold(_))).then(|| b.i64(NEVER)));
         }
         let first = b.i32(0);
-        let total = self.load(b, total, first, 0);
+        let total = self.load(b, Op::LoadConstant, total, first, 0);
         let after = self.combine(b, &before, &total);
         for (reduction, (_, part)) in reductions.iter().zip(self.split(&after)) {
             values.extend(reduction.params.iter().copied().zip(part.iter().copied()));

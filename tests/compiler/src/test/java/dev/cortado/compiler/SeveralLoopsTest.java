@@ -2,9 +2,12 @@ package dev.cortado.compiler;
 
 import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.ints;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.cortado.GpuArray;
 import dev.cortado.testing.DeviceTest;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -12,6 +15,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Methods of several loops, with scalar code and sequential loops around them. */
 class SeveralLoopsTest extends DeviceTest {
     private final int[] a = in.ints(N, -999, 999);
+
+    @Test
+    void aTotalThatOnlyKernelsNeedNeverReachesTheHost() {
+        int[] values = in.ints(70_001, 0, 99);
+        try (GpuArray<int[]> a = GpuArray.wrap(values); GpuArray<long[]> out = GpuArray.allocate(long[].class, 1)) {
+            gpu.launch(() -> {
+                int[] resident = a.array();
+                long total = 7;
+                for (int v : resident) total += v;
+                for (int i = 0; i < resident.length; i++) resident[i] -= (int) (total / 1000);
+                out.array()[0] = total * 2;
+            }).get();
+            assertEquals(0, gpu.stats().bytesToHost());
+            long total = 7 + Arrays.stream(values).sum();
+            assertEquals(total * 2, out.toHost().get()[0]);
+            assertArrayEquals(Arrays.stream(values).map(v -> v - (int) (total / 1000)).toArray(), a.toHost().get());
+        }
+    }
 
     @Test
     void aLaterLoopReadsWhatOtherIterationsWrote() {

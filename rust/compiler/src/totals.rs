@@ -1,0 +1,105 @@
+//! Leaves the result of a reduction on the device when only kernels and arrays need it, so that the host does not
+//! wait for it: the arithmetic on it moves into the kernels that use it, and a store of it becomes a kernel.
+
+use cortado_ir::{Builder, Cfg, Function, Geometry, Kernel, KernelId, Op, Terminator, Value, Values};
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
+
+use crate::edit::{Copier, Use, Uses, call, instructions};
+
+/// Every thread of a kernel repeats the arithmetic.
+const MAX_MOVED: usize = 64;
+/// A launch's operands before its arguments.
+const SHAPE: usize = 4;
+
+/// Lowering reads totals by constant loads, and this pass leaves none in host code.
+pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<Kernel>) {
+    let cfg = Cfg::new(host);
+    let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).map(|it| it.1).collect::<Vec<_>>());
+    let loads: Vec<_> = insts.iter().copied().filter(|&inst| host[inst].op == Op::LoadConstant).collect();
+    let mut moved = FxHashSet::default();
+    for of_one_total in loads.chunk_by(|&a, &b| host[a].args[0] == host[b].args[0]) {
+        moved.extend(dependents(host, &uses, kernels, of_one_total).into_iter().flatten());
+    }
+    for inst in insts {
+        if matches!(host[inst].op, Op::Store | Op::Launch(_)) && host[inst].args.iter().any(|arg| moved.contains(arg)) {
+            take_over(host, kernels, &moved, inst);
+        }
+    }
+    loads.into_iter().for_each(|load| host[load].op = Op::Load);
+}
+
+/// The loads and all that is computed from them, unless the host itself needs one of those values.
+fn dependents(host: &Function, uses: &Uses, kernels: &[Kernel], loads: &[Value]) -> Option<Vec<Value>> {
+    let (mut found, mut next) = (loads.to_vec(), 0);
+    while let Some(&value) = found.get(next) {
+        next += 1;
+        for &(_, usage) in uses.of(value) {
+            let Use::Inst(user) = usage else { return None };
+            let inst = &host[user];
+            match inst.op {
+                Op::Store if inst.args[1] != value => {}
+                Op::Launch(kernel) if !inst.args[..SHAPE].contains(&value) && has_room(&kernels[kernel.index()]) => {}
+                op if op.is_arithmetic() && !inst.ty.is_array() && found.len() < MAX_MOVED => {
+                    found.extend((!found.contains(&user)).then_some(user));
+                }
+                _ => return None,
+            }
+        }
+    }
+    Some(found)
+}
+
+fn has_room(kernel: &Kernel) -> bool {
+    kernel.function.params().len() <= MAX_MOVED
+}
+
+/// Replaces a store or a launch by the launch of a kernel that first computes the moved values.
+fn take_over(host: &mut Function, kernels: &mut Vec<Kernel>, moved: &FxHashSet<Value>, inst: Value) {
+    let (op, args) = (host[inst].op, host[inst].args.clone());
+    let mut func = Function::new("store_total");
+    let mut mover = Mover { host, moved, copier: Copier::default(), inputs: Values::new() };
+    let mut b = Builder::at(&mut func, Function::ENTRY);
+    let skipped = if op == Op::Store { 0 } else { SHAPE };
+    let values: Vec<_> = args[skipped..].iter().map(|&arg| mover.bring(&mut b, arg)).collect();
+    let inputs = mover.inputs;
+    let (name, geometry, shape) = if let Op::Launch(original) = op {
+        let original = &kernels[original.index()];
+        call(&mut b, &original.function, &values);
+        (original.name.clone(), original.geometry, args[..SHAPE].to_vec())
+    } else {
+        b.effect(op, &values);
+        let mut host = Builder::at(host, Function::ENTRY);
+        let shape = vec![host.i64(1), host.i64(1), host.i64(1), host.i32(0)];
+        (b.func.name.clone(), Geometry::Blocks { threads: 1, resident: 1 }, shape)
+    };
+    b.finish(Terminator::Return(Values::new()));
+    func.name.clone_from(&name);
+    host[inst].op = Op::Launch(KernelId::new(kernels.len()));
+    host[inst].args = shape.into_iter().chain(inputs).collect();
+    kernels.push(Kernel { name, function: func, geometry });
+}
+
+struct Mover<'a> {
+    host: &'a Function,
+    moved: &'a FxHashSet<Value>,
+    copier: Copier,
+    /// What the host passes for each of the kernel's parameters.
+    inputs: Values,
+}
+
+impl Mover<'_> {
+    /// A host value in the kernel: computed there if it has moved, and passed if not.
+    fn bring(&mut self, b: &mut Builder, value: Value) -> Value {
+        if self.host.bits(value).is_none() && !self.copier.values.contains_key(&value) {
+            if self.moved.contains(&value) {
+                self.host[value].args.iter().for_each(|&arg| _ = self.bring(b, arg));
+                self.copier.copy_instruction(b, self.host, value);
+            } else {
+                self.copier.values.insert(value, b.func.add_param(Function::ENTRY, self.host.ty(value)));
+                self.inputs.push(value);
+            }
+        }
+        self.copier.value(b.func, self.host, value)
+    }
+}
