@@ -34,6 +34,7 @@ class ExplainTest extends DeviceTest {
                 Loops.multiply
                 loop at Loops.java:83: parallel along y
                     independence is confirmed at launch
+                    where the loops are long: tiled in shared memory and registers
                     4 of 4 checks are made once, at launch
                   loop at Loops.java:84: parallel along x
                     loop at Loops.java:85: sequential in each thread
