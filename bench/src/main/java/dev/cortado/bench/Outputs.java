@@ -12,7 +12,7 @@ final class Outputs {
     private Outputs() {}
 
     /** The norm of the difference from the JVM's output over the norm of that, where the JVM computed it. */
-    static double relativeError(Workload workload, Object actual) {
+    static double relativeError(Workload<?> workload, Object actual) {
         Object expected = workload.output().heap();
         double difference = sumWhereComputed(workload, i -> square(element(actual, i) - element(expected, i)));
         return Math.sqrt(difference / sumWhereComputed(workload, i -> square(element(expected, i))));
@@ -27,7 +27,7 @@ final class Outputs {
                 .sum();
     }
 
-    private static double sumWhereComputed(Workload workload, IntToDoubleFunction term) {
+    private static double sumWhereComputed(Workload<?> workload, IntToDoubleFunction term) {
         long length = Array.getLength(workload.output().heap());
         int items = workload.items();
         return workload.jvmRanges().parallelStream()

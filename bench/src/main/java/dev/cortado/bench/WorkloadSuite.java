@@ -32,7 +32,7 @@ record WorkloadSuite(GpuExecutor gpu, Map<String, Double> references, boolean de
     }
 
     WorkloadResult measure(Entry entry, int size) {
-        Workload workload = entry.factory().apply(size);
+        Workload<?> workload = entry.factory().apply(size);
         workload.runOnJvm();
         Map<String, Double> alternatives = new LinkedHashMap<>();
         Timing exact;
@@ -63,7 +63,7 @@ record WorkloadSuite(GpuExecutor gpu, Map<String, Double> references, boolean de
 
     private record Timing(double seconds, double checksum) {}
 
-    private Timing checkAndTime(Workload workload, boolean fastMath, GpuRunnable work) {
+    private Timing checkAndTime(Workload<?> workload, boolean fastMath, GpuRunnable work) {
         GpuArray<?> resident = workload.output().zeroOnDevice();
         double seconds = medianSeconds(() -> gpu.launch(work).get());
         Object output = resident.toHost().get();

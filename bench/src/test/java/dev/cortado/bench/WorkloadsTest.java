@@ -33,7 +33,7 @@ class WorkloadsTest extends DeviceTest {
 
     @Test
     void oneWrongElementShows() {
-        Workload workload = SAXPY.factory().apply(SIZE);
+        Workload<?> workload = SAXPY.factory().apply(SIZE);
         workload.runOnJvm();
         float[] output = ((float[]) workload.output().heap()).clone();
         assertEquals(0, Outputs.relativeError(workload, output));

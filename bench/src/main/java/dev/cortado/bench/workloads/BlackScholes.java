@@ -1,22 +1,19 @@
 package dev.cortado.bench.workloads;
 
 /** The prices of European calls and puts, in doubles. Its floor counts bytes alone. */
-final class BlackScholes extends Workload {
+final class BlackScholes extends Workload<double[]> {
     private static final double RATE = 0.02;
     private static final double VOLATILITY = 0.3;
 
-    private final int n;
     private final Operand<double[]> spot;
     private final Operand<double[]> strike;
     private final Operand<double[]> years;
-    private final Operand<double[]> prices;
 
     BlackScholes(int n) {
-        this.n = n;
+        super(n, new double[2 * n]);
         spot = input(Data.doubles(n, 1, 5, 30));
         strike = input(Data.doubles(n, 2, 1, 100));
         years = input(Data.doubles(n, 3, 0.25, 10));
-        prices = new Operand<>(new double[2 * n]);
     }
 
     static void price(double[] spot, double[] strike, double[] years, double[] prices, int from, int until) {
@@ -40,23 +37,13 @@ final class BlackScholes extends Workload {
 
     @Override
     void run(int from, int until) {
-        price(spot.array(), strike.array(), years.array(), prices.array(), from, until);
+        price(spot.array(), strike.array(), years.array(), out.array(), from, until);
     }
 
     /** Math.exp and Math.log may differ in the last place. */
     @Override
     public double tolerance(boolean fastMath) {
         return fastMath ? 1e-6 : 1e-14;
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return prices;
     }
 
     @Override

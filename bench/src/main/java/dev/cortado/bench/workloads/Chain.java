@@ -4,15 +4,12 @@ import dev.cortado.GpuExecutor;
 import java.util.Map;
 
 /** Three element-wise methods, each of which takes the array that the one before made. */
-final class Chain extends Workload {
-    private final int n;
+final class Chain extends Workload<float[]> {
     private final Operand<float[]> x;
-    private final Operand<float[]> out;
 
     Chain(int n) {
-        this.n = n;
+        super(n, new float[n]);
         x = input(Data.floats(n, 1));
-        out = new Operand<>(new float[n]);
     }
 
     static float[] centre(float[] a, int from, int until) {
@@ -49,16 +46,6 @@ final class Chain extends Workload {
                 .thenApplyGpu(Chain::cube)
                 .thenApplyGpu(cubes -> rectify(cubes, out.array(), 0))
                 .get());
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

@@ -1,19 +1,16 @@
 package dev.cortado.bench.workloads;
 
 /** A square image filtered with 5 by 5 weights, its edges clamped. */
-final class Convolution extends Workload {
+final class Convolution extends Workload<float[]> {
     static final int TAPS = 5;
 
-    private final int n;
     private final Operand<float[]> image;
     private final Operand<float[]> weights;
-    private final Operand<float[]> out;
 
     Convolution(int n) {
-        this.n = n;
+        super(n, new float[n * n]);
         image = input(Data.floats(n * n, 1));
         weights = input(Data.floats(TAPS * TAPS, 2));
-        out = new Operand<>(new float[n * n]);
     }
 
     static void convolve(float[] image, float[] weights, float[] out, int n, int from, int until) {
@@ -35,16 +32,6 @@ final class Convolution extends Workload {
     @Override
     void run(int from, int until) {
         convolve(image.array(), weights.array(), out.array(), n, from, until);
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

@@ -1,17 +1,14 @@
 package dev.cortado.bench.workloads;
 
 /** The dot product of two vectors. */
-final class DotProduct extends Workload {
-    private final int n;
+final class DotProduct extends Workload<float[]> {
     private final Operand<float[]> x;
     private final Operand<float[]> y;
-    private final Operand<float[]> out;
 
     DotProduct(int n) {
-        this.n = n;
+        super(n, new float[1]);
         x = input(Data.floats(n, 1));
         y = input(Data.floats(n, 2));
-        out = new Operand<>(new float[1]);
     }
 
     static float dot(float[] x, float[] y, int from, int until) {
@@ -38,16 +35,6 @@ final class DotProduct extends Workload {
     @Override
     public double tolerance(boolean fastMath) {
         return 1e-4;
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

@@ -13,7 +13,7 @@ import java.util.function.IntFunction;
  * @param inMean whether it is one of the fourteen that the geometric mean covers, and not a variation on one
  */
 public record Entry(
-        String name, int size, String shape, String library, boolean inMean, IntFunction<Workload> factory) {
+        String name, int size, String shape, String library, boolean inMean, IntFunction<Workload<?>> factory) {
     private static final String SQUARE = "%d²";
     private static final String LENGTH = "%,d";
 

@@ -3,18 +3,15 @@ package dev.cortado.bench.workloads;
 import java.util.List;
 
 /** Time steps of a five-point stencil over two swapped grids. Its floor reads and writes the grid at each step. */
-final class Jacobi extends Workload {
+final class Jacobi extends Workload<float[]> {
     /** Even, so that the last step writes the output. */
     private static final int STEPS = 50;
 
-    private final int n;
     private final Operand<float[]> start;
-    private final Operand<float[]> out;
 
     Jacobi(int n) {
-        this.n = n;
+        super(n, new float[n * n]);
         start = input(Data.floats(n * n, 1));
-        out = new Operand<>(new float[n * n]);
     }
 
     static void step(float[] now, float[] next, int n, int from, int until) {
@@ -52,16 +49,6 @@ final class Jacobi extends Workload {
         List<Range> interior = split(n - 2);
         relax(start.heap(), out.heap(), (now, next) ->
                 interior.parallelStream().forEach(rows -> step(now, next, n, rows.from() + 1, rows.until() + 1)));
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

@@ -1,21 +1,18 @@
 package dev.cortado.bench.workloads;
 
 /** The nearest centre to each point: the assignment step of k-means. */
-final class KMeans extends Workload {
-    private final int n;
+final class KMeans extends Workload<int[]> {
     private final int k;
     private final int dimensions;
     private final Operand<float[]> points;
     private final Operand<float[]> centres;
-    private final Operand<int[]> nearest;
 
     KMeans(int n) {
-        this.n = n;
+        super(n, new int[n]);
         k = 64;
         dimensions = 16;
         points = input(Data.floats(n * dimensions, 1));
         centres = input(Data.floats(k * dimensions, 2));
-        nearest = new Operand<>(new int[n]);
     }
 
     static void assign(float[] points, float[] centres, int[] nearest, int k, int dimensions, int from, int until) {
@@ -39,23 +36,13 @@ final class KMeans extends Workload {
 
     @Override
     void run(int from, int until) {
-        assign(points.array(), centres.array(), nearest.array(), k, dimensions, from, until);
+        assign(points.array(), centres.array(), out.array(), k, dimensions, from, until);
     }
 
     /** A near tie may go the other way. */
     @Override
     public double tolerance(boolean fastMath) {
         return fastMath ? 0.01 : 0;
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return nearest;
     }
 
     @Override

@@ -3,15 +3,11 @@ package dev.cortado.bench.workloads;
 import java.util.Arrays;
 
 /** The escape time of each point of a square grid. */
-final class Mandelbrot extends Workload {
+final class Mandelbrot extends Workload<int[]> {
     private static final int LIMIT = 256;
 
-    private final int n;
-    private final Operand<int[]> steps;
-
     Mandelbrot(int n) {
-        this.n = n;
-        steps = new Operand<>(new int[n * n]);
+        super(n, new int[n * n]);
     }
 
     static void render(int[] steps, int n, int from, int until) {
@@ -36,7 +32,7 @@ final class Mandelbrot extends Workload {
 
     @Override
     void run(int from, int until) {
-        render(steps.array(), n, from, until);
+        render(out.array(), n, from, until);
     }
 
     /** Near the boundary, one rounding changes the count. */
@@ -46,17 +42,7 @@ final class Mandelbrot extends Workload {
     }
 
     @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return steps;
-    }
-
-    @Override
     public Cost cost() {
-        return new Cost(4L * n * n, 8 * Arrays.stream(steps.heap()).asLongStream().sum());
+        return new Cost(4L * n * n, 8 * Arrays.stream(out.heap()).asLongStream().sum());
     }
 }

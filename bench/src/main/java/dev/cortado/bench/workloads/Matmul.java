@@ -3,17 +3,14 @@ package dev.cortado.bench.workloads;
 import java.util.List;
 
 /** The product of two square matrices, by the textbook triple loop. */
-class Matmul extends Workload {
-    final int n;
+class Matmul extends Workload<float[]> {
     final Operand<float[]> a;
     final Operand<float[]> b;
-    final Operand<float[]> c;
 
     Matmul(int n) {
-        this.n = n;
+        super(n, new float[n * n]);
         a = input(Data.floats(n * n, 1));
         b = input(Data.floats(n * n, 2));
-        c = new Operand<>(new float[n * n]);
     }
 
     static void multiply(float[] a, float[] b, float[] c, int n, int from, int until) {
@@ -30,22 +27,12 @@ class Matmul extends Workload {
 
     @Override
     void run(int from, int until) {
-        multiply(a.array(), b.array(), c.array(), n, from, until);
+        multiply(a.array(), b.array(), out.array(), n, from, until);
     }
 
     @Override
     public List<Range> jvmRanges() {
         return sample(n, 32);
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return c;
     }
 
     @Override

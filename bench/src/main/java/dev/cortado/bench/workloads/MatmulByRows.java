@@ -22,8 +22,8 @@ final class MatmulByRows extends Matmul {
 
     @Override
     void run(int from, int until) {
-        Arrays.fill(c.array(), from * n, until * n, 0);
-        accumulate(a.array(), b.array(), c.array(), n, from, until);
+        Arrays.fill(out.array(), from * n, until * n, 0);
+        accumulate(a.array(), b.array(), out.array(), n, from, until);
     }
 
     @Override

@@ -1,17 +1,14 @@
 package dev.cortado.bench.workloads;
 
 /** A square matrix times a vector. */
-final class MatrixVector extends Workload {
-    private final int n;
+final class MatrixVector extends Workload<float[]> {
     private final Operand<float[]> a;
     private final Operand<float[]> x;
-    private final Operand<float[]> y;
 
     MatrixVector(int n) {
-        this.n = n;
+        super(n, new float[n]);
         a = input(Data.floats(n * n, 1));
         x = input(Data.floats(n, 2));
-        y = new Operand<>(new float[n]);
     }
 
     static void multiply(float[] a, float[] x, float[] y, int n, int from, int until) {
@@ -26,17 +23,7 @@ final class MatrixVector extends Workload {
 
     @Override
     void run(int from, int until) {
-        multiply(a.array(), x.array(), y.array(), n, from, until);
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return y;
+        multiply(a.array(), x.array(), out.array(), n, from, until);
     }
 
     @Override

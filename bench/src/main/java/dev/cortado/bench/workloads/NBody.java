@@ -3,15 +3,12 @@ package dev.cortado.bench.workloads;
 import java.util.List;
 
 /** The acceleration of each body from all the others. A body is x, y, z and mass. */
-final class NBody extends Workload {
-    private final int n;
+final class NBody extends Workload<float[]> {
     private final Operand<float[]> bodies;
-    private final Operand<float[]> out;
 
     NBody(int n) {
-        this.n = n;
+        super(n, new float[3 * n]);
         bodies = input(Data.floats(4 * n, 1));
-        out = new Operand<>(new float[3 * n]);
     }
 
     static void accelerate(float[] bodies, float[] out, int n, int from, int until) {
@@ -43,16 +40,6 @@ final class NBody extends Workload {
     @Override
     public List<Range> jvmRanges() {
         return sample(n, 2048);
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

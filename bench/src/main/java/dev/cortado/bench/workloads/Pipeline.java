@@ -4,17 +4,14 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Convolve, threshold and histogram, as three methods with temporary arrays between them. */
-final class Pipeline extends Workload {
-    private final int n;
+final class Pipeline extends Workload<int[]> {
     private final Operand<float[]> image;
     private final Operand<float[]> weights;
-    private final Operand<int[]> bins;
 
     Pipeline(int n) {
-        this.n = n;
+        super(n, new int[256]);
         image = input(Data.floats(n * n, 1));
         weights = input(Data.floats(Convolution.TAPS * Convolution.TAPS, 2));
-        bins = new Operand<>(new int[256]);
     }
 
     static void threshold(float[] blurred, int[] levels, int from, int until) {
@@ -35,8 +32,8 @@ final class Pipeline extends Workload {
         Convolution.convolve(image.array(), weights.array(), blurred, n, from, until);
         int[] levels = new int[n * n];
         threshold(blurred, levels, from * n, until * n);
-        Arrays.fill(bins.array(), 0);
-        histogram(levels, bins.array(), from * n, until * n);
+        Arrays.fill(out.array(), 0);
+        histogram(levels, out.array(), from * n, until * n);
     }
 
     @Override
@@ -50,23 +47,13 @@ final class Pipeline extends Workload {
             histogram(levels, part, rows.from() * n, rows.until() * n);
             return part;
         }).toList();
-        Arrays.setAll(bins.heap(), level -> parts.stream().mapToInt(part -> part[level]).sum());
+        Arrays.setAll(out.heap(), level -> parts.stream().mapToInt(part -> part[level]).sum());
     }
 
     /** A pixel on the edge of a level may cross it. */
     @Override
     public double tolerance(boolean fastMath) {
         return fastMath ? 0.01 : 0;
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return bins;
     }
 
     @Override

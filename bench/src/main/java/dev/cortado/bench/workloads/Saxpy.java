@@ -1,17 +1,14 @@
 package dev.cortado.bench.workloads;
 
 /** A scaled vector plus another. */
-final class Saxpy extends Workload {
-    private final int n;
+final class Saxpy extends Workload<float[]> {
     private final Operand<float[]> x;
     private final Operand<float[]> y;
-    private final Operand<float[]> out;
 
     Saxpy(int n) {
-        this.n = n;
+        super(n, new float[n]);
         x = input(Data.floats(n, 1));
         y = input(Data.floats(n, 2));
-        out = new Operand<>(new float[n]);
     }
 
     static void saxpy(float alpha, float[] x, float[] y, float[] out, int from, int until) {
@@ -23,16 +20,6 @@ final class Saxpy extends Workload {
     @Override
     void run(int from, int until) {
         saxpy(1.5f, x.array(), y.array(), out.array(), from, until);
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

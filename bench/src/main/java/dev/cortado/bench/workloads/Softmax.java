@@ -1,15 +1,12 @@
 package dev.cortado.bench.workloads;
 
 /** The softmax of each row of a square matrix. Its floor counts bytes alone. */
-final class Softmax extends Workload {
-    private final int n;
+final class Softmax extends Workload<float[]> {
     private final Operand<float[]> a;
-    private final Operand<float[]> out;
 
     Softmax(int n) {
-        this.n = n;
+        super(n, new float[n * n]);
         a = input(Data.floats(n * n, 1));
-        out = new Operand<>(new float[n * n]);
     }
 
     static void softmax(float[] a, float[] out, int n, int from, int until) {
@@ -39,16 +36,6 @@ final class Softmax extends Workload {
     @Override
     public double tolerance(boolean fastMath) {
         return fastMath ? 1e-4 : 1e-7;
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

@@ -1,21 +1,18 @@
 package dev.cortado.bench.workloads;
 
 /** A banded matrix in compressed sparse rows, of 9 to 55 entries each, times a vector. */
-final class SparseMatrixVector extends Workload {
-    private final int n;
+final class SparseMatrixVector extends Workload<float[]> {
     private final Operand<int[]> starts;
     private final Operand<int[]> columns;
     private final Operand<float[]> values;
     private final Operand<float[]> x;
-    private final Operand<float[]> y;
 
     SparseMatrixVector(int n) {
-        this.n = n;
+        super(n, new float[n]);
         starts = input(Data.ints(n + 1, row -> 32 * row + (row == 0 || row == n ? 0 : Data.bits(row) % 24)));
         columns = input(Data.ints(32 * n, k -> (k / 32 + k % 64 * 97 + Data.bits(k) % 96) % n));
         values = input(Data.floats(32 * n, 1));
         x = input(Data.floats(n, 2));
-        y = new Operand<>(new float[n]);
     }
 
     static void multiply(int[] starts, int[] columns, float[] values, float[] x, float[] y, int from, int until) {
@@ -30,17 +27,7 @@ final class SparseMatrixVector extends Workload {
 
     @Override
     void run(int from, int until) {
-        multiply(starts.array(), columns.array(), values.array(), x.array(), y.array(), from, until);
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return y;
+        multiply(starts.array(), columns.array(), values.array(), x.array(), out.array(), from, until);
     }
 
     @Override

@@ -1,15 +1,12 @@
 package dev.cortado.bench.workloads;
 
 /** The transpose of a square matrix. */
-final class Transpose extends Workload {
-    private final int n;
+final class Transpose extends Workload<float[]> {
     private final Operand<float[]> a;
-    private final Operand<float[]> out;
 
     Transpose(int n) {
-        this.n = n;
+        super(n, new float[n * n]);
         a = input(Data.floats(n * n, 1));
-        out = new Operand<>(new float[n * n]);
     }
 
     static void transpose(float[] a, float[] out, int n, int from, int until) {
@@ -23,16 +20,6 @@ final class Transpose extends Workload {
     @Override
     void run(int from, int until) {
         transpose(a.array(), out.array(), n, from, until);
-    }
-
-    @Override
-    public int items() {
-        return n;
-    }
-
-    @Override
-    public Operand<?> output() {
-        return out;
     }
 
     @Override

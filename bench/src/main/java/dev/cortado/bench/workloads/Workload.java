@@ -12,8 +12,14 @@ import java.util.stream.IntStream;
  *
  * <p>Its outermost loop takes a range, so that the JVM can share the same source among its cores. The device is given
  * the whole range. workloads.cuh generates the same data for the CUDA C references.
+ *
+ * @param <O> the type of the array that it writes
  */
-public abstract class Workload {
+public abstract class Workload<O> {
+    /** The number of iterations of the outermost loop. */
+    final int n;
+
+    final Operand<O> out;
     private final List<Operand<?>> inputs = new ArrayList<>();
 
     /** The least that any implementation must do. A fused multiply-add counts as two operations. */
@@ -22,11 +28,10 @@ public abstract class Workload {
     /** Iterations {@code from} until {@code until} of the outermost loop. */
     public record Range(int from, int until) {}
 
-    /** The number of iterations of the outermost loop. */
-    public abstract int items();
-
-    /** The array that the work writes. */
-    public abstract Operand<?> output();
+    Workload(int n, O out) {
+        this.n = n;
+        this.out = new Operand<>(out);
+    }
 
     /** Called once the output on the heap is the JVM's. */
     public abstract Cost cost();
@@ -35,7 +40,7 @@ public abstract class Workload {
 
     /** What is submitted for Java's exact results. */
     public void run() {
-        run(0, items());
+        run(0, n);
     }
 
     /** What is submitted for fastMath. */
@@ -46,7 +51,7 @@ public abstract class Workload {
 
     /** The parts that the JVM computes, and that are checked: all of the work, unless that would take too long. */
     public List<Range> jvmRanges() {
-        return split(items());
+        return split(n);
     }
 
     /** Computes {@link #jvmRanges} on all cores. */
@@ -62,6 +67,14 @@ public abstract class Workload {
     /** Other ways to have Cortado do the same work, to compare with one submission. Each waits for its work. */
     public Map<String, Runnable> alternatives(GpuExecutor gpu) {
         return Map.of();
+    }
+
+    public final int items() {
+        return n;
+    }
+
+    public final Operand<O> output() {
+        return out;
     }
 
     public final List<Operand<?>> inputs() {
