@@ -39,9 +39,11 @@ pub fn compile(program: Program) -> Compilation {
     let Program { function: mut host, source } = program;
     let mut lowering = Lowering::new(source);
     simplify::refusals_into_faults(&mut host);
-    simplify::simplify(&mut host);
-    log::trace!("simplified:\n{host}");
-    let mut lowered = lowering.lower(&mut host);
+    let mut lowered = lowering.lower_grids(&mut host).and_then(|()| {
+        simplify::simplify(&mut host);
+        log::trace!("simplified:\n{host}");
+        lowering.lower(&mut host)
+    });
     let Lowering { source, mut kernels, mut report, first_sequential, .. } = lowering;
     if let Some(refusal) = first_sequential.filter(|_| lowered.is_ok() && !lower::launches_kernels(&host)) {
         report.refuse_all();

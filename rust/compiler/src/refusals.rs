@@ -1,5 +1,7 @@
 //! What the compiler tells the user when a loop cannot run on the device.
 
+pub mod grid;
+
 use cortado_ir::{Loc, Reason, Refusal, Site, SiteId, SourceMap};
 
 /// One access, as a message speaks of it.

@@ -16,6 +16,7 @@ pub struct Report {
 }
 
 struct Line {
+    subject: &'static str,
     depth: usize,
     loc: Loc,
     fate: String,
@@ -43,7 +44,7 @@ impl Report {
     fn add(&mut self, nest: &Nest, id: LoopId, fate: impl Into<String>, details: Vec<String>) -> usize {
         let header = nest.shape.header(id);
         let depth = self.depth + nest.shape.loops.around(header).count() - 1;
-        self.lines.push(Line { depth, loc: nest.func[header].loc, fate: fate.into(), details });
+        self.lines.push(Line { subject: "loop", depth, loc: nest.func[header].loc, fate: fate.into(), details });
         self.lines.len() - 1
     }
 
@@ -100,6 +101,10 @@ impl Report {
         }
     }
 
+    pub fn grid(&mut self, loc: Loc, fate: &str, details: Vec<String>) {
+        self.lines.push(Line { subject: "grid", depth: 0, loc, fate: fate.to_owned(), details });
+    }
+
     pub fn sequential(&mut self, nest: &Nest, why: &Refusal) -> usize {
         self.add(nest, nest.root, "sequential on the host", vec![why.problem.clone()])
     }
@@ -117,7 +122,7 @@ impl Report {
         let render = |line: &Line| {
             let indent = "  ".repeat(line.depth);
             let details: String = line.details.iter().map(|detail| format!("{indent}    {detail}\n")).collect();
-            format!("{indent}loop at {}: {}\n{details}", source.position(line.loc), line.fate)
+            format!("{indent}{} at {}: {}\n{details}", line.subject, source.position(line.loc), line.fate)
         };
         if self.lines.is_empty() {
             "no loops: scalar code on the host\n".to_owned()

@@ -38,10 +38,9 @@ impl MatrixType {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum GridOp {
-    /// `[blocks x, y, z, threads x, y, z]`, first in its block: every thread runs the code from here to `End`, which
-    /// is also first in its block and uses no value from between them. The compiler leaves neither.
+    /// `[blocks x, y, z, threads x, y, z]`, alone in a block that ends in a branch. Every thread runs what lies
+    /// between its first edge and the target of its second, where the host goes on. The compiler leaves none.
     Begin,
-    End,
     /// `[length]`: a zeroed array for the whole block. The compiler leaves none.
     NewShared,
 
@@ -73,9 +72,8 @@ pub enum GridOp {
 }
 
 impl GridOp {
-    pub(crate) const PLAIN: [(GridOp, &str); 11] = [
+    pub(crate) const PLAIN: [(GridOp, &str); 10] = [
         (GridOp::Begin, "begin"),
-        (GridOp::End, "end"),
         (GridOp::NewShared, "new"),
         (GridOp::Ballot, "ballot"),
         (GridOp::LoadMatrices, "matrices"),
@@ -115,7 +113,7 @@ impl GridOp {
         use Type::*;
         match (self, args) {
             (GridOp::Begin, [I32, I32, I32, I32, I32, I32])
-            | (GridOp::End | GridOp::CommitCopies | GridOp::Abandon, [])
+            | (GridOp::CommitCopies | GridOp::Abandon, [])
             | (GridOp::AwaitCopies, [I32])
             | (GridOp::Copy, [Array(_), I32, Array(_), I32, I32])
             | (GridOp::Watch, [Array(Elem::Long), Array(Elem::Int), I64]) => ty == Void,

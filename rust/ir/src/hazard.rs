@@ -59,6 +59,7 @@ impl Hazard {
             Hazard::WarpDiverges => {
                 format!("divergent warp operation: some lanes of a warp wait at {a} and others at {b}")
             }
+            Hazard::WarpIncomplete if a == b => format!("divergent warp operation: the call at {a} needs all 32 lanes"),
             Hazard::WarpIncomplete => {
                 format!("divergent warp operation: the call at {a} needs all 32 lanes, and some pass it by at {b}")
             }
@@ -87,7 +88,17 @@ impl Frame {
 
 /// For a class named as by `Class.getName`.
 pub fn is_grid_library(class: &str) -> bool {
-    const CLASSES: [&str; 7] =
-        ["Grid", "GridLaunch", "KernelContext", "TensorCores", "HalfFloat", "Half2", "SmallFloats"];
+    const CLASSES: &[&str] = &[
+        "Bounds",
+        "Grid",
+        "GridLaunch",
+        "Half2",
+        "HalfFloat",
+        "KernelContext",
+        "SmallFloats",
+        "TensorCores",
+        "Warp",
+        "internal.compile.GridWork",
+    ];
     class.strip_prefix("dev.cortado.").is_some_and(|name| CLASSES.contains(&name))
 }

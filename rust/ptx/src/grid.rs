@@ -42,7 +42,7 @@ impl Writer<'_> {
             GridOp::CommitCopies => emit!(self, "cp.async.commit_group"),
             GridOp::AwaitCopies => emit!(self, "cp.async.wait_group {}", constant(args[0])),
             GridOp::Watch | GridOp::Abandon => {}
-            GridOp::Begin | GridOp::End | GridOp::NewShared => unreachable!("{op:?} in kernel {}", self.func.name),
+            GridOp::Begin | GridOp::NewShared => unreachable!("{op:?} in kernel {}", self.func.name),
         }
         Parts::new()
     }

@@ -41,6 +41,7 @@ impl Nest {
             (Op::Compare(Cond::LtUnsigned), &[index, length]) if self.is_invariant(length) => {
                 self.prove_within(&self.poly(index), block, length)
             }
+            (Op::Compare(Cond::Eq), &[x, y]) if self.func.int(y) == Some(0) => self.prove_aligned(x),
             (Op::Compare(cond @ (Cond::Lt | Cond::Le | Cond::Ne)), &[x, y]) => {
                 let [x, y] = [x, y].map(|side| self.span(side, block));
                 let mut b = self.host();
@@ -59,6 +60,32 @@ impl Nest {
         let mut b = self.host();
         let high = sweep.ends(&mut b).1;
         Some(b.compare_with(Cond::Le, high, i32::MAX.into()))
+    }
+
+    /// A host condition under which `value & (2^n - 1)` is zero: that this holds of each of the value's terms.
+    fn prove_aligned(&mut self, masked: Value) -> Option<Value> {
+        let (Op::Binary(BinaryOp::And), &[value, mask]) = (self.func[masked].op, &self.func[masked].args[..]) else {
+            return None;
+        };
+        self.func.int(mask).filter(|mask| mask & (mask + 1) == 0)?;
+        let poly = self.poly(value);
+        let mut b = self.host();
+        let any = poly.vars().into_iter().fold(poly.base().build(&mut b), |any, var| {
+            let coefficient = poly.coefficient(var).build(&mut b);
+            b.or(any, coefficient)
+        });
+        // One coefficient that can never be aligned would spoil the guard of every other check.
+        let is_hopeless = |var| {
+            poly.coefficient(var)
+                .as_constant()
+                .zip(b.func.int(mask))
+                .is_some_and(|(it, mask)| i64::from(it) & mask != 0)
+        };
+        if poly.vars().into_iter().any(is_hopeless) {
+            return None;
+        }
+        let low_bits = b.and(any, mask);
+        Some(b.compare_with(Cond::Eq, low_bits, 0))
     }
 
     /// A host condition under which `0 <= index < length` whenever `block` runs.

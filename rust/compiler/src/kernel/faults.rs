@@ -9,7 +9,7 @@ use crate::edit::{block_taking, when};
 /// Ordinals stay below this, so that one fits in a word beside a chunk.
 pub const ORDINAL_LIMIT: i64 = 1 << (63 - FAULT_CHUNK_BITS);
 /// A loop that may never end looks at the record once in this many iterations.
-const POLL_INTERVAL: i64 = 256;
+pub(super) const POLL_INTERVAL: i64 = 256;
 
 /// Host values.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ pub enum FaultSink {
 
 impl FaultSink {
     /// Whether an iteration before `ordinal` has recorded a fault.
-    fn is_overtaken(self, b: &mut Builder, ordinal: Value) -> Value {
+    pub(super) fn is_overtaken(self, b: &mut Builder, ordinal: Value) -> Value {
         let (record, word) = match self {
             FaultSink::Plan { record, .. } => (record, b.i32(1)),
             FaultSink::Search { record } => (record, b.i32(0)),
@@ -32,7 +32,7 @@ impl FaultSink {
         b.compare(Cond::LtUnsigned, own, recorded)
     }
 
-    fn record(self, b: &mut Builder, ordinal: Value, fields: &[Value]) {
+    pub(super) fn record(self, b: &mut Builder, ordinal: Value, fields: &[Value]) {
         let raise = |b: &mut Builder, record: Value, word: usize, value: Value| {
             let word = b.i32(word as i32);
             b.effect(Op::Atomic(AtomicOp::MaxUnsigned), &[record, word, value]);

@@ -5,6 +5,7 @@
 
 mod bins;
 mod faults;
+mod grid;
 mod memory;
 mod private;
 mod reduce;
@@ -14,6 +15,7 @@ mod vector;
 pub use bins::Bins;
 use cortado_ir::{Axis, Block, Builder, Cfg, Edge, Function, Geometry, Kernel, Terminator, Value};
 pub use faults::{FaultSink, ORDINAL_LIMIT};
+pub use grid::{GridNest, Promises, SharedLayout};
 pub use private::PrivateArray;
 pub use reduce::State;
 
@@ -105,7 +107,7 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
     let exit = Edge::new(finish, &state);
     draft.func[nest.shape.header(nest.root)].end.edges_mut()[1] = exit;
     let may_spin = draft.report_faults(faults, variant.stops_early, &idle_state);
-    draft.zero_private_arrays();
+    mapping.private_arrays.iter().for_each(|array| array.zero(&mut draft.func, nest));
 
     let entry = draft.func.add_block();
     draft.func[entry] = std::mem::take(&mut draft.func[preheader]);
@@ -135,14 +137,24 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
 }
 
 /// Makes a kernel of everything that `start` reaches, and gives the host values that it needs.
-pub fn finish_kernel(mut draft: Function, start: Block, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
+pub fn finish_kernel(draft: Function, start: Block, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
+    let (mut function, inputs) = extract_kernel(draft, start);
+    flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
+    hoist_all(&mut function);
+    tighten(&mut function);
+    seal_kernel(function, inputs, name, geometry)
+}
+
+fn extract_kernel(mut draft: Function, start: Block) -> (Function, Vec<Value>) {
     draft[Function::ENTRY] = Default::default();
     Builder::at(&mut draft, Function::ENTRY).jump(start, &[]);
     let (mut function, inputs) = extract(&draft, &Cfg::new(&draft).order, &[]);
     simplify(&mut function);
-    flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
-    hoist_all(&mut function);
-    tighten(&mut function);
+    (function, inputs)
+}
+
+/// Drops the parameters that the finished code does not use, and their host values.
+fn seal_kernel(mut function: Function, inputs: Vec<Value>, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
     // A pass that changes nothing may still leave empty blocks around loops.
     simplify(&mut function);
     sink(&mut function);

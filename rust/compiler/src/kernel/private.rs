@@ -1,8 +1,7 @@
 //! Arrays allocated inside a parallel loop, which live in the thread's own memory.
 
-use cortado_ir::{Block, Builder, Cond, Op, Origins, Refusal, Type, Value, Values};
+use cortado_ir::{Block, Builder, Cond, Function, Op, Origins, Refusal, Type, Value, Values};
 
-use super::Draft;
 use crate::analysis::{Guard, Nest};
 use crate::edit::{reachable, repeat};
 use crate::refusals;
@@ -46,26 +45,24 @@ impl PrivateArray {
         }
         Ok((arrays, guards))
     }
-}
 
-impl Draft<'_> {
-    pub(super) fn zero_private_arrays(&mut self) {
-        for &PrivateArray { allocation, capacity } in self.mapping.private_arrays {
-            let blocks = reachable(&self.func, self.nest.shape.homes[allocation], |_| false);
-            let place =
-                |block: Block| Some((block, self.func[block].insts.iter().position(|&inst| inst == allocation)?));
-            let (block, at) = blocks.into_iter().find_map(place).expect("splitting a block keeps its parts reachable");
-            let rest = self.split(block, at + 1);
-            self.func[allocation].op = Op::PrivateArray(capacity);
-            let (length, ty) = (self.func[allocation].args[0], self.func.ty(allocation));
-            let mut b = Builder::at(&mut self.func, block);
-            let (range, zero) =
-                ([b.i32(0), length, b.i32(1)], b.func.constant(ty.elem().map_or(Type::I32, |it| it.value_type()), 0));
-            repeat(&mut b, range, &[], |b, index, _| {
-                b.store(allocation, index, zero);
-                Vec::new()
-            });
-            b.jump(rest, &[]);
-        }
+    /// Makes the allocation, in a copy of the nest's function, a private array and a loop that zeroes it.
+    pub(super) fn zero(self, func: &mut Function, nest: &Nest) {
+        let PrivateArray { allocation, capacity } = self;
+        let blocks = reachable(func, nest.shape.homes[allocation], |_| false);
+        let place = |block: Block| Some((block, func[block].insts.iter().position(|&inst| inst == allocation)?));
+        let (block, at) = blocks.into_iter().find_map(place).expect("splitting a block keeps its parts reachable");
+        let (rest, end) = (func[block].insts.split_off(at + 1), std::mem::take(&mut func[block].end));
+        func[allocation].op = Op::PrivateArray(capacity);
+        let (length, ty) = (func[allocation].args[0], func.ty(allocation));
+        let mut b = Builder::at(func, block);
+        let (range, zero) =
+            ([b.i32(0), length, b.i32(1)], b.func.constant(ty.elem().map_or(Type::I32, |it| it.value_type()), 0));
+        repeat(&mut b, range, &[], |b, index, _| {
+            b.store(allocation, index, zero);
+            Vec::new()
+        });
+        b.func[b.block].insts.extend(rest);
+        b.finish(end);
     }
 }

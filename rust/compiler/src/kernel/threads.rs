@@ -6,7 +6,7 @@ use super::{Draft, Level};
 use crate::edit::{ValueMap, reachable, substitute};
 use crate::loops::inductions;
 
-fn wide(b: &mut Builder, register: Op) -> Value {
+pub fn wide(b: &mut Builder, register: Op) -> Value {
     let narrow = b.op(register, Type::I32, &[]);
     b.op(Op::ZeroExtend, Type::I64, &[narrow])
 }

@@ -14,6 +14,7 @@ pub fn hoist_invariants(func: &mut Function, shape: &mut Shape) {
             .filter(|&(_, inst)| func[inst].op.is_store())
             .map(|(_, inst)| func[inst].args[0])
             .collect();
+        let waits = instructions(func, &blocks).any(|(_, inst)| func[inst].op.publishes());
         for &block in &blocks {
             // The header runs at least once, so up to its first check that stays, checks and loads may move too.
             let mut runs_first = block == shape.header(id);
@@ -21,7 +22,9 @@ pub fn hoist_invariants(func: &mut Function, shape: &mut Shape) {
                 let movable = match func[inst].op {
                     Op::Check(_) => runs_first,
                     Op::Load => {
-                        runs_first && !stored.iter().any(|&it| may_alias(func, &origins, it, func[inst].args[0]))
+                        runs_first
+                            && !waits
+                            && !stored.iter().any(|&it| may_alias(func, &origins, it, func[inst].args[0]))
                     }
                     op => op.is_pure(),
                 };

@@ -5,6 +5,7 @@
 
 mod dispatch;
 mod flags;
+mod grid;
 mod keys;
 mod mapping;
 mod outline;
@@ -69,6 +70,9 @@ impl Lowering {
     }
 
     fn lower_nest(&mut self, func: Function) -> Result<Function, Refusal> {
+        if launches_kernels(&func) {
+            return self.around_grids(func);
+        }
         let nest = match Nest::new(func, &mut self.source) {
             Ok(nest) => nest,
             Err(mut func) => return self.lower(&mut func).map(|()| *func),

@@ -1,14 +1,20 @@
 //! Passes that make the code of one thread faster.
 
+mod adjacent;
+mod carried;
 mod loads;
 mod offsets;
 mod partial;
 mod registers;
+mod subscripts;
 mod unroll;
+mod words;
 
+pub use adjacent::merge_adjacent;
+pub use carried::copy_carried_arrays;
 use cortado_ir::Function;
 pub use registers::promote_arrays;
-pub use unroll::Unrolling;
+pub use unroll::{Unrolling, evaluate};
 
 use crate::simplify::simplify;
 
@@ -19,6 +25,7 @@ const MAX_ROUNDS: usize = 8;
 pub fn flatten(func: &mut Function, policy: Unrolling) {
     for _ in 0..MAX_ROUNDS {
         if promote_arrays(func) {
+            words::reuse_words(func);
             simplify(func);
         }
         let unrolled = unroll::unroll(func, policy);

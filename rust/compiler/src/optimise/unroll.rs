@@ -9,6 +9,8 @@ use crate::loops::{Counted, LoopId, Shape, is_header};
 
 /// The limits for a loop whose unrolling only saves its own overhead.
 const MAX_TRIP: usize = 32;
+/// The assembler gains little from a long run of branches, and spends registers on it.
+const MAX_BRANCHING_INSTRUCTIONS: usize = 400;
 /// The limits for a loop that keeps a private array out of registers.
 const MAX_PRIVATE_TRIP: usize = 256;
 const MAX_PRIVATE_INSTRUCTIONS: usize = 12_000;
@@ -63,7 +65,9 @@ fn is_wanted(func: &Function, shape: &Shape, it: &Candidate, policy: Unrolling) 
             size <= max_instructions && Counted::at(func, shape, it.id, shape.header(it.id)).is_none()
         }
         Unrolling::Short { max_instructions } => {
-            (it.trip <= MAX_TRIP && size <= max_instructions && shape.loops[it.id].children.is_empty())
+            let branches = it.region.len() > 2;
+            let limit = if branches { max_instructions.min(MAX_BRANCHING_INSTRUCTIONS) } else { max_instructions };
+            (it.trip <= MAX_TRIP && size <= limit && shape.loops[it.id].children.is_empty())
                 || (size <= MAX_PRIVATE_INSTRUCTIONS && instructions(func, &it.region).any(subscripts_private))
         }
     }

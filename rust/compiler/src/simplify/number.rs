@@ -46,6 +46,11 @@ struct Numbering<'a> {
     changed: bool,
 }
 
+/// Whether it gives the same again until something is written.
+fn reads_memory(op: Op) -> bool {
+    op == Op::Load || matches!(op, Op::Grid(op) if op.loads_matrices())
+}
+
 pub fn number_values(func: &mut Function, cfg: &Cfg) -> bool {
     let mut numbering = Numbering {
         memory: Memory::new(func, cfg),
@@ -122,7 +127,7 @@ impl Numbering<'_> {
                 let load = self.expression(Op::Load, self.func.ty(inst.args[2]), &inst.args[..2], false);
                 self.available.insert(load, block, inst.args[2]);
             }
-            op if op.is_pure() || matches!(op, Op::Load | Op::LoadConstant) => {
+            op if op.is_pure() || op == Op::LoadConstant || reads_memory(op) => {
                 let expression = self.expression(op, inst.ty, &inst.args, inst.fast && op.is_pure());
                 match self.available.get(self.cfg, &expression, block) {
                     Some(earlier) => return Some(earlier),
@@ -140,7 +145,7 @@ impl Numbering<'_> {
         if matches!(op, Op::Binary(op) if op.commutes()) {
             args.sort_unstable();
         }
-        let memory = if op == Op::Load { self.memory.state(self.func, args[0]) } else { 0 };
+        let memory = if reads_memory(op) { self.memory.state(self.func, args[0]) } else { 0 };
         Expression { op, ty, args, fast, memory }
     }
 

@@ -25,7 +25,7 @@ impl Translator<'_, '_> {
     /// The length, or -1 for null.
     pub(super) fn length_or_null(&mut self, array: &Array) -> Value {
         match array.form.layout {
-            Layout::Whole => self.ir().length(array.data()),
+            Layout::Whole | Layout::Wrapped(_) => self.ir().length(array.data()),
             Layout::Row | Layout::Grid(_) => array.parts[2],
             Layout::Ragged => self.ir().length(array.parts[1]),
         }
@@ -73,7 +73,11 @@ impl Translator<'_, '_> {
         match slot {
             Slot::Array(array) if array.form.rank() == 1 => {
                 let position = self.position(&array, index);
-                Ok(Slot::Number(self.ir().load(array.data(), position)))
+                let element = self.ir().load(array.data(), position);
+                match array.form.layout {
+                    Layout::Wrapped(wrapper) => self.wrap(wrapper, element),
+                    _ => Ok(Slot::Number(element)),
+                }
             }
             Slot::Array(array) => Ok(Slot::Array(self.row(&array, index))),
             _ => self.load_element(&slot, index),
@@ -88,6 +92,10 @@ impl Translator<'_, '_> {
         self.check_index(&slot, index)?;
         match slot {
             Slot::Array(array) if array.form.rank() == 1 => {
+                let value = match array.form.layout {
+                    Layout::Wrapped(wrapper) => self.unwrap(wrapper, &value)?,
+                    _ => value,
+                };
                 let value = self.number(&value, array.form.elem.value_type())?;
                 let position = self.position(&array, index);
                 self.ir().store(array.data(), position, value);
@@ -107,7 +115,7 @@ impl Translator<'_, '_> {
             (Slot::Array(array), Layout::Row) if array.form.join(form).is_some() => {
                 vec![array.data(), zero, self.length_or_null(array), zero]
             }
-            (Slot::Null, Layout::Whole) => vec![null(form.elem)],
+            (Slot::Null, Layout::Whole | Layout::Wrapped(_)) => vec![null(form.elem)],
             (Slot::Null, Layout::Row) => vec![null(form.elem), zero, none, zero],
             (Slot::Null, Layout::Grid(rank)) => [vec![null(form.elem), zero], vec![none; rank.into()]].concat(),
             (Slot::Null, Layout::Ragged) => vec![null(form.elem), null(Elem::Int), null(Elem::Int)],

@@ -25,7 +25,12 @@ impl Translator<'_, '_> {
         let array = self.primitive_array(slot)?;
         let length = self.array_length(slot)?;
         let start = self.int(0);
-        Ok(Slot::Array(self.copy_out(Span { array: &array, start }, length)))
+        let copy = self.copy_out(Span { array: &array, start }, length);
+        Ok(Slot::Array(if let Layout::Wrapped(_) = array.form.layout {
+            Array { form: array.form, ..copy }
+        } else {
+            copy
+        }))
     }
 
     fn primitive_array(&mut self, slot: &Slot) -> Result<Array> {
@@ -60,7 +65,10 @@ impl Translator<'_, '_> {
     fn check_copy(&mut self, slots: [&Slot; 2], starts: [Value; 2], count: Value) -> Result<[Array; 2]> {
         let lengths = [self.array_length(slots[0])?, self.array_length(slots[1])?];
         let arrays = [self.primitive_array(slots[0])?, self.primitive_array(slots[1])?];
-        let [found, wanted] = arrays.each_ref().map(|array| array.form.elem.java_name());
+        let [found, wanted] = arrays.each_ref().map(|array| match array.form.layout {
+            Layout::Wrapped(wrapper) => wrapper.class().trim_start_matches("dev/cortado/"),
+            _ => array.form.elem.java_name(),
+        });
         if found != wanted {
             return Err(self.refuse(Obstacle::WrongType { found: format!("{found}[]"), wanted: format!("{wanted}[]") }));
         }

@@ -145,6 +145,9 @@ impl Translator<'_, '_> {
                 found = found.or(Some(Catcher { depth, pc: handler.target }));
                 // Unless another handler catches it again, the work fails, and what this one did is never seen.
                 if !body.flow.only_rethrows(handler.target) {
+                    if self.grid_depth.is_some_and(|grid| depth < grid) {
+                        return Err(self.refuse(Obstacle::CaughtOutsideGrid));
+                    }
                     return Ok(found);
                 }
             }

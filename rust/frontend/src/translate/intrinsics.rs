@@ -5,6 +5,7 @@ use cortado_ir::FaultKind;
 use super::calls::Call;
 use super::objects::Kind;
 use super::slot::{Opaque, Slot};
+use super::threads::{GRID_LAUNCH, LANE, SMALL_FLOATS};
 use super::{Obstacle, Result, Translator};
 use crate::classfile::{JavaType, boxed_elem, simple_name};
 use crate::{ClassId, Source};
@@ -19,6 +20,9 @@ impl Translator<'_, '_> {
         let (name, arguments) = (&*call.target.name, &call.arguments[..]);
         let result = match (&*class, name, arguments) {
             ("java/lang/Object" | "java/lang/Record" | "java/lang/Number", "<init>", _) => None,
+            (GRID_LAUNCH, "run", _) => self.run_grid(call).map(|()| None)?,
+            (LANE, ..) => self.lane_method(name, arguments)?,
+            (SMALL_FLOATS, "toFP16" | "fromFP16", [operand]) => Some(self.convert_half(name, operand)?),
             ("scala/runtime/Statics", "releaseFence", _) => None,
             (_, "getClass", [object]) if call.signature.parameters.is_empty() => {
                 self.require_present(object)?;

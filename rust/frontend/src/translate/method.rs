@@ -44,6 +44,10 @@ impl Body {
     }
 }
 
+fn is_grid_library(method: &Method) -> bool {
+    cortado_ir::is_grid_library(&method.file.name.replace('/', "."))
+}
+
 fn title(method: &Method) -> String {
     format!("{}.{}", simple_name(&method.file.name), method.member().name)
 }
@@ -139,12 +143,13 @@ impl Translator<'_, '_> {
     fn name_kernel(&mut self, method: &Method) -> Result<()> {
         let only_forwards = |activation: &Activation| {
             let member = activation.body.method.member();
-            (member.is_synthetic() || member.name.contains("$lambda")) && !activation.body.flow.has_loops()
+            (member.is_synthetic() || member.name.contains("$lambda") || is_grid_library(&activation.body.method))
+                && !activation.body.flow.has_loops()
         };
         let is_entry = self.activations.is_empty();
         if (is_entry || &*method.member().name != "<init>")
             && self.activations.iter().all(only_forwards)
-            && (is_entry || !self.classes().info(method.class)?.is_platform)
+            && (is_entry || !(self.classes().info(method.class)?.is_platform || is_grid_library(method)))
         {
             self.kernel = title(method);
         }
@@ -171,8 +176,9 @@ impl Translator<'_, '_> {
             FlowError::TooManyHandlers => self.refuse(Obstacle::TooManyHandlers(title(method))),
             FlowError::TooDeep => self.refuse(Obstacle::LoopsTooDeep(title(method))),
         })?;
-        let is_library =
-            self.classes().info(method.class)?.is_platform || file.name.starts_with(super::math::LIBRARY_PACKAGE);
+        let is_library = self.classes().info(method.class)?.is_platform
+            || file.name.starts_with(super::math::LIBRARY_PACKAGE)
+            || is_grid_library(method);
         let class_name = file.name.replace('/', ".").into();
         let body = Rc::new(Body { method: method.clone(), code, flow, marks, class_name, is_library });
         self.known.bodies.insert(method.key(), body.clone());

@@ -28,6 +28,7 @@ mod slot;
 mod stack;
 mod step;
 mod strings;
+mod threads;
 
 use std::rc::Rc;
 
@@ -101,6 +102,8 @@ struct Translator<'k, 'l> {
     /// How many calls of lambdas are in progress.
     forwarding: usize,
     kernel: String,
+    /// Inside a grid, how many methods were being inlined when it began.
+    grid_depth: Option<usize>,
     /// Where the outermost method returns.
     exit: Loc,
 }
@@ -141,6 +144,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             instructions: 0,
             forwarding: 0,
             kernel: String::new(),
+            grid_depth: None,
             exit: Loc::UNKNOWN,
         };
         translator.replay_inputs();

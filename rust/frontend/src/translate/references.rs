@@ -27,6 +27,7 @@ impl Translator<'_, '_> {
                 Input::Object { class, .. } => return Ok(class),
                 _ => return Err(UNVERIFIABLE.into()),
             },
+            Slot::Array(array) if let Layout::Wrapped(wrapper) = array.form.layout => format!("[L{};", wrapper.class()),
             Slot::Array(array) => array_name(array.form.elem, array.form.rank()),
             Slot::Text(_) => "java/lang/String".to_owned(),
             _ => return Err(self.unusable(slot)),
@@ -60,7 +61,7 @@ impl Translator<'_, '_> {
         let is_copy = |slot: &Slot| matches!(slot, Slot::Object(_)) && !is_own(slot);
         let (has_own, has_copy) = (is_own(a) || is_own(b), is_copy(a) || is_copy(b));
         match (a, b) {
-            (Slot::Array(a), Slot::Array(b)) if a.form == b.form && a.form.layout == Layout::Whole => {
+            (Slot::Array(a), Slot::Array(b)) if a.form == b.form && a.parts.len() == 1 => {
                 return Ok(self.ir().compare(Cond::Eq, a.data(), b.data()));
             }
             _ if a == b && !matches!(a, Slot::Text(_)) => return Ok(self.ir().bool(true)),

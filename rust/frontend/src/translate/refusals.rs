@@ -30,6 +30,10 @@ pub enum Obstacle {
     StaticWrite(Arc<str>),
     InputWrite(Arc<str>),
     HiddenField(Arc<str>),
+    NestedGrid,
+    ContextOutsideGrid,
+    CaughtOutsideGrid,
+    RowAsTile,
     MixedReference,
     Identity(String),
     WrongType { found: String, wanted: String },
@@ -142,9 +146,23 @@ impl Obstacle {
                 "Throw a new exception that has no cause and no fields of its own.",
             ),
             StaticWrite(field) => (format!("the static field {field} is written"), KEEP_IN_ARRAY),
-            InputWrite(field) => {
-                (format!("the field {field} is written, in an object that exists outside the work"), KEEP_IN_ARRAY)
-            }
+            InputWrite(field) => (
+                format!("the field {field} is written, in an object that exists outside the work or the grid"),
+                KEEP_IN_ARRAY,
+            ),
+            NestedGrid => ("a grid is run from inside another".to_owned(), "Run them one after the other."),
+            ContextOutsideGrid => (
+                "a KernelContext is used that no running grid has made".to_owned(),
+                "Use the one that Grid.run passes to its body.",
+            ),
+            CaughtOutsideGrid => (
+                "an exception from one of a grid's threads could be caught outside the grid".to_owned(),
+                "Catch it in the thread, or put the try around the submission.",
+            ),
+            RowAsTile => (
+                "a row of an array of arrays is given to the tensor cores or to an asynchronous copy".to_owned(),
+                "Use a flat array.",
+            ),
             HiddenField(field) => (format!("the field {field} is not kept on the device"), CALL_OUTSIDE),
             MixedReference => (
                 "the device cannot keep track of which object this is".to_owned(),

@@ -52,6 +52,7 @@ impl Translator<'_, '_> {
                     Layout::Whole => Shape::Array(array.form.elem),
                     Layout::Row => Shape::Row(array.form.elem),
                     Layout::Grid(rank) => Shape::Grid(array.form.elem, rank),
+                    Layout::Wrapped(_) => unreachable!("nothing leaves a grid"),
                     Layout::Ragged => Shape::Ragged(array.form.elem),
                 })
             }

@@ -67,12 +67,26 @@ pub enum Layout {
     Grid(u8),
     /// `[data, starts, lengths]`: rows of any lengths.
     Ragged,
+    /// `[data]`: the bits of small objects, which are made as they are read.
+    Wrapped(Wrapper),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Wrapper {
+    Half,
+    Pair,
+}
+
+impl Wrapper {
+    pub fn class(self) -> &'static str {
+        if self == Wrapper::Half { "dev/cortado/HalfFloat" } else { "dev/cortado/Half2" }
+    }
 }
 
 impl Form {
     pub fn rank(self) -> usize {
         match self.layout {
-            Layout::Whole | Layout::Row => 1,
+            Layout::Whole | Layout::Row | Layout::Wrapped(_) => 1,
             Layout::Grid(rank) => rank.into(),
             Layout::Ragged => 2,
         }
@@ -80,7 +94,8 @@ impl Form {
 
     /// The form that can stand for both, if there is one.
     pub fn join(self, other: Form) -> Option<Form> {
-        let both_flat = self.elem == other.elem && self.rank() == 1 && other.rank() == 1;
+        let both_flat =
+            self.elem == other.elem && [self, other].iter().all(|it| matches!(it.layout, Layout::Whole | Layout::Row));
         if self == other { Some(self) } else { both_flat.then_some(Form { layout: Layout::Row, ..self }) }
     }
 }

@@ -52,7 +52,7 @@ impl Nest {
 
 fn has_rule(op: BinaryOp) -> bool {
     use BinaryOp::*;
-    matches!(op, Min | Max | And | Shr | ShrUnsigned | Div | Rem | Mul)
+    matches!(op, Min | Max | And | Or | Xor | Shr | ShrUnsigned | Div | Rem | Mul)
 }
 
 fn binary(b: &mut Builder, op: BinaryOp, x: Span, y: Span) -> Option<Span> {
@@ -73,6 +73,11 @@ fn binary(b: &mut Builder, op: BinaryOp, x: Span, y: Span) -> Option<Span> {
             let mask = [y, x].into_iter().find(Span::is_bounded)?;
             let positive = b.compare(Cond::Le, zero, mask.low);
             Span::between(zero, mask.high).provided(b, positive)
+        }
+        BinaryOp::Or | BinaryOp::Xor => {
+            let ends = [x.low, x.high, y.low, y.high].map(|end| u64::try_from(b.func.int(end)?).ok());
+            let most = ends.into_iter().try_fold(0, |most, end| Some(end?.max(most)))?;
+            Span::between(zero, b.i64((most + 1).next_power_of_two() as i64 - 1))
         }
         BinaryOp::Shr | BinaryOp::ShrUnsigned if x.is_bounded() => {
             let count = shift?;

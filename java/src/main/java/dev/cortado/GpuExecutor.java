@@ -95,6 +95,11 @@ public final class GpuExecutor implements AutoCloseable {
         return stream.launch(work);
     }
 
+    /** As {@code launch(() -> grid.run(body))}. The code is compiled for the grid's size of block. */
+    public GpuFuture<Void> launch(Grid grid, GridBody body) {
+        return stream.launch(grid, body);
+    }
+
     /** Compiles {@code work} and reports what would run in parallel, or why not. Runs nothing, and needs no device. */
     public KernelReport explain(GpuSupplier<?> work) {
         return KernelReport.of(requireNonNull(work, "work"));

@@ -2,6 +2,7 @@ package dev.cortado;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cortado.internal.compile.GridWork;
 import dev.cortado.internal.runtime.Route;
 import dev.cortado.internal.runtime.Source;
 import java.lang.ref.Reference;
@@ -36,9 +37,14 @@ public final class GpuStream implements AutoCloseable {
         return submit(new Source.Invoked(requireNonNull(staticMethod, "staticMethod"), requireNonNull(args, "args")));
     }
 
-    /** As {@link GpuExecutor#launch}, on this stream. */
+    /** As {@link GpuExecutor#launch(GpuRunnable)}, on this stream. */
     public GpuFuture<Void> launch(GpuRunnable work) {
         return submit(new Source.Run(requireNonNull(work, "work")));
+    }
+
+    /** As {@link GpuExecutor#launch(Grid, GridBody)}, on this stream. */
+    public GpuFuture<Void> launch(Grid grid, GridBody body) {
+        return launch(new GridWork(requireNonNull(grid, "grid"), requireNonNull(body, "body")));
     }
 
     /** As {@link GpuExecutor#upload}, on this stream. */

@@ -30,7 +30,10 @@ public final class Call {
 
     /** Returns the call of a {@code GpuSupplier} or a {@code GpuRunnable}. */
     public static Call of(Object lambda) {
-        return CallSites.WORK.get(lambda.getClass()).call(new Object[] {lambda});
+        CallSite site = lambda instanceof GridWork work
+                ? CallSites.GRIDS.get(work.body().getClass())
+                : CallSites.WORK.get(lambda.getClass());
+        return site.call(new Object[] {lambda});
     }
 
     /**

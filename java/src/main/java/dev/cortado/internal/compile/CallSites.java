@@ -26,6 +26,14 @@ final class CallSites {
         }
     };
 
+    /** By the class of the grid's body. */
+    static final ClassValue<CallSite> GRIDS = new ClassValue<>() {
+        @Override
+        protected CallSite computeValue(Class<?> type) {
+            return new CallSite(Runnable.class, "run", MethodType.methodType(void.class), false);
+        }
+    };
+
     static final ClassValue<CallSite> FUNCTIONS = new ClassValue<>() {
         @Override
         protected CallSite computeValue(Class<?> type) {

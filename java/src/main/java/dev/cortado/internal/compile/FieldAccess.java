@@ -1,6 +1,7 @@
 package dev.cortado.internal.compile;
 
 import dev.cortado.GpuException.Reason;
+import dev.cortado.Grid;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Objects;
@@ -39,6 +40,11 @@ final class FieldAccess {
 
     boolean isSameField(FieldAccess other) {
         return field.equals(other.field);
+    }
+
+    /** Returns whether it is the size of a grid's block, which is worth compiling a kernel for. */
+    boolean isBlockSize() {
+        return owner() == Grid.class && field.getName().startsWith("block");
     }
 
     boolean isConstant() {

@@ -34,7 +34,10 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
         Class<?> type = Pending.classOf(value);
         if (declared.isPrimitive()) {
             boolean isConstant = source instanceof Source.Length
-                    || (source instanceof Source.StaticField field && field.field().isConstant());
+                    || (source instanceof Source.StaticField field && field.field().isConstant())
+                    || (source instanceof Source.InstanceField own
+                            && own.field().isBlockSize()
+                            && !(value instanceof Pending));
             Kind kind = isConstant ? Kind.CONSTANT : Kind.SCALAR;
             return new Input(source, kind, type, Primitive.of(type), isConstant ? value : null);
         }

@@ -1,0 +1,97 @@
+//! Turns a grid's nest, which has a loop for each axis of its blocks and of their threads, into a kernel.
+
+mod faults;
+mod shared;
+
+use cortado_ir::{Builder, Cfg, Elem, Function, Geometry, GridOp, Op, Terminator, Type, Value};
+use rustc_hash::FxHashSet;
+pub use shared::SharedLayout;
+
+use super::{Built, PrivateArray, extract_kernel, seal_kernel};
+use crate::analysis::Nest;
+use crate::edit::instructions;
+use crate::loops::{LoopId, hoist_all};
+use crate::optimise::{Unrolling, flatten, merge_adjacent, promote_arrays, tighten};
+use crate::simplify::simplify;
+
+/// Authors of such kernels count on short loops being written out, as a CUDA compiler does.
+const UNROLLED_INSTRUCTIONS: usize = 3000;
+
+/// What a grid's kernels have in common.
+pub struct GridNest {
+    pub nest: Nest,
+    /// The loops that stand for the threads, outermost first, each with the register that takes its counter's place.
+    pub levels: Vec<(LoopId, Op)>,
+    /// Host values.
+    pub block: [Value; 3],
+    pub shared: SharedLayout,
+    pub private_arrays: Vec<PrivateArray>,
+}
+
+/// What a launch has made sure of.
+#[derive(Clone, Copy, Default)]
+pub struct Promises<'a> {
+    pub proved_checks: &'a [Value],
+    /// Loads from arrays that no thread writes.
+    pub constant_loads: &'a [Value],
+}
+
+impl GridNest {
+    /// Also appends to the host code what the kernel needs from it.
+    pub fn build(&mut self, promises: Promises, name: String) -> Built {
+        let mut b = self.nest.host();
+        let sink = [
+            b.op(Op::FaultRecord, Type::Array(Elem::Long), &[]),
+            b.op(Op::FaultFlag, Type::Array(Elem::Int), &[]),
+            b.op(Op::LaunchCount, Type::I64, &[]),
+        ];
+        let (mut func, inputs) = self.one_thread(promises, sink);
+        flatten(&mut func, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
+        shared::zero(&mut func, self.block.map(|size| self.nest.func.int(size)));
+        merge_adjacent(&mut func);
+        faults::report(&mut func);
+        promote_arrays(&mut func);
+        simplify(&mut func);
+        hoist_all(&mut func);
+        tighten(&mut func);
+        unwatch_if_independent(&mut func);
+        let (kernel, inputs) = seal_kernel(func, inputs, name, Geometry::Exact { max_threads: 0 });
+        let may_spin = self.nest.shape.loops.all().any(|it| !self.nest.counted.contains_key(&it.id));
+        Built { kernel, inputs, may_spin }
+    }
+
+    /// The nest with each level entered once, at the thread's own index.
+    fn one_thread(&self, promises: Promises, sink: [Value; 3]) -> (Function, Vec<Value>) {
+        let Nest { shape, counted, root, .. } = &self.nest;
+        let mut func = self.nest.func.clone();
+        let proved: FxHashSet<_> = promises.proved_checks.iter().collect();
+        self.nest.blocks().iter().for_each(|&block| func[block].insts.retain(|inst| !proved.contains(inst)));
+        promises.constant_loads.iter().for_each(|&load| func[load].op = Op::LoadConstant);
+
+        let start = func.add_block();
+        func[start].end = func[shape.preheader(*root)].end.clone();
+        Builder::at(&mut func, start).effect(Op::Grid(GridOp::Watch), &sink);
+        for &(id, register) in &self.levels {
+            let before = if id == *root { start } else { shape.preheader(id) };
+            let index = Builder::at(&mut func, start).op(register, Type::I32, &[]);
+            func[before].end.edges_mut()[0].args[0] = index;
+            let header = shape.header(id);
+            func[header].end = Terminator::Jump(func[header].end.edges()[counted[&id].stay].clone());
+            func[shape.latch(id)].end = Terminator::Return(Default::default());
+        }
+        self.shared.place(&mut func, start, self.nest.blocks());
+        self.private_arrays.iter().for_each(|array| array.zero(&mut func, &self.nest));
+        extract_kernel(func, start)
+    }
+}
+
+/// Threads that only read and write global memory need no fault record for the simulator to report in.
+fn unwatch_if_independent(func: &mut Function) {
+    let watch = Op::Grid(GridOp::Watch);
+    let cooperates = |op: Op| op != watch && matches!(op, Op::Grid(_) | Op::Barrier | Op::Shuffle | Op::SharedArray);
+    let order = Cfg::new(func).order;
+    if !instructions(func, &order).any(|(_, inst)| cooperates(func[inst].op)) {
+        let Function { blocks, values, .. } = func;
+        order.iter().for_each(|&block| blocks[block].insts.retain(|&inst| values[inst].op != watch));
+    }
+}
