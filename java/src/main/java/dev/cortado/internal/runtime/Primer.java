@@ -28,16 +28,22 @@ final class Primer {
     }
 
     private static void run() {
-        try (GpuExecutor simulator = GpuExecutor.open(GpuDevice.simulator());
-                GpuArray<int[]> resident = GpuArray.allocate(int[].class, 4)) {
-            for (int round = 0; round < ROUNDS; round++) {
+        try (GpuExecutor simulator = GpuExecutor.open(GpuDevice.simulator())) {
+            exercise(simulator, ROUNDS);
+        } catch (GpuException e) {
+            Cleanup.LOG.log(Level.DEBUG, "the runtime was not primed", e);
+        }
+    }
+
+    /** Each round takes the paths of work with no result, an array result and a scalar result. */
+    static void exercise(GpuExecutor simulator, int rounds) {
+        try (GpuArray<int[]> resident = GpuArray.allocate(int[].class, 4)) {
+            for (int round = 0; round < rounds; round++) {
                 int amount = round;
                 simulator.launch(() -> add(resident.array(), amount, resident.array())).get();
                 simulator.submit(() -> add(resident.array(), amount, new int[4])).get();
                 simulator.submit(() -> resident.array()[0]).get();
             }
-        } catch (GpuException e) {
-            Cleanup.LOG.log(Level.DEBUG, "the runtime was not primed", e);
         }
     }
 
