@@ -8,7 +8,7 @@ use cortado_ir::{Loc, Reason, Refusal, Site, SiteId, SourceMap};
 pub struct Touch<'a> {
     pub array: Option<&'a str>,
     pub writes: bool,
-    /// Its subscript is the same in every iteration.
+    /// It touches the same elements in every iteration of the outermost loop.
     pub is_fixed: bool,
     pub loc: Loc,
 }

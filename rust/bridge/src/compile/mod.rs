@@ -31,6 +31,8 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_compile<'loc
     entry: JByteArray<'local>,
 ) -> JByteArray<'local> {
     guard(env, |env| {
+        // Only the first call installs the logger.
+        _ = env_logger::try_init_from_env("CORTADO_LOG");
         let entry = read_entry(&mut Reader(&env.convert_byte_array(&entry)?)).ok_or_else(garbled)?;
         let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         let compiler = thread::Builder::new()

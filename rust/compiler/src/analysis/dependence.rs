@@ -99,7 +99,13 @@ impl Nest {
 
     pub fn touch(&self, access: &Access, array: Value) -> Touch<'_> {
         let loc = self.func[access.inst].loc;
-        Touch { array: self.name(array), writes: access.writes(), loc, is_fixed: access.index.is_invariant() }
+        let is_inner = |var: &Var| matches!(var, Var::Counter(id) if *id != self.root);
+        Touch {
+            array: self.name(array),
+            writes: access.writes(),
+            loc,
+            is_fixed: access.index.vars().iter().all(is_inner),
+        }
     }
 
     fn commute(&self, a: &Access, b: &Access) -> bool {

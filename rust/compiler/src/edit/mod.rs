@@ -121,6 +121,7 @@ pub fn repeat(
 ) -> Vec<Value> {
     let initial = [&[first], state].concat();
     let (header, params) = block_like(b.func, &initial);
+    b.func[header].loc = b.loc;
     let after = b.func.add_block();
     b.jump(header, &initial);
     b.block = header;

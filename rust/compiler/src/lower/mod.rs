@@ -13,6 +13,7 @@ mod search;
 mod sequential;
 mod slots;
 mod tiled;
+mod unflatten;
 mod variants;
 
 use cortado_ir::{Block, Builder, Cfg, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};
@@ -96,8 +97,11 @@ impl Lowering {
     /// Lowers the nest in another form, where an idiom hides that its iterations are independent.
     fn rewritten(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Function> {
         let refuse = Terminator::Refuse(refusals::site(&mut self.source, refusal.clone()));
-        let mut func = (self.rewrites < MAX_REWRITES)
-            .then(|| keys::carry_key(nest).or_else(|| flags::split_at_flag(nest, refuse)))??;
+        let mut func = (self.rewrites < MAX_REWRITES).then(|| {
+            keys::carry_key(nest)
+                .or_else(|| flags::split_at_flag(nest, refuse.clone()))
+                .or_else(|| unflatten::unflatten(nest, refuse))
+        })??;
         let (mark, sequential) = (self.report.mark(), self.first_sequential.take());
         simplify(&mut func);
         self.rewrites += 1;

@@ -92,8 +92,23 @@ class ImageProgramsTest extends DeviceTest {
     }
 
     @Test
+    void aFlatLoopThatRecoversItsCoordinates() {
+        same(() -> {
+            int[] out = new int[pixels.length];
+            long total = 3;
+            int i = 0;
+            for (; i < pixels.length; i++) {
+                out[i / width * width + width - 1 - i % width] = pixels[i] + i;
+                total += pixels[i];
+            }
+            out[0] = (int) total + i;
+            return out;
+        });
+    }
+
+    @Test
     void rotateAQuarterTurn() {
-        sameOrRefused(() -> {
+        same(() -> {
             int[] out = new int[pixels.length];
             for (int i = 0; i < pixels.length; i++) {
                 int x = i % width, y = i / width;
