@@ -33,6 +33,11 @@ impl Report {
         self.lines.truncate(mark);
     }
 
+    /// Forgets the lines between two marks.
+    pub fn forget(&mut self, between: std::ops::Range<usize>) {
+        self.lines.drain(between);
+    }
+
     pub fn descend(&mut self) {
         self.depth += 1;
     }
@@ -91,6 +96,16 @@ impl Report {
         line.details.extend(lanes.map(|lanes| format!("16-byte accesses, {lanes} iterations to a thread")));
         line.details
             .extend((checks > 0).then(|| format!("{proved_checks} of {checks} checks are made once, at launch")));
+    }
+
+    /// Adds a loop that has no lines of its own, since it runs as part of the one at `into`.
+    pub fn fused_into(&mut self, loc: Loc, into: Loc, source: &SourceMap) {
+        let fate = format!("fused into the loop at {}", source.position(into));
+        self.lines.push(Line { subject: "loop", depth: self.depth, loc, fate, details: Vec::new() });
+    }
+
+    pub fn add_detail(&mut self, line: usize, detail: String) {
+        self.lines[line].details.push(detail);
     }
 
     pub fn search(&mut self, nest: &Nest, has_effects: bool) {

@@ -43,8 +43,17 @@ impl Nest {
             }
             (Op::Compare(Cond::Eq), &[x, y]) if self.func.int(y) == Some(0) => self.prove_aligned(x),
             (Op::Compare(cond @ (Cond::Lt | Cond::Le | Cond::Ne)), &[x, y]) => {
+                let gap = self.poly(y).minus(&self.poly(x));
                 let [x, y] = [x, y].map(|side| self.span(side, block));
                 let mut b = self.host();
+                // Sides that move together, as the ends of a row do, keep their order unless the upper one overflows.
+                if gap.is_invariant() && cond != Cond::Ne && x.has_high {
+                    let (zero, gap) = (b.i64(0), gap.build_wide(&mut b));
+                    let highest = b.add(x.high, gap);
+                    let (is_above, fits) =
+                        (b.compare(cond, zero, gap), b.compare_with(Cond::Le, highest, i32::MAX.into()));
+                    return Some(b.and(is_above, fits));
+                }
                 let below = (x.has_high && y.has_low)
                     .then(|| b.compare(if cond == Cond::Le { cond } else { Cond::Lt }, x.high, y.low));
                 let above = (cond == Cond::Ne && y.has_high && x.has_low).then(|| b.compare(Cond::Lt, y.high, x.low));

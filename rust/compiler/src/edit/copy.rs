@@ -22,7 +22,7 @@ impl Copier {
         }
     }
 
-    fn record(&mut self, to: &mut Function, from: &Function, original: Value, copy: Value) {
+    pub fn record(&mut self, to: &mut Function, from: &Function, original: Value, copy: Value) {
         self.values.insert(original, copy);
         if let Some(name) = from.names.get(&original) {
             to.names.entry(copy).or_insert_with(|| name.clone());

@@ -3,9 +3,9 @@
 use cortado_ir::{Block, Builder, Cond, Edge, Function, Op, Refusal, Terminator, Value, Values};
 
 use super::Lowering;
-use super::mapping::choices;
+use super::mapping::{Choice, choices};
 use super::variants::Shared;
-use crate::analysis::{Guard, Nest};
+use crate::analysis::{Guard, Nest, Reduction};
 use crate::edit::{Uses, ValueMap, block_ending, block_like};
 use crate::kernel::{PrivateArray, State};
 use crate::loops::inductions;
@@ -17,6 +17,17 @@ impl Lowering {
         let uses = Uses::new(&nest.func, &nest.shape.cfg);
         let reductions = nest.reductions(&uses)?;
         let choices = choices(&mut nest, &reductions, &uses)?;
+        self.dispatch_among(nest, reductions, choices)
+    }
+
+    /// Launches the first of the choices whose guards hold.
+    pub(super) fn dispatch_among(
+        &mut self,
+        mut nest: Nest,
+        reductions: Vec<Reduction>,
+        choices: Vec<Choice>,
+    ) -> Result<Function, Refusal> {
+        self.departures += usize::from(super::few::regroups(&nest, &reductions, &choices));
         let (private_arrays, fits) = PrivateArray::all(&mut nest)?;
         let state = State::new(&nest, &reductions);
         let partials = (!reductions.is_empty()).then(|| state.allocate_partials(&mut nest.host()));
@@ -86,17 +97,22 @@ impl Lowering {
             let failed = otherwise.unwrap_or_else(|| {
                 block_ending(func, Terminator::Refuse(refusals::site(&mut self.source, guard.refusal.clone())))
             });
-            let passed = func.add_block();
-            let mut b = Builder::at(func, at);
-            for &holds in &guard.any_of {
-                let fails = b.not(holds);
-                b.continue_if(fails, Edge::new(passed, &[]));
-            }
-            b.jump(failed, &[]);
-            at = passed;
+            at = require_any(func, at, &guard.any_of, failed);
         }
         at
     }
+}
+
+/// Tests conditions in order from `at` on, and gives the block reached as soon as one holds.
+pub fn require_any(func: &mut Function, at: Block, any_of: &[Value], failed: Block) -> Block {
+    let passed = func.add_block();
+    let mut b = Builder::at(func, at);
+    for &holds in any_of {
+        let fails = b.not(holds);
+        b.continue_if(fails, Edge::new(passed, &[]));
+    }
+    b.jump(failed, &[]);
+    passed
 }
 
 /// The parameters of the root's header after `count` iterations, those of reductions still at their first values.

@@ -4,7 +4,10 @@
 //! a refusal only before it has had any effect, so another way of running the loop can take over from there.
 
 mod dispatch;
+mod distribute;
+mod few;
 mod flags;
+mod fusion;
 mod grid;
 mod keys;
 mod mapping;
@@ -18,10 +21,11 @@ mod variants;
 
 use cortado_ir::{Block, Builder, Cfg, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};
 use cranelift_entity::EntityRef;
+use fusion::{Group, Surroundings};
 pub use mapping::Choice;
 
 use crate::analysis::Nest;
-use crate::edit::call;
+use crate::edit::{Uses, ValueMap, call, substitute};
 use crate::loops::Shape;
 use crate::refusals;
 use crate::report::Report;
@@ -38,6 +42,8 @@ pub struct Lowering {
     pub first_sequential: Option<Refusal>,
     /// How many rewrites the loop in hand has been through.
     rewrites: u32,
+    /// How many loops so far regroup a float sum or stay on the host, unlike the same loops within one thread.
+    departures: usize,
 }
 
 /// How the loops directly inside some code turned out.
@@ -49,7 +55,14 @@ struct Outcome {
 
 impl Lowering {
     pub fn new(source: SourceMap) -> Lowering {
-        Lowering { source, kernels: Vec::new(), report: Report::default(), first_sequential: None, rewrites: 0 }
+        Lowering {
+            source,
+            kernels: Vec::new(),
+            report: Report::default(),
+            first_sequential: None,
+            rewrites: 0,
+            departures: 0,
+        }
     }
 
     pub fn lower(&mut self, func: &mut Function) -> Result<(), Refusal> {
@@ -58,15 +71,29 @@ impl Lowering {
 
     /// Lowers the loops directly inside the one with the given header, or the outermost ones.
     fn lower_loops(&mut self, func: &mut Function, within: Option<Block>) -> Outcome {
-        let shape = Shape::new(func);
+        let mut shape = Shape::new(func);
         let parent = within.and_then(|header| shape.loops.innermost(header));
         let ids: Vec<_> = shape.loops.all().filter(|it| it.parent == parent).map(|it| it.id).collect();
-        let mut outcome = Outcome::default();
-        outline::replace_loops(func, &shape, &ids, |nest| {
-            let lowered = self.lower_nest(nest).map_err(|refusal| outcome.refusal.get_or_insert(refusal)).ok()?;
-            outcome.has_kernels |= launches_kernels(&lowered);
-            Some(lowered)
-        });
+        outline::hoist_shared(func, &mut shape, &ids);
+        let uses = Uses::new(func, &shape.cfg);
+        let loops: Vec<_> = ids.into_iter().map(|id| outline::take_out(func, &shape, &uses, id)).collect();
+        let (mut outcome, mut replaced, mut rest) = (Outcome::default(), ValueMap::default(), &loops[..]);
+        while let Some(first) = rest.first() {
+            let group = Group::leading(rest, &Surroundings { func, shape: &shape, uses: &uses }, &mut self.source);
+            rest = &rest[group.as_ref().map_or(1, Group::loop_count)..];
+            let lowered = match group {
+                Some(group) => self.lower_group(func, group),
+                None => self.lower_nest(first.func.clone()).map(|lowered| (first.gap.clone(), lowered)),
+            };
+            match lowered {
+                Ok((gap, lowered)) => {
+                    outcome.has_kernels |= launches_kernels(&lowered);
+                    gap.fill(func, &lowered, &mut replaced);
+                }
+                Err(refusal) => _ = outcome.refusal.get_or_insert(refusal),
+            }
+        }
+        substitute(func, &func.blocks.keys().collect::<Vec<_>>(), &replaced);
         outcome
     }
 
@@ -80,18 +107,31 @@ impl Lowering {
         };
         let mark = self.report.mark();
         match self.in_parallel(nest.clone()) {
-            Ok(parallel) if !may_refuse(&parallel) => Ok(parallel),
-            Ok(parallel) => {
-                let mark = self.report.mark();
-                let fallback = self.around_kernels(&nest);
-                self.report.rewind(mark);
-                Ok(fallback.ok().into_iter().fold(parallel, or_else))
+            Ok(mut parallel) => {
+                if may_refuse(&parallel) {
+                    let mark = self.report.mark();
+                    parallel = self.around_kernels(&nest).into_iter().fold(parallel, or_else);
+                    self.report.rewind(mark);
+                }
+                let wider = self.with_more_threads(nest, mark);
+                Ok(wider.into_iter().fold(parallel, |plain, wider| or_else(wider, plain)))
             }
             Err(refusal) => {
                 self.report.rewind(mark);
                 self.rewritten(&nest, &refusal).map_or_else(|| self.on_host(nest, refusal), Ok)
             }
         }
+    }
+
+    /// A way to spread the inner loops of a parallel nest too, which refuses where it does not apply.
+    fn with_more_threads(&mut self, nest: Nest, line: usize) -> Option<Function> {
+        if self.rewrites >= MAX_REWRITES || nest.shape.loops[nest.root].children.is_empty() {
+            return None;
+        }
+        self.rewrites += 1;
+        let lowered = self.distributed(nest.clone(), line).or_else(|| self.few_on_host(nest, line));
+        self.rewrites -= 1;
+        lowered
     }
 
     /// Lowers the nest in another form, where an idiom hides that its iterations are independent.

@@ -2,53 +2,84 @@
 
 use cortado_ir::{Block, Builder, Cond, Edge, Function, Terminator, Type, Value, Values};
 
-use crate::edit::{Uses, ValueMap, block_ending, call, extract, substitute};
+use crate::edit::{Uses, ValueMap, block_ending, call, extract};
 use crate::loops::{LoopId, Shape};
 
-/// `lower` gets a function that returns the number of the exit taken and then every value used after the loop. If
-/// it gives nothing back, `func` is left unusable. No loop of `ids` may contain another.
-pub fn replace_loops(
-    func: &mut Function,
-    shape: &Shape,
-    ids: &[LoopId],
-    mut lower: impl FnMut(Function) -> Option<Function>,
-) {
+/// Where code was taken from. The function that stands for it takes the inputs, and returns the number of the exit
+/// taken and then the results.
+#[derive(Clone)]
+pub struct Gap {
+    pub preheader: Block,
+    pub inputs: Vec<Value>,
+    /// The values that it defines and that are used after it.
+    pub results: Vec<Value>,
+    pub exits: Vec<Edge>,
+}
+
+pub struct Outlined {
+    pub id: LoopId,
+    pub func: Function,
+    pub gap: Gap,
+}
+
+/// Later code may share what a loop's test computes, such as an array's length. Computed before the loop instead, it
+/// does not have to wait for the loop's end.
+pub fn hoist_shared(func: &mut Function, shape: &mut Shape, ids: &[LoopId]) {
     let uses = Uses::new(func, &shape.cfg);
-    let mut replaced = ValueMap::default();
     for &id in ids {
-        let exits = shape.exits(func, id);
-        let edges: Vec<_> = exits.iter().map(|&(block, side)| func[block].end.edges()[side].clone()).collect();
-        let defined =
-            shape.loops[id].blocks.iter().flat_map(|&block| func[block].params.iter().chain(&func[block].insts));
-        let is_result = |value: &Value| {
-            uses.of(*value).iter().any(|it| !shape.loops.contains(id, it.0))
-                || edges.iter().any(|edge| edge.args.contains(value))
-        };
-        let results: Vec<_> = defined.copied().filter(is_result).collect();
+        let (header, preheader) = (shape.header(id), shape.preheader(id));
+        let mut invariant = Vec::new();
+        for &inst in func[header].insts.iter().filter(|&&inst| func[inst].op.is_pure()) {
+            if func[inst].args.iter().all(|arg| !shape.is_inside(id, *arg) || invariant.contains(arg)) {
+                invariant.push(inst);
+            }
+        }
+        if invariant.iter().flat_map(|&inst| uses.of(inst)).any(|it| !shape.loops.contains(id, it.0)) {
+            func[header].insts.retain(|inst| !invariant.contains(inst));
+            func[preheader].insts.extend(invariant);
+            shape.rehome(func, &[preheader]);
+        }
+    }
+}
 
-        let mut region = shape.loops[id].blocks.clone();
-        region.extend(exits.iter().enumerate().map(|(number, &exit)| return_from(func, shape, exit, number, &results)));
-        let preheader = shape.preheader(id);
-        let (nest, inputs) = extract(func, &region, &func[preheader].end.edges()[0].args);
-        let Some(lowered) = lower(nest) else { continue };
+/// Leaves `func` unusable until the gap is filled.
+pub fn take_out(func: &mut Function, shape: &Shape, uses: &Uses, id: LoopId) -> Outlined {
+    let sides = shape.exits(func, id);
+    let exits: Vec<_> = sides.iter().map(|&(block, side)| func[block].end.edges()[side].clone()).collect();
+    let defined = shape.loops[id].blocks.iter().flat_map(|&block| func[block].params.iter().chain(&func[block].insts));
+    let is_result = |value: &Value| {
+        uses.of(*value).iter().any(|it| !shape.loops.contains(id, it.0))
+            || exits.iter().any(|edge| edge.args.contains(value))
+    };
+    let results: Vec<_> = defined.copied().filter(is_result).collect();
 
-        let mut b = Builder::at(func, preheader);
-        let (Some(returned), Some((last, others))) = (call(&mut b, &lowered, &inputs), edges.split_last()) else {
-            continue;
+    let mut region = shape.loops[id].blocks.clone();
+    region.extend(sides.iter().enumerate().map(|(number, &exit)| return_from(func, shape, exit, number, &results)));
+    let preheader = shape.preheader(id);
+    let (nest, inputs) = extract(func, &region, &func[preheader].end.edges()[0].args);
+    Outlined { id, func: nest, gap: Gap { preheader, inputs, results, exits } }
+}
+
+impl Gap {
+    /// Inlines `lowered`, and notes what takes the place of each result.
+    pub fn fill(&self, func: &mut Function, lowered: &Function, replaced: &mut ValueMap) {
+        let mut b = Builder::at(func, self.preheader);
+        let (Some(returned), Some((last, others))) = (call(&mut b, lowered, &self.inputs), self.exits.split_last())
+        else {
+            return;
         };
         for (number, edge) in others.iter().enumerate() {
             let is_other = b.compare_with(Cond::Ne, returned[0], number as i64);
             b.continue_if(is_other, edge.clone());
         }
         b.finish(Terminator::Jump(last.clone()));
-        for (&result, &value) in results.iter().zip(&returned[1..]) {
+        for (&result, &value) in self.results.iter().zip(&returned[1..]) {
             replaced.insert(result, value);
             if let Some(name) = func.names.get(&result).cloned() {
                 func.names.insert(value, name);
             }
         }
     }
-    substitute(func, &func.blocks.keys().collect::<Vec<_>>(), &replaced);
 }
 
 /// Makes an exit return instead. A result that has not been computed on the way there is not used after it either.

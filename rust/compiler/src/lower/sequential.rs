@@ -2,8 +2,8 @@
 
 use cortado_ir::{Function, Op, Refusal};
 
-use super::Lowering;
 use super::mapping::SHORT_TRIP;
+use super::{Lowering, Outcome};
 use crate::analysis::Nest;
 
 /// The most iterations for which a loop may go through array elements on the host, such as a sum over 256 bins.
@@ -13,6 +13,7 @@ impl Lowering {
     /// `refusal` says why the root cannot be parallel.
     pub(super) fn on_host(&mut self, nest: Nest, refusal: Refusal) -> Result<Function, Refusal> {
         let line = self.report.sequential(&nest, &refusal);
+        self.departures += 1;
         let is_scalar = !nest.instructions().any(|(_, inst)| matches!(nest.func[inst].op, Op::Load | Op::Store));
         let is_short = nest.constant_trip(nest.root).is_some_and(|it| it <= MAX_HOST_TRIP);
         let result = match self.around_kernels(&nest) {
@@ -44,14 +45,19 @@ impl Lowering {
             return Err(None);
         }
 
+        let (func, outcome) = self.lower_inner_loops(nest);
+        match outcome.refusal {
+            None if outcome.has_kernels => Ok(func),
+            inner => Err(inner.filter(|_| outcome.has_kernels || inner_writes)),
+        }
+    }
+
+    pub(super) fn lower_inner_loops(&mut self, nest: &Nest) -> (Function, Outcome) {
         let (mut func, sequential) = (nest.func.clone(), self.first_sequential.clone());
         self.report.descend();
         let outcome = self.lower_loops(&mut func, Some(nest.shape.header(nest.root)));
         self.report.ascend();
         self.first_sequential = sequential;
-        match outcome.refusal {
-            None if outcome.has_kernels => Ok(func),
-            inner => Err(inner.filter(|_| outcome.has_kernels || inner_writes)),
-        }
+        (func, outcome)
     }
 }

@@ -50,15 +50,14 @@ class ExplainTest extends DeviceTest {
                 loop at Loops.java:95: sequential on the host
                     one iteration may write an element of `keys` that another reads
                   loop at Loops.java:96: parallel along x
-                      16-byte accesses, 4 iterations to a thread
-                      1 of 1 checks are made once, at launch
-                  loop at Loops.java:99: parallel along x
                       reduces `total` (sum)
                       updates `bins` atomically
                       independence is confirmed at launch
                       bins are kept in shared memory where they fit
                       16-byte accesses, 4 iterations to a thread
-                      2 of 3 checks are made once, at launch
+                      1 of 1 checks are made once, at launch
+                      2 loops are one kernel where their sizes match and only the last can throw
+                  loop at Loops.java:99: fused into the loop at Loops.java:96
                 """);
     }
 

@@ -96,6 +96,8 @@ final class Generator {
         }
         if (dice.percent(20)) {
             phase.add(enclosedLoops());
+        } else if (dice.percent(Integer.getInteger("cortado.fuzz.chains", 20))) {
+            phase.addAll(Chains.draw(scope, arrays));
         } else {
             phase.addAll(Loops.draw(scope, arrays));
         }

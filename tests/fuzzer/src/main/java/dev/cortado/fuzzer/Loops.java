@@ -39,6 +39,13 @@ final class Loops {
         return loop.finish(folds ? loop.foldingBody() : loop.body());
     }
 
+    /** As {@link #draw(Scope, List)}, for a loop of the given shape. */
+    static List<Node> draw(Scope scope, List<Variable> arrays, Shape shape) {
+        Loops loop = new Loops(scope, shape);
+        loop.chooseAccesses(arrays);
+        return loop.finish(loop.body());
+    }
+
     private void chooseAccesses(List<Variable> arrays) {
         shape.counters().forEach(counter -> scope.readable.add(new Variable("int", counter)));
         scope.subscripts.addAll(shape.subscripts());

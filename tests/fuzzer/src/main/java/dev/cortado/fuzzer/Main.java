@@ -14,7 +14,8 @@ public final class Main {
               corpus    compile the programs into FILE
               show      print each program, and how it fares on each set of arguments
               classes   give the compiler damaged class files
-            -Dcortado.fuzz.shrink=N shrinks the first N failures (default 3).""";
+            -Dcortado.fuzz.shrink=N shrinks the first N failures (default 3).
+            -Dcortado.fuzz.chains=N makes N% of the loops runs over the same elements (default 20).""";
 
     private Main() {}
 

@@ -41,6 +41,13 @@ public abstract class DeviceTest {
         close(0, work);
     }
 
+    /** As {@link #same}, in exactly this many launches. */
+    protected final void sameInLaunches(int expected, GpuSupplier<?> work) {
+        long launches = gpu.stats().kernelLaunches();
+        same(work);
+        assertEquals(expected, gpu.stats().kernelLaunches() - launches, () -> "launches of\n" + gpu.explain(work));
+    }
+
     /** As {@link #same}, for work that returns nothing. */
     protected final void sameEffect(GpuRunnable work) {
         Trial trial = Trial.of(work, () -> {
