@@ -64,7 +64,8 @@ impl Cfg {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
-                let preds = self.preds(block).iter().copied();
+                // Latest first: the answer so far then only climbs, however many predecessors there are.
+                let preds = self.preds(block).iter().rev().copied();
                 let known = preds.filter(|&pred| !first_round || self.position(pred) < self.position(block));
                 let idom = known.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(Function::ENTRY);
                 changed |= first_round || self.nodes[block].idom != idom;

@@ -38,6 +38,11 @@ impl Access {
         self.stored.is_some()
     }
 
+    /// Whether the two name the same array, as opposed to arrays that may turn out to be one.
+    pub fn may_share(&self, other: &Access) -> bool {
+        self.shared.iter().any(|array| other.shared.contains(array))
+    }
+
     fn stride(&self, id: LoopId) -> Option<u32> {
         self.index.coefficient(Var::Counter(id)).as_constant().map(i32::unsigned_abs)
     }
@@ -131,6 +136,24 @@ impl Nest {
         let ty = self.func.ty(store.array);
         !instructions(&self.func, &between)
             .any(|(_, it)| self.func[it].op == Op::Store && self.func.ty(self.func[it].args[0]) == ty)
+    }
+
+    /// The host condition that an array which is only read, but read after a store, is not also one that is written.
+    pub fn inputs_are_apart(&mut self, accesses: &[Access], threads: &[LoopId]) -> Value {
+        let mut stores: Vec<_> = accesses.iter().filter(|it| it.writes()).collect();
+        let mut late = self.following(&stores, accesses, threads);
+        late.retain(|load| !stores.iter().any(|store| store.may_share(load)));
+        for list in [&mut stores, &mut late] {
+            list.sort_by_key(|it| it.array);
+            list.dedup_by_key(|it| it.array);
+        }
+        let pairs = stores.iter().flat_map(|store| late.iter().map(move |load| (store, load)));
+        let alike: Vec<_> =
+            pairs.filter(|(store, load)| self.func.ty(store.array) == self.func.ty(load.array)).collect();
+        alike.into_iter().fold(self.host().bool(true), |all, (store, load)| {
+            let distinct = self.are_distinct(store, load);
+            self.host().and(all, distinct)
+        })
     }
 
     /// The accesses that can run after one of `stores` without one of `threads` starting a new iteration.

@@ -1,10 +1,11 @@
 //! What the branches on the way to a block have established.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use cortado_ir::{BinaryOp, Block, Cond, Op, Terminator, Type, UnaryOp, Value};
 
-use super::Nest;
+use super::{Nest, Poly};
 
 const MAX_FACTS: usize = 16;
 
@@ -16,9 +17,20 @@ pub struct Relation {
     pub y: Value,
 }
 
+/// A relation, read as a limit on `sign * unit + base`.
+#[derive(Debug)]
+pub struct Constraint {
+    /// A sum of variables whose first has the factor 1.
+    pub unit: Poly,
+    pub sign: i32,
+    pub base: Poly,
+    pub relation: Relation,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
-    pub relations: Rc<Vec<Relation>>,
+    /// Longer sums come first, and `!=` last since it only trims an end.
+    pub constraints: Rc<Vec<Rc<Constraint>>>,
     /// Conditions that the nest does not change, and their truth.
     pub invariants: Rc<Vec<(Value, bool)>>,
 }
@@ -33,8 +45,10 @@ impl Nest {
 
     pub(super) fn facts_along(&self, from: Block, to: Block) -> Facts {
         let mut facts = self.facts[from].clone();
-        // The limits of a counter already say what the test of a rectangular loop does.
-        let tells_more = |id| self.shape.header(id) != from || !self.is_rectangular(id);
+        // The limits of a counter already say what the test of a rectangular loop does, and that a loop has ended
+        // says little.
+        let tells_more =
+            |id| self.shape.header(id) != from || (!self.is_rectangular(id) && self.shape.loops.contains(id, to));
         if let Terminator::Branch(condition, [yes, no]) = &self.func[from].end
             && yes.block != no.block
             && self.shape.loops.innermost(from).is_some_and(tells_more)
@@ -47,7 +61,7 @@ impl Nest {
     pub(super) fn assume(&self, facts: &mut Facts, condition: Value, truth: bool, depth: usize) {
         let inst = &self.func[condition];
         match (inst.op, truth) {
-            _ if depth == 0 || facts.relations.len() + facts.invariants.len() >= MAX_FACTS => {}
+            _ if depth == 0 || facts.constraints.len() + facts.invariants.len() >= MAX_FACTS => {}
             _ if self.is_invariant(condition) => Rc::make_mut(&mut facts.invariants).push((condition, truth)),
             (Op::Unary(UnaryOp::Not), _) => self.assume(facts, inst.args[0], !truth, depth - 1),
             (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
@@ -63,16 +77,29 @@ impl Nest {
                     Cond::Lt => Relation { cond: Cond::Le, x: y, y: x },
                     Cond::Le => Relation { cond: Cond::Lt, x: y, y: x },
                 };
-                Rc::make_mut(&mut facts.relations).push(relation);
+                let constraints = Rc::make_mut(&mut facts.constraints);
+                constraints.extend(self.constraint(relation).map(Rc::new));
+                constraints.sort_by_cached_key(|it| (Reverse(it.unit.vars().len()), it.relation.cond == Cond::Ne));
             }
             _ => {}
         }
+    }
+
+    fn constraint(&self, relation: Relation) -> Option<Constraint> {
+        let [x, y] = [relation.x, relation.y].map(|side| self.poly(side));
+        let limited = match [relation.x, relation.y].map(|side| self.is_invariant(side)) {
+            [false, true] => x,
+            [true, false] => y,
+            _ => y.minus(&x),
+        };
+        let sign = limited.coefficient(*limited.vars().first()?).as_constant().filter(|it| matches!(it, 1 | -1))?;
+        Some(Constraint { unit: limited.varying().scaled(sign), sign, base: limited.base(), relation })
     }
 
     /// Whether a block runs only for some values of the root loop's counter.
     pub(super) fn depends_on_position(&self, block: Block) -> bool {
         let moves = |value: Value| self.poly(value).vars().contains(&self.identity(self.root));
         let facts = &self.facts[block];
-        !facts.invariants.is_empty() || facts.relations.iter().any(|it| moves(it.x) || moves(it.y))
+        !facts.invariants.is_empty() || facts.constraints.iter().any(|it| moves(it.relation.x) || moves(it.relation.y))
     }
 }

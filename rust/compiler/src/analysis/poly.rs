@@ -1,7 +1,5 @@
 //! Subscripts as polynomials modulo 2^32: linear in what a nest changes, with coefficients that it does not.
 
-use std::collections::BTreeMap;
-
 use cortado_ir::{BinaryOp, Builder, Type, Value, Values};
 
 use crate::loops::LoopId;
@@ -18,56 +16,70 @@ pub enum Var {
     Value(Value),
 }
 
-/// Maps a product of at most one variable and some invariant values to its factor, which is never zero.
+/// A product of at most one variable and some invariant values, in order.
+type Product = (Option<Var>, Values);
+
+/// Products in order, each with a factor that is not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Poly(BTreeMap<(Option<Var>, Values), i32>);
+pub struct Poly(Vec<(Product, i32)>);
+
+impl FromIterator<(Product, i32)> for Poly {
+    fn from_iter<I: IntoIterator<Item = (Product, i32)>>(terms: I) -> Poly {
+        let mut terms: Vec<_> = terms.into_iter().collect();
+        terms.sort_by(|a, b| a.0.cmp(&b.0));
+        terms.dedup_by(|(product, factor), (kept, sum)| {
+            let is_alike = product == kept;
+            *sum = if is_alike { sum.wrapping_add(*factor) } else { *sum };
+            is_alike
+        });
+        terms.retain(|&(_, factor)| factor != 0);
+        Poly(terms)
+    }
+}
 
 impl Poly {
     pub fn constant(value: i32) -> Poly {
-        Poly::default().with((None, Values::new()), value)
+        Poly::from_iter([((None, Values::new()), value)])
     }
 
     pub fn invariant(value: Value) -> Poly {
-        Poly::default().with((None, Values::from_slice(&[value])), 1)
+        Poly(vec![((None, Values::from_slice(&[value])), 1)])
     }
 
     pub fn var(var: Var) -> Poly {
-        Poly::default().with((Some(var), Values::new()), 1)
+        Poly(vec![((Some(var), Values::new()), 1)])
     }
 
-    fn with(mut self, product: (Option<Var>, Values), factor: i32) -> Poly {
-        let sum = self.0.remove(&product).unwrap_or(0).wrapping_add(factor);
-        if sum != 0 {
-            self.0.insert(product, sum);
-        }
-        self
+    fn terms_times(&self, by: i32) -> impl Iterator<Item = (Product, i32)> {
+        self.0.iter().map(move |((var, values), factor)| ((*var, Values::from_slice(values)), factor.wrapping_mul(by)))
     }
 
     pub fn plus(&self, other: &Poly) -> Poly {
-        other.0.iter().fold(self.clone(), |sum, (product, &factor)| sum.with(product.clone(), factor))
+        self.terms_times(1).chain(other.terms_times(1)).collect()
     }
 
     pub fn minus(&self, other: &Poly) -> Poly {
-        self.plus(&other.scaled(-1))
+        self.terms_times(1).chain(other.terms_times(-1)).collect()
     }
 
     pub fn scaled(&self, by: i32) -> Poly {
-        self.0.iter().fold(Poly::default(), |sum, (product, factor)| sum.with(product.clone(), factor.wrapping_mul(by)))
+        self.terms_times(by).collect()
     }
 
     /// None if the product is not linear.
     pub fn times(&self, other: &Poly) -> Option<Poly> {
         let product = (self.is_invariant() || other.is_invariant()).then(|| self.product(other))?;
-        product.0.keys().all(|(_, values)| values.len() <= MAX_DEGREE).then_some(product)
+        product.0.iter().all(|((_, values), _)| values.len() <= MAX_DEGREE).then_some(product)
     }
 
     fn product(&self, other: &Poly) -> Poly {
         let pairs = self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b)));
-        pairs.fold(Poly::default(), |sum, (((x, xs), a), ((y, ys), b))| {
+        let multiply = |(((x, xs), a), ((y, ys), b)): (&(Product, i32), &(Product, i32))| {
             let mut values: Values = xs.iter().chain(ys).copied().collect();
             values.sort_unstable();
-            sum.with((x.or(*y), values), a.wrapping_mul(*b))
-        })
+            ((x.or(*y), values), a.wrapping_mul(*b))
+        };
+        pairs.map(multiply).collect()
     }
 
     pub fn is_manageable(&self) -> bool {
@@ -75,18 +87,18 @@ impl Poly {
     }
 
     pub fn vars(&self) -> Vec<Var> {
-        let mut vars: Vec<_> = self.0.keys().filter_map(|(var, _)| *var).collect();
+        let mut vars: Vec<_> = self.0.iter().filter_map(|((var, _), _)| *var).collect();
         vars.dedup();
         vars
     }
 
     pub fn is_invariant(&self) -> bool {
-        self.0.keys().all(|(var, _)| var.is_none())
+        self.0.iter().all(|((var, _), _)| var.is_none())
     }
 
     fn part(&self, of: Option<Var>) -> Poly {
         let terms = self.0.iter().filter(|((var, _), _)| *var == of);
-        Poly(terms.map(|((_, values), &factor)| ((None, values.clone()), factor)).collect())
+        Poly(terms.map(|((_, values), factor)| ((None, values.clone()), *factor)).collect())
     }
 
     pub fn coefficient(&self, var: Var) -> Poly {
@@ -100,16 +112,16 @@ impl Poly {
 
     /// The terms with a variable.
     pub fn varying(&self) -> Poly {
-        self.minus(&self.base())
+        Poly(self.terms_times(1).filter(|((var, _), _)| var.is_some()).collect())
     }
 
     pub fn as_constant(&self) -> Option<i32> {
-        let is_number = |(var, values): &(Option<Var>, Values)| var.is_none() && values.is_empty();
-        self.0.keys().all(is_number).then(|| self.0.values().sum())
+        let constant = self.constant_term();
+        (self.0.len() == usize::from(constant != 0)).then_some(constant)
     }
 
     pub fn constant_term(&self) -> i32 {
-        self.0.get(&(None, Values::new())).copied().unwrap_or(0)
+        self.0.first().filter(|((var, values), _)| var.is_none() && values.is_empty()).map_or(0, |term| term.1)
     }
 
     /// Puts an invariant polynomial in the place of each variable.
@@ -126,7 +138,7 @@ impl Poly {
     /// Builds the `I32` value of an invariant polynomial, its constant last.
     pub fn build(&self, b: &mut Builder) -> Value {
         debug_assert!(self.is_invariant());
-        self.0.iter().rev().fold(b.i32(0), |sum, ((_, values), &factor)| {
+        self.0.iter().rev().fold(b.i32(0), |sum, &((_, ref values), factor)| {
             let product = values.iter().fold(b.i32(1), |product, &value| {
                 let value = b.convert(Type::I32, value);
                 b.mul(product, value)

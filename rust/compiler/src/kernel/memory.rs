@@ -3,9 +3,8 @@
 use cortado_ir::{Builder, Elem, Op, UnaryOp, Value};
 use rustc_hash::FxHashSet;
 
-use super::Draft;
 use super::bins::Copies;
-use crate::analysis::Vectors;
+use super::{Draft, Variant};
 
 impl Draft<'_> {
     pub(super) fn remove_checks(&mut self, proved: &[Value]) {
@@ -14,7 +13,8 @@ impl Draft<'_> {
     }
 
     /// No other iteration writes what one reads, so a load is constant unless a store of its own comes first.
-    pub(super) fn mark_constant_loads(&mut self, vectors: Option<&Vectors>) {
+    pub(super) fn mark_constant_loads(&mut self, variant: Variant) {
+        let vectors = variant.vectors;
         let threads: Vec<_> = self.mapping.levels.iter().filter(|it| it.axis.is_some()).map(|it| it.id).collect();
         let in_stream = |inst: Value| vectors.is_some_and(|it| it.streams.iter().any(|it| it.accesses.contains(&inst)));
         let accesses = self.mapping.accesses;
@@ -24,7 +24,8 @@ impl Draft<'_> {
             let late: FxHashSet<_> =
                 self.nest.following(&stores, accesses, &threads).iter().map(|it| it.inst).collect();
             for load in of_type.filter(|it| !it.writes() && it.private.is_empty()) {
-                if !late.contains(&load.inst) && !in_stream(load.inst) {
+                let is_input = variant.inputs_are_apart && !stores.iter().any(|store| store.may_share(load));
+                if (is_input || !late.contains(&load.inst)) && !in_stream(load.inst) {
                     self.func[load.inst].op = Op::LoadConstant;
                 }
             }

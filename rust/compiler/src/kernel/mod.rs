@@ -22,7 +22,7 @@ pub use reduce::State;
 use crate::analysis::{Access, Nest, Reduction, Vectors};
 use crate::edit::{Uses, ValueMap, extract};
 use crate::loops::{LoopId, hoist_all};
-use crate::optimise::{Unrolling, flatten, tighten};
+use crate::optimise::{Unrolling, flatten, merge_adjacent, tighten};
 use crate::simplify::{simplify, sink};
 
 /// The size up to which a loop of a few iterations is written out.
@@ -56,6 +56,8 @@ pub struct Mapping<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Variant<'a> {
     pub proved_checks: &'a [Value],
+    /// [`Nest::inputs_are_apart`] holds.
+    pub inputs_are_apart: bool,
     pub vectors: Option<&'a Vectors>,
     pub bins: Option<&'a Bins>,
     /// Threads give up once an earlier iteration has faulted, which matters where faults are expected.
@@ -99,7 +101,7 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
 
     let is_resident = mapping.partials.is_some() || variant.bins.is_some() || variant.stops_early;
     draft.remove_checks(variant.proved_checks);
-    draft.mark_constant_loads(variant.vectors);
+    draft.mark_constant_loads(variant);
     let copies = variant.bins.map(|bins| draft.share_bins(bins));
     draft.make_atomic(copies.as_ref());
     draft.spread_over_threads();
@@ -142,6 +144,10 @@ pub fn finish_kernel(draft: Function, start: Block, name: String, geometry: Geom
     flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
     hoist_all(&mut function);
     tighten(&mut function);
+    // A tile has laid out its accesses already.
+    if !matches!(geometry, Geometry::Blocks { .. }) {
+        merge_adjacent(&mut function);
+    }
     seal_kernel(function, inputs, name, geometry)
 }
 

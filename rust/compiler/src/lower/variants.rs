@@ -39,13 +39,14 @@ impl Lowering {
         let is_flat = nest.shape.loops[nest.root].children.is_empty() && private_arrays.is_empty();
         let vectors = is_flat.then(|| nest.vectors(&choice.accesses, choice.is_proved)).flatten();
 
-        let fast = Variant { proved_checks, bins: bins.as_ref(), ..Variant::default() };
-        let mut b = nest.host();
-        let fits = bins.as_ref().map_or(*proved, |bins| b.and(*proved, bins.guard));
+        let fast = Variant { proved_checks, inputs_are_apart: true, bins: bins.as_ref(), ..Variant::default() };
+        let (apart, mut b) = (nest.inputs_are_apart(&choice.accesses, &choice.threads()), nest.host());
+        let is_safe = b.and(*proved, apart);
+        let fits = bins.as_ref().map_or(is_safe, |bins| b.and(is_safe, bins.guard));
         let ladder = [
             vectors.as_ref().map(|it| ("vector", b.and(fits, it.guard), Variant { vectors: Some(it), ..fast })),
             bins.as_ref().map(|_| ("binned", fits, fast)),
-            Some(("fast", *proved, Variant { bins: None, ..fast })),
+            Some(("fast", is_safe, Variant { bins: None, ..fast })),
             Some(("checked", b.bool(true), Variant { stops_early: true, ..Variant::default() })),
         ];
 

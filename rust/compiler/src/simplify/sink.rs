@@ -10,7 +10,9 @@ pub fn sink(func: &mut Function) {
     let loops = Loops::new(&cfg);
     let mut needed = SecondaryMap::<Value, Option<Block>>::new();
     let need = |needed: &mut SecondaryMap<Value, Option<Block>>, value: Value, block: Block| {
-        needed[value] = Some(needed[value].map_or(block, |other| cfg.common_dominator(other, block)));
+        if func[value].op.is_pure() {
+            needed[value] = Some(needed[value].map_or(block, |other| cfg.common_dominator(other, block)));
+        }
     };
     // Blocks are rebuilt backwards, so that what sinks into one ends up before its users.
     let mut reversed = SecondaryMap::<Block, Vec<Value>>::new();

@@ -83,7 +83,7 @@ impl Nest {
     /// The span of a variable when `block` runs, and whether a branch on the way narrows it.
     pub(super) fn var_span(&mut self, var: Var, block: Block) -> (Span, bool) {
         let (place, alone) = (self.place(block), super::poly::Poly::var(var));
-        if self.constraints(&place.facts).iter().any(|it| it.unit == alone)
+        if place.facts.constraints.iter().any(|it| it.unit == alone)
             && !matches!(var, Var::Counter(id) if !self.has_int_counter(id))
         {
             (self.sweep_at(&alone, &place).span(&mut self.host()), true)

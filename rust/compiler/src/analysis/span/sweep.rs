@@ -1,10 +1,12 @@
 //! The values that a polynomial sweeps modulo 2^32, narrowed by the branches that guard it.
 
+use std::rc::Rc;
+
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Op, Type, UnaryOp, Value};
 
 use super::{Place, Span};
 use crate::analysis::Nest;
-use crate::analysis::facts::{Facts, Relation};
+use crate::analysis::facts::{Constraint, Facts, Relation};
 use crate::analysis::poly::Poly;
 
 const ALL: i64 = u32::MAX as i64;
@@ -76,15 +78,6 @@ impl Sweep {
     }
 }
 
-/// A relation, read as a limit on `sign * unit + base`.
-pub(super) struct Constraint {
-    /// A sum of variables whose first has the factor 1.
-    pub unit: Poly,
-    sign: i32,
-    base: Poly,
-    relation: Relation,
-}
-
 impl Nest {
     pub fn sweep(&mut self, poly: &Poly, block: Block) -> Sweep {
         self.sweep_at(poly, &self.place(block))
@@ -95,35 +88,20 @@ impl Nest {
         self.sweep_under(&self.poly(value), &[], &self.place(self.shape.homes[value]))
     }
 
-    /// Longer sums come first, and `!=` last since it only trims an end.
-    pub(super) fn constraints(&self, facts: &Facts) -> Vec<Constraint> {
-        let constraint = |&relation: &Relation| {
-            let [x, y] = [relation.x, relation.y].map(|side| self.poly(side));
-            let limited = match [relation.x, relation.y].map(|side| self.is_invariant(side)) {
-                [false, true] => x,
-                [true, false] => y,
-                _ => y.minus(&x),
-            };
-            let sign = limited.coefficient(*limited.vars().first()?).as_constant().filter(|it| matches!(it, 1 | -1))?;
-            Some(Constraint { unit: limited.varying().scaled(sign), sign, base: limited.base(), relation })
-        };
-        let mut all: Vec<_> = facts.relations.iter().filter_map(constraint).collect();
-        all.sort_by_key(|it| (std::cmp::Reverse(it.unit.vars().len()), it.relation.cond == Cond::Ne));
-        all
-    }
-
     pub(super) fn sweep_at(&mut self, poly: &Poly, place: &Place) -> Sweep {
-        let constraints = self.constraints(&place.facts);
-        self.sweep_under(poly, &constraints, place)
+        self.sweep_under(poly, &place.facts.constraints, place)
     }
 
-    fn sweep_under(&mut self, poly: &Poly, constraints: &[Constraint], place: &Place) -> Sweep {
+    fn sweep_under(&mut self, poly: &Poly, constraints: &[Rc<Constraint>], place: &Place) -> Sweep {
         let mut rest = poly.varying();
         let mut parts = Vec::new();
-        for (at, Constraint { unit, .. }) in constraints.iter().enumerate() {
+        for (at, unit) in constraints.iter().map(|it| &it.unit).enumerate() {
             let factor = rest.coefficient(unit.vars()[0]);
+            if factor == Poly::default() {
+                continue;
+            }
             let Some(without) = unit.times(&factor).map(|multiple| rest.minus(&multiple)) else { continue };
-            if factor != Poly::default() && unit.vars().iter().all(|var| !without.vars().contains(var)) {
+            if unit.vars().iter().all(|var| !without.vars().contains(var)) {
                 let shorter = constraints[at..].iter().position(|it| it.unit.vars().len() < unit.vars().len());
                 let whole = self.sweep_under(unit, shorter.map_or(&[], |from| &constraints[at + from..]), place);
                 let narrowed = constraints
