@@ -49,7 +49,7 @@ pub fn compile(program: Program) -> Compilation {
         report.refuse_all();
         lowered = Err(refusal);
     }
-    let report = report.render(&source);
+    let report = report.render(&source) + &lower::describe_library_calls(&host, &source);
     let outcome = match lowered {
         Ok(()) => {
             simplify::simplify(&mut host);

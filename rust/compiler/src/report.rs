@@ -124,6 +124,11 @@ impl Report {
         self.add(nest, nest.root, "sequential on the host", vec![why.problem.clone()])
     }
 
+    pub fn around_libraries(&mut self, loc: Loc) {
+        let (fate, details) = ("sequential on the host".to_owned(), vec!["it calls a library".to_owned()]);
+        self.lines.push(Line { subject: "loop", depth: self.depth, loc, fate, details });
+    }
+
     pub fn refused(&mut self, line: usize) {
         self.lines[line].fate = "refused".to_owned();
     }

@@ -75,14 +75,21 @@ impl Card {
     }
 }
 
+/// The newest CUDA that the driver supports, 12.8 being 12080. The driver is there.
+pub(crate) fn driver_version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: the pointer is to a local.
+    check("cuDriverGetVersion", unsafe { sys::cuDriverGetVersion(&mut version) }).map(|()| version)
+}
+
 fn find_cards() -> Result<Vec<Card>> {
-    let (mut version, mut count) = (0, 0);
+    let mut count = 0;
     // SAFETY: nothing is called unless the library is there, and the pointers are to locals.
     unsafe {
         if !sys::is_culib_present() {
             return Err(Error::NoDevice("NVIDIA's driver (libcuda.so.1) is not installed".into()));
         }
-        check("cuDriverGetVersion", sys::cuDriverGetVersion(&mut version))?;
+        let version = driver_version()?;
         if version < OLDEST_DRIVER {
             let found = format!("{}.{}", version / 1000, version % 1000 / 10);
             return Err(Error::NoDevice(format!("NVIDIA's driver supports CUDA {found}; 12.0 is the least")));

@@ -8,9 +8,10 @@ use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemo
 use cudarc::driver::sys::{self, CUresult};
 use parking_lot::Mutex;
 
-use crate::card::{Card, PrimaryContext};
+use crate::card::{Card, PrimaryContext, driver_version};
 use crate::error::check;
 use crate::event::CudaEvent;
+use crate::libraries::Search;
 use crate::module::Module;
 use crate::queue::CudaQueue;
 
@@ -20,12 +21,15 @@ static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
 pub struct CudaDevice {
     card: &'static Card,
     pool: Arc<Pool>,
+    search: Arc<Search>,
 }
 
 impl CudaDevice {
-    pub fn open(ordinal: usize) -> Result<Self> {
+    /// `library_path` lists the only directories in which to seek NVIDIA's libraries.
+    pub fn open(ordinal: usize, library_path: Option<&str>) -> Result<Self> {
         let card = Card::get(ordinal)?;
-        Ok(Self { card, pool: Pool::new(card.context()?, card.device)? })
+        let search = Arc::new(Search::new(library_path, driver_version()?));
+        Ok(Self { card, pool: Pool::new(card.context()?, card.device)?, search })
     }
 }
 
@@ -35,11 +39,15 @@ impl Device for CudaDevice {
     }
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(CudaQueue::new(self.pool.clone())?))
+        Ok(Box::new(CudaQueue::new(self.pool.clone(), self.search.clone())?))
     }
 
     fn new_event(&self) -> Result<Arc<dyn Event>> {
-        Ok(Arc::new(CudaEvent::new(self.pool.context)?))
+        Ok(Arc::new(CudaEvent::new(self.pool.context, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING)?))
+    }
+
+    fn new_timer(&self) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(CudaEvent::new(self.pool.context, sys::CUevent_flags::CU_EVENT_DEFAULT)?))
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>> {

@@ -20,12 +20,11 @@ pub(crate) struct CudaEvent {
 }
 
 impl CudaEvent {
-    pub fn new(context: PrimaryContext) -> Result<Self> {
+    pub fn new(context: PrimaryContext, flags: sys::CUevent_flags) -> Result<Self> {
         let mut handle = ptr::null_mut();
         context.bind()?;
-        let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
         // SAFETY: the pointer is to a local.
-        check("cuEventCreate", unsafe { sys::cuEventCreate(&mut handle, flags) })?;
+        check("cuEventCreate", unsafe { sys::cuEventCreate(&mut handle, flags as u32) })?;
         Ok(Self { context, handle: handle as usize })
     }
 
@@ -59,6 +58,14 @@ impl Event for CudaEvent {
             }
         }
         Ok(true)
+    }
+
+    fn since(&self, earlier: &dyn Event) -> Result<Duration> {
+        let (earlier, mut milliseconds) = (Self::handle_of(earlier)?, 0.0);
+        self.context.bind()?;
+        // SAFETY: both events are alive, and the pointer is to a local.
+        check("cuEventElapsedTime", unsafe { sys::cuEventElapsedTime(&mut milliseconds, earlier, self.handle()) })?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }
 

@@ -6,6 +6,8 @@ mod card;
 mod device;
 mod error;
 mod event;
+mod graph;
+mod libraries;
 mod module;
 mod queue;
 

@@ -1,5 +1,6 @@
 //! Hands a kernel's PTX to the driver's compiler.
 
+use std::any::Any;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -49,6 +50,10 @@ impl Module {
         loaded.function = function as usize;
         loaded.occupancy = Occupancy { block_threads: threads as u32, resident_blocks: blocks as u32 };
         Ok(loaded)
+    }
+
+    pub fn of(kernel: &dyn LoadedKernel) -> Result<&Module> {
+        (kernel as &dyn Any).downcast_ref().ok_or_else(|| Error::Misuse("the kernel belongs to another device".into()))
     }
 
     /// The function, allowed to have `shared_bytes` of shared memory. The context is bound.

@@ -1,34 +1,38 @@
 //! A CUDA stream.
 
-use std::any::Any;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
 use cortado_ir::LaunchShape;
-use cortado_runtime::{Address, Direction, Error, Event, LoadedKernel, Queue, Result};
+use cortado_runtime::{Address, Direction, Event, Executable, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result};
 use cudarc::driver::sys::{self, CUresult};
 use smallvec::SmallVec;
 
 use crate::device::Pool;
 use crate::error::check;
 use crate::event::CudaEvent;
+use crate::graph::CudaGraph;
+use crate::libraries::{self, Libraries, Search};
 use crate::module::Module;
 
 pub(crate) struct CudaQueue {
     pool: Arc<Pool>,
     handle: usize,
+    libraries: Arc<Libraries>,
+    /// Whether what it is given goes into a graph.
+    captures: bool,
 }
 
 impl CudaQueue {
-    pub fn new(pool: Arc<Pool>) -> Result<Self> {
+    pub fn new(pool: Arc<Pool>, search: Arc<Search>) -> Result<Self> {
         let mut handle = ptr::null_mut();
         pool.context.bind()?;
         // Otherwise the stream would synchronise with other libraries' use of the default stream.
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: the pointer is to a local.
         check("cuStreamCreate", unsafe { sys::cuStreamCreate(&mut handle, flags) })?;
-        Ok(Self { pool, handle: handle as usize })
+        Ok(Self { libraries: Libraries::new(pool.context, search), pool, handle: handle as usize, captures: false })
     }
 
     /// The stream, with its context bound to the calling thread.
@@ -53,8 +57,12 @@ impl Queue for CudaQueue {
     }
 
     fn record(&self, event: &dyn Event) -> Result<()> {
+        // Otherwise a capture takes an event for a dependency, and the graph does not record it.
+        let flags = if self.captures { sys::CUevent_record_flags::CU_EVENT_RECORD_EXTERNAL as u32 } else { 0 };
         // SAFETY: the event and the stream are alive.
-        check("cuEventRecord", unsafe { sys::cuEventRecord(CudaEvent::handle_of(event)?, self.bound()?) })
+        check("cuEventRecord", unsafe {
+            sys::cuEventRecordWithFlags(CudaEvent::handle_of(event)?, self.bound()?, flags)
+        })
     }
 
     fn wait_for(&self, event: &dyn Event) -> Result<()> {
@@ -94,18 +102,35 @@ impl Queue for CudaQueue {
     }
 
     unsafe fn launch(&self, kernel: &dyn LoadedKernel, shape: LaunchShape, shared: u32, args: &[u64]) -> Result<()> {
-        let Some(module) = (kernel as &dyn Any).downcast_ref::<Module>() else {
-            return Err(Error::Misuse("the kernel belongs to another device".into()));
-        };
         let stream = self.bound()?;
-        let function = module.function(shared)?;
-        let mut params: SmallVec<[*mut c_void; 24]> = args.iter().map(|arg| &raw const *arg as *mut c_void).collect();
+        let function = Module::of(kernel)?.function(shared)?;
+        let mut params = pointers_to(args);
         let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz] } = shape;
         let (params, extra) = (params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise; the driver only reads the arguments, and copies them before it returns.
         let status = unsafe { sys::cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, params, extra) };
         check("cuLaunchKernel", status)
     }
+
+    fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
+        self.libraries.plan(call)
+    }
+
+    unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { libraries::run(plan, self.bound()? as u64, call) }
+    }
+
+    fn new_executable(&self) -> Result<Box<dyn Executable>> {
+        let mut capturing = CudaQueue::new(self.pool.clone(), self.libraries.search.clone())?;
+        capturing.captures = true;
+        Ok(Box::new(CudaGraph::new(self.pool.context, capturing)))
+    }
+}
+
+/// A kernel's arguments, as the driver takes them.
+pub(crate) fn pointers_to(args: &[u64]) -> SmallVec<[*mut c_void; 24]> {
+    args.iter().map(|arg| &raw const *arg as *mut c_void).collect()
 }
 
 impl Drop for CudaQueue {

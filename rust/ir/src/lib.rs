@@ -17,6 +17,7 @@ mod op;
 mod origins;
 mod parse;
 mod print;
+mod routine;
 pub mod small_float;
 mod source;
 mod types;
@@ -33,6 +34,7 @@ pub use kernel::{Geometry, Kernel, KernelId, LaunchShape, MAX_RESIDENT_BLOCKS, O
 pub use op::{AtomicOp, Axis, BinaryOp, Cond, Op, UnaryOp};
 pub use origins::Origins;
 pub use parse::{Module, ParseError};
+pub use routine::{Library, Routine, Statistic};
 pub use source::{FaultKind, Frame, Loc, Reason, Refusal, Site, SiteId, SourceMap};
 pub use types::{Elem, Type};
 

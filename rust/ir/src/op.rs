@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; [`crate::eval`] defines the arithmetic.
 
-use crate::{GridOp, KernelId, SiteId};
+use crate::{GridOp, KernelId, Routine, SiteId, Statistic};
 
 /// Declares an enum whose variants each have a name in the text form.
 macro_rules! named {
@@ -16,7 +16,7 @@ macro_rules! named {
                 match self { $($name::$variant => $text,)* }
             }
 
-            pub(crate) fn named(text: &str) -> Option<$name> {
+            pub fn named(text: &str) -> Option<$name> {
                 Self::ALL.iter().copied().find(|variant| variant.name() == text)
             }
         }
@@ -196,7 +196,7 @@ pub enum Op {
 
     /// Host code only, like everything below. `[x, y, z, shared_bytes, arguments...]`, the extents being `I64`.
     Launch(KernelId),
-    /// `[array]`: the next launch writes every element before anything reads one.
+    /// `[array]`: the next launch or library call writes every element before anything reads one.
     Discard,
     /// The `long[]` in which kernels record their earliest fault.
     FaultRecord,
@@ -208,6 +208,10 @@ pub enum Op {
     LaunchCount,
     /// Goes on only if no kernel launched so far has faulted.
     Confirm,
+    /// `[sizes..., factors..., arrays...]`, none null: a call that may read every array, and writes the last.
+    Library(Routine),
+    /// `[array, count]`: an `I32` that describes the first `count` elements of an `int[]`, which has that many.
+    Survey(Statistic),
 }
 
 impl Op {
@@ -243,6 +247,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
         self.is_store()
+            || matches!(self, Library(_) | Survey(_))
             || matches!(self, Grid(op) if op != GridOp::NewShared && !op.loads_matrices())
             || matches!(self, Check(_) | Barrier | ShuffleDown | Shuffle | Launch(_) | Discard | Confirm)
     }

@@ -26,7 +26,7 @@ use rustc_hash::FxHashMap;
 use crate::print::PLAIN_OPS;
 use crate::verify::verify;
 use crate::{AtomicOp, Axis, BinaryOp, Block, Cond, Edge, Elem, Function, Geometry, Inst, Kernel, KernelId, Loc};
-use crate::{Op, SiteId, Terminator, Type, UnaryOp, Value, Values};
+use crate::{Op, Routine, SiteId, Statistic, Terminator, Type, UnaryOp, Value, Values};
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {problem}")]
@@ -201,6 +201,8 @@ fn parse_op(text: &str) -> Option<Op> {
         Some(("lane", lane)) => lane.parse().ok().map(Op::Lane),
         Some(("atomic", op)) => AtomicOp::named(op).map(Op::Atomic),
         Some(("private", capacity)) => capacity.parse().ok().map(Op::PrivateArray),
+        Some(("library", routine)) => Routine::named(routine).map(Op::Library),
+        Some(("survey", statistic)) => Statistic::named(statistic).map(Op::Survey),
         Some(("launch", kernel)) => Some(Op::Launch(KernelId::new(kernel.parse().ok()?))),
         _ => (BinaryOp::named(text).map(Op::Binary))
             .or_else(|| UnaryOp::named(text).map(Op::Unary))

@@ -52,6 +52,8 @@ impl Display for Op {
             Op::Lane(lane) => write!(f, "lane.{lane}"),
             Op::Atomic(op) => write!(f, "atomic.{}", op.name()),
             Op::PrivateArray(capacity) => write!(f, "private.{capacity}"),
+            Op::Library(routine) => write!(f, "library.{}", routine.name()),
+            Op::Survey(statistic) => write!(f, "survey.{}", statistic.name()),
             Op::Launch(kernel) => write!(f, "launch.{}", kernel.index()),
             plain => f.write_str(PLAIN_OPS.iter().find(|(op, _)| *op == plain).ok_or(fmt::Error)?.1),
         }

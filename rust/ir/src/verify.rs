@@ -122,6 +122,8 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),
         (Op::Check(_), [Bool, I32, I32]) | (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
         (Op::Launch(_), [I64, I64, I64, I32, ..]) => ty == Void,
+        (Op::Library(_), [I32, .., Array(Elem::Float | Elem::Double)]) => ty == Void,
+        (Op::Survey(_), [Array(Elem::Int), I32]) => ty == I32,
         (Op::FaultRecord, []) => ty == Array(Elem::Long),
         (Op::Grid(op), _) => op.well_typed(ty, args),
         (Op::LaunchCount, []) => ty == I64,

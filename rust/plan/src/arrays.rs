@@ -5,7 +5,7 @@ use cortado_ir::Elem;
 use smallvec::SmallVec;
 
 use crate::plan::Access;
-use crate::{Command, FAULT_RECORD_WORDS, LaunchArg, Stop};
+use crate::{Command, FAULT_RECORD_WORDS, LaunchArg, Stop, Survey};
 
 /// The distinct argument arrays are numbered from 0, and the plan's allocations follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,12 +51,13 @@ struct Array {
     phase: Phase,
     /// A copy of some of the contents, and its offset.
     window: (u64, Vec<u8>),
+    survey: Survey,
 }
 
 impl Array {
     fn new(elem: Elem, length: i32) -> Array {
         let usage = Usage { elem, length, needs_contents: false, written: false };
-        Array { usage, phase: Phase::Unused, window: (0, Vec::new()) }
+        Array { usage, phase: Phase::Unused, window: (0, Vec::new()), survey: Survey::EMPTY }
     }
 
     fn offset(&self, index: u64) -> u64 {
@@ -134,6 +135,9 @@ impl Arrays {
             array.phase = Phase::OnDevice;
         }
         array.usage.written |= access.writes;
+        if access.writes {
+            array.survey = Survey::EMPTY;
+        }
         array
     }
 
@@ -184,6 +188,16 @@ impl Arrays {
         if let Some(id) = self.awaited.take() {
             self.all[id.0 as usize].window.1 = bytes.to_vec();
         }
+    }
+
+    /// The survey of `count` elements, or the stop that must come first.
+    pub fn survey(&mut self, id: ArrayId, count: i32, commands: &mut Vec<Command>) -> Result<Survey, Stop> {
+        let known = self.prepare(id, Access { reads: true, writes: false }, commands).survey;
+        if known.count() == count { Ok(known) } else { Err(Stop::Survey { array: id, count }) }
+    }
+
+    pub fn supply_survey(&mut self, id: ArrayId, survey: Survey) {
+        self.all[id.0 as usize].survey = survey;
     }
 
     pub fn store(&mut self, id: ArrayId, index: u64, value: u64, commands: &mut Vec<Command>) {

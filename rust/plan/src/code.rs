@@ -1,6 +1,8 @@
 //! Host code, flattened into numbered steps over registers so that a submission costs little.
 
-use cortado_ir::{Block, Cfg, Edge, Elem, Function, Kernel, KernelId, Op, SiteId, Terminator, Type, Value};
+use cortado_ir::{
+    Block, Cfg, Edge, Elem, Function, Kernel, KernelId, Op, Routine, SiteId, Statistic, Terminator, Type, Value,
+};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::PlanError;
@@ -21,6 +23,8 @@ pub(crate) enum Step {
     Discard { array: Register },
     Check { site: SiteId, holds: Register, details: [Register; 2] },
     Launch { kernel: KernelId, shape: [Register; 4], args: Box<[Argument]> },
+    Call { routine: Routine, operands: Box<[(Register, Type)]> },
+    Survey { statistic: Statistic, array: Register, count: Register, result: Register },
     LaunchCount { result: Register },
     Apart { numbers: Box<[Register]>, result: Register },
     Confirm,
@@ -129,6 +133,11 @@ impl Encoder<'_> {
             (Op::Launch(kernel), _) => {
                 Step::Launch { kernel, shape: [a, b, c, d], args: self.launch_args(kernel.index(), &inst.args[4..])? }
             }
+            (Op::Library(routine), _) => Step::Call {
+                routine,
+                operands: inst.args.iter().map(|&arg| (self.register(arg), func.ty(arg))).collect(),
+            },
+            (Op::Survey(statistic), _) => Step::Survey { statistic, array: a, count: b, result },
             (Op::LaunchCount, _) => Step::LaunchCount { result },
             (Op::Apart, _) => {
                 Step::Apart { numbers: inst.args.iter().map(|&arg| self.register(arg)).collect(), result }

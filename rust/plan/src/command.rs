@@ -1,6 +1,6 @@
 //! What an execution asks of the runtime.
 
-use cortado_ir::{KernelId, SiteId};
+use cortado_ir::{KernelId, Routine, SiteId};
 use smallvec::SmallVec;
 
 use crate::{ArrayId, Fault};
@@ -23,6 +23,7 @@ pub enum Command {
         bytes: SmallVec<[u8; 16]>,
     },
     Launch(Launch),
+    Call(Call),
     Free {
         array: ArrayId,
     },
@@ -37,6 +38,17 @@ pub struct Launch {
     pub extent: [u64; 3],
     pub shared_bytes: u32,
     pub args: SmallVec<[LaunchArg; 12]>,
+}
+
+/// A library call, whose shapes and indices host code has checked. It writes the last array.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub routine: Routine,
+    pub is_double: bool,
+    pub sizes: SmallVec<[i32; 10]>,
+    /// Raw bits.
+    pub factors: SmallVec<[u64; 2]>,
+    pub arrays: SmallVec<[ArrayId; 5]>,
 }
 
 /// One 8-byte kernel parameter.
@@ -65,6 +77,11 @@ pub enum Stop {
         array: ArrayId,
         offset: u64,
         bytes: u32,
+    },
+    /// Needs a [`crate::Survey`] of this many elements of an array, once the commands so far are done.
+    Survey {
+        array: ArrayId,
+        count: i32,
     },
     /// Has done enough for one call.
     Paused,

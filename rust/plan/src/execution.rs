@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Elem, SiteId, eval};
+use cortado_ir::{Elem, Routine, SiteId, Type, eval};
 use smallvec::SmallVec;
 
 use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
-use crate::{ArrayId, Command, Fault, Launch, LaunchArg, Plan, Stop, Usage};
+use crate::plan::Access;
+use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Usage};
 
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
 const COMMANDS_PER_CALL: usize = 256;
@@ -55,7 +56,7 @@ impl Execution {
         &self.plan
     }
 
-    /// Appends commands until there is a reason to stop. Only [`Stop::Read`] and [`Stop::Paused`] can be resumed.
+    /// Appends commands until there is a reason to stop. A return, a throw or a refusal is the end.
     pub fn advance(&mut self, commands: &mut Vec<Command>) -> Stop {
         let stop = self.machine.run(&self.plan.code, commands);
         match &stop {
@@ -64,7 +65,7 @@ impl Execution {
                 self.machine.arrays.free_unless(|id| arrays.contains(&Some(id)), commands);
             }
             Stop::Threw(_) | Stop::Refused(_) => self.machine.arrays.free_unless(|_| false, commands),
-            Stop::Read { .. } | Stop::Paused => {}
+            Stop::Read { .. } | Stop::Survey { .. } | Stop::Paused => {}
         }
         stop
     }
@@ -72,6 +73,11 @@ impl Execution {
     /// Answers [`Stop::Read`].
     pub fn supply(&mut self, bytes: &[u8]) {
         self.machine.arrays.supply(bytes);
+    }
+
+    /// Answers [`Stop::Survey`].
+    pub fn supply_survey(&mut self, array: ArrayId, survey: Survey) {
+        self.machine.arrays.supply_survey(array, survey);
     }
 
     pub fn usage(&self, id: ArrayId) -> Usage {
@@ -149,6 +155,11 @@ impl Machine {
                     }));
                     self.launches += 1;
                 }
+                Step::Call { routine, ref operands } => self.call(routine, operands, commands),
+                Step::Survey { statistic, array, count, result } => {
+                    let survey = self.arrays.survey(self.checked_array(array), self.get(count) as i32, commands)?;
+                    self.set(result, u64::from(survey.get(statistic) as u32));
+                }
                 Step::LaunchCount { result } => self.set(result, self.launches),
                 Step::Apart { ref numbers, result } => {
                     let numbers: SmallVec<[i64; 32]> = numbers.iter().map(|&number| self.get(number) as i64).collect();
@@ -179,6 +190,24 @@ impl Machine {
         }
         let array = self.arrays.create(elem, self.get(length) as i32);
         self.set(result, array);
+    }
+
+    fn call(&mut self, routine: Routine, operands: &[(Register, Type)], commands: &mut Vec<Command>) {
+        let (sizes, factors, arrays) = Default::default();
+        let mut call = Call { routine, is_double: false, sizes, factors, arrays };
+        for (position, &(register, ty)) in operands.iter().enumerate() {
+            match ty {
+                Type::Array(elem) => {
+                    let writes = position + 1 == operands.len();
+                    self.arrays.address(self.get(register), Access { reads: !writes, writes }, commands);
+                    call.arrays.push(self.checked_array(register));
+                    call.is_double = elem == Elem::Double;
+                }
+                Type::I32 => call.sizes.push(self.get(register) as i32),
+                _ => call.factors.push(self.get(register)),
+            }
+        }
+        commands.push(Command::Call(call));
     }
 
     fn launch_args(&mut self, args: &[Argument], commands: &mut Vec<Command>) -> SmallVec<[LaunchArg; 12]> {

@@ -10,9 +10,11 @@ mod command;
 mod execution;
 mod fault;
 mod plan;
+mod survey;
 
 pub use arrays::{ArrayId, Usage};
-pub use command::{Command, Launch, LaunchArg, Stop};
+pub use command::{Call, Command, Launch, LaunchArg, Stop};
 pub use execution::Execution;
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
 pub use plan::{ArrayParam, Plan, PlanError};
+pub use survey::Survey;

@@ -89,6 +89,10 @@ fn accesses(func: &Function, kernels: &[Vec<Access>]) -> Vec<Access> {
         if let Op::Launch(kernel) = inst.op {
             let params = kernels.get(kernel.index()).into_iter().flatten();
             inst.args[4..].iter().zip(params).for_each(|(&arg, &access)| note(arg, access));
+        } else if let Op::Library(_) | Op::Survey(_) = inst.op {
+            for (position, &arg) in inst.args.iter().enumerate().filter(|&(_, &arg)| func.ty(arg).is_array()) {
+                note(arg, Access { reads: true, writes: position + 1 == inst.args.len() });
+            }
         } else if inst.op.is_load() || inst.op.is_store() {
             let reads = inst.op.is_load() || matches!(inst.op, Op::Atomic(_) | Op::Grid(GridOp::Fetch(_)));
             if inst.op == Op::Grid(GridOp::Copy) {

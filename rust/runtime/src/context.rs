@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::faults::FaultRecords;
 use crate::memory::Memory;
+use crate::profile::Profile;
 use crate::staging::{Lanes, Slots};
 use crate::timeline::Timeline;
 use crate::{Buffer, Device, Error, Result};
@@ -13,6 +14,8 @@ use crate::{Buffer, Device, Error, Result};
 #[derive(Debug, Default)]
 pub struct Stats {
     pub kernel_launches: AtomicU64,
+    pub library_calls: AtomicU64,
+    pub graph_launches: AtomicU64,
     pub bytes_to_device: AtomicU64,
     pub bytes_to_host: AtomicU64,
 }
@@ -25,12 +28,13 @@ pub struct Context {
     pub(crate) lanes: Lanes,
     pub(crate) fault_records: Arc<FaultRecords>,
     pub stats: Stats,
+    profiling: bool,
     abandoned: AtomicBool,
 }
 
 impl Context {
     /// Arrays may take up `memory_limit` bytes, or all that the device has if that is less.
-    pub fn new(device: Arc<dyn Device>, memory_limit: u64) -> Result<Arc<Self>> {
+    pub fn new(device: Arc<dyn Device>, memory_limit: u64, profiling: bool) -> Result<Arc<Self>> {
         let service = Timeline::new(&device)?;
         Ok(Arc::new(Self {
             memory: Memory::new(service.clone(), memory_limit.min(device.info().memory_bytes)),
@@ -38,6 +42,7 @@ impl Context {
             lanes: Lanes::default(),
             fault_records: FaultRecords::new(service),
             stats: Stats::default(),
+            profiling,
             abandoned: AtomicBool::new(false),
             device,
         }))
@@ -61,6 +66,10 @@ impl Context {
     /// Makes unfinished jobs fail rather than write back to host arrays that their owners have been given back.
     pub fn abandon(&self) {
         self.abandoned.store(true, Ordering::SeqCst);
+    }
+
+    pub(crate) fn new_profile(&self) -> Option<Box<Profile>> {
+        self.profiling.then(|| Profile::new(&self.device))
     }
 
     pub(crate) fn check_wanted(&self) -> Result<()> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cortado_ir::{Kernel, LaunchShape, Occupancy};
 
-use crate::{Error, Result};
+use crate::{Error, Executable, LibraryCall, LibraryPlan, Result};
 
 /// An address on the device, or in pinned host memory, which the device sees at the host's address.
 pub type Address = u64;
@@ -43,6 +43,9 @@ pub trait Device: Any + Send + Sync {
     fn new_queue(&self) -> Result<Box<dyn Queue>>;
 
     fn new_event(&self) -> Result<Arc<dyn Event>>;
+
+    /// An event that notes when it was reached.
+    fn new_timer(&self) -> Result<Arc<dyn Event>>;
 
     /// Page-aligned, with unspecified contents.
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>>;
@@ -89,12 +92,26 @@ pub trait Queue: Send + Sync {
         shared_bytes: u32,
         args: &[u64],
     ) -> Result<()>;
+
+    /// Readies this queue for calls of one routine and shape. Loads the library if need be, and may take a second.
+    fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>>;
+
+    /// # Safety
+    /// `plan` was made for such a call, on this queue or on the one that will launch it in a graph. The arrays have
+    /// passed the routine's checks. They, the workspace and the plan stay until the call has run.
+    unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()>;
+
+    /// An empty graph, to be launched on this queue.
+    fn new_executable(&self) -> Result<Box<dyn Executable>>;
 }
 
 /// A point in a queue.
 pub trait Event: Any + Send + Sync {
     /// Whether the point was reached within `patience`. Zero only asks.
     fn wait(&self, patience: Duration) -> Result<bool>;
+
+    /// For two timers that have been reached.
+    fn since(&self, earlier: &dyn Event) -> Result<Duration>;
 }
 
 pub trait LoadedKernel: Any + Send + Sync {

@@ -22,6 +22,12 @@ pub enum Error {
     TooMuchSharedMemory { needed: u32, limit: u32, device: String },
     #[error("{feature} need compute capability {}.{}, and {device} has {}.{}", .needed.0, .needed.1, .found.0, .found.1)]
     MissingFeature { feature: &'static str, needed: (u32, u32), found: (u32, u32), device: String },
+    /// Says which, and where it was sought.
+    #[error("{0}")]
+    LibraryMissing(String),
+    /// Nothing has run.
+    #[error("{0}")]
+    Uncapturable(String),
     #[error("the executor was closed while the device was stuck")]
     Abandoned,
     /// The caller broke a rule of this crate.

@@ -13,9 +13,12 @@ mod faults;
 mod host;
 mod job;
 mod kernels;
+mod library;
 mod memory;
+mod operation;
 mod page_locked;
 mod parallel_copy;
+mod profile;
 mod relay;
 mod staging;
 mod stream;
@@ -26,9 +29,12 @@ pub use context::{Context, Stats};
 pub use device::{Address, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
 pub use host::HostArray;
-pub use job::{Argument, Job, Outcome, ResultArray, Returned};
+pub use job::{Argument, Graph, Job, Outcome, ResultArray, Returned};
+pub use library::{LibraryCall, LibraryPlan};
 pub use memory::Buffer;
+pub use operation::{Executable, Operation, Shared};
 pub use page_locked::PageLocked;
+pub use profile::{Activity, ActivityKind};
 pub use stream::Stream;
 
 /// Whether the calling thread may be kept waiting by a kernel, a large copy or the driver's compiler.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use cortado_plan::Survey;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -35,7 +36,14 @@ impl Memory {
         // Empty arrays get an address too, so that nothing downstream needs a special case.
         let address = timeline.queue.allocate(bytes.max(1)).and_then(|address| address.ok_or(exhausted(in_use)));
         let address = address.inspect_err(|_| self.release(bytes))?;
-        Ok(Arc::new(Buffer { memory: self.clone(), address, bytes, freed: false, uses: Mutex::default() }))
+        Ok(Arc::new(Buffer {
+            memory: self.clone(),
+            address,
+            bytes,
+            freed: false,
+            uses: Mutex::default(),
+            survey: Mutex::default(),
+        }))
     }
 
     fn release(&self, bytes: u64) {
@@ -51,6 +59,8 @@ pub struct Buffer {
     freed: bool,
     /// The last write and the reads since, one at most for each timeline.
     uses: Mutex<SmallVec<[Use; 2]>>,
+    /// What is known of the contents, as indices, since they were last written.
+    pub(crate) survey: Mutex<Option<Survey>>,
 }
 
 #[derive(Clone)]
@@ -82,6 +92,7 @@ impl Buffer {
 
     /// Holds `timeline` until the earlier uses that conflict with `access` have run.
     pub(crate) fn order(&self, timeline: &Timeline, access: Access) -> Result<()> {
+        self.prepare_for(access);
         self.conflicts(access, Some(timeline)).iter().try_for_each(|used| timeline.follow(&used.timeline, used.ticket))
     }
 
@@ -96,6 +107,7 @@ impl Buffer {
     }
 
     pub(crate) fn finish_conflicts(&self, access: Access) -> Result<()> {
+        self.prepare_for(access);
         self.conflicts(access, None).iter().try_for_each(|used| used.timeline.finish(used.ticket))
     }
 
@@ -115,6 +127,12 @@ impl Buffer {
         // SAFETY: the caller's promise; `freed` keeps `drop` from doing it again.
         unsafe { timeline.queue.free(self.address) };
         self.freed = true;
+    }
+
+    fn prepare_for(&self, access: Access) {
+        if access == Access::Write {
+            *self.survey.lock() = None;
+        }
     }
 
     fn conflicts(&self, access: Access, except: Option<&Timeline>) -> SmallVec<[Use; 2]> {

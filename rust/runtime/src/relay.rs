@@ -233,7 +233,7 @@ mod tests {
     use cortado_ir::Occupancy;
 
     use super::*;
-    use crate::{Address, Direction};
+    use crate::{Address, Direction, Executable, LibraryCall, LibraryPlan};
 
     const RECORD: u64 = u64::MAX;
     const REFUSED: u64 = u64::MAX - 1;
@@ -261,6 +261,18 @@ mod tests {
         }
 
         fn wait_for(&self, _: &dyn Event) -> Result<()> {
+            unreachable!()
+        }
+
+        fn plan(&self, _: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
+            unreachable!()
+        }
+
+        unsafe fn call(&self, _: &dyn LibraryPlan, _: &LibraryCall) -> Result<()> {
+            unreachable!()
+        }
+
+        fn new_executable(&self) -> Result<Box<dyn Executable>> {
             unreachable!()
         }
 
@@ -294,6 +306,10 @@ mod tests {
     impl Event for Inert {
         fn wait(&self, _: Duration) -> Result<bool> {
             Ok(true)
+        }
+
+        fn since(&self, _: &dyn Event) -> Result<Duration> {
+            unreachable!()
         }
     }
 

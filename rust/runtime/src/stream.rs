@@ -10,9 +10,11 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use crate::faults::FaultRecord;
+use crate::library::LibraryPlans;
 use crate::memory::Access;
+use crate::profile::Profile;
 use crate::timeline::Timeline;
-use crate::{Address, Buffer, Context, Direction, Error, PageLocked, Result};
+use crate::{Activity, Address, Buffer, Context, Direction, Error, PageLocked, Result};
 
 /// The driver blocks a caller once about a thousand launches and events are queued; stay well short of that.
 const MAX_BACKLOG: usize = 384;
@@ -22,12 +24,16 @@ pub struct Stream {
     pub(crate) timeline: Arc<Timeline>,
     /// The records of finished jobs whose kernels may fault, until their outcome is asked for.
     pub(crate) verdicts: Mutex<FxHashMap<u64, Arc<FaultRecord>>>,
+    /// Likewise their profiles.
+    pub(crate) profiles: Mutex<FxHashMap<u64, Box<Profile>>>,
+    pub(crate) library_plans: LibraryPlans,
     pub(crate) context: Arc<Context>,
 }
 
 impl Stream {
     pub fn new(context: Arc<Context>) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { timeline: Timeline::new(&context.device)?, verdicts: Mutex::default(), context }))
+        let (timeline, (verdicts, profiles, library_plans)) = (Timeline::new(&context.device)?, Default::default());
+        Ok(Arc::new(Self { timeline, verdicts, profiles, library_plans, context }))
     }
 
     /// The driver's own name for the stream.
@@ -90,6 +96,12 @@ impl Stream {
         record.map_or(Ok(None), |record| record.read(&self.context))
     }
 
+    /// What the work that ended with `ticket`, which is complete, spent its time on. It is reported once.
+    pub fn take_profile(&self, ticket: u64) -> Result<Vec<(Activity, Duration)>> {
+        let profile = self.profiles.lock().remove(&ticket);
+        profile.map_or(Ok(Vec::new()), |profile| profile.finish())
+    }
+
     /// Queues a copy of all of `buffer` from or to the [`PageLocked`] memory at `host`, and returns its ticket.
     pub fn copy_page_locked(&self, direction: Direction, buffer: &Arc<Buffer>, host: Address) -> Result<u64> {
         let Some(allocation) = PageLocked::containing(host, buffer.bytes()) else {
@@ -102,10 +114,15 @@ impl Stream {
             Direction::WithinDevice => return Err(Error::Misuse("one end must be on the host".into())),
         };
         buffer.order(&self.timeline, access)?;
+        let (queue, mut profile) = (&self.timeline.queue, self.context.new_profile());
         // SAFETY: both ranges were checked, and are retained until the copy has run.
-        unsafe { self.timeline.queue.copy(direction, to, from, buffer.bytes())? };
+        let copy = || unsafe { queue.copy(direction, to, from, buffer.bytes()) };
+        Profile::time(&mut profile, queue, || Activity::copy(direction, buffer.bytes()), copy)?;
         let ticket = self.timeline.seal(smallvec![buffer.clone() as _, allocation as _], 1)?;
         buffer.record(&self.timeline, ticket, access);
+        if let Some(profile) = profile {
+            self.profiles.lock().insert(ticket, profile);
+        }
         counter.fetch_add(buffer.bytes(), Ordering::Relaxed);
         Ok(ticket)
     }

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 use cortado_ir::{Kernel, Occupancy};
 use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
 
-use crate::Controls;
 use crate::event::SimulatedEvent;
 use crate::memory::{Block, Heap};
 use crate::queue::SimulatedQueue;
+use crate::{Controls, Definitions};
 
 static INFO: LazyLock<DeviceInfo> = LazyLock::new(|| DeviceInfo {
     name: "Cortado simulator".into(),
@@ -25,9 +25,15 @@ const MAX_SHARED_BYTES: u32 = 227 << 10;
 pub struct Simulator {
     controls: Arc<Controls>,
     heap: Arc<Heap>,
+    definitions: Option<Arc<dyn Definitions>>,
 }
 
 impl Simulator {
+    /// A simulator that can make library calls.
+    pub fn new(definitions: Arc<dyn Definitions>) -> Self {
+        Self { definitions: Some(definitions), ..Self::default() }
+    }
+
     pub fn describe() -> &'static DeviceInfo {
         &INFO
     }
@@ -44,11 +50,15 @@ impl Device for Simulator {
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {
         self.controls.check()?;
-        Ok(Box::new(SimulatedQueue::start(self.controls.clone(), self.heap.clone())?))
+        Ok(Box::new(SimulatedQueue::start(self.controls.clone(), self.heap.clone(), self.definitions.clone())?))
     }
 
     fn new_event(&self) -> Result<Arc<dyn Event>> {
         Ok(Arc::new(SimulatedEvent::new(self.controls.clone())))
+    }
+
+    fn new_timer(&self) -> Result<Arc<dyn Event>> {
+        self.new_event()
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>> {

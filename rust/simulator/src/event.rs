@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cortado_runtime::{Error, Event, Result};
 use parking_lot::{Condvar, Mutex};
@@ -11,26 +11,27 @@ use crate::Controls;
 
 #[derive(Default)]
 pub(crate) struct Latch {
-    open: Mutex<bool>,
+    /// When it was opened.
+    open: Mutex<Option<Instant>>,
     opened: Condvar,
 }
 
 impl Latch {
     pub fn open(&self) {
-        *self.open.lock() = true;
+        *self.open.lock() = Some(Instant::now());
         self.opened.notify_all();
     }
 
     pub fn wait(&self) {
-        self.opened.wait_while(&mut self.open.lock(), |open| !*open);
+        self.opened.wait_while(&mut self.open.lock(), |open| open.is_none());
     }
 
     fn wait_for(&self, patience: Duration) -> bool {
         let mut open = self.open.lock();
         if !patience.is_zero() {
-            self.opened.wait_while_for(&mut open, |open| !*open, patience);
+            self.opened.wait_while_for(&mut open, |open| open.is_none(), patience);
         }
-        *open
+        open.is_some()
     }
 }
 
@@ -55,5 +56,10 @@ impl Event for SimulatedEvent {
         let latch = self.latch.lock().clone();
         let reached = latch.is_none_or(|latch| latch.wait_for(patience));
         self.controls.check().map(|()| reached)
+    }
+
+    fn since(&self, earlier: &dyn Event) -> Result<Duration> {
+        let [start, end] = [Self::of(earlier)?, self].map(|event| *event.latch.lock().as_ref()?.open.lock());
+        start.zip(end).map(|(start, end)| end - start).ok_or_else(|| Error::Misuse("a timer was not reached".into()))
     }
 }

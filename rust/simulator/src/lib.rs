@@ -5,9 +5,12 @@
 mod controls;
 mod device;
 mod event;
+mod graph;
 pub mod kernel;
+mod library;
 mod memory;
 mod queue;
 
 pub use controls::Controls;
 pub use device::Simulator;
+pub use library::Definitions;

@@ -7,12 +7,16 @@ use std::sync::{Arc, mpsc};
 use std::{ptr, thread};
 
 use cortado_ir::LaunchShape;
-use cortado_runtime::{Address, Direction, Error, Event, LoadedKernel, Queue, Result};
+use cortado_runtime::{
+    Address, Direction, Error, Event, Executable, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result,
+};
 
 use crate::device::SimulatedKernel;
 use crate::event::{Latch, SimulatedEvent};
+use crate::graph::SimulatedGraph;
+use crate::library::SimulatedPlan;
 use crate::memory::Heap;
-use crate::{Controls, kernel};
+use crate::{Controls, Definitions, kernel};
 
 type Operation = Box<dyn FnOnce(&Controls) + Send>;
 
@@ -22,10 +26,11 @@ pub(crate) struct SimulatedQueue {
     operations: mpsc::Sender<Operation>,
     controls: Arc<Controls>,
     heap: Arc<Heap>,
+    definitions: Option<Arc<dyn Definitions>>,
 }
 
 impl SimulatedQueue {
-    pub fn start(controls: Arc<Controls>, heap: Arc<Heap>) -> Result<Self> {
+    pub fn start(controls: Arc<Controls>, heap: Arc<Heap>, definitions: Option<Arc<dyn Definitions>>) -> Result<Self> {
         static NEXT_HANDLE: AtomicU64 = AtomicU64::new(1);
         let (operations, received) = mpsc::channel::<Operation>();
         // The thread holds the heap, so that memory outlives the operations on it.
@@ -36,7 +41,7 @@ impl SimulatedQueue {
         };
         let started = thread::Builder::new().name("gpu-simulator".into()).spawn(serve);
         started.map_err(|error| Error::Driver(format!("the simulator cannot start a stream: {error}")))?;
-        Ok(Self { handle: NEXT_HANDLE.fetch_add(1, Ordering::Relaxed), operations, controls, heap })
+        Ok(Self { handle: NEXT_HANDLE.fetch_add(1, Ordering::Relaxed), operations, controls, heap, definitions })
     }
 
     fn push(&self, operation: impl FnOnce(&Controls) + Send + 'static) -> Result<()> {
@@ -81,6 +86,30 @@ impl Queue for SimulatedQueue {
         // SAFETY: the caller keeps both ranges allocated.
         let copy = move || unsafe { ptr::copy(from as *const u8, to as *mut u8, bytes as usize) };
         self.push(move |controls| controls.run(copy).unwrap_or_default())
+    }
+
+    fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
+        let missing = || Error::LibraryMissing(format!("this simulator has no {}", call.routine.library().name()));
+        Ok(Arc::new(SimulatedPlan(self.definitions.clone().ok_or_else(missing)?)))
+    }
+
+    unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()> {
+        let Some(SimulatedPlan(definitions)) = (plan as &dyn Any).downcast_ref() else {
+            return Err(Error::Misuse("the library plan belongs to another device".into()));
+        };
+        self.controls.admit_launch()?;
+        let (definitions, call, handle) = (definitions.clone(), call.clone(), self.handle);
+        self.push(move |controls| {
+            controls.wait_while_held(handle);
+            // SAFETY: the caller keeps the arrays allocated.
+            if let Some(Err(cause)) = controls.run(|| unsafe { definitions.run(&call) }) {
+                controls.lose(format!("the definition of {} failed: {cause}", call.routine.name()));
+            }
+        })
+    }
+
+    fn new_executable(&self) -> Result<Box<dyn Executable>> {
+        Ok(Box::<SimulatedGraph>::default())
     }
 
     unsafe fn launch(&self, loaded: &dyn LoadedKernel, shape: LaunchShape, shared: u32, args: &[u64]) -> Result<()> {

@@ -7,10 +7,10 @@ use cortado_cuda::CudaDevice;
 use cortado_runtime::{Context, Device, DeviceInfo};
 use cortado_simulator::Simulator;
 use jni::objects::{JClass, JLongArray, JString};
-use jni::sys::{jint, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{EnvUnowned, jni_mangle};
 
-use super::{CONTEXTS, long_array, non_negative};
+use super::{CONTEXTS, definitions, long_array, non_negative};
 use crate::guard::{Error, Result, guard};
 
 /// A negative ordinal means the simulator.
@@ -39,13 +39,21 @@ pub fn device_properties<'l>(env: EnvUnowned<'l>, _: JClass<'l>, ordinal: jint) 
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn new_context<'l>(env: EnvUnowned<'l>, _: JClass<'l>, ordinal: jint, memory_limit: jlong) -> jlong {
-    guard(env, |_| {
+pub fn new_context<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    ordinal: jint,
+    memory_limit: jlong,
+    profiling: jboolean,
+    library_path: JString<'l>,
+) -> jlong {
+    guard(env, |env| {
+        let library_path = (!library_path.is_null()).then(|| library_path.try_to_string(env)).transpose()?;
         let device: Arc<dyn Device> = match usize::try_from(ordinal) {
-            Ok(ordinal) => Arc::new(CudaDevice::open(ordinal)?),
-            Err(_) => Arc::new(Simulator::default()),
+            Ok(ordinal) => Arc::new(CudaDevice::open(ordinal, library_path.as_deref())?),
+            Err(_) => Arc::new(Simulator::new(definitions::find(env)?)),
         };
-        Ok(CONTEXTS.insert(Context::new(device, non_negative(memory_limit)?)?))
+        Ok(CONTEXTS.insert(Context::new(device, non_negative(memory_limit)?, profiling)?))
     })
 }
 
@@ -54,9 +62,16 @@ pub fn context_stats<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong) -> 
     guard(env, |env| {
         let context = CONTEXTS.get(context)?;
         let stats = &context.stats;
-        let counters = [&stats.kernel_launches, &stats.bytes_to_device, &stats.bytes_to_host];
-        let [launches, to_device, to_host] = counters.map(|counter| counter.load(Ordering::Relaxed) as jlong);
-        long_array(env, &[launches, to_device, to_host, context.bytes_in_use() as jlong])
+        let counters = [
+            &stats.kernel_launches,
+            &stats.bytes_to_device,
+            &stats.bytes_to_host,
+            &stats.library_calls,
+            &stats.graph_launches,
+        ];
+        let [launches, to_device, to_host, calls, graphs] =
+            counters.map(|counter| counter.load(Ordering::Relaxed) as jlong);
+        long_array(env, &[launches, to_device, to_host, context.bytes_in_use() as jlong, calls, graphs])
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_plan::Fault;
+use cortado_plan::{Fault, Plan};
 use cortado_runtime::{self as runtime, Argument, HostArray, Job, Outcome, ResultArray, Returned};
 use jni::objects::{JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jboolean, jlong};
@@ -56,22 +56,37 @@ pub fn submit_with_args<'l>(
     may_wait: jboolean,
 ) -> JLongArray<'l> {
     guard(env, |env| {
-        let plan = programs::get(program)?;
-        let mut words: Words = smallvec![0; plan.scalar_count + 2 * plan.arrays.len()];
-        frame.get_region(env, 0, &mut words)?;
-        let (scalars, arrays) = words.split_at(plan.scalar_count);
-        let scalars: SmallVec<[u64; 16]> = scalars.iter().map(|&bits| bits as u64).collect();
-
-        let objects = elements(env, &heap)?;
-        let mut heap = heap_arrays(env, &objects)?;
-        let mut arguments = SmallVec::<[Argument; 4]>::new();
-        for &[flags, value] in arrays.as_chunks().0 {
-            arguments.push(decode_argument(flags, value, &heap)?);
-        }
-        let job = Box::new(Job::new(STREAMS.get(stream)?, plan, &scalars, &arguments)?);
-        let reply = run(job, &mut heap, may_wait)?;
-        long_array(env, &reply)
+        let stream = STREAMS.get(stream)?;
+        start(env, program, &frame, &heap, may_wait, |plan, scalars, arguments| {
+            Job::new(stream, plan, scalars, arguments)
+        })
     })
+}
+
+/// Runs the job that `new_job` makes of a program and its frame.
+pub(super) fn start<'l>(
+    env: &mut Env<'l>,
+    program: jlong,
+    frame: &JLongArray<'l>,
+    heap: &JObjectArray<'l>,
+    may_wait: bool,
+    new_job: impl FnOnce(Arc<Plan>, &[u64], &[Argument]) -> runtime::Result<Job>,
+) -> Result<JLongArray<'l>> {
+    let plan = programs::get(program)?;
+    let mut words: Words = smallvec![0; plan.scalar_count + 2 * plan.arrays.len()];
+    frame.get_region(env, 0, &mut words)?;
+    let (scalars, arrays) = words.split_at(plan.scalar_count);
+    let scalars: SmallVec<[u64; 16]> = scalars.iter().map(|&bits| bits as u64).collect();
+
+    let objects = elements(env, heap)?;
+    let mut heap = heap_arrays(env, &objects)?;
+    let mut arguments = SmallVec::<[Argument; 4]>::new();
+    for &[flags, value] in arrays.as_chunks().0 {
+        arguments.push(decode_argument(flags, value, &heap)?);
+    }
+    let job = Box::new(new_job(plan, &scalars, &arguments)?);
+    let reply = run(job, &mut heap, may_wait)?;
+    long_array(env, &reply)
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.Native")]

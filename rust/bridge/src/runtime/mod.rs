@@ -2,6 +2,8 @@
 
 mod buffers;
 mod contexts;
+mod definitions;
+mod graphs;
 mod heap_array;
 mod jobs;
 mod simulator;
@@ -28,6 +30,8 @@ impl From<runtime::Error> for Error {
             runtime::Error::Driver(_) => "DRIVER",
             runtime::Error::TooMuchSharedMemory { .. } => "REJECTED TOO_LARGE",
             runtime::Error::MissingFeature { .. } => "REJECTED UNSUPPORTED",
+            runtime::Error::LibraryMissing(_) => "LIBRARY_MISSING",
+            runtime::Error::Uncapturable(_) => "REJECTED UNSUPPORTED",
             runtime::Error::Abandoned => "TIMEOUT",
             runtime::Error::Internal(_) => "INTERNAL",
         };

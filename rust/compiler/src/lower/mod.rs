@@ -10,6 +10,7 @@ mod flags;
 mod fusion;
 mod grid;
 mod keys;
+mod libraries;
 mod mapping;
 mod outline;
 mod search;
@@ -22,6 +23,8 @@ mod variants;
 use cortado_ir::{Block, Builder, Cfg, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};
 use cranelift_entity::EntityRef;
 use fusion::{Group, Surroundings};
+pub use libraries::describe_library_calls;
+use libraries::library_calls;
 pub use mapping::Choice;
 
 use crate::analysis::Nest;
@@ -98,6 +101,9 @@ impl Lowering {
     }
 
     fn lower_nest(&mut self, func: Function) -> Result<Function, Refusal> {
+        if !library_calls(&func).is_empty() {
+            return self.around_libraries(func);
+        }
         if launches_kernels(&func) {
             return self.around_grids(func);
         }
@@ -196,7 +202,7 @@ impl Lowering {
 
 pub fn launches_kernels(func: &Function) -> bool {
     crate::edit::instructions(func, &Cfg::new(func).order)
-        .any(|(_, inst)| matches!(func[inst].op, cortado_ir::Op::Launch(_)))
+        .any(|(_, inst)| matches!(func[inst].op, cortado_ir::Op::Launch(_) | cortado_ir::Op::Library(_)))
 }
 
 fn refusing_blocks(func: &Function) -> Vec<Block> {

@@ -21,7 +21,7 @@ pub struct Memory {
 fn writes(func: &Function, inst: Value) -> u8 {
     match func[inst].op {
         op if op.is_store() => func.ty(func[inst].args[0]).elem().map_or(0, |elem| 1 << elem as u8),
-        op if op.publishes() || matches!(op, Op::Launch(_)) => u8::MAX,
+        op if op.publishes() || matches!(op, Op::Launch(_) | Op::Library(_)) => u8::MAX,
         _ => 0,
     }
 }

@@ -17,6 +17,9 @@ impl Translator<'_, '_> {
     /// Makes the call if it is to such a method, and then gives its result.
     pub(super) fn intrinsic(&mut self, call: &Call) -> Result<Option<Option<Slot>>> {
         let class = self.classes().info(call.target.class)?.name.clone();
+        if let Some(result) = self.routine(&class, call)? {
+            return Ok(Some(result));
+        }
         let (name, arguments) = (&*call.target.name, &call.arguments[..]);
         let result = match (&*class, name, arguments) {
             ("java/lang/Object" | "java/lang/Record" | "java/lang/Number", "<init>", _) => None,

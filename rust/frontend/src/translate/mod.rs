@@ -24,6 +24,7 @@ mod ranges;
 mod references;
 mod refusals;
 mod results;
+mod routines;
 mod slot;
 mod stack;
 mod step;

@@ -10,9 +10,10 @@ use smallvec::SmallVec;
 use super::{Argument, Halt, Issuer, Outcome, ResultArray, Step, Turn};
 use crate::faults::FaultRecord;
 use crate::host::check_range;
+use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
 use crate::transfer::pinned_bytes;
-use crate::{Buffer, Direction, Error, HostArray, Result, Wait, kernels};
+use crate::{Activity, Buffer, Direction, Error, HostArray, LoadedKernel, Result, Wait, kernels};
 
 impl Issuer {
     pub(super) fn issue(&mut self, command: &Command, execution: &Execution, turn: &Turn) -> Step {
@@ -30,6 +31,7 @@ impl Issuer {
                 self.arrays.get(*array).used = true;
             }
             Command::Launch(launch) => self.launch(launch, execution, turn)?,
+            Command::Call(call) => self.call(call, execution, turn)?,
             Command::Free { array } => self.free(*array),
             Command::Confirm => self.confirm(turn)?,
         }
@@ -74,7 +76,7 @@ impl Issuer {
         }
     }
 
-    fn allocate(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
+    pub(super) fn allocate(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
         let buffer = self.stream.context.memory.allocate(&self.stream.timeline, bytes)?;
         self.unsealed += 1;
         Ok(buffer)
@@ -100,7 +102,7 @@ impl Issuer {
             return Ok(buffer);
         }
         let buffer = context.allocate(bytes)?;
-        context.upload(&buffer, 0, host)?;
+        self.transfer(Direction::ToDevice, bytes, |context| context.upload(&buffer, 0, host))?;
         Ok(buffer)
     }
 
@@ -133,11 +135,13 @@ impl Issuer {
         let (to, from) = (buffer.address() + offset, slot.address);
         self.retained.push(slot);
         self.unsealed += 1;
+        let queue = &self.stream.timeline.queue;
         // SAFETY: the range was checked, and the job's ticket retains both ends.
-        unsafe { self.stream.timeline.queue.copy(Direction::ToDevice, to, from, bytes as u64) }
+        let copy = || unsafe { queue.copy(Direction::ToDevice, to, from, bytes as u64) };
+        Profile::time(&mut self.profile, queue, || Activity::copy(Direction::ToDevice, bytes as u64), copy)
     }
 
-    fn launch(&mut self, launch: &Launch, execution: &Execution, turn: &Turn) -> Step {
+    pub(super) fn kernel(&self, launch: &Launch, turn: &Turn) -> Step<Arc<dyn LoadedKernel>> {
         let context = &self.stream.context;
         let loaded = match kernels::get(&*context.device, &self.plan, launch.kernel) {
             Some(loaded) => loaded,
@@ -150,6 +154,11 @@ impl Issuer {
             let (limit, device) = (loaded.max_shared_bytes(), context.device.info().name.clone());
             return Err(Error::TooMuchSharedMemory { needed: launch.shared_bytes, limit, device }.into());
         }
+        Ok(loaded)
+    }
+
+    fn launch(&mut self, launch: &Launch, execution: &Execution, turn: &Turn) -> Step {
+        let loaded = self.kernel(launch, turn)?;
         let mut words = SmallVec::<[u64; 24]>::new();
         for &arg in &launch.args {
             words.push(match arg {
@@ -166,15 +175,17 @@ impl Issuer {
                 _ => {}
             }
         }
-        let shape = self.plan.kernels[launch.kernel.as_u32() as usize].shape(launch.extent, loaded.occupancy());
+        let (kernel, queue) = (&self.plan.kernels[launch.kernel.as_u32() as usize], &self.stream.timeline.queue);
+        let shape = kernel.shape(launch.extent, loaded.occupancy());
         self.unsealed += 1;
         // SAFETY: these are the plan's own arguments, and the job's ticket retains what they name.
-        unsafe { self.stream.timeline.queue.launch_soon(loaded, shape, launch.shared_bytes, &words)? };
+        let run = || unsafe { queue.launch_soon(loaded, shape, launch.shared_bytes, &words) };
+        Profile::time(&mut self.profile, queue, || Activity::kernel(&kernel.name), run)?;
         self.stream.context.stats.kernel_launches.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 
-    fn fault_record(&mut self, turn: &Turn) -> Step<&FaultRecord> {
+    pub(super) fn fault_record(&mut self, turn: &Turn) -> Step<&FaultRecord> {
         let context = &self.stream.context;
         while self.fault_record.is_none() {
             self.fault_record = context.fault_records.take(&self.stream.timeline)?;

@@ -5,6 +5,8 @@
 
 mod arrays;
 mod commands;
+mod graph;
+mod libraries;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,10 +17,13 @@ use smallvec::SmallVec;
 
 pub use self::arrays::Argument;
 use self::arrays::Arrays;
+pub use self::graph::Graph;
+use self::graph::Replay;
 use crate::faults::FaultRecord;
 use crate::host::check_range;
+use crate::profile::Profile;
 use crate::timeline::Retained;
-use crate::{Buffer, Error, HostArray, Result, Stream, Wait};
+use crate::{Activity, Buffer, Context, Direction, Error, HostArray, Result, Stream, Wait};
 
 /// How a call of [`Job::run`] ended. The job can go on only after `WouldWait` and [`Error::OutOfMemory`].
 pub enum Outcome {
@@ -81,6 +86,7 @@ pub struct Job {
     /// What follows `commands`; `None` until the execution has first advanced.
     stop: Option<Stop>,
     issuer: Issuer,
+    replay: Option<Box<Replay>>,
 }
 
 /// The device's side of a job.
@@ -94,6 +100,7 @@ struct Issuer {
     unsealed: usize,
     retained: Retained,
     plan: Arc<Plan>,
+    profile: Option<Box<Profile>>,
 }
 
 impl Job {
@@ -105,9 +112,10 @@ impl Job {
         let (arrays, lengths) = Arrays::new(&plan, arguments)?;
         arrays.order(&stream.timeline)?;
         let execution = Execution::new(plan.clone(), scalars, arrays.parameters(), &lengths);
-        let retained = Retained::new();
-        let issuer = Issuer { stream, arrays, fault_record: None, unconfirmed: false, unsealed: 0, retained, plan };
-        Ok(Job { execution, commands: Vec::with_capacity(2), next_command: 0, stop: None, issuer })
+        let (retained, profile) = (Retained::new(), stream.context.new_profile());
+        let issuer =
+            Issuer { stream, arrays, fault_record: None, unconfirmed: false, unsealed: 0, retained, plan, profile };
+        Ok(Job { execution, commands: Vec::with_capacity(2), next_command: 0, stop: None, issuer, replay: None })
     }
 
     pub fn plan(&self) -> &Plan {
@@ -125,6 +133,9 @@ impl Job {
 
     /// Whether a command issued so far may have changed this array parameter on the device.
     pub fn wrote(&self, parameter: usize) -> bool {
+        if let Some(replay) = &self.replay {
+            return replay.wrote(parameter);
+        }
         let arrays = &self.issuer.arrays;
         arrays.parameters()[parameter].is_some_and(|id| arrays.was_used(id) && self.execution.usage(id).written)
     }
@@ -133,6 +144,13 @@ impl Job {
         if self.stop.is_none() && !self.issuer.stream.has_room()? {
             turn.may_wait()?;
             self.issuer.stream.wait_for_room()?;
+        }
+        if let Some(mut replay) = self.replay.take() {
+            let outcome = self.replay(&mut replay, turn).transpose();
+            if let Some(outcome) = outcome {
+                self.replay = Some(replay);
+                return outcome;
+            }
         }
         loop {
             while let Some(command) = self.commands.get(self.next_command) {
@@ -146,6 +164,7 @@ impl Job {
                     let contents = self.read(array, offset, bytes as usize, turn)?;
                     self.execution.supply(&contents);
                 }
+                Some(Stop::Survey { array, count }) => self.survey(array, count, turn)?,
                 Some(Stop::Threw(fault)) => return self.issuer.confirm(turn).map(|()| Outcome::Threw(fault)),
                 Some(Stop::Refused(site)) => return self.issuer.confirm(turn).map(|()| Outcome::Refused(site)),
                 Some(Stop::Returned { .. }) => return self.finish(turn).map(Outcome::Returned),
@@ -189,18 +208,39 @@ impl Job {
             issuer.confirm(turn)?;
             issuer.stream.context.check_wanted()?;
             for (_, index, buffer) in written {
-                issuer.stream.context.download(&buffer, 0, turn.heap[index])?;
+                let download = |context: &Context| context.download(&buffer, 0, turn.heap[index]);
+                issuer.transfer(Direction::ToHost, buffer.bytes(), download)?;
             }
         }
-        // After a read there is nothing left to wait for, and a new event would take microseconds to say so.
-        let ticket = if issuer.unsealed == 0 { issuer.stream.timeline.last_ticket() } else { issuer.seal()? };
-        let verdict = issuer.fault_record.take().filter(|_| issuer.unconfirmed);
-        let may_fault = verdict.map(|record| issuer.stream.verdicts.lock().insert(ticket, record)).is_some();
-        Ok(Returned { ticket, may_fault, scalars: std::mem::take(scalars), arrays })
+        Ok(issuer.conclude(std::mem::take(scalars), arrays)?)
     }
 }
 
 impl Issuer {
+    /// Ends the job, and leaves with the stream what can be known only once its ticket is complete.
+    fn conclude(&mut self, scalars: Vec<u64>, arrays: Vec<ResultArray>) -> Result<Returned> {
+        // After a read there is nothing left to wait for, and a new event would take microseconds to say so.
+        let is_idle = self.unsealed == 0 && self.profile.is_none();
+        let ticket = if is_idle { self.stream.timeline.last_ticket() } else { self.seal()? };
+        let verdict = self.fault_record.take().filter(|_| self.unconfirmed);
+        let may_fault = verdict.map(|record| self.stream.verdicts.lock().insert(ticket, record)).is_some();
+        if let Some(profile) = self.profile.take() {
+            self.stream.profiles.lock().insert(ticket, profile);
+        }
+        Ok(Returned { ticket, may_fault, scalars, arrays })
+    }
+
+    /// Runs a copy that has a lane of its own, and is waited for. It is timed on a queue that runs no kernels.
+    fn transfer(&mut self, direction: Direction, bytes: u64, copy: impl FnOnce(&Context) -> Result<()>) -> Result<()> {
+        let context = &*self.stream.context;
+        Profile::time(
+            &mut self.profile,
+            &context.memory.service.queue,
+            || Activity::copy(direction, bytes),
+            || copy(context),
+        )
+    }
+
     /// Ends the operations queued so far with a ticket, which keeps alive all that they use.
     fn seal(&mut self) -> Result<u64> {
         let mut retained = std::mem::take(&mut self.retained);

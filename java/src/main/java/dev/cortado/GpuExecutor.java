@@ -193,6 +193,7 @@ public final class GpuExecutor implements AutoCloseable {
         private long timeoutNanos = Options.DEFAULT.timeoutNanos();
         private long memoryLimit = Options.DEFAULT.memoryLimit();
         private boolean fallbackToJvm = Options.DEFAULT.fallbackToJvm();
+        private boolean profiling = Options.DEFAULT.profiling();
 
         private Builder() {}
 
@@ -237,10 +238,19 @@ public final class GpuExecutor implements AutoCloseable {
             return this;
         }
 
+        /**
+         * Times every kernel, library call and copy, for {@link GpuFuture#profile()} and Flight Recorder; off unless
+         * set. That costs two events a step, and a replay then waits for the one before.
+         */
+        public Builder profiling(boolean enabled) {
+            profiling = enabled;
+            return this;
+        }
+
         /** Opens an executor with these settings. */
         public GpuExecutor open() {
             int ordinal = device == null ? Devices.resolve(0) : device.ordinal();
-            return GpuExecutor.open(ordinal, new Options(timeoutNanos, memoryLimit, fallbackToJvm));
+            return GpuExecutor.open(ordinal, new Options(timeoutNanos, memoryLimit, fallbackToJvm, profiling));
         }
     }
 }

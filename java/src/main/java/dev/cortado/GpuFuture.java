@@ -73,4 +73,13 @@ public interface GpuFuture<T> {
      * @throws IllegalStateException if the result is not a primitive array
      */
     GpuArray<T> toGpuArray();
+
+    /**
+     * Waits for the work, and returns the device's time for each of its kernels, library calls and copies. It covers
+     * this stage alone, and neither a {@link GpuArray}'s first upload nor the download of the result.
+     *
+     * @throws GpuException as {@link #get()} does
+     * @throws IllegalStateException unless the executor was built with {@link GpuExecutor.Builder#profiling}
+     */
+    GpuProfile profile();
 }

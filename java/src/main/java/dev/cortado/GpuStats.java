@@ -15,6 +15,16 @@ public final class GpuStats {
         return counters.kernelLaunches();
     }
 
+    /** Returns how many calls of {@code dev.cortado.ops} went to a library. Like kernels, they count in replays too. */
+    public long libraryCalls() {
+        return counters.libraryCalls();
+    }
+
+    /** Returns how many replays of a {@link GpuGraph} were launched. */
+    public long graphLaunches() {
+        return counters.graphLaunches();
+    }
+
     /** Returns how many submissions had to be compiled. Compiled code is shared by all executors. */
     public long compilations() {
         return counters.compilations();

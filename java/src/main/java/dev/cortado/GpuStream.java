@@ -47,6 +47,18 @@ public final class GpuStream implements AutoCloseable {
         return launch(new GridWork(requireNonNull(grid, "grid"), requireNonNull(body, "body")));
     }
 
+    /**
+     * Records {@code work} as a graph to be replayed on this stream. Nothing runs, but arrays are made resident,
+     * kernels loaded and library plans made, and this waits for that and for the stream's earlier work.
+     *
+     * @throws GpuException of kind {@code REJECTED} if the work cannot run on a device, or cannot be one graph because
+     *     code between its kernels needs a value that they compute
+     * @throws IllegalStateException if the stream, its executor or one of the work's arrays is closed
+     */
+    public GpuGraph capture(GpuRunnable work) {
+        return new GpuGraph(this, whileReachable(() -> route.capture(new Source.Run(requireNonNull(work, "work")))));
+    }
+
     /** As {@link GpuExecutor#upload}, on this stream. */
     public GpuFuture<Void> upload(ByteBuffer from, GpuArray<?> to) {
         return whileReachable(() -> route.copy(requireNonNull(from, "from"), requireNonNull(to, "to"), true));

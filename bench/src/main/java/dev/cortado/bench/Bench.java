@@ -58,6 +58,12 @@ record Bench(GpuExecutor gpu, int arrayBytes, References references, Consumer<Ro
         rows.accept(new Row(name, "GB/s", bytes / seconds / 1e9, reference, bytes / referenceSeconds / 1e9));
     }
 
+    /** Reports floating-point operations a second. Its ratio is better when higher. */
+    void rate(String name, double operations, double seconds, String reference, double referenceSeconds) {
+        double trillions = operations / 1e12;
+        rows.accept(new Row(name, "TF/s", trillions / seconds, reference, trillions / referenceSeconds));
+    }
+
     /** Reports a duration. Its ratio is better when lower. */
     void duration(String name, double seconds, String reference, double referenceSeconds) {
         boolean brief = seconds < 1e-3;

@@ -24,6 +24,8 @@ public final class Main {
             new Benchmark("launches", true, List.of("launches"), LaunchBenchmarks::run),
             new Benchmark("transfers", true, List.of("transfers"), TransferBenchmarks::run),
             new Benchmark("overlap", true, List.of("overlap"), OverlapBenchmark::run),
+            new Benchmark("graphs", true, List.of("graphs"), GraphBenchmarks::run),
+            new Benchmark("libraries", true, List.of("libraries", "convolution"), LibraryBenchmarks::run),
             new Benchmark("soak", true, List.of(), Soak::run),
             new Benchmark("first-result", true, List.of("first_result"), FirstResult::run),
             new Benchmark("compile-time", false, List.of(), CompileTime::run));

@@ -85,3 +85,15 @@ T* generate(size_t count, Element element) {
     finish();
     return array;
 }
+
+// The same values, between -1 and 1, as LibraryBenchmarks.randomFloats.
+struct RandomFloat {
+    __device__ float operator()(size_t i) const {
+        uint32_t mixed = uint32_t(i + 1) * 0x9e3779b1u;
+        return float(int((mixed ^ mixed >> 15) * 0x85ebca6bu)) / 2147483648.0f;
+    }
+};
+
+inline float* random_floats(size_t count) {
+    return generate<float>(count, RandomFloat{});
+}

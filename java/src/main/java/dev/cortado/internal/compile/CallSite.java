@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.internal.Flight;
 import dev.cortado.internal.NativeLibrary;
 import java.lang.invoke.MethodType;
 import java.util.ArrayList;
@@ -42,7 +43,7 @@ final class CallSite {
         boolean locked = lock();
         try {
             call = find(roots);
-            return call != null ? call : compile(roots);
+            return call != null ? call : Flight.compilation(() -> compile(roots));
         } finally {
             if (locked) {
                 compiling.unlock();

@@ -24,6 +24,11 @@ final class AbsentEngine implements Engine, Route {
     }
 
     @Override
+    public Replayer capture(Source source) {
+        return new Resubmitter(this, source);
+    }
+
+    @Override
     public GpuFuture<Void> copy(ByteBuffer host, GpuArray<?> array, boolean toDevice) {
         ByteBuffer view = PageLocked.view(host, array, toDevice);
         DeviceArray state = ArrayHandle.of(array).state;
@@ -62,7 +67,7 @@ final class AbsentEngine implements Engine, Route {
 
     @Override
     public Counters counters() {
-        return new Counters(0, 0, 0, 0, 0, fallback.count());
+        return new Counters(0, 0, 0, 0, 0, 0, 0, fallback.count());
     }
 
     /** Nothing is ever outstanding. */

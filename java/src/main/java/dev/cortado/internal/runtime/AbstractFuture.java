@@ -1,13 +1,16 @@
 package dev.cortado.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
+import dev.cortado.GpuProfile;
 import dev.cortado.internal.Failures;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -147,6 +150,16 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
             throw new IllegalStateException("the result is not a primitive array");
         }
         return ArrayHandle.wrap(value);
+    }
+
+    @Override
+    public GpuProfile profile() {
+        DeviceEngine engine = engine();
+        deadline().require(completion);
+        if (engine == null || !engine.options.profiling()) {
+            throw new IllegalStateException("profiling is off; switch it on in the executor's builder");
+        }
+        return requireNonNullElse(completion.profile, new GpuProfile(List.of()));
     }
 
     /** Hands over the outcome on a callback thread, or at once if it is a failure already. */

@@ -1,6 +1,7 @@
 package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
+import dev.cortado.internal.Flight;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,25 @@ final class Allocation {
     /** Returns null once the array is unreachable. */
     @Nullable DeviceArray array() {
         return array.get();
+    }
+
+    /** Waits. */
+    void upload(Object from) {
+        Flight.transfer(true, bytes, () -> {
+            Native.bufferUpload(engine.context, handle, from);
+            return true;
+        });
+    }
+
+    /** Returns false if that would wait and may not. */
+    boolean download(Object into, boolean mayWait) {
+        return Flight.transfer(false, bytes, () -> {
+            if (!mayWait) {
+                return Native.bufferTryDownload(engine.context, handle, into);
+            }
+            Native.bufferDownload(engine.context, handle, into);
+            return true;
+        });
     }
 
     void free() {

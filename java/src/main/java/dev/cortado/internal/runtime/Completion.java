@@ -2,6 +2,7 @@ package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
+import dev.cortado.GpuProfile;
 import dev.cortado.internal.Failures;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -25,6 +26,9 @@ final class Completion {
     private static final long LONGEST_SLEEP_NANOS = 1_000_000;
     private static final boolean CORES_TO_SPARE = Runtime.getRuntime().availableProcessors() > 2;
     private static final MethodHandle IS_VIRTUAL = findIsVirtual();
+
+    /** Set before the end, if the executor is profiling and the work went on a stream. */
+    @Nullable GpuProfile profile;
 
     private volatile boolean done;
     private volatile @Nullable GpuException failure;

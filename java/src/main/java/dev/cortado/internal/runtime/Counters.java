@@ -3,6 +3,8 @@ package dev.cortado.internal.runtime;
 /** What {@code GpuStats} shows. */
 public record Counters(
         long kernelLaunches,
+        long libraryCalls,
+        long graphLaunches,
         long compilations,
         long bytesToDevice,
         long bytesToHost,

@@ -7,6 +7,7 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
+import dev.cortado.GpuProfile;
 import dev.cortado.internal.Failures;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -111,6 +112,12 @@ final class DeferredFuture<T> extends AbstractFuture<T> {
     public <R> GpuFuture<R> thenApplyGpu(GpuFunction<? super T, ? extends R> function) {
         requireNonNull(function, "function");
         return after(this, submitted, true, () -> requireNonNull(delegate).thenApplyGpu(function));
+    }
+
+    @Override
+    public GpuProfile profile() {
+        deadline().require(submitted);
+        return requireNonNull(delegate).profile();
     }
 
     @Override

@@ -218,7 +218,7 @@ final class DeviceArray implements Resident {
             try {
                 Object snapshot = host;
                 if (withContents && snapshot != null) {
-                    Native.bufferUpload(user.engine.context, fresh.handle, snapshot);
+                    fresh.upload(snapshot);
                 } else if (withContents) {
                     Native.bufferZero(user.engine.context, fresh.handle);
                 }
@@ -247,9 +247,7 @@ final class DeviceArray implements Resident {
         // In this order, since another reader may be moving the contents to the device.
         Object snapshot = host;
         Allocation buffer = allocation;
-        if (buffer != null && mayWait) {
-            Native.bufferDownload(buffer.engine.context, buffer.handle, target);
-        } else if (buffer != null && !Native.bufferTryDownload(buffer.engine.context, buffer.handle, target)) {
+        if (buffer != null && !buffer.download(target, mayWait)) {
             return null;
         } else if (buffer == null && (snapshot != null || into != null)) {
             System.arraycopy(snapshot == null ? elements().newArray(length) : snapshot, 0, target, 0, length);
@@ -273,7 +271,7 @@ final class DeviceArray implements Resident {
 
     /** Replaces the contents with those of {@code from} on the device, where the array is. */
     void upload(Allocation buffer, Object from) {
-        Native.bufferUpload(buffer.engine.context, buffer.handle, from);
+        buffer.upload(from);
         written(null);
     }
 

@@ -49,7 +49,8 @@ final class DeviceEngine implements Engine {
     }
 
     static DeviceEngine open(int ordinal, Options options) {
-        long context = Native.newContext(ordinal, options.memoryLimit());
+        String libraryPath = System.getProperty("cortado.cuda.path");
+        long context = Native.newContext(ordinal, options.memoryLimit(), options.profiling(), libraryPath);
         try {
             return new DeviceEngine(ordinal, context, options);
         } catch (RuntimeException e) {
@@ -85,7 +86,8 @@ final class DeviceEngine implements Engine {
     @Override
     public synchronized Counters counters() {
         long[] stats = finalStats == null ? Native.contextStats(context) : finalStats;
-        return new Counters(stats[0], compilations.sum(), stats[1], stats[2], stats[3], fallback.count());
+        return new Counters(
+                stats[0], stats[4], stats[5], compilations.sum(), stats[1], stats[2], stats[3], fallback.count());
     }
 
     boolean isClosed() {

@@ -9,6 +9,8 @@ import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.Refusal;
 import java.nio.ByteBuffer;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -20,6 +22,7 @@ final class DeviceStream implements Route {
 
     final DeviceEngine engine;
     final long handle;
+    final Set<GraphHandle> graphs = ConcurrentHashMap.newKeySet();
 
     private final Turns turns = new Turns();
     private final Queue<StreamWork> unsettled = new ConcurrentLinkedQueue<>();
@@ -69,6 +72,11 @@ final class DeviceStream implements Route {
         work.schedule();
         work.throwIfRefusedAtOnce();
         return new WorkFuture<>(work);
+    }
+
+    @Override
+    public Replayer capture(Source source) {
+        return DeviceGraph.capture(this, source);
     }
 
     @Override
@@ -209,6 +217,7 @@ final class DeviceStream implements Route {
         CompletionDaemon.forget(this);
         Daemons.WORKERS.execute(() -> {
             try {
+                graphs.forEach(GraphHandle::free);
                 Native.streamClose(handle);
             } finally {
                 engine.streams.remove(this);

@@ -21,9 +21,10 @@ final class Native {
     /** Returns the bytes of memory, then the compute capability's major and minor. */
     static native long[] deviceProperties(int ordinal);
 
-    static native long newContext(int ordinal, long memoryLimit);
+    /** {@code libraryPath} lists the only directories in which to seek NVIDIA's libraries. */
+    static native long newContext(int ordinal, long memoryLimit, boolean profiling, @Nullable String libraryPath);
 
-    /** Returns the launches, the bytes to the device, the bytes to the host and the bytes in use. */
+    /** Returns the launches, the bytes to the device, to the host and in use, the library calls and the replays. */
     static native long[] contextStats(long context);
 
     /** Keeps unfinished jobs from writing back to heap arrays. */
@@ -62,6 +63,18 @@ final class Native {
 
     /** Returns the site and two details of the fault that ended a complete ticket, or null if it ran clean. */
     static native long @Nullable [] futureGetResult(long stream, long ticket);
+
+    /** Returns a line for each step of a complete ticket's work: its kind, bytes, nanoseconds and name. */
+    static native String futureProfile(long stream, long ticket);
+
+    static native long newGraph(long stream);
+
+    /** As {@link #submitWithArgs}: brings a graph up to date with the frame, and launches it if asked to. */
+    static native long[] graphReplay(
+            long graph, boolean launches, long program, long[] frame, Object @Nullable [] heap, boolean mayWait);
+
+    /** Waits. */
+    static native void graphClose(long graph);
 
     /** Waits. */
     static native long newBuffer(long context, long bytes);

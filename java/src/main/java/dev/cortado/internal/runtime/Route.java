@@ -9,6 +9,9 @@ public interface Route {
     /** Submits work, or throws its refusal. */
     <T> GpuFuture<T> submit(Source source);
 
+    /** Records work as a graph, or throws its refusal. */
+    Replayer capture(Source source);
+
     /** Copies between page-locked memory and all of an array. */
     GpuFuture<Void> copy(ByteBuffer host, GpuArray<?> array, boolean toDevice);
 

@@ -82,6 +82,9 @@ abstract class StreamWork extends Task {
     void settle(@Nullable GpuException streamFailure) {
         GpuException failure = streamFailure;
         try {
+            if (failure == null && stream.engine.options.profiling()) {
+                completion.profile = Profiles.take(this);
+            }
             failure = failure == null ? verdict() : failure;
         } catch (RuntimeException | Error e) {
             failure = Failures.from(e);

@@ -24,6 +24,11 @@ final class Submission extends StreamWork {
     /** For each array parameter: null, a heap array, a {@link PackedArray} or a {@link DeviceArray}. */
     private final @Nullable Object[] arrays;
 
+    /** The graph that runs the work, if one does, and whether to launch it or only to record it. */
+    private final @Nullable GraphHandle graph;
+
+    private final boolean launches;
+
     // What only issuing needs is dropped afterwards, so that a future keeps no earlier stage's results alive.
     private @Nullable Source source;
     private @Nullable Submission previous;
@@ -36,18 +41,24 @@ final class Submission extends StreamWork {
 
     /** {@code previous} is the stage whose result {@code call} takes, if there is one. */
     Submission(DeviceStream stream, Call call, Source source, @Nullable Submission previous) {
-        super(stream);
-        this.call = call;
-        this.source = source;
+        this(stream, call, source, null, true);
         this.previous = previous;
-        results = new Results(this);
-        arrays = call.arrays().clone();
         if (previous != null) {
             resolveResults(previous);
         }
         if (call.compiledNow()) {
             stream.engine.compilations.increment();
         }
+    }
+
+    Submission(DeviceStream stream, Call call, Source source, @Nullable GraphHandle graph, boolean launches) {
+        super(stream);
+        this.call = call;
+        this.source = source;
+        this.graph = graph;
+        this.launches = launches;
+        results = new Results(this);
+        arrays = call.arrays().clone();
     }
 
     static GpuException rejection(Refusal refusal) {
@@ -79,6 +90,9 @@ final class Submission extends StreamWork {
     @Override
     void takeTurns() {
         stream.requireOpen();
+        if (graph != null) {
+            graph.requireOpen();
+        }
         for (Object argument : arrays) {
             if (argument instanceof DeviceArray array) {
                 array.requireUsableOn(stream);
@@ -202,6 +216,10 @@ final class Submission extends StreamWork {
         Frame words = new Frame(scalars, arrays);
         frame = words;
         long program = call.program().handle();
+        if (graph != null) {
+            long id = graph.id;
+            return callNative(() -> Native.graphReplay(id, launches, program, words.words, words.heap(), mayWait));
+        }
         return callNative(() -> Native.submitWithArgs(stream.handle, program, words.words, words.heap(), mayWait));
     }
 
@@ -220,7 +238,10 @@ final class Submission extends StreamWork {
         try {
             return new Reply(entry.get(), arrays.length);
         } catch (RuntimeException | Error e) {
-            taint(call.program()::mayWrite);
+            // A graph is refused before any of it runs.
+            if (graph == null || !(e instanceof GpuException failure && failure.getKind() == Kind.REJECTED)) {
+                taint(call.program()::mayWrite);
+            }
             throw e;
         }
     }
@@ -271,6 +292,9 @@ final class Submission extends StreamWork {
         boolean intact = IntStream.range(0, arrays.length)
                 .noneMatch(parameter -> last.wrote(parameter) && isOnDevice(arrays[parameter]));
         if (intact && stream.engine.fallback.isEnabled()) {
+            if (!launches) {
+                return Native.streamMark(stream.handle);
+            }
             return mayWait ? runOnJvm(rejected) : NOT_ISSUED;
         }
         taint(last::wrote);
@@ -313,7 +337,7 @@ final class Submission extends StreamWork {
 
     /** Makes the chosen arrays on the device report this work's failure until they are overwritten. */
     private void taint(IntPredicate chosen) {
-        for (int parameter = 0; parameter < arrays.length; parameter++) {
+        for (int parameter = 0; launches && parameter < arrays.length; parameter++) {
             if (chosen.test(parameter) && arrays[parameter] instanceof DeviceArray array
                     && (array.isOwned() || isOnDevice(array))) {
                 array.written(completion);

@@ -16,7 +16,7 @@ class NativeTest {
     @BeforeEach
     void open() {
         NativeLibrary.load();
-        context = Native.newContext(Devices.SIMULATOR, 1 << 20);
+        context = Native.newContext(Devices.SIMULATOR, 1 << 20, false, null);
     }
 
     @AfterEach

@@ -1,0 +1,35 @@
+package dev.cortado.internal;
+
+import dev.cortado.GpuProfile;
+import dev.cortado.internal.compile.Call;
+import java.util.function.Supplier;
+import jdk.jfr.FlightRecorder;
+import org.jspecify.annotations.Nullable;
+
+/** Tells JDK Flight Recorder what happens. Until someone has started it, no event class is even loaded. */
+public final class Flight {
+    private static final boolean PRESENT = ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+
+    private Flight() {}
+
+    /** Runs the compiler. */
+    public static Call compilation(Supplier<Call> compiler) {
+        return isOn() ? FlightEvents.compilation(compiler) : compiler.get();
+    }
+
+    /** Runs a copy that belongs to no submission, and returns whether it was made. */
+    public static boolean transfer(boolean toDevice, long bytes, Supplier<Boolean> copy) {
+        return isOn() ? FlightEvents.transfer(toDevice, bytes, copy) : copy.get();
+    }
+
+    /** Reports each step of work that has run. */
+    public static void profile(@Nullable String work, GpuProfile profile) {
+        if (isOn()) {
+            profile.steps().forEach(step -> FlightEvents.step(work, step));
+        }
+    }
+
+    private static boolean isOn() {
+        return PRESENT && FlightRecorder.isInitialized();
+    }
+}

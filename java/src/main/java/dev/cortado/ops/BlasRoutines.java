@@ -1,0 +1,157 @@
+package dev.cortado.ops;
+
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.IntToDoubleFunction;
+
+/** What each call of cuBLAS and cuBLASLt computes; see {@link Routines}. */
+final class BlasRoutines {
+    private BlasRoutines() {}
+
+    /** The sizes and layout of one matrix product. */
+    private record Product(boolean transposeA, boolean transposeB, int m, int n, int k) {
+        /** Element {@code at} of C, before scaling. */
+        double element(int at, IntToDoubleFunction a, IntToDoubleFunction b) {
+            int row = at / n;
+            int column = at % n;
+            double sum = 0;
+            for (int i = 0; i < k; i++) {
+                sum += a.applyAsDouble(transposeA ? i * m + row : row * k + i)
+                        * b.applyAsDouble(transposeB ? column * k + i : i * n + column);
+            }
+            return sum;
+        }
+
+        void into(Vector c, int start, double alpha, double beta, IntToDoubleFunction a, IntToDoubleFunction b) {
+            for (int at = 0; at < m * n; at++) {
+                c.blend(start + at, alpha == 0 ? 0 : alpha * element(at, a, b), beta);
+            }
+        }
+
+        void batched(int[] strides, int batch, double alpha, double beta, Vector a, Vector b, Vector c) {
+            for (int matrix = 0; matrix < batch; matrix++) {
+                int startA = matrix * strides[0];
+                int startB = matrix * strides[1];
+                into(c, matrix * strides[2], alpha, beta, i -> a.get(startA + i), i -> b.get(startB + i));
+            }
+        }
+
+        void biased(float[] a, float[] b, float[] bias, float[] c, DoubleUnaryOperator activation) {
+            for (int at = 0; at < m * n; at++) {
+                c[at] = (float) activation.applyAsDouble(element(at, i -> a[i], i -> b[i]) + bias[at % n]);
+            }
+        }
+    }
+
+    static void gemm(boolean transposeA, boolean transposeB, int m, int n, int k, int strideA, int strideB,
+            int strideC, int batch, float alpha, float beta, float[] a, float[] b, float[] c) {
+        int[] strides = {strideA, strideB, strideC};
+        new Product(transposeA, transposeB, m, n, k)
+                .batched(strides, batch, alpha, beta, Vector.of(a), Vector.of(b), Vector.of(c));
+    }
+
+    static void gemm(boolean transposeA, boolean transposeB, int m, int n, int k, int strideA, int strideB,
+            int strideC, int batch, double alpha, double beta, double[] a, double[] b, double[] c) {
+        int[] strides = {strideA, strideB, strideC};
+        new Product(transposeA, transposeB, m, n, k)
+                .batched(strides, batch, alpha, beta, Vector.of(a), Vector.of(b), Vector.of(c));
+    }
+
+    static void gemmTf32(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
+            float[] a, float[] b, float[] c) {
+        new Product(transposeA, transposeB, m, n, k)
+                .into(Vector.of(c), 0, alpha, beta, i -> a[i], i -> b[i]);
+    }
+
+    static void gemmHalf(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
+            short[] a, short[] b, float[] c) {
+        new Product(transposeA, transposeB, m, n, k)
+                .into(Vector.of(c), 0, alpha, beta, i -> Floats.fromHalf(a[i]), i -> Floats.fromHalf(b[i]));
+    }
+
+    static void gemmBFloat16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
+            short[] a, short[] b, float[] c) {
+        new Product(transposeA, transposeB, m, n, k)
+                .into(Vector.of(c), 0, alpha, beta, i -> Floats.fromBFloat16(a[i]), i -> Floats.fromBFloat16(b[i]));
+    }
+
+    static void gemmE4M3(int m, int n, int k, float alpha, float beta, byte[] a, byte[] b, float[] c) {
+        new Product(false, true, m, n, k)
+                .into(Vector.of(c), 0, alpha, beta, i -> Floats.fromE4M3(a[i]), i -> Floats.fromE4M3(b[i]));
+    }
+
+    static void gemmBias(boolean transposeA, boolean transposeB, int m, int n, int k, float[] a, float[] b,
+            float[] bias, float[] c) {
+        new Product(transposeA, transposeB, m, n, k).biased(a, b, bias, c, x -> x);
+    }
+
+    static void gemmBiasRelu(boolean transposeA, boolean transposeB, int m, int n, int k, float[] a, float[] b,
+            float[] bias, float[] c) {
+        new Product(transposeA, transposeB, m, n, k).biased(a, b, bias, c, x -> Math.max(x, 0));
+    }
+
+    static void gemmBiasGelu(boolean transposeA, boolean transposeB, int m, int n, int k, float[] a, float[] b,
+            float[] bias, float[] c) {
+        new Product(transposeA, transposeB, m, n, k).biased(a, b, bias, c, BlasRoutines::gelu);
+    }
+
+    static void gemv(boolean transpose, int m, int n, float alpha, float beta, float[] a, float[] x, float[] y) {
+        timesColumn(transpose, m, n).into(Vector.of(y), 0, alpha, beta, i -> a[i], i -> x[i]);
+    }
+
+    static void gemv(boolean transpose, int m, int n, double alpha, double beta, double[] a, double[] x, double[] y) {
+        timesColumn(transpose, m, n).into(Vector.of(y), 0, alpha, beta, i -> a[i], i -> x[i]);
+    }
+
+    static void axpy(int n, float alpha, float[] x, float[] y) {
+        for (int i = 0; i < n && alpha != 0; i++) {
+            y[i] += alpha * x[i];
+        }
+    }
+
+    static void axpy(int n, double alpha, double[] x, double[] y) {
+        for (int i = 0; i < n && alpha != 0; i++) {
+            y[i] += alpha * x[i];
+        }
+    }
+
+    static void dot(int n, float[] x, float[] y, float[] result) {
+        timesColumn(false, 1, n).into(Vector.of(result), 0, 1, 0, i -> x[i], i -> y[i]);
+    }
+
+    static void dot(int n, double[] x, double[] y, double[] result) {
+        timesColumn(false, 1, n).into(Vector.of(result), 0, 1, 0, i -> x[i], i -> y[i]);
+    }
+
+    static void nrm2(int n, float[] x, float[] result) {
+        Vector.of(result).set(0, norm(n, Vector.of(x)));
+    }
+
+    static void nrm2(int n, double[] x, double[] result) {
+        Vector.of(result).set(0, norm(n, Vector.of(x)));
+    }
+
+    private static Product timesColumn(boolean transpose, int m, int n) {
+        return new Product(transpose, false, transpose ? n : m, 1, transpose ? m : n);
+    }
+
+    /** Scaled by the largest element, so that no square overflows or vanishes. */
+    private static double norm(int n, Vector x) {
+        double largest = 0;
+        for (int i = 0; i < n; i++) {
+            largest = Math.max(largest, Math.abs(x.get(i)));
+        }
+        if (largest == 0 || !Double.isFinite(largest)) {
+            return largest;
+        }
+        double sum = 0;
+        for (int i = 0; i < n; i++) {
+            double scaled = x.get(i) / largest;
+            sum += scaled * scaled;
+        }
+        return largest * Math.sqrt(sum);
+    }
+
+    private static double gelu(double x) {
+        return x / 2 * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x * x * x)));
+    }
+}

@@ -1,0 +1,205 @@
+//! A CUDA graph, brought up to date in the cheapest way that the driver allows: by setting the arguments of the kernels
+//! that changed, else by updating it from a new capture, else by instantiating that capture.
+
+use std::{mem, ptr};
+
+use cortado_runtime::{Error, Executable, Operation, Queue, Result};
+use cudarc::driver::sys::{self, CUresult};
+use parking_lot::RwLock;
+
+use crate::card::PrimaryContext;
+use crate::error::check;
+use crate::module::Module;
+use crate::queue::{CudaQueue, pointers_to};
+
+/// Destroying a library's handle synchronises the whole context, which invalidates every capture in progress.
+static CAPTURES: RwLock<()> = RwLock::new(());
+
+/// Other code in the process can synchronise the context too.
+const ATTEMPTS: usize = 3;
+
+pub(crate) fn excluding_captures(action: impl FnOnce()) {
+    let _alone = CAPTURES.write();
+    action();
+}
+
+/// A captured graph, with each operation's last node.
+struct Template {
+    context: PrimaryContext,
+    graph: usize,
+    nodes: Vec<usize>,
+}
+
+struct Instance {
+    executable: usize,
+    /// The driver knows an executable's nodes by those of the graph that it was made from.
+    template: Template,
+}
+
+pub(crate) struct CudaGraph {
+    /// A stream of its own, so that a capture never sees, or holds up, another thread's work.
+    capturing: CudaQueue,
+    context: PrimaryContext,
+    instance: Option<Instance>,
+    operations: Vec<Operation>,
+    /// Whether an update from another capture has left the template's nodes out of step with the operations.
+    is_renumbered: bool,
+}
+
+impl CudaGraph {
+    pub fn new(context: PrimaryContext, capturing: CudaQueue) -> CudaGraph {
+        CudaGraph { capturing, context, instance: None, operations: Vec::new(), is_renumbered: false }
+    }
+
+    /// # Safety
+    /// As for [`Executable::update`].
+    unsafe fn capture(&self, operations: &[Operation]) -> Result<Template> {
+        let _shared = CAPTURES.read();
+        let stream = self.capturing.handle() as sys::CUstream;
+        let mut attempt = 1;
+        loop {
+            self.context.bind()?;
+            // Relaxed, since a library may set itself up at its first call, and that must happen at once.
+            let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+            let mut graph = ptr::null_mut();
+            // SAFETY: the stream is this graph's own, and the caller answers for the operations.
+            let (nodes, ended) = unsafe {
+                check("cuStreamBeginCapture", sys::cuStreamBeginCapture_v2(stream, mode))?;
+                let issue = |operation: &Operation| operation.issue(&self.capturing).and_then(|()| last_node(stream));
+                (operations.iter().map(issue).collect::<Result<_>>(), sys::cuStreamEndCapture(stream, &mut graph))
+            };
+            let mut template = Template { context: self.context, graph: graph as usize, nodes: Vec::new() };
+            if ended != CUresult::CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || attempt == ATTEMPTS {
+                template.nodes = nodes?;
+                return check("cuStreamEndCapture", ended).map(|()| template);
+            }
+            attempt += 1;
+        }
+    }
+
+    fn changes<'a>(
+        &'a self,
+        operations: &'a [Operation],
+    ) -> impl Iterator<Item = (usize, &'a Operation, &'a Operation)> {
+        let pairs = self.operations.iter().zip(operations).enumerate();
+        pairs.filter(|(_, (old, new))| old != new).map(|(position, (old, new))| (position, old, new))
+    }
+}
+
+fn last_node(stream: sys::CUstream) -> Result<usize> {
+    let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+    let (mut id, mut graph, mut nodes, mut count) = (0, ptr::null_mut(), ptr::null(), 0);
+    // SAFETY: the pointers are to locals, and the driver's list stays valid until the next call on the stream.
+    unsafe {
+        let outcome = sys::cuStreamGetCaptureInfo_v2(stream, &mut status, &mut id, &mut graph, &mut nodes, &mut count);
+        check("cuStreamGetCaptureInfo", outcome).map(|()| if count > 0 { *nodes as usize } else { 0 })
+    }
+}
+
+impl Instance {
+    fn new(template: Template) -> Result<Instance> {
+        let mut executable = ptr::null_mut();
+        // SAFETY: the graph is alive, and the pointer is to a local.
+        let status = unsafe { sys::cuGraphInstantiateWithFlags(&mut executable, template.graph as sys::CUgraph, 0) };
+        check("cuGraphInstantiate", status).map(|()| Instance { executable: executable as usize, template })
+    }
+
+    fn handle(&self) -> sys::CUgraphExec {
+        self.executable as sys::CUgraphExec
+    }
+
+    fn accepts(&self, template: &Template) -> bool {
+        // SAFETY: both are alive, and zero is a valid value of each field of the report.
+        let status =
+            unsafe { sys::cuGraphExecUpdate_v2(self.handle(), template.graph as sys::CUgraph, &mut mem::zeroed()) };
+        status == CUresult::CUDA_SUCCESS
+    }
+
+    /// # Safety
+    /// The operation at `position` was a launch of the same kernel.
+    unsafe fn set_launch(&self, position: usize, launch: &Operation) -> Result<()> {
+        let Operation::Launch { kernel, shape, shared_bytes, args } = launch else {
+            return Err(Error::Internal("only a launch can be changed in place".into()));
+        };
+        let mut pointers = pointers_to(args);
+        let parameters = sys::CUDA_KERNEL_NODE_PARAMS {
+            func: Module::of(&*kernel.0)?.function(*shared_bytes)?,
+            gridDimX: shape.grid[0],
+            gridDimY: shape.grid[1],
+            gridDimZ: shape.grid[2],
+            blockDimX: shape.block[0],
+            blockDimY: shape.block[1],
+            blockDimZ: shape.block[2],
+            sharedMemBytes: *shared_bytes,
+            kernelParams: pointers.as_mut_ptr(),
+            extra: ptr::null_mut(),
+            kern: ptr::null_mut(),
+            ctx: ptr::null_mut(),
+        };
+        let node = self.template.nodes[position] as sys::CUgraphNode;
+        // SAFETY: the caller's promise; the driver copies the arguments before it returns.
+        let status = unsafe { sys::cuGraphExecKernelNodeSetParams_v2(self.handle(), node, &parameters) };
+        check("cuGraphExecKernelNodeSetParams", status)
+    }
+}
+
+impl Executable for CudaGraph {
+    fn operations(&self) -> &[Operation] {
+        &self.operations
+    }
+
+    fn is_quick_to_update(&self, operations: &[Operation]) -> bool {
+        let same_kernel = |(_, old, new): (_, &Operation, &Operation)| matches!((old, new), (Operation::Launch { kernel: a, .. }, Operation::Launch { kernel: b, .. }) if a == b);
+        let same_nodes = self.instance.is_some() && !self.is_renumbered && operations.len() == self.operations.len();
+        same_nodes && self.changes(operations).all(same_kernel)
+    }
+
+    unsafe fn update(&mut self, operations: Vec<Operation>) -> Result<()> {
+        self.context.bind()?;
+        if let Some(instance) = self.instance.as_ref().filter(|_| self.is_quick_to_update(&operations)) {
+            for (position, _, new) in self.changes(&operations) {
+                // SAFETY: only launches of the same kernels differ.
+                unsafe { instance.set_launch(position, new)? };
+            }
+        } else {
+            // SAFETY: the caller's promise.
+            let template = unsafe { self.capture(&operations)? };
+            if self.instance.as_ref().is_some_and(|instance| instance.accepts(&template)) {
+                let same_kinds = self.changes(&operations).all(|(_, old, new)| is_same_step(old, new));
+                self.is_renumbered |= !same_kinds || operations.len() != self.operations.len();
+            } else {
+                (self.instance, self.is_renumbered) = (Some(Instance::new(template)?), false);
+            }
+        }
+        self.operations = operations;
+        Ok(())
+    }
+
+    unsafe fn launch(&self, queue: &dyn Queue) -> Result<()> {
+        let instance = self.instance.as_ref().ok_or_else(|| Error::Misuse("the graph is empty".into()))?;
+        self.context.bind()?;
+        // SAFETY: the caller's promise.
+        check("cuGraphLaunch", unsafe { sys::cuGraphLaunch(instance.handle(), queue.handle() as sys::CUstream) })
+    }
+}
+
+/// Whether two operations are sure to make the same number of nodes.
+fn is_same_step(old: &Operation, new: &Operation) -> bool {
+    mem::discriminant(old) == mem::discriminant(new) && !matches!(old, Operation::Call { .. })
+}
+
+impl Drop for Template {
+    fn drop(&mut self) {
+        if self.graph != 0 {
+            // SAFETY: an executable does not depend on the graph that it was made or updated from.
+            self.context.release(|| unsafe { sys::cuGraphDestroy(self.graph as sys::CUgraph) });
+        }
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: the driver keeps a destroyed executable until its launches have run.
+        self.template.context.release(|| unsafe { sys::cuGraphExecDestroy(self.handle()) });
+    }
+}

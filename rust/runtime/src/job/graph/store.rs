@@ -1,0 +1,122 @@
+//! The memory and events that a graph owns. A recording with the same needs as the one before is given the same
+//! things in the same order, so that its operations come out equal.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::job::{Step, Turn};
+use crate::{Address, Buffer, Event, PinnedMemory, Stream};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Claim {
+    /// The recording in progress has not asked for it.
+    Unwanted,
+    Held,
+    /// Later operations of the same recording may have it.
+    Returned,
+}
+
+pub(super) struct Store {
+    stream: Arc<Stream>,
+    buffers: Vec<(Claim, Arc<Buffer>)>,
+    pinned: Vec<(Claim, usize, Box<dyn PinnedMemory>)>,
+    timers: Vec<Arc<dyn Event>>,
+    timers_held: usize,
+    /// Whether anything was freed since [`Store::end`] last said so.
+    shrank: bool,
+    /// The ticket of the last launch, or `None` if that ended without one.
+    last_ticket: Option<u64>,
+}
+
+impl Store {
+    pub fn new(stream: Arc<Stream>) -> Store {
+        let (buffers, pinned, timers) = Default::default();
+        Store { stream, buffers, pinned, timers, timers_held: 0, shrank: false, last_ticket: Some(0) }
+    }
+
+    pub fn note_launch(&mut self, ticket: Option<u64>) {
+        self.last_ticket = ticket;
+    }
+
+    pub fn wait_until_idle(&self, turn: &Turn) -> Step {
+        let timeline = &self.stream.timeline;
+        match self.last_ticket {
+            Some(ticket) if timeline.wait(ticket, Duration::ZERO)? => Ok(()),
+            Some(ticket) => turn.may_wait().and_then(|()| Ok(timeline.finish(ticket)?)),
+            None => turn.may_wait().and_then(|()| Ok(timeline.drain()?)),
+        }
+    }
+
+    /// Waits for the last launch. A lost device has nothing left to wait for.
+    pub fn finish(&self) {
+        let timeline = &self.stream.timeline;
+        let _lost = self.last_ticket.map_or_else(|| timeline.drain(), |ticket| timeline.finish(ticket));
+    }
+
+    pub fn begin(&mut self) {
+        self.buffers.iter_mut().for_each(|(claim, _)| *claim = Claim::Unwanted);
+        self.pinned.iter_mut().for_each(|(claim, ..)| *claim = Claim::Unwanted);
+        self.timers_held = 0;
+    }
+
+    /// Frees what the recording did not want. Returns whether earlier operations may name memory that is gone.
+    pub fn end(&mut self, turn: &Turn) -> Step<bool> {
+        self.free_unwanted_buffers(turn)?;
+        if self.pinned.iter().any(|(claim, ..)| *claim == Claim::Unwanted) {
+            turn.may_wait()?;
+            self.wait_until_idle(turn)?;
+            self.pinned.retain(|(claim, ..)| *claim != Claim::Unwanted);
+            self.shrank = true;
+        }
+        Ok(std::mem::take(&mut self.shrank))
+    }
+
+    pub fn buffer(&mut self, bytes: u64, turn: &Turn) -> Step<Address> {
+        let fits = |(claim, buffer): &&mut (Claim, Arc<Buffer>)| *claim != Claim::Held && buffer.bytes() == bytes;
+        if let Some((claim, buffer)) = self.buffers.iter_mut().find(fits) {
+            *claim = Claim::Held;
+            return Ok(buffer.address());
+        }
+        turn.may_wait()?;
+        // A shape has changed, and the graph must not need room for both.
+        self.free_unwanted_buffers(turn)?;
+        let buffer = self.stream.context.allocate(bytes)?;
+        let address = buffer.address();
+        self.buffers.push((Claim::Held, buffer));
+        Ok(address)
+    }
+
+    pub fn give_back(&mut self, address: Address) {
+        if let Some((claim, _)) = self.buffers.iter_mut().find(|(_, buffer)| buffer.address() == address) {
+            *claim = Claim::Returned;
+        }
+    }
+
+    pub fn pinned(&mut self, bytes: usize, turn: &Turn) -> Step<Address> {
+        let known = self.pinned.iter().position(|&(claim, size, _)| claim != Claim::Held && size == bytes);
+        if known.is_none() {
+            turn.may_wait()?;
+            self.pinned.push((Claim::Held, bytes, self.stream.context.device.allocate_pinned(bytes)?));
+        }
+        let at = known.unwrap_or(self.pinned.len() - 1);
+        self.pinned[at].0 = Claim::Held;
+        Ok(self.pinned[at].2.start() as Address)
+    }
+
+    pub fn timer(&mut self) -> Step<Arc<dyn Event>> {
+        if self.timers_held == self.timers.len() {
+            self.timers.push(self.stream.context.device.new_timer()?);
+        }
+        self.timers_held += 1;
+        Ok(self.timers[self.timers_held - 1].clone())
+    }
+
+    fn free_unwanted_buffers(&mut self, turn: &Turn) -> Step {
+        if self.buffers.iter().any(|(claim, _)| *claim == Claim::Unwanted) {
+            self.wait_until_idle(turn)?;
+            self.buffers.retain(|(claim, _)| *claim != Claim::Unwanted);
+            self.shrank = true;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! What a graph is made of: operations with every address and value filled in.
+
+use std::sync::Arc;
+
+use cortado_ir::LaunchShape;
+
+use crate::{Address, Direction, Event, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result};
+
+/// Equal only to itself.
+pub struct Shared<T: ?Sized>(pub Arc<T>);
+
+impl<T: ?Sized> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+#[derive(PartialEq)]
+pub enum Operation {
+    Zero { address: Address, bytes: u64 },
+    Copy { direction: Direction, to: Address, from: Address, bytes: u64 },
+    Launch { kernel: Shared<dyn LoadedKernel>, shape: LaunchShape, shared_bytes: u32, args: Vec<u64> },
+    Call { plan: Shared<dyn LibraryPlan>, call: Box<LibraryCall> },
+    Record(Shared<dyn Event>),
+}
+
+impl Operation {
+    /// # Safety
+    /// As for the method of [`Queue`] that it stands for.
+    pub unsafe fn issue(&self, queue: &dyn Queue) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match *self {
+                Operation::Zero { address, bytes } => queue.zero(address, bytes),
+                Operation::Copy { direction, to, from, bytes } => queue.copy(direction, to, from, bytes),
+                Operation::Launch { ref kernel, shape, shared_bytes, ref args } => {
+                    queue.launch(&*kernel.0, shape, shared_bytes, args)
+                }
+                Operation::Call { ref plan, ref call } => queue.call(&*plan.0, call),
+                Operation::Record(ref event) => queue.record(&*event.0),
+            }
+        }
+    }
+}
+
+/// A sequence of operations that the device takes as one. Launches that are in flight outlive any change to it.
+pub trait Executable: Send {
+    fn operations(&self) -> &[Operation];
+
+    /// Whether [`Executable::update`] to these would be about as quick as launching them.
+    fn is_quick_to_update(&self, operations: &[Operation]) -> bool;
+
+    /// After a failure, the executable is of no further use.
+    ///
+    /// # Safety
+    /// The operations could be issued now.
+    unsafe fn update(&mut self, operations: Vec<Operation>) -> Result<()>;
+
+    /// # Safety
+    /// As for [`Operation::issue`], of each operation.
+    unsafe fn launch(&self, queue: &dyn Queue) -> Result<()>;
+}

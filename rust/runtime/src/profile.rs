@@ -1,0 +1,107 @@
+//! The device's time for each kernel, copy and library call, between two of its own events.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cortado_ir::Routine;
+
+use crate::relay::Relay;
+use crate::{Device, Direction, Event, Result};
+
+/// A long host loop gives back its events this many spans at a time.
+const SPANS_PER_SWEEP: usize = 256;
+
+/// In the order of `GpuProfile.Kind`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ActivityKind {
+    Kernel,
+    LibraryCall,
+    ToDevice,
+    ToHost,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Activity {
+    pub kind: ActivityKind,
+    pub name: String,
+    /// Zero but for a copy.
+    pub bytes: u64,
+}
+
+impl Activity {
+    pub(crate) fn kernel(name: &str) -> Activity {
+        Activity { kind: ActivityKind::Kernel, name: name.to_owned(), bytes: 0 }
+    }
+
+    pub(crate) fn call(routine: Routine) -> Activity {
+        let name = format!("{} {}", routine.library().name(), routine.name());
+        Activity { kind: ActivityKind::LibraryCall, name, bytes: 0 }
+    }
+
+    pub(crate) fn copy(direction: Direction, bytes: u64) -> Activity {
+        let (kind, name) = match direction {
+            Direction::ToHost => (ActivityKind::ToHost, "download"),
+            _ => (ActivityKind::ToDevice, "upload"),
+        };
+        Activity { kind, name: name.to_owned(), bytes }
+    }
+}
+
+pub(crate) type Span = (Activity, [Arc<dyn Event>; 2]);
+
+pub(crate) struct Profile {
+    device: Arc<dyn Device>,
+    measured: Vec<(Activity, Duration)>,
+    pending: Vec<Span>,
+}
+
+impl Profile {
+    pub fn new(device: &Arc<dyn Device>) -> Box<Profile> {
+        Box::new(Profile { device: device.clone(), measured: Vec::new(), pending: Vec::new() })
+    }
+
+    /// Runs `operation`, and times it on `queue` if there is a profile.
+    #[inline]
+    pub fn time<T>(
+        profile: &mut Option<Box<Profile>>,
+        queue: &Relay,
+        activity: impl FnOnce() -> Activity,
+        operation: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let Some(profile) = profile else { return operation() };
+        let timers = [profile.device.new_timer()?, profile.device.new_timer()?];
+        queue.record(&*timers[0])?;
+        let result = operation()?;
+        queue.record(&*timers[1])?;
+        profile.pending.push((activity(), timers));
+        if profile.pending.len() % SPANS_PER_SWEEP == 0 {
+            profile.sweep(Duration::ZERO)?;
+        }
+        Ok(result)
+    }
+
+    /// Reads a span whose events have been reached, and are about to be used again.
+    pub fn read(&mut self, (activity, [start, end]): &Span) -> Result<()> {
+        self.measured.push((activity.clone(), end.since(&**start)?));
+        Ok(())
+    }
+
+    /// For work that has run. A transfer's last event may trail it by a moment.
+    pub fn finish(mut self) -> Result<Vec<(Activity, Duration)>> {
+        self.sweep(Duration::from_secs(1))?;
+        Ok(self.measured)
+    }
+
+    fn sweep(&mut self, patience: Duration) -> Result<()> {
+        let mut spans = std::mem::take(&mut self.pending).into_iter().peekable();
+        while let Some(span) = spans.peek() {
+            if !span.1[1].wait(patience)? {
+                break;
+            }
+            self.read(span)?;
+            spans.next();
+        }
+        self.pending = spans.collect();
+        Ok(())
+    }
+}
