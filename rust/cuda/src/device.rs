@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::{Arc, Weak};
 
-use cortado_ir::Kernel;
+use cortado_ir::{Kernel, SourceMap};
 use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
 use cudarc::driver::sys::{self, CUresult};
 use parking_lot::Mutex;
@@ -62,9 +62,9 @@ impl Device for CudaDevice {
         Ok(Box::new(Pinned { context, start: start as usize }))
     }
 
-    fn load(&self, kernel: &Kernel) -> Result<Arc<dyn LoadedKernel>> {
+    fn load(&self, kernel: &Kernel, source: &SourceMap) -> Result<Arc<dyn LoadedKernel>> {
         self.card.info.require_features(kernel)?;
-        Ok(Arc::new(Module::load(self.pool.context, kernel, self.card.max_shared_bytes)?))
+        Ok(Arc::new(Module::load(self.pool.context, kernel, source, self.card.max_shared_bytes)?))
     }
 
     fn trim(&self) {

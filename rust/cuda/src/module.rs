@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use cortado_ir::{Kernel, Occupancy};
+use cortado_ir::{Kernel, Occupancy, SourceMap};
 use cortado_runtime::{Error, LoadedKernel, Result};
 use cudarc::driver::sys::{self, CUjit_option};
 use parking_lot::Mutex;
@@ -26,9 +26,9 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    pub fn load(context: PrimaryContext, kernel: &Kernel, max_shared_bytes: u32) -> Result<Self> {
+    pub fn load(context: PrimaryContext, kernel: &Kernel, source: &SourceMap, max_shared_bytes: u32) -> Result<Self> {
         let text = |text: String| CString::new(text).map_err(|error| Error::Internal(error.to_string()));
-        let (ptx, name) = (text(cortado_ptx::module(kernel))?, text(kernel.name.clone())?);
+        let (ptx, name) = (text(cortado_ptx::module(kernel, source))?, text(kernel.name.clone())?);
         context.bind()?;
         let mut loaded = Self {
             context,
@@ -75,11 +75,16 @@ impl Module {
 
 fn compile(ptx: &CStr) -> Result<sys::CUmodule> {
     let (mut module, mut log) = (ptr::null_mut(), [0u8; 4096]);
-    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1)];
+    let mut options = [
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        CUjit_option::CU_JIT_GENERATE_LINE_INFO,
+    ];
+    let mut values =
+        [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1), ptr::without_provenance_mut(1)];
     // SAFETY: the text ends in a zero, and the log is as long as the options say.
     let status = unsafe {
-        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())
+        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 3, options.as_mut_ptr(), values.as_mut_ptr())
     };
     let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
     match check("cuModuleLoadDataEx", status) {

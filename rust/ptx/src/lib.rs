@@ -17,6 +17,7 @@ mod control;
 mod division;
 mod float;
 mod grid;
+mod lines;
 mod memory;
 mod narrow;
 mod operand;
@@ -25,7 +26,7 @@ mod space;
 mod thread;
 mod writer;
 
-use cortado_ir::{Geometry, Kernel};
+use cortado_ir::{Geometry, Kernel, SourceMap};
 
 use crate::writer::Writer;
 
@@ -42,16 +43,16 @@ fn header(kernel: &Kernel) -> String {
 }
 
 /// A module whose one entry is named as the kernel is. Equal kernels give equal text, however their values are
-/// numbered, because the driver's disk cache keys on it.
+/// numbered, because the driver's disk cache keys on it. `source` gives the instructions their Java lines.
 ///
 /// # Panics
 /// If the kernel is not valid IR, or holds an operation that belongs to host code.
-pub fn module(kernel: &Kernel) -> String {
-    let mut writer = Writer::new(&kernel.function);
+pub fn module(kernel: &Kernel, source: &SourceMap) -> String {
+    let mut writer = Writer::new(&kernel.function, source);
     let words = writer.load_parameters();
     writer.blocks();
 
-    let mut text = header(kernel) + "\n";
+    let mut text = header(kernel) + &writer.lines.file_directives() + "\n";
     if writer.uses_shared_memory {
         text += &format!(".extern .shared .align 16 .b8 {}[];\n\n", array::SHARED_MEMORY);
     }

@@ -2,10 +2,11 @@
 
 use std::fmt::{Arguments, Display, Write};
 
-use cortado_ir::{BinaryOp, Cfg, Function, Op, Type, Value};
+use cortado_ir::{BinaryOp, Cfg, Function, Op, SourceMap, Type, Value};
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
+use crate::lines::Lines;
 use crate::narrow::Extension;
 use crate::operand::{Class, Operand};
 use crate::space::{self, Space};
@@ -16,6 +17,7 @@ pub(crate) type Parts = SmallVec<[Operand; 4]>;
 pub(crate) struct Writer<'f> {
     pub func: &'f Function,
     pub cfg: Cfg,
+    pub lines: Lines<'f>,
     pub spaces: SecondaryMap<Value, Space>,
     pub uses_shared_memory: bool,
     /// The size in bytes of each private array.
@@ -27,12 +29,13 @@ pub(crate) struct Writer<'f> {
 }
 
 impl<'f> Writer<'f> {
-    pub fn new(func: &'f Function) -> Writer<'f> {
+    pub fn new(func: &'f Function, source: &'f SourceMap) -> Writer<'f> {
         let cfg = Cfg::new(func);
         Writer {
             func,
             spaces: space::infer(func, &cfg),
             cfg,
+            lines: Lines::new(source),
             uses_shared_memory: false,
             private_arrays: Vec::new(),
             parts: SecondaryMap::new(),
@@ -128,6 +131,7 @@ impl<'f> Writer<'f> {
 
     pub fn operation(&mut self, value: Value) {
         let inst = &self.func[value];
+        self.body.extend(self.lines.directive(inst.loc));
         let args = &inst.args[..];
         let on_arrays = args.last().is_some_and(|&arg| self.func.ty(arg).is_array());
         self.parts[value] = match inst.op {

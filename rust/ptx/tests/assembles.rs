@@ -15,7 +15,7 @@ const PARAMS: &str = "xbool:bool, xi32:i32, xi64:i64, xf32:f32, xf64:f64";
 fn assemble(name: &str, params: &str, snippets: impl IntoIterator<Item = String>) -> usize {
     let kernel = |body: &str| Module::parse(&format!("kernel {name}\nb0({params}):\n{body}\nreturn"));
     let valid: Vec<_> = snippets.into_iter().filter(|snippet| kernel(snippet).is_ok()).collect();
-    let ptx = cortado_ptx::module(&kernel(&valid.join("\n")).unwrap().kernels[0]);
+    let ptx = cortado_ptx::module(&kernel(&valid.join("\n")).unwrap().kernels[0], &Default::default());
     assert!(ptx.is_ascii() && ptx.matches(".ftz").count() == ptx.matches(".approx").count());
     let Some(ptxas) = std::env::var_os("PTXAS") else {
         eprintln!("PTXAS is not set: {name} was not assembled");

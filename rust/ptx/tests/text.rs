@@ -3,7 +3,7 @@
 use cortado_ir::Module;
 
 fn ptx(text: &str) -> String {
-    cortado_ptx::module(&Module::parse(&format!("kernel k\n{text}")).unwrap().kernels[0])
+    cortado_ptx::module(&Module::parse(&format!("kernel k\n{text}")).unwrap().kernels[0], &Default::default())
 }
 
 /// Asserts that the kernel holds these instructions in a row.

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cortado_ir::{Kernel, LaunchShape, Occupancy};
+use cortado_ir::{Kernel, LaunchShape, Occupancy, SourceMap};
 
 use crate::{Error, Executable, LibraryCall, LibraryPlan, Result};
 
@@ -51,7 +51,7 @@ pub trait Device: Any + Send + Sync {
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>>;
 
     /// May take many milliseconds, and may wait for running kernels. Any executor on the device can launch the result.
-    fn load(&self, kernel: &Kernel) -> Result<Arc<dyn LoadedKernel>>;
+    fn load(&self, kernel: &Kernel, source: &SourceMap) -> Result<Arc<dyn LoadedKernel>>;
 
     /// Hands the pool's free memory back to the system.
     fn trim(&self);

@@ -24,7 +24,7 @@ pub(crate) fn get(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Option
 }
 
 pub(crate) fn load(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Result<Arc<dyn LoadedKernel>> {
-    let kernel = device.load(&plan.kernels[id.as_u32() as usize])?;
+    let kernel = device.load(&plan.kernels[id.as_u32() as usize], &plan.source)?;
     let mut loaded = LOADED.write();
     let orphans: Vec<_> = loaded.extract_if(|_, (plan, _)| plan.strong_count() == 0).collect();
     let entry = loaded.entry(key(device, plan, id)).or_insert_with(|| (Arc::downgrade(plan), kernel.clone()));

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cortado_ir::{Kernel, Occupancy};
+use cortado_ir::{Kernel, Occupancy, SourceMap};
 use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
 
 use crate::event::SimulatedEvent;
@@ -65,7 +65,7 @@ impl Device for Simulator {
         Ok(Box::new(Block::new(bytes, 4096).ok_or(Error::OutOfHostMemory { requested: bytes })?))
     }
 
-    fn load(&self, kernel: &Kernel) -> Result<Arc<dyn LoadedKernel>> {
+    fn load(&self, kernel: &Kernel, _: &SourceMap) -> Result<Arc<dyn LoadedKernel>> {
         Ok(Arc::new(SimulatedKernel(Arc::new(kernel.clone()))))
     }
 

@@ -124,9 +124,9 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_modules<'loc
 ) -> JByteArray<'local> {
     guard(env, |env| {
         let mut reply = Writer::default();
-        reply.list(&programs::get(program)?.kernels, |out, kernel| {
-            out.text(&kernel.name).text(&cortado_ptx::module(kernel))
-        });
+        let plan = programs::get(program)?;
+        reply
+            .list(&plan.kernels, |out, kernel| out.text(&kernel.name).text(&cortado_ptx::module(kernel, &plan.source)));
         Ok(env.byte_array_from_slice(&reply.0)?)
     })
 }
