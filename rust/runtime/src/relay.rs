@@ -298,6 +298,10 @@ mod tests {
     struct Inert;
 
     impl LoadedKernel for Inert {
+        fn max_shared_bytes(&self) -> u32 {
+            unreachable!()
+        }
+
         fn occupancy(&self) -> Occupancy {
             unreachable!()
         }

@@ -161,6 +161,9 @@ fn check_operands(func: &Function) -> Result<(), Refusal> {
     let is_all = |array: Value, op: Op| origins.of(array).iter().all(|&origin| func[origin].op == op);
     let is_shared = |array: Value| is_all(array, Op::Grid(GridOp::NewShared)) && !origins.of(array).is_empty();
     for inst in instructions(func, &cfg.order).map(|it| &func[it.1]) {
+        if let Op::Library(_) | Op::Survey(_) = inst.op {
+            return Err(refusals::grid::library_call(inst.loc));
+        }
         let Op::Grid(op) = inst.op else { continue };
         let refusal = match (op, &inst.args[..]) {
             (GridOp::Fetch(_), &[array, ..]) if origins.of(array).iter().any(|&it| func[it].op == Op::NewArray) => {

@@ -33,6 +33,10 @@ pub fn source_not_global(loc: Loc) -> Refusal {
     unsupported(loc, "an asynchronous copy's source was allocated inside the grid", "Copy it with a plain loop.")
 }
 
+pub fn library_call(loc: Loc) -> Refusal {
+    unsupported(loc, "a grid's thread calls a library", "Call it before or after the grid.")
+}
+
 pub fn count_not_constant(loc: Loc) -> Refusal {
     let problem = "the bytes of an asynchronous copy, or the groups that a wait leaves, are not a constant";
     unsupported(loc, problem, "Pass a literal or a static final field.")

@@ -199,6 +199,29 @@ class GraphTest extends DeviceTest {
     }
 
     @Test
+    void gridsLoopsAndLibraryCallsShareAGraph() {
+        float[] x = in.floats(64), y = in.floats(64);
+        GpuRunnable work = () -> {
+            for (int round = 0; round < 3; round++) {
+                Grid.of(64).block(64).run(ctx -> {
+                    float[] tile = ctx.allocateFloatLocalArray(64);
+                    tile[ctx.localIdx] = x[ctx.localIdx];
+                    ctx.localBarrier();
+                    x[ctx.localIdx] = tile[63 - ctx.localIdx];
+                });
+                Blas.saxpy(64, 2, x, y);
+                for (int i = 0; i < 64; i++) x[i] += y[i];
+            }
+        };
+        try (GpuGraph graph = stream.capture(work)) {
+            replaysAsOnTheJvm(graph, work, 1e-5);
+        }
+        GridBody calling = ctx -> Blas.saxpy(1, 1, x, y);
+        String message = fails(Kind.REJECTED, () -> gpu.launch(Grid.of(32), calling)).getMessage();
+        assertTrue(message.contains("a grid's thread calls a library"), message);
+    }
+
+    @Test
     void aValueCanPassBetweenStepsInAnArray() {
         float[] x = in.floats(N);
         GpuRunnable normalise = () -> {
