@@ -12,8 +12,8 @@ use crate::{Activity, Address, Direction, Error, Operation, Shared};
 /// Recording more would take seconds, and gain nothing over replaying a smaller graph in a loop.
 const MAX_COMMANDS: usize = 20_000;
 
-const NEEDS_A_RESULT: &str = "code between its kernels needs a value that the device computes, such as a sum, a dot \
-    product or an index array to check. Leave the value in an array, and read it inside the next loop";
+const NEEDS_A_RESULT: &str = "code between its kernels needs a value that the device computes, such as a bound, a \
+    condition, a factor or sparse indices. Leave the value in an array, and read it inside the next loop";
 const NEEDS_A_VERDICT: &str = "a loop that might never end comes after one that may throw, and must wait to learn \
     whether it did. Capture the two separately";
 

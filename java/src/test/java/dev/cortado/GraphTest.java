@@ -238,7 +238,7 @@ class GraphTest extends DeviceTest {
     void workThatCannotBeOneGraphIsRefusedAndHarmsNothing() {
         try (GpuArray<int[]> values = GpuArray.wrap(new int[] {1, 2, 3})) {
             GpuException refusal = fails(Kind.REJECTED, () -> stream.capture(() -> {
-                add(values.array(), Kernels.sum(values.array()));
+                reverseTwice(values.array(), Kernels.sum(values.array()));
             }));
             assertEquals(Reason.UNSUPPORTED, refusal.getReason());
             assertTrue(refusal.getMessage().contains("needs a value that the device computes"), refusal::getMessage);
