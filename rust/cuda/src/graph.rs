@@ -18,9 +18,9 @@ static CAPTURES: RwLock<()> = RwLock::new(());
 /// Other code in the process can synchronise the context too.
 const ATTEMPTS: usize = 3;
 
-pub(crate) fn excluding_captures(action: impl FnOnce()) {
+pub(crate) fn excluding_captures<T>(action: impl FnOnce() -> T) -> T {
     let _alone = CAPTURES.write();
-    action();
+    action()
 }
 
 /// A captured graph, with each operation's last node.

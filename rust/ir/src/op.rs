@@ -229,6 +229,11 @@ impl Op {
         matches!(self, Binary(_) | Unary(_) | Compare(_) | Select | Fma | Convert | ZeroExtend | Bitcast | Cell)
     }
 
+    /// Whether it asks something of the runtime, which keeps every loop around it on the host.
+    pub fn is_for_the_runtime(self) -> bool {
+        matches!(self, Op::Launch(_) | Op::Library(_) | Op::Survey(_) | Op::Discard)
+    }
+
     pub fn is_load(self) -> bool {
         matches!(self, Op::Grid(op) if op.loads_matrices())
             || matches!(self, Op::Load | Op::LoadConstant | Op::LoadVolatile | Op::LoadVector | Op::LoadAdjacent)

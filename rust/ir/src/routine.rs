@@ -7,9 +7,9 @@ named! {
     /// sizes, then floating-point factors, then arrays. It writes only the last array, whose type is its precision.
     Routine {
         Gemm = "gemm",
-        GemmTf32 = "gemmTf32",
-        GemmHalf = "gemmHalf",
-        GemmBFloat16 = "gemmBFloat16",
+        GemmTf32 = "gemmTF32",
+        GemmFp16 = "gemmFP16",
+        GemmBf16 = "gemmBF16",
         GemmE4M3 = "gemmE4M3",
         GemmBias = "gemmBias",
         GemmBiasRelu = "gemmBiasRelu",
@@ -53,7 +53,7 @@ impl Routine {
     pub fn library(self) -> Library {
         use Routine::*;
         match self {
-            Gemm | GemmTf32 | GemmHalf | GemmBFloat16 | Gemv | Axpy | Dot | Nrm2 => Library::Cublas,
+            Gemm | GemmTf32 | GemmFp16 | GemmBf16 | Gemv | Axpy | Dot | Nrm2 => Library::Cublas,
             GemmE4M3 | GemmBias | GemmBiasRelu | GemmBiasGelu => Library::CublasLt,
             Fft | FftFromReal | FftToReal => Library::Cufft,
             Conv2d | MaxPool2d | AveragePool2d | Relu | Sigmoid | Tanh | Softmax | LogSoftmax => Library::Cudnn,

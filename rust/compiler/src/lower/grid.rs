@@ -161,7 +161,7 @@ fn check_operands(func: &Function) -> Result<(), Refusal> {
     let is_all = |array: Value, op: Op| origins.of(array).iter().all(|&origin| func[origin].op == op);
     let is_shared = |array: Value| is_all(array, Op::Grid(GridOp::NewShared)) && !origins.of(array).is_empty();
     for inst in instructions(func, &cfg.order).map(|it| &func[it.1]) {
-        if let Op::Library(_) | Op::Survey(_) = inst.op {
+        if inst.op.is_for_the_runtime() {
             return Err(refusals::grid::library_call(inst.loc));
         }
         let Op::Grid(op) = inst.op else { continue };

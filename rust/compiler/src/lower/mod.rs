@@ -104,7 +104,7 @@ impl Lowering {
         if !library_calls(&func).is_empty() {
             return self.around_libraries(func);
         }
-        if launches_kernels(&func) {
+        if needs_the_host(&func) {
             return self.around_grids(func);
         }
         let nest = match Nest::new(func, &mut self.source) {
@@ -203,6 +203,11 @@ impl Lowering {
 pub fn launches_kernels(func: &Function) -> bool {
     crate::edit::instructions(func, &Cfg::new(func).order)
         .any(|(_, inst)| matches!(func[inst].op, cortado_ir::Op::Launch(_) | cortado_ir::Op::Library(_)))
+}
+
+/// Whether it holds something that no kernel can.
+fn needs_the_host(func: &Function) -> bool {
+    crate::edit::instructions(func, &Cfg::new(func).order).any(|(_, inst)| func[inst].op.is_for_the_runtime())
 }
 
 fn refusing_blocks(func: &Function) -> Vec<Block> {

@@ -1,6 +1,6 @@
 //! cuBLAS.
 
-use cortado_ir::Routine::{Axpy, Dot, Gemm, GemmBFloat16, GemmHalf, GemmTf32, Gemv, Nrm2};
+use cortado_ir::Routine::{Axpy, Dot, Gemm, GemmBf16, GemmFp16, GemmTf32, Gemv, Nrm2};
 use cortado_runtime::{LibraryCall, Result};
 
 use super::api::{Object, Opaque, Scratch, api};
@@ -63,8 +63,8 @@ impl Handle {
         let output = data_type::real(call.is_double);
         let (input, compute) = match call.routine {
             GemmTf32 => (output, COMPUTE_32F_FAST_TF32),
-            GemmHalf => (data_type::F16, COMPUTE_32F),
-            GemmBFloat16 => (data_type::BF16, COMPUTE_32F),
+            GemmFp16 => (data_type::F16, COMPUTE_32F),
+            GemmBf16 => (data_type::BF16, COMPUTE_32F),
             _ => (output, if call.is_double { COMPUTE_64F } else { COMPUTE_32F }),
         };
         let (api, handle) = (&self.api, self.handle.raw);
@@ -127,7 +127,7 @@ impl Routine for Handle {
                     let nrm2 = if call.is_double { Api::cublasDnrm2_v2 } else { Api::cublasSnrm2_v2 };
                     nrm2(api, handle, n, x, 1, result)
                 }
-                Gemm | GemmTf32 | GemmHalf | GemmBFloat16 => self.gemm(call, first(&call.sizes)?),
+                Gemm | GemmTf32 | GemmFp16 | GemmBf16 => self.gemm(call, first(&call.sizes)?),
                 other => unreachable!("{other:?} is not a routine of cuBLAS"),
             }
         }

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use cortado_ir::Routine::{AveragePool2d, Conv2d, LogSoftmax, MaxPool2d, Relu, Sigmoid, Softmax, Tanh};
 use cortado_runtime::{Error, LibraryCall, Result};
+use cudarc::driver::sys;
 
 use super::api::{Object, Opaque, api};
 use super::{Routine, Search, addresses, first};
+use crate::error::check;
+use crate::graph::excluding_captures;
 
 const NCHW: i32 = 0;
 const FLOAT: i32 = 0;
@@ -26,8 +29,10 @@ const SOFTMAX_PER_IMAGE: i32 = 0;
 
 /// Room for every algorithm under every kind of math.
 const CANDIDATES: usize = 16;
-/// A faster convolution is not worth more scratch memory than this.
-const MAX_WORKSPACE_BYTES: usize = 1 << 30;
+/// A faster convolution is not worth more scratch memory than one part in this many of what is free.
+const WORKSPACE_SHARE: usize = 8;
+/// From this many multiplications on, algorithms are tried. The heuristic's choice can take 2.5 times as long.
+const TRIAL_MULTIPLICATIONS: f64 = 2.5e8;
 
 /// `cudnnConvolutionFwdAlgoPerf_t`.
 #[repr(C)]
@@ -59,6 +64,8 @@ api! {
         dilation_h: i32, dilation_w: i32, mode: i32, compute: i32);
     fn cudnnSetConvolutionMathType(convolution: Opaque, math: i32);
     fn cudnnGetConvolutionForwardAlgorithm_v7(handle: Opaque, input: Opaque, filter: Opaque, convolution: Opaque,
+        output: Opaque, wanted: i32, found: *mut i32, candidates: *mut Candidate);
+    fn cudnnFindConvolutionForwardAlgorithm(handle: Opaque, input: Opaque, filter: Opaque, convolution: Opaque,
         output: Opaque, wanted: i32, found: *mut i32, candidates: *mut Candidate);
     fn cudnnGetConvolutionForwardWorkspaceSize(handle: Opaque, input: Opaque, filter: Opaque, convolution: Opaque,
         output: Opaque, algorithm: i32, bytes: *mut usize);
@@ -121,45 +128,54 @@ impl Handle {
         }
     }
 
-    /// Takes the algorithm that the library's heuristic ranks first, of those that are repeatable.
+    /// Takes the fastest algorithm that is repeatable and needs a modest workspace.
     fn convolution(&self, call: &LibraryCall, input: Opaque, output: Opaque) -> Result<Operator> {
         let [_, channels, _, _, height, width, stride, padding, filters] = first(&call.sizes)?;
-        let (api, handle) = (&self.api, self.handle.raw);
-        let (mut candidates, mut found) = ([Candidate::default(); CANDIDATES], 0);
-        // SAFETY: each descriptor is given to its own functions, and there is room for the candidates.
+        let factors = shapes(call)?[1].into_iter().chain([channels, height, width]);
+        let is_large = factors.map(f64::from).product::<f64>() >= TRIAL_MULTIPLICATIONS;
+        let (api, handle, mut free, mut total) = (&self.api, self.handle.raw, 0, 0);
+        // SAFETY: each descriptor is given to its own functions, and the pointers are to locals.
         unsafe {
             let filter = Object::new(api.cudnnDestroyFilterDescriptor, |it| api.cudnnCreateFilterDescriptor(it))?;
             let sweep =
                 Object::new(api.cudnnDestroyConvolutionDescriptor, |it| api.cudnnCreateConvolutionDescriptor(it))?;
-            let (f, s, into) = (filter.raw, sweep.raw, candidates.as_mut_ptr());
+            let (f, s) = (filter.raw, sweep.raw);
             api.cudnnSetFilter4dDescriptor(f, FLOAT, NCHW, filters, channels, height, width)?;
             api.cudnnSetConvolution2dDescriptor(s, padding, padding, stride, stride, 1, 1, CROSS_CORRELATION, FLOAT)?;
             api.cudnnSetConvolutionMathType(s, FMA_MATH)?;
-            api.cudnnGetConvolutionForwardAlgorithm_v7(
-                handle,
-                input,
-                f,
-                s,
-                output,
-                CANDIDATES as i32,
-                &mut found,
-                into,
-            )?;
-            for &Candidate { algorithm, status, determinism, .. } in candidates.iter().take(found as usize) {
+            check("cuMemGetInfo", sys::cuMemGetInfo_v2(&mut free, &mut total))?;
+            // The last stream may be gone. Trials synchronise the context, and fail where memory is short.
+            api.cudnnSetStream(handle, 0)?;
+            let rank = |by| self.rank(by, [input, f, s, output]);
+            let tried = is_large.then(|| excluding_captures(|| rank(Api::cudnnFindConvolutionForwardAlgorithm)));
+            let guessed = rank(Api::cudnnGetConvolutionForwardAlgorithm_v7)?;
+            for algorithm in tried.and_then(Result::ok).into_iter().flatten().chain(guessed) {
                 let mut bytes = 0;
-                if (status, determinism) == (0, DETERMINISTIC)
-                    && api
-                        .cudnnGetConvolutionForwardWorkspaceSize(handle, input, f, s, output, algorithm, &mut bytes)
-                        .is_ok()
-                    && bytes <= MAX_WORKSPACE_BYTES
-                {
+                let sized =
+                    api.cudnnGetConvolutionForwardWorkspaceSize(handle, input, f, s, output, algorithm, &mut bytes);
+                if sized.is_ok() && bytes <= free / WORKSPACE_SHARE {
                     return Ok(Operator::Convolution { filter, sweep, algorithm, bytes });
                 }
             }
         }
         Err(Error::Driver("cuDNN has no algorithm for this convolution".into()))
     }
+
+    /// The repeatable algorithms, best first.
+    ///
+    /// # Safety
+    /// The descriptors are alive.
+    unsafe fn rank(&self, by: Ranking, [input, filter, sweep, output]: [Opaque; 4]) -> Result<Vec<i32>> {
+        let (mut candidates, mut found) = ([Candidate::default(); CANDIDATES], 0);
+        let (wanted, into) = (CANDIDATES as i32, candidates.as_mut_ptr());
+        // SAFETY: the caller's promise, and there is room for the candidates.
+        unsafe { by(&self.api, self.handle.raw, input, filter, sweep, output, wanted, &mut found, into)? };
+        let is_fit = |it: &&Candidate| (it.status, it.determinism) == (0, DETERMINISTIC);
+        Ok(candidates.iter().take(found as usize).filter(is_fit).map(|it| it.algorithm).collect())
+    }
 }
+
+type Ranking = unsafe fn(&Api, Opaque, Opaque, Opaque, Opaque, Opaque, i32, *mut i32, *mut Candidate) -> Result<()>;
 
 enum Operator {
     Convolution { filter: Object, sweep: Object, algorithm: i32, bytes: usize },

@@ -23,6 +23,9 @@ pub struct Member {
 impl Member {
     pub fn new(stages: &[Stage], stage: usize, source: &mut SourceMap) -> Option<Member> {
         let outlined = stages[stage].outlined;
+        if crate::lower::needs_the_host(&outlined.func) {
+            return None;
+        }
         let mut nest = Nest::new(outlined.func.clone(), source).ok().filter(is_plain)?;
         let uses = Uses::new(&nest.func, &nest.shape.cfg);
         let reductions = nest.reductions(&uses).ok()?;

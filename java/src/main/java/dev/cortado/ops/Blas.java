@@ -7,6 +7,8 @@ import static dev.cortado.ops.Shapes.product;
 import static dev.cortado.ops.Shapes.size;
 import static dev.cortado.ops.Shapes.writes;
 
+import dev.cortado.SmallFloats;
+
 /**
  * Dense linear algebra, by cuBLAS and cuBLASLt on a GPU.
  *
@@ -64,32 +66,32 @@ public final class Blas {
     }
 
     /** As {@code sgemm}, several times faster on tensor cores, which keep only 10 bits of each input's fraction. */
-    public static void sgemmTf32(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float[] a,
+    public static void sgemmTF32(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float[] a,
             float[] b, float beta, float[] c) {
         apart("c", c == a || c == b);
         if (hasProduct(m, n, k, a.length, b.length, beta, c)) {
-            BlasRoutines.gemmTf32(transposeA, transposeB, m, n, k, alpha, beta, a, b, c);
+            BlasRoutines.gemmTF32(transposeA, transposeB, m, n, k, alpha, beta, a, b, c);
         }
     }
 
-    /** As {@code sgemm}, on inputs from {@link Floats#toHalf}. Sums are kept in float. */
-    public static void gemmHalf(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, short[] a,
+    /** As {@code sgemm}, on inputs from {@link SmallFloats#toFP16}. Sums are kept in float. */
+    public static void gemmFP16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, short[] a,
             short[] b, float beta, float[] c) {
         if (hasProduct(m, n, k, a.length, b.length, beta, c)) {
-            BlasRoutines.gemmHalf(transposeA, transposeB, m, n, k, alpha, beta, a, b, c);
+            BlasRoutines.gemmFP16(transposeA, transposeB, m, n, k, alpha, beta, a, b, c);
         }
     }
 
-    /** As {@code sgemm}, on inputs from {@link Floats#toBFloat16}. Sums are kept in float. */
-    public static void gemmBFloat16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha,
+    /** As {@code sgemm}, on inputs from {@link SmallFloats#toBF16}. Sums are kept in float. */
+    public static void gemmBF16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha,
             short[] a, short[] b, float beta, float[] c) {
         if (hasProduct(m, n, k, a.length, b.length, beta, c)) {
-            BlasRoutines.gemmBFloat16(transposeA, transposeB, m, n, k, alpha, beta, a, b, c);
+            BlasRoutines.gemmBF16(transposeA, transposeB, m, n, k, alpha, beta, a, b, c);
         }
     }
 
     /**
-     * As {@code sgemm}, on inputs from {@link Floats#toE4M3}. The hardware sets the terms: B is stored transposed,
+     * As {@code sgemm}, on inputs from {@link SmallFloats#toE4M3}. The hardware sets the terms: B is stored transposed,
      * {@code n} and {@code k} are multiples of 16, and the GPU has compute capability 8.9 or more.
      */
     public static void gemmE4M3(int m, int n, int k, float alpha, byte[] a, byte[] transposedB, float beta, float[] c) {

@@ -1,5 +1,6 @@
 package dev.cortado.ops;
 
+import dev.cortado.SmallFloats;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntToDoubleFunction;
 
@@ -56,27 +57,30 @@ final class BlasRoutines {
                 .batched(strides, batch, alpha, beta, Vector.of(a), Vector.of(b), Vector.of(c));
     }
 
-    static void gemmTf32(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
+    static void gemmTF32(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
             float[] a, float[] b, float[] c) {
         new Product(transposeA, transposeB, m, n, k)
                 .into(Vector.of(c), 0, alpha, beta, i -> a[i], i -> b[i]);
     }
 
-    static void gemmHalf(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
+    static void gemmFP16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
             short[] a, short[] b, float[] c) {
         new Product(transposeA, transposeB, m, n, k)
-                .into(Vector.of(c), 0, alpha, beta, i -> Floats.fromHalf(a[i]), i -> Floats.fromHalf(b[i]));
+                .into(Vector.of(c), 0, alpha, beta,
+                        i -> SmallFloats.fromFP16(a[i]), i -> SmallFloats.fromFP16(b[i]));
     }
 
-    static void gemmBFloat16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
+    static void gemmBF16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
             short[] a, short[] b, float[] c) {
         new Product(transposeA, transposeB, m, n, k)
-                .into(Vector.of(c), 0, alpha, beta, i -> Floats.fromBFloat16(a[i]), i -> Floats.fromBFloat16(b[i]));
+                .into(Vector.of(c), 0, alpha, beta,
+                        i -> SmallFloats.fromBF16(a[i]), i -> SmallFloats.fromBF16(b[i]));
     }
 
     static void gemmE4M3(int m, int n, int k, float alpha, float beta, byte[] a, byte[] b, float[] c) {
         new Product(false, true, m, n, k)
-                .into(Vector.of(c), 0, alpha, beta, i -> Floats.fromE4M3(a[i]), i -> Floats.fromE4M3(b[i]));
+                .into(Vector.of(c), 0, alpha, beta,
+                        i -> SmallFloats.fromE4M3(a[i]), i -> SmallFloats.fromE4M3(b[i]));
     }
 
     static void gemmBias(boolean transposeA, boolean transposeB, int m, int n, int k, float[] a, float[] b,

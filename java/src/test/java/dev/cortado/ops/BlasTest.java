@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cortado.GpuException.Reason;
+import dev.cortado.SmallFloats;
 import dev.cortado.testing.TestDevice;
 import org.junit.jupiter.api.Test;
 
@@ -62,9 +63,9 @@ class BlasTest extends OperationTest {
         for (int[] shape : new int[][] {{48, 32, 64}, {7, 5, 3}}) {
             int m = shape[0], n = shape[1], k = shape[2];
             float[] a = floats(m * k), b = floats(k * n), c = floats(m * n);
-            agrees("tf32", 2e-3, c, () -> Blas.sgemmTf32(false, true, m, n, k, 2, a, b, 1, c));
-            agrees("half", SINGLE, c, () -> Blas.gemmHalf(true, false, m, n, k, 2, half(a), half(b), 1, c));
-            agrees("bf16", SINGLE, c, () -> Blas.gemmBFloat16(false, false, m, n, k, 2, brain(a), brain(b), 1, c));
+            agrees("tf32", 2e-3, c, () -> Blas.sgemmTF32(false, true, m, n, k, 2, a, b, 1, c));
+            agrees("half", SINGLE, c, () -> Blas.gemmFP16(true, false, m, n, k, 2, half(a), half(b), 1, c));
+            agrees("bf16", SINGLE, c, () -> Blas.gemmBF16(false, false, m, n, k, 2, brain(a), brain(b), 1, c));
         }
     }
 
@@ -134,6 +135,19 @@ class BlasTest extends OperationTest {
     }
 
     @Test
+    void loopsAreNotFusedWithOrAcrossALibraryCall() {
+        float[] x = in.floats(8), y = in.floats(8);
+        close(SINGLE, () -> {
+            for (int i = 0; i < x.length; i++) x[i] += 1;
+            Blas.saxpy(8, 2, x, y);
+            for (int i = 0; i < x.length; i++) x[i] += y[i];
+            for (int i = 0; i < x.length; i++) Blas.saxpy(8, 2, x, y);
+            return y;
+        });
+        assertEquals(9, gpu.stats().libraryCalls());
+    }
+
+    @Test
     void emptyProductsCallNothing() {
         float[] a = floats(4), c = floats(4);
         sameEvenIfIdle(() -> {
@@ -174,19 +188,19 @@ class BlasTest extends OperationTest {
 
     private static short[] half(float[] values) {
         short[] bits = new short[values.length];
-        for (int i = 0; i < bits.length; i++) bits[i] = Floats.toHalf(values[i]);
+        for (int i = 0; i < bits.length; i++) bits[i] = SmallFloats.toFP16(values[i]);
         return bits;
     }
 
     private static short[] brain(float[] values) {
         short[] bits = new short[values.length];
-        for (int i = 0; i < bits.length; i++) bits[i] = Floats.toBFloat16(values[i]);
+        for (int i = 0; i < bits.length; i++) bits[i] = SmallFloats.toBF16(values[i]);
         return bits;
     }
 
     private static byte[] e4m3(float[] values) {
         byte[] bits = new byte[values.length];
-        for (int i = 0; i < bits.length; i++) bits[i] = Floats.toE4M3(values[i]);
+        for (int i = 0; i < bits.length; i++) bits[i] = SmallFloats.toE4M3(values[i]);
         return bits;
     }
 }

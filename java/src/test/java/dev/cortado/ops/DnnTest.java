@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
 import dev.cortado.ops.Dnn.Images;
 import dev.cortado.ops.Dnn.Window;
+import dev.cortado.testing.NeedsGpu;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -39,6 +40,16 @@ class DnnTest extends OperationTest {
                 agrees(shape + " " + window, 5e-5, out, () -> Dnn.conv2d(shape, window, 8, x, weights, out));
             }
         }
+    }
+
+    @Test
+    @NeedsGpu
+    void aConvolutionLargeEnoughForItsAlgorithmToBeChosenByTrial() {
+        Images shape = new Images(8, 64, 28, 28);
+        Window window = new Window(3, 3, 1, 1);
+        float[] x = floats(shape.length()), weights = floats(96 * 64 * 9);
+        float[] out = poisoned(shape.after(window, 96).length());
+        agrees("large", 1e-4, out, () -> Dnn.conv2d(shape, window, 96, x, weights, out));
     }
 
     @Test

@@ -96,6 +96,14 @@ class SparseTest extends OperationTest {
         assertEquals(1, gpu.stats().libraryCalls());
     }
 
+    @Test
+    void aLoopOfEmptyProductsStillChecksItsIndices() {
+        starts[0] = 1;
+        rejects("rowStarts[0] is 1, not 0", () -> {
+            for (int i = 0; i < x.length; i++) Sparse.spmv(0, 3, 1, starts, columns, values, x, 0, y);
+        });
+    }
+
     private GpuRunnable multiply(int[] rowStarts, int[] indices) {
         return () -> Sparse.spmv(3, 3, 1, rowStarts, indices, values, x, 0, y);
     }
