@@ -13,6 +13,7 @@ mod keys;
 mod libraries;
 mod mapping;
 mod outline;
+mod scratch;
 mod search;
 mod sequential;
 mod slots;
@@ -26,6 +27,7 @@ use fusion::{Group, Surroundings};
 pub use libraries::describe_library_calls;
 use libraries::library_calls;
 pub use mapping::Choice;
+use scratch::Scratch;
 
 use crate::analysis::Nest;
 use crate::edit::{Uses, ValueMap, call, substitute};
@@ -86,7 +88,10 @@ impl Lowering {
             rest = &rest[group.as_ref().map_or(1, Group::loop_count)..];
             let lowered = match group {
                 Some(group) => self.lower_group(func, group),
-                None => self.lower_nest(first.func.clone()).map(|lowered| (first.gap.clone(), lowered)),
+                None => {
+                    let scratch = Scratch::all(func, &shape, &uses, first);
+                    self.lower_nest(first.func.clone(), &scratch).map(|lowered| (first.gap.clone(), lowered))
+                }
             };
             match lowered {
                 Ok((gap, lowered)) => {
@@ -100,11 +105,16 @@ impl Lowering {
         outcome
     }
 
+<<<<<<< HEAD
     fn lower_nest(&mut self, func: Function) -> Result<Function, Refusal> {
         if !library_calls(&func).is_empty() {
             return self.around_libraries(func);
         }
         if needs_the_host(&func) {
+=======
+    fn lower_nest(&mut self, func: Function, scratch: &[Scratch]) -> Result<Function, Refusal> {
+        if launches_kernels(&func) {
+>>>>>>> f9406c6 (Give each iteration its own copy of a scratch array)
             return self.around_grids(func);
         }
         let nest = match Nest::new(func, &mut self.source) {
@@ -124,7 +134,9 @@ impl Lowering {
             }
             Err(refusal) => {
                 self.report.rewind(mark);
-                self.rewritten(&nest, &refusal).map_or_else(|| self.on_host(nest, refusal), Ok)
+                let other_form =
+                    self.with_own_scratch(&nest, scratch, &refusal).or_else(|| self.rewritten(&nest, &refusal));
+                other_form.map_or_else(|| self.on_host(nest, refusal), Ok)
             }
         }
     }

@@ -29,7 +29,7 @@ impl Lowering {
         let Group { stages, members, fused } = group;
         let (mut lowered, mut marks) = (Vec::new(), vec![self.report.mark()]);
         for stage in &stages {
-            lowered.push(self.lower_nest(stage.outlined.func.clone()));
+            lowered.push(self.lower_nest(stage.outlined.func.clone(), &[]));
             marks.push(self.report.mark());
         }
         let lowered: Vec<_> = lowered.into_iter().collect::<Result<_, _>>()?;

@@ -194,7 +194,7 @@ class ImageProgramsTest extends DeviceTest {
 
     @Test
     void aMedianFilterThatReusesOneWindow() {
-        sameOrRefused(() -> {
+        same(() -> {
             int[] out = new int[pixels.length];
             int[] window = new int[3];
             for (int i = 1; i < pixels.length - 1; i++) {

@@ -4,6 +4,7 @@ import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.floats;
 import static dev.cortado.compiler.Tabulate.ints;
 
+import dev.cortado.GpuException.Reason;
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -13,6 +14,47 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Arrays that one iteration makes for itself. */
 class PrivateArrayTest extends DeviceTest {
     private final int[] a = in.ints(N);
+
+    /** Sorts each run of {@code size} elements in one buffer, of which it first fills {@code filled}. */
+    static int[] medians(int[] a, int size, int filled) {
+        int[] out = new int[a.length - size];
+        int[] window = new int[size];
+        for (int i = 0; i < out.length; i++) {
+            for (int k = 0; k < filled; k++) window[k] = a[i + k];
+            for (int k = 1; k < size; k++) {
+                int value = window[k], at = k;
+                for (; at > 0 && window[at - 1] > value; at--) window[at] = window[at - 1];
+                window[at] = value;
+            }
+            out[i] = window[size / 2];
+        }
+        return out;
+    }
+
+    @Test
+    void aStateThatOnlyTheTimeStepsUseIsNoScratchArray() {
+        int[] sources = in.ints(40), history = new int[9];
+        same(() -> {
+            int[] state = new int[sources.length];
+            for (int t = 0; t < history.length; t++) {
+                state[0] = t;
+                for (int i = 1; i < state.length; i++) state[i] = state[i] * 3 + sources[i];
+                int total = 0;
+                for (int value : state) total += value;
+                history[t] = total;
+            }
+            return history;
+        });
+    }
+
+    @Test
+    void aBufferAllocatedBeforeTheLoopIsPrivateWhileNoIterationReadsAnothers() {
+        int[] values = in.ints(N);
+        int size = values.length % 10 + 6;
+        same(() -> medians(values, size, size));
+        same(() -> medians(values, 5, 5));
+        refused(Reason.LOOP_DEPENDENCE, () -> medians(values, size, size - 1));
+    }
 
     @Test
     void everyTypeStartsAtZeroInEveryIteration() {

@@ -1,0 +1,101 @@
+//! Gives each iteration its own copy of a scratch array that was allocated before the loop to spare the collector.
+//!
+//! That changes nothing as long as an iteration reads only elements that it has written itself. A second private
+//! array records which those are, and any other read refuses the work. With constant subscripts it folds away.
+
+use cortado_ir::{Builder, Cond, Edge, Elem, Function, Op, Refusal, SiteId, Terminator, Type, Value};
+
+use super::outline::Outlined;
+use super::{Lowering, may_refuse, or_else};
+use crate::analysis::{Access, Nest};
+use crate::edit::{Use, Uses, block_ending};
+use crate::loops::Shape;
+use crate::refusals;
+
+/// A parameter of a loop's function that is a fresh array which nothing else uses.
+pub struct Scratch {
+    at: usize,
+    constant_length: Option<i64>,
+}
+
+impl Scratch {
+    pub fn all(func: &Function, shape: &Shape, uses: &Uses, outlined: &Outlined) -> Vec<Scratch> {
+        let is_own_access = |&(block, usage): &(_, Use)| {
+            shape.loops.contains(outlined.id, block)
+                && matches!(usage, Use::Inst(it) if matches!(func[it].op, Op::Load | Op::Store))
+        };
+        let is_scratch = |(_, array): &(usize, &Value)| {
+            func[**array].op == Op::NewArray && uses.of(**array).iter().all(is_own_access)
+        };
+        let found = outlined.gap.inputs.iter().enumerate().filter(is_scratch);
+        found.map(|(at, &array)| Scratch { at, constant_length: func.int(func[array].args[0]) }).collect()
+    }
+}
+
+impl Lowering {
+    /// `refusal` says why the nest is not parallel as it stands.
+    pub(super) fn with_own_scratch(&mut self, nest: &Nest, scratch: &[Scratch], refusal: &Refusal) -> Option<Function> {
+        let accesses = nest.accesses();
+        let of = |it: &Scratch| {
+            accesses.iter().filter(|access| access.array == nest.func.params()[it.at]).collect::<Vec<_>>()
+        };
+        let written: Vec<_> = scratch.iter().filter(|it| of(it).iter().any(|access| access.writes())).collect();
+        // The state of a simulation is read before it is filled, if it is filled at all, and is no scratch space.
+        let starts_afresh = |it: &&Scratch| {
+            let (all, inner) =
+                (of(it), |access: &Access| nest.shape.loops.innermost(access.block).filter(|&id| id != nest.root));
+            let first_in_loop = all.iter().find(|access| inner(access).is_some());
+            let fills = |store: &&Access| {
+                store.writes()
+                    && inner(store).is_some_and(|id| nest.shape.always_passes(&nest.func, id, &[store.block]))
+            };
+            all[0].writes() && first_in_loop.is_none_or(fills)
+        };
+        if written.is_empty() || !written.iter().all(starts_afresh) || !nest.is_regular(nest.root) {
+            return None;
+        }
+        let (mut func, stale) = (nest.func.clone(), refusals::site(&mut self.source, refusal.clone()));
+        written.into_iter().for_each(|it| privatise(&mut func, nest, it, stale));
+
+        let mark = self.report.mark();
+        let Ok(parallel) = self.relower(func, Self::in_parallel) else {
+            self.report.rewind(mark);
+            return None;
+        };
+        let mark = self.report.mark();
+        let fallback = may_refuse(&parallel).then(|| self.around_kernels(nest).ok()).flatten();
+        self.report.rewind(mark);
+        Some(fallback.into_iter().fold(parallel, or_else))
+    }
+}
+
+fn privatise(func: &mut Function, nest: &Nest, scratch: &Scratch, stale: SiteId) {
+    let (header, stay, shared) =
+        (nest.shape.header(nest.root), nest.counted[&nest.root].stay, func.params()[scratch.at]);
+    let onward = func[header].end.edges()[stay].clone();
+    let start = block_ending(func, Terminator::Jump(onward));
+    func[header].end.edges_mut()[stay] = Edge::new(start, &[]);
+    let mut b = Builder { func, block: start, loc: nest.func[header].loc, fast: false };
+    let length = scratch.constant_length.map(|length| b.i32(length as i32)).unwrap_or_else(|| b.length(shared));
+    let [own, is_set] = [b.func.ty(shared), Type::Array(Elem::Boolean)].map(|ty| b.op(Op::NewArray, ty, &[length]));
+
+    for &block in nest.blocks() {
+        b.block = block;
+        for inst in std::mem::take(&mut b.func[block].insts) {
+            if let (op @ (Op::Load | Op::Store), &[array, index, ..]) = (b.func[inst].op, &b.func[inst].args[..])
+                && array == shared
+            {
+                b.func[inst].args[0] = own;
+                let one = b.i32(1);
+                if op == Op::Store {
+                    b.store(is_set, index, one);
+                } else {
+                    let mark = b.load(is_set, index);
+                    let is_fresh = b.compare(Cond::Eq, mark, one);
+                    b.check(stale, is_fresh, &[]);
+                }
+            }
+            b.func[block].insts.push(inst);
+        }
+    }
+}
