@@ -105,16 +105,11 @@ impl Lowering {
         outcome
     }
 
-<<<<<<< HEAD
-    fn lower_nest(&mut self, func: Function) -> Result<Function, Refusal> {
+    fn lower_nest(&mut self, func: Function, scratch: &[Scratch]) -> Result<Function, Refusal> {
         if !library_calls(&func).is_empty() {
             return self.around_libraries(func);
         }
         if needs_the_host(&func) {
-=======
-    fn lower_nest(&mut self, func: Function, scratch: &[Scratch]) -> Result<Function, Refusal> {
-        if launches_kernels(&func) {
->>>>>>> f9406c6 (Give each iteration its own copy of a scratch array)
             return self.around_grids(func);
         }
         let nest = match Nest::new(func, &mut self.source) {

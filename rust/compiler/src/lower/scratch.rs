@@ -40,18 +40,7 @@ impl Lowering {
             accesses.iter().filter(|access| access.array == nest.func.params()[it.at]).collect::<Vec<_>>()
         };
         let written: Vec<_> = scratch.iter().filter(|it| of(it).iter().any(|access| access.writes())).collect();
-        // The state of a simulation is read before it is filled, if it is filled at all, and is no scratch space.
-        let starts_afresh = |it: &&Scratch| {
-            let (all, inner) =
-                (of(it), |access: &Access| nest.shape.loops.innermost(access.block).filter(|&id| id != nest.root));
-            let first_in_loop = all.iter().find(|access| inner(access).is_some());
-            let fills = |store: &&Access| {
-                store.writes()
-                    && inner(store).is_some_and(|id| nest.shape.always_passes(&nest.func, id, &[store.block]))
-            };
-            all[0].writes() && first_in_loop.is_none_or(fills)
-        };
-        if written.is_empty() || !written.iter().all(starts_afresh) || !nest.is_regular(nest.root) {
+        if written.is_empty() || !written.iter().all(|it| starts_afresh(nest, &of(it))) || !nest.is_regular(nest.root) {
             return None;
         }
         let (mut func, stale) = (nest.func.clone(), refusals::site(&mut self.source, refusal.clone()));
@@ -67,6 +56,28 @@ impl Lowering {
         self.report.rewind(mark);
         Some(fallback.into_iter().fold(parallel, or_else))
     }
+}
+
+/// Whether each load seems to follow stores that fill the array. The state of a simulation is read first instead.
+fn starts_afresh(nest: &Nest, accesses: &[&Access]) -> bool {
+    let shape = &nest.shape;
+    let inner_loop = |access: &Access| shape.loops.around(access.block).take_while(|&id| id != nest.root).last();
+    let fills_for = |store: &Access, load: &Access| match inner_loop(store) {
+        Some(id) if inner_loop(load) != Some(id) => shape.cfg.dominates(shape.header(id), load.block),
+        // One element set outside the inner loops is a boundary condition.
+        None if inner_loop(load).is_some()
+            && accesses.iter().filter(|it| it.writes() && inner_loop(it).is_none()).count() == 1 =>
+        {
+            false
+        }
+        _ => shape.cfg.dominates(store.block, load.block),
+    };
+    let is_filled = |(at, load): (usize, &&Access)| {
+        let is_earlier =
+            |(other, store): &(usize, &&Access)| store.writes() && (*other < at || store.block != load.block);
+        load.writes() || accesses.iter().enumerate().filter(is_earlier).any(|(_, store)| fills_for(store, load))
+    };
+    accesses.iter().enumerate().all(is_filled)
 }
 
 fn privatise(func: &mut Function, nest: &Nest, scratch: &Scratch, stale: SiteId) {
