@@ -41,6 +41,7 @@ pub fn compile(program: Program) -> Compilation {
     simplify::refusals_into_faults(&mut host);
     let mut lowered = lowering.lower_grids(&mut host).and_then(|()| {
         simplify::simplify(&mut host);
+        simplify::widen_totals(&mut host);
         log::trace!("simplified:\n{host}");
         lowering.lower(&mut host)
     });

@@ -42,7 +42,8 @@ impl CudaQueue {
     }
 
     fn try_allocate(&self, bytes: u64) -> Result<Option<Address>> {
-        let mut address = 0;
+        // An atomic update of a byte or a short swaps the whole word around it.
+        let (mut address, bytes) = (0, bytes.next_multiple_of(4));
         // SAFETY: the pool and the stream are alive, and the pointer is to a local.
         match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes as usize, self.pool.handle(), self.bound()?) } {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),

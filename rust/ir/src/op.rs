@@ -105,15 +105,27 @@ named! {
 }
 
 named! {
-    /// On `int[]` and `long[]`; `Add` also on `float[]` and `double[]`, where it keeps subnormals.
+    /// A load, the [`BinaryOp`] of the same name and a store, as one step. `MaxUnsigned` is for `int[]` and `long[]`.
     AtomicOp {
         Add = "add",
+        Mul = "mul",
         And = "and",
         Or = "or",
         Xor = "xor",
         Min = "min",
         Max = "max",
         MaxUnsigned = "maxu",
+    }
+}
+
+impl AtomicOp {
+    /// None for `MaxUnsigned`, which Java has no operator for.
+    pub fn arithmetic(self) -> Option<BinaryOp> {
+        BinaryOp::named(self.name())
+    }
+
+    pub fn of(op: BinaryOp) -> Option<AtomicOp> {
+        AtomicOp::named(op.name())
     }
 }
 

@@ -8,7 +8,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{AtomicOp, BinaryOp, Block, Cfg, Cond, Elem, Function, Op, Terminator, Type, UnaryOp, Value};
+use crate::{BinaryOp, Block, Cfg, Cond, Elem, Function, Op, Terminator, Type, UnaryOp, Value};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{function}, {block}: {problem}")]
@@ -116,7 +116,10 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
             ty == Void && fits_vector(*elem, values.len()) && values.iter().all(|&value| value == elem.value_type())
         }
         (Op::Atomic(op), &[Array(elem), I32, value]) => {
-            ty == Void && value.storage() == Some(elem) && (value.is_int() || op == AtomicOp::Add)
+            let unsigned_takes = matches!(elem, Elem::Int | Elem::Long);
+            ty == Void
+                && value == elem.value_type()
+                && op.arithmetic().map_or(unsigned_takes, |op| binary_takes(op, value))
         }
         (Op::NewArray | Op::PrivateArray(_), [I32]) | (Op::SharedArray, [I32, I32]) => ty.is_array(),
         (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),

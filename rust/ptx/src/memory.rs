@@ -36,7 +36,7 @@ pub(crate) fn list(registers: &[Operand]) -> String {
 }
 
 impl Writer<'_> {
-    fn elem(&self, array: Value) -> Elem {
+    pub fn elem(&self, array: Value) -> Elem {
         self.func.ty(array).elem().expect("an array")
     }
 

@@ -1,11 +1,12 @@
 //! The loads and stores of a nest.
 
-use cortado_ir::{AtomicOp, BinaryOp, Block, Op, Origins, Value, Values};
+use cortado_ir::{Block, Op, Origins, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::Nest;
+use super::accumulation::Accumulation;
 use super::poly::{Poly, Var};
-use crate::edit::{Uses, instructions};
+use crate::edit::Uses;
 use crate::loops::LoopId;
 
 #[derive(Clone, Debug)]
@@ -23,14 +24,6 @@ pub struct Access {
     pub stored: Option<Value>,
     /// On both the load and the store of an update such as `bins[k] += x`.
     pub accumulation: Option<Accumulation>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Accumulation {
-    pub store: Value,
-    pub op: AtomicOp,
-    pub operand: Value,
-    pub subtracts: bool,
 }
 
 impl Access {
@@ -89,53 +82,6 @@ impl Nest {
             }
         }
         accesses
-    }
-
-    /// If the last access stores an update of an earlier one's element, where that load is and what the update is.
-    fn accumulation(&self, accesses: &[Access], uses: &Uses) -> Option<(usize, Accumulation)> {
-        let (store, earlier) = accesses.split_last()?;
-        let (stored, ty) = (store.stored?, self.func.ty(store.array));
-        let (Op::Binary(update), &[x, y]) = (self.func[stored].op, &self.func[stored].args[..]) else { return None };
-        let op = match update {
-            BinaryOp::Add | BinaryOp::Sub => AtomicOp::Add,
-            _ if self.func.ty(stored).is_float() => return None,
-            BinaryOp::And => AtomicOp::And,
-            BinaryOp::Or => AtomicOp::Or,
-            BinaryOp::Xor => AtomicOp::Xor,
-            BinaryOp::Min => AtomicOp::Min,
-            BinaryOp::Max => AtomicOp::Max,
-            _ => return None,
-        };
-        let same_element = |it: &Access| self.func[it.inst].args[..] == self.func[store.inst].args[..2];
-        let undisturbed =
-            earlier.iter().enumerate().rev().take_while(|(_, it)| !it.writes() || self.func.ty(it.array) != ty);
-        let (at, load) = undisturbed
-            .into_iter()
-            .find(|(_, it)| same_element(it) && (it.inst == x || (it.inst == y && update.commutes())))?;
-        let fits = ty.elem() == self.func.ty(stored).storage()
-            && store.private.is_empty()
-            && [load.inst, stored].iter().all(|&value| uses.of(value).len() == 1)
-            && self.shape.loops.innermost(load.block) == self.shape.loops.innermost(store.block)
-            && self.no_store_between(load, store);
-        let operand = if load.inst == x { y } else { x };
-        fits.then_some((at, Accumulation { store: store.inst, op, operand, subtracts: update == BinaryOp::Sub }))
-    }
-
-    /// A loop between the two may have blocks that come after the store in reverse postorder.
-    fn no_store_between(&self, load: &Access, store: &Access) -> bool {
-        let mut between = FxHashSet::default();
-        let mut work = vec![store.block];
-        while let Some(block) = work.pop() {
-            if block != load.block {
-                work.extend(
-                    self.shape.cfg.preds(block).iter().filter(|&&pred| pred != load.block && between.insert(pred)),
-                );
-            }
-        }
-        let between: Vec<_> = between.into_iter().collect();
-        let ty = self.func.ty(store.array);
-        !instructions(&self.func, &between)
-            .any(|(_, it)| self.func[it].op == Op::Store && self.func.ty(self.func[it].args[0]) == ty)
     }
 
     /// The host condition that an array which is only read, but read after a store, is not also one that is written.

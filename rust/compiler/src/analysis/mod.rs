@@ -4,6 +4,7 @@
 //! analyses append it to the nest's preheader, and it folds to a constant where it can.
 
 mod access;
+mod accumulation;
 mod checks;
 mod coverage;
 mod dependence;

@@ -3,7 +3,7 @@
 //! Where they fit there are 32 copies, interleaved, and each lane of a warp uses its own: then no two lanes meet in a
 //! bank, whatever the keys are.
 
-use cortado_ir::{AtomicOp, BinaryOp, Builder, Cond, Op, Type, UnaryOp, Value};
+use cortado_ir::{AtomicOp, BinaryOp, Builder, Cond, Elem, Op, Type, UnaryOp, Value};
 
 use super::Draft;
 use super::reduce::{identity, to_word};
@@ -35,8 +35,7 @@ impl Bins {
                 found.push((access, update.op));
             }
         }
-        let element_bytes =
-            |nest: &Nest, array: Value| nest.func.ty(array).elem().map_or(0, |elem| i64::from(elem.bytes()));
+        let element_bytes = |nest: &Nest, array: Value| i64::from(copy_elem(nest.func.ty(array)).bytes());
         found.sort_by_key(|(access, _)| -element_bytes(nest, access.array));
 
         let mut guard = nest.host().bool(true);
@@ -102,7 +101,7 @@ impl Draft<'_> {
         let share = |&(array, op, offset): &(Value, AtomicOp, Value)| {
             let length = usable_length(&mut b, array);
             let slots = b.mul(length, copies);
-            (array, op, b.op(Op::SharedArray, b.func.ty(array), &[offset, slots]))
+            (array, op, b.op(Op::SharedArray, Type::Array(copy_elem(b.func.ty(array))), &[offset, slots]))
         };
         Copies { arrays: bins.arrays.iter().map(share).collect(), copies_log: bins.copies_log, copies, thread, threads }
     }
@@ -163,13 +162,10 @@ fn nothing(b: &mut Builder, op: AtomicOp, array: Value) -> Value {
 }
 
 fn arithmetic(op: AtomicOp) -> BinaryOp {
-    match op {
-        AtomicOp::Add => BinaryOp::Add,
-        AtomicOp::And => BinaryOp::And,
-        AtomicOp::Or => BinaryOp::Or,
-        AtomicOp::Xor => BinaryOp::Xor,
-        AtomicOp::Min => BinaryOp::Min,
-        AtomicOp::Max => BinaryOp::Max,
-        AtomicOp::MaxUnsigned => unreachable!("no Java update is an unsigned maximum"),
-    }
+    op.arithmetic().expect("no Java update is an unsigned maximum")
+}
+
+/// Narrow elements are accumulated as ints, which the hardware can update, and cut down when they are flushed.
+fn copy_elem(array: Type) -> Elem {
+    array.elem().and_then(|elem| elem.value_type().storage()).expect("an array")
 }

@@ -1,6 +1,6 @@
 //! Chooses the instruction for each access.
 
-use cortado_ir::{Builder, Elem, Op, UnaryOp, Value};
+use cortado_ir::{Builder, Cond, Elem, Op, UnaryOp, Value};
 use rustc_hash::FxHashSet;
 
 use super::bins::Copies;
@@ -45,6 +45,11 @@ impl Draft<'_> {
             let operand = if update.subtracts { b.unary(UnaryOp::Neg, update.operand) } else { update.operand };
             b.effect(Op::Atomic(update.op), &[array, index, operand]);
             self.func[store.block].insts.extend(&rest[1..]);
+            if let Some((guard, stores_if)) = update.guard {
+                // The atomic operation compares for itself, so the test becomes one that always lets it run.
+                self.func[guard].op = Op::Compare(if stores_if { Cond::Eq } else { Cond::Ne });
+                self.func[guard].args.fill(update.operand);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use cortado_ir::{AtomicOp, BinaryOp, Cond, Elem, eval};
+use cortado_ir::{AtomicOp, Cond, Elem, eval};
 
 use super::Violation;
 
@@ -180,16 +180,10 @@ impl Spaces<'_> {
         }
         let element = self.elements_to_write(&mut [], access)?;
         let (ty, old) = (access.elem.value_type(), element.get(0));
-        let combine = |op| eval::binary(op, ty, old, operand);
-        let new = match op {
-            AtomicOp::Add => combine(BinaryOp::Add),
-            AtomicOp::And => combine(BinaryOp::And),
-            AtomicOp::Or => combine(BinaryOp::Or),
-            AtomicOp::Xor => combine(BinaryOp::Xor),
-            AtomicOp::Min => combine(BinaryOp::Min),
-            AtomicOp::Max => combine(BinaryOp::Max),
-            AtomicOp::MaxUnsigned if eval::compare(Cond::LtUnsigned, ty, old, operand) => operand,
-            AtomicOp::MaxUnsigned => old,
+        let new = match op.arithmetic() {
+            Some(op) => eval::binary(op, ty, old, operand),
+            None if eval::compare(Cond::LtUnsigned, ty, old, operand) => operand,
+            None => old,
         };
         element.set(0, new);
         Ok(())

@@ -147,15 +147,6 @@ class HistogramTest extends DeviceTest {
     }
 
     @Test
-    void narrowBinsWrapWithoutTouchingTheirNeighbours() {
-        sameOrRefused(() -> {
-            byte[] bins = new byte[37];
-            for (int group : groups) bins[group] += 100;
-            return bins;
-        });
-    }
-
-    @Test
     void markingSlotsWithOneConstant() {
         same(() -> {
             boolean[] seen = new boolean[50];

@@ -142,7 +142,6 @@ class ReductionTest extends DeviceTest {
     @Test
     void aNarrowAccumulatorWrapsAtEachStep() {
         int[] a = in.ints(N);
-        sameOrRefused(() -> fold(a, 0, (s, v) -> (byte) (s + v)));
         sameOrRefused(() -> fold(a, 0, (s, v) -> (int) (s + v * 0.5f)));
     }
 
@@ -220,5 +219,29 @@ class ReductionTest extends DeviceTest {
             }
             return greatest;
         });
+    }
+
+    @Test
+    void narrowTotalsWrap() {
+        int[] a = in.ints(N);
+        same(() -> fold(a, -7, (s, v) -> (byte) (s + v)));
+        same(() -> fold(a, 3, (s, v) -> v > 0 ? (short) (s * (v | 1)) : s));
+        same(() -> {
+            char sum = 'a';
+            byte parity = 0;
+            for (int v : a) {
+                sum -= v;
+                parity ^= v;
+            }
+            return sum * 1000 + parity;
+        });
+    }
+
+    @Test
+    void narrowTotalsThatAreReadOrStartTooWide() {
+        int[] a = in.ints(N);
+        sameOrRefused(() -> fold(a, 1000, (s, v) -> v == 12_345 ? (byte) (s + v) : s));
+        sameOrRefused(() -> fold(a, 0, (s, v) -> (byte) (s + (s < 0 ? v : 1))));
+        same(() -> Tabulate.ints(N, i -> fold(a, 0, (s, v) -> (short) (s + (s >> 9) + v * i))));
     }
 }

@@ -23,7 +23,8 @@ final class Arguments {
     /** Arrays of {@code h} rows of {@code w}. */
     static final List<Variable> GRIDS = variables("int ga gb", "double ha hb");
     /** They hold small whole numbers, so that float sums are exact in any order. */
-    static final List<Variable> BINS = variables("int bins marks", "long lbins", "float fbins", "double dbins");
+    static final List<Variable> BINS = variables(
+            "int bins marks", "long lbins", "float fbins", "double dbins", "byte bbins", "short sbins", "char cbins");
     private static final List<Variable> INDICES = variables("int keys perm");
     /** Of each {@link Matrix}. */
     private static final List<Variable> SIZES = variables("int rows cols depth");
@@ -131,7 +132,7 @@ final class Arguments {
         Object array = Array.newInstance(component, shortened(length, 15, dice));
         boolean wild = dice.percent(50);
         for (int i = 0; i < Array.getLength(array); i++) {
-            Object element = isBins ? (Object) dice.between(-9, 9)
+            Object element = isBins ? bin(component, dice)
                     : component.isArray() ? row(array, i, columns, dice)
                     : matrix != null ? entry(component, dice)
                     : element(component, dice, wild);
@@ -165,6 +166,10 @@ final class Arguments {
 
     private int shortened(int length, int chance, Dice dice) {
         return twist == Twist.DAMAGED && dice.percent(chance) ? Math.max(0, length - dice.between(1, 40)) : length;
+    }
+
+    private static Object bin(Class<?> type, Dice dice) {
+        return type == float.class || type == double.class ? (Object) dice.between(-9, 9) : element(type, dice, false);
     }
 
     /** Finite, so that it does not swamp a sum, and inexact, so that the order of a sum shows. */

@@ -64,7 +64,7 @@ final class Loops {
         for (int i = stores == 0 ? dice.between(1, 3) : dice.between(-3, 2); i > 0; i--) {
             Variable bins = dice.pick(freeBins);
             freeBins.removeIf(other -> other == bins && (bins.kind().isFloat() || !scope.takesHazard()));
-            reduce(dice.percent(35)
+            reduce(dice.percent(45)
                     ? Reduction.toBins(dice, bins, dice.pick(scope.subscripts))
                     : Reduction.toLocal(scope, shape.counters().get(0)));
         }

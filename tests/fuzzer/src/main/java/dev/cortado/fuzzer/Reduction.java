@@ -33,6 +33,10 @@ record Reduction(String declaration, Kind type, String update, List<Variable> re
         String update;
         if (type == BOOLEAN) {
             update = dice.pick("@ |= $Z;", "@ &= $Z;", "@ ^= $Z;", "@ = true;", "@ = @ || $Z;");
+        } else if (type == Kind.INT && dice.percent(20)) {
+            total = new Variable(dice.pick("byte", "short", "char"), total.name());
+            start = total.narrowed(start);
+            update = dice.pick("@ += $T;", "@ -= $T;", "@ *= $T | 1;", "@ ^= $T;", "@++;", "@ >>= 1;", "@ += @ & $T;");
         } else if (dice.percent(25)) {
             return extremeWithPlace(dice, total, start, counter);
         } else if (dice.percent(25)) {
@@ -43,7 +47,7 @@ record Reduction(String declaration, Kind type, String update, List<Variable> re
         } else {
             update = dice.pick(scope.takesHazard() || scope.takesHazard() ? ORDERED : WHOLE);
         }
-        String declaration = "%s %s = %s;".formatted(type.java, total.name(), start);
+        String declaration = "%s %s = %s;".formatted(total.type(), total.name(), start);
         return new Reduction(declaration, type, update.replace("@", total.name()), List.of(total));
     }
 
@@ -62,9 +66,12 @@ record Reduction(String declaration, Kind type, String update, List<Variable> re
         String slot = dice.pick("keys[" + subscript + "]", "keys[" + subscript + "]", "($I & 0x7fffffff) % slots",
                 "Math.floorMod($I, " + bins.name() + ".length)", "0", "slots - 1");
         String update = bins.kind().isFloat()
-                ? dice.pick("@++;", "@ += $I % 16;", "@ -= $I & 3;")
+                ? dice.pick("@++;", "@ += $I % 16;", "@ -= $I & 3;", "@ *= ($I & 2) - 1;",
+                        "@ = Math.min(@, $I % 99);", "@ = Math.max($I % 99, @);")
                 : dice.pick("@++;", "@++;", "@--;", "@ += $T;", "@ -= $T;", "@ |= $T;", "@ &= $T;", "@ ^= $T;",
-                        "@ = Math.max(@, $T);", "@ = Math.min($T, @);", "@ = @ + $T;", "@ *= 3;", "@ = 1;");
+                        "@ = (TYPE) Math.max(@, $T);", "@ = (TYPE) Math.min((TYPE) $T, @);", "@ = (TYPE) (@ + $T);",
+                        "@ *= $T | 1;", "@ = 1;", "TYPE bid = (TYPE) $T;\nif (bid > @) @ = bid;",
+                        "TYPE bid = (TYPE) $T;\nif (!(@ <= bid)) @ = bid;").replace("TYPE", bins.type());
         String text = "{\nint slot = " + slot + ";\n" + update.replace("@", bins.name() + "[slot]") + "\n}";
         return new Reduction("", bins.kind(), text, List.of());
     }
