@@ -149,6 +149,8 @@ impl Handle {
             let rank = |by| self.rank(by, [input, f, s, output]);
             let tried = is_large.then(|| excluding_captures(|| rank(Api::cudnnFindConvolutionForwardAlgorithm)));
             let guessed = rank(Api::cudnnGetConvolutionForwardAlgorithm_v7)?;
+            // Ranking tries other kinds of math too.
+            api.cudnnSetConvolutionMathType(s, FMA_MATH)?;
             for algorithm in tried.and_then(Result::ok).into_iter().flatten().chain(guessed) {
                 let mut bytes = 0;
                 let sized =

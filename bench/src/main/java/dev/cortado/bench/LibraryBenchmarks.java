@@ -33,7 +33,12 @@ final class LibraryBenchmarks {
         benchmarks.sgemm(side, Bench.figure(cuda, "sgemm"));
         benchmarks.fft(length, batch, Bench.figure(cuda, "fft"));
         benchmarks.spmv(rows, Bench.figure(cuda, "spmv"));
-        benchmarks.convolution(side >= 64 ? new Images(64, 128, 56, 56) : new Images(2, 4, 6, 6));
+    }
+
+    /** Apart from the others, since cuDNN does not come with the CUDA toolkit. */
+    static void convolution(Bench bench) {
+        boolean isSmall = bench.arrayBytes() < 1 << 20;
+        new LibraryBenchmarks(bench).convolve(isSmall ? new Images(2, 4, 6, 6) : new Images(64, 128, 56, 56));
     }
 
     private void sgemm(int n, double reference) {
@@ -76,7 +81,7 @@ final class LibraryBenchmarks {
         }
     }
 
-    private void convolution(Images shape) {
+    private void convolve(Images shape) {
         int filters = 2 * shape.channels();
         int taps = 9 * shape.channels();
         Map<String, Double> cuda =

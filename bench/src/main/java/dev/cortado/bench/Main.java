@@ -25,7 +25,8 @@ public final class Main {
             new Benchmark("transfers", true, List.of("transfers"), TransferBenchmarks::run),
             new Benchmark("overlap", true, List.of("overlap"), OverlapBenchmark::run),
             new Benchmark("graphs", true, List.of("graphs"), GraphBenchmarks::run),
-            new Benchmark("libraries", true, List.of("libraries", "convolution"), LibraryBenchmarks::run),
+            new Benchmark("libraries", true, List.of("libraries"), LibraryBenchmarks::run),
+            new Benchmark("convolution", true, List.of("convolution"), LibraryBenchmarks::convolution),
             new Benchmark("soak", true, List.of(), Soak::run),
             new Benchmark("first-result", true, List.of("first_result"), FirstResult::run),
             new Benchmark("compile-time", false, List.of(), CompileTime::run));

@@ -4,6 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.cortado.GpuDevice;
+import dev.cortado.GpuExecutor;
 import dev.cortado.testing.DeviceTest;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,13 +18,22 @@ import org.junit.jupiter.params.provider.CsvSource;
 class BenchmarksTest extends DeviceTest {
     @ParameterizedTest
     @CsvSource({"maps, 2", "large, 1", "reductions, 3", "launches, 2", "transfers, 9", "overlap, 4",
-        "grids, 6", "graphs, 3", "libraries, 4"})
+        "grids, 6", "graphs, 3", "libraries, 3"})
     void reportsItsRowsFromKernelsThatRan(String name, int rowCount) {
         List<Row> rows = new ArrayList<>();
         Benchmark benchmark = Main.ALL.stream().filter(b -> b.name().equals(name)).findFirst().orElseThrow();
         benchmark.body().accept(new Bench(gpu, 1 << 13, (program, arguments) -> Map.of(), rows::add));
         assertEquals(rowCount, rows.size());
         assertTrue(gpu.stats().kernelLaunches() >= rowCount);
+    }
+
+    @Test
+    void theConvolutionIsRightOnTheSimulator() {
+        List<Row> rows = new ArrayList<>();
+        try (GpuExecutor simulator = GpuExecutor.open(GpuDevice.simulator())) {
+            LibraryBenchmarks.convolution(new Bench(simulator, 1 << 13, (program, arguments) -> Map.of(), rows::add));
+        }
+        assertEquals(1, rows.size());
     }
 
     @Test
