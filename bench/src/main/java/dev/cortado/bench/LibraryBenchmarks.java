@@ -85,7 +85,7 @@ final class LibraryBenchmarks {
         int filters = 2 * shape.channels();
         int taps = 9 * shape.channels();
         Map<String, Double> cuda =
-                bench.references().run("convolution", shape.batch(), shape.channels(), shape.height(), filters);
+                bench.references().run("cudnn", shape.batch(), shape.channels(), shape.height(), filters);
         Window window = new Window(3, 3, 1, 1);
         try (GpuArray<float[]> in = random(shape.length());
                 GpuArray<float[]> weights = random(filters * taps);

@@ -26,7 +26,7 @@ public final class Main {
             new Benchmark("overlap", true, List.of("overlap"), OverlapBenchmark::run),
             new Benchmark("graphs", true, List.of("graphs"), GraphBenchmarks::run),
             new Benchmark("libraries", true, List.of("libraries"), LibraryBenchmarks::run),
-            new Benchmark("convolution", true, List.of("convolution"), LibraryBenchmarks::convolution),
+            new Benchmark("cudnn", true, List.of("cudnn"), LibraryBenchmarks::convolution),
             new Benchmark("soak", true, List.of(), Soak::run),
             new Benchmark("first-result", true, List.of("first_result"), FirstResult::run),
             new Benchmark("compile-time", false, List.of(), CompileTime::run));
