@@ -149,7 +149,10 @@ impl Executable for CudaGraph {
     }
 
     fn is_quick_to_update(&self, operations: &[Operation]) -> bool {
-        let same_kernel = |(_, old, new): (_, &Operation, &Operation)| matches!((old, new), (Operation::Launch { kernel: a, .. }, Operation::Launch { kernel: b, .. }) if a == b);
+        let same_kernel = |(_, old, new): (_, &Operation, &Operation)| match (old, new) {
+            (Operation::Launch { kernel: old, .. }, Operation::Launch { kernel: new, .. }) => old == new,
+            _ => false,
+        };
         let same_nodes = self.instance.is_some() && !self.is_renumbered && operations.len() == self.operations.len();
         same_nodes && self.changes(operations).all(same_kernel)
     }
