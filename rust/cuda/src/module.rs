@@ -22,6 +22,7 @@ pub(crate) struct Module {
     function: usize,
     occupancy: Occupancy,
     max_shared_bytes: u32,
+    never_faults: bool,
     shared_bytes_allowed: AtomicU32,
 }
 
@@ -35,6 +36,7 @@ impl Module {
             module: compile(&ptx)? as usize,
             function: 0,
             max_shared_bytes,
+            never_faults: kernel.only_watches(),
             occupancy: Occupancy { block_threads: 0, resident_blocks: 0 },
             shared_bytes_allowed: AtomicU32::new(DEFAULT_SHARED_BYTES),
         };
@@ -94,6 +96,10 @@ fn compile(ptx: &CStr) -> Result<sys::CUmodule> {
 }
 
 impl LoadedKernel for Module {
+    fn never_faults(&self) -> bool {
+        self.never_faults
+    }
+
     fn max_shared_bytes(&self) -> u32 {
         self.max_shared_bytes
     }

@@ -143,6 +143,17 @@ pub struct Feature {
 }
 
 impl Kernel {
+    fn operations(&self) -> impl Iterator<Item = Op> {
+        let func = &self.function;
+        Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(|&inst| func[inst].op)
+    }
+
+    /// Whether it is a grid's kernel that cannot fault, and takes a fault record only for the simulator to use.
+    pub fn only_watches(&self) -> bool {
+        let has = |wanted: GridOp| self.operations().any(|op| op == Op::Grid(wanted));
+        has(GridOp::Watch) && !has(GridOp::Abandon)
+    }
+
     /// The most demanding of the features that it uses.
     pub fn newest_feature(&self) -> Option<Feature> {
         let feature = |op: Op| match op {
@@ -156,8 +167,6 @@ impl Kernel {
             Op::Grid(op) if op.loads_matrices() => Some(((7, 5), "tensor-core loads")),
             _ => None,
         };
-        let func = &self.function;
-        let ops = Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(|&inst| func[inst].op);
-        ops.filter_map(feature).map(|(capability, name)| Feature { capability, name }).max()
+        self.operations().filter_map(feature).map(|(capability, name)| Feature { capability, name }).max()
     }
 }

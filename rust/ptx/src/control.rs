@@ -39,8 +39,10 @@ impl Writer<'_> {
             if position > 0 {
                 self.label(self.block_label(block));
             }
+            self.func[block].params.iter().for_each(|&param| self.compute_common_bases(param));
             for &value in &self.func[block].insts {
                 self.operation(value);
+                self.compute_common_bases(value);
             }
             let next = order.get(position + 1).copied();
             match &self.func[block].end {
@@ -67,7 +69,14 @@ impl Writer<'_> {
         } else {
             ("!", if_false, if_true)
         };
-        if leaving.args.is_empty() {
+        // What `guard ? load : 0` passes when the guard fails is set beforehand, so that the load alone is predicated.
+        let rejoins = matches!(&self.func[staying.block].end, Terminator::Jump(edge) if edge.block == leaving.block);
+        let is_default = rejoins
+            && self.cfg.preds(staying.block).len() == 1
+            && !self.cfg.dominates(leaving.block, staying.block)
+            && leaving.args.iter().all(|&arg| self.func.bits(arg).is_some());
+        if leaving.args.is_empty() || is_default {
+            self.jump(leaving, Some(leaving.block));
             let target = self.block_label(leaving.block);
             emit!(self, "@{negation}{condition} bra {target}");
             self.jump(staying, next);

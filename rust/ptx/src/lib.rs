@@ -13,6 +13,7 @@ macro_rules! emit {
 mod arithmetic;
 mod array;
 mod atomic;
+mod bases;
 mod control;
 mod division;
 mod float;
@@ -50,6 +51,9 @@ fn header(kernel: &Kernel) -> String {
 pub fn module(kernel: &Kernel, source: &SourceMap) -> String {
     let mut writer = Writer::new(&kernel.function, source);
     let words = writer.load_parameters();
+    if let Geometry::Exact { .. } = kernel.geometry {
+        writer.find_common_bases();
+    }
     writer.blocks();
 
     let mut text = header(kernel) + &writer.lines.file_directives() + "\n";

@@ -2,6 +2,7 @@
 
 use cortado_ir::{BinaryOp, Elem, Inst, Op, Type, Value};
 
+use crate::bases::Base;
 use crate::operand::{Class, Operand};
 use crate::space::Space;
 use crate::writer::{Parts, Writer};
@@ -42,20 +43,34 @@ impl Writer<'_> {
 
     /// The operand, in brackets, that names an element.
     pub fn address(&mut self, array: Value, index: Value) -> String {
-        let (start, size) = (self.scalar(array), self.elem(array).bytes());
-        let (variable, constant) = self.split_index(index);
-        let register = match variable {
-            None => self.in_register(start),
-            Some(variable) => {
-                // The whole index lies in 0..i32::MAX, but the variable alone need not. It may be negative when
-                // the constant is positive, and beyond i32::MAX when the constant is below -1.
-                let ty = if constant < -1 { "u32" } else { "s32" };
-                let variable = self.scalar(variable);
-                let offset = self.compute(Class::B64, format_args!("mul.wide.{ty}"), &[&variable, &size]);
-                self.compute(Class::B64, "add.s64", &[&start, &offset])
+        let (base, constant) = self.base_of(array, index);
+        let register = match base {
+            None => {
+                let start = self.scalar(array);
+                self.in_register(start)
+            }
+            Some(base) => {
+                let common = self.bases.iter().find(|known| known.0 == base).and_then(|known| known.1);
+                common.unwrap_or_else(|| self.base_register(base))
             }
         };
-        if constant == 0 { format!("[{register}]") } else { format!("[{register}+{}]", constant * i64::from(size)) }
+        let offset = constant * i64::from(self.elem(array).bytes());
+        if offset == 0 { format!("[{register}]") } else { format!("[{register}+{offset}]") }
+    }
+
+    /// An element as a base, unless the index is a constant, and a number of elements beyond it.
+    pub fn base_of(&self, array: Value, index: Value) -> (Option<Base>, i64) {
+        let (variable, constant) = self.split_index(index);
+        // The whole index lies in 0..i32::MAX, but the variable alone need not. It may be negative when
+        // the constant is positive, and beyond i32::MAX when the constant is below -1.
+        (variable.map(|variable| (variable, array, constant < -1)), constant)
+    }
+
+    pub fn base_register(&mut self, (variable, array, is_unsigned): Base) -> Operand {
+        let (start, variable, size) = (self.scalar(array), self.scalar(variable), self.elem(array).bytes());
+        let ty = if is_unsigned { "u32" } else { "s32" };
+        let offset = self.compute(Class::B64, format_args!("mul.wide.{ty}"), &[&variable, &size]);
+        self.compute(Class::B64, "add.s64", &[&start, &offset])
     }
 
     /// An index as a variable plus a small constant.

@@ -6,6 +6,7 @@ use cortado_ir::{BinaryOp, Cfg, Function, Op, SourceMap, Type, Value};
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
+use crate::bases::Bases;
 use crate::lines::Lines;
 use crate::narrow::Extension;
 use crate::operand::{Class, Operand};
@@ -22,6 +23,7 @@ pub(crate) struct Writer<'f> {
     pub uses_shared_memory: bool,
     /// The size in bytes of each private array.
     pub private_arrays: Vec<u64>,
+    pub bases: Bases,
     parts: SecondaryMap<Value, Parts>,
     registers: [u32; Class::ALL.len()],
     labels: u32,
@@ -38,6 +40,7 @@ impl<'f> Writer<'f> {
             lines: Lines::new(source),
             uses_shared_memory: false,
             private_arrays: Vec::new(),
+            bases: Bases::new(),
             parts: SecondaryMap::new(),
             registers: [0; _],
             labels: 0,

@@ -119,9 +119,34 @@ pub trait LoadedKernel: Any + Send + Sync {
 
     /// The most shared memory that one block may have.
     fn max_shared_bytes(&self) -> u32;
+
+    /// Whether it leaves alone the fault record that it is given, so that later work need not wait for its verdict.
+    fn never_faults(&self) -> bool {
+        false
+    }
 }
 
 /// Page-locked host memory, freed on drop.
 pub trait PinnedMemory: Send + Sync {
     fn start(&self) -> *mut u8;
+}
+
+#[cfg(test)]
+mod tests {
+    use cortado_ir::{Builder, Function, Geometry, GridOp, Op, Terminator};
+
+    use super::*;
+
+    #[test]
+    fn an_instruction_that_the_card_lacks_names_both_capabilities() {
+        let mut function = Function::new("k");
+        let mut b = Builder::at(&mut function, Function::ENTRY);
+        b.effect(Op::Grid(GridOp::CommitCopies), &[]);
+        b.finish(Terminator::Return(Default::default()));
+        let kernel = Kernel { name: "k".into(), function, geometry: Geometry::Exact { max_threads: 32 } };
+        let card = |compute_capability| DeviceInfo { name: "the card".into(), memory_bytes: 0, compute_capability };
+        assert_eq!(card((8, 0)).require_features(&kernel), Ok(()));
+        let message = card((7, 5)).require_features(&kernel).unwrap_err().to_string();
+        assert_eq!(message, "asynchronous copies need compute capability 8.0, and the card has 7.5");
+    }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use cortado_ir::{BinaryOp, Block, Cond, Op, Terminator, Type, UnaryOp, Value};
 
-use super::{Nest, Poly};
+use super::{Nest, Poly, Var};
 
 const MAX_FACTS: usize = 16;
 
@@ -20,8 +20,9 @@ pub struct Relation {
 /// A relation, read as a limit on `sign * unit + base`.
 #[derive(Debug)]
 pub struct Constraint {
-    /// A sum of variables whose first has the factor 1.
+    /// A sum of variables, of which `pivot` is the first to have the factor 1.
     pub unit: Poly,
+    pub pivot: Var,
     pub sign: i32,
     pub base: Poly,
     pub relation: Relation,
@@ -92,8 +93,9 @@ impl Nest {
             [true, false] => y,
             _ => y.minus(&x),
         };
-        let sign = limited.coefficient(*limited.vars().first()?).as_constant().filter(|it| matches!(it, 1 | -1))?;
-        Some(Constraint { unit: limited.varying().scaled(sign), sign, base: limited.base(), relation })
+        let signed = |var| Some((var, limited.coefficient(var).as_constant().filter(|it| matches!(it, 1 | -1))?));
+        let (pivot, sign) = limited.vars().into_iter().find_map(signed)?;
+        Some(Constraint { unit: limited.varying().scaled(sign), pivot, sign, base: limited.base(), relation })
     }
 
     /// Whether a block runs only for some values of the root loop's counter.

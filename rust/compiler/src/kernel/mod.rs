@@ -146,7 +146,7 @@ pub fn finish_kernel(draft: Function, start: Block, name: String, geometry: Geom
     tighten(&mut function);
     // A tile has laid out its accesses already.
     if !matches!(geometry, Geometry::Blocks { .. }) {
-        merge_adjacent(&mut function);
+        merge_adjacent(&mut function, &[]);
     }
     seal_kernel(function, inputs, name, geometry)
 }

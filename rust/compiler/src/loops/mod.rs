@@ -24,6 +24,13 @@ pub fn hoist_all(func: &mut Function) {
     hoist::hoist_invariants(func, &mut shape);
 }
 
+/// The shape, once each induction variable advances by one addition again, as simplification may have undone.
+pub fn counted_shape(func: &mut Function) -> Shape {
+    let mut shape = Shape::new(func);
+    induction::gather_steps(func, &mut shape);
+    shape
+}
+
 /// Afterwards each loop has what [`Shape`] promises, its invariant arithmetic stands outside it, each induction
 /// variable advances by one addition, and a counted loop has its test at the top.
 pub fn normalise(func: &mut Function, source: &mut SourceMap) -> Shape {

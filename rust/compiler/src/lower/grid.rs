@@ -73,21 +73,22 @@ impl Lowering {
         let promises = Promises { proved_checks: &proved_checks, constant_loads: &constant_loads };
         let start = grid.nest.func.add_block();
         let mut at = self.require(&mut grid.nest.func, start, &fits, None);
-        for (kind, guard, promises) in [("grid", Some(promised), promises), ("checked", None, Promises::default())] {
-            let holds = guard.map_or(Some(1), |guard| grid.nest.func.bits(guard));
-            if holds == Some(0) {
-                continue;
+        let (mut ladder, always) = (Vec::new(), grid.nest.host().bool(true));
+        for (kind, holds, promises) in [("grid", promised, Some(promises)), ("checked", always, None)] {
+            if grid.nest.func.bits(holds) != Some(0) && ladder.last().is_none_or(|&(guard, _)| guard != always) {
+                let name = self.kernel_name(&grid.nest, kind);
+                let kernels = grid.build(promises, &name);
+                ladder.extend(kernels.into_iter().map(|(guard, built)| (grid.nest.host().and(holds, guard), built)));
             }
-            let name = self.kernel_name(&grid.nest, kind);
-            let built = grid.build(promises, name);
+        }
+        for (guard, built) in ladder {
             let next = grid.nest.func.add_block();
             let mut b = Builder::at(&mut grid.nest.func, at);
-            guard.filter(|_| holds.is_none()).into_iter().for_each(|guard| b.continue_if(guard, Edge::new(next, &[])));
+            if guard != always {
+                b.continue_if(guard, Edge::new(next, &[]));
+            }
             let chosen = b.block;
             self.launch_exactly(&mut grid, chosen, &built, &sizes)?;
-            if holds.is_some() {
-                break;
-            }
             at = next;
         }
         grid.nest.host().jump(start, &[]);

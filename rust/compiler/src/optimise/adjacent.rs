@@ -19,15 +19,39 @@ struct Run {
     members: BTreeMap<i32, Value>,
 }
 
-/// `func` is a kernel.
-pub fn merge_adjacent(func: &mut Function) {
+/// `func` is a kernel, and `aligned` are parameters that a launch has found to be multiples of [`super::LAUNCH_ALIGNMENT`].
+pub fn merge_adjacent(func: &mut Function, aligned: &[Value]) {
     let cfg = Cfg::new(func);
-    let alignments = Alignments::new(func, &cfg);
+    let alignments = Alignments::new(func, &cfg, aligned);
     for &block in &cfg.order {
         let runs = find_runs(func, block);
         share_subscripts(func, block);
-        runs.iter().for_each(|run| merge_run(func, block, run, &alignments));
+        for run in &runs {
+            groups(func, run, &alignments).iter().for_each(|group| merge(func, block, run, group));
+        }
     }
+}
+
+/// The parameters, such as the length of a row, whose alignment would let more accesses be merged.
+pub fn worth_aligning(func: &Function) -> Vec<Value> {
+    let cfg = Cfg::new(func);
+    let runs: Vec<_> = cfg.order.iter().flat_map(|&block| find_runs(func, block)).collect();
+    let saved = |aligned: &[Value]| {
+        let alignments = Alignments::new(func, &cfg, aligned);
+        runs.iter().flat_map(|run| groups(func, run, &alignments)).map(|group| group.len() - 1).sum::<usize>()
+    };
+    let mut needed: Vec<_> = func.params().iter().copied().filter(|&param| func.ty(param) == Type::I32).collect();
+    let most = saved(&needed);
+    if most == saved(&[]) {
+        return Vec::new();
+    }
+    for at in (0..needed.len()).rev() {
+        let param = needed.remove(at);
+        if saved(&needed) < most {
+            needed.insert(at, param);
+        }
+    }
+    needed
 }
 
 fn share_subscripts(func: &mut Function, block: Block) {
@@ -93,9 +117,10 @@ fn find_runs(func: &Function, block: Block) -> Vec<Run> {
     closed
 }
 
-fn merge_run(func: &mut Function, block: Block, run: &Run, alignments: &Alignments) {
+/// The accesses of a run that can become one, each group by ascending subscript.
+fn groups(func: &Function, run: &Run, alignments: &Alignments) -> Vec<Vec<Value>> {
     let elem = func.ty(run.array).elem().expect("an array");
-    let mut next = i32::MIN;
+    let (mut next, mut groups) = (i32::MIN, Vec::new());
     for &place in run.members.keys() {
         let neighbours =
             |count: i32| (place..place + count).map(|at| run.members.get(&at).copied()).collect::<Option<Vec<_>>>();
@@ -103,9 +128,10 @@ fn merge_run(func: &mut Function, block: Block, run: &Run, alignments: &Alignmen
         let mut aligned = counts.filter(|&count| place >= next && alignments.divides(func, &run.family, place, count));
         if let Some(group) = aligned.find_map(neighbours) {
             next = place + group.len() as i32;
-            merge(func, block, run, &group);
+            groups.push(group);
         }
     }
+    groups
 }
 
 /// A wide load takes the place of the first of its parts to run, and a wide store that of the last.

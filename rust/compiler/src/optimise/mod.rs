@@ -7,13 +7,16 @@ mod offsets;
 mod partial;
 mod registers;
 mod subscripts;
+mod sums;
 mod unroll;
 mod words;
 
-pub use adjacent::merge_adjacent;
+pub use adjacent::{merge_adjacent, worth_aligning};
 pub use carried::copy_carried_arrays;
 use cortado_ir::Function;
 pub use registers::promote_arrays;
+pub use subscripts::LAUNCH_ALIGNMENT;
+pub use sums::factor_out_constants;
 pub use unroll::{Unrolling, evaluate};
 
 use crate::simplify::simplify;

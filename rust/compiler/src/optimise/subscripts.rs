@@ -7,6 +7,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::edit::incoming;
 
+/// What a launch may find a parameter to be a multiple of: the floats in 16 bytes.
+pub const LAUNCH_ALIGNMENT: i64 = 4;
 /// Sums deeper than this count as one unknown.
 const MAX_DEPTH: u32 = 12;
 /// Two subscripts within bounds whose constants are this close cannot differ by a wrap-around as well.
@@ -56,7 +58,7 @@ pub struct Alignments(SecondaryMap<Value, u32>);
 
 impl Alignments {
     /// Starts from the best case and lowers it until nothing changes, so that a counter keeps its step's alignment.
-    pub fn new(func: &Function, cfg: &Cfg) -> Alignments {
+    pub fn new(func: &Function, cfg: &Cfg, aligned: &[Value]) -> Alignments {
         let mut known = Alignments(SecondaryMap::with_default(i32::BITS));
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -65,6 +67,7 @@ impl Alignments {
                     func[block].params.iter().chain(&func[block].insts).filter(|&&it| func.ty(it) == Type::I32)
                 {
                     let zeros = match func[value].op {
+                        Op::Param if aligned.contains(&value) => Some(LAUNCH_ALIGNMENT.ilog2()),
                         Op::Param => incoming(func, cfg, block, value).iter().map(|it| known.of(func, it.1)).min(),
                         _ => Some(known.of_operation(func, value)),
                     };

@@ -20,6 +20,9 @@ fn integer(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
     let inner = b.func[x].clone();
     match (op, b.func.int(y)) {
         (_, None) if op.commutes() && b.func.int(x).is_some() => Some(b.binary(op, y, x)),
+        (BinaryOp::And, Some(mask)) if mask >= 0 && mask < 1 << low_zeros(b, &inner) => {
+            Some(b.func.constant(inner.ty, 0))
+        }
         (BinaryOp::Sub, Some(constant)) => Some(b.binary_with(BinaryOp::Add, x, constant.wrapping_neg())),
         (BinaryOp::Add | BinaryOp::And, Some(_))
             if inner.op == Op::Binary(op) && b.func.int(inner.args[1]).is_some() =>
@@ -28,6 +31,15 @@ fn integer(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
             Some(b.binary(op, inner.args[0], both))
         }
         _ => None,
+    }
+}
+
+/// How many low bits a product with a constant certainly has clear, up to 31.
+fn low_zeros(b: &Builder, inst: &Inst) -> u32 {
+    match (inst.op, inst.args.get(1).and_then(|&arg| b.func.int(arg))) {
+        (Op::Binary(BinaryOp::Mul), Some(factor)) => factor.trailing_zeros().min(31),
+        (Op::Binary(BinaryOp::Shl), Some(count)) => count as u32 & 31,
+        _ => 0,
     }
 }
 

@@ -164,6 +164,7 @@ impl Issuer {
             words.push(match arg {
                 LaunchArg::Word(word) => word,
                 LaunchArg::Address(id) => self.buffer(id, execution, turn)?.address(),
+                LaunchArg::FaultRecord | LaunchArg::FaultFlag if loaded.never_faults() => 0,
                 LaunchArg::FaultRecord => self.fault_record(turn)?.address(),
                 LaunchArg::FaultFlag => self.fault_record(turn)?.flag_address(),
             });
@@ -171,7 +172,7 @@ impl Issuer {
         for &arg in &launch.args {
             match arg {
                 LaunchArg::Address(id) => self.arrays.get(id).used = true,
-                LaunchArg::FaultFlag => self.unconfirmed = true,
+                LaunchArg::FaultFlag => self.unconfirmed |= !loaded.never_faults(),
                 _ => {}
             }
         }

@@ -96,7 +96,7 @@ impl Nest {
         let mut rest = poly.varying();
         let mut parts = Vec::new();
         for (at, unit) in constraints.iter().map(|it| &it.unit).enumerate() {
-            let factor = rest.coefficient(unit.vars()[0]);
+            let factor = rest.coefficient(constraints[at].pivot);
             if factor == Poly::default() {
                 continue;
             }

@@ -10,7 +10,7 @@ use cortado_ir::{BinaryOp, Block, Builder, Cfg, Cond, Edge, Elem, Function, Grid
 use crate::edit::{block_taking, instructions};
 use crate::kernel::faults::{FaultSink, ORDINAL_LIMIT, POLL_INTERVAL};
 use crate::kernel::threads::{thread_in_block, wide};
-use crate::loops::{Counted, Shape};
+use crate::loops::{Counted, counted_shape};
 
 const WARP: i64 = 32;
 
@@ -22,7 +22,7 @@ const COUNTERS: i32 = 3;
 
 /// Replaces the checks of a kernel that has a [`GridOp::Watch`].
 pub(super) fn report(func: &mut Function) {
-    let shape = Shape::new(func);
+    let shape = counted_shape(func);
     let find = |wanted: fn(Op) -> bool| instructions(func, &shape.cfg.order).find(|it| wanted(func[it.1].op));
     let (Some(_), Some((_, watch))) = (find(|op| matches!(op, Op::Check(_))), find(|op| op == Op::Grid(GridOp::Watch)))
     else {

@@ -3,7 +3,7 @@
 mod faults;
 mod shared;
 
-use cortado_ir::{Builder, Cfg, Elem, Function, Geometry, GridOp, Op, Terminator, Type, Value};
+use cortado_ir::{BinaryOp, Builder, Cfg, Cond, Elem, Function, Geometry, GridOp, Op, Terminator, Type, Value};
 use rustc_hash::FxHashSet;
 pub use shared::SharedLayout;
 
@@ -11,11 +11,14 @@ use super::{Built, PrivateArray, extract_kernel, seal_kernel};
 use crate::analysis::Nest;
 use crate::edit::instructions;
 use crate::loops::{LoopId, hoist_all};
-use crate::optimise::{Unrolling, flatten, merge_adjacent, promote_arrays, tighten};
+use crate::optimise::{
+    LAUNCH_ALIGNMENT, Unrolling, factor_out_constants, flatten, merge_adjacent, promote_arrays, tighten, worth_aligning,
+};
 use crate::simplify::simplify;
 
 /// Authors of such kernels count on short loops being written out, as a CUDA compiler does.
 const UNROLLED_INSTRUCTIONS: usize = 3000;
+const MAX_BLOCK_THREADS: u32 = 1024;
 
 /// What a grid's kernels have in common.
 pub struct GridNest {
@@ -37,25 +40,41 @@ pub struct Promises<'a> {
 }
 
 impl GridNest {
-    /// Also appends to the host code what the kernel needs from it.
-    pub fn build(&mut self, promises: Promises, name: String) -> Built {
+    /// Gives kernels, the better first, each with a host condition that it needs beyond the promises. The last needs
+    /// none.
+    pub fn build(&mut self, promises: Option<Promises>, name: &str) -> Vec<(Value, Built)> {
         let mut b = self.nest.host();
         let sink = [
             b.op(Op::FaultRecord, Type::Array(Elem::Long), &[]),
             b.op(Op::FaultFlag, Type::Array(Elem::Int), &[]),
             b.op(Op::LaunchCount, Type::I64, &[]),
         ];
-        let (mut func, inputs) = self.one_thread(promises, sink);
+        let (mut func, inputs) = self.one_thread(promises.unwrap_or_default(), sink);
         flatten(&mut func, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
+        factor_out_constants(&mut func);
+        simplify(&mut func);
         shared::zero(&mut func, self.block.map(|size| self.nest.func.int(size)));
-        merge_adjacent(&mut func);
+        let aligned = if promises.is_some() { worth_aligning(&func) } else { Vec::new() };
+        let mut b = self.nest.host();
+        let passed = func.params().iter().zip(&inputs).filter(|(param, _)| aligned.contains(param));
+        let bits = passed.fold(b.i32(0), |bits, (_, &input)| b.or(bits, input));
+        let low_bits = b.binary_with(BinaryOp::And, bits, LAUNCH_ALIGNMENT - 1);
+        let (is_aligned, always) = (b.compare_with(Cond::Eq, low_bits, 0), b.bool(true));
+
+        let finish = |aligned: &[Value], name: String| self.finish(func.clone(), inputs.clone(), aligned, name);
+        let better = (!aligned.is_empty()).then(|| (is_aligned, finish(&aligned, format!("{name}_aligned"))));
+        better.into_iter().chain([(always, finish(&[], name.to_owned()))]).collect()
+    }
+
+    fn finish(&self, mut func: Function, inputs: Vec<Value>, aligned: &[Value], name: String) -> Built {
+        merge_adjacent(&mut func, aligned);
         faults::report(&mut func);
         promote_arrays(&mut func);
         simplify(&mut func);
         hoist_all(&mut func);
         tighten(&mut func);
         unwatch_if_independent(&mut func);
-        let (kernel, inputs) = seal_kernel(func, inputs, name, Geometry::Exact { max_threads: 0 });
+        let (kernel, inputs) = seal_kernel(func, inputs, name, Geometry::Exact { max_threads: MAX_BLOCK_THREADS });
         let may_spin = self.nest.shape.loops.all().any(|it| !self.nest.counted.contains_key(&it.id));
         Built { kernel, inputs, may_spin }
     }

@@ -7,6 +7,8 @@ final class Bounds {
     /** Does nothing: reading the argument is the check, which the compiler then proves away like any other. */
     static void check(double element) {}
 
+    static void check(long element) {}
+
     static void check(double first, double last) {}
 
     static int size(int size) {

@@ -354,6 +354,25 @@ public final class KernelContext {
         tile[(byteOffset + TensorCores.swizzle((row * stride + column) * Short.BYTES)) >> 1] = value;
     }
 
+    /**
+     * Returns the index of the int that holds a half of a panel: a shared array seen as rows of 64 halves, in which
+     * each row's runs of eight are permuted so that neither copies nor loads meet bank conflicts. The pattern repeats
+     * every eight rows.
+     */
+    public int panelIndex(int row, int column) {
+        return TensorCores.panelIndex(row, column);
+    }
+
+    /** As {@link #mmaLoadA}, from a {@linkplain #panelIndex panel}, at a row and a column that are multiples of 8. */
+    public HalfFloat[] mmaLoadAPanel(int[] panel, int row, int column) {
+        return cores.halves(cores.loadPanelA(panel, row, column));
+    }
+
+    /** As {@link #mmaLoadB}, from a {@linkplain #panelIndex panel}, at a row and a column that are multiples of 8. */
+    public HalfFloat[] mmaLoadBPanel(int[] panel, int row, int column) {
+        return cores.halves(cores.loadPanelB(panel, row, column));
+    }
+
     /** Returns {@code a * b + c} as a new fragment. All 32 lanes of the warp must take part, as in the loads. */
     public float[] mma(HalfFloat[] a, HalfFloat[] b, float[] c, MMAShape shape) {
         cores.require(shape == MMAShape.M16N8K16, 16);

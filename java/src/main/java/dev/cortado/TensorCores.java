@@ -9,6 +9,8 @@ final class TensorCores {
     /** What one product takes of each row of A. */
     private static final int DEPTH_BYTES = 32;
 
+    private static final int PANEL_COLUMNS = 64;
+
     private final Lane lane;
     private final int laneId;
     private final int blockThreads;
@@ -38,6 +40,37 @@ final class TensorCores {
         int index = (byteOffset + swizzle((laneId & 15) * PIECE_BYTES)) >> 1;
         Bounds.check(tile[index].getHalfFloatValue(), tile[index + 7].getHalfFloatValue());
         return lane.loadTransposed(tile, index);
+    }
+
+    int[] loadPanelA(int[] panel, int row, int column) {
+        int index = panelRow(row, column, 16) + panelPiece(laneId & 15, (column >> 3) + (laneId >> 4));
+        Bounds.check(panel[index], panel[index + 3]);
+        return lane.loadMatrices(panel, index);
+    }
+
+    int[] loadPanelB(int[] panel, int row, int column) {
+        int index = panelRow(row, column, 8) + panelPiece(laneId & 15, column >> 3);
+        Bounds.check(panel[index], panel[index + 3]);
+        return lane.loadTransposed(panel, index);
+    }
+
+    /** Returns where the first row of a fragment of this width starts. */
+    private int panelRow(int row, int column, int width) {
+        requireWholeWarps();
+        Bounds.requireAligned(row, 8);
+        Bounds.requireAligned(column, 8);
+        if (column < 0 || column > PANEL_COLUMNS - width) {
+            throw new IllegalArgumentException(width + " columns from " + column + " on are not within a panel's 64");
+        }
+        return row * (PANEL_COLUMNS / 2);
+    }
+
+    static int panelIndex(int row, int column) {
+        return panelPiece(row, column >> 3) + ((column & 7) >> 1);
+    }
+
+    private static int panelPiece(int row, int piece) {
+        return row * (PANEL_COLUMNS / 2) + ((piece ^ row) & 7) * (PIECE_BYTES / Integer.BYTES);
     }
 
     /** Permutes the eight pieces of each 128 bytes, differently in each of eight such lines. */

@@ -15,7 +15,7 @@ import java.util.function.IntToDoubleFunction;
 
 /**
  * The examples of {@code KernelContext}, checks on, against the same kernels in CUDA C and against cuBLAS. Data is
- * resident, and on both sides a sample is several launches and one wait.
+ * resident, and on both sides a sample is a loop of launches and one wait.
  */
 final class GridBenchmarks {
     /** As in grids.cu. */
@@ -101,18 +101,17 @@ final class GridBenchmarks {
         }
     }
 
-    /** The simulator has no timing worth repeating for. */
+    /** A run on toy arrays only checks the answers, so it is not repeated. */
     private double seconds(GpuRunnable work) {
-        if (references.isEmpty() && bench.arrayBytes() < SMALLEST_SIDE * SMALLEST_SIDE) {
+        if (bench.arrayBytes() < SMALLEST_SIDE * SMALLEST_SIDE) {
             return Bench.seconds(() -> bench.gpu().launch(work).get());
         }
-        Runnable sample = () -> {
-            for (int i = 1; i < LAUNCHES; i++) {
-                bench.gpu().launch(work);
+        GpuRunnable sample = () -> {
+            for (int i = 0; i < LAUNCHES; i++) {
+                work.run();
             }
-            bench.gpu().launch(work).get();
         };
-        return Bench.medianSeconds(sample) / LAUNCHES;
+        return Bench.medianSeconds(() -> bench.gpu().launch(sample).get()) / LAUNCHES;
     }
 
     private void bandwidth(String name, long bytes, double seconds) {

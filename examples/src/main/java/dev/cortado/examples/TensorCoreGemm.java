@@ -18,14 +18,11 @@ public final class TensorCoreGemm {
     private static final int FRAGMENT_ROWS = WARP_TILE / 16;
     private static final int FRAGMENT_COLUMNS = WARP_TILE / 8;
 
-    /** Copies and tensor-core loads both move pieces of eight halves. */
-    private static final int PIECE_BYTES = 16;
-    /** A row of A's tile and a panel of eight columns of B's are each padded by a piece, to avoid bank conflicts. */
-    private static final int ROW_BYTES = 2 * DEPTH + PIECE_BYTES;
+    /** Shared memory is one panel. A stage is A's 128 rows, then 64 rows for each half of B's columns. */
+    private static final int STAGE_ROWS = TILE + 2 * DEPTH;
 
-    private static final int PANEL_BYTES = (DEPTH + 1) * PIECE_BYTES;
-    private static final int A_BYTES = TILE * ROW_BYTES;
-    private static final int STAGE_BYTES = A_BYTES + TILE / 8 * PANEL_BYTES;
+    private static final int ROW_INTS = 32;
+    private static final int COPY_BYTES = 16;
 
     private TensorCoreGemm() {}
 
@@ -43,58 +40,55 @@ public final class TensorCoreGemm {
     }
 
     private static void tile(KernelContext ctx, int n, int k, short[] a, short[] b, float[] c) {
-        int[] tiles = ctx.allocateIntLocalArray(STAGES * STAGE_BYTES / Integer.BYTES);
+        int[] panel = ctx.allocateIntLocalArray(STAGES * STAGE_ROWS * ROW_INTS);
         int top = (ctx.localIdx >> 6) * WARP_TILE;
-        int firstPanel = ((ctx.localIdx >> 5) & 1) * FRAGMENT_COLUMNS;
+        int left = ((ctx.localIdx >> 5) & 1) * WARP_TILE;
         float[][] sums = new float[FRAGMENT_ROWS * FRAGMENT_COLUMNS][4];
         for (int step = 0; step < STAGES - 1; step++) {
-            fetch(ctx, tiles, step, n, k, a, b);
+            fetch(ctx, panel, step, n, k, a, b);
         }
         for (int step = 0; step < k / DEPTH; step++) {
             ctx.asyncCopyWaitGroup(STAGES - 2);
             ctx.localBarrier();
-            int stage = step % STAGES * STAGE_BYTES;
-            int aStart = stage + top * ROW_BYTES;
-            int bStart = stage + A_BYTES + firstPanel * PANEL_BYTES;
-            fetch(ctx, tiles, step + STAGES - 1, n, k, a, b);
+            fetch(ctx, panel, step + STAGES - 1, n, k, a, b);
+            int stage = step % STAGES * STAGE_ROWS;
             for (int p = 0; p < DEPTH; p += 16) {
-                accumulate(ctx, tiles, aStart + 2 * p, bStart + p * PIECE_BYTES, sums);
+                accumulate(ctx, panel, stage + top, stage + TILE + left, p, sums);
             }
         }
         for (int i = 0; i < FRAGMENT_ROWS; i++) {
             for (int j = 0; j < FRAGMENT_COLUMNS; j++) {
                 int row = ctx.groupIdy * TILE + top + 16 * i;
-                ctx.mmaStore(sums[i * FRAGMENT_COLUMNS + j], c, row, ctx.groupIdx * TILE + 8 * (firstPanel + j), n);
+                ctx.mmaStore(sums[i * FRAGMENT_COLUMNS + j], c, row, ctx.groupIdx * TILE + left + 8 * j, n);
             }
         }
     }
 
     /** Starts to copy the tiles of one step. Past the last it commits an empty group, to keep the count regular. */
-    private static void fetch(KernelContext ctx, int[] tiles, int step, int n, int k, short[] a, short[] b) {
+    private static void fetch(KernelContext ctx, int[] panel, int step, int n, int k, short[] a, short[] b) {
+        int row = ctx.localIdx >> 3;
+        int column = (ctx.localIdx & 7) * 8;
+        int to = step % STAGES * STAGE_ROWS * ROW_INTS + ctx.panelIndex(row, column);
         if (step < k / DEPTH) {
-            int stage = step % STAGES * (STAGE_BYTES / 4);
-            for (int round = 0; round < TILE * DEPTH / 8 / THREADS; round++) {
-                int row = 16 * round + (ctx.localIdx >> 3);
-                int piece = ctx.localIdx & 7;
-                int from = (ctx.groupIdy * TILE + row) * k + step * DEPTH + 8 * piece;
-                ctx.asyncCopyToLocal(tiles, stage + row * (ROW_BYTES / 4) + 4 * piece, a, from, PIECE_BYTES);
-
-                int depth = 8 * round + (ctx.localIdx >> 4);
-                int panel = ctx.localIdx & 15;
-                int to = stage + A_BYTES / 4 + panel * (PANEL_BYTES / 4) + 4 * depth;
-                from = (step * DEPTH + depth) * n + ctx.groupIdx * TILE + 8 * panel;
-                ctx.asyncCopyToLocal(tiles, to, b, from, PIECE_BYTES);
+            for (int first = 0; first < TILE; first += THREADS / 8) {
+                int from = (ctx.groupIdy * TILE + first + row) * k + step * DEPTH + column;
+                ctx.asyncCopyToLocal(panel, to + first * ROW_INTS, a, from, COPY_BYTES);
+            }
+            for (int first = 0; first < DEPTH; first += THREADS / 8) {
+                int from = (step * DEPTH + first + row) * n + ctx.groupIdx * TILE + column;
+                ctx.asyncCopyToLocal(panel, to + (TILE + first) * ROW_INTS, b, from, COPY_BYTES);
+                ctx.asyncCopyToLocal(panel, to + (TILE + DEPTH + first) * ROW_INTS, b, from + WARP_TILE, COPY_BYTES);
             }
         }
         ctx.asyncCopyCommit();
     }
 
-    /** Adds 16 terms to each of a warp's sums. The compiler loads each fragment of B only once. */
-    private static void accumulate(KernelContext ctx, int[] tiles, int aStart, int bStart, float[][] sums) {
+    /** Adds the 16 terms from {@code p} on to each of a warp's sums. The compiler loads each fragment of B once. */
+    private static void accumulate(KernelContext ctx, int[] panel, int aRow, int bRow, int p, float[][] sums) {
         for (int i = 0; i < FRAGMENT_ROWS; i++) {
-            HalfFloat[] x = ctx.mmaLoadA(tiles, ROW_BYTES / 2, aStart + 16 * i * ROW_BYTES);
+            HalfFloat[] x = ctx.mmaLoadAPanel(panel, aRow + 16 * i, p);
             for (int j = 0; j < FRAGMENT_COLUMNS; j++) {
-                HalfFloat[] y = ctx.mmaLoadB(tiles, DEPTH, bStart + j * PANEL_BYTES);
+                HalfFloat[] y = ctx.mmaLoadBPanel(panel, bRow + p, 8 * j);
                 float[] sum = sums[i * FRAGMENT_COLUMNS + j];
                 System.arraycopy(ctx.mma(x, y, sum, MMAShape.M16N8K16), 0, sum, 0, 4);
             }

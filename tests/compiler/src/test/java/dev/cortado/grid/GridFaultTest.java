@@ -73,7 +73,8 @@ class GridFaultTest extends DeviceTest {
             int[] tile = ctx.allocateIntLocalArray(128);
             tile[ctx.globalIdx == 77 ? -1 : ctx.localIdx] = 0;
             ctx.localBarrier();
-            float[] sum = ctx.mma(ctx.mmaLoadA(tile, 16), ctx.mmaLoadB(tile, 16), ctx.mmaFragment(0), MMAShape.M16N8K16);
+            float[] sum = ctx.mmaFragment(0);
+            sum = ctx.mma(ctx.mmaLoadA(tile, 16), ctx.mmaLoadB(tile, 16), sum, MMAShape.M16N8K16);
             ctx.mmaStore(sum, target, 0, 0, 8);
         });
     }
@@ -92,6 +93,8 @@ class GridFaultTest extends DeviceTest {
         throwsAsOnTheJvm(ArrayIndexOutOfBoundsException.class, ctx -> ctx.atomicAdd(target, 2 * ctx.globalIdx, 1));
         throwsAsOnTheJvm(ArrayIndexOutOfBoundsException.class, ctx -> ctx.mmaLoadA(ctx.allocateIntLocalArray(127), 16));
         throwsAsOnTheJvm(IllegalArgumentException.class, ctx -> ctx.mmaLoadB(ctx.allocateIntLocalArray(128), 16, 8));
+        throwsAsOnTheJvm(IllegalArgumentException.class, c -> c.mmaLoadAPanel(c.allocateIntLocalArray(512), 0, 56));
+        throwsAsOnTheJvm(IllegalArgumentException.class, c -> c.mmaLoadBPanel(c.allocateIntLocalArray(999), 4, 56));
         throwsAsOnTheJvm(IllegalArgumentException.class, ctx -> {
             int[] tile = ctx.allocateIntLocalArray(128);
             ctx.mma(ctx.mmaLoadA(tile, 16), ctx.mmaLoadB(tile, 16), ctx.mmaFragment(0), MMAShape.M16N8K32);

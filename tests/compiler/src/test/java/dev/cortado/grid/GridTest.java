@@ -12,6 +12,7 @@ import dev.cortado.GpuStream;
 import dev.cortado.Grid;
 import dev.cortado.GridBody;
 import dev.cortado.KernelContext;
+import dev.cortado.ops.Blas;
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -104,6 +105,63 @@ class GridTest extends DeviceTest {
     }
 
     @Test
+    void aGridUsesAndFeedsReductions() {
+        int[] values = in.ints(100);
+        same(() -> {
+            int total = 1;
+            for (int value : values) {
+                total += value;
+            }
+            int offset = total;
+            int[] out = new int[values.length];
+            Grid.of(out.length).block(64).run(ctx -> {
+                int sum = ctx.simdSum(offset + ctx.localIdx);
+                if (ctx.globalIdx < out.length) {
+                    out[ctx.globalIdx] = sum;
+                }
+            });
+            int most = 0;
+            for (int value : out) {
+                most = Math.max(most, value >>> 1);
+            }
+            return most;
+        });
+    }
+
+    @Test
+    void loopsAreNotFusedAcrossAGrid() {
+        int[] values = in.ints(64);
+        same(() -> {
+            int[] between = new int[values.length];
+            for (int i = 0; i < values.length; i++) {
+                between[i] = values[i] + 1;
+            }
+            Grid.of(64).block(64).run(ctx -> between[ctx.globalIdx] *= 3);
+            int[] out = new int[values.length];
+            for (int i = 0; i < values.length; i++) {
+                out[i] = between[i] - 2;
+            }
+            return out;
+        });
+    }
+
+    @Test
+    void aGuardProvesOnlyWhatItGuards() {
+        int[] values = in.ints(100);
+        for (int limit : new int[] {99, 100, 101}) {
+            sameOrRefused(() -> {
+                Grid.of(limit).block(64).run(ctx -> {
+                    if (ctx.globalIdx < limit) {
+                        values[ctx.globalIdx]++;
+                    }
+                });
+                return values;
+            });
+        }
+        assertEquals(3, gpu.stats().kernelLaunches());
+    }
+
+    @Test
     void oneArrayMayBeBothReadAndWrittenUnderTwoNames() {
         int[] read = in.ints(64);
         for (int[] written : new int[][] {new int[64], read}) {
@@ -157,6 +215,9 @@ class GridTest extends DeviceTest {
             }
         });
         assertRefused("not in shared memory", ctx -> out[0] = ctx.mmaLoadAInt8(out, 32)[0]);
+        float[] matrix = new float[4];
+        float[] product = new float[4];
+        assertRefused("library", ctx -> Blas.sgemm(2, 2, 2, 1, matrix, matrix, 0, product));
         assertRefused("not a constant", ctx -> ctx.asyncCopyWaitGroup(out.length));
         refused(Reason.UNSUPPORTED, () -> {
             Counter counter = new Counter();

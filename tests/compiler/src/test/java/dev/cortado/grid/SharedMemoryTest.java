@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Reason;
+import dev.cortado.GpuRunnable;
 import dev.cortado.Grid;
 import dev.cortado.Half2;
 import dev.cortado.HalfFloat;
@@ -110,6 +111,21 @@ class SharedMemoryTest extends DeviceTest {
                 bytes[2 * first + i] = (byte) tile[first + 1 + i / 2];
             }
         }));
+    }
+
+    @Test
+    void rowsAreReadInWideAccessesOnlyWhereTheirLengthAllows() {
+        float[] from = in.floats(32 * 10);
+        float[] to = new float[from.length];
+        for (int stride : new int[] {8, 9, 10}) {
+            GpuRunnable work = () -> Grid.of(32).block(32).run(ctx -> {
+                for (int i = 0; i < 8; i++) {
+                    to[ctx.globalIdx * stride + i] = 2 * from[ctx.globalIdx * stride + i];
+                }
+            });
+            sameEffect(work);
+            assertTrue(gpu.explain(work).ptx().contains("ld.global.nc.v4.f32"));
+        }
     }
 
     @Test

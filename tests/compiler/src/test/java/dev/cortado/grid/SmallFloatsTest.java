@@ -16,7 +16,7 @@ class SmallFloatsTest extends DeviceTest {
     }
 
     /** Goes through every pair of neighbours up to the largest finite number. */
-    private static void assertRoundsToNearestEven(int largest, int signBit, IntToDoubleFunction widen, Narrowing narrow) {
+    private static void assertNearestEven(int largest, int signBit, IntToDoubleFunction widen, Narrowing narrow) {
         for (int bits = 0; bits < largest; bits++) {
             float middle = (float) ((widen.applyAsDouble(bits) + widen.applyAsDouble(bits + 1)) / 2);
             assertEquals(bits, narrow.apply((float) widen.applyAsDouble(bits)));
@@ -29,10 +29,10 @@ class SmallFloatsTest extends DeviceTest {
 
     @Test
     void everyFormatRoundsToTheNearestAndTiesToEven() {
-        assertRoundsToNearestEven(0x7bff, 0x8000, bits -> SmallFloats.fromFP16((short) bits), SmallFloats::toFP16);
-        assertRoundsToNearestEven(0x7f7f, 0x8000, bits -> SmallFloats.fromBF16((short) bits), SmallFloats::toBF16);
-        assertRoundsToNearestEven(0x7e, 0x80, bits -> SmallFloats.fromE4M3((byte) bits), SmallFloats::toE4M3);
-        assertRoundsToNearestEven(0x7b, 0x80, bits -> SmallFloats.fromE5M2((byte) bits), SmallFloats::toE5M2);
+        assertNearestEven(0x7bff, 0x8000, bits -> SmallFloats.fromFP16((short) bits), SmallFloats::toFP16);
+        assertNearestEven(0x7f7f, 0x8000, bits -> SmallFloats.fromBF16((short) bits), SmallFloats::toBF16);
+        assertNearestEven(0x7e, 0x80, bits -> SmallFloats.fromE4M3((byte) bits), SmallFloats::toE4M3);
+        assertNearestEven(0x7b, 0x80, bits -> SmallFloats.fromE5M2((byte) bits), SmallFloats::toE5M2);
     }
 
     @Test
@@ -75,7 +75,8 @@ class SmallFloatsTest extends DeviceTest {
 
     @Test
     void halvesDoArithmeticInPlainLoops() {
-        assertEquals(Half2.fromFloats(2048, 0.75f), Half2.add(Half2.fromFloats(2048, 0.5f), Half2.fromFloats(1, 0.25f)));
+        Half2 sum = Half2.add(Half2.fromFloats(2048, 0.5f), Half2.fromFloats(1, 0.25f));
+        assertEquals(Half2.fromFloats(2048, 0.75f), sum);
         assertEquals(0x3555, HalfFloat.div(new HalfFloat(1f), new HalfFloat(3f)).getHalfFloatValue());
         int[] a = in.ints(N);
         int[] b = in.ints(N);
