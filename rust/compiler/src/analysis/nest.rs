@@ -135,6 +135,7 @@ impl Nest {
             let operand = |at: usize| self.poly(inst.args[at]);
             let poly = match inst.op {
                 Op::Binary(BinaryOp::Add) | Op::Cell => Some(operand(0).plus(&operand(1))),
+                Op::Binary(BinaryOp::Or) if self.fills_low_bits(value) => Some(operand(0).plus(&operand(1))),
                 Op::Binary(BinaryOp::Sub) => Some(operand(0).minus(&operand(1))),
                 Op::Binary(BinaryOp::Mul) => operand(0).times(&operand(1)),
                 Op::Binary(BinaryOp::Shl) => self
@@ -150,6 +151,17 @@ impl Nest {
                 self.polys.insert(value, poly);
             }
         }
+    }
+
+    /// Whether an `or` is an addition, as in `i << 2 | 1`.
+    fn fills_low_bits(&self, or: Value) -> bool {
+        let (high, low) = (&self.func[self.func[or].args[0]], self.func.int(self.func[or].args[1]));
+        let zeros = match (high.op, high.args.get(1).and_then(|&by| self.func.int(by))) {
+            (Op::Binary(BinaryOp::Shl), Some(count @ 0..32)) => count as u32,
+            (Op::Binary(BinaryOp::Mul), Some(factor)) => factor.trailing_zeros().min(31),
+            _ => 0,
+        };
+        low.is_some_and(|low| (0..1 << zeros).contains(&low))
     }
 
     /// In `for (j = i; j < n; j++)`, `j` itself has tighter limits than `i` plus a counter would have.

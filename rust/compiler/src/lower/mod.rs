@@ -9,6 +9,7 @@ mod few;
 mod flags;
 mod fusion;
 mod grid;
+mod idioms;
 mod keys;
 mod libraries;
 mod mapping;
@@ -153,7 +154,8 @@ impl Lowering {
         let mut func = (self.rewrites < MAX_REWRITES).then(|| {
             keys::carry_key(nest)
                 .or_else(|| flags::split_at_flag(nest, refuse.clone()))
-                .or_else(|| unflatten::unflatten(nest, refuse))
+                .or_else(|| unflatten::unflatten(nest, refuse.clone()))
+                .or_else(|| idioms::rewrite(nest, refuse))
         })??;
         let (mark, sequential) = (self.report.mark(), self.first_sequential.take());
         simplify(&mut func);

@@ -1,0 +1,38 @@
+//! Ordinary ways of writing a loop that equal a parallel one for most values. Each rewrite tests the values at launch.
+
+mod extremes;
+mod narrow;
+mod quotients;
+
+use cortado_ir::{Builder, Edge, Function, Terminator, Value};
+
+use crate::analysis::Nest;
+use crate::edit::block_ending;
+
+/// A nest's function in another form, and the host conditions under which that means the same.
+struct Rewrite {
+    func: Function,
+    conditions: Vec<Value>,
+}
+
+/// The function ends in `otherwise` where the values do not suit the rewrite.
+pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
+    let idioms = [narrow::widen_counters, narrow::widen_totals, extremes::separate, quotients::count];
+    let Rewrite { mut func, conditions } =
+        idioms.into_iter().filter_map(|idiom| idiom(nest)).find(|it| !it.conditions.is_empty())?;
+    let unsuited = block_ending(&mut func, otherwise);
+    let mut b = host(nest, &mut func);
+    let suits = conditions.into_iter().fold(b.bool(true), |all, condition| b.and(all, condition));
+    if b.func.bits(suits) == Some(0) {
+        return None;
+    }
+    let entry = std::mem::take(&mut b.func[b.block].end);
+    b.continue_if(suits, Edge::new(unsuited, &[]));
+    b.finish(entry);
+    Some(func)
+}
+
+/// Appends to the code that runs before the nest, in a copy of its function.
+fn host<'f>(nest: &Nest, func: &'f mut Function) -> Builder<'f> {
+    Builder::at(func, nest.shape.preheader(nest.root))
+}
