@@ -41,7 +41,7 @@ public final class GpuException extends RuntimeException {
         UNCOUNTED_LOOP,
         /** A method calls itself, directly or through others. */
         RECURSION,
-        /** A value has a type that cannot be held on the device. */
+        /** A value has a type that cannot be held on the device, or an argument does not fit its method. */
         TYPE_MISMATCH,
         /** The code uses a construct that has no meaning on the device, such as I/O. */
         UNSUPPORTED,

@@ -84,7 +84,8 @@ public final class GpuExecutor implements AutoCloseable {
     /**
      * As {@link #submit}, for a method found by reflection. A {@link GpuArray} may stand for an array.
      *
-     * @throws IllegalArgumentException if the method is not static, or the arguments do not fit it
+     * @throws IllegalArgumentException if the method is not static
+     * @throws GpuException {@code REJECTED} for {@code TYPE_MISMATCH} if the arguments do not fit it
      */
     public <T> GpuFuture<T> submitWithArgs(Method staticMethod, @Nullable Object... args) {
         return stream.submitWithArgs(staticMethod, args);

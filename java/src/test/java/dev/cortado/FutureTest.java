@@ -80,8 +80,8 @@ class FutureTest extends DeviceTest {
             assertArrayEquals(Kernels.plus(values, 1), gpu.<int[]>submitWithArgs(plus, values, 1).get());
             assertArrayEquals(Kernels.plus(values, 2), gpu.<int[]>submitWithArgs(plus, resident, 2).get());
         }
-        assertThrows(IllegalArgumentException.class, () -> gpu.submitWithArgs(plus, values));
-        assertThrows(IllegalArgumentException.class, () -> gpu.submitWithArgs(plus, new long[1], 1));
+        Checks.fails(Kind.REJECTED, () -> gpu.submitWithArgs(plus, values));
+        Checks.fails(Kind.REJECTED, () -> gpu.submitWithArgs(plus, new long[1], 1));
         assertThrows(IllegalArgumentException.class, () -> gpu.submitWithArgs(Object.class.getMethod("hashCode")));
     }
 
@@ -91,6 +91,7 @@ class FutureTest extends DeviceTest {
         GpuException refusal = Checks.fails(Kind.REJECTED, () -> gpu.submit(() -> Kernels.recurrence(a)));
         assertEquals(Reason.LOOP_DEPENDENCE, refusal.getReason());
         assertNotNull(refusal.getKernel());
+        assertEquals("dev.cortado.internal.Failures", refusal.getStackTrace()[0].getClassName());
     }
 
     @Test

@@ -3,12 +3,15 @@ package dev.cortado.internal;
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuException.Reason;
-import java.lang.reflect.Constructor;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import org.jspecify.annotations.Nullable;
 
 /** Makes {@link GpuException}s, whose constructor is not API. */
 public final class Failures {
-    private static final Constructor<GpuException> CONSTRUCTOR = findConstructor();
+    /** Unlike reflection, a method handle leaves no frames on top of the stack trace. */
+    private static final MethodHandle CONSTRUCTOR = findConstructor();
 
     private Failures() {}
 
@@ -21,8 +24,10 @@ public final class Failures {
     public static GpuException of(
             Kind kind, String message, @Nullable Reason reason, @Nullable String kernel, @Nullable Throwable cause) {
         try {
-            return CONSTRUCTOR.newInstance(kind, message, reason, kernel, cause);
-        } catch (ReflectiveOperationException e) {
+            return (GpuException) CONSTRUCTOR.invokeExact(kind, message, reason, kernel, cause);
+        } catch (Error e) {
+            throw e;
+        } catch (Throwable e) {
             throw new LinkageError("GpuException cannot be constructed", e);
         }
     }
@@ -45,13 +50,13 @@ public final class Failures {
         return of(kind, message, reason, null, fromDriver ? new IllegalStateException(message) : null);
     }
 
-    private static Constructor<GpuException> findConstructor() {
+    private static MethodHandle findConstructor() {
+        MethodType type = MethodType.methodType(
+                void.class, Kind.class, String.class, Reason.class, String.class, Throwable.class);
         try {
-            Constructor<GpuException> constructor = GpuException.class.getDeclaredConstructor(
-                    Kind.class, String.class, Reason.class, String.class, Throwable.class);
-            constructor.setAccessible(true);
-            return constructor;
-        } catch (NoSuchMethodException e) {
+            return MethodHandles.privateLookupIn(GpuException.class, MethodHandles.lookup())
+                    .findConstructor(GpuException.class, type);
+        } catch (ReflectiveOperationException e) {
             throw new LinkageError("GpuException has no constructor", e);
         }
     }

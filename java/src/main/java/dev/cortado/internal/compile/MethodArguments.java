@@ -1,6 +1,10 @@
 package dev.cortado.internal.compile;
 
 import dev.cortado.GpuArray;
+import dev.cortado.GpuException;
+import dev.cortado.GpuException.Kind;
+import dev.cortado.GpuException.Reason;
+import dev.cortado.internal.Failures;
 import dev.cortado.internal.Residents;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
@@ -17,7 +21,7 @@ final class MethodArguments {
         }
         Class<?>[] types = method.getParameterTypes();
         if (types.length != arguments.length) {
-            throw new IllegalArgumentException(
+            throw rejection(method,
                     title(method) + " takes " + types.length + " arguments, and was given " + arguments.length);
         }
         @Nullable Object[] converted = new Object[types.length];
@@ -47,10 +51,15 @@ final class MethodArguments {
         return Array.get(holder, 0);
     }
 
-    private static IllegalArgumentException mismatch(Method method, int at, @Nullable Object argument) {
+    private static GpuException mismatch(Method method, int at, @Nullable Object argument) {
         String found = argument == null ? "null" : Pending.classOf(argument).getSimpleName();
-        return new IllegalArgumentException("argument " + (at + 1) + " of " + title(method) + " must be "
+        return rejection(method, "argument " + (at + 1) + " of " + title(method) + " must be "
                 + method.getParameterTypes()[at].getSimpleName() + ", and is " + found);
+    }
+
+    /** Not a {@link Refusal}, since the JVM could not make this call either. */
+    private static GpuException rejection(Method method, String message) {
+        return Failures.of(Kind.REJECTED, message, Reason.TYPE_MISMATCH, title(method), null);
     }
 
     private static String title(Method method) {

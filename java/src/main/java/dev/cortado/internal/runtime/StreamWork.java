@@ -119,7 +119,7 @@ abstract class StreamWork extends Task {
     private static StackTraceElement[] fromCaller(StackTraceElement[] trace) {
         for (int i = 0; i < trace.length; i++) {
             String owner = trace[i].getClassName();
-            if (!owner.startsWith("dev.cortado.internal.") && !owner.contains(".reflect.")) {
+            if (!owner.startsWith("dev.cortado.internal.")) {
                 return Arrays.copyOfRange(trace, i, trace.length);
             }
         }

@@ -117,10 +117,16 @@ class CallSiteTest extends DeviceTest {
         Method method = CallSiteTest.class.getDeclaredMethod("scaled", int[].class, long.class);
         assertArrayEquals(scaled(a, 'x'), gpu.<long[]>submitWithArgs(method, a, 'x').get());
         assertEquals("argument 2 of CallSiteTest.scaled must be long, and is Double",
-                assertThrows(IllegalArgumentException.class, () -> gpu.submitWithArgs(method, a, 1.0)).getMessage());
+                mismatch(method, a, 1.0));
         assertEquals("argument 1 of CallSiteTest.scaled must be int[], and is long[]",
-                assertThrows(IllegalArgumentException.class, () -> gpu.submitWithArgs(method, new long[1], 1))
-                        .getMessage());
+                mismatch(method, new long[1], 1));
+        assertEquals("CallSiteTest.scaled takes 2 arguments, and was given 0", mismatch(method));
+    }
+
+    private String mismatch(Method method, Object... args) {
+        GpuException refusal = assertThrows(GpuException.class, () -> gpu.submitWithArgs(method, args));
+        assertEquals(GpuException.Reason.TYPE_MISMATCH, refusal.getReason());
+        return refusal.getMessage();
     }
 
     @Test
