@@ -11,7 +11,7 @@ pub struct KernelId(u32);
 entity_impl!(KernelId, "k");
 
 /// No [`Geometry::Resident`] launch has more blocks.
-pub const MAX_RESIDENT_BLOCKS: u32 = 4096;
+pub const MAX_RESIDENT_BLOCKS: u32 = 8192;
 
 const WARP: u32 = 32;
 const COVERING_THREADS: u32 = 256;
@@ -21,8 +21,9 @@ const MAX_GRID: [u64; 3] = [i32::MAX as u64, 65_535, 65_535];
 pub enum Geometry {
     /// At least one thread for each point along x. Along y and z the driver's limits apply, and the kernel strides.
     Covering,
-    /// No more blocks than the device holds at once, in whole warps; the kernel strides along every axis.
-    Resident { max_threads: u32 },
+    /// No more than `waves` times the blocks that the device holds at once, in whole warps; the kernel strides along
+    /// every axis.
+    Resident { max_threads: u32, waves: u32 },
     /// The extent along x is a number of blocks, each a row of exactly `threads`. The assembler leaves registers for
     /// `resident` of them on a multiprocessor.
     Blocks { threads: u32, resident: u32 },
@@ -59,7 +60,7 @@ impl Kernel {
         match self.geometry {
             Geometry::Covering => COVERING_THREADS,
             Geometry::Exact { max_threads: threads }
-            | Geometry::Resident { max_threads: threads }
+            | Geometry::Resident { max_threads: threads, .. }
             | Geometry::Blocks { threads, .. } => threads,
         }
     }
@@ -76,8 +77,9 @@ impl Kernel {
             Geometry::Blocks { threads, .. } => {
                 return LaunchShape { grid: [extent[0] as u32, 1, 1], block: [threads, 1, 1] };
             }
-            Geometry::Resident { .. } => {
-                let resident_threads = u64::from(occupancy.resident_blocks) * u64::from(occupancy.block_threads);
+            Geometry::Resident { waves, .. } => {
+                let resident_threads =
+                    u64::from(occupancy.resident_blocks * waves) * u64::from(occupancy.block_threads);
                 (resident_threads / u64::from(threads)).clamp(1, u64::from(MAX_RESIDENT_BLOCKS))
             }
         };
@@ -128,7 +130,7 @@ mod tests {
     #[test]
     fn grids_keep_within_the_driver_and_the_device() {
         assert_eq!(shape(Geometry::Covering, [64, 1 << 30, 1]).grid, [2, 65_535, 1]);
-        assert_eq!(shape(Geometry::Resident { max_threads: 256 }, [1 << 32, 1, 1]).grid, [1056, 1, 1]);
-        assert_eq!(shape(Geometry::Resident { max_threads: 256 }, [4096, 4096, 1]).grid, [128, 8, 1]);
+        assert_eq!(shape(Geometry::Resident { max_threads: 256, waves: 1 }, [1 << 32, 1, 1]).grid, [1056, 1, 1]);
+        assert_eq!(shape(Geometry::Resident { max_threads: 256, waves: 1 }, [4096, 4096, 1]).grid, [128, 8, 1]);
     }
 }

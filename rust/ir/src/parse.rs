@@ -2,7 +2,7 @@
 //!
 //! ```
 //! let module = cortado_ir::Module::parse(
-//!     "function fill                         // or: kernel NAME [resident THREADS]
+//!     "function fill                         // or: kernel NAME [resident THREADS [WAVES]]
 //!      b0(a:int[], n:i32):
 //!          jump head(0:i32)
 //!      head(i:i32):
@@ -81,8 +81,9 @@ fn parse_heading(text: &str) -> Option<(&str, Option<Geometry>)> {
         ["kernel", name, "exact", threads] => {
             Some((name, Some(Geometry::Exact { max_threads: threads.parse().ok()? })))
         }
-        ["kernel", name, "resident", threads] => {
-            Some((name, Some(Geometry::Resident { max_threads: threads.parse().ok()? })))
+        ["kernel", name, "resident", threads, ref waves @ ..] => {
+            let (max_threads, waves) = (threads.parse().ok()?, waves.first().unwrap_or(&"1").parse().ok()?);
+            Some((name, Some(Geometry::Resident { max_threads, waves })))
         }
         _ => None,
     }

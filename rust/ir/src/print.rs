@@ -120,7 +120,10 @@ impl Display for Kernel {
             Geometry::Exact { max_threads } => writeln!(f, "kernel {} exact {max_threads}", self.name)?,
             Geometry::Covering => writeln!(f, "kernel {}", self.name)?,
             Geometry::Blocks { threads, resident } => writeln!(f, "kernel {} blocks {threads} {resident}", self.name)?,
-            Geometry::Resident { max_threads } => writeln!(f, "kernel {} resident {max_threads}", self.name)?,
+            Geometry::Resident { max_threads, waves: 1 } => writeln!(f, "kernel {} resident {max_threads}", self.name)?,
+            Geometry::Resident { max_threads, waves } => {
+                writeln!(f, "kernel {} resident {max_threads} {waves}", self.name)?
+            }
         }
         self.function.write_body(f)
     }

@@ -28,6 +28,8 @@ use crate::simplify::{simplify, sink};
 /// The size up to which a loop of a few iterations is written out.
 const UNROLLED_INSTRUCTIONS: usize = 256;
 const REDUCING_THREADS: u32 = 256;
+/// With one wave of blocks, the multiprocessors that get less of the bandwidth would finish late.
+const REDUCING_WAVES: u32 = 5;
 /// Large blocks share their copies of the bins among more threads.
 const BINNING_THREADS: u32 = 1024;
 
@@ -130,8 +132,12 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
     b.finish(Terminator::Return(Default::default()));
 
     let geometry = match variant.bins {
-        Some(_) => Geometry::Resident { max_threads: BINNING_THREADS },
-        None if is_resident => Geometry::Resident { max_threads: REDUCING_THREADS },
+        Some(_) => Geometry::Resident { max_threads: BINNING_THREADS, waves: 1 },
+        // A thread that spins may be waiting for a fault in any block, so all must be running.
+        None if may_spin && is_resident || variant.stops_early => {
+            Geometry::Resident { max_threads: REDUCING_THREADS, waves: 1 }
+        }
+        None if is_resident => Geometry::Resident { max_threads: REDUCING_THREADS, waves: REDUCING_WAVES },
         None => Geometry::Covering,
     };
     let (kernel, inputs) = finish_kernel(draft.func, start, name, geometry);

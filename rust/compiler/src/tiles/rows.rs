@@ -161,6 +161,8 @@ impl Team<'_> {
             let start =
                 |chunk: i32| self.start_run(b, &row, walk, Coordinate { base, offset: chunk * CHUNK }, is_aligned);
             let runs: Vec<_> = (0..chunks).map(start).collect();
+            // Without it the assembler saves registers by putting off half of the loads.
+            (chunks > 1 && is_aligned).then(|| b.effect(Op::Barrier, &[]));
             runs.into_iter().fold(state.to_vec(), |state, mut run| {
                 self.compute(b, &mut run, walk, &state);
                 is_aligned.then(|| self.store_run(b, &run, walk));

@@ -9,9 +9,10 @@ use cortado_ir::{
 use super::{NEVER, State, from_word, to_word};
 use crate::analysis::{Combine, Reduction};
 use crate::edit::{ValueMap, repeat, when};
+use crate::kernel::finish_kernel;
 use crate::kernel::threads::{flatten, thread_in_block};
-use crate::kernel::{REDUCING_THREADS, finish_kernel};
 
+const TOTAL_THREADS: u32 = 1024;
 const WARP_LOG: i64 = 5;
 const WARP: i32 = 1 << WARP_LOG;
 const WORDS: Type = Type::Array(Elem::Long);
@@ -28,7 +29,7 @@ impl State {
 
     /// The extent and the shared bytes with which to launch [`State::total_kernel`].
     pub fn total_launch(&self, b: &mut Builder) -> [Value; 4] {
-        [b.i64(REDUCING_THREADS.into()), b.i64(1), b.i64(1), b.i32(self.shared_bytes() as i32)]
+        [b.i64(1), b.i64(1), b.i64(1), b.i32(self.shared_bytes() as i32)]
     }
 
     /// Host code: an array for the states of `count` blocks. Unless it is discarded, it says that there are none.
@@ -121,7 +122,7 @@ impl State {
         });
         self.across_block(&mut b, &state, |b, state| self.store(b, inputs[1], first, state, 0));
         b.finish(Terminator::Return(Default::default()));
-        let (kernel, used) = finish_kernel(func, start, name, Geometry::Resident { max_threads: REDUCING_THREADS });
+        let (kernel, used) = finish_kernel(func, start, name, Geometry::Blocks { threads: TOTAL_THREADS, resident: 1 });
         (kernel, used.into_iter().map(|input| if input == inputs[0] { partials } else { total }).collect())
     }
 

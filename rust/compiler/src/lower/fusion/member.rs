@@ -3,7 +3,7 @@
 use cortado_ir::{Block, Builder, Function, Loc, Op, SourceMap, Terminator, Value};
 
 use super::stage::Stage;
-use crate::analysis::{Access, Nest};
+use crate::analysis::{Access, Nest, Var};
 use crate::edit::{Copier, Uses, block_like};
 use crate::loops::{LoopId, inductions};
 use crate::lower::mapping::{Choice, SHORT_TRIP, choices};
@@ -139,8 +139,8 @@ fn is_perfect(nest: &Nest, outer: LoopId, inner: LoopId) -> bool {
         && own.iter().all(|&block| is_arithmetic(nest, block))
 }
 
-/// Whether threads share or cross each other's data, as in a matrix product, a walk along rows or a transpose. Tiling
-/// gains more there than fusion, and needs the nest as it is.
+/// Whether threads share or cross each other's data, as in a matrix product, a window, a walk along rows or a transpose.
+/// Tiling gains more there than fusion, and needs the nest as it is.
 fn wants_tiles(nest: &Nest, levels: &[LoopId], accesses: &[Access]) -> bool {
     let moves = |access: &Access, id: LoopId| access.index.vars().contains(&nest.identity(id));
     let is_long = |id: &LoopId| !levels.contains(id) && nest.constant_trip(*id).is_none_or(|it| it > SHORT_TRIP);
@@ -151,7 +151,14 @@ fn wants_tiles(nest: &Nest, levels: &[LoopId], accesses: &[Access]) -> bool {
     };
     let spanning: Vec<_> = accesses.iter().filter(|it| levels.iter().all(|&id| moves(it, id))).collect();
     let directions = levels.iter().filter(|&&id| spanning.iter().any(|it| it.is_adjacent_along(id))).count();
-    directions > 1 || accesses.iter().filter(walks).any(is_shared_or_strided)
+    let is_in_window = |it: &Access| {
+        let is_inner_counter = |var: &Var| matches!(var, Var::Counter(id) if !levels.contains(id));
+        nest.shape.loops.around(it.block).any(|id| !levels.contains(&id))
+            && !it.index.vars().iter().all(is_inner_counter)
+    };
+    let is_stencil =
+        levels.len() > 1 && accesses.iter().any(|it| !it.writes() && it.private.is_empty() && is_in_window(it));
+    directions > 1 || is_stencil || accesses.iter().filter(walks).any(is_shared_or_strided)
 }
 
 /// None unless each level passes its variables to the next, and takes them back, unchanged.
