@@ -201,7 +201,8 @@ class FusionTest extends DeviceTest {
     void aNestFeedsFlatLoops(int w) {
         int h = 19;
         int[] image = in.ints(w * h, 0, 255);
-        sameInLaunches(1, () -> histogram(threshold(blur(image, w, h), 90)));
+        // A window keeps its tile, and only the loops after it fuse.
+        sameInLaunches(2, () -> histogram(threshold(blur(image, w, h), 90)));
         sameInLaunches(1, () -> histogram(threshold(blurInterior(image, w, h), 90)));
         sameInLaunches(1, () -> threshold(blurInterior(image, w, h), -1));
     }
