@@ -121,9 +121,7 @@ impl Lowering {
         match self.in_parallel(nest.clone()) {
             Ok(mut parallel) => {
                 if may_refuse(&parallel) {
-                    let mark = self.report.mark();
-                    parallel = self.around_kernels(&nest).into_iter().fold(parallel, or_else);
-                    self.report.rewind(mark);
+                    parallel = self.fallback(&nest).into_iter().fold(parallel, or_else);
                 }
                 let wider = self.with_more_threads(nest, mark);
                 Ok(wider.into_iter().fold(parallel, |plain, wider| or_else(wider, plain)))

@@ -51,9 +51,7 @@ impl Lowering {
             self.report.rewind(mark);
             return None;
         };
-        let mark = self.report.mark();
-        let fallback = may_refuse(&parallel).then(|| self.around_kernels(nest).ok()).flatten();
-        self.report.rewind(mark);
+        let fallback = may_refuse(&parallel).then(|| self.fallback(nest)).flatten();
         Some(fallback.into_iter().fold(parallel, or_else))
     }
 }

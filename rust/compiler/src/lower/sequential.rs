@@ -1,6 +1,6 @@
 //! Loops that stay on the host: time steps around kernels, and a little scalar work between them.
 
-use cortado_ir::{Function, Op, Refusal};
+use cortado_ir::{Function, Op, Refusal, Value};
 
 use super::mapping::SHORT_TRIP;
 use super::{Lowering, Outcome};
@@ -28,6 +28,17 @@ impl Lowering {
             self.report.refused(line);
         }
         result
+    }
+
+    /// The root on the host, for values with which it turns out not to be parallel. None if that would regroup a
+    /// float sum which other values keep in order.
+    pub(super) fn fallback(&mut self, nest: &Nest) -> Option<Function> {
+        let (mark, departures) = (self.report.mark(), self.departures);
+        let lowered = self.around_kernels(nest).ok();
+        self.report.rewind(mark);
+        let is_faithful = std::mem::replace(&mut self.departures, departures) == departures;
+        let root_sums = |&variable: &Value| nest.func.ty(variable).is_float();
+        lowered.filter(|_| is_faithful || nest.carried_variables(nest.root).iter().any(root_sums))
     }
 
     /// Lowers the loops inside the root. Fails with a refusal if one of those is what stands in the way, and with

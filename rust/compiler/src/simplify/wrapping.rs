@@ -6,7 +6,7 @@
 use cortado_ir::{BinaryOp, Block, Builder, Cfg, Edge, Elem, Function, Op, Type, UnaryOp, Value};
 use rustc_hash::FxHashSet;
 
-use crate::edit::{Homes, Uses, ValueMap, homes, incoming};
+use crate::edit::{Homes, Use, Uses, ValueMap, homes, incoming};
 use crate::loops::is_header;
 
 /// A variable that passes through more merges than this is left alone, so that compile time stays linear.
@@ -53,6 +53,13 @@ struct Total {
 
 impl Total {
     fn trace(func: &Function, cfg: &Cfg, homes: &Homes, uses: &Uses, param: Value) -> Option<Total> {
+        // A counter is widened only once its bounds are known not to make it wrap.
+        let is_loop_test = |&(block, usage): &(Block, Use)| {
+            block == homes[param] && matches!(usage, Use::Inst(it) if matches!(func[it].op, Op::Compare(_)))
+        };
+        if uses.of(param).iter().any(is_loop_test) {
+            return None;
+        }
         let (mut merges, mut sources, mut work) = (FxHashSet::default(), Vec::new(), vec![param]);
         while let Some(value) = work.pop() {
             match func[value].op {

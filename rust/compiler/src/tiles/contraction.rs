@@ -214,7 +214,7 @@ impl Tile<'_> {
             let base = b.add(row.base, corner[*axis]);
             let load_run = |run: i32| {
                 let index = Coordinate { base, offset: row.offset + run * SIDE * RUN }.build(b);
-                load_adjacent(b, Op::LoadAdjacent, stage, index, RUN)
+                load_adjacent(b, stage, index, RUN)
             };
             let values: Vec<_> = (0..self.runs).flat_map(load_run).collect();
             for (at, lane) in lanes.iter_mut().enumerate() {

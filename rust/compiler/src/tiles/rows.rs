@@ -192,12 +192,9 @@ impl Team<'_> {
             lane.point.insert(walk.body.id, Coordinate { offset, ..first });
         }
         for stream in walk.streams.iter().filter(|_| is_aligned) {
-            let (index, op) = (
-                subscript(b, &stream.index, &run[0].point),
-                if self.space.is_written(stream.array) { Op::LoadAdjacent } else { Op::LoadVector },
-            );
+            let index = subscript(b, &stream.index, &run[0].point);
             let values =
-                if stream.writes() { vec![index; run.len()] } else { load_adjacent(b, op, stream.array, index, RUN) };
+                if stream.writes() { vec![index; run.len()] } else { load_adjacent(b, stream.array, index, RUN) };
             run.iter_mut().zip(values).for_each(|(lane, value)| _ = lane.copier.provided.insert(stream.inst, value));
         }
         run

@@ -2,7 +2,7 @@
 // Each figure is the best of several block sizes.
 #include "bench.cuh"
 
-struct RandomFloat {
+struct UnitFloat {
     uint64_t offset;
     __host__ __device__ float operator()(size_t i) const { return (random_bits(i + offset) >> 8) * 0x1p-24f; }
 };
@@ -39,7 +39,7 @@ double best_seconds(size_t threads, Launch launch) {
 }
 
 void float_add(size_t n) {
-    RandomFloat first{0}, second{n};
+    UnitFloat first{0}, second{n};
     float *a = generate<float>(n, first), *b = generate<float>(n, second), *sum = allocate<float>(n);
     report("float add", best_seconds(n / 4, [&](unsigned grid, unsigned block) {
         add<<<grid, block>>>((float4*) a, (float4*) b, (float4*) sum, n / 4);

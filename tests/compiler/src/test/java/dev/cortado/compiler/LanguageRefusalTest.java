@@ -124,8 +124,8 @@ class LanguageRefusalTest extends DeviceTest {
     @Test
     void aWriteToAnObjectOutsideTheWork() {
         check(Reason.UNSUPPORTED, Unfit::fieldWrite,
-                "Unfit.java:82: the field total is written, in an object that exists outside the work. Return"
-                        + " the value, or store it in an element of an array.",
+                "Unfit.java:82: the field total is written, in an object that exists outside the work or the"
+                        + " grid. Return the value, or store it in an element of an array.",
                 "Unfit.fieldWrite(Unfit.java:82)");
     }
 

@@ -120,9 +120,7 @@ final class Arguments {
         Class<?> component = type.getComponentType();
         boolean isBins = BINS.stream().anyMatch(bins -> bins.name().equals(name));
         Matrix matrix = Matrix.named(name);
-        // Aliased matrices can make an outer loop sequential, and a float sum inside it may then be regrouped.
-        int aliasing = matrix == null ? 60 : name.startsWith("f") || name.startsWith("d") ? 0 : 30;
-        if (twist == Twist.ALIASED && !name.equals(sibling(name)) && dice.percent(aliasing)) {
+        if (twist == Twist.ALIASED && !name.equals(sibling(name)) && dice.percent(matrix == null ? 60 : 30)) {
             return get(sibling(name), type);
         }
         if (twist == Twist.DAMAGED && dice.percent(3)) {
