@@ -66,8 +66,9 @@ pub fn tile(space: &mut Space) -> Option<Vec<Tiling>> {
         .collect::<Vec<_>>()
         .into_iter()
         .fold(guard, |all, it| b.and(all, it));
+    let resident = if space.size(&body) <= MAX_SIZE / 4 { 4 } else { 2 };
     let build = |(kind, guard, is_aligned): (&'static str, Value, bool)| {
-        let layout = Layout { tile: vec![THREADS / TEAM], resident: 2, shared_bytes: 0, kind };
+        let layout = Layout { tile: vec![THREADS / TEAM], resident, shared_bytes: 0, kind };
         space.kernel(&layout, guard, |space, b, thread, origin| run(space, b, &walks, is_aligned, thread, origin))
     };
     Some([("rows_vector", aligned, true), ("rows", guard, false)].map(build).into())
@@ -155,19 +156,35 @@ impl Team<'_> {
         let chunks = if space.size(walk.body) <= LIGHT { 4 } else { 1 };
         let (count, state, row) = (space.count(id), space.states(b, lanes, id, false), lanes[0].clone());
         let whole = b.binary_with(BinaryOp::And, count, (-chunks * CHUNK).into());
-        let range = [b.i32(0), whole, b.i32(chunks * CHUNK)];
-        let state = repeat(b, range, &state, |b, counter, state| {
+        let step = chunks * CHUNK;
+        let runs_at = |b: &mut Builder, counter: Value| -> Vec<_> {
             let base = join(b, self.member, RUN, counter);
-            let start =
-                |chunk: i32| self.start_run(b, &row, walk, Coordinate { base, offset: chunk * CHUNK }, is_aligned);
-            let runs: Vec<_> = (0..chunks).map(start).collect();
-            // Without it the assembler saves registers by putting off half of the loads.
-            (chunks > 1 && is_aligned).then(|| b.effect(Op::Barrier, &[]));
-            runs.into_iter().fold(state.to_vec(), |state, mut run| {
-                self.compute(b, &mut run, walk, &state);
-                is_aligned.then(|| self.store_run(b, &run, walk));
-                self.relay(b, &run, walk, &[], state)
-            })
+            (0..chunks).map(|chunk| self.start_run(&row, walk, Coordinate { base, offset: chunk * CHUNK })).collect()
+        };
+        let fetch = |b: &mut Builder, counter: Value| -> Vec<_> {
+            let runs = runs_at(b, counter);
+            runs.iter().filter(|_| is_aligned).flat_map(|run| load_run(b, run, walk)).collect()
+        };
+        // Each round loads for the next. Within one round the assembler would put loads off to save registers.
+        let (has_rounds, last) =
+            (b.compare_with(Cond::Ne, whole, 0), b.binary_with(BinaryOp::Add, whole, (-step).into()));
+        let state = when(b, has_rounds, &state, |b| {
+            let range = [b.i32(0), whole, b.i32(step)];
+            let first = [state.clone(), fetch(b, range[0])].concat();
+            let mut reached = repeat(b, range, &first, |b, counter, carried| {
+                let ((state, loaded), ahead) = (carried.split_at(state.len()), b.add(counter, range[2]));
+                let (mut loaded, ahead) = (loaded.iter().copied(), b.min(ahead, last));
+                let fetched = fetch(b, ahead);
+                let state = runs_at(b, counter).into_iter().fold(state.to_vec(), |state, mut run| {
+                    is_aligned.then(|| provide(&mut run, walk, &mut loaded));
+                    self.compute(b, &mut run, walk, &state);
+                    is_aligned.then(|| self.store_run(b, &run, walk));
+                    self.relay(b, &run, walk, &[], state)
+                });
+                [state, fetched].concat()
+            });
+            reached.truncate(state.len());
+            reached
         });
         let range = [whole, count, b.i32(CHUNK)];
         let state = repeat(b, range, &state, |b, counter, state| {
@@ -185,17 +202,11 @@ impl Team<'_> {
         space.leave(b, lanes, id, &state);
     }
 
-    /// A lane for each iteration of a run, with its streams loaded if they are aligned.
-    fn start_run(&self, b: &mut Builder, row: &Lane, walk: &Walk, first: Coordinate, is_aligned: bool) -> Vec<Lane> {
+    /// A lane for each iteration of a run.
+    fn start_run(&self, row: &Lane, walk: &Walk, first: Coordinate) -> Vec<Lane> {
         let mut run = vec![Lane { enabled: self.exists, ..row.clone() }; RUN as usize];
         for (offset, lane) in (first.offset..).zip(&mut run) {
             lane.point.insert(walk.body.id, Coordinate { offset, ..first });
-        }
-        for stream in walk.streams.iter().filter(|_| is_aligned) {
-            let index = subscript(b, &stream.index, &run[0].point);
-            let values =
-                if stream.writes() { vec![index; run.len()] } else { load_adjacent(b, stream.array, index, RUN) };
-            run.iter_mut().zip(values).for_each(|(lane, value)| _ = lane.copier.provided.insert(stream.inst, value));
         }
         run
     }
@@ -244,5 +255,24 @@ impl Team<'_> {
             state.iter_mut().for_each(|value| *value = b.op(Op::Shuffle, b.func.ty(*value), &[*value, owner]));
         }
         state
+    }
+}
+
+/// The elements that a run reads, one stream after another.
+fn load_run(b: &mut Builder, run: &[Lane], walk: &Walk) -> Vec<Value> {
+    let load = |stream: &Access| {
+        let index = subscript(b, &stream.index, &run[0].point);
+        load_adjacent(b, stream.array, index, RUN)
+    };
+    walk.streams.iter().filter(|stream| !stream.writes()).flat_map(load).collect()
+}
+
+/// Takes the streams out of a run's iterations: its loads come from `loaded`, and its stores are made afterwards.
+fn provide(run: &mut [Lane], walk: &Walk, loaded: &mut impl Iterator<Item = Value>) {
+    for stream in &walk.streams {
+        for lane in &mut *run {
+            let value = if stream.writes() { Some(stream.inst) } else { loaded.next() };
+            lane.copier.provided.extend(value.map(|value| (stream.inst, value)));
+        }
     }
 }
