@@ -36,6 +36,12 @@ impl Writer<'_> {
             BinaryOp::Div | BinaryOp::Rem | BinaryOp::DivUnsigned | BinaryOp::RemUnsigned => {
                 return self.integer_division(op, a, b);
             }
+            // For sm_90 the assembler joins `max(max(a, -b), c)` into one instruction and loses the minus. It turns a
+            // comparison and a choice back into `max` only where no operand is negated.
+            BinaryOp::Min | BinaryOp::Max if class == Class::B32 => {
+                let takes_first = self.test(if op == BinaryOp::Min { "lt" } else { "gt" }, a, b);
+                return self.choose(takes_first, a, b);
+            }
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Min | BinaryOp::Max | BinaryOp::Shr => (op.name(), signed),
             BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl => (op.name(), bits),
             BinaryOp::Mul => ("mul.lo", signed),

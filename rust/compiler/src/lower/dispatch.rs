@@ -27,6 +27,7 @@ impl Lowering {
         reductions: Vec<Reduction>,
         choices: Vec<Choice>,
     ) -> Result<Function, Refusal> {
+        self.regrouped_sums += usize::from(super::few::regroups(&nest, &reductions, &[]));
         self.departures += usize::from(super::few::regroups(&nest, &reductions, &choices));
         let (private_arrays, fits) = PrivateArray::all(&mut nest)?;
         let state = State::new(&nest, &reductions);

@@ -50,6 +50,8 @@ pub struct Lowering {
     rewrites: u32,
     /// How many loops so far regroup a float sum or stay on the host, unlike the same loops within one thread.
     departures: usize,
+    /// How many of those regroup a sum into a variable.
+    regrouped_sums: usize,
 }
 
 /// How the loops directly inside some code turned out.
@@ -68,6 +70,7 @@ impl Lowering {
             first_sequential: None,
             rewrites: 0,
             departures: 0,
+            regrouped_sums: 0,
         }
     }
 

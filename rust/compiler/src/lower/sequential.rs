@@ -33,10 +33,10 @@ impl Lowering {
     /// The root on the host, for values with which it turns out not to be parallel. None if that would regroup a
     /// float sum which other values keep in order.
     pub(super) fn fallback(&mut self, nest: &Nest) -> Option<Function> {
-        let (mark, departures) = (self.report.mark(), self.departures);
+        let (mark, sums) = (self.report.mark(), self.regrouped_sums);
         let lowered = self.around_kernels(nest).ok();
         self.report.rewind(mark);
-        let is_faithful = std::mem::replace(&mut self.departures, departures) == departures;
+        let is_faithful = self.regrouped_sums == sums;
         let root_sums = |&variable: &Value| nest.func.ty(variable).is_float();
         lowered.filter(|_| is_faithful || nest.carried_variables(nest.root).iter().any(root_sums))
     }

@@ -73,6 +73,13 @@ class IntArithmeticTest extends DeviceTest {
     }
 
     @Test
+    void aNegatedOperandInAChainOfExtremes() {
+        same(() -> zip((x, y) -> Math.max(y, Math.abs(x))));
+        same(() -> zip((x, y) -> Math.max(Math.max(y, -x), 7)));
+        same(() -> zip((x, y) -> Math.min(Math.min(x * -1, y), x ^ y)));
+    }
+
+    @Test
     void incrementsOfEveryWidth() {
         same(() -> zip((x, y) -> x++ + ++x * y-- - --y));
         same(() -> zip((x, y) -> (x += 30_000) ^ (y -= 129)));
