@@ -105,7 +105,13 @@ fn narrow_lanes_take_one_instruction_each_way() {
 fn the_least_integer_keeps_its_sign_under_abs() {
     assert_emits(
         "b0(x:i32, y:i64):\n a:i32 = abs x\n b:i64 = abs y\n return",
-        &["neg.s32 %r1, %r0", "selp.b32 %r2, %r0, %r1, %p0", "neg.s64 %rd1, %rd0", "max.s64 %rd2, %rd0, %rd1"],
+        &[
+            "neg.s32 %r1, %r0",
+            "setp.gt.s32 %p0, %r0, %r1",
+            "selp.b32 %r2, %r0, %r1, %p0",
+            "neg.s64 %rd1, %rd0",
+            "max.s64 %rd2, %rd0, %rd1",
+        ],
     );
 }
 
