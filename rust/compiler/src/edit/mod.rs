@@ -2,6 +2,7 @@
 
 mod copy;
 mod promote;
+mod split;
 mod uses;
 
 pub use copy::{Copier, call, extract};
@@ -9,6 +10,7 @@ use cortado_ir::{Block, Builder, Cfg, Edge, Function, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 pub use promote::{narrow, promote};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use split::{keep, replace_with, split_block};
 pub use uses::{Use, Uses};
 
 pub type ValueMap = FxHashMap<Value, Value>;

@@ -4,7 +4,7 @@ use cortado_ir::{AtomicOp, BinaryOp, Block, Builder, Cond, Edge, Op, Type, Value
 use cortado_plan::FAULT_CHUNK_BITS;
 
 use super::Draft;
-use crate::edit::{block_taking, when};
+use crate::edit::{block_taking, split_block, when};
 
 /// Ordinals stay below this, so that one fits in a word beside a chunk.
 pub const ORDINAL_LIMIT: i64 = 1 << (63 - FAULT_CHUNK_BITS);
@@ -117,7 +117,8 @@ impl Draft<'_> {
     }
 
     fn poll(&mut self, latch: Block, rounds: Value, sink: FaultSink, quit: &Edge) {
-        let onward = self.split(latch, self.func[latch].insts.len());
+        let end = self.func[latch].insts.len();
+        let onward = split_block(&mut self.func, latch, end);
         let mut b = Builder::at(&mut self.func, latch);
         let phase = b.binary_with(BinaryOp::And, rounds, POLL_INTERVAL - 1);
         let is_due = b.compare_with(Cond::Eq, phase, POLL_INTERVAL - 1);
@@ -130,7 +131,7 @@ impl Draft<'_> {
     }
 
     fn branch_on_check(&mut self, block: Block, at: usize, report: Block) {
-        let (passed, failed) = (self.split(block, at + 1), self.func.add_block());
+        let (passed, failed) = (split_block(&mut self.func, block, at + 1), self.func.add_block());
         let check = self.func[block].insts.remove(at);
         let (Op::Check(site), &[holds, a, b]) = (self.func[check].op, &self.func[check].args[..]) else {
             unreachable!("{check} is a check")

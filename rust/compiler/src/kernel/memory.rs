@@ -1,10 +1,11 @@
 //! Chooses the instruction for each access.
 
-use cortado_ir::{Builder, Cond, Elem, Op, UnaryOp, Value};
+use cortado_ir::{Cond, Elem, Op, UnaryOp, Value};
 use rustc_hash::FxHashSet;
 
 use super::bins::Copies;
 use super::{Draft, Variant};
+use crate::edit::replace_with;
 
 impl Draft<'_> {
     pub(super) fn remove_checks(&mut self, proved: &[Value]) {
@@ -35,16 +36,13 @@ impl Draft<'_> {
     pub(super) fn make_atomic(&mut self, copies: Option<&Copies>) {
         for store in self.mapping.accesses.iter().filter(|it| it.writes()) {
             let Some(update) = store.accumulation else { continue };
-            let insts = &mut self.func[store.block].insts;
-            let at = insts.iter().position(|&inst| inst == store.inst).expect("the store is in its block");
-            let rest = insts.split_off(at);
-            let mut b = Builder::at(&mut self.func, store.block);
-            let index = b.func[store.inst].args[1];
-            let (array, index) =
-                copies.and_then(|it| it.redirect(&mut b, store.array, index)).unwrap_or((store.array, index));
-            let operand = if update.subtracts { b.unary(UnaryOp::Neg, update.operand) } else { update.operand };
-            b.effect(Op::Atomic(update.op), &[array, index, operand]);
-            self.func[store.block].insts.extend(&rest[1..]);
+            replace_with(&mut self.func, store.block, store.inst, |b| {
+                let index = b.func[store.inst].args[1];
+                let (array, index) =
+                    copies.and_then(|it| it.redirect(b, store.array, index)).unwrap_or((store.array, index));
+                let operand = if update.subtracts { b.unary(UnaryOp::Neg, update.operand) } else { update.operand };
+                b.effect(Op::Atomic(update.op), &[array, index, operand]);
+            });
             if let Some((guard, stores_if)) = update.guard {
                 // The atomic operation compares for itself, so the test becomes one that always lets it run.
                 self.func[guard].op = Op::Compare(if stores_if { Cond::Eq } else { Cond::Ne });

@@ -178,13 +178,3 @@ fn seal_kernel(mut function: Function, inputs: Vec<Value>, name: String, geometr
     function.name.clone_from(&name);
     (Kernel { name, function, geometry }, inputs)
 }
-
-impl Draft<'_> {
-    /// Moves the end of a block, from an instruction on, into a new block, and gives that.
-    fn split(&mut self, block: Block, at: usize) -> Block {
-        let rest = self.func.add_block();
-        self.func[rest].insts = self.func[block].insts.split_off(at);
-        self.func[rest].end = std::mem::take(&mut self.func[block].end);
-        rest
-    }
-}

@@ -1,9 +1,9 @@
 //! Arrays allocated inside a parallel loop, which live in the thread's own memory.
 
-use cortado_ir::{Block, Builder, Cond, Function, Op, Origins, Refusal, Type, Value, Values};
+use cortado_ir::{Block, Cond, Function, Op, Origins, Refusal, Type, Value, Values};
 
 use crate::analysis::{Guard, Nest};
-use crate::edit::{reachable, repeat};
+use crate::edit::{keep, reachable, repeat, replace_with};
 use crate::refusals;
 
 /// The driver reserves a kernel's private memory for every thread that the device can hold.
@@ -50,19 +50,18 @@ impl PrivateArray {
     pub(super) fn zero(self, func: &mut Function, nest: &Nest) {
         let PrivateArray { allocation, capacity } = self;
         let blocks = reachable(func, nest.shape.homes[allocation], |_| false);
-        let place = |block: Block| Some((block, func[block].insts.iter().position(|&inst| inst == allocation)?));
-        let (block, at) = blocks.into_iter().find_map(place).expect("splitting a block keeps its parts reachable");
-        let (rest, end) = (func[block].insts.split_off(at + 1), std::mem::take(&mut func[block].end));
+        let holds_it = |&block: &Block| func[block].insts.contains(&allocation);
+        let block = blocks.into_iter().find(holds_it).expect("splitting a block keeps its parts reachable");
         func[allocation].op = Op::PrivateArray(capacity);
         let (length, ty) = (func[allocation].args[0], func.ty(allocation));
-        let mut b = Builder::at(func, block);
-        let (range, zero) =
-            ([b.i32(0), length, b.i32(1)], b.func.constant(ty.elem().map_or(Type::I32, |it| it.value_type()), 0));
-        repeat(&mut b, range, &[], |b, index, _| {
-            b.store(allocation, index, zero);
-            Vec::new()
+        let zero = func.constant(ty.elem().map_or(Type::I32, |it| it.value_type()), 0);
+        replace_with(func, block, allocation, |b| {
+            keep(b, allocation);
+            let range = [b.i32(0), length, b.i32(1)];
+            repeat(b, range, &[], |b, index, _| {
+                b.store(allocation, index, zero);
+                Vec::new()
+            });
         });
-        b.func[b.block].insts.extend(rest);
-        b.finish(end);
     }
 }

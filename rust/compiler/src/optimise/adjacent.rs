@@ -7,6 +7,7 @@ use cortado_ir::{BinaryOp, Block, Builder, Cfg, Function, GridOp, Op, Type, Valu
 use rustc_hash::FxHashMap;
 
 use super::subscripts::{Alignments, Family, split};
+use crate::edit::{keep, replace_with};
 
 const WIDEST_BYTES: u32 = 16;
 
@@ -137,24 +138,26 @@ fn groups(func: &Function, run: &Run, alignments: &Alignments) -> Vec<Vec<Value>
 /// A wide load takes the place of the first of its parts to run, and a wide store that of the last.
 fn merge(func: &mut Function, block: Block, run: &Run, group: &[Value]) {
     let lane_of = |inst: &Value| group.iter().position(|it| it == inst);
-    let members = func[block].insts.iter().enumerate().filter_map(|(at, inst)| Some((at, lane_of(inst)?)));
-    let chosen = if run.op == Op::Store { members.max() } else { members.min() };
-    let (at, lane) = chosen.expect("the group is in the block");
-    let rest = func[block].insts.split_off(at);
-    let (index, loc) = (func[group[lane]].args[1], func[group[lane]].loc);
-    let mut b = Builder { loc, ..Builder::at(func, block) };
-    let first = b.binary_with(BinaryOp::Add, index, -(lane as i64));
+    let mut members = func[block].insts.iter().filter_map(lane_of);
+    let lane = if run.op == Op::Store { members.next_back() } else { members.next() };
+    let lane = lane.expect("the group is in the block");
+    replace_with(func, block, group[lane], |b| {
+        b.loc = b.func[group[lane]].loc;
+        let first = b.binary_with(BinaryOp::Add, b.func[group[lane]].args[1], -(lane as i64));
+        if run.op == Op::Store {
+            let values = group.iter().map(|&it| b.func[it].args[2]);
+            b.effect(Op::StoreVector, &[run.array, first].into_iter().chain(values).collect::<Vec<_>>());
+            return;
+        }
+        let ty = Type::Vector(b.func.ty(run.array).elem().expect("an array"), group.len() as u8);
+        let op = if run.op == Op::Load { Op::LoadAdjacent } else { Op::LoadVector };
+        let vector = b.op(op, ty, &[run.array, first]);
+        for (lane, &load) in group.iter().enumerate() {
+            (b.func[load].op, b.func[load].args) = (Op::Lane(lane as u8), [vector].into_iter().collect());
+        }
+        keep(b, group[lane]);
+    });
     if run.op == Op::Store {
-        let args: Vec<_> = [run.array, first].into_iter().chain(group.iter().map(|&it| b.func[it].args[2])).collect();
-        b.effect(Op::StoreVector, &args);
-        func[block].insts.extend(rest);
         func[block].insts.retain(|inst| !group.contains(inst));
-        return;
     }
-    let ty = Type::Vector(b.func.ty(run.array).elem().expect("an array"), group.len() as u8);
-    let vector = b.op(if run.op == Op::Load { Op::LoadAdjacent } else { Op::LoadVector }, ty, &[run.array, first]);
-    for (lane, &load) in group.iter().enumerate() {
-        (func[load].op, func[load].args) = (Op::Lane(lane as u8), [vector].into_iter().collect());
-    }
-    func[block].insts.extend(rest);
 }

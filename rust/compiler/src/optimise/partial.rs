@@ -7,7 +7,7 @@
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, Terminator, Type, Value};
 
 use super::unroll::copyable_region;
-use crate::edit::{Copier, Uses, block_like, instructions};
+use crate::edit::{Copier, Uses, block_like, instructions, keep, replace_with};
 use crate::loops::{Counted, LoopId, Shape};
 
 /// How many copies a loop of up to so many instructions gets.
@@ -105,7 +105,7 @@ impl Unrolled {
         b.jump(first, values);
         b.func[first].end = Terminator::Jump(b.func[first].end.edges()[self.counted.stay].clone());
         for &(block, load) in &self.exposed_loads {
-            keep_in_bounds(&mut Builder::at(b.func, copier.blocks[&block]), copier.values[&load]);
+            keep_in_bounds(b.func, copier.blocks[&block], copier.values[&load]);
         }
         for &(block, side) in &self.deferred_exits {
             b.block = copier.blocks[&block];
@@ -121,14 +121,14 @@ impl Unrolled {
     }
 }
 
-/// Sends a load of the builder's block to the first element if its index is out of bounds. That element may be one
-/// that another thread writes, so the load is no longer constant.
-fn keep_in_bounds(b: &mut Builder, load: Value) {
-    let at = b.func[b.block].insts.iter().position(|&inst| inst == load).expect("the load is in the block");
-    let rest = b.func[b.block].insts.split_off(at);
-    let (index, length, zero) = (b.func[load].args[1], b.length(b.func[load].args[0]), b.i32(0));
-    let is_within = b.compare(Cond::LtUnsigned, index, length);
-    b.func[load].args[1] = b.select(is_within, index, zero);
-    b.func[load].op = Op::Load;
-    b.func[b.block].insts.extend(rest);
+/// Sends a load to the first element if its index is out of bounds. That element may be one that another thread
+/// writes, so the load is no longer constant.
+fn keep_in_bounds(func: &mut Function, block: Block, load: Value) {
+    replace_with(func, block, load, |b| {
+        let (index, length, zero) = (b.func[load].args[1], b.length(b.func[load].args[0]), b.i32(0));
+        let is_within = b.compare(Cond::LtUnsigned, index, length);
+        b.func[load].args[1] = b.select(is_within, index, zero);
+        b.func[load].op = Op::Load;
+        keep(b, load);
+    });
 }

@@ -1,13 +1,13 @@
 //! Runs several points in one thread, in step: each segment for one point after another, each loop once for all.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Op, Terminator, Value, Values};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::Space;
 use super::body::{Body, Segment};
 use super::space::is_in;
 use crate::analysis::{Poly, Var};
-use crate::edit::{Copier, block_like, repeat, when};
+use crate::edit::{Copier, block_like, keep, repeat, replace_with, when};
 use crate::loops::{LoopId, inductions};
 
 /// A counter's value, with its constant part apart so that neighbouring points find their common subscripts.
@@ -140,8 +140,7 @@ impl Space {
             if !self.is_written(access.array) {
                 b.func[copy].op = Op::LoadConstant;
             } else if access.writes() && b.func.bits(lane.enabled) != Some(1) {
-                b.block = lane.copier.blocks[&access.block];
-                predicate(b, copy, lane.enabled);
+                predicate(b.func, lane.copier.blocks[&access.block], copy, lane.enabled);
             }
         }
         b.block = after;
@@ -211,15 +210,12 @@ impl Space {
     }
 }
 
-/// Makes an instruction of the builder's block conditional.
-fn predicate(b: &mut Builder, inst: Value, condition: Value) {
-    let data = &mut b.func[b.block];
-    let at = data.insts.iter().position(|&it| it == inst).expect("the instruction is in the block");
-    let (rest, end): (_, Terminator) = (data.insts.split_off(at), std::mem::take(&mut data.end));
-    when(b, condition, &[], |b| {
-        b.func[b.block].insts.push(inst);
-        Vec::new()
+/// Makes an instruction conditional.
+fn predicate(func: &mut Function, block: Block, inst: Value, condition: Value) {
+    replace_with(func, block, inst, |b| {
+        when(b, condition, &[], |b| {
+            keep(b, inst);
+            Vec::new()
+        });
     });
-    b.func[b.block].insts.extend(&rest[1..]);
-    b.finish(end);
 }
