@@ -6,6 +6,7 @@ mod loads;
 mod offsets;
 mod partial;
 mod registers;
+mod strength;
 mod subscripts;
 mod sums;
 mod unroll;
@@ -41,7 +42,7 @@ pub fn flatten(func: &mut Function, policy: Unrolling) {
 
 /// Tightens the loops that [`flatten`] has left.
 pub fn tighten(func: &mut Function) {
-    for pass in [loads::hoist_loads, partial::unroll_partly, offsets::expose_offsets] {
+    for pass in [loads::hoist_loads, strength::reduce_strength, partial::unroll_partly, offsets::expose_offsets] {
         if pass(func) {
             simplify(func);
         }

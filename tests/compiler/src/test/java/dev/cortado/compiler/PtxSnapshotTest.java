@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
  */
 class PtxSnapshotTest extends DeviceTest {
     private static final String REWRITE_IN = System.getProperty("cortado.test.snapshots");
-    private static final Pattern TUNED = Pattern.compile("\\.entry \\w+_(vector|total|tiled64)\\(");
+    private static final Pattern TUNED = Pattern.compile("\\.entry (\\w+_(vector|total|tiled64)|columnSums_fast)\\(");
     private static final String ADVICE = "; run ./dev snapshots and review the difference";
 
     private final float[] a = in.floats(64);
@@ -61,6 +61,12 @@ class PtxSnapshotTest extends DeviceTest {
     void matrixProduct() throws IOException {
         int n = keys.length / 8;
         matches("matrix-product", () -> Kernels.multiply(a, b, n));
+    }
+
+    @Test
+    void columnSums() throws IOException {
+        int width = keys.length / 8;
+        matches("column-sums", () -> Kernels.columnSums(a, width));
     }
 
     private void matches(String name, GpuSupplier<?> work) throws IOException {
@@ -120,6 +126,17 @@ class PtxSnapshotTest extends DeviceTest {
             float[] out = new float[indices.length];
             for (int i = 0; i < out.length; i++) out[i] = table[indices[i]];
             return out;
+        }
+
+        static float[] columnSums(float[] matrix, int width) {
+            float[] sums = new float[width];
+            int height = matrix.length / width;
+            for (int j = 0; j < width; j++) {
+                float sum = 0;
+                for (int i = 0; i < height; i++) sum += matrix[i * width + j];
+                sums[j] = sum;
+            }
+            return sums;
         }
 
         static float[] multiply(float[] a, float[] b, int n) {
