@@ -11,6 +11,7 @@ use smallvec::smallvec;
 
 use crate::host::check_range;
 use crate::memory::Access;
+use crate::parallel_copy::Stores;
 use crate::staging::{RING_CHUNKS, Ring, SLOT_BYTES, Slot};
 use crate::timeline::Timeline;
 use crate::{Address, Buffer, Context, Direction, HostArray, Result, parallel_copy};
@@ -41,7 +42,7 @@ impl Context {
                 }
                 // SAFETY: the copy that last used this part of the ring has run.
                 let staged = unsafe { pinned_bytes(pipe.ring.chunk(index), pipe.range(index).len()) };
-                host.read(&mut |bytes| parallel_copy::copy(staged, &bytes[pipe.range(index)]))?;
+                host.read(&mut |bytes| parallel_copy::copy(staged, &bytes[pipe.range(index)], Stores::Cached))?;
                 pipe.queue(index, Direction::ToDevice)?;
             }
             Ok(())
@@ -92,12 +93,13 @@ impl Context {
         self.lanes.run(&self.device, |lane| {
             let ring = lane.ring_for(&*self.device, host.byte_len())?;
             let pipe = Pipe::new(&lane.timeline, ring, owner, from, host.byte_len());
+            let stores = Stores::to_fill(host.byte_len());
             (0..pipe.chunks().min(RING_CHUNKS)).try_for_each(|index| pipe.queue(index, Direction::ToHost))?;
             for index in 0..pipe.chunks() {
                 pipe.finish(index)?;
                 // SAFETY: the copy into this part of the ring has run, and the next is not yet queued.
                 let staged = unsafe { pinned_bytes(pipe.ring.chunk(index), pipe.range(index).len()) };
-                host.write(&mut |bytes| parallel_copy::copy(&mut bytes[pipe.range(index)], staged))?;
+                host.write(&mut |bytes| parallel_copy::copy(&mut bytes[pipe.range(index)], staged, stores))?;
                 if index + RING_CHUNKS < pipe.chunks() {
                     pipe.queue(index + RING_CHUNKS, Direction::ToHost)?;
                 }

@@ -16,6 +16,7 @@ use smallvec::SmallVec;
 
 use self::store::Store;
 use super::{Argument, Halt, Job, Outcome, Returned, Step, Turn};
+use crate::parallel_copy::Stores;
 use crate::profile::Span;
 use crate::staging::SLOT_BYTES;
 use crate::transfer::pinned_bytes;
@@ -181,7 +182,8 @@ impl Job {
         for upload in &recording.uploads {
             store.wait_until_idle(turn)?;
             for (offset, staged) in upload.pieces() {
-                turn.heap[upload.index].read(&mut |all| parallel_copy::copy(staged, &all[offset..][..staged.len()]))?;
+                turn.heap[upload.index]
+                    .read(&mut |all| parallel_copy::copy(staged, &all[offset..][..staged.len()], Stores::Cached))?;
             }
         }
         Ok(())
@@ -208,7 +210,8 @@ impl Job {
             for download in &recording.downloads {
                 for (offset, staged) in download.pieces() {
                     let heap = &mut turn.heap[download.index];
-                    heap.write(&mut |all| parallel_copy::copy(&mut all[offset..][..staged.len()], staged))?;
+                    let stores = Stores::to_fill(heap.byte_len());
+                    heap.write(&mut |all| parallel_copy::copy(&mut all[offset..][..staged.len()], staged, stores))?;
                 }
             }
             if let Some(profile) = &mut issuer.profile {

@@ -92,6 +92,7 @@ final class TransferBenchmarks {
             }
         }
         bench.duration("submit of that array, median", quantile(large, 0.5), "", Double.NaN);
+        bench.duration("submit of that array, 90th percentile", quantile(large, 0.9), "", Double.NaN);
         bench.duration("another submit meanwhile, 99th percentile", quantile(small, 0.99), "", Double.NaN);
     }
 
