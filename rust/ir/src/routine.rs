@@ -11,6 +11,7 @@ named! {
         GemmFp16 = "gemmFP16",
         GemmBf16 = "gemmBF16",
         GemmE4M3 = "gemmE4M3",
+        GemmE5M2ByE4M3 = "gemmE5M2ByE4M3",
         GemmBias = "gemmBias",
         GemmBiasRelu = "gemmBiasRelu",
         GemmBiasGelu = "gemmBiasGelu",
@@ -54,7 +55,7 @@ impl Routine {
         use Routine::*;
         match self {
             Gemm | GemmTf32 | GemmFp16 | GemmBf16 | Gemv | Axpy | Dot | Nrm2 => Library::Cublas,
-            GemmE4M3 | GemmBias | GemmBiasRelu | GemmBiasGelu => Library::CublasLt,
+            GemmE4M3 | GemmE5M2ByE4M3 | GemmBias | GemmBiasRelu | GemmBiasGelu => Library::CublasLt,
             Fft | FftFromReal | FftToReal => Library::Cufft,
             Conv2d | MaxPool2d | AveragePool2d | Relu | Sigmoid | Tanh | Softmax | LogSoftmax => Library::Cudnn,
             Spmv | Spmm => Library::Cusparse,

@@ -1,16 +1,20 @@
 //! Calls into NVIDIA's libraries, and the plans that a stream keeps for them.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cortado_ir::{Library, Routine};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::Address;
+use crate::memory::Memory;
+use crate::timeline::Timeline;
+use crate::{Address, Buffer};
 
 /// How many plans a stream keeps, besides those that work in flight or a graph is using.
 const CAPACITY: usize = 64;
+/// How much workspace those plans keep between them. It is no part of the executor's allowance for arrays.
+const KEPT_WORKSPACE_BYTES: u64 = 64 << 20;
 
 /// A routine with its operands, which are those of the Java method that defines it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,25 +43,45 @@ pub trait LibraryPlan: Any + Send + Sync {
     fn workspace_bytes(&self) -> u64;
 }
 
+struct Entry {
+    call: LibraryCall,
+    plan: Arc<dyn LibraryPlan>,
+    workspace: Option<Arc<Buffer>>,
+}
+
 /// The most recently used comes last.
 #[derive(Default)]
-pub(crate) struct LibraryPlans(Mutex<Vec<(LibraryCall, Arc<dyn LibraryPlan>)>>);
+pub(crate) struct LibraryPlans {
+    entries: Mutex<Vec<Entry>>,
+    allowance: OnceLock<Arc<Memory>>,
+}
 
 impl LibraryPlans {
     pub fn get(&self, call: &LibraryCall) -> Option<Arc<dyn LibraryPlan>> {
-        let mut plans = self.0.lock();
-        let position = plans.iter().rposition(|(known, _)| known.key() == call.key())?;
-        plans[position..].rotate_left(1);
-        plans.last().map(|(_, plan)| plan.clone())
+        let mut entries = self.entries.lock();
+        let position = entries.iter().rposition(|known| known.call.key() == call.key())?;
+        entries[position..].rotate_left(1);
+        entries.last().map(|entry| entry.plan.clone())
+    }
+
+    /// The workspace that stays with the call's plan, for use on `timeline` alone. `None` if there is no room for it.
+    pub fn workspace(&self, call: &LibraryCall, timeline: &Timeline, service: &Arc<Timeline>) -> Option<Arc<Buffer>> {
+        let mut entries = self.entries.lock();
+        let entry = entries.iter_mut().rfind(|known| known.call.key() == call.key())?;
+        if entry.workspace.is_none() {
+            let allowance = self.allowance.get_or_init(|| Memory::new(service.clone(), KEPT_WORKSPACE_BYTES));
+            entry.workspace = allowance.allocate(timeline, entry.plan.workspace_bytes()).ok();
+        }
+        entry.workspace.clone()
     }
 
     /// Waits. A plan that is in use stays, so that it is never dropped by a thread that may not wait.
     pub fn insert(&self, call: &LibraryCall, plan: Arc<dyn LibraryPlan>) {
-        let mut plans = self.0.lock();
-        let excess = (plans.len() + 1).saturating_sub(CAPACITY);
-        let evicted: Vec<_> = plans.extract_if(.., |(_, plan)| Arc::strong_count(plan) == 1).take(excess).collect();
-        plans.push((call.clone(), plan));
-        drop(plans);
+        let mut entries = self.entries.lock();
+        let excess = (entries.len() + 1).saturating_sub(CAPACITY);
+        let evicted: Vec<_> = entries.extract_if(.., |it| Arc::strong_count(&it.plan) == 1).take(excess).collect();
+        entries.push(Entry { call: call.clone(), plan, workspace: None });
+        drop(entries);
         drop(evicted);
     }
 }
@@ -89,7 +113,7 @@ mod tests {
             plans.insert(&call(Routine::Fft, n), Arc::new(Idle));
             assert!(plans.get(&call(Routine::Fft, 1)).is_some());
         }
-        assert_eq!(plans.0.lock().len(), CAPACITY);
+        assert_eq!(plans.entries.lock().len(), CAPACITY);
         assert_eq!([0, 2, 999].map(|n| plans.get(&call(Routine::Fft, n)).is_some()), [true, false, true]);
     }
 

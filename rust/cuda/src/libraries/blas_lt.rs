@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use cortado_ir::Routine::{GemmBiasGelu, GemmBiasRelu, GemmE4M3};
+use cortado_ir::Routine::{GemmBiasGelu, GemmBiasRelu, GemmE4M3, GemmE5M2ByE4M3};
 use cortado_runtime::{Error, LibraryCall, Result};
 
 use super::api::{Object, Opaque, Scratch, api};
@@ -88,13 +88,16 @@ pub struct Matmul {
 
 impl Matmul {
     pub fn new(library: Arc<Handle>, call: &LibraryCall) -> Result<Matmul> {
-        let (input, [transpose_a, transpose_b, m, n, k]) = match call.routine {
-            GemmE4M3 => (data_type::E4M3, first(&call.sizes).map(|[m, n, k]| [0, 1, m, n, k])?),
-            _ => (data_type::F32, first(&call.sizes)?),
+        let (type_a, type_b) = match call.routine {
+            GemmE4M3 => (data_type::E4M3, data_type::E4M3),
+            GemmE5M2ByE4M3 => (data_type::E5M2, data_type::E4M3),
+            _ => (data_type::F32, data_type::F32),
         };
+        let [transpose_a, transpose_b, m, n, k] =
+            if is_fp8(call) { first(&call.sizes).map(|[m, n, k]| [0, 1, m, n, k])? } else { first(&call.sizes)? };
         let layouts = [
-            library.layout(input, transpose_b, k, n)?,
-            library.layout(input, transpose_a, m, k)?,
+            library.layout(type_b, transpose_b, k, n)?,
+            library.layout(type_a, transpose_a, m, k)?,
             library.layout(data_type::F32, 0, m, n)?,
         ];
         let api = &library.api;
@@ -107,7 +110,7 @@ impl Matmul {
         let mut matmul = Matmul { operation, layouts, choice: Choice::default(), library };
         matmul.set(TRANSPOSE_A, transpose_b)?;
         matmul.set(TRANSPOSE_B, transpose_a)?;
-        if call.routine != GemmE4M3 {
+        if !is_fp8(call) {
             let activation = match call.routine {
                 GemmBiasRelu => RELU,
                 GemmBiasGelu => GELU,
@@ -116,9 +119,9 @@ impl Matmul {
             matmul.set(EPILOGUE, BIAS | activation)?;
             matmul.set(BIAS_POINTER, addresses::<3>(call)?[2])?;
         }
-        matmul.choose().map_err(|error| match (error, call.routine) {
-            (Error::Driver(cause), GemmE4M3) => Error::Driver(format!("{cause}; FP8 needs compute capability 8.9")),
-            (error, _) => error,
+        matmul.choose().map_err(|error| match error {
+            Error::Driver(cause) if is_fp8(call) => Error::Driver(format!("{cause}; FP8 needs compute capability 8.9")),
+            error => error,
         })?;
         Ok(matmul)
     }
@@ -143,10 +146,14 @@ impl Matmul {
     }
 }
 
+fn is_fp8(call: &LibraryCall) -> bool {
+    matches!(call.routine, GemmE4M3 | GemmE5M2ByE4M3)
+}
+
 impl Routine for Matmul {
     #[rustfmt::skip]
     unsafe fn run(&self, stream: Opaque, call: &LibraryCall) -> Result<()> {
-        let ([a, b, c], [alpha, beta]) = if call.routine == GemmE4M3 {
+        let ([a, b, c], [alpha, beta]) = if is_fp8(call) {
             (addresses(call)?, first(&call.factors)?)
         } else {
             let [a, b, bias, c] = addresses(call)?;

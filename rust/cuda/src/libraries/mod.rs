@@ -29,6 +29,7 @@ mod data_type {
     pub const F16: i32 = 2;
     pub const BF16: i32 = 14;
     pub const E4M3: i32 = 28;
+    pub const E5M2: i32 = 29;
 
     pub fn real(is_double: bool) -> i32 {
         if is_double { F64 } else { F32 }

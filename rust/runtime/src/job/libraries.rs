@@ -8,7 +8,7 @@ use cortado_plan::{ArrayId, Call, Execution, Survey};
 use super::{Argument, Issuer, Job, Step, Turn};
 use crate::memory::Access;
 use crate::profile::Profile;
-use crate::{Activity, Address, LibraryCall, LibraryPlan};
+use crate::{Activity, Address, Buffer, LibraryCall, LibraryPlan, Result};
 
 /// A visit to a heap array holds up the garbage collector.
 const SURVEY_PIECE_BYTES: u64 = 4 << 20;
@@ -17,7 +17,7 @@ impl Issuer {
     pub(super) fn call(&mut self, call: &Call, execution: &Execution, turn: &Turn) -> Step {
         let mut bound = bind(call, |id| self.buffer(id, execution, turn).map(|it| (it.address(), it.bytes())))?;
         let plan = self.library_plan(&bound, turn)?;
-        let workspace = (plan.workspace_bytes() > 0).then(|| self.allocate(plan.workspace_bytes())).transpose()?;
+        let workspace = (plan.workspace_bytes() > 0).then(|| self.workspace(&bound, &*plan)).transpose()?;
         bound.workspace = workspace.as_ref().map_or(0, |buffer| buffer.address());
         call.arrays.iter().for_each(|&id| self.arrays.get(id).used = true);
         self.retained.push(plan.clone());
@@ -33,6 +33,18 @@ impl Issuer {
         outcome?;
         self.stream.context.stats.library_calls.fetch_add(1, Ordering::Relaxed);
         Ok(())
+    }
+
+    /// The one that the stream keeps for this shape, or else one for this call alone.
+    fn workspace(&mut self, call: &LibraryCall, plan: &dyn LibraryPlan) -> Result<Arc<Buffer>> {
+        let stream = &self.stream;
+        match stream.library_plans.workspace(call, &stream.timeline, &stream.context.memory.service) {
+            Some(kept) => {
+                self.retained.push(kept.clone());
+                Ok(kept)
+            }
+            None => self.allocate(plan.workspace_bytes()),
+        }
     }
 
     pub(super) fn library_plan(&self, call: &LibraryCall, turn: &Turn) -> Step<Arc<dyn LibraryPlan>> {

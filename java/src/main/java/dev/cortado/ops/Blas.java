@@ -95,11 +95,16 @@ public final class Blas {
      * {@code n} and {@code k} are multiples of 16, and the GPU has compute capability 8.9 or more.
      */
     public static void gemmE4M3(int m, int n, int k, float alpha, byte[] a, byte[] transposedB, float beta, float[] c) {
-        if (n % 16 != 0 || positive("k", k) % 16 != 0) {
-            throw new IllegalArgumentException("n and k must be multiples of 16, and are " + n + " and " + k);
-        }
-        if (hasProduct(m, n, k, a.length, transposedB.length, beta, c)) {
+        if (hasEightBitProduct(m, n, k, a, transposedB, beta, c)) {
             BlasRoutines.gemmE4M3(m, n, k, alpha, beta, a, transposedB, c);
+        }
+    }
+
+    /** As {@link #gemmE4M3}, with A from {@link SmallFloats#toE5M2}. The library has no product of two such. */
+    public static void gemmE5M2ByE4M3(
+            int m, int n, int k, float alpha, byte[] a, byte[] transposedB, float beta, float[] c) {
+        if (hasEightBitProduct(m, n, k, a, transposedB, beta, c)) {
+            BlasRoutines.gemmE5M2ByE4M3(m, n, k, alpha, beta, a, transposedB, c);
         }
     }
 
@@ -256,6 +261,13 @@ public final class Blas {
         int count = checkBatch(m, n, k, lengthOfA, 0, lengthOfB, 0, c.length, 0, 1);
         writes(c, count, beta == 0);
         return count > 0;
+    }
+
+    private static boolean hasEightBitProduct(int m, int n, int k, byte[] a, byte[] b, float beta, float[] c) {
+        if (n % 16 != 0 || positive("k", k) % 16 != 0) {
+            throw new IllegalArgumentException("n and k must be multiples of 16, and are " + n + " and " + k);
+        }
+        return hasProduct(m, n, k, a.length, b.length, beta, c);
     }
 
     private static boolean hasBiasedProduct(int m, int n, int k, float[] a, float[] b, float[] bias, float[] c) {

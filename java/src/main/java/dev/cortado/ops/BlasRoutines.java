@@ -83,6 +83,12 @@ final class BlasRoutines {
                         i -> SmallFloats.fromE4M3(a[i]), i -> SmallFloats.fromE4M3(b[i]));
     }
 
+    static void gemmE5M2ByE4M3(int m, int n, int k, float alpha, float beta, byte[] a, byte[] b, float[] c) {
+        new Product(false, true, m, n, k)
+                .into(Vector.of(c), 0, alpha, beta,
+                        i -> SmallFloats.fromE5M2(a[i]), i -> SmallFloats.fromE4M3(b[i]));
+    }
+
     static void gemmBias(boolean transposeA, boolean transposeB, int m, int n, int k, float[] a, float[] b,
             float[] bias, float[] c) {
         new Product(transposeA, transposeB, m, n, k).biased(a, b, bias, c, x -> x);

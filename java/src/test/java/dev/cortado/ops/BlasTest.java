@@ -76,6 +76,7 @@ class BlasTest extends OperationTest {
             float[] a = floats(m * 64), b = floats(32 * 64), c = floats(m * 32);
             // The tensor cores sum FP8 products in fewer bits than a float has.
             agrees("e4m3 " + m, 2e-3, c, () -> Blas.gemmE4M3(m, 32, 64, 2, e4m3(a), e4m3(b), 1, c));
+            agrees("e5m2 " + m, 2e-3, c, () -> Blas.gemmE5M2ByE4M3(m, 32, 64, 2, e5m2(a), e4m3(b), 1, c));
         }
     }
 
@@ -195,6 +196,12 @@ class BlasTest extends OperationTest {
     private static short[] brain(float[] values) {
         short[] bits = new short[values.length];
         for (int i = 0; i < bits.length; i++) bits[i] = SmallFloats.toBF16(values[i]);
+        return bits;
+    }
+
+    private static byte[] e5m2(float[] values) {
+        byte[] bits = new byte[values.length];
+        for (int i = 0; i < bits.length; i++) bits[i] = SmallFloats.toE5M2(values[i]);
         return bits;
     }
 
