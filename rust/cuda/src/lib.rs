@@ -10,6 +10,7 @@ mod graph;
 mod libraries;
 mod module;
 mod queue;
+mod registers;
 
 pub use card::list;
 pub use device::CudaDevice;

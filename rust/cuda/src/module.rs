@@ -5,13 +5,14 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use cortado_ir::{Kernel, Occupancy, SourceMap};
+use cortado_ir::{Geometry, Kernel, Occupancy, SourceMap};
 use cortado_runtime::{Error, LoadedKernel, Result};
 use cudarc::driver::sys::{self, CUjit_option};
 use parking_lot::Mutex;
 
 use crate::card::PrimaryContext;
 use crate::error::check;
+use crate::registers;
 
 /// A kernel may have this much shared memory without asking.
 const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
@@ -48,6 +49,13 @@ impl Module {
             check("cuModuleGetFunction", status)?;
             let status = sys::cuOccupancyMaxPotentialBlockSize(&mut blocks, &mut threads, function, None, 0, limit);
             check("cuOccupancyMaxPotentialBlockSize", status)?;
+        }
+        if let Geometry::Exact { max_threads } = kernel.geometry {
+            let mut local_bytes = 0;
+            let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+            // SAFETY: as above.
+            check("cuFuncGetAttribute", unsafe { sys::cuFuncGetAttribute(&mut local_bytes, attribute, function) })?;
+            registers::check_block(max_threads, (local_bytes as u32).saturating_sub(kernel.private_bytes()))?;
         }
         loaded.function = function as usize;
         loaded.occupancy = Occupancy { block_threads: threads as u32, resident_blocks: blocks as u32 };

@@ -154,6 +154,16 @@ impl Kernel {
         has(GridOp::Watch) && !has(GridOp::Abandon)
     }
 
+    /// The size of a thread's arrays that are not in registers.
+    pub fn private_bytes(&self) -> u32 {
+        let func = &self.function;
+        let bytes = |&inst: &crate::Value| match (func[inst].op, func.ty(inst).elem()) {
+            (Op::PrivateArray(capacity), Some(elem)) => capacity * elem.bytes(),
+            _ => 0,
+        };
+        Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(bytes).sum()
+    }
+
     /// The most demanding of the features that it uses.
     pub fn newest_feature(&self) -> Option<Feature> {
         let feature = |op: Op| match op {

@@ -20,6 +20,11 @@ pub enum Error {
     Driver(String),
     #[error("a block needs {needed} bytes of shared memory or more, and {device} allows {limit}")]
     TooMuchSharedMemory { needed: u32, limit: u32, device: String },
+    #[error(
+        "a block of {threads} threads leaves each {limit} registers, and this kernel needs about {needed}; \
+         use a block of at most {fitting} threads"
+    )]
+    TooManyRegisters { threads: u32, limit: u32, needed: u32, fitting: u32 },
     #[error("{feature} need compute capability {}.{}, and {device} has {}.{}", .needed.0, .needed.1, .found.0, .found.1)]
     MissingFeature { feature: &'static str, needed: (u32, u32), found: (u32, u32), device: String },
     /// Says which, and where it was sought.

@@ -21,6 +21,7 @@ struct State {
     /// A random state, and the longest delay in microseconds.
     jitter: Option<(u64, u64)>,
     failing_launches: u32,
+    capability: Option<(u32, u32)>,
     lost: Option<String>,
 }
 
@@ -45,6 +46,15 @@ impl Controls {
     /// Makes the driver refuse the next `count` launches.
     pub fn fail_launches(&self, count: u32) {
         self.state.lock().failing_launches = count;
+    }
+
+    /// Loads kernels as a card of this compute capability would.
+    pub fn limit_capability(&self, major: u32, minor: u32) {
+        self.state.lock().capability = Some((major, minor));
+    }
+
+    pub(crate) fn capability(&self) -> Option<(u32, u32)> {
+        self.state.lock().capability
     }
 
     /// Fails everything in flight and everything later.

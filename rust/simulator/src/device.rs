@@ -13,7 +13,7 @@ use crate::{Controls, Definitions};
 static INFO: LazyLock<DeviceInfo> = LazyLock::new(|| DeviceInfo {
     name: "Cortado simulator".into(),
     memory_bytes: 4 << 30,
-    compute_capability: (7, 0),
+    compute_capability: (9, 0),
 });
 
 /// Few, and not a power of two, so that small tests make kernels stride and end unevenly.
@@ -66,6 +66,8 @@ impl Device for Simulator {
     }
 
     fn load(&self, kernel: &Kernel, _: &SourceMap) -> Result<Arc<dyn LoadedKernel>> {
+        let compute_capability = self.controls.capability().unwrap_or(INFO.compute_capability);
+        DeviceInfo { compute_capability, ..INFO.clone() }.require_features(kernel)?;
         Ok(Arc::new(SimulatedKernel(Arc::new(kernel.clone()))))
     }
 

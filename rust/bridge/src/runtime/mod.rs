@@ -28,7 +28,9 @@ impl From<runtime::Error> for Error {
             runtime::Error::OutOfMemory { .. } | runtime::Error::OutOfHostMemory { .. } => "OUT_OF_MEMORY",
             runtime::Error::DeviceLost(_) => "DEVICE_LOST",
             runtime::Error::Driver(_) => "DRIVER",
-            runtime::Error::TooMuchSharedMemory { .. } => "REJECTED TOO_LARGE",
+            runtime::Error::TooMuchSharedMemory { .. } | runtime::Error::TooManyRegisters { .. } => {
+                "REJECTED TOO_LARGE"
+            }
             runtime::Error::MissingFeature { .. } => "REJECTED UNSUPPORTED",
             runtime::Error::LibraryMissing(_) => "LIBRARY_MISSING",
             runtime::Error::Uncapturable(_) => "REJECTED UNSUPPORTED",

@@ -35,6 +35,11 @@ pub fn fail_launches<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, cou
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.NativeSimulator")]
+pub fn limit_capability<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, major: jint, minor: jint) {
+    guard(env, |_| control(context, |controls| controls.limit_capability(major.unsigned_abs(), minor.unsigned_abs())))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.NativeSimulator")]
 pub fn lose<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong) {
     guard(env, |_| control(context, |controls| controls.lose("the simulator was told to fail".into())))
 }

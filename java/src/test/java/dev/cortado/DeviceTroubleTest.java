@@ -47,6 +47,28 @@ class DeviceTroubleTest extends SimulatorTest {
     }
 
     @Test
+    void anInstructionThatTheCardLacksIsRefusedWithBothCapabilities() {
+        int[] values = Kernels.ramp(32, 1);
+        int[] copy = new int[32];
+        GridBody body = ctx -> {
+            int[] tile = ctx.allocateIntLocalArray(32);
+            ctx.asyncCopyToLocal(tile, ctx.localIdx, values, ctx.localIdx);
+            ctx.asyncCopyCommit();
+            ctx.asyncCopyWaitGroup(0);
+            copy[ctx.localIdx] = tile[ctx.localIdx];
+        };
+        device.limitCapability(7, 5);
+        GpuException refusal = Checks.fails(Kind.REJECTED, () -> gpu.launch(Grid.of(32).block(32), body).get());
+        assertEquals(GpuException.Reason.UNSUPPORTED, refusal.getReason());
+        assertTrue(refusal.getMessage().contains("need compute capability 8.0, and Cortado simulator has 7.5"));
+        assertArrayEquals(new int[32], copy);
+
+        device.limitCapability(8, 0);
+        gpu.launch(Grid.of(32).block(32), body).get();
+        assertArrayEquals(values, copy);
+    }
+
+    @Test
     void aTimedGetThatExpiresChangesNothing() {
         device.hold();
         Checks.staysPending(ramp(gpu));

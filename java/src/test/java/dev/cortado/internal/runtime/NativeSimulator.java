@@ -10,5 +10,7 @@ final class NativeSimulator {
 
     static native void failLaunches(long context, int count);
 
+    static native void limitCapability(long context, int major, int minor);
+
     static native void lose(long context);
 }

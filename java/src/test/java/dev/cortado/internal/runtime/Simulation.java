@@ -38,6 +38,11 @@ public final class Simulation {
         NativeSimulator.failLaunches(context, count);
     }
 
+    /** Refuses the kernels that an older card could not load. */
+    public void limitCapability(int major, int minor) {
+        NativeSimulator.limitCapability(context, major, minor);
+    }
+
     public void lose() {
         NativeSimulator.lose(context);
     }
