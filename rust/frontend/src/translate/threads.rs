@@ -15,8 +15,8 @@ pub const LANE: &str = "dev/cortado/internal/grid/Lane";
 pub const SMALL_FLOATS: &str = "dev/cortado/SmallFloats";
 const TRIPLE: &str = "dev/cortado/GridLaunch$Triple";
 
-/// Stands for the running thread's `Lane`. No code but `KernelContext`'s can get hold of it.
-const THIS_LANE: Slot = Slot::Opaque(Opaque::Reflective);
+/// Stands for the running thread's `Lane`. No code but the library's can get hold of it.
+pub(super) const THIS_LANE: Slot = Slot::Opaque(Opaque::Reflective);
 
 impl Translator<'_, '_> {
     /// Writes the code of one thread, after [`GridOp::Begin`].
@@ -125,6 +125,7 @@ impl Translator<'_, '_> {
         let mut ir = self.ir();
         let effect = match name {
             "shuffle" => return Ok(Some(Slot::Number(ir.op(Op::Shuffle, Type::I32, &args)))),
+            "poll" => return Ok(Some(Slot::Number(ir.op(Op::LoadVolatile, polled(arguments)?, &args)))),
             "ballot" => {
                 let holds = ir.compare_with(Cond::Ne, args[0], 0);
                 return Ok(Some(Slot::Number(ir.op(Op::Grid(GridOp::Ballot), Type::I32, &[holds]))));
@@ -182,6 +183,10 @@ impl Translator<'_, '_> {
         }
         Slot::Array(array)
     }
+}
+
+fn polled(arguments: &[Slot]) -> Result<Type> {
+    Ok(arguments.first().and_then(Slot::form).ok_or(UNVERIFIABLE)?.elem.value_type())
 }
 
 fn allocation(name: &str) -> Option<(Op, Elem, Layout)> {

@@ -138,6 +138,16 @@ public final class Lane {
         return bits;
     }
 
+    /** Reads an element afresh, which another block may be setting atomically. */
+    public int poll(int[] array, int index) {
+        return array[index];
+    }
+
+    /** Reads an element afresh, which another block may be setting atomically. */
+    public long poll(long[] array, int index) {
+        return array[index];
+    }
+
     /** Returns the old value. */
     public int add(int[] array, int index, int value) {
         int old = array[index];
