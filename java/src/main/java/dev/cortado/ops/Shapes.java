@@ -35,6 +35,12 @@ final class Shapes {
         }
     }
 
+    static void sameRows(int keys, int values) {
+        if (keys != values) {
+            throw new IllegalArgumentException("the columns differ in length: " + keys + " and " + values);
+        }
+    }
+
     static void apart(String name, boolean isAlsoAnInput) {
         if (isAlsoAnInput) {
             throw new IllegalArgumentException(name + " is written, so it must not also be an input");
