@@ -21,6 +21,7 @@ public final class Main {
             new Benchmark("large", true, List.of("maps"), MapBenchmarks::pastTwoGibibytes),
             new Benchmark("reductions", true, List.of("reductions"), ReductionBenchmarks::run),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
+            new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
             new Benchmark("launches", true, List.of("launches"), LaunchBenchmarks::run),
             new Benchmark("transfers", true, List.of("transfers"), TransferBenchmarks::run),
             new Benchmark("overlap", true, List.of("overlap"), OverlapBenchmark::run),
