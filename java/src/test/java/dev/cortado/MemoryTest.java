@@ -10,6 +10,7 @@ import dev.cortado.testing.NeedsGpu;
 import dev.cortado.testing.TestDevice;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -53,6 +54,23 @@ class MemoryTest {
         assertArrayEquals(Kernels.ramp(LENGTH, 1), futures.get(0).thenApplyGpu(a -> Kernels.plus(a, 1)).get());
         for (int i = 0; i < futures.size(); i++) {
             assertArrayEquals(Kernels.ramp(LENGTH, i), futures.get(i).get());
+        }
+    }
+
+    @Test
+    void theResultOfAKernelThatThrewTakesNoRoom() {
+        int[] divisors = new int[LENGTH];
+        GpuFuture<int[]> failed = gpu.submit(() -> {
+            int[] quotients = new int[LENGTH];
+            Arrays.setAll(quotients, i -> i / divisors[i]);
+            return quotients;
+        });
+        Checks.eventually("it was freed", () -> failed.isDone() && gpu.stats().deviceBytesInUse() == 0);
+        Checks.fails(Kind.KERNEL_THREW, failed::get);
+        try (GpuArray<int[]> adopted = failed.toGpuArray()) {
+            Checks.fails(Kind.KERNEL_THREW, adopted.toHost()::get);
+            adopted.write(divisors);
+            assertArrayEquals(divisors, adopted.toHost().get());
         }
     }
 

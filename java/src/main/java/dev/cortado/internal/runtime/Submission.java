@@ -171,6 +171,14 @@ final class Submission extends StreamWork {
         return fault == null ? null : thrown(fault[0], fault[1], fault[2]);
     }
 
+    @Override
+    void settle(@Nullable GpuException streamFailure) {
+        super.settle(streamFailure);
+        if (streamFailure == null && completion.failure() != null) {
+            results.arrays().forEach(ArrayTasks::discard);
+        }
+    }
+
     private void resolveResults(Submission from) {
         @Nullable Object[] declared = call.arrays();
         for (int parameter = 0; parameter < arrays.length; parameter++) {
