@@ -1,0 +1,121 @@
+package dev.cortado.spark;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.cortado.GpuArray;
+import dev.cortado.GpuException;
+import dev.cortado.GpuFunction;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaRDD;
+import org.junit.jupiter.api.Test;
+
+/** Local mode, where the test can see a task's objects after it ends. */
+class GpuTaskTest extends LocalSpark {
+    private static final AtomicReference<GpuTask> LAST = new AtomicReference<>();
+
+    static long sum(int[] values) {
+        long sum = 0;
+        for (int value : values) {
+            sum += value;
+        }
+        return sum;
+    }
+
+    private static JavaRDD<ColumnBatch> trades() {
+        JavaRDD<Trade> rows = spark.parallelize(Trade.sample(100), 1);
+        return Batcher.of(rows).ints(Trade::quantity).doubles(Trade::price).batches(40);
+    }
+
+    private static GpuTask endedTask() {
+        spark.parallelize(List.of(0), 1).foreach(ignored -> LAST.set(GpuTask.current()));
+        return LAST.get();
+    }
+
+    private static GpuException failureOf(GpuFunction<ColumnBatch, ?> kernel) {
+        return assertInstanceOf(GpuException.class, Loopback.taskFailure(GpuRdds.map(trades(), kernel)::count));
+    }
+
+    @Test
+    void uploadsOnlyTheColumnsThatAKernelReads() {
+        long before = endedTask().stats().bytesToDevice();
+        long total = GpuRdds.map(trades(), batch -> sum(batch.ints(0))).reduce(Long::sum);
+        assertEquals(Trade.sample(100).stream().mapToLong(Trade::quantity).sum(), total);
+        assertEquals(100 * Integer.BYTES, endedTask().stats().bytesToDevice() - before);
+    }
+
+    @Test
+    void aTaskThatStopsEarlyFreesTheBatchAhead() {
+        assertEquals(40, GpuRdds.map(trades(), batch -> batch.ints(0).clone()).first().length);
+        assertEquals(0, endedTask().stats().deviceBytesInUse());
+    }
+
+    @Test
+    void kernelsFollowEachOtherInOneTask() {
+        JavaRDD<int[]> copies = GpuRdds.map(trades(), batch -> batch.ints(0).clone());
+        assertEquals(copies.map(GpuTaskTest::sum).collect(), GpuRdds.map(copies, GpuTaskTest::sum).collect());
+    }
+
+    @Test
+    void aWrongColumnIsNamed() {
+        assertEquals("column 1 does not hold ints", failureOf(batch -> sum(batch.ints(1))).getCause().getMessage());
+        assertEquals("there is no column 2 among 2", failureOf(batch -> sum(batch.ints(2))).getCause().getMessage());
+    }
+
+    @Test
+    void aKernelThatIsRefusedFailsTheJob() {
+        assertEquals(GpuException.Kind.REJECTED, failureOf(batch -> "rows: " + batch.rows()).getKind());
+    }
+
+    @Test
+    void theMemoryLimitIsForOneBatchAndTheNext() {
+        JavaRDD<Integer> lengths = spark.parallelize(Collections.nCopies(12, MEMORY_LIMIT / 32), 1);
+        assertEquals(12, GpuRdds.map(lengths.map(int[]::new), batch -> batch.clone()).count());
+        JavaRDD<Long> tooLarge = GpuRdds.map(lengths.map(length -> new int[16 * length]), GpuTaskTest::sum);
+        GpuException failure = assertInstanceOf(GpuException.class, Loopback.taskFailure(tooLarge::count));
+        assertEquals(GpuException.Kind.OUT_OF_MEMORY, failure.getKind());
+        assertEquals(0, endedTask().stats().deviceBytesInUse());
+    }
+
+    @Test
+    void anEndedTaskTakesNothingMore() {
+        GpuTask ended = endedTask();
+        GpuArray<int[]> late = GpuArray.wrap(new int[1]);
+        assertThrows(IllegalStateException.class, () -> ended.own(late));
+        assertThrows(IllegalStateException.class, late::length);
+        assertThrows(IllegalStateException.class, () -> ended.stream().submit(() -> 1));
+    }
+
+    @Test
+    void theDriverHasNoTask() {
+        assertThrows(IllegalStateException.class, GpuTask::current);
+    }
+
+    @Test
+    void anAbsentGpuIsReportedWithItsCause() {
+        String device = System.setProperty(DEVICE, "none");
+        try {
+            Throwable failure = assertThrows(IllegalStateException.class, () -> SharedExecutors.first(new SparkConf()));
+            assertTrue(failure.getMessage().contains("CUDA shows this process 0 GPUs"), failure.getMessage());
+            assertTrue(failure.getCause().getCause().getMessage().contains("-Dcortado.device=none"));
+        } finally {
+            System.setProperty(DEVICE, device);
+        }
+    }
+
+    @Test
+    void aBadSettingIsNamed() {
+        for (String key : List.of("spark.cortado.memoryLimit", "spark.cortado.timeout")) {
+            for (String value : List.of("plenty", "0")) {
+                SparkConf conf = new SparkConf().set(key, value);
+                Throwable failure = assertThrows(IllegalArgumentException.class, () -> SharedExecutors.first(conf));
+                assertTrue(failure.getMessage().startsWith(key + " cannot be '" + value + "'"), failure.getMessage());
+            }
+        }
+    }
+}
