@@ -22,6 +22,7 @@ mod profile;
 mod relay;
 mod staging;
 mod stream;
+mod streaming;
 mod timeline;
 mod transfer;
 

@@ -5,7 +5,11 @@ use std::sync::LazyLock;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-const PIECE_BYTES: usize = 256 << 10;
+use crate::streaming;
+
+const PIECE_BYTES: usize = 64 << 10;
+/// Less is copied before a helper has woken.
+const SHARED_BYTES: usize = 512 << 10;
 const MAX_HELPERS: usize = 11;
 
 /// Shared by the whole process. The threads only copy bytes, and are never attached to the JVM.
@@ -34,7 +38,7 @@ impl Stores {
 }
 
 pub(crate) fn copy(to: &mut [u8], from: &[u8], stores: Stores) {
-    match (to.len() > 2 * PIECE_BYTES).then(|| HELPERS.as_ref()).flatten() {
+    match (to.len() > SHARED_BYTES).then(|| HELPERS.as_ref()).flatten() {
         Some(helpers) => copy_on(helpers, to, from, stores),
         None => to.copy_from_slice(from),
     }
@@ -42,14 +46,14 @@ pub(crate) fn copy(to: &mut [u8], from: &[u8], stores: Stores) {
 
 fn copy_on(helpers: &ThreadPool, to: &mut [u8], from: &[u8], stores: Stores) {
     assert_eq!(to.len(), from.len());
-    let wanted = (to.len() / PIECE_BYTES).saturating_sub(1);
+    let wanted = (to.len() / (SHARED_BYTES / 2)).saturating_sub(1);
     let pieces = Mutex::new(to.chunks_mut(PIECE_BYTES).zip(from.chunks(PIECE_BYTES)));
     let next_piece = || pieces.lock().next();
     let work = || {
         while let Some((to, from)) = next_piece() {
             match stores {
                 Stores::Cached => to.copy_from_slice(from),
-                Stores::Streaming => stream(to, from),
+                Stores::Streaming => streaming::copy(to, from),
             }
         }
     };
@@ -61,34 +65,6 @@ fn copy_on(helpers: &ThreadPool, to: &mut [u8], from: &[u8], stores: Stores) {
     });
 }
 
-#[cfg(not(target_arch = "x86_64"))]
-fn stream(to: &mut [u8], from: &[u8]) {
-    to.copy_from_slice(from);
-}
-
-#[cfg(target_arch = "x86_64")]
-fn stream(to: &mut [u8], from: &[u8]) {
-    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
-
-    #[repr(align(64))]
-    struct Line([__m128i; 4]);
-
-    // SAFETY: any bytes are a line.
-    let (head, lines, tail) = unsafe { to.align_to_mut::<Line>() };
-    let (from_head, rest) = from.split_at(head.len());
-    let (from_lines, from_tail) = rest.split_at(size_of_val(lines));
-    head.copy_from_slice(from_head);
-    tail.copy_from_slice(from_tail);
-    for (Line(parts), source) in lines.iter_mut().zip(from_lines.as_chunks::<64>().0) {
-        for (part, bytes) in parts.iter_mut().zip(source.as_chunks::<16>().0) {
-            // SAFETY: both are 16 bytes long, and the fence comes before any other access.
-            unsafe { _mm_stream_si128(part, _mm_loadu_si128(bytes.as_ptr().cast())) };
-        }
-    }
-    // SAFETY: every x86-64 processor has it.
-    unsafe { _mm_sfence() };
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -96,7 +72,7 @@ mod tests {
     #[test]
     fn every_byte_arrives_whatever_the_length() {
         let helpers = ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-        for length in [0, 1, PIECE_BYTES, 5 * PIECE_BYTES + 77] {
+        for length in [0, 1, PIECE_BYTES, 2 * SHARED_BYTES + 77] {
             let from: Vec<u8> = (0..length).map(|index| (index % 251) as u8).collect();
             for (stores, start) in [(Stores::Cached, 0), (Stores::Streaming, 0), (Stores::Streaming, 21)] {
                 let mut to = vec![255; start + length];

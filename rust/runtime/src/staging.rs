@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 
+use crate::parallel_copy::Stores;
 use crate::timeline::Timeline;
 use crate::{Address, Device, PinnedMemory, Result};
 
@@ -67,9 +68,15 @@ pub(crate) struct Ring {
 }
 
 impl Ring {
-    /// Where the `index`th chunk of a transfer is staged.
-    pub fn chunk(&self, index: usize) -> Address {
-        self.memory.start() as Address + (index % RING_CHUNKS * self.chunk_capacity) as u64
+    /// Where a transfer stages the chunk at `offset`. Small chunks go round the whole ring too, because the device is
+    /// half as fast on memory that a core still has in its own cache.
+    pub fn chunk(&self, offset: usize) -> Address {
+        self.memory.start() as Address + (offset % (RING_CHUNKS * self.chunk_capacity)) as u64
+    }
+
+    /// A small ring never leaves the caches by itself.
+    pub fn stores(&self) -> Stores {
+        if self.chunk_capacity == CHUNK_SIZES[0] { Stores::Streaming } else { Stores::Cached }
     }
 }
 

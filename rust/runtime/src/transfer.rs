@@ -41,8 +41,8 @@ impl Context {
                     pipe.finish(previous_tenant)?;
                 }
                 // SAFETY: the copy that last used this part of the ring has run.
-                let staged = unsafe { pinned_bytes(pipe.ring.chunk(index), pipe.range(index).len()) };
-                host.read(&mut |bytes| parallel_copy::copy(staged, &bytes[pipe.range(index)], Stores::Cached))?;
+                let staged = unsafe { pinned_bytes(pipe.staged(index), pipe.range(index).len()) };
+                host.read(&mut |bytes| parallel_copy::copy(staged, &bytes[pipe.range(index)], pipe.ring.stores()))?;
                 pipe.queue(index, Direction::ToDevice)?;
             }
             Ok(())
@@ -98,7 +98,7 @@ impl Context {
             for index in 0..pipe.chunks() {
                 pipe.finish(index)?;
                 // SAFETY: the copy into this part of the ring has run, and the next is not yet queued.
-                let staged = unsafe { pinned_bytes(pipe.ring.chunk(index), pipe.range(index).len()) };
+                let staged = unsafe { pinned_bytes(pipe.staged(index), pipe.range(index).len()) };
                 host.write(&mut |bytes| parallel_copy::copy(&mut bytes[pipe.range(index)], staged, stores))?;
                 if index + RING_CHUNKS < pipe.chunks() {
                     pipe.queue(index + RING_CHUNKS, Direction::ToHost)?;
@@ -173,9 +173,13 @@ impl<'a> Pipe<'a> {
         index * self.chunk_bytes..self.bytes.min((index + 1) * self.chunk_bytes)
     }
 
+    fn staged(&self, index: usize) -> Address {
+        self.ring.chunk(index * self.chunk_bytes)
+    }
+
     fn queue(&self, index: usize, direction: Direction) -> Result<()> {
         let range = self.range(index);
-        let (staged, resident) = (self.ring.chunk(index), self.device_address + range.start as u64);
+        let (staged, resident) = (self.staged(index), self.device_address + range.start as u64);
         let (to, from) = if direction == Direction::ToHost { (staged, resident) } else { (resident, staged) };
         // SAFETY: the chunk lies within both the ring and the owner's memory, and both are retained until it has run.
         unsafe { self.timeline.queue.copy(direction, to, from, range.len() as u64)? };
