@@ -1,8 +1,6 @@
 package dev.cortado.internal.compile;
 
 import dev.cortado.GpuException.Reason;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -10,15 +8,9 @@ import java.util.Map;
 
 /** Numbers the classes of one compilation, and finds their class files. */
 final class ClassTable {
-    private static final ClassValue<byte[]> FILES = new ClassValue<>() {
-        @Override
-        protected byte[] computeValue(Class<?> type) {
-            return read(type);
-        }
-    };
-
     private final List<Class<?>> classes = new ArrayList<>();
     private final Map<Class<?>, Integer> numbers = new HashMap<>();
+    private final Map<Class<?>, ClassFiles.Revision> revisions = new HashMap<>();
 
     ClassTable() {
         // The native compiler looks up the JDK's classes and Cortado's from class 0.
@@ -86,22 +78,14 @@ final class ClassTable {
         return loader == null || loader == ClassLoader.getPlatformClassLoader();
     }
 
-    static byte[] file(Class<?> type) {
-        return FILES.get(type);
+    byte[] file(Class<?> type) {
+        return ClassFiles.isRevisable(type)
+                ? revisions.computeIfAbsent(type, ClassFiles.Revision::new).file
+                : ClassFiles.of(type);
     }
 
-    private static byte[] read(Class<?> type) {
-        String problem = "its class loader does not offer it as a resource";
-        try (InputStream file = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
-            if (file != null) {
-                return file.readAllBytes();
-            }
-        } catch (IOException e) {
-            problem = e.toString();
-        }
-        throw new LinkFailure(
-                Reason.CLASS_UNAVAILABLE,
-                "the class file of " + type.getName() + " cannot be read: " + problem,
-                "Compile the class to a directory or a jar on the class path.");
+    /** Returns the version that was compiled of each class that may yet change. */
+    ClassFiles.Revision[] revisions() {
+        return revisions.values().toArray(new ClassFiles.Revision[0]);
     }
 }

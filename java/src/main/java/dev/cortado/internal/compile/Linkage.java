@@ -67,7 +67,7 @@ final class Linkage {
         return switch (question) {
             case FIND_CLASS -> out.number(classes.numberOf(ClassTable.find(classes.get(subject), in.text())));
             case DESCRIBE -> classes.describe(classes.get(subject), out);
-            case CLASS_FILE -> out.bytes(ClassTable.file(classes.get(subject)));
+            case CLASS_FILE -> out.bytes(classes.file(classes.get(subject)));
             case IS_SUBTYPE -> out.flag(classes.get(in.number()).isAssignableFrom(classes.get(subject)));
             case IMPLEMENTATION -> implementation(Objects.requireNonNull(values[subject]), out);
             case ROOT -> input(new Source.Root(subject, rootTypes.get(subject)), out);

@@ -8,6 +8,7 @@ final class Variant {
     /** Null where an input can never change, and need not be read again. */
     private final @Nullable Input[] inputs;
 
+    private final ClassFiles.Revision[] revisions;
     private final int scalarCount;
     private final int arrayCount;
     private final @Nullable Program program;
@@ -20,6 +21,7 @@ final class Variant {
             Input input = linkage.inputs().get(at);
             inputs[at] = input.isFixed() ? null : input;
         }
+        revisions = linkage.classes.revisions();
         scalarCount = linkage.arguments.scalars().length;
         arrayCount = linkage.arguments.arrays().length;
 
@@ -30,11 +32,16 @@ final class Variant {
         refusal = accepted ? null : new Refusal(reply.reason(), kernel, reply.text(), report);
     }
 
-    /** Returns the call, or null if the inputs are not as this variant assumes. */
+    /** Returns the call, or null if the inputs or the code are not as this variant assumes. */
     @Nullable Call tryCall(@Nullable Object[] roots) {
         @Nullable Object[] values = new Object[inputs.length];
         Arguments arguments = new Arguments(scalarCount, arrayCount);
         try {
+            for (ClassFiles.Revision revision : revisions) {
+                if (!revision.isCurrent()) {
+                    return null;
+                }
+            }
             for (int at = 0; at < inputs.length; at++) {
                 Input input = inputs[at];
                 if (input != null) {
