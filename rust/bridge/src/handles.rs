@@ -33,6 +33,12 @@ impl<T> Handles<T> {
         key(handle).and_then(|key| self.objects.write().remove(key)).ok_or_else(|| self.stale(handle))
     }
 
+    /// Makes every handle stale. The objects are dropped outside the table's lock.
+    pub fn clear(&self) {
+        let objects: Vec<_> = self.objects.write().drain().collect();
+        drop(objects);
+    }
+
     fn stale(&self, handle: jlong) -> Error {
         Error::State(format!("{handle:#x} is not the handle of a live {}", self.kind))
     }

@@ -5,3 +5,4 @@ pub mod guard;
 pub mod handles;
 pub mod programs;
 mod runtime;
+mod unload;

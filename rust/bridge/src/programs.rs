@@ -21,3 +21,7 @@ pub fn get(handle: jlong) -> Result<Arc<Plan>> {
 pub fn remove(handle: jlong) -> Result<Arc<Plan>> {
     PROGRAMS.remove(handle)
 }
+
+pub fn clear() {
+    PROGRAMS.clear();
+}

@@ -10,6 +10,8 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use crate::error::check;
 
 const OLDEST_DRIVER: i32 = 12_000;
+const NO_DRIVER: &str = "NVIDIA's driver (libcuda.so.1) is not installed. Install driver 525 or later, \
+                         or start the container with --gpus all";
 const OLDEST_CAPABILITY: (u32, u32) = (7, 0);
 
 static CARDS: LazyLock<Result<Vec<Card>>> = LazyLock::new(|| {
@@ -82,18 +84,22 @@ pub(crate) fn driver_version() -> Result<i32> {
     check("cuDriverGetVersion", unsafe { sys::cuDriverGetVersion(&mut version) }).map(|()| version)
 }
 
+/// As [`driver_version`], where there may be no driver.
+pub fn installed_driver() -> Result<i32> {
+    // SAFETY: the driver's library may be loaded on any thread.
+    if unsafe { sys::is_culib_present() } { driver_version() } else { Err(Error::NoDevice(NO_DRIVER.into())) }
+}
+
 fn find_cards() -> Result<Vec<Card>> {
-    let mut count = 0;
-    // SAFETY: nothing is called unless the library is there, and the pointers are to locals.
+    let (version, mut count) = (installed_driver()?, 0);
+    if version < OLDEST_DRIVER {
+        let found = format!("{}.{}", version / 1000, version % 1000 / 10);
+        return Err(Error::NoDevice(format!(
+            "NVIDIA's driver is too old: it supports CUDA {found}, and 12.0 is the least. Install driver 525 or later"
+        )));
+    }
+    // SAFETY: the library is there, and the pointer is to a local.
     unsafe {
-        if !sys::is_culib_present() {
-            return Err(Error::NoDevice("NVIDIA's driver (libcuda.so.1) is not installed".into()));
-        }
-        let version = driver_version()?;
-        if version < OLDEST_DRIVER {
-            let found = format!("{}.{}", version / 1000, version % 1000 / 10);
-            return Err(Error::NoDevice(format!("NVIDIA's driver supports CUDA {found}; 12.0 is the least")));
-        }
         check("cuInit", sys::cuInit(0))?;
         check("cuDeviceGetCount", sys::cuDeviceGetCount(&mut count))?;
     }

@@ -12,5 +12,6 @@ mod module;
 mod queue;
 mod registers;
 
-pub use card::list;
+pub use card::{installed_driver, list};
 pub use device::CudaDevice;
+pub use libraries::find_libraries;

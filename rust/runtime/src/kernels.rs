@@ -35,6 +35,11 @@ pub(crate) fn load(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Resul
     Ok(winner)
 }
 
+pub(crate) fn unload_all() {
+    let loaded = std::mem::take(&mut *LOADED.write());
+    drop(loaded);
+}
+
 fn key(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Key {
     (ptr::from_ref(device.info()).addr(), Arc::as_ptr(plan).addr(), id)
 }

@@ -44,3 +44,9 @@ pub enum Wait {
     Never,
     AsNeeded,
 }
+
+/// Unloads the kernels and ends the threads that all contexts share. They come back if they are needed again.
+pub fn release_shared() {
+    kernels::unload_all();
+    parallel_copy::dismiss_helpers();
+}

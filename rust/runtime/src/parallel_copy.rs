@@ -1,6 +1,6 @@
 //! Copies host memory on several threads: one core moves about a sixth of what the link can carry.
 
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -13,12 +13,25 @@ const SHARED_BYTES: usize = 512 << 10;
 const MAX_HELPERS: usize = 11;
 
 /// Shared by the whole process. The threads only copy bytes, and are never attached to the JVM.
-static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+static HELPERS: Mutex<Option<Helpers>> = Mutex::new(None);
+
+/// `None` on a machine that has no core to spare.
+type Helpers = Option<Arc<ThreadPool>>;
+
+pub(crate) fn dismiss_helpers() {
+    HELPERS.lock().take();
+}
+
+fn helpers() -> Helpers {
+    HELPERS.lock().get_or_insert_with(start_helpers).clone()
+}
+
+fn start_helpers() -> Helpers {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let helpers = (cores * 3 / 4).saturating_sub(1).min(MAX_HELPERS);
     let builder = ThreadPoolBuilder::new().num_threads(helpers).thread_name(|index| format!("gpu-copy-{index}"));
-    if helpers == 0 { None } else { builder.build().ok() }
-});
+    if helpers == 0 { None } else { builder.build().ok().map(Arc::new) }
+}
 
 /// An array of up to this much may still be in the caches when the application reads it.
 const CACHED_BYTES: usize = 16 << 20;
@@ -38,7 +51,7 @@ impl Stores {
 }
 
 pub(crate) fn copy(to: &mut [u8], from: &[u8], stores: Stores) {
-    match (to.len() > SHARED_BYTES).then(|| HELPERS.as_ref()).flatten() {
+    match (to.len() > SHARED_BYTES).then(helpers).flatten().as_deref() {
         Some(helpers) => copy_on(helpers, to, from, stores),
         None => to.copy_from_slice(from),
     }

@@ -5,6 +5,7 @@ mod contexts;
 mod definitions;
 mod graphs;
 mod heap_array;
+mod installation;
 mod jobs;
 mod simulator;
 mod streams;

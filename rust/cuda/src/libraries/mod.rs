@@ -18,7 +18,7 @@ use cortado_ir::Library;
 use cortado_runtime::{Address, Error, LibraryCall, LibraryPlan, Result};
 use parking_lot::Mutex;
 
-pub use self::search::Search;
+pub use self::search::{Search, find_libraries};
 use crate::card::PrimaryContext;
 use crate::graph::excluding_captures;
 

@@ -91,6 +91,13 @@ impl Search {
     }
 }
 
+/// Loads every library as its first call would, and gives the file of each that is there. It needs no driver.
+pub fn find_libraries(path: Option<&str>) -> Vec<(Library, Option<PathBuf>)> {
+    let search = Search::new(path, crate::installed_driver().unwrap_or(i32::MAX));
+    let all = [Library::Cublas, Library::CublasLt, Library::Cufft, Library::Cudnn, Library::Cusparse];
+    all.map(|library| (library, search.load(library).ok().map(|loaded| loaded.file))).into()
+}
+
 fn open(file: PathBuf) -> std::result::Result<Loaded, String> {
     // SAFETY: NVIDIA's libraries may be loaded on any thread, and are never unloaded.
     match unsafe { libloading::Library::new(&file) } {

@@ -51,9 +51,20 @@ final class CallSites {
     private CallSites() {}
 
     static CallSite of(Method staticMethod) {
-        return METHODS.get(staticMethod.getDeclaringClass()).computeIfAbsent(staticMethod, method -> {
+        Class<?> owner = staticMethod.getDeclaringClass();
+        return METHODS.get(outlivesUs(owner) ? CallSites.class : owner).computeIfAbsent(staticMethod, method -> {
             MethodType type = MethodType.methodType(method.getReturnType(), method.getParameterTypes());
             return new CallSite(method.getDeclaringClass(), method.getName(), type, true);
         });
+    }
+
+    /** A call site that was stored with a class of a parent loader would keep this loader alive. */
+    private static boolean outlivesUs(Class<?> type) {
+        for (ClassLoader loader = CallSites.class.getClassLoader(); loader != null; loader = loader.getParent()) {
+            if (loader.getParent() == type.getClassLoader()) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -1,6 +1,5 @@
 package dev.cortado.internal.compile;
 
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,8 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A compiled plan. Its handle is valid for as long as this object is reachable. */
 public final class Program {
-    private static final Cleaner CLEANER = Cleaner.create();
-
     private final String kernelName;
     private final String report;
     private final boolean[] mayWrite;
@@ -28,7 +25,7 @@ public final class Program {
             mayWrite[at] = reply.flag();
         }
         handle = reply.wide();
-        CLEANER.register(this, new Release(handle));
+        ProgramLease.begin(this, handle);
         throwables = classes.throwables();
         ShapeReader shapes = new ShapeReader(reply, classes);
         try {
@@ -38,13 +35,6 @@ public final class Program {
         }
         passedInputs = shapes.passedInputs();
         PtxDump.writeIfAsked(this);
-    }
-
-    private record Release(long handle) implements Runnable {
-        @Override
-        public void run() {
-            NativeCompiler.release(handle);
-        }
     }
 
     /** Returns the plan's handle in the native library. */

@@ -3,10 +3,12 @@ package dev.cortado.internal.runtime;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Completes work that nobody is waiting for, by asking the streams' events. A host callback would cost six launches,
- * and would never come after a device is lost. The thread parks for good when nothing has been in flight for a while.
+ * and would never come after a device is lost. The thread parks for good when nothing has been in flight for a while,
+ * and ends with the last stream, so that it does not keep its class loader alive.
  */
 final class CompletionDaemon {
     private static final long SHORTEST_NANOS = 50_000;
@@ -16,24 +18,28 @@ final class CompletionDaemon {
     private static final int IDLE_ROUNDS = 50;
 
     private static final Set<DeviceStream> STREAMS = ConcurrentHashMap.newKeySet();
-    private static final Thread THREAD = Daemons.newThread("gpu-completion", CompletionDaemon::serve);
 
+    private static volatile @Nullable Thread thread;
     private static volatile boolean workIssued;
     private static volatile boolean hurried;
     private static volatile boolean parked;
 
-    static {
-        THREAD.start();
-    }
-
     private CompletionDaemon() {}
 
-    static void watch(DeviceStream stream) {
+    static synchronized void watch(DeviceStream stream) {
+        if (thread == null) {
+            Thread started = Daemons.newThread("gpu-completion", CompletionDaemon::serve);
+            started.start();
+            thread = started;
+        }
         STREAMS.add(stream);
     }
 
     static void forget(DeviceStream stream) {
         STREAMS.remove(stream);
+        if (STREAMS.isEmpty()) {
+            LockSupport.unpark(thread);
+        }
     }
 
     static void noteWorkIssued() {
@@ -41,7 +47,7 @@ final class CompletionDaemon {
             workIssued = true;
         }
         if (parked) {
-            LockSupport.unpark(THREAD);
+            LockSupport.unpark(thread);
         }
     }
 
@@ -49,8 +55,15 @@ final class CompletionDaemon {
     static void hurry() {
         if (!hurried) {
             hurried = true;
-            LockSupport.unpark(THREAD);
+            LockSupport.unpark(thread);
         }
+    }
+
+    private static synchronized boolean retireIfUnused() {
+        if (STREAMS.isEmpty()) {
+            thread = null;
+        }
+        return thread == null;
     }
 
     private static void serve() {
@@ -69,6 +82,8 @@ final class CompletionDaemon {
             Thread.interrupted();
             if (idleRounds < IDLE_ROUNDS) {
                 LockSupport.parkNanos(interval);
+            } else if (retireIfUnused()) {
+                return;
             } else {
                 parked = true;
                 if (!workIssued) {

@@ -1,5 +1,7 @@
 package dev.cortado.internal.runtime;
 
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -19,8 +21,16 @@ final class Daemons {
 
     private Daemons() {}
 
+    /** The thread serves the whole process, so it must not keep what its creator happened to carry. */
+    @SuppressWarnings("removal")
     static Thread newThread(String name, Runnable body) {
-        // It serves the whole process, so it must not keep what its creator happened to carry.
+        // Before Java 24 a thread keeps the class loader of every caller on its creator's stack, up to this call.
+        return Runtime.version().feature() < 24
+                ? AccessController.doPrivileged((PrivilegedAction<Thread>) () -> newDaemon(name, body))
+                : newDaemon(name, body);
+    }
+
+    private static Thread newDaemon(String name, Runnable body) {
         Thread thread = new Thread(null, body, name, 0, false);
         thread.setDaemon(true);
         thread.setContextClassLoader(Daemons.class.getClassLoader());

@@ -24,6 +24,7 @@ final class DeviceEngine implements Engine {
     final Options options;
     final Fallback fallback;
     final LongAdder compilations = new LongAdder();
+    final Completion released = new Completion();
     final Set<DeviceStream> streams = ConcurrentHashMap.newKeySet();
     final Set<Allocation> allocations = ConcurrentHashMap.newKeySet();
 
@@ -32,7 +33,6 @@ final class DeviceEngine implements Engine {
 
     private final DeviceStream defaultStream;
     private final AtomicInteger users = new AtomicInteger(1);
-    private final Completion released = new Completion();
     private final ReentrantLock closing = new ReentrantLock();
     private volatile boolean closed;
     private volatile boolean lost;
@@ -49,8 +49,8 @@ final class DeviceEngine implements Engine {
     }
 
     static DeviceEngine open(int ordinal, Options options) {
-        String libraryPath = System.getProperty("cortado.cuda.path");
-        long context = Native.newContext(ordinal, options.memoryLimit(), options.profiling(), libraryPath);
+        long context =
+                Native.newContext(ordinal, options.memoryLimit(), options.profiling(), Installation.libraryPath());
         try {
             return new DeviceEngine(ordinal, context, options);
         } catch (RuntimeException e) {

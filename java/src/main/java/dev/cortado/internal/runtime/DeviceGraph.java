@@ -29,7 +29,7 @@ final class DeviceGraph implements Replayer {
         Work work = compile(stream, source);
         DeviceGraph graph = new DeviceGraph(stream, work);
         GraphHandle handle = graph.handle;
-        Cleanup.watch(graph, handle::close);
+        Cleanup.watchUntil(handle.released, graph, handle::close);
         if (work.call != null) {
             try {
                 Submission recording = new Submission(stream, work.call, source, handle, false);

@@ -22,6 +22,7 @@ final class DeviceStream implements Route {
 
     final DeviceEngine engine;
     final long handle;
+    final Completion released = new Completion();
     final Set<GraphHandle> graphs = ConcurrentHashMap.newKeySet();
 
     private final Turns turns = new Turns();
@@ -30,7 +31,6 @@ final class DeviceStream implements Route {
     /** Held while settling, so that futures complete in the order of their work. */
     private final ReentrantLock settling = new ReentrantLock();
 
-    private final Completion released = new Completion();
     private volatile long lastIssued;
     private volatile long lastComplete;
     private volatile boolean closed;

@@ -1,12 +1,11 @@
 package dev.cortado.internal.runtime;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.NativeLibrary;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -27,6 +26,17 @@ public final class Devices {
             return IntStream.range(0, Native.deviceCount()).mapToObj(Devices::describe).toList();
         } catch (GpuException e) {
             return List.of();
+        }
+    }
+
+    /** Returns why {@link #list()} is empty, if it is. */
+    public static Optional<String> whyNone() {
+        try {
+            requireEnabled();
+            Native.deviceCount();
+            return Optional.empty();
+        } catch (GpuException e) {
+            return Optional.of(String.valueOf(missing(e).getMessage()));
         }
     }
 
@@ -55,9 +65,13 @@ public final class Devices {
             }
             return DeviceEngine.open(ordinal, options);
         } catch (GpuException e) {
-            boolean onlyWraps = e.getKind() == Kind.NO_DEVICE && e.getCause() != null;
-            return new AbsentEngine(onlyWraps ? requireNonNull(e.getCause()) : e, options);
+            return new AbsentEngine(missing(e), options);
         }
+    }
+
+    private static Throwable missing(GpuException failure) {
+        Throwable cause = failure.getCause();
+        return failure.getKind() == Kind.NO_DEVICE && cause != null ? cause : failure;
     }
 
     private static Description describe(int ordinal) {

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class GraphHandle {
     final long id;
+    final Completion released = new Completion();
 
     private final DeviceStream stream;
     private volatile @Nullable Closing closing;
@@ -61,6 +62,7 @@ final class GraphHandle {
     void free() {
         if (stream.graphs.remove(this)) {
             Native.graphClose(id);
+            released.end(null);
         }
     }
 

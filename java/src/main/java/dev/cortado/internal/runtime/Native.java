@@ -16,6 +16,12 @@ final class Native {
     /** Throws {@code NO_DEVICE}, saying what is missing, rather than return 0. */
     static native int deviceCount();
 
+    /** Returns the newest CUDA that the driver supports, 12.8 being 12080, or throws {@code NO_DEVICE}. */
+    static native int driverVersion();
+
+    /** Returns a line for each of NVIDIA's libraries: its name, a space, and its file if it was found. */
+    static native String findLibraries(@Nullable String libraryPath);
+
     static native String deviceName(int ordinal);
 
     /** Returns the bytes of memory, then the compute capability's major and minor. */
