@@ -10,7 +10,6 @@ import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuProfile;
 import dev.cortado.internal.Failures;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -159,7 +158,7 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
         if (engine == null || !engine.options.profiling()) {
             throw new IllegalStateException("profiling is off; switch it on in the executor's builder");
         }
-        return requireNonNullElse(completion.profile, new GpuProfile(List.of()));
+        return requireNonNullElse(completion.profile, Profiles.EMPTY);
     }
 
     /** Hands over the outcome on a callback thread, or at once if it is a failure already. */
