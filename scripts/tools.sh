@@ -3,6 +3,7 @@
 readonly GRADLE_VERSION=9.3.1
 # The last ptxas that still assembles for sm_70.
 readonly PTXAS_PACKAGE=nvidia-cuda-nvcc-cu12==12.9.86
+readonly ZIG_PACKAGE=ziglang==0.15.2
 readonly TOOLS=${CORTADO_TOOLS:-$PWD/.tools}
 
 die() {
@@ -33,15 +34,20 @@ is_recent_gradle() {
     ((${major:-0} >= ${GRADLE_VERSION%%.*}))
 }
 
-install_gradle_from_conda_forge() {
+# Takes a directory and a package.
+install_from_conda_forge() {
     local conda
     for conda in micromamba mamba conda; do
         has "$conda" || continue
-        "$conda" create --quiet --yes --no-deps --prefix "$1" --override-channels --channel conda-forge \
-            "gradle=$GRADLE_VERSION" >&2 && return
+        "$conda" create --quiet --yes --no-deps --prefix "$1" --override-channels --channel conda-forge "$2" >&2 && return
         rm -rf "$1"
     done
     return 1
+}
+
+# Takes a directory and a package.
+install_from_pypi() {
+    python3 -m pip install --quiet --no-deps --upgrade --target "$1" "$2" >&2
 }
 
 install_gradle_from_its_distribution() {
@@ -63,7 +69,7 @@ find_gradle() {
     fi
     echo "dev: installing Gradle $GRADLE_VERSION in $home" >&2
     mkdir -p "$TOOLS"
-    install_gradle_from_conda_forge "$home" || install_gradle_from_its_distribution ||
+    install_from_conda_forge "$home" "gradle=$GRADLE_VERSION" || install_gradle_from_its_distribution ||
         die "could not download Gradle. Install Gradle $GRADLE_VERSION or later and put it on PATH."
 }
 
@@ -76,6 +82,27 @@ find_ptxas() {
         return
     fi
     echo "dev: installing ptxas in $TOOLS/ptxas" >&2
-    python3 -m pip install --quiet --no-deps --target "$TOOLS/ptxas" "$PTXAS_PACKAGE" >&2 ||
+    install_from_pypi "$TOOLS/ptxas" "$PTXAS_PACKAGE" ||
         die "could not install ptxas. Install Python 3 with pip, or put the ptxas of CUDA 12 on PATH."
+}
+
+# Sets ZIG, whose linker has the symbols of every glibc.
+find_zig() {
+    ZIG=${ZIG:-$TOOLS/zig/ziglang/zig}
+    has "$ZIG" && return
+    [[ $ZIG == "$TOOLS"/* ]] || die "ZIG names no program: $ZIG"
+    echo "dev: installing Zig in $TOOLS/zig" >&2
+    install_from_pypi "$TOOLS/zig" "$ZIG_PACKAGE" ||
+        die "could not install Zig, which links the native library for glibc 2.28." \
+            "Install Python 3 with pip, or set ZIG to the zig program of release ${ZIG_PACKAGE#*==}."
+}
+
+# Sets MAVEN.
+find_maven() {
+    MAVEN=mvn
+    has "$MAVEN" && return
+    MAVEN=$TOOLS/maven/bin/mvn
+    has "$MAVEN" && return
+    echo "dev: installing Maven in $TOOLS/maven" >&2
+    install_from_conda_forge "$TOOLS/maven" 'maven=3.*' || die "could not install Maven. Put Maven 3.8 or later on PATH."
 }

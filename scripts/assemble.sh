@@ -1,0 +1,35 @@
+# Has NVIDIA's assembler judge PTX. Sourced by ./dev, after tools.sh.
+
+# Assembles every file under a directory, for its own target and for sm_90.
+# The first argument is the optimisation level: 0 judges the text as strictly, several times as fast.
+assemble() {
+    local level=$1 directory=$2 batch=build/assembled architecture count
+    count=$(find "$directory" -name '*.ptx' | wc -l)
+    ((count > 0)) || die "no PTX under $directory"
+    rm -rf "$batch"
+    mkdir -p "$batch"
+    # Starting ptxas costs more than most kernels do. One run takes many files, if their entries' names differ.
+    find "$directory" -name '*.ptx' -exec awk -v batch="$batch" '
+        FNR == 1 { close(copy); name = FILENAME; sub(/.*\//, "", name); copy = batch "/" name; gsub(/[^A-Za-z0-9]/, "_", name) }
+        /^\.visible \.entry / { sub(/\(/, "_" name "(") }
+        { print > copy }' {} +
+    for architecture in sm_70 sm_75 sm_80 sm_89 sm_90; do
+        # A module's target is the oldest that has its instructions, and sm_90 takes every module.
+        { grep -rlZ "^.target ${architecture/sm_90/}" "$batch" || true; } |
+            xargs -0 -r -n 40 -P "$(nproc)" "$PTXAS" --opt-level "$level" --gpu-name "$architecture" --output-file /dev/null ||
+            die "ptxas rejected PTX for $architecture"
+    done
+    echo "ptxas assembled $count files for their own targets and sm_90"
+}
+
+# A snapshot holds one module for each of its kernels.
+assemble_snapshots() {
+    local modules=build/snapshots snapshot
+    rm -rf "$modules"
+    mkdir -p "$modules"
+    for snapshot in ptx/*.ptx; do
+        csplit --quiet --elide-empty-files --prefix "$modules/$(basename "$snapshot" .ptx)-" --suffix-format '%d.ptx' \
+            "$snapshot" '/^\.version /' '{*}'
+    done
+    assemble 3 "$modules"
+}
