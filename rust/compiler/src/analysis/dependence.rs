@@ -124,11 +124,20 @@ impl Nest {
             escapes.extend(self.subscripts_apart([x, y], [a.block, b.block], identity));
         }
         escapes.retain(|escape| self.func.bits(*escape) != Some(0));
+        let is_open = escapes.iter().all(|&it| self.func.bits(it).is_none());
+        if let Some(identity) = identity.filter(|_| is_open) {
+            escapes.extend(self.cells_apart([a, b], identity).into_iter().filter(|&it| self.func.bits(it) != Some(0)));
+        }
         escapes
     }
 
     /// `identity` has one coefficient in both subscripts, and differs between the two accesses.
-    fn subscripts_apart(&mut self, [x, y]: [&Poly; 2], blocks: [Block; 2], identity: Option<Var>) -> Option<Value> {
+    pub(super) fn subscripts_apart(
+        &mut self,
+        [x, y]: [&Poly; 2],
+        blocks: [Block; 2],
+        identity: Option<Var>,
+    ) -> Option<Value> {
         let offset = x.base().minus(&y.base());
         let factor = identity.map(|var| x.coefficient(var)).unwrap_or_default();
         let others = |poly: &Poly| poly.vars().into_iter().filter(|&var| Some(var) != identity).collect::<Vec<_>>();
@@ -166,7 +175,26 @@ impl Nest {
             }
         }
         let is_certain = identity.is_some() && !is_narrowed && x.varying() == y.varying() && self.meet_typically(&args);
-        (!is_certain).then(|| self.host().op(Op::Apart, Type::Bool, &args))
+        if is_certain {
+            return None;
+        }
+        // Rows of no length all start at one element, but then nothing touches it.
+        if identity.is_some() && factor.as_constant().is_none() {
+            let [zero, one, rounds] = [self.host().i64(0), self.host().i64(1), self.fewest_rounds(blocks[0])];
+            args.extend(if rounds == one { Vec::new() } else { vec![zero, one, rounds] });
+        }
+        Some(self.host().op(Op::Apart, Type::Bool, &args))
+    }
+
+    /// A host value that is 0 if one of the inner loops around a block makes no iterations, and otherwise 1.
+    fn fewest_rounds(&mut self, block: Block) -> Value {
+        let inner = self.shape.loops.around(block).filter(|&id| id != self.root && self.is_in_body(id, block));
+        let trips: Vec<_> = inner.filter_map(|id| self.known_trip(id)).collect();
+        let mut b = self.host();
+        trips.into_iter().fold(b.i64(1), |fewest, trip| {
+            let (is_exact, fewer) = (b.and(trip.known, trip.ends), b.min(fewest, trip.count));
+            b.select(is_exact, fewer, fewest)
+        })
     }
 
     /// Whether subscripts of one form meet, taking the loop to be of typical length and unknown terms to cancel.

@@ -79,11 +79,21 @@ impl Nest {
                     Cond::Le => Relation { cond: Cond::Lt, x: y, y: x },
                 };
                 let constraints = Rc::make_mut(&mut facts.constraints);
-                constraints.extend(self.constraint(relation).map(Rc::new));
+                let implied = self.fixed_limit(relation);
+                constraints
+                    .extend([relation].into_iter().chain(implied).filter_map(|it| self.constraint(it)).map(Rc::new));
                 constraints.sort_by_cached_key(|it| (Reverse(it.unit.vars().len()), it.relation.cond == Cond::Ne));
             }
             _ => {}
         }
+    }
+
+    /// `j < n` from `j < Math.min(start + 16, n)`, as in a loop over one block of many.
+    fn fixed_limit(&self, relation: Relation) -> Option<Relation> {
+        let limit = &self.func[relation.y];
+        let is_least = limit.op == Op::Binary(BinaryOp::Min) && matches!(relation.cond, Cond::Lt | Cond::Le);
+        let y = limit.args.iter().copied().find(|&it| is_least && self.is_invariant(it))?;
+        (!self.is_invariant(relation.x) && !self.is_invariant(relation.y)).then_some(Relation { y, ..relation })
     }
 
     fn constraint(&self, relation: Relation) -> Option<Constraint> {

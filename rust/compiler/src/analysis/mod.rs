@@ -5,6 +5,7 @@
 
 mod access;
 mod accumulation;
+mod cells;
 mod checks;
 mod coverage;
 mod dependence;
