@@ -1,7 +1,8 @@
-//! Leaves the result of a reduction on the device when only kernels and arrays need it, so that the host does not
-//! wait for it: the arithmetic on it moves into the kernels that use it, and a store of it becomes a kernel.
+//! Leaves the result of a reduction or a library call on the device when only kernels and arrays need it, so that the
+//! host does not wait for it: the arithmetic on it moves into the kernels that use it, and a store of it becomes a
+//! kernel.
 
-use cortado_ir::{Builder, Cfg, Function, Geometry, Kernel, KernelId, Op, Terminator, Value, Values};
+use cortado_ir::{Block, Builder, Cfg, Function, Geometry, Kernel, KernelId, Op, Terminator, Value, Values};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
@@ -16,6 +17,8 @@ const SHAPE: usize = 4;
 pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<Kernel>) {
     let cfg = Cfg::new(host);
     let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).map(|it| it.1).collect::<Vec<_>>());
+    let results: Vec<_> = instructions(host, &cfg.order).filter(|&it| reads_a_result(host, &cfg, &uses, it)).collect();
+    results.into_iter().for_each(|(_, load)| host[load].op = Op::LoadConstant);
     let loads: Vec<_> = insts.iter().copied().filter(|&inst| host[inst].op == Op::LoadConstant).collect();
     let mut moved = FxHashSet::default();
     for of_one_total in loads.chunk_by(|&a, &b| host[a].args[0] == host[b].args[0]) {
@@ -27,6 +30,30 @@ pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<Kernel>) {
         }
     }
     loads.into_iter().for_each(|load| host[load].op = Op::Load);
+}
+
+/// Whether this loads from a new array that a library has written, and that nothing touches until the value is used.
+fn reads_a_result(host: &Function, cfg: &Cfg, uses: &Uses, (block, load): (Block, Value)) -> bool {
+    if host[load].op != Op::Load || host[host[load].args[0]].op != Op::NewArray {
+        return false;
+    }
+    let array = host[load].args[0];
+    let position = |inst: Value| host[block].insts.iter().position(|&it| it == inst);
+    let precedes =
+        |home, inst| if home == block { position(inst) < position(load) } else { cfg.dominates(home, block) };
+    let mut is_result = false;
+    let is_settled = uses.of(array).iter().all(|&(home, usage)| {
+        let Use::Inst(user) = usage else { return false };
+        match host[user].op {
+            Op::Load | Op::Length | Op::Discard | Op::Compare(_) => true,
+            Op::Library(_) | Op::Launch(_) => {
+                is_result |= matches!(host[user].op, Op::Library(_)) && host[user].args.last() == Some(&array);
+                precedes(home, user)
+            }
+            _ => false,
+        }
+    });
+    is_settled && is_result
 }
 
 /// The loads and all that is computed from them, unless the host itself needs one of those values.

@@ -33,6 +33,12 @@ impl Translator<'_, '_> {
         }))
     }
 
+    /// Stores a clone's elements in the array that it was made from.
+    pub(super) fn copy_back(&mut self, clone: &Array, original: &Array) {
+        let (start, count) = (self.int(0), self.length_or_null(original));
+        self.copy_loop(Span { array: clone, start }, Span { array: original, start }, count, false);
+    }
+
     fn primitive_array(&mut self, slot: &Slot) -> Result<Array> {
         match slot {
             Slot::Array(array) if array.form.rank() == 1 => Ok(array.clone()),

@@ -56,6 +56,9 @@ impl Translator<'_, '_> {
         if let (choice @ Slot::Choice(_), other) | (other, choice @ Slot::Choice(_)) = (a, b) {
             return self.select_by_option(choice, |this, _, option| this.same_object(option, other));
         }
+        if let Some(same) = self.same_operand(a, b)? {
+            return Ok(same);
+        }
         let class = self.class_of(a)?;
         let is_own = |slot: &Slot| matches!(slot, Slot::Object(id) if self.objects[id.0].identity == Identity::Own);
         let is_copy = |slot: &Slot| matches!(slot, Slot::Object(_)) && !is_own(slot);

@@ -40,7 +40,6 @@ pub enum Obstacle {
     ObjectArray(String),
     UnsizedRows(String),
     RowsNotInTurn,
-    RowOperand,
     RowReplaced,
     RowsShared,
     Unreturnable(String),
@@ -124,10 +123,6 @@ impl Obstacle {
             HostOnly(method) => (
                 format!("{method} cannot be called in submitted work"),
                 "Use array(), length() or toHost().get() of a GpuArray, and chain stages with thenApplyGpu.",
-            ),
-            RowOperand => (
-                "a library call is given a row of an array of arrays".to_owned(),
-                "Copy the row to an array of its own, or keep the matrix in one flat array.",
             ),
             Reflection => ("reflection cannot be used on the device".to_owned(), "Use the class or member directly."),
             Synchronized => (

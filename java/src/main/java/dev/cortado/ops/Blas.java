@@ -176,14 +176,14 @@ public final class Blas {
         BlasRoutines.axpy(n, alpha, x, y);
     }
 
-    /** Returns the dot product of {@code n} elements. The code that follows waits for the device. */
+    /** Returns the dot product of {@code n} elements. The host waits only if code outside loops needs it. */
     public static float sdot(int n, float[] x, float[] y) {
         float[] result = new float[1];
         sdot(n, x, y, result);
         return result[0];
     }
 
-    /** Returns the dot product of {@code n} elements. The code that follows waits for the device. */
+    /** Returns the dot product of {@code n} elements. The host waits only if code outside loops needs it. */
     public static double ddot(int n, double[] x, double[] y) {
         double[] result = new double[1];
         ddot(n, x, y, result);
@@ -208,14 +208,14 @@ public final class Blas {
         BlasRoutines.dot(n, x, y, result);
     }
 
-    /** Returns the Euclidean norm of {@code n} elements. The code that follows waits for the device. */
+    /** Returns the Euclidean norm of {@code n} elements. The host waits only if code outside loops needs it. */
     public static float snrm2(int n, float[] x) {
         float[] result = new float[1];
         snrm2(n, x, result);
         return result[0];
     }
 
-    /** Returns the Euclidean norm of {@code n} elements. The code that follows waits for the device. */
+    /** Returns the Euclidean norm of {@code n} elements. The host waits only if code outside loops needs it. */
     public static double dnrm2(int n, double[] x) {
         double[] result = new double[1];
         dnrm2(n, x, result);

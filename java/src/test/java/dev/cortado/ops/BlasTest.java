@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.cortado.GpuException.Reason;
 import dev.cortado.SmallFloats;
 import dev.cortado.testing.TestDevice;
 import org.junit.jupiter.api.Test;
@@ -172,8 +171,52 @@ class BlasTest extends OperationTest {
         rejects("n and k must be multiples of 16, and are 3 and 16",
                 () -> Blas.gemmE4M3(1, 3, 16, 1, new byte[16], new byte[48], 0, c));
         sameFault(NullPointerException.class, () -> Blas.sdot(3, a, absent));
-        float[][] rows = {a, c};
-        refused(Reason.UNSUPPORTED, () -> Blas.sdot(3, rows[0], rows[1]));
+        float[][] rows = {floats(4), floats(4), null};
+        int last = 1;
+        rejects("c is written, so it must not also be an input",
+                () -> Blas.sgemm(2, 2, 2, 1, a, rows[1], 0, rows[last]));
+        sameFault(NullPointerException.class, () -> Blas.sdot(3, a, rows[2]));
+    }
+
+    @Test
+    void rowsOfAnArrayOfArraysMayBeReadAndWritten() {
+        float[][] weights = {floats(9), floats(12), floats(9)}, layers = {floats(3), floats(3), floats(5), floats(3)};
+        float[] out = poisoned(3);
+        agrees("layers", SINGLE, out, () -> {
+            for (int at = 0; at < weights.length; at++) {
+                Blas.sgemv(3, 3, 1, weights[at], layers[at], 0, layers[at + 1]);
+            }
+            System.arraycopy(layers[3], 0, out, 0, 3);
+        });
+        float[][] whole = {{1, 2, 3, 4}, {5, 6, 7, 8}, {9, 10, 11, 12}};
+        sameEffect(() -> {
+            for (float[] row : whole) Blas.saxpy(3, 2, whole[1], row);
+        });
+    }
+
+    @Test
+    void aResultThatOnlyLoopsUseStaysOnTheDevice() {
+        float[] x = floats(N), y = floats(N);
+        agrees("projection", SINGLE, y, () -> {
+            for (int round = 0; round < 2; round++) {
+                float share = Blas.sdot(N, x, y) / Blas.sdot(N, x, x) / 2;
+                for (int i = 0; i < x.length; i++) y[i] -= share * x[i];
+            }
+            y[0] = Blas.snrm2(N, x) / 100;
+        });
+    }
+
+    @Test
+    void aResultIsReadBeforeItIsOverwritten() {
+        float[] x = {1, 2, 3}, y = new float[N];
+        sameEffect(() -> {
+            float[] result = new float[1];
+            Blas.sdot(3, x, x, result);
+            float first = result[0];
+            Blas.sdot(2, x, x, result);
+            float second = result[0];
+            for (int i = 0; i < y.length; i++) y[i] = 100 * first + second;
+        });
     }
 
     private static float[] powers(float[] a, float[] x, float[] firsts) {
