@@ -10,7 +10,7 @@ use cortado_ir::{
 };
 use cortado_ir::{Refusal, Terminator, Type, Value};
 
-use super::Lowering;
+use super::{Lowering, shared_sizes};
 use crate::analysis::Nest;
 use crate::edit::{ValueMap, block_ending, call, extract, instructions, reachable, repeat, substitute};
 use crate::kernel::{Built, GridNest, PrivateArray, Promises, SharedLayout};
@@ -32,13 +32,19 @@ impl Lowering {
         let starts: Vec<_> = instructions(host, &order).filter(|it| host[it.1].op == Op::Grid(GridOp::Begin)).collect();
         for (begin, marker) in starts {
             let (loc, edges) = (self.source.user_loc(host[marker].loc), host[begin].end.edges().to_vec());
-            let (thread, inputs) = outline(host, begin, &edges[0], edges[1].block);
+            let (mut thread, mut inputs) = outline(host, begin, &edges[0], edges[1].block);
+            prepare(&mut thread);
+            let sizings = shared_sizes::take_out(&mut thread);
             let launcher = self.lower_grid(thread, loc).map_err(|refusal| {
                 self.report.grid(loc, "refused", vec![refusal.problem.clone()]);
                 Refusal { loc: self.source.user_loc(refusal.loc), ..refusal }
             })?;
             host[begin].insts.clear();
             let mut b = Builder::at(host, begin);
+            for sizing in sizings {
+                let size = call(&mut b, &sizing, &inputs).expect("a sizing returns");
+                inputs.extend(size);
+            }
             if call(&mut b, &launcher, &inputs).is_some() {
                 b.jump(edges[1].block, &[]);
             }
@@ -53,10 +59,6 @@ impl Lowering {
     }
 
     fn lower_grid(&mut self, mut func: Function, loc: Loc) -> Result<Function, Refusal> {
-        simplify(&mut func);
-        copy_carried_arrays(&mut func);
-        simplify(&mut func);
-        flatten(&mut func, Unrolling::Uncounted { max_instructions: UNCOUNTED_INSTRUCTIONS });
         check_operands(&func)?;
         let (sizes, registers) = wrap_in_loops(&mut func, loc)?;
         let mut nest = Nest::new(func, &mut self.source).map_err(|_| refusals::grid::never_ends(loc))?;
@@ -153,6 +155,15 @@ fn outline(host: &mut Function, begin: Block, body: &Edge, after: Block) -> (Fun
     region.insert(done);
     let blocks: Vec<_> = Cfg::new(host).order.into_iter().filter(|block| region.contains(block)).collect();
     extract(host, &blocks, &[])
+}
+
+/// Writes out the loops that hide which array is which, or what a variable's range is.
+fn prepare(thread: &mut Function) {
+    simplify(thread);
+    flatten(thread, Unrolling::OverArrays);
+    copy_carried_arrays(thread);
+    simplify(thread);
+    flatten(thread, Unrolling::Uncounted { max_instructions: UNCOUNTED_INSTRUCTIONS });
 }
 
 /// Refuses an operation on memory that the hardware cannot apply it to.

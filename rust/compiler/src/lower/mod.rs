@@ -17,6 +17,7 @@ mod outline;
 mod scratch;
 mod search;
 mod sequential;
+mod shared_sizes;
 mod slots;
 mod tiled;
 mod unflatten;

@@ -1,6 +1,6 @@
 //! Replaces a loop that runs a known, small number of times by that many copies of its body.
 
-use cortado_ir::{Block, Cfg, Edge, Function, Op, Terminator, Value, eval};
+use cortado_ir::{Block, Cfg, Cond, Edge, Function, GridOp, Op, Origins, Terminator, Value, eval};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::could_be_registers;
@@ -22,6 +22,8 @@ const MAX_DEPTH: u32 = 8;
 pub enum Unrolling {
     /// Those such as `for (half = 128; half > 0; half /= 2)`, whose variables range analysis cannot follow.
     Uncounted { max_instructions: usize },
+    /// Those that allocate shared arrays, or that pick one of several private arrays by their counter.
+    OverArrays,
     /// Those that subscript a small private array, and innermost ones that stay within a size.
     Short { max_instructions: usize },
 }
@@ -64,6 +66,10 @@ fn is_wanted(func: &Function, shape: &Shape, it: &Candidate, policy: Unrolling) 
         Unrolling::Uncounted { max_instructions } => {
             size <= max_instructions && Counted::at(func, shape, it.id, shape.header(it.id)).is_none()
         }
+        Unrolling::OverArrays => {
+            let allocates = instructions(func, &it.region).any(|it| func[it.1].op == Op::Grid(GridOp::NewShared));
+            size <= MAX_PRIVATE_INSTRUCTIONS && (allocates || picks_private_array(func, shape, it))
+        }
         Unrolling::Short { max_instructions } => {
             let branches = it.region.len() > 2;
             let limit = if branches { max_instructions.min(MAX_BRANCHING_INSTRUCTIONS) } else { max_instructions };
@@ -71,6 +77,28 @@ fn is_wanted(func: &Function, shape: &Shape, it: &Candidate, policy: Unrolling) 
                 || (size <= MAX_PRIVATE_INSTRUCTIONS && instructions(func, &it.region).any(subscripts_private))
         }
     }
+}
+
+/// Whether paths within an iteration that the counter tells apart bring different private arrays to one place.
+fn picks_private_array(func: &Function, shape: &Shape, it: &Candidate) -> bool {
+    let counters = &func[shape.header(it.id)].params;
+    let insts = || instructions(func, &it.region).map(|it| it.1);
+    let tests_counter = insts().any(|inst| {
+        func[inst].op == Op::Compare(Cond::Eq)
+            && func[inst].args.iter().any(|&arg| func.int(arg).is_some())
+            && depends_on(func, inst, counters, MAX_DEPTH)
+    });
+    let merges = it.region[1..].iter().flat_map(|&block| func[block].params.iter().copied());
+    let mut picked = merges.chain(insts().filter(|&it| func[it].op == Op::Select)).filter(|&it| func.ty(it).is_array());
+    tests_counter && {
+        let origins = Origins::new(func, &shape.cfg);
+        picked.any(|array| origins.of(array).iter().any(|&origin| could_be_registers(func, origin)))
+    }
+}
+
+fn depends_on(func: &Function, value: Value, sources: &[Value], depth: u32) -> bool {
+    let is_derived = || func[value].args.iter().any(|&arg| depends_on(func, arg, sources, depth - 1));
+    sources.contains(&value) || (depth > 0 && func[value].op.is_arithmetic() && is_derived())
 }
 
 fn candidate(func: &Function, shape: &Shape, uses: &Uses, id: LoopId) -> Option<Candidate> {

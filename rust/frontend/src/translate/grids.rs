@@ -18,9 +18,35 @@ impl Translator<'_, '_> {
         let dimensions = slots.iter().map(|slot| self.number(slot, Type::I32)).collect::<Result<Vec<_>>>()?;
         dimensions.iter().try_for_each(|&dimension| self.check_size(dimension))?;
 
+        let count = self.short_length(dimensions[0]).filter(|_| rank == 2);
+        if let Some(count) = count.filter(|_| self.known.separate_rows.contains(&self.call_path())) {
+            let rows = (0..count).map(|_| Slot::Array(self.zeroed(elem, dimensions[1]))).collect();
+            let class = self.class_named(class)?;
+            return Ok(self.allocate(class, Kind::Elements(count), rows));
+        }
+
         let total = dimensions[1..].iter().try_fold(dimensions[0], |total, &next| self.element_total(total, next))?;
         let parts = [vec![self.zeroed(elem, total).data(), self.int(0)], dimensions].concat();
-        Ok(Slot::Array(Array::new(elem, Layout::Grid(rank), &parts)))
+        Ok(self.noting_short_rows(Array::new(elem, Layout::Grid(rank), &parts), count))
+    }
+
+    /// A length that an array which is held element by element may have.
+    fn short_length(&self, length: Value) -> Option<usize> {
+        self.func.int(length).map(|length| length as usize).filter(|&length| length <= limits::OBJECT_ARRAY_LENGTH)
+    }
+
+    fn noting_short_rows(&mut self, array: Array, count: Option<usize>) -> Slot {
+        if count.is_some() && self.grid_depth.is_some() {
+            self.thread_rows.insert(array.data(), self.call_path());
+        }
+        Slot::Array(array)
+    }
+
+    /// A thread may replace the rows of a short array of its own, as in `sums[j] = ctx.mma(a, b, sums[j])`.
+    pub(super) fn row_replaced(&mut self, array: &Array) -> Stop {
+        let Some(path) = self.thread_rows.remove(&array.data()) else { return self.refuse(Obstacle::RowReplaced) };
+        self.known.separate_rows.insert(path);
+        Stop::Restart
     }
 
     /// The product of two sizes, which must fit one array.
@@ -54,12 +80,13 @@ impl Translator<'_, '_> {
         let name = if component.starts_with('[') { format!("[{component}") } else { format!("[L{component};") };
         let length = self.pop_number(Type::I32)?;
         self.check_size(length)?;
-        let known = self.func.int(length).map(|length| length as usize);
-        let short = known.filter(|&length| length <= limits::OBJECT_ARRAY_LENGTH);
-        let path = self.call_path();
-        if let Some(Ok(JavaType::Primitive(elem))) = component.strip_prefix('[').map(JavaType::parse) {
+        let (short, path) = (self.short_length(length), self.call_path());
+        if let Some(Ok(JavaType::Primitive(elem))) = component.strip_prefix('[').map(JavaType::parse)
+            && !self.known.separate_rows.contains(&path)
+        {
             if short.is_none() || self.known.looped_rows.contains(&path) {
-                return self.new_rows(elem, length);
+                let rows = self.new_rows(elem, length)?;
+                return Ok(self.noting_short_rows(rows, short));
             }
             self.short_rows.insert(ObjectId(self.objects.len()), path);
         }
@@ -111,11 +138,15 @@ impl Translator<'_, '_> {
     pub(super) fn store_element(&mut self, array: &Slot, index: Value, mut element: Slot) -> Result<()> {
         let class = self.class_of(array)?;
         let name = self.classes().info(class)?.name.clone();
-        let (array, at) = match (array, self.func.int(index)) {
-            (&Slot::Object(id), Some(at)) if self.objects[id.0].identity == Identity::Own => (id, at),
+        let (array, places) = match (array, self.func.int(index)) {
+            (&Slot::Object(id), Some(at)) if self.objects[id.0].identity == Identity::Own => (id, vec![at as usize]),
             (Slot::Object(id), None) if let Some(path) = self.short_rows.remove(id) => {
                 self.known.looped_rows.insert(path);
                 return Err(Stop::Restart);
+            }
+            // A thread's loops are never spread, so they may carry the elements along.
+            (&Slot::Object(id), None) if self.objects[id.0].identity == Identity::Own && self.grid_depth.is_some() => {
+                (id, (0..self.element_count(array)?).collect())
             }
             (Slot::Input(_), _) if name.starts_with("[[") => return Err(self.refuse(Obstacle::RowReplaced)),
             _ => return Err(self.refuse(object_array_obstacle(simple_name(&name)))),
@@ -124,7 +155,10 @@ impl Translator<'_, '_> {
             let component = self.classes().find(class, &component)?;
             element = self.as_class(element, component)?;
         }
-        self.assign(array, at as usize, element)
+        if let [at] = places[..] {
+            return self.assign(array, at, element);
+        }
+        self.for_each_case(index, &places, |this, at| this.assign(array, at, element.clone()).map(|()| None)).map(drop)
     }
 }
 

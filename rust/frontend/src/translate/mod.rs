@@ -82,6 +82,8 @@ struct Knowledge<'l> {
     hints: loops::Hints,
     /// The short arrays of rows, by the calls that lead to their creation, that turned out to be filled by a loop.
     looped_rows: FxHashSet<Vec<u32>>,
+    /// Likewise those of a grid's thread whose rows turned out to be replaced, and so must be arrays of their own.
+    separate_rows: FxHashSet<Vec<u32>>,
 }
 
 struct Translator<'k, 'l> {
@@ -97,6 +99,8 @@ struct Translator<'k, 'l> {
     new_rows: Vec<ragged::NewRows>,
     /// For each array of rows that is held element by element, the calls that lead to its creation.
     short_rows: FxHashMap<slot::ObjectId, Vec<u32>>,
+    /// Likewise for each short array of rows that a grid's thread holds flat, by its data.
+    thread_rows: FxHashMap<cortado_ir::Value, Vec<u32>>,
     /// What each of the linker's answers stands for.
     inputs: Vec<slot::Slot>,
     instructions: usize,
@@ -117,6 +121,7 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         answers: inputs::Answers::default(),
         hints: loops::Hints::default(),
         looped_rows: FxHashSet::default(),
+        separate_rows: FxHashSet::default(),
     };
     let mut attempts = 0;
     loop {
@@ -141,6 +146,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             objects: Vec::new(),
             new_rows: Vec::new(),
             short_rows: FxHashMap::default(),
+            thread_rows: FxHashMap::default(),
             inputs: Vec::new(),
             instructions: 0,
             forwarding: 0,

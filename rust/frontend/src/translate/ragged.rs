@@ -33,7 +33,7 @@ struct Filling {
 }
 
 impl Translator<'_, '_> {
-    pub(super) fn new_rows(&mut self, elem: Elem, count: Value) -> Result<Slot> {
+    pub(super) fn new_rows(&mut self, elem: Elem, count: Value) -> Result<Array> {
         let [starts, lengths] = [(); 2].map(|()| self.zeroed(Elem::Int, count).data());
         let null = self.int(-1);
         self.counted_loop(count, false, |this, index| this.ir().store(lengths, index, null));
@@ -46,13 +46,13 @@ impl Translator<'_, '_> {
         let total = self.element_total(count, longest)?;
         let array = Array::new(elem, Layout::Ragged, &[self.zeroed(elem, total).data(), starts, lengths]);
         self.new_rows.push(NewRows { array: array.clone(), count, sizing, allocation, loc: self.loc(), filling: None });
-        Ok(Slot::Array(array))
+        Ok(array)
     }
 
     /// Stores a row at an index that has been checked. Whether that can be done is known only once the loop is whole.
     pub(super) fn store_row(&mut self, array: &Array, index: Value, row: &Slot) -> Result<()> {
         let at = self.new_rows.iter().position(|rows| rows.array == *array && rows.filling.is_none());
-        let Some(at) = at else { return Err(self.refuse(Obstacle::RowReplaced)) };
+        let Some(at) = at else { return Err(self.row_replaced(array)) };
         let is_taken = |row| self.new_rows.iter().any(|rows| rows.filling.is_some_and(|filling| filling.row == row));
         let row = match row {
             Slot::Array(row) if (row.form.elem, row.form.layout) == (array.form.elem, Layout::Whole) => {

@@ -76,7 +76,7 @@ public final class KernelContext {
 
     /**
      * Returns a zeroed array that the threads of the block share. Every thread must allocate the same arrays in the
-     * same order, outside any loop, with sizes that are known when the grid starts.
+     * same order, with sizes that are known when the grid starts, and in no loop but a short constant one.
      */
     public int[] allocateIntLocalArray(int size) {
         return lane.sharedInts(Bounds.size(size));
