@@ -229,6 +229,7 @@ impl Recorder<'_, '_, '_> {
             args.push(match arg {
                 LaunchArg::Word(word) => word,
                 LaunchArg::Address(id) => self.array(id)?.0,
+                LaunchArg::FaultRecord | LaunchArg::FaultFlag if kernel.never_faults() => 0,
                 LaunchArg::FaultRecord | LaunchArg::FaultFlag => {
                     let record = self.job.issuer.fault_record(self.turn)?;
                     self.recording.fault_record = Some(record.address());
