@@ -8,10 +8,11 @@ usage() {
 usage: run [--sanitize[=TOOL]] [-Dname=value | -Xoption]... PART
   test [REGEX...]  the JUnit classes whose full names contain a match, or all of them
   conformance      the conformance cases alone
+  report           what is installed, and the self-test
   demo [FILE]      render a Mandelbrot PNG
   bench [NAME...]  the named benchmarks, or all of them; --list names them, --prepare only builds the references
   java ARG...      any main class, with the bundle and $CLASSPATH on the class path
-  all              test, demo and bench
+  all              report, test, demo and bench
 Tests fail without a GPU unless -Dcortado.device=simulator is given. --sanitize runs under compute-sanitizer.
 END
 }
@@ -43,17 +44,24 @@ run_tests() {
         grep --line-buffered -vE '^ +(org\.junit\.|java\.base/|MethodSource |\[\.\.\.\])|^\[ .* containers [sf][^a]'
 }
 
+run_report() {
+    local jar=("$home"/lib/cortado-[0-9]*[0-9].jar) flags=()
+    ! $require_gpu || flags=(--require-gpu)
+    "${wrapper[@]}" "$home/runtime/bin/java" "${options[@]}" -jar "${jar[0]}" "${flags[@]}"
+}
+
 run_part() {
     local part=${1:-} status=0
     shift
     case $part in
         test) run_tests "$@" ;;
         conformance) run_tests '\.conformance\.' ;;
+        report) run_report ;;
         demo) run_java dev.cortado.examples.Mandelbrot "$@" ;;
         bench) run_java dev.cortado.bench.Main "$@" ;;
         java) run_java "$@" ;;
         all)
-            for part in test demo bench; do run_part "$part" || status=1; done
+            for part in report test demo bench; do run_part "$part" || status=1; done
             return $status
             ;;
         *) usage >&2 && return 2 ;;

@@ -1,6 +1,7 @@
 package dev.cortado.packaging;
 
 import dev.cortado.GpuArray;
+import dev.cortado.GpuException;
 import dev.cortado.GpuExecutor;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuGraph;
@@ -48,18 +49,29 @@ public final class Application implements Runnable, AutoCloseable {
         GpuFuture<int[]> future = keep(gpu.submit(() -> triple(values)));
         require("a callback", future.thenApplyAsync(result -> Arrays.equals(tripled, result)).get());
 
-        float[] product = new float[1];
-        gpu.launch(() -> Blas.sgemm(1, 1, 1, 1, new float[] {2}, new float[] {3}, 0, product)).get();
-        require("a library call", product[0] == 6);
+        // Given the cores, this starts the threads that copy.
+        int[] large = IntStream.range(0, 1 << 21).toArray();
+        try (GpuArray<int[]> copy = GpuArray.wrap(large)) {
+            gpu.launch(() -> Container.fill(copy.array(), 1, 0)).get();
+            require("a large copy", Arrays.equals(large, copy.toHost().get()));
+        }
 
-        gpu.submitWithArgs(methodOfTheContainer(), values, 7).get();
+        try {
+            float[] product = new float[1];
+            gpu.launch(() -> Blas.sgemm(1, 1, 1, 1, new float[] {2}, new float[] {3}, 0, product)).get();
+            require("a library call", product[0] == 6);
+        } catch (GpuException e) {
+            require("a library call (" + e + ")", e.getKind() == GpuException.Kind.LIBRARY_MISSING);
+        }
+
+        gpu.submitWithArgs(methodOfTheContainer(), values, values.length, 7).get();
         require("a method of a parent loader", values[999] == 7);
         require("the device", gpu.stats().kernelLaunches() > 0);
     }
 
     private static Method methodOfTheContainer() {
         try {
-            return Container.class.getMethod("fill", int[].class, int.class);
+            return Container.class.getMethod("fill", int[].class, int.class, int.class);
         } catch (NoSuchMethodException e) {
             throw new AssertionError(e);
         }

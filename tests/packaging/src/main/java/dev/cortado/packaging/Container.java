@@ -1,5 +1,6 @@
 package dev.cortado.packaging;
 
+import java.io.File;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.net.URL;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /** Deploys {@link Application} in class loaders of its own, as a server does. Cortado is not on its class path. */
 public final class Container {
@@ -35,8 +37,8 @@ public final class Container {
     }
 
     /** A kernel that belongs to a loader which outlives every application. */
-    public static void fill(int[] values, int value) {
-        for (int i = 0; i < values.length; i++) {
+    public static void fill(int[] values, int count, int value) {
+        for (int i = 0; i < count; i++) {
             values[i] = value;
         }
     }
@@ -98,18 +100,17 @@ public final class Container {
         return new WeakReference<>(loader);
     }
 
-    /** Asks Linux, since some of the threads are not the JVM's. */
     private static boolean hasGpuThread() {
-        for (String thread : Path.of("/proc/self/task").toFile().list()) {
-            try {
-                if (Files.readString(Path.of("/proc/self/task", thread, "comm")).startsWith("gpu-")) {
-                    return true;
-                }
-            } catch (IOException endedMeanwhile) {
-                continue;
-            }
+        return Thread.getAllStackTraces().keySet().stream().anyMatch(thread -> thread.getName().startsWith("gpu-"))
+                || Stream.of(new File("/proc/self/task").listFiles()).anyMatch(Container::isOfTheNativeLibrary);
+    }
+
+    private static boolean isOfTheNativeLibrary(File thread) {
+        try {
+            return Files.readString(thread.toPath().resolve("comm")).strip().matches("gpu-(copy-.*|simulator)");
+        } catch (IOException endedMeanwhile) {
+            return false;
         }
-        return false;
     }
 
     private static void await(String what, BooleanSupplier condition) throws InterruptedException {
