@@ -3,6 +3,7 @@
 
 mod analysis;
 mod edit;
+mod forecast;
 mod kernel;
 mod link;
 mod loops;
@@ -14,9 +15,10 @@ mod simplify;
 mod tiles;
 mod totals;
 
-use cortado_ir::{Program, Refusal, SourceMap};
+use cortado_ir::{Allowance, Program, Refusal, SourceMap};
 use cortado_plan::Plan;
 
+pub use crate::forecast::{Arguments, Forecast, Forecaster, Workload};
 use crate::lower::Lowering;
 
 #[derive(Debug)]
@@ -35,9 +37,9 @@ pub struct Refused {
 
 /// # Panics
 /// If the program does not verify.
-pub fn compile(program: Program) -> Compilation {
+pub fn compile(program: Program, allowance: Allowance) -> Compilation {
     let Program { function: mut host, source } = program;
-    let mut lowering = Lowering::new(source);
+    let mut lowering = Lowering::new(source, allowance);
     simplify::refusals_into_faults(&mut host);
     let mut lowered = lowering.lower_grids(&mut host).and_then(|()| {
         simplify::simplify(&mut host);

@@ -2,7 +2,7 @@
 
 pub mod grid;
 
-use cortado_ir::{Loc, Reason, Refusal, Site, SiteId, SourceMap};
+use cortado_ir::{Departure, Loc, Reason, Refusal, Site, SiteId, SourceMap};
 
 /// One access, as a message speaks of it.
 pub struct Touch<'a> {
@@ -23,6 +23,17 @@ fn refusal(reason: Reason, loc: Loc, problem: impl Into<String>, advice: impl In
 
 pub fn quoted(name: Option<&str>, otherwise: &str) -> String {
     name.map_or_else(|| otherwise.to_owned(), |name| format!("`{name}`"))
+}
+
+pub fn regrouped_sum(variable: Option<&str>, loc: Loc) -> Refusal {
+    let problem =
+        format!("in parallel, the floating-point total {} would be regrouped", quoted(variable, "of this loop"));
+    refusal(Reason::LoopDependence, loc, problem, Departure::RegroupedSum.advice())
+}
+
+pub fn unordered_sums(array: Option<&str>, loc: Loc) -> Refusal {
+    let problem = format!("in parallel, the floating-point totals in {} would be regrouped", quoted(array, "an array"));
+    refusal(Reason::LoopDependence, loc, problem, Departure::UnorderedAtomics.advice())
 }
 
 pub fn dependence(store: Touch, other: Touch, same_name: bool, same_access: bool) -> Refusal {

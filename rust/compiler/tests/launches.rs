@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{FaultKind, Loc, Module, Program, Reason, Site, SourceMap};
+use cortado_compiler::{Arguments, Forecast, Forecaster, Workload};
+use cortado_ir::{Allowance, FaultKind, Loc, Module, Program, Reason, Site, SourceMap};
 use cortado_plan::{ArrayId, Command, Execution, Plan, Stop};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -33,11 +34,15 @@ fn copy_loop(step: &str, shift: &str) -> String {
     )
 }
 
-fn compile(text: &str) -> Result<Arc<Plan>, Reason> {
+fn parse(text: &str) -> Program {
     let mut source = SourceMap::default();
     source.add_site(Site::Fault(FaultKind::Index, Loc::UNKNOWN));
     let function = Module::parse(text).unwrap().functions.remove(0);
-    let outcome = cortado_compiler::compile(Program { function, source }).outcome;
+    Program { function, source }
+}
+
+fn compile(text: &str) -> Result<Arc<Plan>, Reason> {
+    let outcome = cortado_compiler::compile(parse(text), Allowance::ALL).outcome;
     outcome.map(Arc::new).map_err(|refused| refused.refusal.reason)
 }
 
@@ -102,4 +107,23 @@ fn a_loop_is_counted_as_java_would_run_it() {
         let expected = Stop::Returned { scalars: vec![u64::from(last as u32)], arrays: vec![] };
         prop_assert_eq!(run(&plan, &[500, 500], [start, end, step, 0]).stop, expected);
     });
+}
+
+#[test]
+fn a_forecast_follows_the_bounds_and_foresees_a_refusal() {
+    let program = parse(&copy_loop("1:i32", "shift"));
+    let workload = Workload::of(&program);
+    let plan = cortado_compiler::compile(program, Allowance::NONE).outcome.unwrap();
+    let forecaster = Forecaster::new(workload, &plan);
+    let forecast = |start: u64, end: u64, target: u16| -> Forecast {
+        let arrays = [Some((1 << 20, 0)), Some((1 << 20, target))];
+        forecaster.forecast(&plan, &Arguments { scalars: &[start, end, 1, 1], arrays: &arrays })
+    };
+    let (short, long) = (forecast(500_000, 501_000, 1), forecast(0, 1_000_000, 1));
+    assert!((3e3..2e4).contains(&short.operations), "{short:?}");
+    assert!((990.0..1010.0).contains(&(long.operations / short.operations)), "{long:?}");
+    assert!(long.threads >= 250_000.0 && short.threads <= 1024.0, "{long:?} {short:?}");
+    assert_eq!((long.commands, long.reads, long.refusal), (1.0, 0.0, None));
+    assert_eq!(forecast(7, 7, 1).commands, 0.0);
+    assert!(forecast(0, 1000, 0).refusal.is_some());
 }

@@ -13,7 +13,7 @@ mod linker;
 mod shape;
 mod translate;
 
-use cortado_ir::{Program, Reason};
+use cortado_ir::{Allowance, Program, Reason};
 
 pub use exceptions::exception_of;
 pub use linker::{ClassId, ClassInfo, Input, InputId, LinkError, Linker, MethodName, Source};
@@ -25,6 +25,7 @@ pub use translate::translate;
 pub struct Entry {
     pub method: MethodName,
     pub is_static: bool,
+    pub allowance: Allowance,
 }
 
 #[derive(Debug)]

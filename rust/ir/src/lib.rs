@@ -7,6 +7,7 @@
 mod apart;
 mod builder;
 mod cfg;
+mod departure;
 pub mod eval;
 mod fold;
 mod function;
@@ -26,6 +27,7 @@ pub mod verify;
 pub use apart::apart;
 pub use builder::Builder;
 pub use cfg::Cfg;
+pub use departure::{Allowance, Departure};
 pub use fold::fold;
 pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value, Values};
 pub use grid::{Feature, FetchOp, GridOp, MatrixType};

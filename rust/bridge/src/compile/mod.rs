@@ -2,20 +2,23 @@
 
 mod access;
 mod encode;
+mod forecast;
 mod linker;
 mod wire;
 
 use std::sync::{Arc, mpsc};
 use std::thread;
 
+use cortado_compiler::{Forecaster, Workload};
 use cortado_frontend::{Entry, Failure};
-use cortado_ir::SiteId;
+use cortado_ir::{Allowance, SiteId};
 use jni::objects::{JByteArray, JClass, JObject};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
 
 use crate::guard::{Error, Result, guard};
 use crate::programs;
+use forecast::FORECASTERS;
 use linker::JavaLinker;
 use wire::{Reader, Writer};
 
@@ -33,12 +36,12 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_compile<'loc
     guard(env, |env| {
         // Only the first call installs the logger.
         _ = env_logger::try_init_from_env("CORTADO_LOG");
-        let entry = read_entry(&mut Reader(&env.convert_byte_array(&entry)?)).ok_or_else(garbled)?;
+        let (entry, forecasts) = read_entry(&mut Reader(&env.convert_byte_array(&entry)?)).ok_or_else(garbled)?;
         let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         let compiler = thread::Builder::new()
             .name("cortado-compile".to_owned())
             .stack_size(STACK_BYTES)
-            .spawn(move || compile(JavaLinker { questions, answers }, &entry))
+            .spawn(move || compile(JavaLinker { questions, answers }, &entry, forecasts))
             .map_err(|error| Error::Gpu {
                 kind: "OUT_OF_MEMORY",
                 message: format!("cannot start compiling: {error}"),
@@ -58,8 +61,10 @@ fn garbled() -> Error {
     Error::Gpu { kind: "INTERNAL", message: "the compiler's Java and native halves do not match".to_owned() }
 }
 
-fn read_entry(message: &mut Reader) -> Option<Entry> {
-    Some(Entry { method: message.method()?, is_static: message.flag()? })
+/// The entry, and whether it is the agent's. Only that has an allowance, and needs a forecaster.
+fn read_entry(message: &mut Reader) -> Option<(Entry, bool)> {
+    let (method, is_static, allowance) = (message.method()?, message.flag()?, message.int().map(Allowance));
+    Some((Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL) }, allowance.is_some()))
 }
 
 fn answer(env: &mut Env, linkage: &JObject, question: &[u8]) -> Result<Vec<u8>> {
@@ -71,7 +76,7 @@ fn answer(env: &mut Env, linkage: &JObject, question: &[u8]) -> Result<Vec<u8>> 
     })
 }
 
-fn compile(mut linker: JavaLinker, entry: &Entry) -> Result<Writer> {
+fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Writer> {
     let translation = cortado_frontend::translate(&mut linker, entry);
     drop(linker);
     let mut reply = Writer::default();
@@ -84,12 +89,15 @@ fn compile(mut linker: JavaLinker, entry: &Entry) -> Result<Writer> {
             return Ok(reply);
         }
     };
-    let compilation = cortado_compiler::compile(translated.program);
+    let workload = forecasts.then(|| Workload::of(&translated.program));
+    let compilation = cortado_compiler::compile(translated.program, entry.allowance);
     reply.text(&compilation.report);
     match compilation.outcome {
         Ok(plan) => {
             reply.flag(true).list(&plan.arrays, |out, array| out.flag(array.may_write));
+            let forecaster = workload.map(|workload| Arc::new(Forecaster::new(workload, &plan)));
             let handle = programs::insert(Arc::new(plan));
+            FORECASTERS.write().extend(forecaster.map(|forecaster| (handle, forecaster)));
             encode::shape(reply.int((handle >> 32) as u32).int(handle as u32), &translated.result)
         }
         Err(refused) => {
@@ -137,5 +145,8 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_release<'loc
     _: JClass<'local>,
     program: jlong,
 ) {
-    guard(env, |_| programs::remove(program).map(drop));
+    guard(env, |_| {
+        FORECASTERS.write().remove(&program);
+        programs::remove(program).map(drop)
+    });
 }

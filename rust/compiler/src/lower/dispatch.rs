@@ -25,10 +25,9 @@ impl Lowering {
         &mut self,
         mut nest: Nest,
         reductions: Vec<Reduction>,
-        choices: Vec<Choice>,
+        mut choices: Vec<Choice>,
     ) -> Result<Function, Refusal> {
-        self.regrouped_sums += usize::from(super::few::regroups(&nest, &reductions, &[]));
-        self.departures += usize::from(super::few::regroups(&nest, &reductions, &choices));
+        self.admit(&nest, &reductions, &mut choices)?;
         let (private_arrays, fits) = PrivateArray::all(&mut nest)?;
         let state = State::new(&nest, &reductions);
         let partials = (!reductions.is_empty()).then(|| state.allocate_partials(&mut nest.host()));

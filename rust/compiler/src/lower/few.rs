@@ -5,8 +5,8 @@ use cortado_ir::{BinaryOp, Cond, Function, Op, Value, Values};
 
 use super::Lowering;
 use super::distribute::{ends_as_counted, unseen};
-use super::mapping::{Choice, choices};
-use crate::analysis::{Access, Combine, Guard, Nest, Reduction, Sharing, Var};
+use super::mapping::choices;
+use crate::analysis::{Access, Guard, Nest, Sharing, Var};
 use crate::edit::Uses;
 use crate::loops::LoopId;
 
@@ -18,10 +18,12 @@ impl Lowering {
     /// The host's loop, which refuses where it does not apply. The nest is in the report at `line`.
     pub(super) fn few_on_host(&mut self, mut nest: Nest, line: usize) -> Option<Function> {
         let guards = guards(&mut nest)?;
-        let (mark, departures) = (self.report.mark(), self.departures);
+        let (mark, departures, host_loops) = (self.report.mark(), self.departures.len(), self.host_loops);
         let (looping, outcome) = self.lower_inner_loops(&nest);
         self.report.rewind(mark);
-        let is_faithful = std::mem::replace(&mut self.departures, departures) == departures;
+        let is_faithful = self.departures.len() == departures && self.host_loops == host_loops;
+        self.departures.truncate(departures);
+        self.host_loops = host_loops;
         if !is_faithful || outcome.refusal.is_some() || !outcome.has_kernels {
             return None;
         }
@@ -90,15 +92,4 @@ fn is_scattered(nest: &Nest, access: &Access, id: LoopId) -> bool {
                 || deeper.is_some_and(|depth| inst.args.iter().any(|&it| is_read(nest, it, id, depth))))
     }
     access.index.vars().into_iter().any(|var| matches!(var, Var::Value(value) if is_read(nest, value, id, 8)))
-}
-
-/// Whether running a nest in one of these ways changes the order of a float sum or product, without leave of `fastMath`.
-pub fn regroups(nest: &Nest, reductions: &[Reduction], choices: &[Choice]) -> bool {
-    let is_exact = |&value: &Value| {
-        let inst = &nest.func[value];
-        inst.ty.is_float() && inst.op.is_arithmetic() && inst.op != Op::Select && !inst.fast
-    };
-    let folds = reductions.iter().filter(|it| matches!(it.combine, Combine::Fold(BinaryOp::Add | BinaryOp::Mul)));
-    let updates = choices.iter().flat_map(|it| &it.accesses).filter(|it| it.accumulation.is_some());
-    folds.flat_map(|it| &it.chain).chain(updates.filter_map(|it| it.stored.as_ref())).any(is_exact)
 }

@@ -3,6 +3,7 @@
 //! Each outermost loop becomes a function of its own, which is lowered and inlined again. A lowered function ends in
 //! a refusal only before it has had any effect, so another way of running the loop can take over from there.
 
+mod departures;
 mod dispatch;
 mod distribute;
 mod few;
@@ -23,7 +24,9 @@ mod tiled;
 mod unflatten;
 mod variants;
 
-use cortado_ir::{Block, Builder, Cfg, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};
+use cortado_ir::{
+    Allowance, Block, Builder, Cfg, Departure, Function, Kernel, KernelId, Refusal, SourceMap, Terminator,
+};
 use cranelift_entity::EntityRef;
 use fusion::{Group, Surroundings};
 pub use libraries::describe_library_calls;
@@ -49,10 +52,10 @@ pub struct Lowering {
     pub first_sequential: Option<Refusal>,
     /// How many rewrites the loop in hand has been through.
     rewrites: u32,
-    /// How many loops so far regroup a float sum or stay on the host, unlike the same loops within one thread.
-    departures: usize,
-    /// How many of those regroup a sum into a variable.
-    regrouped_sums: usize,
+    allowance: Allowance,
+    /// How the loops so far differ from the same loops within one thread, and how many stay on the host.
+    departures: Vec<Departure>,
+    host_loops: usize,
 }
 
 /// How the loops directly inside some code turned out.
@@ -63,15 +66,16 @@ struct Outcome {
 }
 
 impl Lowering {
-    pub fn new(source: SourceMap) -> Lowering {
+    pub fn new(source: SourceMap, allowance: Allowance) -> Lowering {
         Lowering {
             source,
             kernels: Vec::new(),
             report: Report::default(),
             first_sequential: None,
             rewrites: 0,
-            departures: 0,
-            regrouped_sums: 0,
+            allowance,
+            departures: Vec::new(),
+            host_loops: 0,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Loops that stay on the host: time steps around kernels, and a little scalar work between them.
 
-use cortado_ir::{Function, Op, Refusal, Value};
+use cortado_ir::{Departure, Function, Op, Refusal, Value};
 
 use super::mapping::SHORT_TRIP;
 use super::{Lowering, Outcome};
@@ -13,7 +13,7 @@ impl Lowering {
     /// `refusal` says why the root cannot be parallel.
     pub(super) fn on_host(&mut self, nest: Nest, refusal: Refusal) -> Result<Function, Refusal> {
         let line = self.report.sequential(&nest, &refusal);
-        self.departures += 1;
+        self.host_loops += 1;
         let is_scalar = !nest.instructions().any(|(_, inst)| matches!(nest.func[inst].op, Op::Load | Op::Store));
         let is_short = nest.constant_trip(nest.root).is_some_and(|it| it <= MAX_HOST_TRIP);
         let result = match self.around_kernels(&nest) {
@@ -33,10 +33,10 @@ impl Lowering {
     /// The root on the host, for values with which it turns out not to be parallel. None if that would regroup a
     /// float sum which other values keep in order.
     pub(super) fn fallback(&mut self, nest: &Nest) -> Option<Function> {
-        let (mark, sums) = (self.report.mark(), self.regrouped_sums);
+        let (mark, departures) = (self.report.mark(), self.departures.len());
         let lowered = self.around_kernels(nest).ok();
         self.report.rewind(mark);
-        let is_faithful = self.regrouped_sums == sums;
+        let is_faithful = !self.departures[departures..].contains(&Departure::RegroupedSum);
         let root_sums = |&variable: &Value| nest.func.ty(variable).is_float();
         lowered.filter(|_| is_faithful || nest.carried_variables(nest.root).iter().any(root_sums))
     }

@@ -1,6 +1,6 @@
 //! Methods that are not compiled from their bytecode.
 
-use cortado_ir::FaultKind;
+use cortado_ir::{Departure, FaultKind};
 
 use super::calls::Call;
 use super::objects::Kind;
@@ -21,6 +21,9 @@ impl Translator<'_, '_> {
             return Ok(Some(result));
         }
         let (name, arguments) = (&*call.target.name, &call.arguments[..]);
+        if matches!(&*class, GPU_ARRAY | GPU_FUTURE | "dev/cortado/Grid") {
+            self.require_allowed(Departure::DeviceApi, &class, name)?;
+        }
         let result = match (&*class, name, arguments) {
             ("java/lang/Object" | "java/lang/Record" | "java/lang/Number", "<init>", _) => None,
             (GRID_LAUNCH, "run", _) => self.run_grid(call).map(|()| None)?,

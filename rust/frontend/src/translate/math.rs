@@ -1,6 +1,6 @@
 //! `Math`, and the bit methods of the boxes. Whatever is not here is compiled from the JDK's own bytecode.
 
-use cortado_ir::{BinaryOp, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Departure, Op, Type, UnaryOp, Value};
 
 use super::approximate::approximate;
 use super::calls::Call;
@@ -43,10 +43,23 @@ impl Translator<'_, '_> {
             let library = self.classes().find(ClassId::LIBRARY, DEVICE_MATH)?;
             let own = self.classes().method(library, &call.target.name, &call.target.descriptor)?;
             if let Some(method) = own.filter(|method| method.class == library && !method.member().is_private()) {
+                if name != "IEEEremainder" && !self.ir().fast {
+                    if let Some(square) = self.exact_square(name, &operands) {
+                        return Ok(Some(Slot::Number(square)));
+                    }
+                    self.require_allowed(Departure::Transcendentals, class, name)?;
+                }
                 return self.inline(&method, call.arguments.clone());
             }
         }
         Ok(None)
+    }
+
+    /// HotSpot and fdlibm both give `x * x` for `pow(x, 2)`, so that needs no departure.
+    fn exact_square(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
+        let ("pow", &[x, power]) = (name, operands) else { return None };
+        let is_needed = !self.known.allowance.allows(Departure::Transcendentals);
+        (is_needed && self.func.bits(power) == Some(2f64.to_bits())).then(|| self.ir().mul(x, x))
     }
 
     fn operation(&mut self, name: &str, operands: &[Value]) -> Option<Value> {

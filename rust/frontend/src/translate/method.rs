@@ -123,7 +123,8 @@ impl Translator<'_, '_> {
             caller: self.activations.last().map_or(Loc::UNKNOWN, |caller| caller.loc),
             line: None,
             heap_allowance: self.state.heap.len() + HEAP_SLACK,
-            under_fast_math: under_fast_math || body.marks.fast_math,
+            under_fast_math: under_fast_math
+                || (body.marks.fast_math && self.known.allowance.allows(cortado_ir::Departure::FastMath)),
             object_arguments,
             pending: FxHashMap::default(),
             headers: FxHashMap::default(),

@@ -33,7 +33,7 @@ mod threads;
 
 use std::rc::Rc;
 
-use cortado_ir::{Block, Builder, Function, Loc, Program, Refusal, SourceMap, Type, Value};
+use cortado_ir::{Allowance, Block, Builder, Function, Loc, Program, Refusal, SourceMap, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::Classes;
@@ -76,6 +76,7 @@ const MAX_ATTEMPTS: usize = 100;
 
 /// What holds from one attempt to the next.
 struct Knowledge<'l> {
+    allowance: Allowance,
     classes: Classes<'l>,
     bodies: FxHashMap<(ClassId, usize), Rc<method::Body>>,
     answers: inputs::Answers,
@@ -116,6 +117,7 @@ struct Translator<'k, 'l> {
 /// Translates a submission, asking `linker` for its classes and arguments.
 pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
     let mut known = Knowledge {
+        allowance: entry.allowance,
         classes: Classes::new(linker),
         bodies: FxHashMap::default(),
         answers: inputs::Answers::default(),

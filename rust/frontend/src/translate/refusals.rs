@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Loc, Reason, Refusal};
+use cortado_ir::{Departure, Loc, Reason, Refusal};
 
 use super::{Stop, Translator};
 use crate::classes::unreadable;
+use crate::classfile::simple_name;
 use crate::{LinkError, limits};
 
 /// A `String` in a variant is the name of a class or method, as the user would write it.
@@ -51,6 +52,7 @@ pub enum Obstacle {
     CallsTooDeep,
     TooManyChanges,
     InvalidIr(String),
+    Departs(Departure, String),
 }
 
 impl Obstacle {
@@ -226,6 +228,10 @@ impl Obstacle {
                 (format!("calls are nested more than {} deep", limits::CALL_DEPTH), "Combine some of the methods.")
             }
             TooManyChanges => ("too many loops change which objects their variables hold".to_owned(), SPLIT),
+            Departs(departure @ Departure::DeviceApi, method) => {
+                (format!("{method} belongs in submitted work"), departure.advice())
+            }
+            Departs(departure, method) => (format!("{method} may round differently on the device"), departure.advice()),
             InvalidIr(error) => (
                 format!("the bytecode does not make a valid program ({error})"),
                 "Rebuild the classes, and restart the JVM if they have changed since they were loaded.",
@@ -237,6 +243,14 @@ impl Obstacle {
 impl Translator<'_, '_> {
     pub(super) fn refuse(&self, obstacle: Obstacle) -> Stop {
         Stop::Refused(obstacle.at(self.loc()).into())
+    }
+
+    /// Refuses a call of `class.name` unless the departure that it makes is allowed.
+    pub(super) fn require_allowed(&self, departure: Departure, class: &str, name: &str) -> Result<(), Stop> {
+        if self.known.allowance.allows(departure) {
+            return Ok(());
+        }
+        Err(self.refuse(Obstacle::Departs(departure, format!("{}.{name}", simple_name(class)))))
     }
 
     /// Turns an error that has no place yet into a refusal at the current instruction.

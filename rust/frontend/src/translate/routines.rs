@@ -1,6 +1,6 @@
 //! The methods of `dev.cortado.ops` that a library or the runtime carries out.
 
-use cortado_ir::{Cond, Op, Routine, Statistic, Type, Value};
+use cortado_ir::{Cond, Departure, Op, Routine, Statistic, Type, Value};
 
 use super::calls::Call;
 use super::slot::{Array, Layout, Slot};
@@ -15,7 +15,8 @@ impl Translator<'_, '_> {
         let name = &*call.target.name;
         let found = match class.strip_prefix(PACKAGE) {
             Some("Device") if name == "canLaunch" => {
-                return Ok(Some(Some(Slot::Number(self.int(self.grid_depth.is_none().into())))));
+                let can_launch = self.grid_depth.is_none() && self.known.allowance.allows(Departure::DeviceApi);
+                return Ok(Some(Some(Slot::Number(self.int(can_launch.into())))));
             }
             Some("Device") if name == "lane" => return self.require_own_caller().map(|()| Some(Some(THIS_LANE))),
             Some("Contents") if name == "discard" => Some((Op::Discard, Type::Void)),
@@ -25,6 +26,9 @@ impl Translator<'_, '_> {
         };
         let Some((op, ty)) = found else { return Ok(None) };
         self.require_own_caller()?;
+        if let Op::Library(routine) = op {
+            self.require_allowed(Departure::Libraries, routine.library().name(), routine.name())?;
+        }
         let target = call.arguments.last().filter(|it| matches!(it, Slot::Array(it) if it.form.layout == Layout::Row));
         if op == Op::Discard && target.is_some() {
             return Ok(Some(None));

@@ -24,10 +24,16 @@ final class CallSite {
     private final String name;
     private final MethodType type;
     private final boolean isStatic;
+    private final @Nullable Discretion discretion;
     private final ReentrantLock compiling = new ReentrantLock();
     private volatile Variant[] variants = new Variant[0];
 
     CallSite(Class<?> owner, String name, MethodType type, boolean isStatic) {
+        this(owner, name, type, isStatic, null);
+    }
+
+    CallSite(Class<?> owner, String name, MethodType type, boolean isStatic, @Nullable Discretion discretion) {
+        this.discretion = discretion;
         this.owner = owner;
         this.name = name;
         this.type = type;
@@ -60,7 +66,7 @@ final class CallSite {
         }
     }
 
-    private @Nullable Call find(@Nullable Object[] roots) {
+    @Nullable Call find(@Nullable Object[] roots) {
         for (Variant variant : variants) {
             Call call = variant.tryCall(roots);
             if (call != null) {
@@ -76,11 +82,14 @@ final class CallSite {
         if (!isStatic) {
             rootTypes.add(0, owner);
         }
-        Linkage linkage = new Linkage(roots, rootTypes);
+        Linkage linkage = new Linkage(roots, rootTypes, discretion);
         Wire.Writer entry = new Wire.Writer().number(linkage.classes.numberOf(owner));
         entry.text(name).text(type.toMethodDescriptorString()).flag(isStatic);
+        if (discretion != null) {
+            discretion.writeTo(entry);
+        }
         Variant variant = new Variant(linkage, new Wire.Reader(NativeCompiler.compile(linkage, entry.finish())));
-        if (!linkage.hasFailed()) {
+        if (!linkage.hasFailed() || discretion != null) {
             remember(variant);
         }
         return variant.call(linkage.values(), linkage.arguments, true);

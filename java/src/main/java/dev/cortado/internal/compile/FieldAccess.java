@@ -47,6 +47,10 @@ final class FieldAccess {
         return owner() == Grid.class && field.getName().startsWith("block");
     }
 
+    boolean isVolatile() {
+        return Modifier.isVolatile(field.getModifiers());
+    }
+
     boolean isConstant() {
         return primitive != null && Modifier.isStatic(field.getModifiers()) && Modifier.isFinal(field.getModifiers());
     }

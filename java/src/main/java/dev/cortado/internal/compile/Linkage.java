@@ -28,11 +28,13 @@ final class Linkage {
 
     private final @Nullable Object[] roots;
     private final List<Class<?>> rootTypes;
+    private final @Nullable Discretion discretion;
     private final List<Input> inputs = new ArrayList<>();
     private @Nullable Object[] values = new Object[0];
     private boolean hasFailed;
 
-    Linkage(@Nullable Object[] roots, List<Class<?>> rootTypes) {
+    Linkage(@Nullable Object[] roots, List<Class<?>> rootTypes, @Nullable Discretion discretion) {
+        this.discretion = discretion;
         this.roots = roots;
         this.rootTypes = rootTypes;
     }
@@ -67,7 +69,7 @@ final class Linkage {
         return switch (question) {
             case FIND_CLASS -> out.number(classes.numberOf(ClassTable.find(classes.get(subject), in.text())));
             case DESCRIBE -> classes.describe(classes.get(subject), out);
-            case CLASS_FILE -> out.bytes(classes.file(classes.get(subject)));
+            case CLASS_FILE -> out.bytes(classFile(classes.get(subject)));
             case IS_SUBTYPE -> out.flag(classes.get(in.number()).isAssignableFrom(classes.get(subject)));
             case IMPLEMENTATION -> implementation(Objects.requireNonNull(values[subject]), out);
             case ROOT -> input(new Source.Root(subject, rootTypes.get(subject)), out);
@@ -85,7 +87,15 @@ final class Linkage {
         return out.text(target.name()).text(target.descriptor()).number(Lambdas.captureCount(lambda.getClass()));
     }
 
-    private static Source field(int object, Class<?> owner, String name) {
+    private byte[] classFile(Class<?> type) {
+        byte[] defined = discretion == null ? null : discretion.classFile(type);
+        return defined == null ? classes.file(type) : defined;
+    }
+
+    private Source field(int object, Class<?> owner, String name) {
+        if (discretion != null) {
+            discretion.beforeReading(new FieldAccess(owner, name));
+        }
         if (object < 0) {
             return new Source.StaticField(new FieldAccess(owner, name));
         }

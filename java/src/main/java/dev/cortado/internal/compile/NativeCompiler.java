@@ -17,6 +17,9 @@ final class NativeCompiler {
     /** Returns the name and the PTX of each kernel. */
     static native byte[] modules(long program);
 
+    /** Returns the figures of a {@link Forecast}, and the site at which the arguments will be refused or -1. */
+    static native byte[] forecast(long program, byte[] arguments);
+
     /** Frees a program, once the work that runs it is done. */
     static native void release(long program);
 }

@@ -1,0 +1,11 @@
+package dev.cortado.internal.compile;
+
+/** A way in which compiled work may behave otherwise than the JVM. {@code departure.rs} has them in this order. */
+public enum Departure {
+    REGROUPED_SUM,
+    UNORDERED_ATOMICS,
+    TRANSCENDENTALS,
+    FAST_MATH,
+    LIBRARIES,
+    DEVICE_API
+}

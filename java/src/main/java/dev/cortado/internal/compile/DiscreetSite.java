@@ -1,0 +1,28 @@
+package dev.cortado.internal.compile;
+
+import java.lang.invoke.MethodType;
+import org.jspecify.annotations.Nullable;
+
+/** A static method whose calls are offloaded unasked. Finding and compiling are apart, so callers need not wait. */
+public final class DiscreetSite {
+    private final CallSite site;
+
+    /** Every refusal is remembered, even one for a class that is not initialised: make a new site once it is. */
+    public DiscreetSite(Class<?> owner, String name, MethodType type, Terms terms) {
+        site = new CallSite(owner, name, type, true, new Discretion(terms));
+    }
+
+    /**
+     * Returns the call, or null if nothing has been compiled for such arguments. Primitives must be boxed as declared.
+     *
+     * @throws Refusal if such arguments have been refused
+     */
+    public @Nullable Call find(@Nullable Object[] arguments) {
+        return site.find(arguments);
+    }
+
+    /** As {@link #find}, compiling if need be. Its call has a {@link Forecast}. */
+    public Call compile(@Nullable Object[] arguments) {
+        return site.call(arguments);
+    }
+}

@@ -1,0 +1,43 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.GpuException.Reason;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps one compilation to its {@link Terms}. */
+record Discretion(Terms terms) {
+    /** Completes the message that starts the compilation. */
+    @SuppressWarnings("EnumOrdinal")
+    void writeTo(Wire.Writer entry) {
+        int allowance = 0;
+        for (Departure departure : terms.allowed()) {
+            allowance |= 1 << departure.ordinal();
+        }
+        entry.number(allowance);
+    }
+
+    /** Inlined code runs no initialiser, where the JVM would have. */
+    byte @Nullable [] classFile(Class<?> type) {
+        requireInitialised(type);
+        return terms.classFile(type);
+    }
+
+    /** Reading a field must not initialise its class early, nor take the place of reading it again and again. */
+    void beforeReading(FieldAccess field) {
+        requireInitialised(field.owner());
+        if (field.isVolatile()) {
+            throw new LinkFailure(
+                    Reason.UNSUPPORTED,
+                    "a volatile field of " + field.owner().getName() + " is read, and the device would miss changes",
+                    "Read it outside the method, and pass its value in.");
+        }
+    }
+
+    private void requireInitialised(Class<?> type) {
+        if (terms.awaitsInitialiser(type)) {
+            throw new LinkFailure(
+                    Reason.CLASS_UNAVAILABLE,
+                    "the class " + type.getName() + " is not initialised yet",
+                    "Calls can be offloaded once the program has initialised it.");
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.cortado.internal.compile;
+
+import java.lang.ref.Reference;
+import java.lang.reflect.Array;
+import java.util.IdentityHashMap;
+
+/**
+ * What a call will cost, estimated from its scalars and the lengths of its arrays.
+ *
+ * @param operations of the method as written, an addition counting for one
+ * @param commands launches, library calls and single stores
+ * @param reads how often host code waits for the device
+ * @param hostOperations of the plan's host code, which is interpreted
+ * @param threads of the widest launch
+ * @param resultBytes of the new arrays that it returns
+ */
+public record Forecast(
+        double operations, double commands, double reads, double hostOperations, double threads, double resultBytes) {
+    /**
+     * Takes a call from a {@link DiscreetSite}.
+     *
+     * @throws Refusal if the plan's guards would refuse these arguments
+     */
+    public static Forecast of(Call call) {
+        Wire.Writer arguments = new Wire.Writer();
+        for (long bits : call.scalars()) {
+            arguments.wide(bits);
+        }
+        IdentityHashMap<Object, Integer> identities = new IdentityHashMap<>();
+        for (Object array : call.arrays()) {
+            if (array == null) {
+                arguments.number(-1).number(0);
+            } else {
+                Object source = array instanceof PackedArray packed ? packed.source() : array;
+                identities.putIfAbsent(source, identities.size());
+                arguments.number(array instanceof PackedArray packed ? packed.length() : Array.getLength(array));
+                arguments.number(identities.getOrDefault(source, 0));
+            }
+        }
+        Program program = call.program();
+        try {
+            Wire.Reader in = new Wire.Reader(NativeCompiler.forecast(program.handle(), arguments.finish()));
+            Forecast forecast = new Forecast(figure(in), figure(in), figure(in), figure(in), figure(in), figure(in));
+            int refusal = in.number();
+            if (refusal >= 0) {
+                throw program.refusal(refusal);
+            }
+            return forecast;
+        } finally {
+            Reference.reachabilityFence(program);
+        }
+    }
+
+    private static double figure(Wire.Reader in) {
+        return Float.intBitsToFloat(in.number());
+    }
+}

@@ -1,0 +1,47 @@
+//! The ways in which a plan may behave otherwise than the JVM.
+
+/// In the order of `Departure.java`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// A float sum or product that a parallel loop carries in a variable is regrouped.
+    RegroupedSum,
+    /// Floats are accumulated into shared elements in no fixed order.
+    UnorderedAtomics,
+    /// `Math.sin` and its kin are within their documented error, but need not give the JVM's bits.
+    Transcendentals,
+    /// `@GpuKernel(fastMath = true)` takes effect.
+    FastMath,
+    /// A library rounds as it does.
+    Libraries,
+    /// Threads are scheduled by the device, and `GpuArray.array()` gives what only submitted work may see.
+    DeviceApi,
+}
+
+/// The departures that a compilation may make. Work that cannot do without another is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allowance(pub u32);
+
+impl Allowance {
+    /// What submitted work has.
+    pub const ALL: Allowance = Allowance(u32::MAX);
+    pub const NONE: Allowance = Allowance(0);
+
+    pub fn allows(self, departure: Departure) -> bool {
+        self.0 >> departure as u32 & 1 != 0
+    }
+}
+
+impl Departure {
+    /// What a refusal tells the user to do. Only the agent withholds any departure, so it speaks of its options.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Departure::RegroupedSum | Departure::UnorderedAtomics => {
+                "The agent's option allow=regrouping permits that."
+            }
+            Departure::Transcendentals => "The agent's option allow=transcendentals permits that.",
+            Departure::FastMath => "The agent's option allow=fastMath permits that.",
+            Departure::Libraries => "The agent's option allow=libraries permits that.",
+            Departure::DeviceApi => "Submit the work to a GpuExecutor.",
+        }
+    }
+}
