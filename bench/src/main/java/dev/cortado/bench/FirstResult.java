@@ -4,8 +4,6 @@ import dev.cortado.GpuExecutor;
 import dev.cortado.GpuSupplier;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +17,8 @@ final class FirstResult {
     private FirstResult() {}
 
     static void run(Bench bench) {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        System.getProperties().stringPropertyNames().stream()
-                .filter(name -> name.startsWith("cortado."))
-                .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
-        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
+        List<String> command = Processes.java();
+        command.addAll(List.of("-cp", System.getProperty("java.class.path")));
         command.add(FirstResult.class.getName());
         Map<String, Double> ours;
         try {

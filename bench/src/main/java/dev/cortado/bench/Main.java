@@ -28,6 +28,8 @@ public final class Main {
             new Benchmark("graphs", true, List.of("graphs"), GraphBenchmarks::run),
             new Benchmark("libraries", true, List.of("libraries"), LibraryBenchmarks::run),
             new Benchmark("cudnn", true, List.of("cudnn"), LibraryBenchmarks::convolution),
+            new Benchmark("agent", true, List.of(), AgentBenchmarks::nBody),
+            new Benchmark("agent-overhead", false, List.of(), AgentBenchmarks::overhead),
             new Benchmark("soak", true, List.of(), Soak::run),
             new Benchmark("first-result", true, List.of("first_result"), FirstResult::run),
             new Benchmark("compile-time", false, List.of(), CompileTime::run));

@@ -3,6 +3,8 @@ package dev.cortado.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +12,17 @@ import java.util.Map;
 /** Runs other programs to completion. */
 final class Processes {
     private Processes() {}
+
+    /** The start of a command that runs another JVM like this one. */
+    static List<String> java() {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith("cortado."))
+                .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
+        command.add("--enable-native-access=ALL-UNNAMED");
+        return command;
+    }
 
     /** The standard output of a command that succeeded. The driver's disk cache is off, so no run helps another. */
     static String output(List<String> command) throws IOException {

@@ -37,6 +37,14 @@ class BenchmarksTest extends DeviceTest {
     }
 
     @Test
+    void theNBodyProgramEndsAlikeWithTheAgentAndWithout() {
+        List<Row> rows = new ArrayList<>();
+        AgentBenchmarks.nBody(new Bench(gpu, 1 << 13, (program, arguments) -> Map.of(), rows::add));
+        assertEquals(2, rows.size());
+        assertTrue(rows.stream().allMatch(row -> row.value() > 0 && row.referenceValue() > 0));
+    }
+
+    @Test
     void everyReferenceHasItsSource() {
         Main.ALL.stream()
                 .flatMap(benchmark -> benchmark.references().stream())

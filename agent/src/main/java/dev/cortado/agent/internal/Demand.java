@@ -1,0 +1,39 @@
+package dev.cortado.agent.internal;
+
+import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Forecast;
+import dev.cortado.internal.compile.PackedArray;
+import java.lang.reflect.Array;
+import java.util.IdentityHashMap;
+
+/**
+ * What one call asks of the machine.
+ *
+ * @param readBytes of the arrays that it only reads
+ * @param writtenBytes of those that it may write
+ */
+record Demand(Forecast work, double readBytes, double writtenBytes) {
+    static Demand of(Call call) {
+        IdentityHashMap<Object, Object> written = StagedArray.written(call);
+        IdentityHashMap<Object, Object> seen = new IdentityHashMap<>();
+        double[] bytes = new double[2];
+        for (Object array : call.arrays()) {
+            if (array != null && seen.put(StagedArray.sourceOf(array), array) == null) {
+                bytes[written.containsKey(StagedArray.sourceOf(array)) ? 1 : 0] += bytes(array);
+            }
+        }
+        return new Demand(Forecast.of(call), bytes[0], bytes[1]);
+    }
+
+    /** Returns the size of a primitive array, or of the flat form of a packed one. */
+    static double bytes(Object array) {
+        Class<?> type = array instanceof PackedArray packed ? packed.arrayType() : array.getClass();
+        double length = array instanceof PackedArray packed ? packed.length() : Array.getLength(array);
+        return length * switch (type.getComponentType().descriptorString()) {
+            case "J", "D" -> Long.BYTES;
+            case "I", "F" -> Integer.BYTES;
+            case "S", "C" -> Short.BYTES;
+            default -> Byte.BYTES;
+        };
+    }
+}

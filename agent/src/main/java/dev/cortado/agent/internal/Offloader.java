@@ -1,0 +1,162 @@
+package dev.cortado.agent.internal;
+
+import dev.cortado.GpuException;
+import dev.cortado.agent.internal.CostModel.Choice;
+import dev.cortado.agent.internal.CostModel.Verdict;
+import dev.cortado.agent.internal.Tally.Why;
+import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Refusal;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Examines the calls of one method, and runs on the device those that gain by it. */
+final class Offloader {
+    /** Opening a device takes about a second. Shorter calls go on running on the CPU meanwhile. */
+    private static final double WORTH_WAITING_NANOS = 500e6;
+    /** Under {@code force}. The compiler may need a class loader's lock that the caller holds. */
+    private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(60);
+
+    private final Tally tally;
+    private final Services services;
+    private final Device device;
+    private final Compilation compilation;
+    private final Warmup warmup;
+    private final CostModel model = new CostModel();
+
+    Offloader(Class<?> owner, Candidate method, Services services) {
+        this.services = services;
+        tally = method.tally();
+        device = services.device();
+        compilation = new Compilation(owner, method, services);
+        warmup = new Warmup(owner, method.outline(), compilation, this::onCompiled);
+    }
+
+    /** Returns what {@link Gate#enter} does. */
+    @Nullable Object enter(int slot, @Nullable Object[] arguments) {
+        long start = System.nanoTime();
+        try {
+            device.requirePresent();
+            return services.options().force() ? force(arguments) : consider(slot, arguments, start);
+        } catch (Declined declined) {
+            tally.stayed(declined.why, String.valueOf(declined.getMessage()));
+        } catch (Refusal refusal) {
+            tally.stayed(Why.REFUSED, String.valueOf(refusal.getMessage()));
+        } catch (RuntimeException | LinkageError e) {
+            tally.stayed(Why.FAILED, e.toString());
+        }
+        if (!services.options().force()) {
+            silence(slot, System.nanoTime() - start);
+        }
+        return null;
+    }
+
+    private @Nullable Object force(@Nullable Object[] arguments) {
+        Call call = compilation.find(arguments);
+        for (long start = System.nanoTime(); call == null; call = compilation.find(arguments)) {
+            long left = LONGEST_WAIT_NANOS - (System.nanoTime() - start);
+            if (left <= 0) {
+                throw new Declined(Why.PREPARING, "it was being compiled");
+            }
+            Background.await(compilation.start(arguments, compiled -> {}), left);
+        }
+        device.open(LONGEST_WAIT_NANOS);
+        return run(call, null, 0);
+    }
+
+    private @Nullable Object consider(int slot, @Nullable Object[] arguments, long start) {
+        Call call = compilation.find(arguments);
+        if (call == null && warmup.before(slot, arguments)) {
+            call = compilation.find(arguments);
+        }
+        if (call == null) {
+            long deciding = System.nanoTime() - start;
+            return stopwatch(nanos -> ranUncompiled(slot, arguments, nanos, deciding));
+        }
+        Demand demand = Demand.of(call);
+        Verdict verdict = model.decide(demand, device.machine());
+        if (verdict.choice() == Choice.GPU && device.streams() == null) {
+            device.open(verdict.cpu() >= WORTH_WAITING_NANOS ? (long) verdict.cpu() : 0);
+            if (device.streams() == null) {
+                tally.stayed(Why.PREPARING, "the device was being opened");
+                return stopwatch(nanos -> model.ranOnCpu(demand, nanos));
+            }
+            verdict = model.decide(demand, device.machine());
+        }
+        switch (verdict.choice()) {
+            case GPU -> {
+                return run(call, demand, verdict.cpu());
+            }
+            case CPU -> {
+                tally.stayed(Why.SLOWER, verdict);
+                silence(slot, System.nanoTime() - start);
+            }
+            case NOT_YET -> tally.stayed(Why.PREPARING, "its calls had yet to make up for the cost of starting");
+            case TIME_CPU -> tally.stayed(Why.TIMED, "now and then a call shows how fast the JVM has become");
+        }
+        return stopwatch(nanos -> model.ranOnCpu(demand, nanos));
+    }
+
+    private @Nullable Object run(Call call, @Nullable Demand demand, double cpuNanos) {
+        Streams streams = device.streams();
+        if (streams == null) {
+            throw new Declined(Why.PREPARING, "the device was being opened");
+        }
+        long start = System.nanoTime();
+        Object result;
+        try {
+            result = streams.run(call, cpuNanos);
+        } catch (GpuException e) {
+            model.wasted(System.nanoTime() - start);
+            device.noteFailure(e);
+            throw declined(e);
+        }
+        try {
+            tally.offloaded();
+            if (demand != null) {
+                model.ranOnGpu(demand, device.machine(), System.nanoTime() - start);
+            }
+        } catch (VirtualMachineError exhausted) {
+            // The writes are made, so nothing may now cause the method to run again.
+        }
+        return result;
+    }
+
+    private static Declined declined(GpuException failure) {
+        return switch (failure.getKind()) {
+            case KERNEL_THREW -> new Declined(Why.THREW, String.valueOf(failure.getCause()));
+            case REJECTED -> new Declined(Why.REFUSED, String.valueOf(failure.getMessage()));
+            case OUT_OF_MEMORY -> new Declined(Why.NO_ROOM, String.valueOf(failure.getMessage()));
+            default -> new Declined(Why.FAILED, String.valueOf(failure.getMessage()));
+        };
+    }
+
+    private void ranUncompiled(int slot, @Nullable Object[] arguments, long nanos, long deciding) {
+        warmup.after(slot, arguments, nanos);
+        if (nanos < Warmup.BRIEF_NANOS) {
+            tally.stayed(Why.BRIEF, "calls of under 0.1 ms are no reason to compile it");
+            silence(slot, deciding);
+        } else {
+            tally.stayed(Why.PREPARING, "it was not compiled yet");
+        }
+    }
+
+    /** On the compiler's thread, so that the device is being opened before the next call comes. */
+    private void onCompiled(Call call, long cpuNanos) {
+        Demand demand = Demand.of(call);
+        model.ranOnCpu(demand, cpuNanos);
+        if (model.decide(demand, device.machine()).choice() == Choice.GPU) {
+            device.open(0);
+        }
+    }
+
+    /** A long decision has waited for something, which the next will not. */
+    private void silence(int slot, long decidingNanos) {
+        services.quiet().silence(slot, Math.min(decidingNanos, Warmup.BRIEF_NANOS));
+    }
+
+    private static Runnable stopwatch(LongConsumer onReturn) {
+        long start = System.nanoTime();
+        return () -> onReturn.accept(System.nanoTime() - start);
+    }
+}

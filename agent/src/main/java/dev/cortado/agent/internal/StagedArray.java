@@ -1,0 +1,161 @@
+package dev.cortado.agent.internal;
+
+import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.PackedArray;
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands between the device and an array that a call may write. The runtime writes whole arrays back, one after
+ * another: that would undo what other threads have meanwhile written to other elements, and a failure part of the way
+ * would spoil the rerun. So it gets a copy, and only once all has gone well do the changed elements reach the array.
+ */
+final class StagedArray implements PackedArray {
+    private final Object source;
+    private final Object[] rows;
+    private final Object before;
+    private final Object after;
+
+    private StagedArray(Object argument) {
+        source = sourceOf(argument);
+        List<Object> found = new ArrayList<>();
+        addRows(source, found);
+        rows = found.toArray();
+        before = argument instanceof PackedArray packed ? packed.pack() : copy(argument);
+        after = copy(before);
+    }
+
+    /** Puts a staged array in the place of each that the call may write, and returns them. */
+    static StagedArray[] stage(Call call) {
+        IdentityHashMap<Object, StagedArray> staged = new IdentityHashMap<>();
+        written(call).forEach((source, argument) -> staged.put(source, new StagedArray(argument)));
+        @Nullable Object[] arrays = call.arrays();
+        for (int at = 0; at < arrays.length; at++) {
+            Object argument = arrays[at];
+            StagedArray substitute = argument == null ? null : staged.get(sourceOf(argument));
+            arrays[at] = substitute == null ? argument : substitute;
+        }
+        return staged.values().toArray(new StagedArray[0]);
+    }
+
+    /** Returns the arguments that the call may write, by the application's objects for them. */
+    static IdentityHashMap<Object, Object> written(Call call) {
+        IdentityHashMap<Object, Object> written = new IdentityHashMap<>();
+        for (int at = 0; at < call.arrays().length; at++) {
+            Object argument = call.arrays()[at];
+            if (argument != null && call.program().mayWrite(at)) {
+                written.put(sourceOf(argument), argument);
+            }
+        }
+        return written;
+    }
+
+    static Object sourceOf(Object argument) {
+        return argument instanceof PackedArray packed ? packed.source() : argument;
+    }
+
+    /** Allocates nothing and loads no class, so that it cannot stop half way. */
+    void commit() {
+        int start = 0;
+        for (Object row : rows) {
+            copyChanges(start, row);
+            start += Array.getLength(row);
+        }
+    }
+
+    @Override
+    public Class<?> arrayType() {
+        return after.getClass();
+    }
+
+    @Override
+    public int length() {
+        return Array.getLength(after);
+    }
+
+    @Override
+    public Object source() {
+        return source;
+    }
+
+    @Override
+    public Object pack() {
+        return after;
+    }
+
+    /** That waits for {@link #commit}. */
+    @Override
+    public void unpack(Object flat) {}
+
+    private static void addRows(@Nullable Object array, List<Object> rows) {
+        if (array instanceof Object[] parts) {
+            for (Object part : parts) {
+                addRows(part, rows);
+            }
+        } else if (array != null) {
+            rows.add(array);
+        }
+    }
+
+    private static Object copy(Object array) {
+        Object copy = Array.newInstance(array.getClass().getComponentType(), Array.getLength(array));
+        System.arraycopy(array, 0, copy, 0, Array.getLength(array));
+        return copy;
+    }
+
+    /** Java has no loop for all primitive types. Floats are compared by their bits, for the sake of -0.0 and NaN. */
+    private void copyChanges(int start, Object row) {
+        if (row instanceof float[] to && before instanceof float[] old && after instanceof float[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (Float.floatToRawIntBits(now[at]) != Float.floatToRawIntBits(old[at])) {
+                    to[i] = now[at];
+                }
+            }
+        } else if (row instanceof double[] to && before instanceof double[] old && after instanceof double[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (Double.doubleToRawLongBits(now[at]) != Double.doubleToRawLongBits(old[at])) {
+                    to[i] = now[at];
+                }
+            }
+        } else if (row instanceof int[] to && before instanceof int[] old && after instanceof int[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (now[at] != old[at]) {
+                    to[i] = now[at];
+                }
+            }
+        } else if (row instanceof long[] to && before instanceof long[] old && after instanceof long[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (now[at] != old[at]) {
+                    to[i] = now[at];
+                }
+            }
+        } else if (row instanceof byte[] to && before instanceof byte[] old && after instanceof byte[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (now[at] != old[at]) {
+                    to[i] = now[at];
+                }
+            }
+        } else if (row instanceof short[] to && before instanceof short[] old && after instanceof short[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (now[at] != old[at]) {
+                    to[i] = now[at];
+                }
+            }
+        } else if (row instanceof char[] to && before instanceof char[] old && after instanceof char[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (now[at] != old[at]) {
+                    to[i] = now[at];
+                }
+            }
+        } else if (row instanceof boolean[] to && before instanceof boolean[] old && after instanceof boolean[] now) {
+            for (int i = 0, at = start; i < to.length; i++, at++) {
+                if (now[at] != old[at]) {
+                    to[i] = now[at];
+                }
+            }
+        }
+    }
+}

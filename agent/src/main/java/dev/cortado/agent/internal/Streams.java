@@ -1,0 +1,92 @@
+package dev.cortado.agent.internal;
+
+import dev.cortado.GpuException;
+import dev.cortado.GpuFuture;
+import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.PackedArray;
+import dev.cortado.internal.runtime.Engine;
+import dev.cortado.internal.runtime.Route;
+import dev.cortado.internal.runtime.Source;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Runs calls on an open device, each on a stream of its own, so that threads do not wait for each other. */
+final class Streams {
+    /** Beyond the time that the CPU would have taken. */
+    private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(60);
+
+    private final Engine engine;
+    private final Deque<Route> idle = new ConcurrentLinkedDeque<>();
+
+    Streams(Engine engine) {
+        this.engine = engine;
+        idle.add(engine.defaultRoute());
+    }
+
+    private record Compiled(Call call) implements Source {
+        @Override
+        public Call compile() {
+            return call;
+        }
+
+        @Override
+        public @Nullable Object runOnJvm() {
+            throw new IllegalStateException("the agent's engine has no fallback");
+        }
+    }
+
+    /** Returns the result as the one element of an array. If it throws, nothing has been written. */
+    @Nullable Object[] run(Call call, double cpuNanos) {
+        requireRoom(call);
+        StagedArray[] staged = StagedArray.stage(call);
+        Route spare = idle.pollFirst();
+        Route route = spare == null ? engine.newRoute() : spare;
+        @Nullable Object[] result = new Object[1];
+        try {
+            result[0] = await(route.submit(new Compiled(call)), (long) (STUCK_NANOS + cpuNanos));
+        } finally {
+            idle.addFirst(route);
+        }
+        for (StagedArray array : staged) {
+            array.commit();
+        }
+        return result;
+    }
+
+    /** The copies must not be what drives the application out of memory. */
+    private static void requireRoom(Call call) {
+        double bytes = 0;
+        for (int at = 0; at < call.arrays().length; at++) {
+            Object array = call.arrays()[at];
+            int copies = call.program().mayWrite(at) ? 2 : array instanceof PackedArray ? 1 : 0;
+            bytes += array == null ? 0 : copies * Demand.bytes(array);
+        }
+        Runtime heap = Runtime.getRuntime();
+        if (bytes > 0.5 * (heap.maxMemory() - heap.totalMemory() + heap.freeMemory())) {
+            throw new Declined(Tally.Why.NO_ROOM, "copies of its arrays would take over half of the free heap");
+        }
+    }
+
+    /** The method would not have noticed an interrupt, so it is kept for afterwards. */
+    private static @Nullable Object await(GpuFuture<?> future, long nanos) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            while (true) {
+                try {
+                    return future.get(nanos, TimeUnit.NANOSECONDS);
+                } catch (GpuException e) {
+                    if (e.getKind() != GpuException.Kind.CANCELLED || !Thread.interrupted()) {
+                        throw e;
+                    }
+                    interrupted = true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package dev.cortado.agent.programs;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.ref.WeakReference;
+
+/** Runs {@link Annotated} in a loader that sees only the boot loader and offers no resource, and then lets go of it. */
+public final class Isolated extends ClassLoader {
+    private Isolated() {
+        super(null);
+    }
+
+    public static void main(String[] args) throws ReflectiveOperationException, IOException, InterruptedException {
+        WeakReference<ClassLoader> loader = run();
+        for (int attempt = 0; attempt < 200 && !loader.refersTo(null); attempt++) {
+            System.gc();
+            Thread.sleep(50);
+        }
+        System.out.println("unloaded " + loader.refersTo(null));
+    }
+
+    private static WeakReference<ClassLoader> run() throws ReflectiveOperationException, IOException {
+        Isolated loader = new Isolated();
+        try (InputStream in = Isolated.class.getResourceAsStream("Annotated.class")) {
+            byte[] file = in.readAllBytes();
+            Class<?> program = loader.defineClass(Isolated.class.getPackageName() + ".Annotated", file, 0, file.length);
+            program.getMethod("main", String[].class).invoke(null, (Object) new String[0]);
+        }
+        return new WeakReference<>(loader);
+    }
+}
