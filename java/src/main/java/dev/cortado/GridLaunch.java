@@ -2,13 +2,14 @@ package dev.cortado;
 
 import dev.cortado.internal.grid.Lane;
 import dev.cortado.internal.grid.Scheduler;
+import dev.cortado.internal.runtime.JvmRun;
 
 /** Where the JVM and the device part: the compiler replaces {@link #run} by a launch of {@link #thread}. */
 final class GridLaunch {
     private GridLaunch() {}
 
     static void run(GridBody body, int blocksX, int blocksY, int blocksZ, int sizeX, int sizeY, int sizeZ) {
-        Scheduler.run((long) blocksX * blocksY * blocksZ, sizeX * sizeY * sizeZ, lane -> {
+        Scheduler.run((long) blocksX * blocksY * blocksZ, sizeX * sizeY * sizeZ, JvmRun.sharedWith(lane -> {
             long block = lane.block();
             int thread = lane.number();
             thread(
@@ -18,7 +19,7 @@ final class GridLaunch {
                     new Triple(sizeX, sizeY, sizeZ),
                     Triple.position(block, blocksX, blocksY),
                     Triple.position(thread, sizeX, sizeY));
-        });
+        }));
     }
 
     static void thread(GridBody body, Lane lane, Triple blocks, Triple size, Triple group, Triple local) {

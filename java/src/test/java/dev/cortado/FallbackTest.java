@@ -72,6 +72,32 @@ class FallbackTest {
         assertEquals(1, gpu.stats().jvmFallbacks());
     }
 
+    /** Threads that wait at a barrier each have a Java thread of their own. */
+    @Test
+    void everyThreadOfAGridSeesTheSameGpuArrays() {
+        GpuExecutor absent = NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));
+        try (GpuArray<int[]> array = GpuArray.wrap(new int[] {1, 2, 3, 4})) {
+            absent.launch(Grid.of(4).block(4), ctx -> {
+                int mirrored = array.array()[3 - ctx.localIdx];
+                ctx.localBarrier();
+                array.array()[ctx.localIdx] = mirrored;
+            }).get();
+            assertArrayEquals(new int[] {4, 3, 2, 1}, array.toHost().get());
+        }
+    }
+
+    @Test
+    void inAGridToHostMeansTheSameAsArray() {
+        GpuExecutor absent = NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));
+        try (GpuArray<int[]> array = GpuArray.allocate(int[].class, 4)) {
+            absent.launch(Grid.of(4).block(4), ctx -> {
+                ctx.localBarrier();
+                array.toHost().get()[ctx.localIdx] = ctx.localIdx + 1;
+            }).get();
+            assertArrayEquals(new int[] {1, 2, 3, 4}, array.toHost().get());
+        }
+    }
+
     @Test
     void withoutADeviceEverythingRunsOnTheJvm() throws NoSuchMethodException {
         GpuExecutor absent = NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));

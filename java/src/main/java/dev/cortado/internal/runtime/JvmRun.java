@@ -7,10 +7,11 @@ import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import java.util.IdentityHashMap;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Work that is running on the JVM. Within it, {@code GpuArray.array()} lends a copy that is written back after. */
-final class JvmRun {
+public final class JvmRun {
     private static final ThreadLocal<@Nullable JvmRun> CURRENT = new ThreadLocal<>();
 
     /** Whether the work already has its turn on every array that it can name. */
@@ -26,6 +27,20 @@ final class JvmRun {
 
     static @Nullable JvmRun current() {
         return CURRENT.get();
+    }
+
+    /** Makes {@code action} part of the caller's run, if there is one, on threads that take turns with the caller. */
+    public static <T> Consumer<T> sharedWith(Consumer<T> action) {
+        JvmRun run = CURRENT.get();
+        return run == null ? action : value -> {
+            JvmRun outer = CURRENT.get();
+            CURRENT.set(run);
+            try {
+                action.accept(value);
+            } finally {
+                CURRENT.set(outer);
+            }
+        };
     }
 
     /** Returns the work's result, or throws its failure and writes nothing back. */
