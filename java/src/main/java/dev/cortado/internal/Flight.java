@@ -1,7 +1,6 @@
 package dev.cortado.internal;
 
 import dev.cortado.GpuProfile;
-import dev.cortado.internal.compile.Call;
 import java.util.function.Supplier;
 import jdk.jfr.FlightRecorder;
 import org.jspecify.annotations.Nullable;
@@ -11,11 +10,6 @@ public final class Flight {
     private static final boolean PRESENT = ModuleLayer.boot().findModule("jdk.jfr").isPresent();
 
     private Flight() {}
-
-    /** Runs the compiler. */
-    public static Call compilation(Supplier<Call> compiler) {
-        return isOn() ? FlightEvents.compilation(compiler) : compiler.get();
-    }
 
     /** Runs a copy that belongs to no submission, and returns whether it was made. */
     public static boolean transfer(boolean toDevice, long bytes, Supplier<Boolean> copy) {
@@ -29,7 +23,8 @@ public final class Flight {
         }
     }
 
-    private static boolean isOn() {
+    /** Returns whether event classes may be used. */
+    public static boolean isOn() {
         return PRESENT && FlightRecorder.isInitialized();
     }
 }

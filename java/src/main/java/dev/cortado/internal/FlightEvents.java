@@ -2,8 +2,6 @@ package dev.cortado.internal;
 
 import dev.cortado.GpuProfile.Kind;
 import dev.cortado.GpuProfile.Step;
-import dev.cortado.internal.compile.Call;
-import dev.cortado.internal.compile.Refusal;
 import java.util.function.Supplier;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
@@ -17,17 +15,6 @@ import org.jspecify.annotations.Nullable;
 /** The events behind {@link Flight}. This class can be loaded only where the {@code jdk.jfr} module is. */
 final class FlightEvents {
     private FlightEvents() {}
-
-    @Name("dev.cortado.Compilation")
-    @Label("GPU Compilation")
-    @Category("Cortado")
-    static final class Compilation extends Event {
-        @Label("Work")
-        @Nullable String work;
-
-        @Label("Refused")
-        boolean refused;
-    }
 
     @Name("dev.cortado.Transfer")
     @Label("GPU Transfer")
@@ -66,22 +53,6 @@ final class FlightEvents {
         @Label("Time")
         @Timespan
         long time;
-    }
-
-    static Call compilation(Supplier<Call> compiler) {
-        Compilation event = new Compilation();
-        event.begin();
-        try {
-            Call call = compiler.get();
-            event.work = call.program().kernelName();
-            return call;
-        } catch (Refusal refusal) {
-            event.work = refusal.kernel();
-            event.refused = true;
-            throw refusal;
-        } finally {
-            event.commit();
-        }
     }
 
     static boolean transfer(boolean toDevice, long bytes, Supplier<Boolean> copy) {

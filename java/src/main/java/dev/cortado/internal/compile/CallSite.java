@@ -49,7 +49,10 @@ final class CallSite {
         boolean locked = lock();
         try {
             call = find(roots);
-            return call != null ? call : Flight.compilation(() -> compile(roots));
+            if (call != null) {
+                return call;
+            }
+            return Flight.isOn() ? CompilationEvent.around(() -> compile(roots)) : compile(roots);
         } finally {
             if (locked) {
                 compiling.unlock();

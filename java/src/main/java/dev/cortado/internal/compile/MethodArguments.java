@@ -5,7 +5,6 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
-import dev.cortado.internal.Residents;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -28,7 +27,7 @@ final class MethodArguments {
         for (int at = 0; at < types.length; at++) {
             Object argument = arguments[at];
             if (types[at].isArray() && argument instanceof GpuArray<?> array) {
-                argument = Residents.of(array);
+                argument = ResidentHandle.of(array);
             }
             if (types[at].isPrimitive()) {
                 converted[at] = widen(method, at, argument);

@@ -1,7 +1,5 @@
 package dev.cortado.internal.compile;
 
-import dev.cortado.GpuArray;
-import dev.cortado.internal.Residents;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -78,7 +76,7 @@ sealed interface Source {
     record Contents(int gpuArray) implements Source {
         @Override
         public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
-            return Residents.of((GpuArray<?>) Objects.requireNonNull(inputs[gpuArray]));
+            return ResidentHandle.of(Objects.requireNonNull(inputs[gpuArray]));
         }
     }
 

@@ -31,7 +31,7 @@ final class AbsentEngine implements Engine, Route {
     @Override
     public GpuFuture<Void> copy(ByteBuffer host, GpuArray<?> array, boolean toDevice) {
         ByteBuffer view = PageLocked.view(host, array, toDevice);
-        DeviceArray state = ArrayHandle.of(array).state;
+        DeviceArray state = ArrayHandle.stateOf(array);
         if (!fallback.isEnabled()) {
             return ValueFuture.failed(this, noDevice());
         }

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuFuture;
-import dev.cortado.internal.compile.Resident;
+import dev.cortado.internal.compile.ResidentHandle;
 import java.lang.reflect.Array;
 
 /** The one implementation of {@link GpuArray}. */
-public final class ArrayHandle<T> implements GpuArray<T> {
-    final DeviceArray state;
+public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> {
+    private final DeviceArray state;
 
     ArrayHandle(DeviceArray state) {
         this.state = state;
@@ -31,16 +31,14 @@ public final class ArrayHandle<T> implements GpuArray<T> {
     }
 
     /** Returns the state behind an array that is open. */
-    public static Resident resident(Object gpuArray) {
-        return of(gpuArray).state;
+    static DeviceArray stateOf(GpuArray<?> array) {
+        return (DeviceArray) ResidentHandle.of(array);
     }
 
-    static ArrayHandle<?> of(Object gpuArray) {
-        if (!(requireNonNull(gpuArray, "array") instanceof ArrayHandle<?> handle)) {
-            throw new IllegalArgumentException("not a GpuArray of Cortado's making: " + gpuArray.getClass().getName());
-        }
-        handle.state.requireOpen();
-        return handle;
+    @Override
+    protected DeviceArray openState() {
+        state.requireOpen();
+        return state;
     }
 
     @Override

@@ -89,7 +89,7 @@ final class DeviceStream implements Route {
         if (engine.isStuck()) {
             return ValueFuture.failed(this, DeviceEngine.stillStuck());
         }
-        StreamWork work = new PageLockedCopy(this, view, ArrayHandle.of(array).state, toDevice);
+        StreamWork work = new PageLockedCopy(this, view, ArrayHandle.stateOf(array), toDevice);
         work.schedule();
         return new ValueFuture<>(this, work.completion, true);
     }
