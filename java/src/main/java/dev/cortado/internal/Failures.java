@@ -41,6 +41,13 @@ public final class Failures {
         return of(kind, thrown.toString(), null, null, thrown);
     }
 
+    /** As {@link #from}, for what the application's own code threw. */
+    public static GpuException thrownBy(String what, Throwable thrown) {
+        return thrown instanceof GpuException failure
+                ? failure
+                : of(Kind.KERNEL_THREW, what + " threw " + thrown, null, null, thrown);
+    }
+
     /** Called by the native library, which throws the result. */
     static Throwable fromNative(String kindAndReason, String message) {
         String[] names = kindAndReason.split(" ", 2);

@@ -113,7 +113,7 @@ public final class Call {
      * @param resultArray gives a returned array by its index: null for null, and the source of a {@link PackedArray}
      */
     public @Nullable Object result(long[] scalars, IntFunction<@Nullable Object> resultArray) {
-        return program.result().build(new Results(this, scalars, resultArray));
+        return program.result().build(new ResultBuilder(this, scalars, resultArray));
     }
 
     @Nullable Object passed(int index) {

@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.internal.Log;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
@@ -24,7 +25,7 @@ final class PtxDump {
                 Files.writeString(root.resolve(module.getKey() + "-" + hash + ".ptx"), module.getValue());
             }
         } catch (IOException | InvalidPathException e) {
-            System.getLogger("dev.cortado").log(Level.WARNING, "cannot write PTX to " + directory, e);
+            Log.LOGGER.log(Level.WARNING, "cannot write PTX to " + directory, e);
         }
     }
 }

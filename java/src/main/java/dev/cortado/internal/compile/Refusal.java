@@ -1,6 +1,8 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.GpuException;
 import dev.cortado.GpuException.Reason;
+import dev.cortado.internal.Failures;
 
 /** Says why work cannot run on the device. The message is complete, and meant for the user. */
 public final class Refusal extends RuntimeException {
@@ -30,6 +32,11 @@ public final class Refusal extends RuntimeException {
     /** Returns the work's method as {@code Class.method}. */
     public String kernel() {
         return kernel;
+    }
+
+    /** Returns the exception that the application sees, with the caller's stack. */
+    public GpuException asFailure() {
+        return Failures.of(GpuException.Kind.REJECTED, String.valueOf(getMessage()), reason, kernel, null);
     }
 
     /** Returns what the compiler found out about the work's loops before it refused. */

@@ -13,7 +13,7 @@ sealed interface Shape {
         return Object.class;
     }
 
-    @Nullable Object build(Results results);
+    @Nullable Object build(ResultBuilder results);
 
     /** Makes a number or an array the next arguments of the following stage. */
     default void passOn(Arguments out) {
@@ -22,7 +22,7 @@ sealed interface Shape {
 
     record Null() implements Shape {
         @Override
-        public @Nullable Object build(Results results) {
+        public @Nullable Object build(ResultBuilder results) {
             return null;
         }
     }
@@ -30,7 +30,7 @@ sealed interface Shape {
     /** The very object that was passed in. */
     record Passed(int index) implements Shape {
         @Override
-        public @Nullable Object build(Results results) {
+        public @Nullable Object build(ResultBuilder results) {
             return results.passed(index);
         }
     }
@@ -42,7 +42,7 @@ sealed interface Shape {
         }
 
         @Override
-        public Object build(Results results) {
+        public Object build(ResultBuilder results) {
             return primitive.boxed(results.scalar(scalar));
         }
 
@@ -54,7 +54,7 @@ sealed interface Shape {
 
     record Whole(@Override Class<?> type, int array) implements Shape {
         @Override
-        public @Nullable Object build(Results results) {
+        public @Nullable Object build(ResultBuilder results) {
             return results.array(array);
         }
 
@@ -79,7 +79,7 @@ sealed interface Shape {
         }
 
         @Override
-        public @Nullable Object build(Results results) {
+        public @Nullable Object build(ResultBuilder results) {
             int[] values = new int[scalarCount()];
             Arrays.setAll(values, at -> (int) results.scalar(scalar + at));
             Object flat = results.array(array);
@@ -105,7 +105,7 @@ sealed interface Shape {
         static final int ARRAY_COUNT = 3;
 
         @Override
-        public @Nullable Object build(Results results) {
+        public @Nullable Object build(ResultBuilder results) {
             Object flat = results.array(array);
             if (flat == null || flat instanceof Object[]) {
                 return flat;
@@ -126,7 +126,7 @@ sealed interface Shape {
     /** A constant of an enum, by its ordinal. */
     record Constant(@Override Class<?> type, int scalar) implements Shape {
         @Override
-        public Object build(Results results) {
+        public Object build(ResultBuilder results) {
             Class<?> declaring = type.isEnum() ? type : Objects.requireNonNull(type.getSuperclass());
             return declaring.getEnumConstants()[(int) results.scalar(scalar)];
         }
@@ -135,7 +135,7 @@ sealed interface Shape {
     /** One of several values, such as a record or null. */
     record Choice(int scalar, List<Shape> options) implements Shape {
         @Override
-        public @Nullable Object build(Results results) {
+        public @Nullable Object build(ResultBuilder results) {
             return results.once(options.get((int) results.scalar(scalar)));
         }
     }
@@ -145,7 +145,7 @@ sealed interface Shape {
     /** A new object. Its constructor has run on the device, and must not run again. */
     record Instance(@Override Class<?> type, List<Component> components) implements Shape {
         @Override
-        public Object build(Results results) {
+        public Object build(ResultBuilder results) {
             Object object = NativeAccess.allocate(type);
             for (Component component : components) {
                 component.field.set(object, results.once(component.value));
@@ -156,7 +156,7 @@ sealed interface Shape {
 
     record Elements(@Override Class<?> type, List<Shape> elements) implements Shape {
         @Override
-        public Object build(Results results) {
+        public Object build(ResultBuilder results) {
             Object array = Array.newInstance(type.getComponentType(), elements.size());
             for (int at = 0; at < elements.size(); at++) {
                 Array.set(array, at, results.once(elements.get(at)));

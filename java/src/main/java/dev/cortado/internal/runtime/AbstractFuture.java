@@ -51,12 +51,6 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
         return route instanceof DeviceStream stream ? stream.engine : null;
     }
 
-    /** Returns the executor's timeout, for a wait that includes user code and so says nothing about the device. */
-    final Deadline hostDeadline() {
-        DeviceEngine engine = engine();
-        return Deadline.after((engine == null ? Options.DEFAULT : engine.options).timeoutNanos());
-    }
-
     @Override
     public final T get() {
         return get(deadline());
@@ -172,7 +166,7 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
             try {
                 onValue.accept(get());
             } catch (RuntimeException | Error e) {
-                onFailure.accept(JvmRun.thrownBy("handing over the result", e));
+                onFailure.accept(Failures.thrownBy("handing over the result", e));
             }
         }));
     }

@@ -1,6 +1,6 @@
 package dev.cortado.internal.runtime;
 
-import java.lang.System.Logger;
+import dev.cortado.internal.Log;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
  * nothing to watch the cleaner is left to the collector, which ends the thread.
  */
 public final class Cleanup {
-    static final Logger LOG = System.getLogger("dev.cortado");
-
     private static WeakReference<@Nullable Cleaner> latest = new WeakReference<>(null);
     private static @Nullable Cleaner inUse;
     private static long watches;
@@ -26,7 +24,7 @@ public final class Cleanup {
         if (engine instanceof DeviceEngine device) {
             watchUntil(device.released, executor, () -> {
                 if (device.close()) {
-                    LOG.log(Level.WARNING, "executor closed by cleaner; prefer try-with-resources");
+                    Log.LOGGER.log(Level.WARNING, "executor closed by cleaner; prefer try-with-resources");
                 }
             });
         }

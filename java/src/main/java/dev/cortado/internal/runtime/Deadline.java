@@ -25,7 +25,16 @@ final class Deadline {
 
     /** A wait for the device, under its executor's timeout. */
     static Deadline of(@Nullable DeviceEngine engine) {
-        return new Deadline((engine == null ? Options.DEFAULT : engine.options).timeoutNanos(), engine);
+        return new Deadline(timeoutNanos(engine), engine);
+    }
+
+    /** As long as {@link #of}, for a wait that includes user code and so says nothing about the device. */
+    static Deadline onHost(@Nullable DeviceEngine engine) {
+        return after(timeoutNanos(engine));
+    }
+
+    private static long timeoutNanos(@Nullable DeviceEngine engine) {
+        return (engine == null ? Options.DEFAULT : engine.options).timeoutNanos();
     }
 
     /** Waits for work to end, in any way. */

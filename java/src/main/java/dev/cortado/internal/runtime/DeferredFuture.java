@@ -86,7 +86,7 @@ final class DeferredFuture<T> extends AbstractFuture<T> {
     @Override
     Deadline deadline() {
         AbstractFuture<T> work = delegate;
-        return work == null ? hostDeadline() : work.deadline();
+        return work == null ? Deadline.onHost(engine()) : work.deadline();
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.cortado.internal.runtime;
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
+import dev.cortado.internal.Log;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -138,7 +139,7 @@ final class DeviceEngine implements Engine {
         open.forEach(stream -> stream.close(false));
         boolean finished = open.stream().allMatch(DeviceStream::awaitClosed);
         if (!finished) {
-            Cleanup.LOG.log(Level.WARNING, "closing an executor whose device is stuck; its unfinished work has failed");
+            Log.LOGGER.log(Level.WARNING, "closing an executor whose device is stuck; its unfinished work has failed");
             Native.contextAbandon(context);
             open.forEach(DeviceStream::abandon);
         }

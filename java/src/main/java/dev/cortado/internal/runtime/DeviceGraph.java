@@ -52,7 +52,7 @@ final class DeviceGraph implements Replayer {
             return new Work(source, call);
         } catch (Refusal refusal) {
             if (!stream.engine.fallback.isEnabled()) {
-                throw Submission.rejection(refusal);
+                throw refusal.asFailure();
             }
             return new Work(source, null);
         }

@@ -61,7 +61,7 @@ final class DeviceStream implements Route {
         try {
             call = source.compile();
         } catch (Refusal refusal) {
-            GpuException rejected = Submission.rejection(refusal);
+            GpuException rejected = refusal.asFailure();
             if (!engine.fallback.isEnabled()) {
                 throw rejected;
             }

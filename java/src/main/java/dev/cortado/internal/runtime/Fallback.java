@@ -2,6 +2,7 @@ package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
 import dev.cortado.GpuFuture;
+import dev.cortado.internal.Log;
 import java.lang.System.Logger.Level;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -46,7 +47,7 @@ final class Fallback {
         count.increment();
         if (reason != null && logged.add(reason.getKind() + " " + reason.getKernel())) {
             String detail = reason.getCause() == null ? "" : " (" + reason.getCause().getMessage() + ")";
-            Cleanup.LOG.log(Level.WARNING, "running on the JVM instead: " + reason.getMessage() + detail);
+            Log.LOGGER.log(Level.WARNING, "running on the JVM instead: " + reason.getMessage() + detail);
         }
     }
 }

@@ -2,8 +2,6 @@ package dev.cortado.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cortado.GpuException;
-import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import java.util.IdentityHashMap;
 import java.util.Objects;
@@ -52,18 +50,12 @@ public final class JvmRun {
         try {
             result = source.runOnJvm();
         } catch (Throwable e) {
-            throw thrownBy("work on the JVM", e);
+            throw Failures.thrownBy("work on the JVM", e);
         } finally {
             CURRENT.set(outer);
         }
         run.loans.forEach(run::giveBack);
         return result;
-    }
-
-    static GpuException thrownBy(String what, Throwable thrown) {
-        return thrown instanceof GpuException failure
-                ? failure
-                : Failures.of(Kind.KERNEL_THREW, what + " threw " + thrown, null, null, thrown);
     }
 
     Object borrow(DeviceArray array) {

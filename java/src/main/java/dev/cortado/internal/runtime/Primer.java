@@ -4,6 +4,7 @@ import dev.cortado.GpuArray;
 import dev.cortado.GpuDevice;
 import dev.cortado.GpuException;
 import dev.cortado.GpuExecutor;
+import dev.cortado.internal.Log;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -31,7 +32,7 @@ final class Primer {
         try (GpuExecutor simulator = GpuExecutor.open(GpuDevice.simulator())) {
             exercise(simulator, ROUNDS);
         } catch (GpuException e) {
-            Cleanup.LOG.log(Level.DEBUG, "the runtime was not primed", e);
+            Log.LOGGER.log(Level.DEBUG, "the runtime was not primed", e);
         }
     }
 

@@ -61,11 +61,6 @@ final class Submission extends StreamWork {
         arrays = call.arrays().clone();
     }
 
-    static GpuException rejection(Refusal refusal) {
-        String message = String.valueOf(refusal.getMessage());
-        return Failures.of(Kind.REJECTED, message, refusal.reason(), refusal.kernel(), null);
-    }
-
     /** For the submitting thread: throws a refusal that the arguments alone brought about, before anything ran. */
     void throwIfRefusedAtOnce() {
         if (refusedAtOnce) {
@@ -187,7 +182,7 @@ final class Submission extends StreamWork {
                 try {
                     arrays[parameter] = array.host() instanceof Object[] rows ? call.repack(parameter, rows) : array;
                 } catch (Refusal refusal) {
-                    throw rejection(refusal);
+                    throw refusal.asFailure();
                 }
             }
         }
@@ -296,7 +291,7 @@ final class Submission extends StreamWork {
     }
 
     private long refused(Reply last, boolean mayWait) {
-        GpuException rejected = rejection(call.program().refusal((int) last.detail(0)));
+        GpuException rejected = call.program().refusal((int) last.detail(0)).asFailure();
         boolean intact = IntStream.range(0, arrays.length)
                 .noneMatch(parameter -> last.wrote(parameter) && isOnDevice(arrays[parameter]));
         if (intact && stream.engine.fallback.isEnabled()) {
@@ -338,7 +333,7 @@ final class Submission extends StreamWork {
     private GpuException thrown(long site, long first, long second) {
         Throwable cause = call.program().exception((int) site, (int) first, (int) second);
         if (cause instanceof Refusal refusal) {
-            return rejection(refusal);
+            return refusal.asFailure();
         }
         return Failures.of(Kind.KERNEL_THREW, kernelName() + " threw " + cause, null, kernelName(), cause);
     }

@@ -1,6 +1,7 @@
 package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
+import dev.cortado.internal.Failures;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,7 @@ final class ValueFuture<T> extends AbstractFuture<T> {
                 set(stage.get());
                 completion.end(null);
             } catch (Throwable e) {
-                completion.end(JvmRun.thrownBy("a thenApplyAsync stage", e));
+                completion.end(Failures.thrownBy("a thenApplyAsync stage", e));
             }
         }
     }
@@ -57,7 +58,7 @@ final class ValueFuture<T> extends AbstractFuture<T> {
 
     @Override
     Deadline deadline() {
-        return ordered ? super.deadline() : hostDeadline();
+        return ordered ? super.deadline() : Deadline.onHost(engine());
     }
 
     @Override

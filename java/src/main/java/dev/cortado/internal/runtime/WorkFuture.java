@@ -60,7 +60,7 @@ final class WorkFuture<T> extends AbstractFuture<T> {
         } catch (Refusal refusal) {
             return stream.engine.fallback.isEnabled()
                     ? super.thenApplyGpu(function)
-                    : ValueFuture.failed(stream, Submission.rejection(refusal));
+                    : ValueFuture.failed(stream, refusal.asFailure());
         } catch (IllegalStateException e) {
             if (!stream.engine.isClosed()) {
                 throw e;

@@ -10,8 +10,8 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** What one run of a program returned. What was one object on the device is one object in the Java result. */
-final class Results {
+/** Makes Java values of what one run returned. What was one object on the device is one object in the result. */
+final class ResultBuilder {
     private final Call call;
     private final long[] scalars;
     private final IntFunction<@Nullable Object> arrays;
@@ -19,7 +19,7 @@ final class Results {
     /** For each flat array, the parts made from it, by rank and position. */
     private final IdentityHashMap<Object, Map<Long, Object>> parts = new IdentityHashMap<>(2);
 
-    Results(Call call, long[] scalars, IntFunction<@Nullable Object> arrays) {
+    ResultBuilder(Call call, long[] scalars, IntFunction<@Nullable Object> arrays) {
         this.call = call;
         this.scalars = scalars;
         this.arrays = arrays;
