@@ -34,19 +34,6 @@ class GraphTest extends DeviceTest {
         for (int i = 0; i < values.length; i++) values[i] += amount;
     }
 
-    static void gather(int[] from, int[] indices, int[] to) {
-        for (int i = 0; i < to.length; i++) to[i] = from[indices[i]];
-    }
-
-    /** Adds one in each round, by two kernels that cannot be merged. */
-    static void reverseTwice(int[] values, int rounds) {
-        int[] reversed = new int[values.length];
-        for (int round = 0; round < rounds; round++) {
-            for (int i = 0; i < values.length; i++) reversed[i] = values[values.length - 1 - i];
-            for (int i = 0; i < values.length; i++) values[i] = reversed[values.length - 1 - i] + 1;
-        }
-    }
-
     /** Has temporaries, a host loop, and an element that host code stores. */
     static void smooth(int[] from, int[] to, int rounds) {
         int[] current = from;
@@ -60,10 +47,7 @@ class GraphTest extends DeviceTest {
     }
 
     private void replaysAsOnTheJvm(GpuGraph graph, GpuRunnable work, double tolerance) {
-        Trial trial = Trial.of(work, () -> {
-            work.run();
-            return null;
-        });
+        Trial trial = Trial.ofEffect(work);
         long replays = gpu.stats().graphLaunches();
         trial.requireSuccess(graph.replay(work), tolerance);
         assertEquals(replays + 1, gpu.stats().graphLaunches());
@@ -142,11 +126,11 @@ class GraphTest extends DeviceTest {
     void aKernelExceptionFailsThatReplayAlone() {
         int[] from = in.ints(N), good = in.permutation(N), bad = good.clone();
         bad[500] = N + 4;
-        try (GpuGraph graph = stream.capture(() -> gather(from, good, new int[N]))) {
+        try (GpuGraph graph = stream.capture(() -> Kernels.gather(from, good, new int[N]))) {
             List<GpuFuture<Void>> replays = new ArrayList<>();
             for (int round = 0; round < 12; round++) {
                 int[] indices = round % 3 == 1 ? bad : good;
-                replays.add(graph.replay(() -> gather(from, indices, new int[N])));
+                replays.add(graph.replay(() -> Kernels.gather(from, indices, new int[N])));
             }
             for (int round = 0; round < 12; round++) {
                 if (round % 3 == 1) {
@@ -157,7 +141,7 @@ class GraphTest extends DeviceTest {
                 }
             }
             int[] to = new int[N];
-            fails(Kind.KERNEL_THREW, graph.replay(() -> gather(from, bad, to))::get);
+            fails(Kind.KERNEL_THREW, graph.replay(() -> Kernels.gather(from, bad, to))::get);
             assertArrayEquals(new int[N], to);
             bad[500] = 0;
             graph.replay().get();
@@ -169,7 +153,7 @@ class GraphTest extends DeviceTest {
     void aFailedReplayTaintsWhatItWasWriting() {
         int[] indices = {0, 9};
         try (GpuArray<int[]> to = GpuArray.allocate(int[].class, 2);
-                GpuGraph failing = stream.capture(() -> gather(indices, indices, to.array()));
+                GpuGraph failing = stream.capture(() -> Kernels.gather(indices, indices, to.array()));
                 GpuGraph reading = stream.capture(adding(to, 1))) {
             failing.replay();
             fails(Kind.KERNEL_THREW, reading.replay()::get);
@@ -238,7 +222,7 @@ class GraphTest extends DeviceTest {
     void workThatCannotBeOneGraphIsRefusedAndHarmsNothing() {
         try (GpuArray<int[]> values = GpuArray.wrap(new int[] {1, 2, 3})) {
             GpuException refusal = fails(Kind.REJECTED, () -> stream.capture(() -> {
-                reverseTwice(values.array(), Kernels.sum(values.array()));
+                Kernels.reverseTwice(values.array(), Kernels.sum(values.array()));
             }));
             assertEquals(Reason.UNSUPPORTED, refusal.getReason());
             assertTrue(refusal.getMessage().contains("needs a value that the device computes"), refusal::getMessage);
@@ -318,7 +302,7 @@ class GraphTest extends DeviceTest {
     }
 
     private static GpuRunnable repeating(GpuArray<int[]> values, int rounds) {
-        return () -> reverseTwice(values.array(), rounds);
+        return () -> Kernels.reverseTwice(values.array(), rounds);
     }
 
     private static GpuRunnable smoothing(int[] from, int[] to, int rounds) {

@@ -36,6 +36,19 @@ final class Kernels {
         return sum;
     }
 
+    static void gather(int[] from, int[] indices, int[] to) {
+        for (int i = 0; i < to.length; i++) to[i] = from[indices[i]];
+    }
+
+    /** Adds one in each round, by two kernels that cannot be merged. */
+    static void reverseTwice(int[] values, int rounds) {
+        int[] reversed = new int[values.length];
+        for (int round = 0; round < rounds; round++) {
+            for (int i = 0; i < values.length; i++) reversed[i] = values[values.length - 1 - i];
+            for (int i = 0; i < values.length; i++) values[i] = reversed[values.length - 1 - i] + 1;
+        }
+    }
+
     /** Only the device can tell whether this throws. */
     static int[] divide(int[] values, int[] divisors) {
         for (int i = 0; i < values.length; i++) values[i] = values[i] / divisors[i];

@@ -62,7 +62,7 @@ class ProfileTest {
         assertEquals(KERNEL, onHost.thenApplyGpu(n -> Kernels.ramp(n, 1)).profile().steps().get(0).kind());
         try (GpuArray<int[]> array = GpuArray.allocate(int[].class, 16)) {
             assertEquals(64, gpu.upload(gpu.allocatePageLocked(64), array).profile().steps().get(0).bytes());
-            GpuFuture<Void> longLoop = gpu.launch(() -> GraphTest.reverseTwice(array.array(), 350));
+            GpuFuture<Void> longLoop = gpu.launch(() -> Kernels.reverseTwice(array.array(), 350));
             assertEquals(700, longLoop.profile().steps().size());
         }
     }
@@ -71,7 +71,7 @@ class ProfileTest {
     void failedWorkAndAnExecutorThatIsNotProfilingHaveNone() {
         int[] indices = {5};
         Checks.fails(GpuException.Kind.KERNEL_THREW,
-                gpu.launch(() -> GraphTest.gather(indices, indices, new int[1]))::profile);
+                gpu.launch(() -> Kernels.gather(indices, indices, new int[1]))::profile);
         try (GpuExecutor plain = TestDevice.open()) {
             assertThrows(IllegalStateException.class, plain.submit(() -> Kernels.ramp(3, 0))::profile);
         }

@@ -29,7 +29,7 @@ record Outcome(Verdict verdict, boolean launched, String detail) {
 
     /** Nothing else may use the executor meanwhile, since its launches are counted. */
     static Outcome of(GpuExecutor gpu, GpuSupplier<?> work) {
-        Trial trial = Trial.of(work, work);
+        Trial trial = Trial.of(work);
         long launches = gpu.stats().kernelLaunches();
         Verdict verdict;
         String detail = "";

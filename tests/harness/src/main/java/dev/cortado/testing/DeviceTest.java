@@ -50,27 +50,24 @@ public abstract class DeviceTest {
 
     /** As {@link #same}, for work that returns nothing. */
     protected final void sameEffect(GpuRunnable work) {
-        Trial trial = Trial.of(work, () -> {
-            work.run();
-            return null;
-        });
+        Trial trial = Trial.ofEffect(work);
         requireLaunch(() -> trial.requireSuccess(gpu.launch(work), 0));
     }
 
     /** As {@link #same}, within a relative error: for regrouped sums and transcendental functions. */
     protected final void close(double tolerance, GpuSupplier<?> work) {
-        Trial trial = Trial.of(work, work);
+        Trial trial = Trial.of(work);
         requireLaunch(() -> trial.requireSuccess(gpu.submit(work), tolerance));
     }
 
     /** As {@link #same}, for work that may have nothing to launch, such as a loop of no iterations. */
     protected final void sameEvenIfIdle(GpuSupplier<?> work) {
-        Trial.of(work, work).requireSuccess(gpu.submit(work), 0);
+        Trial.of(work).requireSuccess(gpu.submit(work), 0);
     }
 
     /** The work throws {@code type} on the JVM. The device reports the same message and line, and writes nothing. */
     protected final void sameFault(Class<? extends Throwable> type, GpuSupplier<?> work) {
-        Trial trial = Trial.of(work, work);
+        Trial trial = Trial.of(work);
         assertNotNull(trial.thrown(), "the work does not throw on the JVM");
         assertEquals(type, trial.thrown().getClass(), "what the JVM throws");
         trial.requireSameFault(assertThrows(GpuException.class, () -> gpu.submit(work).get()));
@@ -78,7 +75,7 @@ public abstract class DeviceTest {
 
     /** Work that is unsafe to run naively in parallel gives the JVM's outcome or a refusal, never another answer. */
     protected final void sameOrRefused(GpuSupplier<?> work) {
-        Trial trial = Trial.of(work, work);
+        Trial trial = Trial.of(work);
         try {
             GpuFuture<?> future = gpu.submit(work);
             future.get();

@@ -10,7 +10,18 @@ import java.util.function.Supplier;
 
 /** What one piece of work did on the JVM. */
 public record Trial(Object work, Snapshot before, Snapshot after, Throwable thrown) {
-    public static Trial of(Object work, Supplier<?> onJvm) {
+    public static Trial of(Supplier<?> work) {
+        return of(work, work);
+    }
+
+    public static Trial ofEffect(Runnable work) {
+        return of(work, () -> {
+            work.run();
+            return null;
+        });
+    }
+
+    private static Trial of(Object work, Supplier<?> onJvm) {
         Snapshot before = Snapshot.of("work", work);
         try {
             return new Trial(work, before, outcome(work, onJvm.get()), null);
