@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cortado_plan::{Fault, Plan};
+use cortado_runtime::Error::{MissingFeature, TooManyRegisters, TooMuchSharedMemory};
 use cortado_runtime::{self as runtime, Argument, HostArray, Job, Outcome, ResultArray, Returned};
 use jni::objects::{JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jboolean, jlong};
@@ -36,6 +37,7 @@ enum Status {
     Threw,
     Refused,
     Tainted,
+    Unfit,
 }
 
 enum ResultKind {
@@ -149,6 +151,11 @@ fn run(mut job: Box<Job>, heap: &mut [HeapArray], may_wait: bool) -> Result<Word
         Ok(Outcome::Threw(fault)) => (Status::Threw, &fault_words(fault)),
         Ok(Outcome::Refused(site)) => (Status::Refused, &[site.as_u32().into()]),
         Ok(Outcome::Tainted(parameter)) => (Status::Tainted, &[parameter as jlong]),
+        // These are refusals. An exception could not say which arrays are still as they were.
+        Err(error @ (TooMuchSharedMemory { .. } | TooManyRegisters { .. } | MissingFeature { .. })) => {
+            reply.extend(error.to_string().chars().map(|letter| letter as jlong));
+            (Status::Unfit, &[matches!(error, MissingFeature { .. }).into()])
+        }
         Err(error) => return Err(error.into()),
     };
     reply[0] = status as jlong;

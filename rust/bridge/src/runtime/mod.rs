@@ -32,9 +32,8 @@ impl From<runtime::Error> for Error {
             runtime::Error::TooMuchSharedMemory { .. } | runtime::Error::TooManyRegisters { .. } => {
                 "REJECTED TOO_LARGE"
             }
-            runtime::Error::MissingFeature { .. } => "REJECTED UNSUPPORTED",
+            runtime::Error::MissingFeature { .. } | runtime::Error::Uncapturable(_) => "REJECTED UNSUPPORTED",
             runtime::Error::LibraryMissing(_) => "LIBRARY_MISSING",
-            runtime::Error::Uncapturable(_) => "REJECTED UNSUPPORTED",
             runtime::Error::Abandoned => "TIMEOUT",
             runtime::Error::Internal(_) => "INTERNAL",
         };

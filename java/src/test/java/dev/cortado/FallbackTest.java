@@ -72,6 +72,23 @@ class FallbackTest {
         assertEquals(1, gpu.stats().jvmFallbacks());
     }
 
+    @Test
+    void workThatIsTooLargeForTheDeviceFallsBackEveryTime() {
+        int[] expected = Kernels.ramp(32, 0);
+        try (GpuArray<int[]> array = GpuArray.wrap(expected)) {
+            GpuRunnable work = () -> Kernels.mixInHugeTile(array.array());
+            gpu.launch(work);
+            gpu.launch(work);
+            try (GpuGraph graph = gpu.newStream().capture(work)) {
+                graph.replay().get();
+            }
+            Kernels.mix(Kernels.mix(Kernels.mix(expected, 1), 1), 1);
+            assertArrayEquals(expected, array.toHost().get());
+        }
+        assertEquals(3, gpu.stats().jvmFallbacks());
+        assertEquals(1, logs.containing("bytes of shared memory").size());
+    }
+
     /** Threads that wait at a barrier each have a Java thread of their own. */
     @Test
     void everyThreadOfAGridSeesTheSameGpuArrays() {

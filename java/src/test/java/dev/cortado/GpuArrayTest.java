@@ -138,6 +138,22 @@ class GpuArrayTest extends DeviceTest {
         }
     }
 
+    @Test
+    void workThatTheDeviceRefusesTaintsOnlyWhatItHasWritten() {
+        try (GpuArray<int[]> written = GpuArray.wrap(values);
+                GpuArray<int[]> untouched = GpuArray.wrap(values)) {
+            GpuFuture<Void> work = gpu.launch(() -> {
+                Kernels.mix(written.array(), 1);
+                Kernels.mixInHugeTile(untouched.array());
+            });
+
+            GpuException refusal = Checks.fails(Kind.REJECTED, work::get);
+            assertEquals(GpuException.Reason.TOO_LARGE, refusal.getReason());
+            assertSame(refusal, Checks.fails(Kind.REJECTED, written.toHost()::get));
+            assertArrayEquals(values, untouched.toHost().get());
+        }
+    }
+
     /** With cores to spare, a second thread makes the driver's calls during such a burst. */
     @Test
     void aBurstOfLaunchesKeepsItsOrderAmongOtherUses() {

@@ -61,6 +61,16 @@ final class Kernels {
         return values;
     }
 
+    /** As {@code mix(values, 1)} for 32 values, and refused by any device for its shared memory. */
+    static void mixInHugeTile(int[] values) {
+        Grid.of(32).block(32).run(ctx -> {
+            int[] tile = ctx.allocateIntLocalArray(100_000);
+            tile[ctx.localIdx] = values[31 - ctx.localIdx];
+            ctx.localBarrier();
+            values[ctx.localIdx] = tile[31 - ctx.localIdx] * 31 + 1;
+        });
+    }
+
     /** Refused only if both are the same array. */
     static int[] shift(int[] from, int[] to) {
         for (int i = 1; i < to.length; i++) to[i] = from[i - 1] + 1;

@@ -26,7 +26,9 @@ final class Reply {
         /** The site. */
         REFUSED,
         /** The array parameter whose contents were needed. */
-        TAINTED
+        TAINTED,
+        /** A kernel is beyond this device: 1 if for an instruction, and 0 if for its size. A message follows. */
+        UNFIT
     }
 
     /** Where an array result is, in the native library's order, each with the words that follow it. */
@@ -58,6 +60,15 @@ final class Reply {
 
     boolean wrote(int parameter) {
         return words[HEADER_WORDS + parameter] != 0;
+    }
+
+    /** The words that follow the flags are its code points. */
+    String message() {
+        StringBuilder message = new StringBuilder();
+        for (int at = HEADER_WORDS + parameters; at < words.length; at++) {
+            message.appendCodePoint((int) words[at]);
+        }
+        return message.toString();
     }
 
     long[] scalars() {

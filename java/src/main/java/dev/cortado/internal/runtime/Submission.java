@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
+import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.PackedArray;
@@ -261,8 +262,12 @@ final class Submission extends StreamWork {
             case TAINTED -> {
                 return inherit((DeviceArray) requireNonNull(arrays[(int) last.detail(0)]));
             }
+            case UNFIT -> {
+                Reason reason = last.detail(0) == 0 ? Reason.TOO_LARGE : Reason.UNSUPPORTED;
+                return refused(last, Failures.of(Kind.REJECTED, last.message(), reason, kernelName(), null), mayWait);
+            }
             default -> {
-                return refused(last, mayWait);
+                return refused(last, call.program().refusal((int) last.detail(0)).asFailure(), mayWait);
             }
         }
     }
@@ -290,8 +295,7 @@ final class Submission extends StreamWork {
         return last.detail(0);
     }
 
-    private long refused(Reply last, boolean mayWait) {
-        GpuException rejected = call.program().refusal((int) last.detail(0)).asFailure();
+    private long refused(Reply last, GpuException rejected, boolean mayWait) {
         boolean intact = IntStream.range(0, arrays.length)
                 .noneMatch(parameter -> last.wrote(parameter) && isOnDevice(arrays[parameter]));
         if (intact && stream.engine.fallback.isEnabled()) {
@@ -301,7 +305,8 @@ final class Submission extends StreamWork {
             return mayWait ? runOnJvm(rejected) : NOT_ISSUED;
         }
         taint(last::wrote);
-        refusedAtOnce = !mayWait;
+        // Whether the device's refusal comes at once depends only on whether the kernel was loaded before.
+        refusedAtOnce = !mayWait && last.status() == Reply.Status.REFUSED;
         throw rejected;
     }
 
