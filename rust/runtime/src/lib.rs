@@ -22,7 +22,7 @@ mod profile;
 mod relay;
 mod staging;
 mod stream;
-mod streaming;
+mod streaming_stores;
 mod timeline;
 mod transfer;
 

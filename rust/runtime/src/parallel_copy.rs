@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::streaming;
+use crate::streaming_stores;
 
 const PIECE_BYTES: usize = 64 << 10;
 /// Less is copied before a helper has woken.
@@ -66,7 +66,7 @@ fn copy_on(helpers: &ThreadPool, to: &mut [u8], from: &[u8], stores: Stores) {
         while let Some((to, from)) = next_piece() {
             match stores {
                 Stores::Cached => to.copy_from_slice(from),
-                Stores::Streaming => streaming::copy(to, from),
+                Stores::Streaming => streaming_stores::copy(to, from),
             }
         }
     };

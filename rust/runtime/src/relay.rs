@@ -40,18 +40,20 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy {
     linger: Duration::from_micros(200),
 });
 
-enum Operation {
+/// An operation that is left to the helper.
+enum Deferred {
     Launch(Arc<dyn LoadedKernel>, LaunchShape, u32, SmallVec<[u64; 12]>),
     Record(Arc<dyn Event>),
 }
 
 pub(crate) struct Relay {
-    shared: Arc<Shared>,
+    shared: Arc<Handover>,
     /// Launches in a row, with nothing else done or waited for.
     streak: AtomicU32,
 }
 
-struct Shared {
+/// What the caller and the helper share.
+struct Handover {
     queue: Box<dyn Queue>,
     policy: Policy,
     state: Mutex<State>,
@@ -63,7 +65,7 @@ struct Shared {
 }
 
 struct State {
-    pending: Vec<Operation>,
+    pending: Vec<Deferred>,
     /// Whether a helper is taking operations.
     relaying: bool,
     last_launch: Instant,
@@ -77,7 +79,7 @@ impl Relay {
     fn with_policy(queue: Box<dyn Queue>, policy: Policy) -> Self {
         let state = Mutex::new(State { pending: Vec::new(), relaying: false, last_launch: Instant::now() });
         let (handed_over, issued) = Default::default();
-        let shared = Arc::new(Shared { queue, policy, state, handed_over, issued, failure: OnceLock::new() });
+        let shared = Arc::new(Handover { queue, policy, state, handed_over, issued, failure: OnceLock::new() });
         Self { shared, streak: AtomicU32::new(0) }
     }
 
@@ -95,7 +97,7 @@ impl Relay {
             self.shared.wait_until_issued(self.position().saturating_sub(MAX_PENDING));
             let mut state = self.shared.state.lock();
             if state.relaying || self.starts_burst(&mut state) {
-                self.shared.push(&mut state, Operation::Launch(kernel, shape, shared_bytes, args.into()));
+                self.shared.push(&mut state, Deferred::Launch(kernel, shape, shared_bytes, args.into()));
                 return Ok(());
             }
         }
@@ -110,7 +112,7 @@ impl Relay {
         if self.streak.load(Ordering::Relaxed) >= self.shared.policy.launches {
             let mut state = self.shared.state.lock();
             if state.relaying {
-                self.shared.push(&mut state, Operation::Record(event.clone()));
+                self.shared.push(&mut state, Deferred::Record(event.clone()));
                 return Ok(self.position());
             }
         }
@@ -174,8 +176,8 @@ impl Deref for Relay {
     }
 }
 
-impl Shared {
-    fn push(&self, state: &mut State, operation: Operation) {
+impl Handover {
+    fn push(&self, state: &mut State, operation: Deferred) {
         state.pending.push(operation);
         self.handed_over.fetch_add(1, Ordering::Release);
     }
@@ -217,13 +219,13 @@ impl Shared {
         }
     }
 
-    fn issue(&self, operation: Operation) -> Result<()> {
+    fn issue(&self, operation: Deferred) -> Result<()> {
         match operation {
             // SAFETY: the promise made to `launch_soon`, which holds until the kernel has run.
-            Operation::Launch(kernel, shape, shared, args) => unsafe {
+            Deferred::Launch(kernel, shape, shared, args) => unsafe {
                 self.queue.launch(&*kernel, shape, shared, &args)
             },
-            Operation::Record(event) => self.queue.record(&*event),
+            Deferred::Record(event) => self.queue.record(&*event),
         }
     }
 }

@@ -6,7 +6,7 @@ use cortado_ir::{Kernel, Occupancy, SourceMap};
 use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
 
 use crate::event::SimulatedEvent;
-use crate::memory::{Block, Heap};
+use crate::memory::{Allocation, Heap};
 use crate::queue::SimulatedQueue;
 use crate::{Controls, Definitions};
 
@@ -62,7 +62,7 @@ impl Device for Simulator {
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>> {
-        Ok(Box::new(Block::new(bytes, 4096).ok_or(Error::OutOfHostMemory { requested: bytes })?))
+        Ok(Box::new(Allocation::new(bytes, 4096).ok_or(Error::OutOfHostMemory { requested: bytes })?))
     }
 
     fn load(&self, kernel: &Kernel, _: &SourceMap) -> Result<Arc<dyn LoadedKernel>> {

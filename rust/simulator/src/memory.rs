@@ -10,34 +10,34 @@ use parking_lot::Mutex;
 /// Fresh memory holds this, so that a missing upload or clear shows up as a wrong answer.
 const GARBAGE: u8 = 0xCD;
 
-pub(crate) struct Block {
+pub(crate) struct Allocation {
     start: NonNull<u8>,
     layout: Layout,
 }
 
-// SAFETY: a block only owns its memory; those who use the address answer for their accesses.
-unsafe impl Send for Block {}
+// SAFETY: an allocation only owns its memory; those who use the address answer for their accesses.
+unsafe impl Send for Allocation {}
 // SAFETY: as above.
-unsafe impl Sync for Block {}
+unsafe impl Sync for Allocation {}
 
-impl Block {
+impl Allocation {
     pub fn new(bytes: usize, alignment: usize) -> Option<Self> {
         let layout = Layout::from_size_align(bytes.max(1), alignment).ok()?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
-        // SAFETY: the block is that long.
+        // SAFETY: the allocation is that long.
         unsafe { start.write_bytes(GARBAGE, bytes) };
         Some(Self { start, layout })
     }
 }
 
-impl PinnedMemory for Block {
+impl PinnedMemory for Allocation {
     fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }
 }
 
-impl Drop for Block {
+impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: it was allocated with this layout.
         unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
@@ -47,19 +47,19 @@ impl Drop for Block {
 /// The device memory of one executor.
 #[derive(Default)]
 pub(crate) struct Heap {
-    blocks: Mutex<HashMap<Address, Block>>,
+    allocations: Mutex<HashMap<Address, Allocation>>,
 }
 
 impl Heap {
     pub fn allocate(&self, bytes: u64) -> Option<Address> {
-        let block = Block::new(usize::try_from(bytes).ok()?, 256)?;
-        let address = block.start() as Address;
-        self.blocks.lock().insert(address, block);
+        let allocation = Allocation::new(usize::try_from(bytes).ok()?, 256)?;
+        let address = allocation.start() as Address;
+        self.allocations.lock().insert(address, allocation);
         Some(address)
     }
 
     pub fn free(&self, address: Address) {
-        let block = self.blocks.lock().remove(&address);
-        debug_assert!(block.is_some(), "{address:#x} is not allocated");
+        let allocation = self.allocations.lock().remove(&address);
+        debug_assert!(allocation.is_some(), "{address:#x} is not allocated");
     }
 }

@@ -18,12 +18,12 @@ use crate::library::SimulatedPlan;
 use crate::memory::Heap;
 use crate::{Controls, Definitions, kernel};
 
-type Operation = Box<dyn FnOnce(&Controls) + Send>;
+type Queued = Box<dyn FnOnce(&Controls) + Send>;
 
 /// The thread ends once the queue has been dropped and its operations have run.
 pub(crate) struct SimulatedQueue {
     handle: u64,
-    operations: mpsc::Sender<Operation>,
+    operations: mpsc::Sender<Queued>,
     controls: Arc<Controls>,
     heap: Arc<Heap>,
     definitions: Option<Arc<dyn Definitions>>,
@@ -32,7 +32,7 @@ pub(crate) struct SimulatedQueue {
 impl SimulatedQueue {
     pub fn start(controls: Arc<Controls>, heap: Arc<Heap>, definitions: Option<Arc<dyn Definitions>>) -> Result<Self> {
         static NEXT_HANDLE: AtomicU64 = AtomicU64::new(1);
-        let (operations, received) = mpsc::channel::<Operation>();
+        let (operations, received) = mpsc::channel::<Queued>();
         // The thread holds the heap, so that memory outlives the operations on it.
         let held = (controls.clone(), heap.clone());
         let serve = move || {

@@ -1,11 +1,11 @@
-//! Graphs and profiles.
+//! Graphs, and their replays.
 
 use cortado_runtime::Graph;
-use jni::objects::{JClass, JLongArray, JObjectArray, JString};
+use jni::objects::{JClass, JLongArray, JObjectArray};
 use jni::sys::{jboolean, jlong};
 use jni::{EnvUnowned, jni_mangle};
 
-use super::{STREAMS, jobs, non_negative};
+use super::{STREAMS, jobs};
 use crate::guard::guard;
 use crate::handles::Handles;
 
@@ -39,14 +39,4 @@ pub fn graph_replay<'l>(
 #[jni_mangle("dev.cortado.internal.runtime.Native")]
 pub fn graph_close<'l>(env: EnvUnowned<'l>, _: JClass<'l>, graph: jlong) {
     guard(env, |_| GRAPHS.remove(graph).map(drop))
-}
-
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn future_profile<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong) -> JString<'l> {
-    guard(env, |env| {
-        let steps = STREAMS.get(stream)?.take_profile(non_negative(ticket)?)?;
-        let lines =
-            steps.iter().map(|(it, time)| format!("{} {} {} {}\n", it.kind as u8, it.bytes, time.as_nanos(), it.name));
-        Ok(env.new_string(lines.collect::<String>())?)
-    })
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cortado_runtime::Stream;
-use jni::objects::{JClass, JLongArray};
+use jni::objects::{JClass, JLongArray, JString};
 use jni::sys::jlong;
 use jni::{EnvUnowned, jni_mangle};
 
@@ -53,5 +53,15 @@ pub fn future_get_result<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, 
     guard(env, |env| match STREAMS.get(stream)?.take_fault(non_negative(ticket)?)? {
         Some(fault) => long_array(env, &super::jobs::fault_words(fault)),
         None => Ok(JLongArray::default()),
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn future_profile<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong) -> JString<'l> {
+    guard(env, |env| {
+        let steps = STREAMS.get(stream)?.take_profile(non_negative(ticket)?)?;
+        let lines =
+            steps.iter().map(|(it, time)| format!("{} {} {} {}\n", it.kind as u8, it.bytes, time.as_nanos(), it.name));
+        Ok(env.new_string(lines.collect::<String>())?)
     })
 }

@@ -52,8 +52,7 @@ impl Issuer {
             }
             _ => {}
         }
-        let missing = || Error::Internal("a plan used an array that it had not allocated".into()).into();
-        self.arrays.get(id).buffer.as_ref().ok_or_else(missing)
+        self.arrays.get(id).buffer.as_ref().ok_or_else(Halt::unallocated)
     }
 
     pub(super) fn result(&mut self, id: ArrayId, elem: Elem) -> Step<ResultArray> {
@@ -72,7 +71,7 @@ impl Issuer {
                 Ok(ResultArray::Device(copy, elem))
             }
             (_, Some(buffer)) => Ok(ResultArray::Device(buffer, elem)),
-            (_, None) => Err(Error::Internal("a plan returned an array that it had not allocated".into()).into()),
+            (_, None) => Err(Halt::unallocated()),
         }
     }
 

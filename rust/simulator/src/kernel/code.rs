@@ -1,11 +1,10 @@
 //! A kernel in a form that is quick to interpret: a flat list of steps over numbered registers.
 
-use cortado_ir::{AtomicOp, LaunchShape, Op, Type};
+use cortado_ir::{AtomicOp, Elem, LaunchShape, Op, Type};
 
 use super::Violation;
 use super::grid::GridStep;
 use super::memory::Memory;
-use super::thread::Subscript;
 
 /// A register. An array takes two in a row, for its place and its length, and a vector one for each lane.
 pub(super) type Slot = u32;
@@ -16,6 +15,15 @@ pub(super) const BLOCK_INDEX: Slot = 3;
 pub(super) const BLOCK_SIZE: Slot = 6;
 pub(super) const GRID_SIZE: Slot = 9;
 pub(super) const RESERVED_SLOTS: usize = 12;
+
+/// Adjacent elements of an array, named by registers.
+#[derive(Clone, Copy)]
+pub(super) struct Subscript {
+    pub array: Slot,
+    pub index: Slot,
+    pub elem: Elem,
+    pub count: u8,
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {

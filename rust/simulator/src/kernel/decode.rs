@@ -6,9 +6,8 @@ use cortado_ir::{
 use cranelift_entity::SecondaryMap;
 
 use super::Violation;
-use super::code::{BLOCK_INDEX, BLOCK_SIZE, Code, GRID_SIZE, RESERVED_SLOTS, Slot, Step, THREAD_INDEX};
+use super::code::{BLOCK_INDEX, BLOCK_SIZE, Code, GRID_SIZE, RESERVED_SLOTS, Slot, Step, Subscript, THREAD_INDEX};
 use super::grid::GridStep;
-use super::thread::Subscript;
 
 /// What a GPU gives one thread.
 const MAX_PRIVATE_BYTES: u64 = 512 << 10;

@@ -1,8 +1,8 @@
 //! One thread: an interpreter that can stop and resume.
 
-use cortado_ir::{Elem, eval};
+use cortado_ir::eval;
 
-use super::code::{BLOCK_INDEX, Code, Slot, Step, THREAD_INDEX};
+use super::code::{BLOCK_INDEX, Code, Slot, Step, Subscript, THREAD_INDEX};
 use super::memory::{Access, GARBAGE, Spaces, View};
 use super::{Launch, Violation};
 
@@ -78,15 +78,6 @@ impl Thread {
         self.next = next;
         Ok(())
     }
-}
-
-/// Adjacent elements of an array, named by registers.
-#[derive(Clone, Copy)]
-pub(super) struct Subscript {
-    pub array: Slot,
-    pub index: Slot,
-    pub elem: Elem,
-    pub count: u8,
 }
 
 struct Registers<'t>(&'t mut [u64]);

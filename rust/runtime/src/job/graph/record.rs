@@ -194,9 +194,7 @@ impl Recorder<'_, '_, '_> {
                 }
                 (address, bytes)
             }
-            Argument::Null => {
-                return Err(Error::Internal("a plan used an array that it had not allocated".into()).into());
-            }
+            Argument::Null => return Err(Halt::unallocated()),
         };
         Ok(*self.slot(id).insert(found))
     }
