@@ -5,23 +5,15 @@ use std::{mem, ptr};
 
 use cortado_runtime::{Error, Executable, Operation, Queue, Result};
 use cudarc::driver::sys::{self, CUresult};
-use parking_lot::RwLock;
 
+use crate::captures;
 use crate::card::PrimaryContext;
 use crate::error::check;
 use crate::module::Module;
 use crate::queue::{CudaQueue, pointers_to};
 
-/// Destroying a library's handle synchronises the whole context, which invalidates every capture in progress.
-static CAPTURES: RwLock<()> = RwLock::new(());
-
 /// Other code in the process can synchronise the context too.
 const ATTEMPTS: usize = 3;
-
-pub(crate) fn excluding_captures<T>(action: impl FnOnce() -> T) -> T {
-    let _alone = CAPTURES.write();
-    action()
-}
 
 /// A captured graph, with each operation's last node.
 struct Template {
@@ -54,7 +46,7 @@ impl CudaGraph {
     /// # Safety
     /// As for [`Executable::update`].
     unsafe fn capture(&self, operations: &[Operation]) -> Result<Template> {
-        let _shared = CAPTURES.read();
+        let _shared = captures::begin();
         let stream = self.capturing.handle() as sys::CUstream;
         let mut attempt = 1;
         loop {

@@ -2,6 +2,7 @@
 //!
 //! This uses cudarc's raw layer: its safe layer records two events for each buffer on every launch.
 
+mod captures;
 mod card;
 mod device;
 mod error;
@@ -9,6 +10,7 @@ mod event;
 mod graph;
 mod libraries;
 mod module;
+mod pool;
 mod queue;
 mod registers;
 

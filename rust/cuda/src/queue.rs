@@ -9,12 +9,12 @@ use cortado_runtime::{Address, Direction, Event, Executable, LibraryCall, Librar
 use cudarc::driver::sys::{self, CUresult};
 use smallvec::SmallVec;
 
-use crate::device::Pool;
 use crate::error::check;
 use crate::event::CudaEvent;
 use crate::graph::CudaGraph;
 use crate::libraries::{self, Libraries, Search};
 use crate::module::Module;
+use crate::pool::Pool;
 
 pub(crate) struct CudaQueue {
     pool: Arc<Pool>,

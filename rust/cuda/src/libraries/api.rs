@@ -8,6 +8,9 @@ use crate::error::check;
 /// A pointer that only the library follows: a handle, a descriptor, a stream or a device address.
 pub type Opaque = u64;
 
+/// Raw bits. On a little-endian machine a float in the low half is at the same address.
+pub type Factor = *const u64;
+
 /// Declares `Api`, with a method for each function that turns its status into a `Result`. `errors` names the function
 /// that describes a status, if the library has one.
 macro_rules! api {

@@ -3,17 +3,14 @@
 use cortado_ir::Routine::{Axpy, Dot, Gemm, GemmBf16, GemmFp16, GemmTf32, Gemv, Nrm2};
 use cortado_runtime::{LibraryCall, Result};
 
-use super::api::{Object, Opaque, Scratch, api};
-use super::{Routine, Search, addresses, data_type, first};
+use super::api::{Factor, Object, Opaque, Scratch, api};
+use super::{Prepared, Search, addresses, data_type, first};
 
 /// `cublasComputeType_t`. Plain `COMPUTE_32F` never rounds an input to TF32.
 pub const COMPUTE_32F: i32 = 68;
 const COMPUTE_64F: i32 = 70;
 const COMPUTE_32F_FAST_TF32: i32 = 77;
 const DEFAULT_ALGORITHM: i32 = -1;
-
-/// Raw bits. On a little-endian machine a float in the low half is at the same address.
-pub type Factor = *const u64;
 
 api! {
     library Cublas, errors Some("cublasGetStatusName");
@@ -101,7 +98,7 @@ impl Handle {
     }
 }
 
-impl Routine for Handle {
+impl Prepared for Handle {
     unsafe fn run(&self, stream: Opaque, call: &LibraryCall) -> Result<()> {
         let (api, handle, [n]) = (&self.api, self.handle.raw, first(&call.sizes)?);
         // SAFETY: the caller's promise.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use cortado_ir::Routine::{GemmBiasGelu, GemmBiasRelu, GemmE4M3, GemmE5M2ByE4M3};
 use cortado_runtime::{Error, LibraryCall, Result};
 
-use super::api::{Object, Opaque, Scratch, api};
-use super::blas::{COMPUTE_32F, Factor};
-use super::{Routine, Search, addresses, data_type, first};
+use super::api::{Factor, Object, Opaque, Scratch, api};
+use super::blas::COMPUTE_32F;
+use super::{Prepared, Search, addresses, data_type, first};
 
 /// `cublasLtMatmulDescAttributes_t`.
 const TRANSPOSE_A: i32 = 3;
@@ -150,7 +150,7 @@ fn is_fp8(call: &LibraryCall) -> bool {
     matches!(call.routine, GemmE4M3 | GemmE5M2ByE4M3)
 }
 
-impl Routine for Matmul {
+impl Prepared for Matmul {
     #[rustfmt::skip]
     unsafe fn run(&self, stream: Opaque, call: &LibraryCall) -> Result<()> {
         let ([a, b, c], [alpha, beta]) = if is_fp8(call) {

@@ -7,9 +7,9 @@ use cortado_runtime::{Error, LibraryCall, Result};
 use cudarc::driver::sys;
 
 use super::api::{Object, Opaque, api};
-use super::{Routine, Search, addresses, first};
+use super::{Prepared, Search, addresses, first};
+use crate::captures::excluding_captures;
 use crate::error::check;
-use crate::graph::excluding_captures;
 
 const NCHW: i32 = 0;
 const FLOAT: i32 = 0;
@@ -229,7 +229,7 @@ impl Layer {
     }
 }
 
-impl Routine for Layer {
+impl Prepared for Layer {
     fn workspace_bytes(&self) -> u64 {
         if let Operator::Convolution { bytes, .. } = self.operator { bytes as u64 } else { 0 }
     }

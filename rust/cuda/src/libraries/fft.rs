@@ -8,7 +8,7 @@ use cortado_runtime::{LibraryCall, Result};
 use cudarc::driver::sys;
 
 use super::api::{Opaque, api};
-use super::{Routine, addresses, first};
+use super::{Prepared, addresses, first};
 use crate::error::check;
 
 /// `cufftType`.
@@ -69,7 +69,7 @@ impl Transform {
     }
 }
 
-impl Routine for Transform {
+impl Prepared for Transform {
     fn workspace_bytes(&self) -> u64 {
         (self.library_bytes + self.copy_bytes) as u64
     }

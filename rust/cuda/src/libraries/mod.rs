@@ -19,8 +19,8 @@ use cortado_runtime::{Address, Error, LibraryCall, LibraryPlan, Result};
 use parking_lot::Mutex;
 
 pub use self::search::{Search, find_libraries};
+use crate::captures::excluding_captures;
 use crate::card::PrimaryContext;
-use crate::graph::excluding_captures;
 
 /// `cudaDataType`.
 mod data_type {
@@ -37,7 +37,7 @@ mod data_type {
 }
 
 /// What one library needs for calls of one routine and shape.
-trait Routine: Send + Sync {
+trait Prepared: Send + Sync {
     fn workspace_bytes(&self) -> u64 {
         0
     }
@@ -49,9 +49,9 @@ trait Routine: Send + Sync {
 
 struct Plan {
     context: PrimaryContext,
-    handles: Arc<Libraries>,
+    libraries: Arc<Libraries>,
     /// `None` only while it drops.
-    routine: Option<Arc<dyn Routine>>,
+    routine: Option<Arc<dyn Prepared>>,
 }
 
 impl LibraryPlan for Plan {
@@ -98,7 +98,7 @@ impl Libraries {
     pub fn plan(self: &Arc<Self>, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
         self.context.bind()?;
         let (search, handles) = (&*self.search, &mut *self.handles.lock());
-        let routine: Arc<dyn Routine> = match call.routine.library() {
+        let routine: Arc<dyn Prepared> = match call.routine.library() {
             Library::Cublas => opened(&mut handles.blas, || blas::Handle::open(search))?,
             Library::CublasLt => {
                 Arc::new(blas_lt::Matmul::new(opened(&mut handles.blas_lt, || blas_lt::Handle::open(search))?, call)?)
@@ -111,7 +111,7 @@ impl Libraries {
                 Arc::new(sparse::Product::new(opened(&mut handles.sparse, || sparse::Handle::open(search))?, call)?)
             }
         };
-        Ok(Arc::new(Plan { context: self.context, handles: self.clone(), routine: Some(routine) }))
+        Ok(Arc::new(Plan { context: self.context, libraries: self.clone(), routine: Some(routine) }))
     }
 }
 
@@ -128,10 +128,10 @@ impl Drop for Libraries {
 /// # Safety
 /// As for [`cortado_runtime::Queue::call`]. The context is bound.
 pub(crate) unsafe fn run(plan: &dyn LibraryPlan, stream: u64, call: &LibraryCall) -> Result<()> {
-    let Some(Plan { handles, routine: Some(routine), .. }) = (plan as &dyn Any).downcast_ref() else {
+    let Some(Plan { libraries, routine: Some(routine), .. }) = (plan as &dyn Any).downcast_ref() else {
         return Err(Error::Misuse("the library plan belongs to another device".into()));
     };
-    let _alone = handles.handles.lock();
+    let _alone = libraries.handles.lock();
     // SAFETY: the caller's promise, and the lock.
     unsafe { routine.run(stream, call) }
 }

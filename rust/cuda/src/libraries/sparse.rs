@@ -5,9 +5,8 @@ use std::sync::Arc;
 use cortado_ir::Routine::Spmv;
 use cortado_runtime::{LibraryCall, Result};
 
-use super::api::{Object, Opaque, api};
-use super::blas::Factor;
-use super::{Routine, Search, addresses, data_type, first};
+use super::api::{Factor, Object, Opaque, api};
+use super::{Prepared, Search, addresses, data_type, first};
 
 const AS_IT_IS: i32 = 0;
 const INDEX_32: i32 = 2;
@@ -110,7 +109,7 @@ impl Product {
     }
 }
 
-impl Routine for Product {
+impl Prepared for Product {
     fn workspace_bytes(&self) -> u64 {
         self.workspace_bytes as u64
     }
