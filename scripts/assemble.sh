@@ -8,11 +8,18 @@ assemble() {
     ((count > 0)) || die "no PTX under $directory"
     rm -rf "$batch"
     mkdir -p "$batch"
-    # Starting ptxas costs more than most kernels do. One run takes many files, if their entries' names differ.
-    find "$directory" -name '*.ptx' -exec awk -v batch="$batch" '
-        FNR == 1 { close(copy); name = FILENAME; sub(/.*\//, "", name); copy = batch "/" name; gsub(/[^A-Za-z0-9]/, "_", name) }
-        /^\.visible \.entry / { sub(/\(/, "_" name "(") }
-        { print > copy }' {} +
+    # Starting ptxas costs more than most kernels do. One run takes many files, if no two share an entry's name or a
+    # source file's number.
+    find "$directory" -name '*.ptx' | awk -v batch="$batch" '{
+        module = $0; copy = module; sub(/.*\//, batch "/", copy); first = sources
+        while ((getline < module) > 0) {
+            if ($2 == ".entry") sub(/\(/, "_" NR "(")
+            if ($1 == ".file") sources++
+            if ($1 == ".file" || $1 == ".loc") $2 += first
+            print > copy
+        }
+        close(module); close(copy)
+    }'
     for architecture in sm_70 sm_75 sm_80 sm_89 sm_90; do
         # A module's target is the oldest that has its instructions, and sm_90 takes every module.
         { grep -rlZ "^.target ${architecture/sm_90/}" "$batch" || true; } |
