@@ -2,7 +2,8 @@
 //! original loop stays, for the iterations that are left.
 //!
 //! A loop that writes nothing runs each round with no way out, so that its loads overlap despite the checks between
-//! them. If one of the iterations would have left, the round is dropped and the original loop takes over.
+//! them. If one of the iterations would have left, the round is dropped and the original loop takes over. A
+//! search that ends on what it loads is not run that way: it may well end at once, as a probe of a hash table does.
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, Terminator, Type, Value};
 
@@ -12,6 +13,7 @@ use crate::loops::{Counted, LoopId, Shape};
 
 /// How many copies a loop of up to so many instructions gets.
 const FACTORS: [(usize, u32); 2] = [(16, 8), (64, 4)];
+const MAX_JUMPS_TO_REPORT: usize = 8;
 
 struct Unrolled {
     id: LoopId,
@@ -52,7 +54,9 @@ impl Unrolled {
         let is_exposed = |block: Block| exits.iter().any(|exit| !shape.cfg.dominates(block, exit.0));
         let exposed: Vec<_> =
             instructions(func, blocks).filter(|&(block, it)| func[it].op.is_load() && is_exposed(block)).collect();
+        let is_check = |&(block, side): &(Block, usize)| reports_fault(func, func[block].end.edges()[side].block);
         let can_defer = !ops.contains(&Op::Store)
+            && (!ops.iter().any(|op| op.is_load()) || exits.iter().all(is_check))
             && exits.iter().all(|exit| shape.cfg.dominates(exit.0, shape.latch(id)))
             && exposed
                 .iter()
@@ -119,6 +123,16 @@ impl Unrolled {
         b.block = copier.blocks[&latch];
         b.func[b.block].end.edges()[0].args.to_vec()
     }
+}
+
+/// Whether a failed check leads to `block`. Its report begins with a volatile load of the fault record, a few jumps on.
+fn reports_fault(func: &Function, block: Block) -> bool {
+    let next = |&block: &Block| match &func[block].end {
+        Terminator::Jump(edge) => Some(edge.block),
+        _ => None,
+    };
+    let mut blocks = std::iter::successors(Some(block), next).take(MAX_JUMPS_TO_REPORT);
+    blocks.any(|block| func[block].insts.iter().any(|&inst| func[inst].op == Op::LoadVolatile))
 }
 
 /// Sends a load to the first element if its index is out of bounds. That element may be one that another thread
