@@ -83,7 +83,12 @@ fn binary(b: &mut Builder, op: BinaryOp, x: Span, y: Span) -> Option<Span> {
             let count = shift?;
             let [low, high] = [x.low, x.high].map(|end| b.binary_with(BinaryOp::Shr, end, count));
             let alike = if op == BinaryOp::Shr { b.bool(true) } else { b.compare(Cond::Le, zero, x.low) };
-            Span::between(low, high).provided(b, alike)
+            if count < TABLE_SHIFT {
+                return Some(Span::between(low, high).provided(b, alike));
+            }
+            // A product that wraps, as a multiplicative hash does, still leaves only so many bits.
+            let most = b.i64(i64::from(u32::MAX) >> count);
+            Span::between(b.select(alike, low, zero), b.select(alike, high, most))
         }
         BinaryOp::ShrUnsigned => {
             Span::between(zero, b.i64(i64::from(u32::MAX) >> shift.filter(|&it| it >= TABLE_SHIFT)?))
