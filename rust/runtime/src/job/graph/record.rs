@@ -125,7 +125,8 @@ struct Recorder<'a, 't, 'h> {
 impl Recorder<'_, '_, '_> {
     fn record(&mut self, commands: &[Command]) -> Step {
         let mut constant = self.stage_constants(commands)?;
-        for command in commands {
+        let mut unconfirmed = 0;
+        for (at, command) in commands.iter().enumerate() {
             match *command {
                 Command::Allocate { array, bytes } => {
                     *self.slot(array) = Some((self.store.buffer(bytes, self.turn)?, bytes))
@@ -145,10 +146,20 @@ impl Recorder<'_, '_, '_> {
                     let (address, _) = self.array(array)?;
                     self.store.give_back(address);
                 }
-                Command::Confirm => return Err(uncapturable(NEEDS_A_VERDICT)),
+                Command::Confirm if commands[unconfirmed..at].iter().any(|it| self.may_throw(it)) => {
+                    return Err(uncapturable(NEEDS_A_VERDICT));
+                }
+                Command::Confirm => unconfirmed = at,
             }
         }
         self.write_back()
+    }
+
+    /// A grid whose checks were all made at launch takes the fault flag only for the simulator to use.
+    fn may_throw(&self, command: &Command) -> bool {
+        let Command::Launch(launch) = command else { return false };
+        launch.args.contains(&LaunchArg::FaultFlag)
+            && !self.job.issuer.plan.kernels[launch.kernel.as_u32() as usize].only_watches()
     }
 
     /// Puts all that host code stores into arrays, in order, where the graph can copy it from.
