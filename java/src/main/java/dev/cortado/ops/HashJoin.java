@@ -14,9 +14,11 @@ import dev.cortado.Grid;
 final class HashJoin {
     private static final int WORDS_PER_SLOT = 3;
     private static final int MAX_ROWS = (Integer.MAX_VALUE - 16) / WORDS_PER_SLOT / 2;
-    private static final int ABSENT = -1;
 
     private HashJoin() {}
+
+    /** Where a probe ended. A key that is not there has no rows. */
+    private record Match(int slot, long rows, long payloadSum) {}
 
     static long[] build(int[] keys, int[] payloads) {
         Shapes.sameRows(keys.length, payloads.length);
@@ -86,11 +88,9 @@ final class HashJoin {
         long matches = 0;
         long payloadSum = 0;
         for (int key : keys) {
-            int slot = find(table, slots, key);
-            if (slot != ABSENT) {
-                matches += rowCount(table[2 * slot]);
-                payloadSum += table[2 * slot + 1];
-            }
+            Match match = find(table, slots, key);
+            matches += match.rows;
+            payloadSum += match.payloadSum;
         }
         return new JoinTotals(matches, payloadSum);
     }
@@ -101,15 +101,14 @@ final class HashJoin {
         int[] listEnds = new int[keys.length];
         long total = 0;
         for (int row = 0; row < keys.length; row++) {
-            int slot = find(table, slots, keys[row]);
-            long count = slot == ABSENT ? 0 : rowCount(table[2 * slot]);
-            long end = slot == ABSENT ? 0 : (table[2 * slots + slot] >>> 32) + count;
+            Match match = find(table, slots, keys[row]);
+            long end = match.rows == 0 ? 0 : (table[2 * slots + match.slot] >>> 32) + match.rows;
             if (end > slots) {
-                throw new IllegalArgumentException("the join table is malformed at slot " + slot);
+                throw new IllegalArgumentException("the join table is malformed at slot " + match.slot);
             }
-            counts[row] = (int) count;
+            counts[row] = (int) match.rows;
             listEnds[row] = (int) end;
-            total += count;
+            total += match.rows;
         }
         if (total > Integer.MAX_VALUE - 8) {
             throw new IllegalArgumentException("the join has more pairs than an array can hold");
@@ -152,15 +151,24 @@ final class HashJoin {
         return table.length / WORDS_PER_SLOT;
     }
 
-    /** Looks at no slot twice, whatever the table holds. */
-    private static int find(long[] table, int slots, int key) {
+    /** Looks at no slot twice, whatever the table holds. A slot's two words are read together, in one access. */
+    private static Match find(long[] table, int slots, int key) {
         int slot = home(key, slots);
-        long word = table[2 * slot];
-        for (int left = slots - 1; left > 0 && rowCount(word) != 0 && (int) (word >> 32) != key; left--) {
+        long rows = 0;
+        long payloadSum = 0;
+        for (int left = slots; left > 0; left--) {
+            int at = 2 * Threads.within(slot, slots);
+            long head = table[at];
+            long sum = table[at + 1];
+            boolean isKey = (int) (head >> 32) == key;
+            if (isKey || rowCount(head) == 0) {
+                rows = isKey ? rowCount(head) : 0;
+                payloadSum = rows != 0 ? sum : 0;
+                break;
+            }
             slot = next(slot, slots);
-            word = table[2 * slot];
         }
-        return rowCount(word) != 0 && (int) (word >> 32) == key ? slot : ABSENT;
+        return new Match(slot, rows, payloadSum);
     }
 
     private static long rowCount(long word) {

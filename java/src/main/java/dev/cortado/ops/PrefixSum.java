@@ -17,7 +17,8 @@ import dev.cortado.KernelContext;
 final class PrefixSum {
     private static final int THREADS = 256;
     private static final int WARPS = THREADS / WARP;
-    private static final int ROUNDS = 8;
+    /** With a power of two here, an H100 takes up to half as long again. */
+    private static final int ROUNDS = 12;
 
     private final Words column;
     private final Words sums;
@@ -79,28 +80,34 @@ final class PrefixSum {
     }
 
     private void scanTile(KernelContext ctx, int tile, boolean isFull, LookBack lookBack) {
-        int first = tile * tileRows + (warp(ctx) * ROUNDS * WARP + lane(ctx)) * run;
+        int start = tile * tileRows;
+        int size = column.length() - start;
         Words held = column.allocate(ROUNDS * run);
         long own = 0;
         for (int item = 0; item < ROUNDS * run; item++) {
-            int row = row(first, item);
-            held.set(item, isFull || row < column.length() ? column.get(row) : 0);
+            int place = place(ctx, item);
+            held.set(item, isFull || place < size ? column.get(row(start + place, isFull)) : 0);
             own += held.get(item);
         }
         long before = sumBeforeWarp(ctx, tile, sumThroughLane(ctx, own, isWide), lookBack);
         for (int round = 0; round < ROUNDS; round++) {
             before = scanRound(ctx, held, round, before);
             for (int at = 0; at < run; at++) {
-                int row = row(first, round * run) + at;
-                if (isFull || row < column.length()) {
-                    sums.set(row, held.get(round * run + at));
+                int place = place(ctx, round * run) + at;
+                if (isFull || place < size) {
+                    sums.set(row(start + place, isFull), held.get(round * run + at));
                 }
             }
         }
     }
 
-    private int row(int first, int item) {
-        return first + item / run * (WARP * run) + item % run;
+    /** Where in the tile one of a thread's elements is. */
+    private int place(KernelContext ctx, int item) {
+        return ((warp(ctx) * ROUNDS + item / run) * WARP + lane(ctx)) * run + item % run;
+    }
+
+    private int row(int row, boolean isFull) {
+        return isFull ? row : Threads.within(row, column.length());
     }
 
     /** Replaces a round's elements by their running sums, and returns the sum before the next round. */

@@ -24,6 +24,8 @@ import dev.cortado.ops.Sort.Keyed;
 final class SortPass {
     private static final int THREADS = DIGITS;
     private static final int WARPS = THREADS / WARP;
+    private static final int TILE_BYTES = 38 * 1024;
+    private static final int MAX_ITEMS = 32;
 
     private final Keyed from;
     private final Keyed to;
@@ -32,7 +34,7 @@ final class SortPass {
     private final int pass;
     private final int rows;
     private final boolean isWide;
-    /** The keys to a thread: as many as leave room for several blocks on a multiprocessor. */
+    /** The keys to a thread: as many as fit in the 48 KiB of shared memory that every card gives a block. */
     private final int items;
     private final int tileRows;
 
@@ -44,7 +46,7 @@ final class SortPass {
         this.pass = pass;
         rows = from.keys().length();
         isWide = from.keys().isWide();
-        items = (isWide ? 16 : 20) - (hasRows ? 4 : 0);
+        items = Math.min(TILE_BYTES / THREADS / ((isWide ? 8 : 4) + (hasRows ? 4 : 0)), MAX_ITEMS);
         tileRows = THREADS * items;
     }
 
