@@ -22,6 +22,7 @@ public final class Main {
             new Benchmark("reductions", true, List.of("reductions"), ReductionBenchmarks::run),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
             new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
+            new Benchmark("break-even", true, List.of(), BreakEven::run),
             new Benchmark("launches", true, List.of("launches"), LaunchBenchmarks::run),
             new Benchmark("transfers", true, List.of("transfers"), TransferBenchmarks::run),
             new Benchmark("overlap", true, List.of("overlap"), OverlapBenchmark::run),
