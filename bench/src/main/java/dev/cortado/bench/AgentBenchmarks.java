@@ -15,7 +15,7 @@ import java.util.Map;
 final class AgentBenchmarks {
     private static final String REFERENCE = "the same JVM without the agent";
     private static final String PROCESS = "process";
-    private static final int STEPS = 12;
+    private static final int STEPS = 8;
     private static final int PAIRS_OF_JVMS = 3;
 
     private AgentBenchmarks() {}

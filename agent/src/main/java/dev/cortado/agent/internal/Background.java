@@ -1,7 +1,6 @@
 package dev.cortado.agent.internal;
 
-import java.security.AccessController;
-import java.security.PrivilegedAction;
+import dev.cortado.internal.runtime.Daemons;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -17,15 +16,6 @@ final class Background {
 
     private Background() {}
 
-    private static final class Worker extends Thread {
-        Worker(String name, Runnable body) {
-            // Outside the application's group, where Thread.activeCount() would count it.
-            super(rootGroup(), body, name, 0, false);
-            setDaemon(true);
-            setContextClassLoader(Background.class.getClassLoader());
-        }
-    }
-
     private static final class Pools {
         static final ScheduledThreadPoolExecutor TIMER = pool("cortado-agent-timer");
         static final ScheduledThreadPoolExecutor COMPILER = pool("cortado-agent-compiler");
@@ -34,18 +24,19 @@ final class Background {
     /** Holds the JVM's exit back while the native library or the driver is being set up. */
     private static final class Exit {
         static final ReadWriteLock LOCK = new ReentrantReadWriteLock();
+        static volatile boolean hasBegun;
 
         static {
             try {
-                Runtime.getRuntime().addShutdownHook(thread("cortado-agent-exit", Exit::await));
+                Runtime.getRuntime().addShutdownHook(Daemons.newThread("cortado-agent-exit", Exit::await));
             } catch (IllegalStateException exiting) {
-                LOCK.writeLock().lock();
+                hasBegun = true;
             }
         }
 
         private static void await() {
+            hasBegun = true;
             try {
-                // It is never released, so that nothing more starts.
                 LOCK.writeLock().tryLock(EXIT_PATIENCE_SECONDS, TimeUnit.SECONDS);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
@@ -53,17 +44,9 @@ final class Background {
         }
     }
 
+    /** Returns whether this thread is the agent's, or its library's. */
     static boolean isCurrent() {
-        return Thread.currentThread() instanceof Worker;
-    }
-
-    /** Before Java 24 a thread keeps the loader of every class on its creator's stack, up to a privileged call. */
-    @SuppressWarnings("removal")
-    static Thread thread(String name, Runnable body) {
-        if (Runtime.version().feature() >= 24) {
-            return new Worker(name, body);
-        }
-        return AccessController.doPrivileged((PrivilegedAction<Thread>) () -> new Worker(name, body));
+        return Thread.currentThread().getContextClassLoader() == Background.class.getClassLoader();
     }
 
     /** The task must be brief. */
@@ -82,7 +65,7 @@ final class Background {
      * @throws CancellationException if the JVM is exiting
      */
     static <T> T beforeExit(Supplier<T> step) {
-        if (!Exit.LOCK.readLock().tryLock()) {
+        if (Exit.hasBegun || !Exit.LOCK.readLock().tryLock()) {
             throw new CancellationException("the JVM is exiting");
         }
         try {
@@ -109,17 +92,9 @@ final class Background {
     }
 
     private static ScheduledThreadPoolExecutor pool(String name) {
-        ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(1, body -> thread(name, body));
+        ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(1, body -> Daemons.newThread(name, body));
         pool.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
         pool.allowCoreThreadTimeOut(true);
         return pool;
-    }
-
-    private static ThreadGroup rootGroup() {
-        ThreadGroup group = Thread.currentThread().getThreadGroup();
-        while (group.getParent() != null) {
-            group = group.getParent();
-        }
-        return group;
     }
 }

@@ -2,8 +2,6 @@ package dev.cortado.agent.internal;
 
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.Forecast;
-import dev.cortado.internal.compile.PackedArray;
-import java.lang.reflect.Array;
 import java.util.IdentityHashMap;
 
 /**
@@ -27,9 +25,8 @@ record Demand(Forecast work, double readBytes, double writtenBytes) {
 
     /** Returns the size of a primitive array, or of the flat form of a packed one. */
     static double bytes(Object array) {
-        Class<?> type = array instanceof PackedArray packed ? packed.arrayType() : array.getClass();
-        double length = array instanceof PackedArray packed ? packed.length() : Array.getLength(array);
-        return length * switch (type.getComponentType().descriptorString()) {
+        double length = StagedArray.lengthOf(array);
+        return length * switch (StagedArray.typeOf(array).getComponentType().descriptorString()) {
             case "J", "D" -> Long.BYTES;
             case "I", "F" -> Integer.BYTES;
             case "S", "C" -> Short.BYTES;

@@ -1,6 +1,7 @@
 package dev.cortado.agent.internal;
 
 import dev.cortado.GpuException;
+import dev.cortado.internal.runtime.Daemons;
 import dev.cortado.internal.runtime.Devices;
 import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Options;
@@ -46,7 +47,7 @@ final class Device {
     void open(long nanos) {
         if (!isStarted.getAndSet(true)) {
             report.describeDevice("still being opened");
-            Background.thread("cortado-agent-device", this::openNow).start();
+            Daemons.newThread("cortado-agent-device", this::openNow).start();
         }
         Background.await(settled, nanos);
     }

@@ -52,8 +52,8 @@ public final class Gate {
         Function<Object[], @Nullable Object> agent = dispatcher;
         try {
             return agent == null ? null : agent.apply(new Object[] {slot, owner, method, arguments});
-        } catch (VirtualMachineError exhausted) {
-            // Nothing has been written, and the method itself may need less stack or heap.
+        } catch (VirtualMachineError | LinkageError | RuntimeException ours) {
+            // Nothing has been written, and the method itself may need less stack or heap than the agent.
             return null;
         }
     }
@@ -68,7 +68,7 @@ public final class Gate {
     private static void stop(Runnable stopwatch) {
         try {
             stopwatch.run();
-        } catch (VirtualMachineError exhausted) {
+        } catch (VirtualMachineError | LinkageError | RuntimeException ours) {
             // One timing is lost, and the method's result is not.
         }
     }

@@ -1,5 +1,6 @@
 package dev.cortado.agent.internal;
 
+import dev.cortado.internal.runtime.Daemons;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
@@ -25,7 +26,7 @@ final class Report {
         Report report = new Report(destination != null);
         if (destination != null) {
             PrintStream out = destination.isEmpty() ? System.err : open(destination);
-            Runtime.getRuntime().addShutdownHook(Background.thread("cortado-agent-report", () -> {
+            Runtime.getRuntime().addShutdownHook(Daemons.newThread("cortado-agent-report", () -> {
                 out.print(report);
                 out.flush();
             }));

@@ -19,19 +19,26 @@ final class StagedArray implements PackedArray {
     private final Object before;
     private final Object after;
 
-    private StagedArray(Object argument) {
+    private StagedArray(Object argument, Scratch scratch) {
         source = sourceOf(argument);
         List<Object> found = new ArrayList<>();
         addRows(source, found);
         rows = found.toArray();
-        before = argument instanceof PackedArray packed ? packed.pack() : copy(argument);
-        after = copy(before);
+        before = scratch.take(typeOf(argument), lengthOf(argument));
+        after = scratch.take(typeOf(argument), lengthOf(argument));
+        int start = 0;
+        for (Object row : rows) {
+            System.arraycopy(row, 0, before, start, Array.getLength(row));
+            start += Array.getLength(row);
+        }
+        // Not from the rows again, where another thread may have written since.
+        System.arraycopy(before, 0, after, 0, lengthOf(argument));
     }
 
     /** Puts a staged array in the place of each that the call may write, and returns them. */
-    static StagedArray[] stage(Call call) {
+    static StagedArray[] stage(Call call, Scratch scratch) {
         IdentityHashMap<Object, StagedArray> staged = new IdentityHashMap<>();
-        written(call).forEach((source, argument) -> staged.put(source, new StagedArray(argument)));
+        written(call).forEach((source, argument) -> staged.put(source, new StagedArray(argument, scratch)));
         @Nullable Object[] arrays = call.arrays();
         for (int at = 0; at < arrays.length; at++) {
             Object argument = arrays[at];
@@ -55,6 +62,21 @@ final class StagedArray implements PackedArray {
 
     static Object sourceOf(Object argument) {
         return argument instanceof PackedArray packed ? packed.source() : argument;
+    }
+
+    /** Returns the type of a primitive array, or of the flat form of a packed one. */
+    static Class<?> typeOf(Object argument) {
+        return argument instanceof PackedArray packed ? packed.arrayType() : argument.getClass();
+    }
+
+    static int lengthOf(Object argument) {
+        return argument instanceof PackedArray packed ? packed.length() : Array.getLength(argument);
+    }
+
+    /** Only once the runtime has finished with the call. */
+    void release(Scratch scratch) {
+        scratch.giveBack(before);
+        scratch.giveBack(after);
     }
 
     /** Allocates nothing and loads no class, so that it cannot stop half way. */
@@ -98,12 +120,6 @@ final class StagedArray implements PackedArray {
         } else if (array != null) {
             rows.add(array);
         }
-    }
-
-    private static Object copy(Object array) {
-        Object copy = Array.newInstance(array.getClass().getComponentType(), Array.getLength(array));
-        System.arraycopy(array, 0, copy, 0, Array.getLength(array));
-        return copy;
     }
 
     /** Java has no loop for all primitive types. Floats are compared by their bits, for the sake of -0.0 and NaN. */

@@ -18,6 +18,7 @@ final class Streams {
     private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(60);
 
     private final Engine engine;
+    private final Scratch scratch = new Scratch();
     private final Deque<Route> idle = new ConcurrentLinkedDeque<>();
 
     Streams(Engine engine) {
@@ -40,7 +41,7 @@ final class Streams {
     /** Returns the result as the one element of an array. If it throws, nothing has been written. */
     @Nullable Object[] run(Call call, double cpuNanos) {
         requireRoom(call);
-        StagedArray[] staged = StagedArray.stage(call);
+        StagedArray[] staged = StagedArray.stage(call, scratch);
         Route spare = idle.pollFirst();
         Route route = spare == null ? engine.newRoute() : spare;
         @Nullable Object[] result = new Object[1];
@@ -51,6 +52,13 @@ final class Streams {
         }
         for (StagedArray array : staged) {
             array.commit();
+        }
+        try {
+            for (StagedArray array : staged) {
+                array.release(scratch);
+            }
+        } catch (VirtualMachineError exhausted) {
+            // The writes are made, so nothing may now cause the method to run again.
         }
         return result;
     }

@@ -15,6 +15,7 @@ public final class Scenarios {
 
     public static void main(String[] args) throws InterruptedException {
         results();
+        show("threads", Thread.activeCount());
         aliasing();
         faults();
         fields();

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The library's threads. None keeps the JVM alive, and none runs while there is nothing to do. */
-final class Daemons {
+public final class Daemons {
     /** Issues work that has to wait for something. Runs no user code, but for work that falls back to the JVM. */
     static final Executor WORKERS = pool("gpu-worker-");
 
@@ -23,7 +23,7 @@ final class Daemons {
 
     /** The thread serves the whole process, so it must not keep what its creator happened to carry. */
     @SuppressWarnings("removal")
-    static Thread newThread(String name, Runnable body) {
+    public static Thread newThread(String name, Runnable body) {
         // Before Java 24 a thread keeps the class loader of every caller on its creator's stack, up to this call.
         return Runtime.version().feature() < 24
                 ? AccessController.doPrivileged((PrivilegedAction<Thread>) () -> newDaemon(name, body))
@@ -31,7 +31,12 @@ final class Daemons {
     }
 
     private static Thread newDaemon(String name, Runnable body) {
-        Thread thread = new Thread(null, body, name, 0, false);
+        // Outside the application's group, where Thread.activeCount() would count it.
+        ThreadGroup group = Thread.currentThread().getThreadGroup();
+        while (group.getParent() != null) {
+            group = group.getParent();
+        }
+        Thread thread = new Thread(group, body, name, 0, false);
         thread.setDaemon(true);
         thread.setContextClassLoader(Daemons.class.getClassLoader());
         return thread;
