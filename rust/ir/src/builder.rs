@@ -1,6 +1,8 @@
 //! Appends instructions to a function, folding what it can.
 
-use crate::{BinaryOp, Block, Cond, Edge, Function, Inst, Loc, Op, SiteId, Terminator, Type, UnaryOp, Value, Values};
+use crate::{
+    BinaryOp, Block, Cond, Edge, Elem, Function, Inst, Loc, Op, SiteId, Terminator, Type, UnaryOp, Value, Values,
+};
 
 pub struct Builder<'f> {
     pub func: &'f mut Function,
@@ -71,6 +73,11 @@ impl<'f> Builder<'f> {
         self.unary(UnaryOp::Not, a)
     }
 
+    /// Whether every one of the conditions holds.
+    pub fn all(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
+        conditions.into_iter().fold(self.bool(true), |all, holds| self.and(all, holds))
+    }
+
     pub fn compare(&mut self, cond: Cond, a: Value, b: Value) -> Value {
         self.op(Op::Compare(cond), Type::Bool, &[a, b])
     }
@@ -87,6 +94,16 @@ impl<'f> Builder<'f> {
 
     pub fn convert(&mut self, to: Type, a: Value) -> Value {
         self.op(Op::Convert, to, &[a])
+    }
+
+    /// Java's cast of an `I32` to an element's type: what a load would give after a store of it.
+    pub fn narrow(&mut self, to: Elem, a: Value) -> Value {
+        match to {
+            Elem::Byte => self.unary(UnaryOp::ToByte, a),
+            Elem::Short => self.unary(UnaryOp::ToShort, a),
+            Elem::Char => self.binary_with(BinaryOp::And, a, 0xffff),
+            _ => a,
+        }
     }
 
     pub fn length(&mut self, array: Value) -> Value {

@@ -1,7 +1,7 @@
 //! The operations behind `Grid` and `KernelContext`, where the user's code names its threads.
 
 use crate::op::named;
-use crate::{Cfg, Elem, Kernel, Op, Type};
+use crate::{Elem, Type};
 
 named! {
     /// An atomic update that gives the element's old value. Only `Add` takes floats, and it keeps subnormals.
@@ -131,52 +131,5 @@ impl GridOp {
             }
             _ => false,
         }
-    }
-}
-
-/// Something that not every supported card has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Feature {
-    /// The least compute capability that has it.
-    pub capability: (u32, u32),
-    pub name: &'static str,
-}
-
-impl Kernel {
-    fn operations(&self) -> impl Iterator<Item = Op> {
-        let func = &self.function;
-        Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(|&inst| func[inst].op)
-    }
-
-    /// Whether it is a grid's kernel that cannot fault, and takes a fault record only for the simulator to use.
-    pub fn only_watches(&self) -> bool {
-        let has = |wanted: GridOp| self.operations().any(|op| op == Op::Grid(wanted));
-        has(GridOp::Watch) && !has(GridOp::Abandon)
-    }
-
-    /// The size of a thread's arrays that are not in registers.
-    pub fn private_bytes(&self) -> u32 {
-        let func = &self.function;
-        let bytes = |&inst: &crate::Value| match (func[inst].op, func.ty(inst).elem()) {
-            (Op::PrivateArray(capacity), Some(elem)) => capacity * elem.bytes(),
-            _ => 0,
-        };
-        Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(bytes).sum()
-    }
-
-    /// The most demanding of the features that it uses.
-    pub fn newest_feature(&self) -> Option<Feature> {
-        let feature = |op: Op| match op {
-            Op::Grid(GridOp::Multiply(MatrixType::E4m3 | MatrixType::E5m2)) => {
-                Some(((8, 9), "FP8 tensor-core products"))
-            }
-            Op::Grid(GridOp::Multiply(_)) => Some(((8, 0), "tensor-core products")),
-            Op::Grid(GridOp::Copy | GridOp::CommitCopies | GridOp::AwaitCopies) => {
-                Some(((8, 0), "asynchronous copies"))
-            }
-            Op::Grid(op) if op.loads_matrices() => Some(((7, 5), "tensor-core loads")),
-            _ => None,
-        };
-        self.operations().filter_map(feature).map(|(capability, name)| Feature { capability, name }).max()
     }
 }

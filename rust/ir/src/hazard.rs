@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{FaultKind, Frame, Loc, Site, SiteId, SourceMap};
+use crate::{FaultKind, Loc, Site, SiteId, SourceMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hazard {
@@ -77,28 +77,4 @@ impl SourceMap {
         let message = Some(vec![hazard.describe(&self.position(a), &self.position(b))]);
         Some(Site::Fault(FaultKind::Thrown { class: "java.lang.IllegalStateException".into(), message }, a))
     }
-}
-
-impl Frame {
-    /// Whether it is in the part of Cortado that runs inside a grid.
-    pub fn is_grid_library(&self) -> bool {
-        is_grid_library(&self.class)
-    }
-}
-
-/// For a class named as by `Class.getName`.
-pub fn is_grid_library(class: &str) -> bool {
-    const CLASSES: &[&str] = &[
-        "Bounds",
-        "Grid",
-        "GridLaunch",
-        "Half2",
-        "HalfFloat",
-        "KernelContext",
-        "SmallFloats",
-        "TensorCores",
-        "Warp",
-        "internal.compile.GridWork",
-    ];
-    class.strip_prefix("dev.cortado.").is_some_and(|name| CLASSES.contains(&name))
 }

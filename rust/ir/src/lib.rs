@@ -14,6 +14,7 @@ mod function;
 mod grid;
 mod hazard;
 mod kernel;
+mod needs;
 mod op;
 mod origins;
 mod parse;
@@ -30,14 +31,15 @@ pub use cfg::Cfg;
 pub use departure::{Allowance, Departure};
 pub use fold::fold;
 pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value, Values};
-pub use grid::{Feature, FetchOp, GridOp, MatrixType};
-pub use hazard::{Hazard, is_grid_library};
+pub use grid::{FetchOp, GridOp, MatrixType};
+pub use hazard::Hazard;
 pub use kernel::{Geometry, Kernel, KernelId, LaunchShape, MAX_RESIDENT_BLOCKS, Occupancy};
+pub use needs::Feature;
 pub use op::{AtomicOp, Axis, BinaryOp, Cond, Op, UnaryOp};
 pub use origins::Origins;
 pub use parse::{Module, ParseError};
 pub use routine::{Library, Routine, Statistic};
-pub use source::{FaultKind, Frame, Loc, Reason, Refusal, Site, SiteId, SourceMap};
+pub use source::{FaultKind, Frame, Loc, Reason, Refusal, Site, SiteId, SourceMap, is_grid_library};
 pub use types::{Elem, Type};
 
 /// A whole submission with every call inlined, as the front end hands it to the compiler.

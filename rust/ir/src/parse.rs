@@ -2,7 +2,7 @@
 //!
 //! ```
 //! let module = cortado_ir::Module::parse(
-//!     "function fill                         // or: kernel NAME [resident THREADS [WAVES]]
+//!     "function fill                         // or: kernel NAME [GEOMETRY]
 //!      b0(a:int[], n:i32):
 //!          jump head(0:i32)
 //!      head(i:i32):
@@ -18,7 +18,8 @@
 //! assert_eq!(module.unwrap().functions[0].params().len(), 2);
 //! ```
 //!
-//! A value is defined above its uses. Kernels are numbered in order, for `launch.N`.
+//! A value is defined above its uses. Kernels are numbered in order, for `launch.N`. A kernel covers its
+//! extent unless its geometry is `resident THREADS [WAVES]`, `blocks THREADS RESIDENT` or `exact THREADS`.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;

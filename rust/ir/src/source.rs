@@ -127,7 +127,7 @@ impl SourceMap {
     /// The innermost call on the way to `loc` that is in the user's code and not in `KernelContext`.
     pub fn user_loc(&self, loc: Loc) -> Loc {
         match self.locs.get(loc) {
-            Some(Some((frame, caller))) if frame.is_grid_library() => self.user_loc(*caller),
+            Some(Some((frame, caller))) if is_grid_library(&frame.class) => self.user_loc(*caller),
             Some(_) => loc,
             None => Loc::UNKNOWN,
         }
@@ -151,4 +151,21 @@ impl SourceMap {
         let path: String = self.frames(refusal.loc).map(|frame| format!("\n\tin {frame}")).collect();
         format!("{place}{}. {}{path}", refusal.problem, refusal.advice)
     }
+}
+
+/// Whether a class, named as by `Class.getName`, is in the part of Cortado that runs inside a grid.
+pub fn is_grid_library(class: &str) -> bool {
+    const CLASSES: &[&str] = &[
+        "Bounds",
+        "Grid",
+        "GridLaunch",
+        "Half2",
+        "HalfFloat",
+        "KernelContext",
+        "SmallFloats",
+        "TensorCores",
+        "Warp",
+        "internal.compile.GridWork",
+    ];
+    class.strip_prefix("dev.cortado.").is_some_and(|name| CLASSES.contains(&name))
 }

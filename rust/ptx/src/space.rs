@@ -1,6 +1,6 @@
 //! Finds the memory that each array lies in, since an access that names its space is faster than a generic one.
 
-use cortado_ir::{Cfg, Function, Op, Value};
+use cortado_ir::{Cfg, Function, Op, Origins, Value};
 use cranelift_entity::SecondaryMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,32 +35,15 @@ impl Space {
 }
 
 pub(crate) fn infer(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, Space> {
+    let origins = Origins::new(func, cfg);
+    let space_of = |&origin: &Value| match func[origin].op {
+        Op::SharedArray => Space::Shared,
+        Op::PrivateArray(_) => Space::Local,
+        _ => Space::Global,
+    };
     let mut spaces = SecondaryMap::new();
-    let mut flows = Vec::new();
-    for &param in func.params() {
-        spaces[param] = Space::Global;
-    }
-    for &block in &cfg.order {
-        for &value in &func[block].insts {
-            match func[value].op {
-                Op::SharedArray => spaces[value] = Space::Shared,
-                Op::PrivateArray(_) => spaces[value] = Space::Local,
-                Op::Select => flows.extend(func[value].args[1..].iter().map(|&arg| (arg, value))),
-                _ => {}
-            }
-        }
-        for edge in func[block].end.edges() {
-            flows.extend(edge.args.iter().copied().zip(func[edge.block].params.iter().copied()));
-        }
-    }
-    flows.retain(|&(_, to)| func.ty(to).is_array());
-
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &(from, to) in &flows {
-            let joined = spaces[to].join(spaces[from]);
-            changed |= std::mem::replace(&mut spaces[to], joined) != joined;
-        }
+    for array in func.values.keys().filter(|&value| func.ty(value).is_array()) {
+        spaces[array] = origins.of(array).iter().map(space_of).fold(Space::Nowhere, Space::join);
     }
     spaces
 }
