@@ -17,7 +17,7 @@ pub enum Shape {
     /// A row: the flat array, then the scalars start, length and row number.
     Row(Elem),
     /// A rectangular array of arrays of this rank: the flat array, its number among its siblings, its dimensions.
-    Grid(Elem, u8),
+    Rectangular(Elem, u8),
     /// The flat array, the starts and the lengths.
     Ragged(Elem),
     /// The very object that was passed in.

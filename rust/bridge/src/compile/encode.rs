@@ -11,7 +11,7 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
         Shape::Scalar(elem) => out.int(1).elem(*elem),
         Shape::Array(elem) => out.int(2).elem(*elem),
         Shape::Row(elem) => out.int(3).elem(*elem).int(1),
-        Shape::Grid(elem, rank) => out.int(3).elem(*elem).int((*rank).into()),
+        Shape::Rectangular(elem, rank) => out.int(3).elem(*elem).int((*rank).into()),
         Shape::Ragged(elem) => out.int(4).elem(*elem),
         Shape::Input(input) => out.int(5).int(input.0),
         Shape::Enum(class) => out.int(6).int(class.0),

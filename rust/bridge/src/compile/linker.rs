@@ -37,7 +37,7 @@ fn read_input(answer: &mut Reader) -> Option<Input> {
         1 => Input::Constant(answer.elem()?, answer.long()?),
         2 => Input::Scalar(answer.elem()?),
         3 => Input::Array(answer.elem()?),
-        4 => Input::Grid(answer.elem()?, answer.int()?.try_into().ok()?),
+        4 => Input::Rectangular(answer.elem()?, answer.int()?.try_into().ok()?),
         5 => Input::Part(answer.elem()?, answer.int()?.try_into().ok()?),
         6 => Input::Ragged(answer.elem()?),
         7 => Input::Object { class: answer.class()?, pending: answer.flag()? },

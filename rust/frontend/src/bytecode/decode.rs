@@ -100,7 +100,7 @@ fn instruction(reader: &mut Reader, pc: u32) -> Result<Instruction, Malformed> {
             0x84 => Increment(reader.u16()?, (reader.u16()? as i16).into()),
             _ => return Err(UNKNOWN),
         },
-        0xC5 => NewGrid(reader.u16()?, reader.u8()?),
+        0xC5 => NewRectangular(reader.u16()?, reader.u8()?),
         0xC6..=0xC7 => If(Operands::ReferenceAndNull, TESTS[past(0xC6)], target(reader)?),
         0xC8 => Goto(pc.wrapping_add_signed(reader.i32()?)),
         _ => return Err(UNKNOWN),

@@ -76,7 +76,7 @@ pub enum Instruction {
 
     NewArray(Elem),
     NewObjectArray(u16),
-    NewGrid(u16, u8),
+    NewRectangular(u16, u8),
     ArrayLength,
     ArrayLoad,
     ArrayStore,
@@ -107,7 +107,7 @@ impl Instruction {
         use Instruction::*;
         match self {
             Binary(op, ty) => ty.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem),
-            NewArray(_) | NewObjectArray(_) | NewGrid(..) | ArrayLength | ArrayLoad | ArrayStore => true,
+            NewArray(_) | NewObjectArray(_) | NewRectangular(..) | ArrayLength | ArrayLoad | ArrayStore => true,
             other => matches!(other, GetField(_) | PutField(_) | Invoke(..) | Throw),
         }
     }

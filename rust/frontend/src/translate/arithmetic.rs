@@ -1,6 +1,6 @@
 //! Arithmetic, conversions and three-way comparisons.
 
-use cortado_ir::{BinaryOp, Cond, Elem, FaultKind, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Cond, Elem, FaultKind, Type, Value};
 
 use super::{Result, Translator};
 use crate::bytecode::Test;
@@ -23,11 +23,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn narrow(&mut self, to: Elem) -> Result<Value> {
         let value = self.pop_number(Type::I32)?;
-        Ok(match to {
-            Elem::Byte => self.ir().unary(UnaryOp::ToByte, value),
-            Elem::Short => self.ir().unary(UnaryOp::ToShort, value),
-            _ => self.ir().binary_with(BinaryOp::And, value, 0xFFFF),
-        })
+        Ok(self.ir().narrow(to, value))
     }
 
     /// `lcmp`, `fcmpl` and their kin, where no branch follows.

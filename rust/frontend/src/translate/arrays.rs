@@ -26,7 +26,7 @@ impl Translator<'_, '_> {
     pub(super) fn length_or_null(&mut self, array: &Array) -> Value {
         match array.form.layout {
             Layout::Whole | Layout::Wrapped(_) => self.ir().length(array.data()),
-            Layout::Row | Layout::Grid(_) => array.parts[2],
+            Layout::Row | Layout::Rectangular(_) => array.parts[2],
             Layout::Ragged => self.ir().length(array.parts[1]),
         }
     }
@@ -117,7 +117,7 @@ impl Translator<'_, '_> {
             }
             (Slot::Null, Layout::Whole | Layout::Wrapped(_)) => vec![null(form.elem)],
             (Slot::Null, Layout::Row) => vec![null(form.elem), zero, none, zero],
-            (Slot::Null, Layout::Grid(rank)) => [vec![null(form.elem), zero], vec![none; rank.into()]].concat(),
+            (Slot::Null, Layout::Rectangular(rank)) => [vec![null(form.elem), zero], vec![none; rank.into()]].concat(),
             (Slot::Null, Layout::Ragged) => vec![null(form.elem), null(Elem::Int), null(Elem::Int)],
             _ => return None,
         };

@@ -1,167 +1,67 @@
-//! Arrays of arrays, which are held flat, and short arrays of objects, which are held element by element.
+//! `Grid.run`, whose body is translated once, as the code of one thread.
 
-use cortado_ir::{BinaryOp, Cond, FaultKind, Type, Value};
+use cortado_ir::{Axis, Edge, GridOp, Op, Type, Value};
 
-use super::objects::{Identity, Kind};
-use super::slot::{Array, Layout, ObjectId, Slot};
-use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
-use crate::classfile::{JavaType, simple_name};
-use crate::{Source, limits};
+use super::calls::Call;
+use super::lanes::{LANE, THIS_LANE};
+use super::objects::Identity;
+use super::{Obstacle, Result, Stop, Translator};
+use crate::MethodName;
+use crate::bytecode::Dispatch;
+use crate::classfile::Signature;
+
+pub const GRID_LAUNCH: &str = "dev/cortado/GridLaunch";
+const TRIPLE: &str = "dev/cortado/GridLaunch$Triple";
 
 impl Translator<'_, '_> {
-    pub(super) fn new_grid(&mut self, class: &str, rank: u8) -> Result<Slot> {
-        let innermost = class.get(rank.into()..).filter(|_| rank >= 2).map(JavaType::parse);
-        let Some(Ok(JavaType::Primitive(elem))) = innermost else {
-            return Err(self.refuse(Obstacle::UnsizedRows(simple_name(class))));
-        };
-        let slots = self.pop_many(rank.into())?;
-        let dimensions = slots.iter().map(|slot| self.number(slot, Type::I32)).collect::<Result<Vec<_>>>()?;
-        dimensions.iter().try_for_each(|&dimension| self.check_size(dimension))?;
-
-        let count = self.short_length(dimensions[0]).filter(|_| rank == 2);
-        if let Some(count) = count.filter(|_| self.known.separate_rows.contains(&self.call_path())) {
-            let rows = (0..count).map(|_| Slot::Array(self.zeroed(elem, dimensions[1]))).collect();
-            let class = self.class_named(class)?;
-            return Ok(self.allocate(class, Kind::Elements(count), rows));
+    /// Writes the code of one thread, after [`GridOp::Begin`].
+    pub(super) fn run_grid(&mut self, call: &Call) -> Result<()> {
+        if self.grid_depth.is_some() {
+            return Err(self.refuse(Obstacle::NestedGrid));
         }
+        let sizes = call.arguments[1..].iter().map(|size| self.number(size, Type::I32)).collect::<Result<Vec<_>>>()?;
+        let [begin, body, after] = [(); 3].map(|()| self.func.add_block());
+        self.ir().jump(begin, &[]);
+        self.block = begin;
+        let mut ir = self.ir();
+        ir.effect(Op::Grid(GridOp::Begin), &sizes);
+        let always = ir.bool(true);
+        ir.branch(always, Edge::new(body, &[]), Edge::new(after, &[]));
+        self.block = body;
 
-        let total = dimensions[1..].iter().try_fold(dimensions[0], |total, &next| self.element_total(total, next))?;
-        let parts = [vec![self.zeroed(elem, total).data(), self.int(0)], dimensions].concat();
-        Ok(self.noting_short_rows(Array::new(elem, Layout::Grid(rank), &parts), count))
-    }
-
-    /// A length that an array which is held element by element may have.
-    fn short_length(&self, length: Value) -> Option<usize> {
-        self.func.int(length).map(|length| length as usize).filter(|&length| length <= limits::OBJECT_ARRAY_LENGTH)
-    }
-
-    fn noting_short_rows(&mut self, array: Array, count: Option<usize>) -> Slot {
-        if count.is_some() && self.grid_depth.is_some() {
-            self.thread_rows.insert(array.data(), self.call_path());
+        // All threads see the objects made so far, so for now they are as read-only as those made before the work.
+        let state = self.state.clone();
+        let frozen: Vec<_> = state.heap.keys().filter(|id| self.objects[id.0].identity == Identity::Own).collect();
+        frozen.iter().for_each(|id| self.objects[id.0].identity = Identity::MutableInput);
+        self.grid_depth = Some(self.activations.len());
+        match self.run_thread(call, &sizes) {
+            Ok(()) => self.ir().jump(after, &[]),
+            Err(Stop::PathEnded) => {}
+            Err(stop) => return Err(stop),
         }
-        Slot::Array(array)
+        self.grid_depth = None;
+        frozen.iter().for_each(|id| self.objects[id.0].identity = Identity::Own);
+        (self.block, self.state) = (after, state);
+        Ok(())
     }
 
-    /// A thread may replace the rows of a short array of its own, as in `sums[j] = ctx.mma(a, b, sums[j])`.
-    pub(super) fn row_replaced(&mut self, array: &Array) -> Stop {
-        let Some(path) = self.thread_rows.remove(&array.data()) else { return self.refuse(Obstacle::RowReplaced) };
-        self.known.separate_rows.insert(path);
-        Stop::Restart
-    }
-
-    /// The product of two sizes, which must fit one array.
-    pub(super) fn element_total(&mut self, rows: Value, columns: Value) -> Result<Value> {
-        let [a, b] = [rows, columns].map(|factor| self.ir().convert(Type::I64, factor));
-        let exact = self.ir().mul(a, b);
-        let fits = self.ir().compare_with(Cond::Le, exact, i32::MAX.into());
-        self.refuse_unless(fits, Obstacle::GridTooLarge)?;
-        Ok(self.ir().mul(rows, columns))
-    }
-
-    /// An element of an array of arrays, at an index that has been checked.
-    pub(super) fn row(&mut self, array: &Array, index: Value) -> Array {
-        let (elem, data) = (array.form.elem, array.data());
-        let Layout::Grid(rank) = array.form.layout else {
-            let [start, length] = [1, 2].map(|table| self.ir().load(array.parts[table], index));
-            return Array::new(elem, Layout::Row, &[data, start, length, index]);
-        };
-        let first = self.ir().mul(array.parts[1], array.parts[2]);
-        let position = self.ir().add(first, index);
-        match array.parts[3..] {
-            [columns] => {
-                let start = self.ir().binary(BinaryOp::Mul, position, columns);
-                Array::new(elem, Layout::Row, &[data, start, columns, position])
-            }
-            ref inner => Array::new(elem, Layout::Grid(rank - 1), &[&[data, position], inner].concat()),
+    fn run_thread(&mut self, call: &Call, sizes: &[Value]) -> Result<()> {
+        let registers = [Op::BlockIndex, Op::ThreadIndex].into_iter().flat_map(|op| Axis::ALL.iter().copied().map(op));
+        let mut numbers = sizes.to_vec();
+        for (register, &size) in registers.zip(sizes) {
+            numbers.push(if self.func.int(size) == Some(1) {
+                self.int(0)
+            } else {
+                self.ir().op(register, Type::I32, &[])
+            });
         }
-    }
-
-    pub(super) fn new_object_array(&mut self, component: &str) -> Result<Slot> {
-        let name = if component.starts_with('[') { format!("[{component}") } else { format!("[L{component};") };
-        let length = self.pop_number(Type::I32)?;
-        self.check_size(length)?;
-        let (short, path) = (self.short_length(length), self.call_path());
-        if let Some(Ok(JavaType::Primitive(elem))) = component.strip_prefix('[').map(JavaType::parse)
-            && !self.known.separate_rows.contains(&path)
-        {
-            if short.is_none() || self.known.looped_rows.contains(&path) {
-                let rows = self.new_rows(elem, length)?;
-                return Ok(self.noting_short_rows(rows, short));
-            }
-            self.short_rows.insert(ObjectId(self.objects.len()), path);
+        let mut arguments = vec![call.arguments[0].clone(), THIS_LANE];
+        for triple in numbers.chunks(3) {
+            arguments.push(self.library_object(TRIPLE, triple)?);
         }
-        let Some(length) = short else { return Err(self.refuse(object_array_obstacle(simple_name(&name)))) };
-        let class = self.class_named(&name)?;
-        Ok(self.allocate(class, Kind::Elements(length), vec![Slot::Null; length]))
+        let descriptor = format!("(Ldev/cortado/GridBody;L{LANE};{})V", format!("L{TRIPLE};").repeat(4));
+        let signature = &Signature::parse(&descriptor)?;
+        let target = &MethodName { class: call.target.class, name: "thread".into(), descriptor: descriptor.into() };
+        self.call(Call { dispatch: Dispatch::Static, target, signature, arguments, is_narrowed: false }).map(drop)
     }
-
-    /// The length of an array of objects.
-    pub(super) fn element_count(&mut self, array: &Slot) -> Result<usize> {
-        let class = self.class_of(array)?;
-        let count = match *array {
-            Slot::Object(id) if let Kind::Elements(count) = self.objects[id.0].kind => Some(count),
-            Slot::Input(input) if self.classes().info(class)?.name.starts_with('[') => {
-                let length = self.input(Source::Length(input))?;
-                self.func.int(self.number(&length, Type::I32)?).map(|length| length as usize)
-            }
-            _ => None,
-        };
-        count.filter(|&count| count <= limits::OBJECT_ARRAY_LENGTH).ok_or_else(|| self.not_an_array(array))
-    }
-
-    pub(super) fn elements(&mut self, array: &Slot) -> Result<Vec<Slot>> {
-        (0..self.element_count(array)?).map(|at| self.element(array, at)).collect()
-    }
-
-    fn element(&mut self, array: &Slot, at: usize) -> Result<Slot> {
-        match *array {
-            Slot::Object(id) => Ok(self.state.heap[&id][at].clone()),
-            Slot::Input(input) => self.input(Source::Element(input, at as u32)),
-            _ => Err(self.not_an_array(array)),
-        }
-    }
-
-    /// An index that is not constant takes one path for each element, and merges them.
-    pub(super) fn load_element(&mut self, array: &Slot, index: Value) -> Result<Slot> {
-        let count = self.element_count(array)?;
-        if let Some(at) = self.func.int(index) {
-            return self.element(array, at as usize);
-        }
-        if count == 0 {
-            let length = self.int(0);
-            return Err(self.throw(FaultKind::Index, &[index, length]));
-        }
-        let cases: Vec<_> = (0..count).collect();
-        Ok(self.for_each_case(index, &cases, |this, at| this.element(array, at).map(Some))?.ok_or(UNVERIFIABLE)?)
-    }
-
-    pub(super) fn store_element(&mut self, array: &Slot, index: Value, mut element: Slot) -> Result<()> {
-        let class = self.class_of(array)?;
-        let name = self.classes().info(class)?.name.clone();
-        let (array, places) = match (array, self.func.int(index)) {
-            (&Slot::Object(id), Some(at)) if self.objects[id.0].identity == Identity::Own => (id, vec![at as usize]),
-            (Slot::Object(id), None) if let Some(path) = self.short_rows.remove(id) => {
-                self.known.looped_rows.insert(path);
-                return Err(Stop::Restart);
-            }
-            // A thread's loops are never spread, so they may carry the elements along.
-            (&Slot::Object(id), None) if self.objects[id.0].identity == Identity::Own && self.grid_depth.is_some() => {
-                (id, (0..self.element_count(array)?).collect())
-            }
-            (Slot::Input(_), _) if name.starts_with("[[") => return Err(self.refuse(Obstacle::RowReplaced)),
-            _ => return Err(self.refuse(object_array_obstacle(simple_name(&name)))),
-        };
-        if let JavaType::Reference(component) = JavaType::parse(&name[1..])? {
-            let component = self.classes().find(class, &component)?;
-            element = self.as_class(element, component)?;
-        }
-        if let [at] = places[..] {
-            return self.assign(array, at, element);
-        }
-        self.for_each_case(index, &places, |this, at| this.assign(array, at, element.clone()).map(|()| None)).map(drop)
-    }
-}
-
-fn object_array_obstacle(class: String) -> Obstacle {
-    if class.ends_with("[][]") { Obstacle::UnsizedRows(class) } else { Obstacle::ObjectArray(class) }
 }

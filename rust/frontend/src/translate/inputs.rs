@@ -45,13 +45,14 @@ impl Translator<'_, '_> {
             Input::Constant(elem, bits) => Slot::Number(self.func.constant(elem.value_type(), bits)),
             Input::Scalar(elem) => Slot::Number(self.parameter(elem.value_type())),
             Input::Array(elem) => Slot::whole(elem, self.parameter(Type::Array(elem))),
-            Input::Grid(elem, rank) => {
+            Input::Rectangular(elem, rank) => {
                 let mut parts = vec![self.parameter(Type::Array(elem)), self.int(0)];
                 parts.extend((0..rank).map(|_| self.parameter(Type::I32)));
-                Slot::Array(Array::new(elem, Layout::Grid(rank), &parts))
+                Slot::Array(Array::new(elem, Layout::Rectangular(rank), &parts))
             }
             Input::Part(elem, rank) => {
-                let (layout, scalars) = if rank == 1 { (Layout::Row, 3) } else { (Layout::Grid(rank), 1 + rank) };
+                let (layout, scalars) =
+                    if rank == 1 { (Layout::Row, 3) } else { (Layout::Rectangular(rank), 1 + rank) };
                 let mut parts = vec![self.parameter(Type::Array(elem))];
                 parts.extend((0..scalars).map(|_| self.parameter(Type::I32)));
                 Slot::Array(Array::new(elem, layout, &parts))

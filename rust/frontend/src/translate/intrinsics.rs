@@ -3,9 +3,11 @@
 use cortado_ir::{Departure, FaultKind};
 
 use super::calls::Call;
+use super::grids::GRID_LAUNCH;
+use super::halves::SMALL_FLOATS;
+use super::lanes::LANE;
 use super::objects::Kind;
 use super::slot::{Opaque, Slot};
-use super::threads::{GRID_LAUNCH, LANE, SMALL_FLOATS};
 use super::{Obstacle, Result, Translator};
 use crate::classfile::{JavaType, boxed_elem, simple_name};
 use crate::{ClassId, Source};

@@ -1,18 +1,16 @@
 //! Inlines one method: visits its blocks in order, and merges the paths that reach each.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use cortado_ir::{Block, Frame, Loc, Site, Terminator};
 use rustc_hash::FxHashMap;
 
+use super::body::{Body, is_grid_library, title};
 use super::loops::Header;
 use super::merge::Arrival;
 use super::slot::{ObjectId, Slot, State};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
-use crate::bytecode::{Flow, FlowError};
-use crate::classes::{Method, unreadable};
-use crate::classfile::{Code, Marks, simple_name};
+use crate::classes::Method;
 use crate::limits;
 
 /// How often a method may be within itself, as a combinator or a `forEach` is when given different functions.
@@ -20,37 +18,6 @@ const MAX_REENTRIES: usize = 8;
 
 /// A method's objects are searched for garbage once they are this many more than twice those last found live.
 const HEAP_SLACK: usize = 8;
-
-/// A method made ready to inline.
-pub struct Body {
-    pub method: Method,
-    pub code: Code,
-    pub flow: Flow,
-    marks: Marks,
-    /// As `Class.getName` gives it.
-    class_name: Arc<str>,
-    /// Part of the JDK or of Cortado.
-    pub is_library: bool,
-}
-
-impl Body {
-    /// `Class.method`, for messages.
-    pub fn title(&self) -> String {
-        title(&self.method)
-    }
-
-    pub fn is_in(&self, class_name: &str) -> bool {
-        &*self.class_name == class_name
-    }
-}
-
-fn is_grid_library(method: &Method) -> bool {
-    cortado_ir::is_grid_library(&method.file.name.replace('/', "."))
-}
-
-fn title(method: &Method) -> String {
-    format!("{}.{}", simple_name(&method.file.name), method.member().name)
-}
 
 /// One inlined call, in progress.
 pub struct Activation {
@@ -155,35 +122,6 @@ impl Translator<'_, '_> {
             self.kernel = title(method);
         }
         Ok(())
-    }
-
-    fn body(&mut self, method: &Method) -> Result<Rc<Body>> {
-        if let Some(known) = self.known.bodies.get(&method.key()) {
-            return Ok(known.clone());
-        }
-        let (file, member) = (&method.file, method.member());
-        let broken = |malformed| unreadable(&file.name, malformed);
-        let marks = file.marks(member).map_err(broken)?;
-        if marks.excluded {
-            return Err(self.refuse(Obstacle::Excluded(title(method))));
-        }
-        let Some(code) = file.code(member).map_err(broken)? else {
-            return Err(self.refuse(Obstacle::NoBytecode(title(method))));
-        };
-        let flow = Flow::new(&code).map_err(|error| match error {
-            FlowError::Malformed(malformed) => broken(malformed).into(),
-            FlowError::Irreducible => self.refuse(Obstacle::Irreducible(title(method))),
-            FlowError::TooManyLocals => self.refuse(Obstacle::TooManyLocals(title(method))),
-            FlowError::TooManyHandlers => self.refuse(Obstacle::TooManyHandlers(title(method))),
-            FlowError::TooDeep => self.refuse(Obstacle::LoopsTooDeep(title(method))),
-        })?;
-        let is_library = self.classes().info(method.class)?.is_platform
-            || file.name.starts_with(super::math::LIBRARY_PACKAGE)
-            || is_grid_library(method);
-        let class_name = file.name.replace('/', ".").into();
-        let body = Rc::new(Body { method: method.clone(), code, flow, marks, class_name, is_library });
-        self.known.bodies.insert(method.key(), body.clone());
-        Ok(body)
     }
 
     fn admit(&self, body: &Rc<Body>, object_arguments: &[Slot]) -> Result<()> {

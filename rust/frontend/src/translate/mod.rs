@@ -4,6 +4,7 @@ mod approximate;
 mod arithmetic;
 mod arrays;
 mod back_edges;
+mod body;
 mod branches;
 mod calls;
 mod choices;
@@ -11,16 +12,21 @@ mod copies;
 mod faults;
 mod fields;
 mod grids;
+mod halves;
 mod inputs;
 mod intrinsics;
 mod lambdas;
+mod lanes;
 mod loops;
 mod math;
 mod merge;
 mod method;
+mod object_arrays;
 mod objects;
+mod placement;
 mod ragged;
 mod ranges;
+mod rectangular;
 mod references;
 mod refusals;
 mod results;
@@ -29,7 +35,6 @@ mod slot;
 mod stack;
 mod step;
 mod strings;
-mod threads;
 
 use std::rc::Rc;
 
@@ -78,7 +83,7 @@ const MAX_ATTEMPTS: usize = 100;
 struct Knowledge<'l> {
     allowance: Allowance,
     classes: Classes<'l>,
-    bodies: FxHashMap<(ClassId, usize), Rc<method::Body>>,
+    bodies: FxHashMap<(ClassId, usize), Rc<body::Body>>,
     answers: inputs::Answers,
     hints: loops::Hints,
     /// The short arrays of rows, by the calls that lead to their creation, that turned out to be filled by a loop.

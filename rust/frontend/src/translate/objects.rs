@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Elem, Loc};
+use cortado_ir::{Elem, Loc, Value};
 
 use super::lambdas::Lambda;
 use super::slot::{Heap, ObjectId, Slot};
 use super::strings::Text;
-use super::{Obstacle, Result, Translator};
+use super::{Obstacle, Result, Translator, UNVERIFIABLE};
 use crate::classes::Field;
 use crate::classfile::{JavaType, box_class, boxed_elem, simple_name};
 use crate::{ClassId, Input, Source};
@@ -127,6 +127,14 @@ impl Translator<'_, '_> {
             return Ok(self.allocate(class, Kind::Exception(layout), fields));
         }
         Ok(self.allocate(class, Kind::Instance(layout), fields))
+    }
+
+    /// An object of one of Cortado's own classes, whose fields are these numbers.
+    pub(super) fn library_object(&mut self, class: &str, fields: &[Value]) -> Result<Slot> {
+        let class = self.classes().find(ClassId::LIBRARY, class)?;
+        let Slot::Object(id) = self.instantiate(class)? else { return Err(UNVERIFIABLE.into()) };
+        fields.iter().enumerate().try_for_each(|(at, &field)| self.assign(id, at, Slot::Number(field)))?;
+        Ok(Slot::Object(id))
     }
 
     pub(super) fn default_value(&mut self, ty: &JavaType) -> Slot {

@@ -12,9 +12,8 @@ use crate::classfile::Signature;
 impl Translator<'_, '_> {
     /// `Range.foreach`, as a counted loop.
     pub(super) fn for_each_in_range(&mut self, call: &Call, range: &Slot, function: &Slot) -> Result<()> {
-        let [start, end, step] = [self.ask(call, range, "start", "()I")?, self.ask(call, range, "end", "()I")?, {
-            self.ask(call, range, "step", "()I")?
-        }];
+        let (start, end) = (self.ask(call, range, "start", "()I")?, self.ask(call, range, "end", "()I")?);
+        let step = self.ask(call, range, "step", "()I")?;
         let inclusive = self.ask(call, range, "isInclusive", "()Z")?;
         let is_plain = self.func.int(step) == Some(1) && self.func.int(inclusive) == Some(0);
         let (first, limit) =

@@ -44,7 +44,7 @@ pub enum Obstacle {
     RowReplaced,
     RowsShared,
     Unreturnable(String),
-    GridTooLarge,
+    TooManyElements,
     TooManyInstructions,
     TooManyLocals(String),
     TooManyHandlers(String),
@@ -85,7 +85,7 @@ impl Obstacle {
             Recursion(_) => Reason::Recursion,
             Excluded(_) => Reason::Excluded,
             MixedReference | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => Reason::TypeMismatch,
-            GridTooLarge | TooManyInstructions | TooManyLocals(_) | TooManyHandlers(_) | LoopsTooDeep(_)
+            TooManyElements | TooManyInstructions | TooManyLocals(_) | TooManyHandlers(_) | LoopsTooDeep(_)
             | CallsTooDeep | TooManyChanges => Reason::TooLarge,
             InvalidIr(_) => Reason::ClassUnavailable,
             _ => Reason::Unsupported,
@@ -206,7 +206,7 @@ impl Obstacle {
                 format!("this {class} cannot be returned from the device"),
                 "Return a primitive, an array, or a record of those.",
             ),
-            GridTooLarge => (format!("this array of arrays has more than {} elements", i32::MAX), SPLIT),
+            TooManyElements => (format!("this array of arrays has more than {} elements", i32::MAX), SPLIT),
             TooManyInstructions => (
                 format!(
                     "with every call inlined, the work has more than {} bytecode instructions",

@@ -51,7 +51,7 @@ impl Translator<'_, '_> {
                 Ok(match array.form.layout {
                     Layout::Whole => Shape::Array(array.form.elem),
                     Layout::Row => Shape::Row(array.form.elem),
-                    Layout::Grid(rank) => Shape::Grid(array.form.elem, rank),
+                    Layout::Rectangular(rank) => Shape::Rectangular(array.form.elem, rank),
                     Layout::Wrapped(_) => unreachable!("nothing leaves a grid"),
                     Layout::Ragged => Shape::Ragged(array.form.elem),
                 })

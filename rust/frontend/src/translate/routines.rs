@@ -3,8 +3,8 @@
 use cortado_ir::{Cond, Departure, Op, Routine, Statistic, Type, Value};
 
 use super::calls::Call;
+use super::lanes::THIS_LANE;
 use super::slot::{Array, Layout, Slot};
-use super::threads::THIS_LANE;
 use super::{Result, Translator, UNVERIFIABLE};
 
 const PACKAGE: &str = "dev/cortado/ops/";

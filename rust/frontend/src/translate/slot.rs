@@ -64,7 +64,7 @@ pub enum Layout {
     Row,
     /// `[data, position, dimensions...]`: rectangular, of this rank. If it is part of an array of higher rank,
     /// `position` numbers it among all such parts.
-    Grid(u8),
+    Rectangular(u8),
     /// `[data, starts, lengths]`: rows of any lengths.
     Ragged,
     /// `[data]`: the bits of small objects, which are made as they are read.
@@ -87,7 +87,7 @@ impl Form {
     pub fn rank(self) -> usize {
         match self.layout {
             Layout::Whole | Layout::Row | Layout::Wrapped(_) => 1,
-            Layout::Grid(rank) => rank.into(),
+            Layout::Rectangular(rank) => rank.into(),
             Layout::Ragged => 2,
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cortado_ir::{BinaryOp, Type, Value};
 
-use super::method::Body;
+use super::body::Body;
 use super::slot::{Opaque, Slot};
 use super::strings::Text;
 use super::{Result, Translator, UNVERIFIABLE};

@@ -2,7 +2,7 @@
 
 use cortado_ir::UnaryOp;
 
-use super::method::Body;
+use super::body::Body;
 use super::slot::Slot;
 use super::{Obstacle, Result, Translator};
 use crate::bytecode::{Instruction, Operands};
@@ -60,7 +60,7 @@ impl Translator<'_, '_> {
 
             NewArray(elem) => self.new_array(elem)?,
             NewObjectArray(index) => self.new_object_array(&pool.class(index)?)?,
-            NewGrid(index, rank) => self.new_grid(&pool.class(index)?, rank)?,
+            NewRectangular(index, rank) => self.new_rectangular(&pool.class(index)?, rank)?,
             ArrayLength => {
                 let array = self.pop()?;
                 Slot::Number(self.array_length(&array)?)

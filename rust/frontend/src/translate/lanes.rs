@@ -1,108 +1,15 @@
-//! `Grid.run`, and the methods of `Lane`, on which `KernelContext` is written in Java.
+//! The methods of `Lane`, on which `KernelContext` is written in Java.
 
-use cortado_ir::{Axis, Cond, Edge, Elem, FetchOp, GridOp, MatrixType, Op, Type, UnaryOp, Value};
-
-use super::calls::Call;
-use super::objects::Identity;
 use super::slot::{Array, Layout, Opaque, Slot, Wrapper};
-use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
-use crate::bytecode::Dispatch;
-use crate::classfile::Signature;
-use crate::{ClassId, MethodName};
+use super::{Obstacle, Result, Translator, UNVERIFIABLE};
+use cortado_ir::{Cond, Elem, FetchOp, GridOp, MatrixType, Op, Type, Value};
 
-pub const GRID_LAUNCH: &str = "dev/cortado/GridLaunch";
 pub const LANE: &str = "dev/cortado/internal/grid/Lane";
-pub const SMALL_FLOATS: &str = "dev/cortado/SmallFloats";
-const TRIPLE: &str = "dev/cortado/GridLaunch$Triple";
 
 /// Stands for the running thread's `Lane`. No code but the library's can get hold of it.
 pub(super) const THIS_LANE: Slot = Slot::Opaque(Opaque::Reflective);
 
 impl Translator<'_, '_> {
-    /// Writes the code of one thread, after [`GridOp::Begin`].
-    pub(super) fn run_grid(&mut self, call: &Call) -> Result<()> {
-        if self.grid_depth.is_some() {
-            return Err(self.refuse(Obstacle::NestedGrid));
-        }
-        let sizes = call.arguments[1..].iter().map(|size| self.number(size, Type::I32)).collect::<Result<Vec<_>>>()?;
-        let [begin, body, after] = [(); 3].map(|()| self.func.add_block());
-        self.ir().jump(begin, &[]);
-        self.block = begin;
-        let mut ir = self.ir();
-        ir.effect(Op::Grid(GridOp::Begin), &sizes);
-        let always = ir.bool(true);
-        ir.branch(always, Edge::new(body, &[]), Edge::new(after, &[]));
-        self.block = body;
-
-        // All threads see the objects made so far, so for now they are as read-only as those made before the work.
-        let state = self.state.clone();
-        let frozen: Vec<_> = state.heap.keys().filter(|id| self.objects[id.0].identity == Identity::Own).collect();
-        frozen.iter().for_each(|id| self.objects[id.0].identity = Identity::MutableInput);
-        self.grid_depth = Some(self.activations.len());
-        match self.run_thread(call, &sizes) {
-            Ok(()) => self.ir().jump(after, &[]),
-            Err(Stop::PathEnded) => {}
-            Err(stop) => return Err(stop),
-        }
-        self.grid_depth = None;
-        frozen.iter().for_each(|id| self.objects[id.0].identity = Identity::Own);
-        (self.block, self.state) = (after, state);
-        Ok(())
-    }
-
-    fn run_thread(&mut self, call: &Call, sizes: &[Value]) -> Result<()> {
-        let registers = [Op::BlockIndex, Op::ThreadIndex].into_iter().flat_map(|op| Axis::ALL.iter().copied().map(op));
-        let mut numbers = sizes.to_vec();
-        for (register, &size) in registers.zip(sizes) {
-            numbers.push(if self.func.int(size) == Some(1) {
-                self.int(0)
-            } else {
-                self.ir().op(register, Type::I32, &[])
-            });
-        }
-        let mut arguments = vec![call.arguments[0].clone(), THIS_LANE];
-        for triple in numbers.chunks(3) {
-            arguments.push(self.library_object(TRIPLE, triple)?);
-        }
-        let descriptor = format!("(Ldev/cortado/GridBody;L{LANE};{})V", format!("L{TRIPLE};").repeat(4));
-        let signature = &Signature::parse(&descriptor)?;
-        let target = &MethodName { class: call.target.class, name: "thread".into(), descriptor: descriptor.into() };
-        self.call(Call { dispatch: Dispatch::Static, target, signature, arguments, is_narrowed: false }).map(drop)
-    }
-
-    fn library_object(&mut self, class: &str, fields: &[Value]) -> Result<Slot> {
-        let class = self.classes().find(ClassId::LIBRARY, class)?;
-        let Slot::Object(id) = self.instantiate(class)? else { return Err(UNVERIFIABLE.into()) };
-        fields.iter().enumerate().try_for_each(|(at, &field)| self.assign(id, at, Slot::Number(field)))?;
-        Ok(Slot::Object(id))
-    }
-
-    /// An element of a `HalfFloat[]` or a `Half2[]`, from its bits.
-    pub(super) fn wrap(&mut self, wrapper: Wrapper, bits: Value) -> Result<Slot> {
-        let element = self.library_object(wrapper.class(), &[bits])?;
-        self.objects.last_mut().into_iter().for_each(|object| object.identity = Identity::Copy);
-        Ok(element)
-    }
-
-    pub(super) fn unwrap(&mut self, wrapper: Wrapper, element: &Slot) -> Result<Slot> {
-        let class = self.classes().find(ClassId::LIBRARY, wrapper.class())?;
-        self.read_field(element, class, &"bits".into())
-    }
-
-    /// The two conversions that the hardware makes in one instruction.
-    pub(super) fn convert_half(&mut self, name: &str, operand: &Slot) -> Result<Slot> {
-        let number = self.number(operand, if name == "toFP16" { Type::F32 } else { Type::I32 })?;
-        let mut ir = self.ir();
-        Ok(Slot::Number(if name == "toFP16" {
-            let bits = ir.op(Op::Bitcast, Type::I32, &[number]);
-            let half = ir.unary(UnaryOp::ToHalf, bits);
-            ir.unary(UnaryOp::ToShort, half)
-        } else {
-            let bits = ir.unary(UnaryOp::FromHalf, number);
-            ir.op(Op::Bitcast, Type::F32, &[bits])
-        }))
-    }
-
     pub(super) fn lane_method(&mut self, name: &str, arguments: &[Slot]) -> Result<Option<Slot>> {
         let Some((&THIS_LANE, arguments)) = arguments.split_first().filter(|_| self.grid_depth.is_some()) else {
             return Err(self.refuse(Obstacle::ContextOutsideGrid));
