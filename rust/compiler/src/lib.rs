@@ -10,7 +10,6 @@ mod loops;
 mod lower;
 mod optimise;
 mod refusals;
-mod report;
 mod simplify;
 mod tiles;
 mod totals;

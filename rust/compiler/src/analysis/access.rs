@@ -1,6 +1,6 @@
 //! The loads and stores of a nest.
 
-use cortado_ir::{Block, Op, Origins, Value, Values};
+use cortado_ir::{Block, Cond, Op, Origins, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::Nest;
@@ -99,6 +99,16 @@ impl Nest {
         alike.into_iter().fold(self.host().bool(true), |all, (store, load)| {
             let distinct = self.are_distinct(store, load);
             self.host().and(all, distinct)
+        })
+    }
+
+    /// The host condition that two accesses to arrays of one type are to different arrays.
+    pub fn are_distinct(&mut self, a: &Access, b: &Access) -> Value {
+        let mut host = self.host();
+        let pairs = a.shared.iter().flat_map(|&a| b.shared.iter().map(move |&b| (a, b)));
+        pairs.fold(host.bool(true), |all, (a, b)| {
+            let distinct = host.compare(Cond::Ne, a, b);
+            host.and(all, distinct)
         })
     }
 

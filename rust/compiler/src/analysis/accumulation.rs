@@ -4,8 +4,7 @@ use cortado_ir::{AtomicOp, BinaryOp, Cond, Elem, Op, Terminator, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Access, Nest};
-use crate::edit::{Uses, instructions};
-use crate::simplify::{cast, fits};
+use crate::edit::{Uses, cast, fits, instructions};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Accumulation {

@@ -68,7 +68,8 @@ impl Nest {
         let (zero, width, limit) = (b.i64(0), b.convert(Type::I64, width), b.i64(i32::MAX.into()));
         let (least, last_start) = (b.min(rows.low, columns.low), b.mul(rows.high, width));
         let tests = [(Cond::Le, zero, least), (Cond::Lt, columns.high, width), (Cond::Le, last_start, limit)];
-        tests.map(|(cond, x, y)| b.compare(cond, x, y)).into_iter().reduce(|all, holds| b.and(all, holds))
+        let holds = tests.map(|(cond, x, y)| b.compare(cond, x, y));
+        Some(b.all(holds))
     }
 
     /// A host condition for each pair of values that step alike with `identity`.

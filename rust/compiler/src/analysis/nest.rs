@@ -1,6 +1,6 @@
 //! A function that holds one loop nest, with what is known about its loops and integers.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, SourceMap, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Loc, Op, SourceMap, Type, UnaryOp, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -53,6 +53,11 @@ impl Nest {
     /// Appends to the code that runs before the nest.
     pub fn host(&mut self) -> Builder<'_> {
         Builder::at(&mut self.func, self.shape.preheader(self.root))
+    }
+
+    /// The line of the root loop.
+    pub fn loc(&self) -> Loc {
+        self.func[self.shape.header(self.root)].loc
     }
 
     pub fn blocks(&self) -> &[Block] {

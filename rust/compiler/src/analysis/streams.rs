@@ -87,7 +87,7 @@ impl Nest {
             let apart = group.phase().minus(&phase).build(&mut b);
             let apart = b.binary_with(BinaryOp::And, apart, i64::from(lanes - 1));
             let aligned = b.compare_with(Cond::Eq, apart, 0);
-            guard = [within, aligned].into_iter().fold(guard, |all, holds| b.and(all, holds));
+            guard = b.all([guard, within, aligned]);
             let (first, accesses) = (index.base().build(&mut b), group.members.iter().map(|it| it.inst).collect());
             streams.push(Stream { array, elem, first, descends: group.stride < 0, accesses, reads, writes });
         }
@@ -141,15 +141,5 @@ impl Nest {
             }
         }
         safe
-    }
-
-    /// The host condition that two accesses to arrays of one type are to different arrays.
-    pub fn are_distinct(&mut self, a: &Access, b: &Access) -> Value {
-        let mut host = self.host();
-        let pairs = a.shared.iter().flat_map(|&a| b.shared.iter().map(move |&b| (a, b)));
-        pairs.fold(host.bool(true), |all, (a, b)| {
-            let distinct = host.compare(Cond::Ne, a, b);
-            host.and(all, distinct)
-        })
     }
 }

@@ -1,14 +1,22 @@
 //! Ways to look at and change a function that several passes share.
 
+mod control;
 mod copy;
+mod evaluate;
+mod forest;
+mod narrowing;
 mod promote;
 mod split;
 mod uses;
 
+pub use control::{for_each, only_if, repeat, when};
 pub use copy::{Copier, call, extract};
-use cortado_ir::{Block, Builder, Cfg, Edge, Function, Terminator, Type, Value};
+use cortado_ir::{Block, Cfg, Edge, Function, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
-pub use promote::{narrow, promote};
+pub use evaluate::evaluate;
+pub use forest::{LoopId, Loops, is_header};
+pub use narrowing::{Narrowing, cast, fits, keeps_low_bits};
+pub use promote::promote;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use split::{keep, replace_with, split_block};
 pub use uses::{Use, Uses};
@@ -97,41 +105,4 @@ pub fn reachable(func: &Function, from: Block, stops: impl Fn(Block) -> bool) ->
         work.extend(next.filter(|&next| !stops(next) && seen.insert(next)));
     }
     seen
-}
-
-/// Builds `if (condition) { then }`, which gives the results of `then` or else those of `otherwise`.
-pub fn when(
-    b: &mut Builder,
-    condition: Value,
-    otherwise: &[Value],
-    then: impl FnOnce(&mut Builder) -> Vec<Value>,
-) -> Vec<Value> {
-    let (after, results) = block_like(b.func, otherwise);
-    b.continue_if(condition, Edge::new(after, otherwise));
-    let values = then(b);
-    b.jump(after, &values);
-    b.block = after;
-    results
-}
-
-/// Builds `for (i = first; i < end; i += stride) state = body(i, state)`, which gives the last state.
-pub fn repeat(
-    b: &mut Builder,
-    [first, end, stride]: [Value; 3],
-    state: &[Value],
-    body: impl FnOnce(&mut Builder, Value, &[Value]) -> Vec<Value>,
-) -> Vec<Value> {
-    let initial = [&[first], state].concat();
-    let (header, params) = block_like(b.func, &initial);
-    b.func[header].loc = b.loc;
-    let after = b.func.add_block();
-    b.jump(header, &initial);
-    b.block = header;
-    let more = b.compare(cortado_ir::Cond::Lt, params[0], end);
-    b.continue_if(more, Edge::new(after, &[]));
-    let mut next = body(b, params[0], &params[1..]);
-    next.insert(0, b.add(params[0], stride));
-    b.jump(header, &next);
-    b.block = after;
-    params[1..].to_vec()
 }

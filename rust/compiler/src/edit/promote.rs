@@ -1,6 +1,6 @@
 //! Keeps an array element in a register.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cfg, Elem, Function, Op, UnaryOp, Value};
+use cortado_ir::{Block, Builder, Cfg, Function, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::{ValueMap, distinct_preds, edges_into, substitute};
@@ -29,8 +29,8 @@ pub fn promote(
             if !accesses.contains(&inst) {
                 func[block].insts.push(inst);
             } else if func[inst].op == Op::Store {
-                let (elem, value) = (func.ty(func[inst].args[0]).elem(), func[inst].args[2]);
-                current = narrow(&mut Builder::at(func, block), elem, value);
+                let (elem, value) = (func.ty(func[inst].args[0]).elem().expect("an array"), func[inst].args[2]);
+                current = Builder::at(func, block).narrow(elem, value);
             } else {
                 loaded.insert(inst, current);
             }
@@ -45,14 +45,4 @@ pub fn promote(
     substitute(func, region, &loaded);
     at_end.values_mut().for_each(|value| *value = super::resolve(&loaded, *value));
     at_end
-}
-
-/// What a load would give after a store of `value`.
-pub fn narrow(b: &mut Builder, elem: Option<Elem>, value: Value) -> Value {
-    match elem {
-        Some(Elem::Byte) => b.unary(UnaryOp::ToByte, value),
-        Some(Elem::Short) => b.unary(UnaryOp::ToShort, value),
-        Some(Elem::Char) => b.binary_with(BinaryOp::And, value, 0xffff),
-        _ => value,
-    }
 }

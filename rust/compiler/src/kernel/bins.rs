@@ -9,7 +9,7 @@ use super::Draft;
 use super::reduce::{identity, to_word};
 use super::threads::thread_in_block;
 use crate::analysis::{Access, Nest};
-use crate::edit::{repeat, when};
+use crate::edit::{for_each, only_if, repeat};
 
 /// What a launch may use without asking for more.
 const SHARED_BYTES: i64 = 48 * 1024;
@@ -124,10 +124,7 @@ impl Copies {
     pub fn clear(&self, b: &mut Builder) {
         for &(_, op, shared) in &self.arrays {
             let (slots, nothing) = (b.func[shared].args[1], nothing(b, op, shared));
-            repeat(b, [self.thread, slots, self.threads], &[], |b, slot, _| {
-                b.store(shared, slot, nothing);
-                Vec::new()
-            });
+            for_each(b, [self.thread, slots, self.threads], |b, slot| b.store(shared, slot, nothing));
         }
         b.effect(Op::Barrier, &[]);
     }
@@ -137,7 +134,7 @@ impl Copies {
         b.effect(Op::Barrier, &[]);
         for &(array, op, shared) in &self.arrays {
             let (length, nothing) = (b.length(array), nothing(b, op, shared));
-            repeat(b, [self.thread, length, self.threads], &[], |b, bin, _| {
+            for_each(b, [self.thread, length, self.threads], |b, bin| {
                 let every_copy = [b.i32(0), self.copies, b.i32(1)];
                 let total = repeat(b, every_copy, &[nothing], |b, copy, total| {
                     let staggered = b.add(copy, self.thread);
@@ -147,10 +144,7 @@ impl Copies {
                 })[0];
                 let [found, unchanged] = [total, nothing].map(|value| to_word(b, value));
                 let changed = b.compare(Cond::Ne, found, unchanged);
-                when(b, changed, &[], |b| {
-                    b.effect(Op::Atomic(op), &[array, bin, total]);
-                    Vec::new()
-                })
+                only_if(b, changed, |b| b.effect(Op::Atomic(op), &[array, bin, total]));
             });
         }
     }

@@ -4,7 +4,7 @@ use cortado_ir::{AtomicOp, BinaryOp, Block, Builder, Cond, Edge, Op, Type, Value
 use cortado_plan::FAULT_CHUNK_BITS;
 
 use super::Draft;
-use crate::edit::{block_taking, split_block, when};
+use crate::edit::{block_taking, only_if, split_block};
 
 /// Ordinals stay below this, so that one fits in a word beside a chunk.
 pub const ORDINAL_LIMIT: i64 = 1 << (63 - FAULT_CHUNK_BITS);
@@ -49,7 +49,7 @@ impl FaultSink {
         raise(b, record, 0, own);
         let earliest = b.op(Op::LoadVolatile, Type::I64, &[record, first]);
         let is_earliest = b.compare(Cond::Eq, earliest, own);
-        when(b, is_earliest, &[], |b| {
+        only_if(b, is_earliest, |b| {
             for (at, (&field, shift)) in fields.iter().flat_map(|it| [(it, 0), (it, FAULT_CHUNK_BITS)]).enumerate() {
                 let half = b.binary_with(BinaryOp::ShrUnsigned, field, shift.into());
                 let half = b.binary_with(BinaryOp::And, half, (1 << FAULT_CHUNK_BITS) - 1);
@@ -58,7 +58,6 @@ impl FaultSink {
                 raise(b, record, 1 + at, value);
             }
             b.store(flag, first, one);
-            Vec::new()
         });
     }
 

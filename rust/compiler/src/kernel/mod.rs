@@ -5,6 +5,7 @@
 
 mod bins;
 mod faults;
+mod finish;
 mod grid;
 mod memory;
 mod private;
@@ -13,20 +14,17 @@ mod threads;
 mod vector;
 
 pub use bins::Bins;
-use cortado_ir::{Axis, Block, Builder, Cfg, Edge, Function, Geometry, Kernel, Terminator, Value};
+use cortado_ir::{Axis, Block, Builder, Edge, Function, Geometry, Kernel, Terminator, Value};
 pub use faults::{FaultSink, ORDINAL_LIMIT};
+pub use finish::finish_kernel;
 pub use grid::{GridNest, Promises, SharedLayout};
 pub use private::PrivateArray;
 pub use reduce::State;
 
 use crate::analysis::{Access, Nest, Reduction, Vectors};
-use crate::edit::{Uses, ValueMap, extract};
-use crate::loops::{LoopId, hoist_all};
-use crate::optimise::{Unrolling, flatten, merge_adjacent, tighten};
-use crate::simplify::{simplify, sink};
+use crate::edit::ValueMap;
+use crate::loops::LoopId;
 
-/// The size up to which a loop of a few iterations is written out.
-const UNROLLED_INSTRUCTIONS: usize = 256;
 const REDUCING_THREADS: u32 = 256;
 /// With one wave of blocks, the multiprocessors that get less of the bandwidth would finish late.
 const REDUCING_WAVES: u32 = 5;
@@ -142,39 +140,4 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
     };
     let (kernel, inputs) = finish_kernel(draft.func, start, name, geometry);
     Built { kernel, inputs, may_spin }
-}
-
-/// Makes a kernel of everything that `start` reaches, and gives the host values that it needs.
-pub fn finish_kernel(draft: Function, start: Block, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
-    let (mut function, inputs) = extract_kernel(draft, start);
-    flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
-    hoist_all(&mut function);
-    tighten(&mut function);
-    // A tile has laid out its accesses already.
-    if !matches!(geometry, Geometry::Blocks { .. }) {
-        merge_adjacent(&mut function, &[]);
-    }
-    seal_kernel(function, inputs, name, geometry)
-}
-
-fn extract_kernel(mut draft: Function, start: Block) -> (Function, Vec<Value>) {
-    draft[Function::ENTRY] = Default::default();
-    Builder::at(&mut draft, Function::ENTRY).jump(start, &[]);
-    let (mut function, inputs) = extract(&draft, &Cfg::new(&draft).order, &[]);
-    simplify(&mut function);
-    (function, inputs)
-}
-
-/// Drops the parameters that the finished code does not use, and their host values.
-fn seal_kernel(mut function: Function, inputs: Vec<Value>, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
-    // A pass that changes nothing may still leave empty blocks around loops.
-    simplify(&mut function);
-    sink(&mut function);
-
-    let uses = Uses::new(&function, &Cfg::new(&function));
-    let is_used = |param: &Value| !uses.of(*param).is_empty();
-    let inputs = inputs.into_iter().zip(function.params()).filter(|(_, param)| is_used(param)).map(|it| it.0).collect();
-    function[Function::ENTRY].params.retain(is_used);
-    function.name.clone_from(&name);
-    (Kernel { name, function, geometry }, inputs)
 }

@@ -3,7 +3,7 @@
 use cortado_ir::{Block, Cond, Function, Op, Origins, Refusal, Type, Value, Values};
 
 use crate::analysis::{Guard, Nest};
-use crate::edit::{keep, reachable, repeat, replace_with};
+use crate::edit::{for_each, keep, reachable, replace_with};
 use crate::refusals;
 
 /// The driver reserves a kernel's private memory for every thread that the device can hold.
@@ -58,10 +58,7 @@ impl PrivateArray {
         replace_with(func, block, allocation, |b| {
             keep(b, allocation);
             let range = [b.i32(0), length, b.i32(1)];
-            repeat(b, range, &[], |b, index, _| {
-                b.store(allocation, index, zero);
-                Vec::new()
-            });
+            for_each(b, range, |b, index| b.store(allocation, index, zero));
         });
     }
 }

@@ -20,7 +20,7 @@ pub fn position(b: &mut Builder, axis: Axis) -> (Value, Value) {
 }
 
 /// An index over all three axes, and how many there are, as `I32`.
-pub fn flatten(b: &mut Builder, index: fn(Axis) -> Op, size: fn(Axis) -> Op) -> (Value, Value) {
+pub fn linear_index(b: &mut Builder, index: fn(Axis) -> Op, size: fn(Axis) -> Op) -> (Value, Value) {
     Axis::ALL.iter().fold((b.i32(0), b.i32(1)), |(sum, stride), &axis| {
         let [index, size] = [index, size].map(|register| b.op(register(axis), Type::I32, &[]));
         let offset = b.mul(index, stride);
@@ -29,7 +29,7 @@ pub fn flatten(b: &mut Builder, index: fn(Axis) -> Op, size: fn(Axis) -> Op) -> 
 }
 
 pub fn thread_in_block(b: &mut Builder) -> (Value, Value) {
-    flatten(b, Op::ThreadIndex, Op::BlockSize)
+    linear_index(b, Op::ThreadIndex, Op::BlockSize)
 }
 
 impl Draft<'_> {

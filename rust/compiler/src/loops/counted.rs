@@ -1,6 +1,6 @@
 //! Loops whose number of iterations can be worked out before they start.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Terminator, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Terminator, Type, Value};
 
 use super::{Induction, LoopId, Shape, inductions};
 
@@ -110,10 +110,9 @@ impl Counted {
         let gap = b.sub(high, low);
         let gap = b.binary_with(BinaryOp::Add, gap, i64::from(self.cond == Cond::Le));
         let gap = b.max(gap, zero);
-        let closes = [(Cond::Le, zero, rise), (Cond::Le, fall, zero), (Cond::Lt, zero, speed)]
-            .map(|(cond, x, y)| b.compare(cond, x, y))
-            .into_iter()
-            .fold(b.bool(true), |all, holds| b.and(all, holds));
+        let directions = [(Cond::Le, zero, rise), (Cond::Le, fall, zero), (Cond::Lt, zero, speed)]
+            .map(|(cond, x, y)| b.compare(cond, x, y));
+        let closes = b.all(directions);
         let empty = b.compare(Cond::Eq, gap, zero);
         let countable = b.or(empty, closes);
         let slack = b.binary_with(BinaryOp::Add, speed, -1);
@@ -158,7 +157,7 @@ fn widened_from(func: &Function, value: Value) -> Option<Value> {
 }
 
 /// The integer comparison under which the branch at the end of `block` stays in the loop, and the edge that does.
-fn staying_test(func: &Function, shape: &Shape, id: LoopId, block: Block) -> Option<(Cond, [Value; 2], usize)> {
+pub fn staying_test(func: &Function, shape: &Shape, id: LoopId, block: Block) -> Option<(Cond, [Value; 2], usize)> {
     let Terminator::Branch(condition, edges) = &func[block].end else { return None };
     let (Op::Compare(cond), &[x, y]) = (func[*condition].op, &func[*condition].args[..]) else { return None };
     let stays = edges.each_ref().map(|edge| shape.loops.contains(id, edge.block));
@@ -178,74 +177,6 @@ pub fn bottom(func: &Function, shape: &Shape, id: LoopId) -> Option<Block> {
     let is_pure = func[latch].insts.iter().all(|&inst| func[inst].op.is_pure());
     match shape.cfg.preds(latch) {
         [test] if is_pure && shape.loops.innermost(*test) == Some(id) => Some(*test),
-        _ => None,
-    }
-}
-
-/// Where a loop tests a value such as `2 * i + 1`, makes that an induction variable of its own.
-pub fn name_tested_values(func: &mut Function, shape: &mut Shape) {
-    for id in shape.loops.all().map(|it| it.id).collect::<Vec<_>>() {
-        let touched = [shape.preheader(id), shape.header(id), shape.latch(id)];
-        for block in std::iter::once(shape.header(id)).chain(bottom(func, shape, id)) {
-            if Counted::at(func, shape, id, block).is_some() {
-                break;
-            }
-            let Some((_, tested, _)) = staying_test(func, shape, id, block) else { continue };
-            let known = inductions(func, shape, id);
-            let mut b = Builder::at(func, shape.preheader(id));
-            let lines = tested.map(|value| line(&mut b, shape, id, &known, value, 8));
-            shape.rehome(func, &touched);
-            let [Some(x), Some(y)] = lines else { continue };
-            let condition = func[block].end.operands()[0];
-            let mut args = func[condition].args.clone();
-            for (value, (start, step)) in tested.into_iter().zip([x, y]) {
-                if shape.is_inside(id, value) && func[value].op != Op::Param && func.int(step) != Some(0) {
-                    let named = shape.carry(func, id, start, |b, param| b.add(param, step));
-                    args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = named);
-                }
-            }
-            let op = func[condition].op;
-            let renamed = Builder::at(func, block).op(op, Type::Bool, &args);
-            if let Terminator::Branch(condition, _) = &mut func[block].end {
-                *condition = renamed;
-            }
-            shape.rehome(func, &touched);
-            shape.rehome(func, &[block]);
-        }
-    }
-}
-
-/// The first value and the step of a value that is linear in the loop's induction variables.
-fn line(
-    b: &mut Builder,
-    shape: &Shape,
-    id: LoopId,
-    known: &[Induction],
-    value: Value,
-    depth: u32,
-) -> Option<(Value, Value)> {
-    if !shape.is_inside(id, value) {
-        return Some((value, b.func.constant(b.func.ty(value), 0)));
-    }
-    if let Some(induction) = known.iter().find(|it| it.param == value) {
-        return Some((induction.start, induction.step));
-    }
-    let inst = b.func[value].clone();
-    let mut operand = |at: usize| line(b, shape, id, known, inst.args[at], depth.checked_sub(1)?);
-    match inst.op {
-        Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)) => {
-            let (x, y) = (operand(0)?, operand(1)?);
-            Some((b.binary(op, x.0, y.0), b.binary(op, x.1, y.1)))
-        }
-        Op::Binary(op @ (BinaryOp::Mul | BinaryOp::Shl)) => {
-            let fixed =
-                [1, 0].into_iter().find(|&at| !shape.is_inside(id, inst.args[at]) && (at == 1 || op.commutes()))?;
-            let (start, step) = operand(1 - fixed)?;
-            Some((b.binary(op, start, inst.args[fixed]), b.binary(op, step, inst.args[fixed])))
-        }
-        Op::Unary(UnaryOp::Neg) => {
-            operand(0).map(|(start, step)| (b.unary(UnaryOp::Neg, start), b.unary(UnaryOp::Neg, step)))
-        }
         _ => None,
     }
 }

@@ -2,18 +2,18 @@
 
 mod counted;
 mod exit_values;
-mod forest;
 mod hoist;
 mod induction;
 mod rotate;
 mod shape;
+mod tested_values;
 
 use cortado_ir::{Function, SourceMap};
 pub use counted::{Counted, Trip};
-pub use forest::{LoopId, Loops, is_header};
 pub use induction::{Induction, inductions};
 pub use shape::Shape;
 
+pub use crate::edit::{LoopId, Loops, is_header};
 use crate::simplify::simplify;
 
 /// A round can expose more in the loop around it, and deeper nests than this are rare.
@@ -40,7 +40,7 @@ pub fn normalise(func: &mut Function, source: &mut SourceMap) -> Shape {
         let mut shape = Shape::new(func);
         hoist::hoist_invariants(func, &mut shape);
         induction::gather_steps(func, &mut shape);
-        counted::name_tested_values(func, &mut shape);
+        tested_values::name_tested_values(func, &mut shape);
         round += 1;
         if round == MAX_ROUNDS
             || !(rotate::move_tests_up(func, &shape, source) || exit_values::close_forms(func, &mut shape))

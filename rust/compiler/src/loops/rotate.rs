@@ -4,7 +4,7 @@ use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, SourceMap, Term
 
 use super::counted::bottom;
 use super::{Counted, LoopId, Shape};
-use crate::edit::{Uses, ValueMap, block_ending, map_uses};
+use crate::edit::{Uses, ValueMap, block_ending, map_uses, split_block};
 use crate::refusals;
 
 /// Outdates the shape if it changes anything.
@@ -49,9 +49,7 @@ fn rotate(func: &mut Function, shape: &Shape, id: LoopId, source: &mut SourceMap
     after.iter().for_each(|&block| map_uses(func, block, last));
 
     func[test].end = Terminator::Jump(func[test].end.edges()[counted.stay].clone());
-    let body = func.add_block();
-    func[body].insts = std::mem::take(&mut func[header].insts);
-    func[body].end = std::mem::take(&mut func[header].end);
+    let body = split_block(func, header, 0);
     let mut b = Builder::at(func, header);
     let more = b.compare(Cond::Lt, counter, count);
     b.branch(more, Edge::new(body, &[]), Edge { block: exit.block, args: exit.args.into_iter().map(last).collect() });

@@ -15,7 +15,7 @@ impl Lowering {
         reductions: &[Reduction],
         choices: &mut Vec<Choice>,
     ) -> Result<(), Refusal> {
-        let loc = nest.func[nest.shape.header(nest.root)].loc;
+        let loc = nest.loc();
         let sum = reductions.iter().find(|it| regroups(nest, it));
         if let Some(sum) = sum.filter(|_| !self.allowance.allows(Departure::RegroupedSum)) {
             return Err(refusals::regrouped_sum(nest.name(sum.params[0]), loc));

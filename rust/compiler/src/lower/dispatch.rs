@@ -6,7 +6,7 @@ use super::Lowering;
 use super::mapping::{Choice, choices};
 use super::variants::Shared;
 use crate::analysis::{Guard, Nest, Reduction};
-use crate::edit::{Uses, ValueMap, block_ending, block_like};
+use crate::edit::{Uses, ValueMap, block_like};
 use crate::kernel::{PrivateArray, State};
 use crate::loops::inductions;
 use crate::refusals;
@@ -84,35 +84,6 @@ impl Lowering {
         let running = b.block;
         (trip.count, resume, self.require(&mut nest.func, running, guards, None))
     }
-
-    /// Tests guards from `at` on, and gives the block reached if all hold. One that fails leads to `otherwise`, or refuses.
-    pub(super) fn require(
-        &mut self,
-        func: &mut Function,
-        mut at: Block,
-        guards: &[Guard],
-        otherwise: Option<Block>,
-    ) -> Block {
-        for guard in guards {
-            let failed = otherwise.unwrap_or_else(|| {
-                block_ending(func, Terminator::Refuse(refusals::site(&mut self.source, guard.refusal.clone())))
-            });
-            at = require_any(func, at, &guard.any_of, failed);
-        }
-        at
-    }
-}
-
-/// Tests conditions in order from `at` on, and gives the block reached as soon as one holds.
-pub fn require_any(func: &mut Function, at: Block, any_of: &[Value], failed: Block) -> Block {
-    let passed = func.add_block();
-    let mut b = Builder::at(func, at);
-    for &holds in any_of {
-        let fails = b.not(holds);
-        b.continue_if(fails, Edge::new(passed, &[]));
-    }
-    b.jump(failed, &[]);
-    passed
 }
 
 /// The parameters of the root's header after `count` iterations, those of reductions still at their first values.

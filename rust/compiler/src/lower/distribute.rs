@@ -4,16 +4,16 @@
 //! Independent iterations may be interleaved in any way that keeps each one's own order. The first exception stays
 //! the same as long as only one of the parts can throw.
 
-use cortado_ir::{Block, Builder, Function, Op, Refusal, Terminator, Value, Values};
+use cortado_ir::{Block, Builder, Function, Op, Terminator, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
+use super::guards::{ends_as_counted, unseen};
 use super::mapping::choices;
 use crate::analysis::{Access, Guard, Nest, Sharing};
 use crate::edit::{Uses, call, instructions};
 use crate::loops::LoopId;
-use crate::refusals;
-use crate::simplify::{refusals_into_faults, simplify};
+use crate::simplify::simplify;
 
 /// Each part starts as a copy of the whole nest, so a limit keeps compile time linear.
 const MAX_INNER_LOOPS: usize = 16;
@@ -51,18 +51,6 @@ impl Lowering {
         Some(self.guarded(&nest, &guards, split))
     }
 
-    /// Runs `lowered` in place of the nest where the guards hold, which must leave it nothing to refuse.
-    pub(super) fn guarded(&mut self, nest: &Nest, guards: &[Guard], mut lowered: Function) -> Function {
-        refusals_into_faults(&mut lowered);
-        let (mut func, args) = (nest.func.clone(), nest.func.params().to_vec());
-        let passed = self.require(&mut func, nest.shape.preheader(nest.root), guards, None);
-        let mut b = Builder::at(&mut func, passed);
-        if let Some(results) = call(&mut b, &lowered, &args) {
-            b.finish(Terminator::Return(results.into()));
-        }
-        func
-    }
-
     /// Functions that together do what the nest does where the guards hold. None if that gains no threads.
     fn parts(&mut self, nest: &mut Nest) -> Option<(Vec<Function>, Vec<Guard>)> {
         let body = Body::new(nest)?;
@@ -98,18 +86,6 @@ impl Lowering {
         let gains = |part: &Function| thread_levels(Nest::new(part.clone(), &mut self.source).ok()) > body.outer.len();
         parts.iter().any(gains).then_some((parts, guards))
     }
-}
-
-/// The refusal of a guard that always has another way to fall back on.
-pub fn unseen(nest: &Nest) -> Refusal {
-    refusals::counter_wraps(nest.func[nest.shape.header(nest.root)].loc)
-}
-
-/// The guard that a loop runs exactly as often as it is counted to.
-pub fn ends_as_counted(nest: &mut Nest, id: LoopId) -> Option<Option<Guard>> {
-    let trip = nest.trip(id).filter(|_| nest.is_regular(id) && nest.shape.exits(&nest.func, id).len() == 1)?;
-    let exact = nest.host().and(trip.known, trip.ends);
-    Some(nest.guard(Values::from_slice(&[exact]), unseen(nest)))
 }
 
 fn signature_of(func: &Function) -> Function {

@@ -4,7 +4,7 @@
 use cortado_ir::{BinaryOp, Cond, Function, Op, Value, Values};
 
 use super::Lowering;
-use super::distribute::{ends_as_counted, unseen};
+use super::guards::{ends_as_counted, unseen};
 use super::mapping::choices;
 use crate::analysis::{Access, Guard, Nest, Sharing, Var};
 use crate::edit::Uses;

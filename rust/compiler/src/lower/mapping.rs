@@ -195,5 +195,5 @@ pub fn ordinals_fit(nest: &mut Nest, levels: &[Level]) -> Option<Guard> {
         b.binary(BinaryOp::Div, room, radix)
     });
     let fits = b.compare_with(Cond::Ne, room, 0);
-    nest.guard(Values::from_slice(&[fits]), refusals::too_many_iterations(nest.func[nest.shape.header(nest.root)].loc))
+    nest.guard(Values::from_slice(&[fits]), refusals::too_many_iterations(nest.loc()))
 }

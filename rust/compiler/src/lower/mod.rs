@@ -10,35 +10,34 @@ mod few;
 mod flags;
 mod fusion;
 mod grid;
+mod guards;
 mod idioms;
 mod keys;
 mod libraries;
 mod mapping;
 mod outline;
+mod report;
 mod scratch;
 mod search;
 mod sequential;
-mod shared_sizes;
 mod slots;
 mod tiled;
 mod unflatten;
 mod variants;
 
-use cortado_ir::{
-    Allowance, Block, Builder, Cfg, Departure, Function, Kernel, KernelId, Refusal, SourceMap, Terminator,
-};
+use cortado_ir::{Allowance, Block, Cfg, Departure, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};
 use cranelift_entity::EntityRef;
 use fusion::{Group, Surroundings};
+use guards::{may_refuse, or_else};
 pub use libraries::describe_library_calls;
 use libraries::library_calls;
-pub use mapping::Choice;
+use report::Report;
 use scratch::Scratch;
 
 use crate::analysis::Nest;
-use crate::edit::{Uses, ValueMap, call, substitute};
+use crate::edit::{Uses, ValueMap, substitute};
 use crate::loops::Shape;
 use crate::refusals;
-use crate::report::Report;
 use crate::simplify::{refusals_into_faults, simplify};
 
 /// Each rewrite of a loop can double its kernels.
@@ -177,7 +176,7 @@ impl Lowering {
 
     fn in_parallel(&mut self, nest: Nest) -> Result<Function, Refusal> {
         if !nest.is_regular(nest.root) {
-            return Err(refusals::uncounted(nest.func[nest.shape.header(nest.root)].loc));
+            return Err(refusals::uncounted(nest.loc()));
         }
         if nest.shape.exits(&nest.func, nest.root).len() > 1 { self.search(nest) } else { self.with_slots(nest) }
     }
@@ -190,7 +189,7 @@ impl Lowering {
     ) -> Result<Function, Refusal> {
         match Nest::new(func, &mut self.source) {
             Ok(nest) if nest.is_regular(nest.root) => lower(self, nest),
-            Ok(nest) => Err(refusals::uncounted(nest.func[nest.shape.header(nest.root)].loc)),
+            Ok(nest) => Err(refusals::uncounted(nest.loc())),
             Err(mut func) => {
                 self.lower(&mut func)?;
                 // Of several loops, one may refuse after another has run, and then nothing may take over.
@@ -202,7 +201,7 @@ impl Lowering {
 
     /// An ASCII name for the next kernel.
     fn kernel_name(&self, nest: &Nest, kind: &str) -> String {
-        let frame = self.source.frames(nest.func[nest.shape.header(nest.root)].loc).next();
+        let frame = self.source.frames(nest.loc()).next();
         let method = frame.map_or("", |frame| &frame.method).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let method =
             if method.starts_with(|c: char| c.is_ascii_alphabetic()) { method } else { format!("loop{method}") };
@@ -223,23 +222,4 @@ pub fn launches_kernels(func: &Function) -> bool {
 /// Whether it holds something that no kernel can.
 fn needs_the_host(func: &Function) -> bool {
     crate::edit::instructions(func, &Cfg::new(func).order).any(|(_, inst)| func[inst].op.is_for_the_runtime())
-}
-
-fn refusing_blocks(func: &Function) -> Vec<Block> {
-    Cfg::new(func).order.into_iter().filter(|&block| matches!(func[block].end, Terminator::Refuse(_))).collect()
-}
-
-fn may_refuse(func: &Function) -> bool {
-    !refusing_blocks(func).is_empty()
-}
-
-/// Runs `second`, which has the same signature, wherever `first` would refuse.
-fn or_else(mut first: Function, second: Function) -> Function {
-    let (refusing, args, start) = (refusing_blocks(&first), first.params().to_vec(), first.add_block());
-    refusing.into_iter().for_each(|block| Builder::at(&mut first, block).jump(start, &[]));
-    let mut b = Builder::at(&mut first, start);
-    if let Some(results) = call(&mut b, &second, &args) {
-        b.finish(Terminator::Return(results.into()));
-    }
-    first
 }

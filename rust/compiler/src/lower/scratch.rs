@@ -5,8 +5,9 @@
 
 use cortado_ir::{Builder, Cond, Edge, Elem, Function, Op, Refusal, SiteId, Terminator, Type, Value};
 
+use super::Lowering;
+use super::guards::{may_refuse, or_else};
 use super::outline::Outlined;
-use super::{Lowering, may_refuse, or_else};
 use crate::analysis::{Access, Nest};
 use crate::edit::{Use, Uses, block_ending};
 use crate::loops::Shape;

@@ -96,7 +96,7 @@ fn deciding_values(nest: &Nest) -> FxHashSet<Value> {
 
 /// The guards under which an iteration decides alike whether or not any store has happened.
 fn exits_are_independent(nest: &mut Nest) -> Result<Vec<Guard>, Refusal> {
-    let (deciding, loc) = (deciding_values(nest), nest.func[nest.shape.header(nest.root)].loc);
+    let (deciding, loc) = (deciding_values(nest), nest.loc());
     if let Some(variable) = nest.carried_variables(nest.root).into_iter().find(|it| deciding.contains(it)) {
         return Err(refusals::exit_depends_on(nest.name(variable), loc));
     }

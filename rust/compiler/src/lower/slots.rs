@@ -2,9 +2,10 @@
 
 use cortado_ir::{Builder, Cond, Function, Refusal, Terminator, Value};
 
-use super::{Lowering, may_refuse, or_else};
+use super::Lowering;
+use super::guards::{may_refuse, or_else};
 use crate::analysis::{Access, Guard, Nest};
-use crate::edit::{call, promote, when};
+use crate::edit::{call, only_if, promote, when};
 use crate::refusals;
 
 struct Slot {
@@ -108,10 +109,7 @@ fn load_and_store(b: &mut Builder, slots: &[Slot], promoted: &Function) {
     }
     let Some(mut results) = call(b, promoted, &args) else { return };
     for ((slot, exists), last) in slots.iter().zip(exist).zip(results.split_off(results.len() - slots.len())) {
-        when(b, exists, &[], |b| {
-            b.store(slot.array, slot.index, last);
-            Vec::new()
-        });
+        only_if(b, exists, |b| b.store(slot.array, slot.index, last));
     }
     b.finish(Terminator::Return(results.into()));
 }

@@ -6,7 +6,7 @@ use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Elem, Function, Op, Refus
 use super::Lowering;
 use super::mapping::Choice;
 use crate::analysis::{Nest, Reduction};
-use crate::edit::{call, when};
+use crate::edit::{call, only_if, when};
 use crate::kernel::{self, Bins, Built, FaultSink, Mapping, PrivateArray, State, Variant};
 use crate::refusals;
 
@@ -98,10 +98,7 @@ impl Lowering {
         shape: [Value; 4],
     ) -> Result<(), Refusal> {
         if !fits_parameters(&nest.func, &built.inputs) {
-            return Err(refusals::too_many_inputs(
-                MAX_PARAMETER_WORDS / 2,
-                nest.func[nest.shape.header(nest.root)].loc,
-            ));
+            return Err(refusals::too_many_inputs(MAX_PARAMETER_WORDS / 2, nest.loc()));
         }
         let mut b = Builder::at(&mut nest.func, block);
         if built.may_spin {
@@ -133,10 +130,7 @@ fn discard_covered(nest: &mut Nest, choice: &Choice, at: Block) -> Block {
     let covered = if is_exclusive { nest.covered_arrays(&choice.accesses, &threads) } else { Vec::new() };
     let mut b = Builder::at(&mut nest.func, at);
     for (array, is_covered) in covered {
-        when(&mut b, is_covered, &[], |b| {
-            b.effect(Op::Discard, &[array]);
-            Vec::new()
-        });
+        only_if(&mut b, is_covered, |b| b.effect(Op::Discard, &[array]));
     }
     b.block
 }

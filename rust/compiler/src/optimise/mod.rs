@@ -18,7 +18,7 @@ use cortado_ir::Function;
 pub use registers::promote_arrays;
 pub use subscripts::LAUNCH_ALIGNMENT;
 pub use sums::factor_out_constants;
-pub use unroll::{Unrolling, evaluate};
+pub use unroll::Unrolling;
 
 use crate::simplify::simplify;
 

@@ -3,7 +3,7 @@
 use cortado_ir::{Block, Builder, Cfg, Function, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::edit::{Use, Uses, ValueMap, distinct_preds, edges_into, instructions, narrow, substitute};
+use crate::edit::{Use, Uses, ValueMap, distinct_preds, edges_into, instructions, substitute};
 
 /// A thread has 255 registers.
 const MAX_ELEMENTS: i64 = 256;
@@ -103,8 +103,8 @@ fn rewrite_block(
             if inst.op == Op::Load {
                 loaded.insert(value, element.map_or_else(|| zero_element(func, inst.args[0]), |it| *it));
             } else if let Some(element) = element {
-                let elem = func.ty(inst.args[0]).elem();
-                *element = narrow(&mut Builder::at(func, block), elem, inst.args[2]);
+                let elem = func.ty(inst.args[0]).elem().expect("an array");
+                *element = Builder::at(func, block).narrow(elem, inst.args[2]);
             }
         } else {
             func[block].insts.push(value);

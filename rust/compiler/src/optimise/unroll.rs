@@ -1,10 +1,10 @@
 //! Replaces a loop that runs a known, small number of times by that many copies of its body.
 
-use cortado_ir::{Block, Cfg, Cond, Edge, Function, GridOp, Op, Origins, Terminator, Value, eval};
+use cortado_ir::{Block, Cfg, Cond, Edge, Function, GridOp, Op, Origins, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::could_be_registers;
-use crate::edit::{Copier, Uses, instructions};
+use crate::edit::{Copier, Uses, evaluate, instructions};
 use crate::loops::{Counted, LoopId, Shape, is_header};
 
 /// The limits for a loop whose unrolling only saves its own overhead.
@@ -144,19 +144,6 @@ fn count_iterations(func: &Function, carried: &[[Value; 3]], condition: Value, s
         known = carried.iter().filter_map(advanced).collect();
     }
     None
-}
-
-/// The bits of a value that is arithmetic on constants and `known` values, at most `depth` operations deep.
-pub fn evaluate(func: &Function, known: &FxHashMap<Value, u64>, value: Value, depth: u32) -> Option<u64> {
-    let inst = &func[value];
-    func.bits(value).or_else(|| known.get(&value).copied()).or_else(|| {
-        let depth = depth.checked_sub(1).filter(|_| inst.op.is_arithmetic())?;
-        let mut operands = [0; 3];
-        for (operand, &arg) in operands.iter_mut().zip(&inst.args) {
-            *operand = evaluate(func, known, arg, depth).filter(|_| !func.ty(arg).is_array())?;
-        }
-        Some(eval::apply(inst.op, func.ty(inst.args[0]), inst.ty, operands))
-    })
 }
 
 fn copy_iterations(func: &mut Function, original: &Function, shape: &Shape, it: &Candidate) {

@@ -2,7 +2,7 @@
 
 use cortado_ir::{Block, Cfg, Edge, Function, Terminator};
 
-use crate::edit::{ValueMap, substitute};
+use crate::edit::{ValueMap, is_header, substitute};
 
 pub fn merge_blocks(func: &mut Function, cfg: &Cfg) -> bool {
     join_chains(func, cfg) || skip_empty(func, cfg)
@@ -44,7 +44,7 @@ fn onward(func: &Function, cfg: &Cfg, block: Block) -> Option<Edge> {
     let data = &func[block];
     match &data.end {
         Terminator::Jump(edge) if data.insts.is_empty() && data.params.is_empty() => {
-            (!crate::loops::is_header(cfg, block)).then(|| edge.clone())
+            (!is_header(cfg, block)).then(|| edge.clone())
         }
         _ => None,
     }

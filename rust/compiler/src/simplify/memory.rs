@@ -3,8 +3,7 @@
 use cortado_ir::{Block, Cfg, Elem, Function, Op, Value};
 use cranelift_entity::SecondaryMap;
 
-use crate::edit::instructions;
-use crate::loops::Loops;
+use crate::edit::{Loops, instructions};
 
 /// Arrays of different element types never overlap, so each type has a state of its own.
 type States = [u32; Elem::ALL.len()];

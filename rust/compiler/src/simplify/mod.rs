@@ -2,20 +2,19 @@
 
 mod blocks;
 mod dead;
+mod floats;
 mod memory;
-mod narrow;
+mod narrow_totals;
 mod number;
 mod params;
 mod peephole;
 mod selects;
 mod sink;
 mod throws;
-mod wrapping;
 
 use cortado_ir::{Cfg, Function};
 pub use sink::sink;
 pub use throws::refusals_into_faults;
-pub use wrapping::{cast, fits};
 
 /// More rounds would only tidy deeply nested conditions, and would cost compile time its linearity.
 const MAX_ROUNDS: usize = 10;
@@ -50,7 +49,7 @@ pub fn simplify(func: &mut Function) {
 
 /// Lets narrow totals be reductions. Each costs a walk of the function, so only the first few are widened.
 pub fn widen_totals(func: &mut Function) {
-    let widened = (0..MAX_ROUNDS).take_while(|_| wrapping::widen_totals(func, &Cfg::new(func))).count();
+    let widened = (0..MAX_ROUNDS).take_while(|_| narrow_totals::widen_totals(func, &Cfg::new(func))).count();
     if widened > 0 {
         simplify(func);
     }

@@ -10,7 +10,7 @@ pub fn rewrite(b: &mut Builder, inst: &Inst) -> Option<Value> {
         (Op::Compare(cond), &[x, y]) => compare_choice(b, cond, x, y),
         (Op::Store | Op::StoreVector, _) => store(b, inst),
         (Op::Unary(op @ (UnaryOp::ToByte | UnaryOp::ToShort)), &[x]) => (b.func[x].op == Op::Unary(op)).then_some(x),
-        (Op::Convert, &[x]) if (b.func.ty(x), inst.ty) == (Type::F64, Type::F32) => super::narrow::in_float(b, x),
+        (Op::Convert, &[x]) if (b.func.ty(x), inst.ty) == (Type::F64, Type::F32) => super::floats::in_float(b, x),
         (Op::Select, &[condition, yes, no]) => select(b, condition, yes, no),
         _ => None,
     }

@@ -3,7 +3,7 @@
 use cortado_ir::{BinaryOp, Block, Builder, Cfg, Edge, Function, Op, Terminator, UnaryOp, Value, Values};
 use cranelift_entity::SecondaryMap;
 
-use crate::loops::is_header;
+use crate::edit::is_header;
 
 /// The most work that is done on a path that may not need it.
 const MAX_COST: u32 = 24;

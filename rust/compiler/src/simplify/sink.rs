@@ -3,7 +3,7 @@
 use cortado_ir::{Block, Cfg, Function, Value};
 use cranelift_entity::SecondaryMap;
 
-use crate::loops::Loops;
+use crate::edit::Loops;
 
 pub fn sink(func: &mut Function) {
     let cfg = Cfg::new(func);

@@ -2,8 +2,7 @@
 
 use cortado_ir::{Block, Builder, Cfg, Edge, Function, SiteId, Terminator, Type, Value, Values};
 
-use crate::edit::{ValueMap, resolve};
-use crate::loops::Loops;
+use crate::edit::{Loops, ValueMap, resolve};
 
 const MAX_COPIED: usize = 16;
 

@@ -7,7 +7,7 @@ use super::Space;
 use super::body::{Body, Segment};
 use super::space::is_in;
 use crate::analysis::{Poly, Var};
-use crate::edit::{Copier, block_like, keep, repeat, replace_with, when};
+use crate::edit::{Copier, block_like, keep, only_if, repeat, replace_with};
 use crate::loops::{LoopId, inductions};
 
 /// A counter's value, with its constant part apart so that neighbouring points find their common subscripts.
@@ -213,9 +213,6 @@ impl Space {
 /// Makes an instruction conditional.
 fn predicate(func: &mut Function, block: Block, inst: Value, condition: Value) {
     replace_with(func, block, inst, |b| {
-        when(b, condition, &[], |b| {
-            keep(b, inst);
-            Vec::new()
-        });
+        only_if(b, condition, |b| keep(b, inst));
     });
 }

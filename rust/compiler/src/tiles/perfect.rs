@@ -6,7 +6,7 @@ use cortado_ir::{Builder, Cond, Edge, Function, SourceMap, Terminator, Type, Val
 use super::body::is_uniform;
 use super::space::{MAX_COUNT, Space};
 use crate::analysis::{Access, Nest, Poly, Var};
-use crate::edit::{ValueMap, block_ending, promote, repeat, substitute};
+use crate::edit::{ValueMap, block_ending, for_each, promote, substitute};
 use crate::kernel::Level;
 use crate::loops::{LoopId, inductions};
 
@@ -72,10 +72,9 @@ fn interchange(nest: &Nest, threads: &[Level], accesses: &[Access]) -> Function 
 fn wrap(b: &mut Builder, nest: &Nest, threads: &[Level], counters: &mut Vec<Value>) {
     let Some(level) = threads.iter().rev().nth(counters.len()) else { return one_point(b, nest, threads, counters) };
     let range = [b.i32(0), b.convert(Type::I32, level.count), b.i32(1)];
-    repeat(b, range, &[], |b, counter, _| {
+    for_each(b, range, |b, counter| {
         counters.push(counter);
         wrap(b, nest, threads, counters);
-        Vec::new()
     });
 }
 

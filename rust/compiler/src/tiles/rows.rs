@@ -12,7 +12,7 @@ use super::lanes::{Coordinate, Lane, subscript};
 use super::space::{Layout, bytes, is_in, join, load_adjacent, split};
 use super::{Space, THREADS, Tiling};
 use crate::analysis::{Access, Poly, Sharing, Var};
-use crate::edit::{Copier, instructions, repeat, when};
+use crate::edit::{Copier, instructions, only_if, repeat, when};
 
 const TEAM: i32 = 8;
 /// The adjacent iterations that one member takes.
@@ -60,12 +60,8 @@ pub fn tile(space: &mut Space) -> Option<Vec<Tiling>> {
         }
     }
     let mut b = space.nest.host();
-    let aligned = walks
-        .iter()
-        .map(|walk| walk.is_aligned(&mut b))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .fold(guard, |all, it| b.and(all, it));
+    let alignments: Vec<_> = walks.iter().map(|walk| walk.is_aligned(&mut b)).collect();
+    let aligned = b.all([guard].into_iter().chain(alignments));
     let resident = if space.size(&body) <= MAX_SIZE / 4 { 4 } else { 2 };
     let build = |(kind, guard, is_aligned): (&'static str, Value, bool)| {
         let layout = Layout { tile: vec![THREADS / TEAM], resident, shared_bytes: 0, kind };
@@ -224,12 +220,11 @@ impl Team<'_> {
             let values: Vec<_> =
                 run.iter().map(|lane| lane.copier.value(b.func, &self.space.nest.func, stored)).collect();
             let (index, lanes) = (subscript(b, &stream.index, &run[0].point), 16 / bytes(b.func, values[0]));
-            when(b, self.exists, &[], |b| {
+            only_if(b, self.exists, |b| {
                 for (offset, part) in (0..).step_by(lanes as usize).zip(values.chunks(lanes as usize)) {
                     let index = Coordinate { base: index, offset }.build(b);
                     b.effect(Op::StoreVector, &[&[stream.array, index], part].concat());
                 }
-                Vec::new()
             });
         }
     }

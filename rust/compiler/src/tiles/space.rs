@@ -48,7 +48,7 @@ impl Space {
             let trip = nest.known_trip(id)?;
             let mut b = nest.host();
             let fits = b.compare_with(Cond::Le, trip.count, MAX_COUNT);
-            guard = [trip.known, trip.ends, fits].into_iter().fold(guard, |all, holds| b.and(all, holds));
+            guard = b.all([guard, trip.known, trip.ends, fits]);
             counts.insert(id, b.convert(Type::I32, trip.count));
         }
         Some(Space { accesses: nest.accesses().into(), nest, axes, body: Rc::new(body), holds_elements, counts, guard })
@@ -118,7 +118,7 @@ impl Space {
             b.mul(blocks, along)
         });
         let fits = b.compare_with(Cond::Le, blocks, i32::MAX.into());
-        let guard = [fits, own_guard].into_iter().fold(guard, |all, holds| b.and(all, holds));
+        let guard = b.all([guard, fits, own_guard]);
 
         let mut func = self.nest.func.clone();
         let start = func.add_block();

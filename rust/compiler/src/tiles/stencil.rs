@@ -10,7 +10,7 @@ use super::lanes::{Coordinate, Point, subscript};
 use super::space::{Layout, join, split};
 use super::{Space, THREADS, Tiling};
 use crate::analysis::Var;
-use crate::edit::{repeat, when};
+use crate::edit::{for_each, only_if};
 use crate::loops::{LoopId, is_header};
 
 const WIDTH: i32 = 64;
@@ -54,7 +54,7 @@ fn run(space: &Space, b: &mut Builder, tests: &[BorderTest], rows: i32, thread: 
     };
     let points: Vec<_> = (0..rows).map(|offset| point(Coordinate { base: top, offset })).collect();
     let exists = b.compare(Cond::Lt, column, space.count(x));
-    when(b, exists, &[], |b| {
+    only_if(b, exists, |b| {
         let (bottom, enabled) = (b.binary_with(BinaryOp::Add, top, rows.into()), b.bool(true));
         let mut is_interior = b.compare(Cond::Le, bottom, space.count(y));
         for (test, point) in tests.iter().flat_map(|test| points.iter().map(move |point| (test, point))) {
@@ -71,14 +71,12 @@ fn run(space: &Space, b: &mut Builder, tests: &[BorderTest], rows: i32, thread: 
 
         b.block = border;
         let range = [top, b.min(bottom, space.count(y)), b.i32(1)];
-        repeat(b, range, &[], |b, row, _| {
+        for_each(b, range, |b, row| {
             let lane = space.lane(b, (point(row.into()), enabled), []);
             space.run_point(b, &mut [lane]);
-            Vec::new()
         });
         b.jump(done, &[]);
         b.block = done;
-        Vec::new()
     });
 }
 

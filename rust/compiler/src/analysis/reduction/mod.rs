@@ -60,7 +60,7 @@ impl Nest {
 
     /// Accounts for every variable that the root carries.
     pub fn reductions(&self, uses: &Uses) -> Result<Vec<Reduction>, Refusal> {
-        let refuse = |param: Value| refusals::carried(self.name(param), self.func[self.shape.header(self.root)].loc);
+        let refuse = |param: Value| refusals::carried(self.name(param), self.loc());
         let trace = |param: Value| Chain::trace(self, uses, param).ok_or_else(|| refuse(param));
         let chains: Vec<_> = self.carried_variables(self.root).into_iter().map(trace).collect::<Result<_, _>>()?;
         let (keys, mut others): (Vec<_>, Vec<_>) = chains.into_iter().partition(|chain| !chain.comparisons.is_empty());

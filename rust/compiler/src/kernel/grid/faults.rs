@@ -4,8 +4,10 @@
 //! Faults are ranked as the JVM schedules the threads: by block, by barriers passed, by warp, by warp operations
 //! since the last barrier, and by lane. So the thread that faults first wins over those that then meet its garbage.
 
-use cortado_ir::{Axis, UnaryOp, Value};
-use cortado_ir::{BinaryOp, Block, Builder, Cfg, Cond, Edge, Elem, Function, GridOp, Hazard, Op, Terminator, Type};
+use cortado_ir::{
+    Axis, BinaryOp, Block, Builder, Cfg, Cond, Edge, Elem, Function, GridOp, Hazard, Op, Terminator, Type, UnaryOp,
+    Value,
+};
 
 use crate::edit::{block_taking, instructions};
 use crate::kernel::faults::{FaultSink, ORDINAL_LIMIT, POLL_INTERVAL};

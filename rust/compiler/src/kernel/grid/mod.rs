@@ -7,7 +7,8 @@ use cortado_ir::{BinaryOp, Builder, Cfg, Cond, Elem, Function, Geometry, GridOp,
 use rustc_hash::FxHashSet;
 pub use shared::SharedLayout;
 
-use super::{Built, PrivateArray, extract_kernel, seal_kernel};
+use super::finish::{extract_kernel, seal_kernel};
+use super::{Built, PrivateArray};
 use crate::analysis::Nest;
 use crate::edit::instructions;
 use crate::loops::{LoopId, hoist_all};

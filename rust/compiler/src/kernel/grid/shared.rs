@@ -6,10 +6,9 @@ use cortado_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Nest;
-use crate::edit::{Use, Uses, ValueMap, instructions, reachable, repeat, substitute, when};
+use crate::edit::{Use, Uses, ValueMap, evaluate, for_each, instructions, only_if, reachable, split_block, substitute};
 use crate::kernel::threads::thread_in_block;
 use crate::loops::LoopId;
-use crate::optimise::evaluate;
 use crate::refusals;
 
 /// Each array starts on such a boundary, for wide accesses and for the tensor cores.
@@ -78,9 +77,7 @@ pub(super) fn zero(func: &mut Function, block: [Option<i64>; 3]) {
     if arrays.is_empty() {
         return;
     }
-    let body = func.add_block();
-    func[body].insts = std::mem::take(&mut func[Function::ENTRY].insts);
-    func[body].end = std::mem::take(&mut func[Function::ENTRY].end);
+    let body = split_block(func, Function::ENTRY, 0);
     let mut b = Builder::at(func, Function::ENTRY);
     let (thread, threads) = thread_in_block(&mut b);
     let fixed_threads = block.into_iter().product::<Option<i64>>();
@@ -94,13 +91,12 @@ pub(super) fn zero(func: &mut Function, block: [Option<i64>; 3]) {
         let (words, zero) = (b.op(Op::SharedArray, Type::Array(Elem::Int), &[offset, count]), b.i32(0));
         let clear = |b: &mut Builder, index: Value| {
             b.effect(Op::StoreVector, &[words, index, zero, zero, zero, zero]);
-            Vec::new()
         };
         if b.func.int(count).zip(b.func.int(stride)).is_some_and(|(count, stride)| count <= stride) {
             let is_needed = b.compare(Cond::Lt, first, count);
-            when(&mut b, is_needed, &[], |b| clear(b, first));
+            only_if(&mut b, is_needed, |b| clear(b, first));
         } else {
-            repeat(&mut b, [first, count, stride], &[], |b, index, _| clear(b, index));
+            for_each(&mut b, [first, count, stride], |b, index| clear(b, index));
         }
     }
     b.effect(Op::Barrier, &[]);

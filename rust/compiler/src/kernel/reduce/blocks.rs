@@ -8,9 +8,9 @@ use cortado_ir::{
 
 use super::{NEVER, State, from_word, to_word};
 use crate::analysis::{Combine, Reduction};
-use crate::edit::{ValueMap, repeat, when};
+use crate::edit::{ValueMap, only_if, repeat, when};
 use crate::kernel::finish_kernel;
-use crate::kernel::threads::{flatten, thread_in_block};
+use crate::kernel::threads::{linear_index, thread_in_block};
 
 const TOTAL_THREADS: u32 = 1024;
 const WARP_LOG: i64 = 5;
@@ -99,7 +99,7 @@ impl State {
 
     pub(in crate::kernel) fn store_partial(&self, b: &mut Builder, state: &[Value], partials: Value) {
         self.across_block(b, state, |b, state| {
-            let (block, blocks) = flatten(b, Op::BlockIndex, Op::GridSize);
+            let (block, blocks) = linear_index(b, Op::BlockIndex, Op::GridSize);
             self.store(b, partials, block, state, 0);
             only_if_zero(b, block, |b| {
                 let count = to_word(b, blocks);
@@ -144,8 +144,5 @@ impl State {
 
 fn only_if_zero(b: &mut Builder, index: Value, then: impl FnOnce(&mut Builder)) {
     let is_zero = b.compare_with(Cond::Eq, index, 0);
-    when(b, is_zero, &[], |b| {
-        then(b);
-        Vec::new()
-    });
+    only_if(b, is_zero, then);
 }

@@ -1,6 +1,6 @@
 //! A loop nest that can join a group: a box of independent iterations, any one of which can be copied elsewhere.
 
-use cortado_ir::{Block, Builder, Function, Loc, Op, SourceMap, Terminator, Value};
+use cortado_ir::{Block, Builder, Function, Op, SourceMap, Terminator, Value};
 
 use super::stage::Stage;
 use crate::analysis::{Access, Nest, Var};
@@ -38,10 +38,6 @@ impl Member {
             (is_box && !wants_tiles(&nest, &levels, &choice.accesses)).then(|| reduced_variables(&nest, &levels))??;
         let atomic_arrays = atomic_arrays(&nest, &choice, &outlined.gap.inputs);
         Some(Member { stage, nest, levels, atomic_arrays, reduced })
-    }
-
-    pub fn loc(&self) -> Loc {
-        self.nest.func[self.nest.shape.header(self.nest.root)].loc
     }
 
     /// Builds what comes before the loop. The copier goes on to [`Member::iterate`] and [`Member::finish`].

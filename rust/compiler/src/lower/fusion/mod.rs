@@ -19,8 +19,9 @@ use group::{Fused, is_slot};
 use member::Member;
 use stage::{Stage, inputs, signature};
 
+use super::Lowering;
+use super::guards::or_else;
 use super::outline::Gap;
-use super::{Lowering, or_else};
 use crate::edit::call;
 
 impl Lowering {
@@ -55,8 +56,8 @@ impl Lowering {
 
     fn launch_fused(&mut self, func: &Function, members: &[Member], fused: Fused) -> Option<Function> {
         let Fused { nest, reductions, choice, lead, temporaries } = fused;
-        let (mark, into) = (self.report.mark(), members[lead].loc());
-        members[..lead].iter().for_each(|it| self.report.fused_into(it.loc(), into, &self.source));
+        let (mark, into) = (self.report.mark(), members[lead].nest.loc());
+        members[..lead].iter().for_each(|it| self.report.fused_into(it.nest.loc(), into, &self.source));
         let line = self.report.mark();
         let together = match choice.accesses.iter().any(is_slot) {
             true => self.with_slots(nest),
@@ -71,7 +72,7 @@ impl Lowering {
         for place in temporaries.into_iter().map(|array| self.source.position(func[array].loc)) {
             self.report.add_detail(line, format!("the array allocated at {place} never reaches memory"));
         }
-        members[lead + 1..].iter().for_each(|it| self.report.fused_into(it.loc(), into, &self.source));
+        members[lead + 1..].iter().for_each(|it| self.report.fused_into(it.nest.loc(), into, &self.source));
         Some(together)
     }
 }

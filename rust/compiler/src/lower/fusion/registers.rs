@@ -7,7 +7,7 @@ use super::legality::Legal;
 use super::weave::FENCE;
 use crate::analysis::{Access, Poly};
 use crate::edit::{block_ending, promote};
-use crate::lower::dispatch::require_any;
+use crate::lower::guards::require_any;
 
 impl Legal {
     /// Takes what each parameter holds. Also gives the positions of the arrays that are no longer touched.

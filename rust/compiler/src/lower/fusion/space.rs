@@ -118,7 +118,7 @@ impl Space {
         for ((&counter, &start), &extent) in counters.iter().zip(starts).zip(own) {
             let end = b.add(start, extent);
             let (has_started, goes_on) = (b.compare(Cond::Le, start, counter), b.compare(Cond::Lt, counter, end));
-            runs = [has_started, goes_on].into_iter().fold(runs, |all, holds| b.and(all, holds));
+            runs = b.all([runs, has_started, goes_on]);
             shifted.push(b.sub(counter, start));
         }
         (shifted, runs)

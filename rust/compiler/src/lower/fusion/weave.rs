@@ -41,7 +41,7 @@ pub fn weave(
     source: &mut SourceMap,
 ) -> Option<Woven> {
     let (mut func, given) = signature(stages);
-    let give_way = Terminator::Refuse(refusals::site(source, refusals::uncounted(members[0].loc())));
+    let give_way = Terminator::Refuse(refusals::site(source, refusals::uncounted(members[0].nest.loc())));
     let apart = block_ending(&mut func, give_way.clone());
     let mut b = Builder::at(&mut func, Function::ENTRY);
     let mut params = given.clone();
@@ -57,7 +57,7 @@ pub fn weave(
         conditions.extend(overtaken.flat_map(|it| other.apart_from(&stages[it.stage], &mut b, &params)));
     }
     let space = Space::new(&mut b, members, &mut copiers, alignment)?;
-    let applies = space.conditions.iter().chain(&conditions).fold(b.bool(true), |all, &holds| b.and(all, holds));
+    let applies = b.all(space.conditions.iter().copied().chain(conditions));
     b.continue_if(applies, Edge::new(apart, &[]));
 
     let depth = space.extents.len();

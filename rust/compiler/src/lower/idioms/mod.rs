@@ -22,7 +22,7 @@ pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
         idioms.into_iter().filter_map(|idiom| idiom(nest)).find(|it| !it.conditions.is_empty())?;
     let unsuited = block_ending(&mut func, otherwise);
     let mut b = host(nest, &mut func);
-    let suits = conditions.into_iter().fold(b.bool(true), |all, condition| b.and(all, condition));
+    let suits = b.all(conditions);
     if b.func.bits(suits) == Some(0) {
         return None;
     }

@@ -1,28 +1,16 @@
 //! Carries a `byte`, `short` or `char` as an int. Java narrows it after every update, which hides what the update is.
+//!
+//! Simplification has widened the totals that are sure to start in range. What is left needs a test at launch.
 
-use cortado_ir::BinaryOp::{Add, And, Mul, Or, Sub, Xor};
-use cortado_ir::{Builder, Cond, Edge, Function, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Builder, Cond, Edge, Function, Op, Type, Value};
 
 use super::{Rewrite, host};
 use crate::analysis::Nest;
-use crate::edit::{Use, Uses, ValueMap, substitute};
+use crate::edit::{Narrowing, Use, Uses, ValueMap, keeps_low_bits, substitute};
 use crate::loops::Counted;
 
-/// The values that an instruction leaves alone, if all it does is cut its first operand to fewer bits.
-fn range(func: &Function, narrowing: Value) -> Option<[i64; 2]> {
-    match func[narrowing].op {
-        Op::Unary(UnaryOp::ToByte) => Some([i8::MIN.into(), i8::MAX.into()]),
-        Op::Unary(UnaryOp::ToShort) => Some([i16::MIN.into(), i16::MAX.into()]),
-        Op::Binary(And) => {
-            let is_low_bits = |mask: &i64| *mask > 0 && mask & mask.wrapping_add(1) == 0;
-            func.int(func[narrowing].args[1]).filter(is_low_bits).map(|mask| [0, mask])
-        }
-        _ => None,
-    }
-}
-
 fn within(b: &mut Builder, value: Value, [least, most]: [i64; 2]) -> Value {
-    let above_least = b.binary_with(Sub, value, least);
+    let above_least = b.binary_with(BinaryOp::Sub, value, least);
     b.compare_with(Cond::LeUnsigned, above_least, most - least)
 }
 
@@ -31,9 +19,10 @@ pub fn widen_counters(nest: &Nest) -> Option<Rewrite> {
     let (shape, mut func, mut conditions) = (&nest.shape, nest.func.clone(), Vec::new());
     for id in shape.loops.all().map(|it| it.id).filter(|id| !nest.counted.contains_key(id)) {
         for (at, [counter, start, next]) in shape.carried(&nest.func, id).into_iter().enumerate() {
-            let Some(range) = range(&func, next).filter(|_| func.ty(counter) == Type::I32) else { continue };
+            let narrowing = Narrowing::of(&func, next).filter(|_| func.ty(counter) == Type::I32);
+            let Some(Narrowing { operand, range }) = narrowing else { continue };
             let pass = |func: &mut Function, value| func[shape.latch(id)].end.edges_mut()[0].args[at] = value;
-            pass(&mut func, nest.func[next].args[0]);
+            pass(&mut func, operand);
             let is_known_early = |it: &Counted| {
                 let steps = [it.low, it.high].into_iter().filter_map(|side| Some(side.induction?.step));
                 steps.chain([it.low.start, it.high.start]).all(|value| nest.is_invariant(value))
@@ -63,8 +52,9 @@ pub fn widen_totals(nest: &Nest) -> Option<Rewrite> {
     let (after, mut inside, mut outside) = (func.add_block(), ValueMap::default(), ValueMap::default());
     for [total, start, next] in shape.carried(&nest.func, nest.root) {
         let Some(narrowing) = only_narrowing(nest, &uses, total, next) else { continue };
-        conditions.push(within(&mut host(nest, &mut func), start, range(&nest.func, narrowing)?));
-        inside.insert(narrowing, nest.func[narrowing].args[0]);
+        let Narrowing { operand, range } = Narrowing::of(&nest.func, narrowing)?;
+        conditions.push(within(&mut host(nest, &mut func), start, range));
+        inside.insert(narrowing, operand);
         let inst = &nest.func[narrowing];
         outside
             .insert(total, Builder::at(&mut func, after).op(inst.op, inst.ty, &[&[total], &inst.args[1..]].concat()));
@@ -91,7 +81,7 @@ fn only_narrowing(nest: &Nest, uses: &Uses, total: Value, next: Value) -> Option
         }
         _ => next,
     };
-    let update = range(func, narrowing).map(|_| func[narrowing].args[0])?;
+    let update = Narrowing::of(func, narrowing)?.operand;
     let members = [total, update, narrowing, next];
     let stays_within = |&(_, usage): &(_, Use)| match usage {
         Use::Inst(user) | Use::Param(user) => members.contains(&user),
@@ -101,8 +91,7 @@ fn only_narrowing(nest: &Nest, uses: &Uses, total: Value, next: Value) -> Option
         Use::Param(user) => nest.is_invariant(user),
         _ => !nest.shape.loops.contains(nest.root, block),
     };
-    let is_update = matches!(func[update].op, Op::Binary(Add | Sub | Mul | And | Or | Xor));
     let is_private = uses.of(total).iter().all(|it| stays_within(it) || is_afterwards(it))
         && members[1..].iter().flat_map(|&member| uses.of(member)).all(stays_within);
-    (is_update && func[update].args.contains(&total) && is_private).then_some(narrowing)
+    (keeps_low_bits(func[update].op) && func[update].args.contains(&total) && is_private).then_some(narrowing)
 }

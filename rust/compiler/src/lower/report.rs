@@ -2,9 +2,9 @@
 
 use cortado_ir::{Loc, Refusal, SourceMap};
 
+use super::mapping::Choice;
 use crate::analysis::{Nest, Reduction};
 use crate::loops::LoopId;
-use crate::lower::Choice;
 use crate::refusals::quoted;
 
 #[derive(Default)]

@@ -1,38 +1,16 @@
 //! Carries a `byte`, `short` or `char` total as an `int`, and cuts it down only where it is read.
 //!
 //! The low bits of a sum, a product or a bitwise operation depend on the low bits of its operands alone. Without the
-//! cast in every iteration, `shortSum += v` is an ordinary reduction.
+//! cast in every iteration, `shortSum += v` is an ordinary reduction. This pass needs no guard, and so takes only
+//! totals whose first value is sure to fit. `lower::idioms` tests the first value of any other at launch.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cfg, Edge, Elem, Function, Op, Type, UnaryOp, Value};
+use cortado_ir::{Block, Builder, Cfg, Edge, Elem, Function, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
-use crate::edit::{Homes, Use, Uses, ValueMap, homes, incoming};
-use crate::loops::is_header;
+use crate::edit::{Homes, Use, Uses, ValueMap, cast, fits, homes, incoming, is_header, keeps_low_bits};
 
 /// A variable that passes through more merges than this is left alone, so that compile time stays linear.
 const MAX_MERGES: usize = 32;
-
-/// The narrow type that a value has been cast to, and what it was before.
-pub fn cast(func: &Function, value: Value) -> Option<(Elem, Value)> {
-    let inst = &func[value];
-    let elem = match inst.op {
-        Op::Unary(UnaryOp::ToByte) => Elem::Byte,
-        Op::Unary(UnaryOp::ToShort) => Elem::Short,
-        Op::Binary(BinaryOp::And) if inst.ty == Type::I32 && func.int(inst.args[1]) == Some(0xffff) => Elem::Char,
-        _ => return None,
-    };
-    Some((elem, inst.args[0]))
-}
-
-/// Whether an element is sure to hold the value unchanged.
-pub fn fits(func: &Function, value: Value, elem: Elem) -> bool {
-    match func[value].op {
-        _ if elem.bytes() >= 4 => true,
-        Op::Const(bits) => elem.widen(bits) == bits,
-        Op::Load => func.ty(func[value].args[0]).elem() == Some(elem),
-        _ => cast(func, value).is_some_and(|(to, _)| to == elem),
-    }
-}
 
 pub fn widen_totals(func: &mut Function, cfg: &Cfg) -> bool {
     let (homes, uses) = (homes(func, cfg), Uses::new(func, cfg));
@@ -73,8 +51,7 @@ impl Total {
         }
         let (elem, _) = sources.iter().find_map(|&source| cast(func, source))?;
         let is_update = |&(_, update): &(Value, Value)| {
-            use BinaryOp::*;
-            matches!(func[update].op, Op::Binary(Add | Sub | Mul | And | Or | Xor))
+            keeps_low_bits(func[update].op)
                 && func[update].args.iter().any(|operand| merges.contains(operand))
                 && uses.of(update).len() == 1
         };
@@ -119,12 +96,12 @@ impl Total {
 
     /// What to use in place of a value: whole within the variable, and cut down outside it.
     fn passed(&self, b: &mut Builder, value: Value, within: bool) -> Value {
-        match self.elem {
-            _ if within => *self.updates.get(&value).unwrap_or(&value),
-            _ if !self.merges.contains(&value) => value,
-            Elem::Byte => b.unary(UnaryOp::ToByte, value),
-            Elem::Short => b.unary(UnaryOp::ToShort, value),
-            _ => b.binary_with(BinaryOp::And, value, 0xffff),
+        if within {
+            *self.updates.get(&value).unwrap_or(&value)
+        } else if self.merges.contains(&value) {
+            b.narrow(self.elem, value)
+        } else {
+            value
         }
     }
 }

@@ -3,24 +3,24 @@
 //! The code of a thread is put inside loops over the blocks and their threads, so that range analysis can prove its
 //! checks as it does a plain loop's. Nothing is asked about dependences: those are the author's affair.
 
+mod shared_sizes;
+mod thread;
+
 use std::collections::BTreeSet;
 
 use cortado_ir::{
-    Axis, BinaryOp, Block, Builder, Cfg, Cond, Edge, Function, Geometry, GridOp, Kernel, Loc, Op, Origins,
+    BinaryOp, Block, Builder, Cfg, Cond, Edge, Function, Geometry, GridOp, Kernel, Loc, Op, Origins, Refusal,
+    Terminator, Type, Value,
 };
-use cortado_ir::{Refusal, Terminator, Type, Value};
 
-use super::{Lowering, shared_sizes};
+use super::Lowering;
 use crate::analysis::Nest;
-use crate::edit::{ValueMap, block_ending, call, extract, instructions, reachable, repeat, substitute};
+use crate::edit::{call, instructions};
 use crate::kernel::{Built, GridNest, PrivateArray, Promises, SharedLayout};
 use crate::loops::Shape;
-use crate::optimise::{Unrolling, copy_carried_arrays, flatten};
 use crate::refusals;
-use crate::simplify::simplify;
+use thread::{check_operands, outline, prepare, wrap_in_loops};
 
-/// A tree reduction's rounds fit in this, and have subscripts that can be proved once they are written out.
-const UNCOUNTED_INSTRUCTIONS: usize = 1000;
 /// Where the block's size is not a constant, a kernel is assembled for the least of these that holds it. The
 /// assembler then keeps to the registers that such a block leaves a thread.
 const BLOCK_LIMITS: [i64; 3] = [256, 512, 1024];
@@ -142,116 +142,6 @@ impl Lowering {
         let checks = (checks > 0).then(|| format!("{proved} of {checks} checks are made once, at launch"));
         self.report.grid(loc, &format!("blocks of {block} threads"), memory.into_iter().chain(checks).collect());
     }
-}
-
-/// The code of one thread as a function, and the host values that it takes.
-fn outline(host: &mut Function, begin: Block, body: &Edge, after: Block) -> (Function, Vec<Value>) {
-    let done = block_ending(host, Terminator::Return(Default::default()));
-    host[begin].end = Terminator::Jump(body.clone());
-    let mut region = reachable(host, begin, |block| block == after);
-    for &block in &region {
-        host[block].end.edges_mut().iter_mut().filter(|edge| edge.block == after).for_each(|edge| edge.block = done);
-    }
-    region.insert(done);
-    let blocks: Vec<_> = Cfg::new(host).order.into_iter().filter(|block| region.contains(block)).collect();
-    extract(host, &blocks, &[])
-}
-
-/// Writes out the loops that hide which array is which, or what a variable's range is.
-fn prepare(thread: &mut Function) {
-    simplify(thread);
-    flatten(thread, Unrolling::OverArrays);
-    copy_carried_arrays(thread);
-    simplify(thread);
-    flatten(thread, Unrolling::Uncounted { max_instructions: UNCOUNTED_INSTRUCTIONS });
-}
-
-/// Refuses an operation on memory that the hardware cannot apply it to.
-fn check_operands(func: &Function) -> Result<(), Refusal> {
-    let cfg = Cfg::new(func);
-    let origins = Origins::new(func, &cfg);
-    let is_all = |array: Value, op: Op| origins.of(array).iter().all(|&origin| func[origin].op == op);
-    let is_shared = |array: Value| is_all(array, Op::Grid(GridOp::NewShared)) && !origins.of(array).is_empty();
-    for inst in instructions(func, &cfg.order).map(|it| &func[it.1]) {
-        if inst.op.is_for_the_runtime() {
-            return Err(refusals::grid::library_call(inst.loc));
-        }
-        let Op::Grid(op) = inst.op else { continue };
-        let refusal = match (op, &inst.args[..]) {
-            (GridOp::Fetch(_), &[array, ..]) if origins.of(array).iter().any(|&it| func[it].op == Op::NewArray) => {
-                refusals::grid::atomic_on_private
-            }
-            (_, &[tile, ..]) if (op.loads_matrices() || op == GridOp::Copy) && !is_shared(tile) => {
-                refusals::grid::tile_not_shared
-            }
-            (GridOp::Copy, &[_, _, source, ..]) if !is_all(source, Op::Param) => refusals::grid::source_not_global,
-            (GridOp::Copy | GridOp::AwaitCopies, &[.., count]) if func.int(count).is_none() => {
-                refusals::grid::count_not_constant
-            }
-            _ => continue,
-        };
-        return Err(refusal(inst.loc));
-    }
-    Ok(())
-}
-
-/// Gives the numbers of blocks and of threads along each axis, and the register that each loop counts for.
-fn wrap_in_loops(func: &mut Function, loc: Loc) -> Result<(Vec<Value>, Vec<Op>), Refusal> {
-    let mut blocks = Cfg::new(func).order;
-    let (body, done) = (func.add_block(), func.add_block());
-    func[body].insts = std::mem::take(&mut func[Function::ENTRY].insts);
-    func[body].end = std::mem::take(&mut func[Function::ENTRY].end);
-    blocks[0] = body;
-    let marker = func[body].insts.iter().position(|&inst| func[inst].op == Op::Grid(GridOp::Begin));
-    let marker = func[body].insts.remove(marker.expect("a thread begins with its marker"));
-    let sizes = func[marker].args.to_vec();
-
-    let ends: Vec<_> = blocks.iter().copied().filter(|&block| func[block].end.edges().is_empty()).collect();
-    if ends.is_empty() {
-        return Err(refusals::grid::never_ends(loc));
-    }
-    for block in ends {
-        let mut b = Builder::at(func, block);
-        if let Terminator::Throw(site, details) = b.func[block].end {
-            let never = b.bool(false);
-            b.check(site, never, &details);
-        }
-        b.jump(done, &[]);
-    }
-
-    let registers = [Op::BlockIndex, Op::ThreadIndex].into_iter().flat_map(|op| Axis::ALL.iter().copied().map(op));
-    let is_needed = |&(register, size): &(Op, Value)| register == Op::ThreadIndex(Axis::X) || func.int(size) != Some(1);
-    let levels: Vec<_> = registers.zip(sizes.iter().copied()).filter(is_needed).collect();
-    let mut counters = Vec::new();
-    let mut b = Builder::at(func, Function::ENTRY);
-    nest_loops(&mut b, &levels, &mut counters, [body, done], loc);
-    b.finish(Terminator::Return(Default::default()));
-
-    let zero = func.constant(Type::I32, 0);
-    let counter = |(_, inst): (Block, Value)| {
-        let level = levels.iter().position(|level| level.0 == func[inst].op);
-        matches!(func[inst].op, Op::BlockIndex(_) | Op::ThreadIndex(_))
-            .then(|| (inst, level.map_or(zero, |at| counters[at])))
-    };
-    let replaced: ValueMap = instructions(func, &blocks).filter_map(counter).collect();
-    substitute(func, &blocks, &replaced);
-    Ok((sizes, levels.into_iter().map(|level| level.0).collect()))
-}
-
-fn nest_loops(b: &mut Builder, levels: &[(Op, Value)], counters: &mut Vec<Value>, [body, done]: [Block; 2], loc: Loc) {
-    let Some((&(_, size), inner)) = levels.split_first() else {
-        b.jump(body, &[]);
-        b.block = done;
-        return;
-    };
-    let (before, range) = (b.block, [b.i32(0), size, b.i32(1)]);
-    repeat(b, range, &[], |b, counter, _| {
-        counters.push(counter);
-        nest_loops(b, inner, counters, [body, done], loc);
-        Vec::new()
-    });
-    let header = b.func[before].end.edges()[0].block;
-    b.func[header].loc = loc;
 }
 
 /// The loads from arrays that the grid does not write, and a host condition that they are not ones it does.

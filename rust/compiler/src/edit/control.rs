@@ -1,0 +1,58 @@
+//! Builds branches and loops.
+
+use cortado_ir::{Builder, Cond, Edge, Value};
+
+use super::block_like;
+
+/// Builds `if (condition) { then }`, which gives the results of `then` or else those of `otherwise`.
+pub fn when(
+    b: &mut Builder,
+    condition: Value,
+    otherwise: &[Value],
+    then: impl FnOnce(&mut Builder) -> Vec<Value>,
+) -> Vec<Value> {
+    let (after, results) = block_like(b.func, otherwise);
+    b.continue_if(condition, Edge::new(after, otherwise));
+    let values = then(b);
+    b.jump(after, &values);
+    b.block = after;
+    results
+}
+
+/// A [`when`] that gives nothing.
+pub fn only_if(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder)) {
+    when(b, condition, &[], |b| {
+        then(b);
+        Vec::new()
+    });
+}
+
+/// Builds `for (i = first; i < end; i += stride) state = body(i, state)`, which gives the last state.
+pub fn repeat(
+    b: &mut Builder,
+    [first, end, stride]: [Value; 3],
+    state: &[Value],
+    body: impl FnOnce(&mut Builder, Value, &[Value]) -> Vec<Value>,
+) -> Vec<Value> {
+    let initial = [&[first], state].concat();
+    let (header, params) = block_like(b.func, &initial);
+    b.func[header].loc = b.loc;
+    let after = b.func.add_block();
+    b.jump(header, &initial);
+    b.block = header;
+    let more = b.compare(Cond::Lt, params[0], end);
+    b.continue_if(more, Edge::new(after, &[]));
+    let mut next = body(b, params[0], &params[1..]);
+    next.insert(0, b.add(params[0], stride));
+    b.jump(header, &next);
+    b.block = after;
+    params[1..].to_vec()
+}
+
+/// A [`repeat`] that carries nothing.
+pub fn for_each(b: &mut Builder, range: [Value; 3], body: impl FnOnce(&mut Builder, Value)) {
+    repeat(b, range, &[], |b, counter, _| {
+        body(b, counter);
+        Vec::new()
+    });
+}
