@@ -4,10 +4,8 @@ use cortado_ir::{BinaryOp, Cond, Edge, FaultKind, Frame, Op, Type, Value};
 
 use super::objects::Kind;
 use super::slot::{Array, Layout, Slot};
+use super::strings::UNSIGNED_DETAIL;
 use super::{Obstacle, Result, Translator, UNVERIFIABLE};
-
-/// Ends a piece of an exception's message when the detail after it is to be printed without a sign.
-const UNSIGNED_DETAIL: char = '\0';
 
 /// The elements of an array from some index on.
 #[derive(Clone, Copy)]

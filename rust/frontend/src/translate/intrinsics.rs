@@ -2,6 +2,7 @@
 
 use cortado_ir::{Departure, FaultKind};
 
+use super::bounds::PRECONDITIONS;
 use super::calls::Call;
 use super::grids::GRID_LAUNCH;
 use super::halves::SMALL_FLOATS;
@@ -50,6 +51,11 @@ impl Translator<'_, '_> {
                 };
                 self.assign(id, self.state.heap[&id].len().saturating_sub(1), message)?;
                 None
+            }
+            // That list goes nowhere but into the message, so the array can stand for it.
+            ("java/util/List", "of", [boxes]) if self.is_in_preconditions() => Some(boxes.clone()),
+            (PRECONDITIONS, "outOfBoundsMessage", [Slot::Text(check), boxes]) => {
+                Some(self.out_of_bounds_message(check, boxes)?)
             }
             // Its own way to fail reads the stack trace.
             ("kotlin/jvm/internal/Intrinsics", _, [object, ..]) if is_kotlin_null_check(name) => {

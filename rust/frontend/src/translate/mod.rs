@@ -5,6 +5,7 @@ mod arithmetic;
 mod arrays;
 mod back_edges;
 mod body;
+mod bounds;
 mod branches;
 mod calls;
 mod choices;

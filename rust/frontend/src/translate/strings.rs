@@ -8,9 +8,14 @@ use super::{Obstacle, Result, Translator, UNVERIFIABLE};
 use crate::classfile::{Constant, JavaType, Signature};
 
 /// As many as a fault records.
-const MAX_DETAILS: usize = 2;
+pub const MAX_DETAILS: usize = 2;
 /// Doubling a string in each of many statements must not exhaust memory.
 const MAX_LENGTH: usize = 1 << 16;
+
+/// Ends a piece of an exception's message when the detail after it is to be printed without a sign.
+pub const UNSIGNED_DETAIL: char = '\0';
+/// Stands in a piece for the first detail. `Faults.java` reads both marks.
+pub const FIRST_DETAIL_AGAIN: &str = "\u{ffff}";
 
 /// The pieces, with the details between them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +29,12 @@ impl Text {
         Text { pieces: vec![text.to_owned()], details: Vec::new() }
     }
 
-    fn append(&mut self, other: &Text) {
+    /// An `I32` that is known only when the fault happens.
+    pub fn detail(value: Value) -> Text {
+        Text { pieces: vec![String::new(); 2], details: vec![value] }
+    }
+
+    pub fn append(&mut self, other: &Text) {
         let joint = self.pieces.pop().unwrap_or_default() + &other.pieces[0];
         self.pieces.push(joint);
         self.pieces.extend_from_slice(&other.pieces[1..]);
@@ -44,9 +54,7 @@ impl Translator<'_, '_> {
                 }
                 (Elem::Boolean, Some(bit)) => Some(Text::constant(&(bit != 0).to_string())),
                 (_, Some(number)) => Some(Text::constant(&number.to_string())),
-                (Elem::Byte | Elem::Short | Elem::Int, None) => {
-                    Some(Text { pieces: vec![String::new(); 2], details: vec![self.number(slot, Type::I32)?] })
-                }
+                (Elem::Byte | Elem::Short | Elem::Int, None) => Some(Text::detail(self.number(slot, Type::I32)?)),
                 _ => None,
             },
             _ => None,

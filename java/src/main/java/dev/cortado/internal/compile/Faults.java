@@ -8,6 +8,9 @@ final class Faults {
     /** Ends a piece of a message when the detail after it is to be printed without a sign. */
     private static final String UNSIGNED_DETAIL = "\0";
 
+    /** Stands in a piece for the first detail. */
+    private static final String FIRST_DETAIL_AGAIN = "\uffff";
+
     /** The line number of a native method's frame. */
     private static final int NATIVE = -2;
 
@@ -41,7 +44,8 @@ final class Faults {
                 message.append(pieces[at]).append(details[at]);
             }
         }
-        return message.append(pieces[pieces.length - 1]).toString();
+        String whole = message.append(pieces[pieces.length - 1]).toString();
+        return pieces.length == 1 ? whole : whole.replace(FIRST_DETAIL_AGAIN, Integer.toString(details[0]));
     }
 
     private static StackTraceElement frame(Wire.Reader in) {
