@@ -25,10 +25,11 @@ final class AgentBenchmarks {
         Map<String, Double> with = run(true, NBodyProgram.class, bodies, STEPS);
         Map<String, Double> without = run(false, NBodyProgram.class, bodies, STEPS);
         Bench.check(Bench.figure(with, "hash") == Bench.figure(without, "hash"), "n-body under the agent");
-        for (String name : List.of("step", PROCESS)) {
-            String title = name.equals(PROCESS) ? "the whole process, " + STEPS + " steps" : "a step of " + bodies;
-            bench.duration("n-body, " + title, Bench.figure(with, name), REFERENCE, Bench.figure(without, name));
-        }
+        // As rates, so that the ratio is the speed-up.
+        bench.rows().accept(new Row("n-body, steps of " + bodies + " bodies", "1/s",
+                1 / Bench.figure(with, "step"), REFERENCE, 1 / Bench.figure(without, "step")));
+        bench.rows().accept(new Row("n-body, over a whole process of " + STEPS + " steps", "1/s",
+                STEPS / Bench.figure(with, PROCESS), REFERENCE, STEPS / Bench.figure(without, PROCESS)));
     }
 
     static void overhead(Bench bench) {
