@@ -3,6 +3,7 @@
 
 use cortado_ir::{BinaryOp, Block, Cond, Op, Type, Value, Values};
 
+use super::facts::Relation;
 use super::{Access, Nest, Poly, Var};
 
 /// Where an access is in a matrix.
@@ -41,21 +42,30 @@ impl Nest {
         escapes
     }
 
-    fn cell(&self, access: &Access) -> Option<Cell> {
+    fn cell(&mut self, access: &Access) -> Option<Cell> {
         let (index, block) = (self.func[access.inst].args[1], access.block);
         if self.is_invariant(index) || self.shape.homes[access.inst] != block {
             return None;
         }
-        let flat = |product: Value, column: Value| match (self.func[product].op, &self.func[product].args[..]) {
-            (Op::Binary(BinaryOp::Mul), &[x, y]) if self.is_invariant(x) != self.is_invariant(y) => {
-                let (row, width) = if self.is_invariant(y) { (x, y) } else { (y, x) };
-                Some(Cell { row, column, width: Some(width), block })
-            }
-            _ => None,
-        };
         match (self.func[index].op, &self.func[index].args[..]) {
             (Op::Cell, &[_, column, row]) => Some(Cell { row, column, width: None, block }),
-            (Op::Binary(BinaryOp::Add), &[x, y]) => flat(x, y).or_else(|| flat(y, x)),
+            (Op::Binary(BinaryOp::Add), &[x, y]) => [[x, y], [y, x]].into_iter().find_map(|[start, column]| {
+                self.start_of_row(start).map(|[row, width]| Cell { row, column, width: Some(width), block })
+            }),
+            _ => None,
+        }
+    }
+
+    /// The row and the width that make `row * width`.
+    fn start_of_row(&mut self, start: Value) -> Option<[Value; 2]> {
+        match (self.func[start].op, &self.func[start].args[..]) {
+            (Op::Binary(BinaryOp::Mul), &[x, y]) if self.is_invariant(x) != self.is_invariant(y) => {
+                Some(if self.is_invariant(y) { [x, y] } else { [y, x] })
+            }
+            (Op::Binary(BinaryOp::Shl), &[row, count]) if !self.is_invariant(row) => {
+                let count = self.func.int(count).filter(|count| (0..31).contains(count))?;
+                Some([row, self.host().i32(1 << count)])
+            }
             _ => None,
         }
     }
@@ -95,7 +105,10 @@ impl Nest {
     /// The host condition that `low <= high` in a block, by a test on the way there or by where `high` counts up from.
     fn is_at_most(&mut self, low: Value, high: Value, block: Block) -> Option<Value> {
         let mut relations = self.facts[block].constraints.iter().map(|it| it.relation);
-        if relations.any(|it| (it.x, it.y) == (low, high) && it.cond != Cond::Ne) {
+        let is_next = |value: Value| self.poly(value).minus(&self.poly(high)).as_constant() == Some(1);
+        let limits =
+            |it: &Relation| if it.y == high { it.cond != Cond::Ne } else { it.cond == Cond::Lt && is_next(it.y) };
+        if relations.any(|it| it.x == low && limits(&it)) {
             return Some(self.host().bool(true));
         }
         let counts_high = |id: &_| {

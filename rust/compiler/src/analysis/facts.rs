@@ -90,9 +90,9 @@ impl Nest {
 
     /// `j < n` from `j < Math.min(start + 16, n)`, as in a loop over one block of many.
     fn fixed_limit(&self, relation: Relation) -> Option<Relation> {
-        let limit = &self.func[relation.y];
-        let is_least = limit.op == Op::Binary(BinaryOp::Min) && matches!(relation.cond, Cond::Lt | Cond::Le);
-        let y = limit.args.iter().copied().find(|&it| is_least && self.is_invariant(it))?;
+        let limits =
+            self.extreme_of(relation.y, BinaryOp::Min).filter(|_| matches!(relation.cond, Cond::Lt | Cond::Le))?;
+        let y = limits.into_iter().find(|&it| self.is_invariant(it))?;
         (!self.is_invariant(relation.x) && !self.is_invariant(relation.y)).then_some(Relation { y, ..relation })
     }
 

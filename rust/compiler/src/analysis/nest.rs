@@ -184,13 +184,22 @@ impl Nest {
         }
     }
 
+    /// The integers of which a value is the `Min` or the `Max`, be it written so or as `a < b ? a : b`.
+    pub(super) fn extreme_of(&self, value: Value, op: BinaryOp) -> Option<[Value; 2]> {
+        match (self.func[value].op, &self.func[value].args[..]) {
+            (found, &[x, y]) if found == Op::Binary(op) => Some([x, y]),
+            (Op::Select, &[test, yes, no]) if matches!(self.func[test].op, Op::Compare(Cond::Lt | Cond::Le)) => {
+                let compared = if op == BinaryOp::Min { [yes, no] } else { [no, yes] };
+                (self.func[test].args[..] == compared).then_some(compared)
+            }
+            _ => None,
+        }
+    }
+
     /// An invariant limit on the distance between a loop's ends, as in `j = i * 8; j < Math.min(i * 8 + 8, n)`.
     fn fixed_gap(&self, id: LoopId) -> Option<Poly> {
         let counted = self.counted.get(&id)?;
-        let limits = |value: Value, op: BinaryOp| match &self.func[value] {
-            inst if inst.op == Op::Binary(op) => inst.args.to_vec(),
-            _ => vec![value],
-        };
+        let limits = |value: Value, op: BinaryOp| self.extreme_of(value, op).map_or(vec![value], Vec::from);
         let (lows, highs) = (limits(counted.low.start, BinaryOp::Max), limits(counted.high.start, BinaryOp::Min));
         let pairs = lows.iter().flat_map(|&low| highs.iter().map(move |&high| (low, high)));
         let moving = pairs.filter(|&(low, high)| !self.is_invariant(low) || !self.is_invariant(high));

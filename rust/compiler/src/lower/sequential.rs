@@ -38,7 +38,12 @@ impl Lowering {
         self.report.rewind(mark);
         let is_faithful = !self.departures[departures..].contains(&Departure::RegroupedSum);
         let root_sums = |&variable: &Value| nest.func.ty(variable).is_float();
-        lowered.filter(|_| is_faithful || nest.carried_variables(nest.root).iter().any(root_sums))
+        let kept = lowered.filter(|_| is_faithful || nest.carried_variables(nest.root).iter().any(root_sums));
+        if kept.is_none() {
+            // What is thrown away must not count against the loops around this one.
+            self.departures.truncate(departures);
+        }
+        kept
     }
 
     /// Lowers the loops inside the root. Fails with a refusal if one of those is what stands in the way, and with

@@ -1,6 +1,7 @@
 package dev.cortado.compiler;
 
 import dev.cortado.testing.DeviceTest;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,8 +26,8 @@ class MatrixDependenceTest extends DeviceTest {
     static int[] blockedTranspose(int n, int width, int[] a, int[] t) {
         for (int ii = 0; ii < n; ii += BLOCK)
             for (int jj = 0; jj < n; jj += BLOCK)
-                for (int i = ii; i < Math.min(ii + BLOCK, n); i++)
-                    for (int j = jj; j < Math.min(jj + BLOCK, n); j++) t[j * width + i] = a[i * n + j];
+                for (int i = ii; i < (ii + BLOCK < n ? ii + BLOCK : n); i++)
+                    for (int j = jj; j < (jj + BLOCK > n ? n : jj + BLOCK); j++) t[j * width + i] = a[i * n + j];
         return t;
     }
 
@@ -63,6 +64,12 @@ class MatrixDependenceTest extends DeviceTest {
         return d;
     }
 
+    static int[] symmetrise(int[] d) {
+        for (int i = 0; i < 16; i++)
+            for (int j = 0; j < i + 1; j++) d[(i << 4) + j] = d[(j << 4) + i] = d[(i << 4) + j] - 2 * d[(j << 4) + i];
+        return d;
+    }
+
     @Test
     void aTriangleThatIsMirrored() {
         double[] points = in.doubles(SIDE);
@@ -71,6 +78,7 @@ class MatrixDependenceTest extends DeviceTest {
         sameInLaunches(1, () -> mirrorLower(x.length, x.length, x, d));
         sameInLaunches(1, () -> mirrorLower(SIDE, SIDE, x, d));
         sameInLaunches(2, () -> mirrorUpper(x.length, x, d));
+        sameInLaunches(1, () -> symmetrise(d));
         sameOrRefused(() -> mirrorLower(x.length, x.length - 1, x, d));
     }
 
@@ -111,6 +119,24 @@ class MatrixDependenceTest extends DeviceTest {
     void trianglesThatMayOverlap(int lead, int slope) {
         int[] a = in.ints(SIDE * SIDE);
         sameOrRefused(() -> swapFrom(SIDE, lead, slope, a));
+    }
+
+    static float[][] orthogonalise(float[][] x, int columns) {
+        for (int k = 0; k < columns; k++) {
+            for (int j = k + 1; j < columns; j++) {
+                float overlap = 0;
+                for (float[] row : x) overlap += row[k] * row[j];
+                for (float[] row : x) row[j] -= row[k] * overlap / x.length;
+            }
+        }
+        return x;
+    }
+
+    @Test
+    void stepsThatEachUpdateTheLaterColumns() {
+        float[][] x = new float[SIDE][];
+        Arrays.setAll(x, row -> in.floats(6));
+        sameInLaunches(5, () -> orthogonalise(x, x[0].length));
     }
 
     static float[] scanRows(int rows, int columns, float[] a) {
