@@ -54,9 +54,10 @@ final class SharedExecutors {
         if (ordinal < gpus.size()) {
             return gpus.get(ordinal);
         }
-        throw new IllegalStateException(
-                choice + ", but CUDA shows this process " + gpus.size() + " GPUs, and so no device " + ordinal,
-                whyAbsent(ordinal));
+        String obstacle = gpus.isEmpty()
+                ? "this process can use no GPU"
+                : "that is CUDA's device " + ordinal + ", and this process sees only " + gpus.size();
+        throw new IllegalStateException(choice + ", but " + obstacle, whyAbsent(ordinal));
     }
 
     /** Returns Cortado's own account, such as a missing driver. */

@@ -101,7 +101,7 @@ class GpuTaskTest extends LocalSpark {
         String device = System.setProperty(DEVICE, "none");
         try {
             Throwable failure = assertThrows(IllegalStateException.class, () -> SharedExecutors.first(new SparkConf()));
-            assertTrue(failure.getMessage().contains("CUDA shows this process 0 GPUs"), failure.getMessage());
+            assertTrue(failure.getMessage().contains("this process can use no GPU"), failure.getMessage());
             assertTrue(failure.getCause().getCause().getMessage().contains("-Dcortado.device=none"));
         } finally {
             System.setProperty(DEVICE, device);

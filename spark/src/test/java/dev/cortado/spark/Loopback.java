@@ -50,7 +50,7 @@ final class Loopback {
                 .set("spark.executor.resource.gpu.amount", gpus)
                 .set("spark.task.resource.gpu.amount", Double.toString(1.0 / TASKS_PER_GPU))
                 .set("spark.scheduler.minRegisteredResourcesRatio", "1")
-                .set("spark.scheduler.maxRegisteredResourcesWaitingTime", "5min")
+                .set("spark.scheduler.maxRegisteredResourcesWaitingTime", "2min")
                 .set("spark.cores.max", Integer.toString(WORKERS * cores))
                 .set("spark.locality.wait", "0")
                 .set("spark.executor.extraJavaOptions", executorOptions())

@@ -18,8 +18,18 @@ public final class KMeans {
 
     private KMeans() {}
 
-    /** The number of points nearest to each centre, and the sums of their coordinates. */
-    record Totals(long[] counts, double[] sums) implements Serializable {
+    /** The number of points nearest to each centre, and the sums of their coordinates. Kryo cannot send a record. */
+    static final class Totals implements Serializable {
+        private static final long serialVersionUID = 1L;
+
+        final long[] counts;
+        final double[] sums;
+
+        Totals(long[] counts, double[] sums) {
+            this.counts = counts;
+            this.sums = sums;
+        }
+
         Totals plus(Totals other) {
             long[] bothCounts = new long[counts.length];
             double[] bothSums = new double[sums.length];
@@ -89,8 +99,8 @@ public final class KMeans {
     private static float[] move(float[] centres, Totals totals, int dimensions) {
         float[] moved = new float[centres.length];
         for (int i = 0; i < moved.length; i++) {
-            long count = totals.counts()[i / dimensions];
-            moved[i] = count == 0 ? centres[i] : (float) (totals.sums()[i] / count);
+            long count = totals.counts[i / dimensions];
+            moved[i] = count == 0 ? centres[i] : (float) (totals.sums[i] / count);
         }
         return moved;
     }
