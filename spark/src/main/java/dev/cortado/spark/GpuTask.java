@@ -63,8 +63,8 @@ public final class GpuTask {
     }
 
     /**
-     * Returns {@code future}, whose result will leave the device when the task ends, if nobody has read it. The future
-     * stays reachable until then.
+     * Returns {@code future}, which stays reachable until the task ends. Its work is then cancelled if it has not
+     * begun, and its result leaves the device if nobody has read it.
      *
      * @throws IllegalStateException if the task has ended; the result leaves the device
      */
