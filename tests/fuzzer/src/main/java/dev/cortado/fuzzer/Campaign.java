@@ -3,7 +3,6 @@ package dev.cortado.fuzzer;
 import dev.cortado.GpuExecutor;
 import dev.cortado.fuzzer.Arguments.Twist;
 import dev.cortado.fuzzer.Outcome.Verdict;
-import dev.cortado.testing.TestDevice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +47,7 @@ final class Campaign {
 
     private void check(Classes classes, long seed) {
         List<Outcome> outcomes = new ArrayList<>();
-        try (GpuExecutor gpu = TestDevice.open()) {
+        try (GpuExecutor gpu = Outcome.executor()) {
             for (Twist twist : Twist.values()) {
                 Outcome outcome = Outcome.of(gpu, classes.work(seed, new Arguments(seed, twist)));
                 outcomes.add(outcome);
@@ -86,7 +85,7 @@ final class Campaign {
 
     private static Outcome rerun(Javac javac, Program program, Arguments arguments) {
         Classes classes = new Classes(javac.compile(List.of(program)));
-        try (GpuExecutor gpu = TestDevice.open()) {
+        try (GpuExecutor gpu = Outcome.executor()) {
             return Outcome.of(gpu, classes.work(program.seed(), arguments));
         }
     }

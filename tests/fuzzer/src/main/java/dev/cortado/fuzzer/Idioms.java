@@ -11,7 +11,8 @@ import java.util.List;
 
 /**
  * Draws the nests that the compiler restructures, which random statements would hardly ever form: products, transposes,
- * stencils, passes over rows, all pairs and chains. Their float sums are inexact, and must keep Java's order.
+ * stencils, passes over rows and columns, all pairs, nearest candidates and chains. Their float sums are inexact, and
+ * must keep Java's order.
  */
 final class Idioms {
     private static final String I = "for (int i = 0; i < rows; i++) {\n";
@@ -38,13 +39,15 @@ final class Idioms {
 
     static Node draw(Scope scope, Kind type) {
         Idioms idioms = new Idioms(scope, type);
-        String text = switch (scope.dice.between(0, 8)) {
+        String text = switch (scope.dice.between(0, 10)) {
             case 0, 1 -> idioms.productByCell();
             case 2 -> idioms.productInPlace();
             case 3 -> idioms.transpose();
             case 4, 5 -> idioms.stencil();
             case 6 -> idioms.rows();
             case 7 -> idioms.allPairs();
+            case 8 -> idioms.nearest();
+            case 9 -> idioms.columnTotals();
             default -> idioms.chain();
         };
         return new Node(Kind.STATEMENT, "{\n" + text.replace("TYPE", type.java) + "}\n", idioms.operands);
@@ -175,6 +178,23 @@ final class Idioms {
                 + fold("sum", function("i j", "d", "d", others + "[j]"))
                 + dice.pick("", "if (d * d < best) {\nbest = d * d;\nnearest = j;\n}\n") + "}\n"
                 + TARGET.name(type, false) + "[i] " + dice.pick("=", "+=") + " sum + nearest;\n}\n";
+    }
+
+    /** Each row against each of many candidates, as in k-means or a dense layer. */
+    private String nearest() {
+        return I + "TYPE best = " + dice.pick("1000", "0", "i") + ";\nint nearest = -1;\n"
+                + dice.pick(J, J, J.replace("j = 0", "j = p"), "for (int j = cols - 1; j >= 0; j--) {\n")
+                + "TYPE sum = " + dice.pick("0", "0", "j") + ";\n" + depth() + fold("sum", term()) + "}\n"
+                + dice.pick("if (sum < best) {\nbest = sum;\nnearest = j;\n}\n", fold("best", "sum"),
+                        fold("best", "sum") + target.formatted("i", "j") + " = best;\n")
+                + "}\nlines[i] = best + nearest;\n}\n";
+    }
+
+    /** An inner loop that folds into an element rather than a variable. */
+    private String columnTotals() {
+        String total = FLIPPED.name(type, false) + "[j]";
+        return dice.pick(J + I, I + J) + dice.pick("", "", "if (i == j) continue;\n")
+                + fold(total, function("i j", source.formatted("i", "j"))) + "}\n}\n";
     }
 
     /** Element-wise loops through temporaries, some of which read a neighbour or overwrite an earlier array. */

@@ -3,16 +3,21 @@ package dev.cortado.fuzzer;
 import dev.cortado.GpuException;
 import dev.cortado.GpuExecutor;
 import dev.cortado.GpuFuture;
+import dev.cortado.GpuProfile;
 import dev.cortado.GpuSupplier;
+import dev.cortado.testing.TestDevice;
 import dev.cortado.testing.Trial;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * How one program fared on one set of arguments.
  *
  * @param launched whether a kernel ran
+ * @param kernels the kinds of kernel behind a right result, such as {@code vector} or {@code tiled}
  * @param detail the reason for a refusal, or what went wrong
  */
-record Outcome(Verdict verdict, boolean launched, String detail) {
+record Outcome(Verdict verdict, boolean launched, Set<String> kernels, String detail) {
     enum Verdict {
         SAME_RESULT,
         SAME_EXCEPTION,
@@ -27,16 +32,23 @@ record Outcome(Verdict verdict, boolean launched, String detail) {
         }
     }
 
-    /** Nothing else may use the executor meanwhile, since its launches are counted. */
+    /** An executor whose profiles say which kernels ran. */
+    static GpuExecutor executor() {
+        return GpuExecutor.builder().device(TestDevice.get()).profiling(true).open();
+    }
+
+    /** Nothing else may use the {@link #executor} meanwhile, since its launches are counted. */
     static Outcome of(GpuExecutor gpu, GpuSupplier<?> work) {
         Trial trial = Trial.of(work);
         long launches = gpu.stats().kernelLaunches();
         Verdict verdict;
+        Set<String> kernels = Set.of();
         String detail = "";
         try {
             try {
                 GpuFuture<?> future = gpu.submit(work);
                 trial.requireSuccess(future, 0);
+                kernels = kinds(future.profile());
                 verdict = Verdict.SAME_RESULT;
             } catch (GpuException e) {
                 if (e.getKind() == GpuException.Kind.REJECTED) {
@@ -54,6 +66,14 @@ record Outcome(Verdict verdict, boolean launched, String detail) {
             verdict = answered ? Verdict.WRONG : Verdict.BROKEN;
             detail = e + (trial.thrown() == null ? "" : " (the JVM threw " + trial.thrown() + ")");
         }
-        return new Outcome(verdict, gpu.stats().kernelLaunches() > launches, detail);
+        return new Outcome(verdict, gpu.stats().kernelLaunches() > launches, kernels, detail);
+    }
+
+    /** A kernel's name is its method's and then its kind, with a number if the plan has several. */
+    private static Set<String> kinds(GpuProfile profile) {
+        return profile.steps().stream()
+                .filter(step -> step.kind() == GpuProfile.Kind.KERNEL)
+                .map(step -> step.name().substring(step.name().indexOf('_') + 1).replaceAll("\\d+$", ""))
+                .collect(Collectors.toSet());
     }
 }

@@ -5,12 +5,14 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** The figures of a campaign. Threads share one. */
 final class Tally {
     private final Map<Verdict, Integer> runs = new EnumMap<>(Verdict.class);
     private final Map<String, Integer> refusals = new TreeMap<>();
+    private final Map<String, Integer> kernels = new TreeMap<>();
     private final List<String> failures = new ArrayList<>();
     private int programs;
     private int accepted;
@@ -27,6 +29,12 @@ final class Tally {
             launched += plain.launched() ? 1 : 0;
         }
         outcomes.forEach(outcome -> runs.merge(outcome.verdict(), 1, Integer::sum));
+        outcomes.forEach(outcome -> outcome.kernels().forEach(kind -> kernels.merge(kind, 1, Integer::sum)));
+    }
+
+    /** The kinds of kernel that have given a right result. */
+    synchronized Set<String> kernelKinds() {
+        return Set.copyOf(kernels.keySet());
     }
 
     synchronized void addFailure(String report) {
@@ -44,8 +52,8 @@ final class Tally {
 
     @Override
     public synchronized String toString() {
-        return "%d programs: %d accepted (%.1f%%), %d of them with kernels (%.1f%%), %d failed%nrefused: %s%nruns: %s"
-                .formatted(programs, accepted, 100.0 * accepted / programs, launched, 100 * launchedShare(),
-                        failures.size(), refusals, runs);
+        return "%d programs: %d accepted (%.1f%%), %d of them with kernels (%.1f%%), %d failed%n".formatted(
+                        programs, accepted, 100.0 * accepted / programs, launched, 100 * launchedShare(), failures.size())
+                + "refused: %s%nruns: %s%nruns by kind of kernel: %s".formatted(refusals, runs, kernels);
     }
 }

@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuExecutor;
 import dev.cortado.fuzzer.Arguments.Twist;
-import dev.cortado.testing.TestDevice;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -19,6 +19,9 @@ class FuzzerTest {
         Tally tally = new Campaign(Map.of(), 1, false).run(0, 300);
         assertEquals(List.of(), tally.failures());
         assertTrue(tally.launchedShare() > 0.5, () -> "too few programs reach the device: " + tally);
+        Set<String> everyKind = Set.of("checked", "fast", "vector", "binned", "total", "search", "tiled", "transposed",
+                "columns", "pairs", "rows", "rows_vector", "held");
+        assertTrue(tally.kernelKinds().containsAll(everyKind), () -> "a kind of kernel never ran: " + tally);
     }
 
     @Test
@@ -39,7 +42,7 @@ class FuzzerTest {
     @Test
     void aDeviceThatRunsOtherCodeIsCaught() {
         Classes classes = new Classes(storing("i"), storing("i | 1"));
-        try (GpuExecutor gpu = TestDevice.open()) {
+        try (GpuExecutor gpu = Outcome.executor()) {
             Outcome outcome = Outcome.of(gpu, classes.work(0, new Arguments(0, Twist.NONE)));
             assertEquals(Outcome.Verdict.WRONG, outcome.verdict(), outcome::detail);
         }

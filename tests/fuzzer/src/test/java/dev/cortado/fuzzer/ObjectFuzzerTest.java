@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuExecutor;
 import dev.cortado.fuzzer.Arguments.Twist;
-import dev.cortado.testing.TestDevice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,7 @@ class ObjectFuzzerTest {
     void objectsBehaveAsOnTheJvm() {
         Map<Outcome.Verdict, Integer> verdicts = new TreeMap<>();
         List<String> failures = new ArrayList<>();
-        try (GpuExecutor gpu = TestDevice.open()) {
+        try (GpuExecutor gpu = Outcome.executor()) {
             for (long first = 0; first < COUNT; first += BATCH) {
                 List<Program> programs =
                         LongStream.range(first, first + BATCH).mapToObj(ObjectGenerator::program).toList();
