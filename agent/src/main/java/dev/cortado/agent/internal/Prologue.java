@@ -48,7 +48,7 @@ final class Prologue {
         out = new GeneratorAdapter(code, method.access, method.name, method.desc);
     }
 
-    /** Returns false, having changed nothing, if the method cannot take it. */
+    /** Returns false, having changed nothing, if the method would become too long. */
     static boolean addTo(ClassNode owner, MethodNode method) {
         Prologue prologue = new Prologue(owner, method);
         prologue.write();
@@ -64,10 +64,6 @@ final class Prologue {
             if (before.getMinSize() <= limit && after > limit) {
                 return false;
             }
-        }
-        // An older class file cannot name a class as a constant.
-        if (!prologue.isAtLeast(Opcodes.V1_5)) {
-            return false;
         }
         prologue.insert(returns);
         return true;
@@ -93,7 +89,7 @@ final class Prologue {
         out.dup();
         out.ifZCmp(GeneratorAdapter.LT, quiet);
 
-        out.push(Type.getObjectType(owner.name));
+        pushOwner();
         out.push(key);
         boxArguments();
         callGate("enter", "(ILjava/lang/Class;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/Object;");
@@ -111,6 +107,17 @@ final class Prologue {
         code.visitInsn(Opcodes.ACONST_NULL);
         mark(original, OBJECT);
         code.visitVarInsn(Opcodes.ASTORE, method.maxLocals);
+    }
+
+    /** A class file from before Java 5 cannot name a class as a constant. */
+    private void pushOwner() {
+        if (isAtLeast(Opcodes.V1_5)) {
+            out.push(Type.getObjectType(owner.name));
+        } else {
+            out.push(owner.name.replace('/', '.'));
+            code.visitMethodInsn(
+                    Opcodes.INVOKESTATIC, "java/lang/Class", "forName", "(Ljava/lang/String;)Ljava/lang/Class;", false);
+        }
     }
 
     /** Each int is also compared with the one before, since a range is often given by its ends. */

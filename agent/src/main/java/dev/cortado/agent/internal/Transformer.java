@@ -82,7 +82,7 @@ final class Transformer implements ClassFileTransformer {
             } else if (outline == null) {
                 tally.stayed(Tally.Why.INELIGIBLE, "it is not a static method with a body");
             } else if (!Prologue.addTo(type, method)) {
-                tally.stayed(Tally.Why.INELIGIBLE, "it is too long, or its class file too old, to be instrumented");
+                tally.stayed(Tally.Why.INELIGIBLE, "it is too long to be instrumented");
             } else {
                 candidates.put(key, new Candidate(method.name, method.desc, outline, tally));
             }

@@ -3,7 +3,7 @@ package dev.cortado.agent.programs;
 import dev.cortado.GpuKernel;
 import java.util.Arrays;
 
-/** One method that is marked and one that is not. It uses no other class of this package. */
+/** A marked method and an unmarked one. It uses no other class of this package, and nothing after Java 1.4. */
 public final class Annotated {
     private Annotated() {}
 
@@ -30,6 +30,6 @@ public final class Annotated {
     }
 
     public static void main(String[] args) {
-        System.out.println(Arrays.toString(marked(4)) + " " + unmarked(marked(5)));
+        System.out.println(Arrays.toString(marked(4)).concat(" ").concat(Integer.toString(unmarked(marked(5)))));
     }
 }

@@ -4,8 +4,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.WeakReference;
 
-/** Runs {@link Annotated} in a loader that sees only the boot loader and offers no resource, and then lets go of it. */
+/**
+ * Runs {@link Annotated}, as a class file of Java 1.4, in a loader that sees only the boot loader and offers no
+ * resource, and then lets go of it.
+ */
 public final class Isolated extends ClassLoader {
+    private static final int VERSION_OFFSET = 7;
+    private static final byte JAVA_1_4 = 48;
+
     private Isolated() {
         super(null);
     }
@@ -23,6 +29,7 @@ public final class Isolated extends ClassLoader {
         Isolated loader = new Isolated();
         try (InputStream in = Isolated.class.getResourceAsStream("Annotated.class")) {
             byte[] file = in.readAllBytes();
+            file[VERSION_OFFSET] = JAVA_1_4;
             Class<?> program = loader.defineClass(Isolated.class.getPackageName() + ".Annotated", file, 0, file.length);
             program.getMethod("main", String[].class).invoke(null, (Object) new String[0]);
         }
