@@ -52,8 +52,9 @@ final class Tally {
 
     @Override
     public synchronized String toString() {
-        return "%d programs: %d accepted (%.1f%%), %d of them with kernels (%.1f%%), %d failed%n".formatted(
-                        programs, accepted, 100.0 * accepted / programs, launched, 100 * launchedShare(), failures.size())
-                + "refused: %s%nruns: %s%nruns by kind of kernel: %s".formatted(refusals, runs, kernels);
+        return "%d programs: %d accepted (%.1f%%), %d of them with kernels (%.1f%%)".formatted(
+                        programs, accepted, 100.0 * accepted / programs, launched, 100 * launchedShare())
+                + ", %d failed%nrefused: %s%nruns: %s%nruns by kind of kernel: %s".formatted(
+                        failures.size(), refusals, runs, kernels);
     }
 }
