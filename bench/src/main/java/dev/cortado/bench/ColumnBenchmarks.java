@@ -17,6 +17,7 @@ final class ColumnBenchmarks {
     private static final String COPY = "a device copy";
     private static final int GROUPS = 512;
     private static final long CHECKSUM_MODULUS = 999_999_937;
+    private static final double WARM_UP_SECONDS_PER_GIB = 0.3;
 
     private final Bench bench;
     private final int rows;
@@ -116,14 +117,22 @@ final class ColumnBenchmarks {
 
     private <T> double toHost(String name, GpuSupplier<T> work, Predicate<T> isRight) {
         Bench.check(isRight.test(bench.gpu().submit(work).get()), name);
-        return Bench.medianSeconds(() -> bench.gpu().submit(work).get());
+        return warmMedian(() -> bench.gpu().submit(work).get());
     }
 
     private <T> double onDevice(String name, GpuSupplier<T> work, Predicate<T> isRight) {
         Bench.check(isRight.test(bench.gpu().submit(work).get()), name);
         try (Resident resident = new Resident(bench.gpu())) {
-            return Bench.medianSeconds(() -> resident.run(work));
+            return warmMedian(() -> resident.run(work));
         }
+    }
+
+    /** Five calls would leave the path of a submission in the JVM's interpreter. */
+    private double warmMedian(Runnable action) {
+        for (double left = WARM_UP_SECONDS_PER_GIB * bench.arrayBytes() / (1 << 30); left > 0; ) {
+            left -= Bench.seconds(action);
+        }
+        return Bench.medianSeconds(action);
     }
 
     private static <T> Predicate<T> equalTo(T expected) {
