@@ -10,6 +10,7 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** The operations of {@link Columns} on resident columns, against a device copy, CUB and CUDA C. */
@@ -17,16 +18,18 @@ final class ColumnBenchmarks {
     private static final String COPY = "a device copy";
     private static final int GROUPS = 512;
     private static final long CHECKSUM_MODULUS = 999_999_937;
-    private static final double WARM_UP_SECONDS_PER_GIB = 0.3;
+    private static final double WARM_UP_SECONDS = 0.3;
 
     private final Bench bench;
+    private final ToDoubleFunction<Runnable> timer;
     private final int rows;
     private final int smallTable;
     private final int largeTable;
     private final Map<String, Double> references;
 
-    private ColumnBenchmarks(Bench bench) {
+    private ColumnBenchmarks(Bench bench, ToDoubleFunction<Runnable> timer) {
         this.bench = bench;
+        this.timer = timer;
         rows = bench.arrayBytes() / Integer.BYTES;
         smallTable = Math.max(rows >> 10, 1);
         largeTable = rows >> 4;
@@ -34,7 +37,11 @@ final class ColumnBenchmarks {
     }
 
     static void run(Bench bench) {
-        ColumnBenchmarks benchmarks = new ColumnBenchmarks(bench);
+        run(bench, ColumnBenchmarks::warmMedian);
+    }
+
+    static void run(Bench bench, ToDoubleFunction<Runnable> timer) {
+        ColumnBenchmarks benchmarks = new ColumnBenchmarks(bench, timer);
         int[] host = ColumnData.randomInts(benchmarks.rows);
         try (GpuArray<int[]> column = GpuArray.wrap(host)) {
             benchmarks.filter(host, column);
@@ -117,19 +124,19 @@ final class ColumnBenchmarks {
 
     private <T> double toHost(String name, GpuSupplier<T> work, Predicate<T> isRight) {
         Bench.check(isRight.test(bench.gpu().submit(work).get()), name);
-        return warmMedian(() -> bench.gpu().submit(work).get());
+        return timer.applyAsDouble(() -> bench.gpu().submit(work).get());
     }
 
     private <T> double onDevice(String name, GpuSupplier<T> work, Predicate<T> isRight) {
         Bench.check(isRight.test(bench.gpu().submit(work).get()), name);
         try (Resident resident = new Resident(bench.gpu())) {
-            return warmMedian(() -> resident.run(work));
+            return timer.applyAsDouble(() -> resident.run(work));
         }
     }
 
     /** Five calls would leave the path of a submission in the JVM's interpreter. */
-    private double warmMedian(Runnable action) {
-        for (double left = WARM_UP_SECONDS_PER_GIB * bench.arrayBytes() / (1 << 30); left > 0; ) {
+    private static double warmMedian(Runnable action) {
+        for (double left = WARM_UP_SECONDS; left > 0; ) {
             left -= Bench.seconds(action);
         }
         return Bench.medianSeconds(action);

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class BenchmarksTest extends DeviceTest {
     @ParameterizedTest
     @CsvSource({"maps, 2", "large, 1", "reductions, 3", "launches, 2", "transfers, 9", "overlap, 4",
-        "columns, 12", "grids, 6", "graphs, 3", "libraries, 3"})
+        "grids, 6", "graphs, 3", "libraries, 3"})
     void reportsItsRowsFromKernelsThatRan(String name, int rowCount) {
         List<Row> rows = new ArrayList<>();
         Benchmark benchmark = Main.ALL.stream().filter(b -> b.name().equals(name)).findFirst().orElseThrow();
@@ -42,6 +42,14 @@ class BenchmarksTest extends DeviceTest {
         AgentBenchmarks.nBody(new Bench(gpu, 1 << 13, (program, arguments) -> Map.of(), rows::add));
         assertEquals(2, rows.size());
         assertTrue(rows.stream().allMatch(row -> row.value() > 0 && row.referenceValue() > 0));
+    }
+
+    /** Once each, as three dozen sorts would take the simulator too long. */
+    @Test
+    void theColumnOperationsAreRight() {
+        List<Row> rows = new ArrayList<>();
+        ColumnBenchmarks.run(new Bench(gpu, 1 << 13, (program, arguments) -> Map.of(), rows::add), Bench::seconds);
+        assertEquals(12, rows.size());
     }
 
     @Test
