@@ -4,7 +4,10 @@ import dev.cortado.GpuException.Reason;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
+import java.net.URLClassLoader;
+import java.net.URLConnection;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Gets class files from their class loaders. */
 final class ClassFiles {
@@ -54,9 +57,24 @@ final class ClassFiles {
         return "/" + type.getName().replace('.', '/') + ".class";
     }
 
+    /** A loader that prefers its own classes to its parent's may still offer the parent's namesake as the resource. */
+    private static @Nullable InputStream open(Class<?> type) throws IOException {
+        if (type.getClassLoader() instanceof URLClassLoader loader) {
+            String path = resourceName(type).substring(1);
+            URL own = loader.findResource(path);
+            if (own != null && !own.toString().equals(String.valueOf(loader.getResource(path)))) {
+                URLConnection connection = own.openConnection();
+                // A cached jar would stay open after its loader is closed.
+                connection.setUseCaches(false);
+                return connection.getInputStream();
+            }
+        }
+        return type.getResourceAsStream(resourceName(type));
+    }
+
     private static byte[] read(Class<?> type) {
         String problem = "its class loader does not offer it as a resource";
-        try (InputStream file = type.getResourceAsStream(resourceName(type))) {
+        try (InputStream file = open(type)) {
             if (file != null) {
                 return file.readAllBytes();
             }
