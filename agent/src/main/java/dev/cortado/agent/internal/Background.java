@@ -2,8 +2,9 @@ package dev.cortado.agent.internal;
 
 import dev.cortado.internal.runtime.Daemons;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -19,6 +20,8 @@ final class Background {
     private static final class Pools {
         static final ScheduledThreadPoolExecutor TIMER = pool("cortado-agent-timer");
         static final ScheduledThreadPoolExecutor COMPILER = pool("cortado-agent-compiler");
+        static final ThreadPoolExecutor CALLS = new ThreadPoolExecutor(0, Integer.MAX_VALUE, IDLE_SECONDS,
+                TimeUnit.SECONDS, new SynchronousQueue<>(), body -> Daemons.newThread("cortado-agent-call", body));
     }
 
     /** Holds the JVM's exit back while the native library or the driver is being set up. */
@@ -75,20 +78,14 @@ final class Background {
         }
     }
 
-    /** Waits as the method itself would have computed: an interrupt neither ends it nor is lost. */
-    static void await(CountDownLatch done, long nanos) {
-        long start = System.nanoTime();
-        boolean interrupted = false;
-        for (long left = nanos; left > 0 && done.getCount() > 0; left = nanos - (System.nanoTime() - start)) {
-            try {
-                done.await(left, TimeUnit.NANOSECONDS);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+    /**
+     * Runs a step for an application's thread, which waits. That thread may have too little stack left for the driver,
+     * and has interrupts and permits that are not meant for the library.
+     */
+    static <T> T inPlaceOfCaller(Supplier<T> step) {
+        Outcome<T> outcome = new Outcome<>();
+        Pools.CALLS.execute(() -> outcome.produce(step));
+        return outcome.await();
     }
 
     private static ScheduledThreadPoolExecutor pool(String name) {

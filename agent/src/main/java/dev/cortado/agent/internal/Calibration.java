@@ -105,6 +105,11 @@ final class Calibration implements Terms {
     }
 
     @Override
+    public boolean wasDefinedFrom(Class<?> type, byte[] file) {
+        return true;
+    }
+
+    @Override
     public boolean awaitsInitialiser(Class<?> type) {
         return false;
     }

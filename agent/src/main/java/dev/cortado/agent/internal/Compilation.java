@@ -9,7 +9,6 @@ import dev.cortado.internal.compile.Terms;
 import java.lang.invoke.MethodType;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +24,7 @@ final class Compilation implements Terms {
     private final Set<Class<?>> awaited = ConcurrentHashMap.newKeySet();
     private volatile @Nullable DiscreetSite site;
     private volatile @Nullable Declined failure;
-    private CountDownLatch running = new CountDownLatch(0);
+    private Signal running = Signal.given();
     private int attempts;
 
     Compilation(Class<?> owner, Candidate method, Services services) {
@@ -57,16 +56,16 @@ final class Compilation implements Terms {
     }
 
     /** Starts compiling, unless that is under way for any arguments, and returns what ends with it. */
-    synchronized CountDownLatch start(@Nullable Object[] arguments, Consumer<Call> then) {
-        if (running.getCount() == 0 && failure == null) {
-            CountDownLatch done = new CountDownLatch(1);
+    synchronized Signal start(@Nullable Object[] arguments, Consumer<Call> then) {
+        if (running.isGiven() && failure == null) {
+            Signal done = new Signal();
             Background.compile(() -> compile(arguments, then, done));
             running = done;
         }
         return running;
     }
 
-    private void compile(@Nullable Object[] arguments, Consumer<Call> then, CountDownLatch done) {
+    private void compile(@Nullable Object[] arguments, Consumer<Call> then, Signal done) {
         try {
             Throwable missing = Background.beforeExit(NativeLibrary::problem);
             if (missing != null) {
@@ -84,7 +83,7 @@ final class Compilation implements Terms {
         } catch (RuntimeException | Error e) {
             failure = new Declined(Tally.Why.FAILED, "compiling it failed: " + e);
         } finally {
-            done.countDown();
+            done.give();
             services.quiet().lift();
         }
     }
@@ -115,6 +114,11 @@ final class Compilation implements Terms {
         sources.add(type);
         LoadedClasses.Original original = services.classes().original(type);
         return original == null ? null : original.file();
+    }
+
+    @Override
+    public boolean wasDefinedFrom(Class<?> type, byte[] file) {
+        return services.classes().wasDefinedFrom(type, file);
     }
 
     @Override

@@ -5,7 +5,6 @@ import dev.cortado.internal.runtime.Daemons;
 import dev.cortado.internal.runtime.Devices;
 import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Options;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +13,7 @@ final class Device {
     private final boolean measures;
     private final Report report;
     private final AtomicBoolean isStarted = new AtomicBoolean();
-    private final CountDownLatch settled = new CountDownLatch(1);
+    private final Signal settled = new Signal();
     private volatile Machine machine = Machine.HOPED_FOR;
     private volatile @Nullable Streams streams;
     private volatile @Nullable Declined absence;
@@ -49,7 +48,7 @@ final class Device {
             report.describeDevice("still being opened");
             Daemons.newThread("cortado-agent-device", this::openNow).start();
         }
-        Background.await(settled, nanos);
+        settled.await(nanos);
     }
 
     /** Gives the device up if the failure is not that of one call alone. */
@@ -76,7 +75,7 @@ final class Device {
         } catch (RuntimeException | Error e) {
             giveUp(e);
         } finally {
-            settled.countDown();
+            settled.give();
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.tree.ClassNode;
@@ -21,19 +22,27 @@ final class LoadedClasses {
     /** A module belongs to one loader, and unlike a loader it cannot override {@code equals}. */
     private final Map<Module, Map<String, Original>> originals = new WeakHashMap<>();
 
+    /** Of every class, since any may be called. Their files would take too much room. */
+    private final Map<Module, Map<String, Long>> checksums = new WeakHashMap<>();
+
     private final Set<Class<?>> redefined = Collections.newSetFromMap(new WeakHashMap<>());
 
     synchronized void add(Module module, String internalName, Original original) {
-        Map<String, Original> known = originals.get(module);
-        if (known == null) {
-            known = new HashMap<>();
-            originals.put(module, known);
-        }
-        known.put(internalName, original);
+        classesOf(module, originals).put(internalName, original);
     }
 
     synchronized @Nullable Original original(Class<?> type) {
-        return originals.getOrDefault(type.getModule(), Map.of()).get(type.getName().replace('.', '/'));
+        return originals.getOrDefault(type.getModule(), Map.of()).get(internalName(type));
+    }
+
+    synchronized void noteDefined(Module module, String internalName, byte[] file) {
+        classesOf(module, checksums).put(internalName, checksum(file));
+    }
+
+    /** A class that the agent has not seen being defined, such as one of the JDK's, is taken on trust. */
+    synchronized boolean wasDefinedFrom(Class<?> type, byte[] file) {
+        Long defined = checksums.getOrDefault(type.getModule(), Map.of()).get(internalName(type));
+        return defined == null || defined == checksum(file);
     }
 
     synchronized void noteRedefined(Class<?> type) {
@@ -79,12 +88,35 @@ final class LoadedClasses {
     private boolean hasInitialiser(Class<?> type) {
         Original original = original(type);
         ClassNode members = new ClassNode();
-        try (InputStream file = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
-            ClassReader reader = original == null ? new ClassReader(file) : new ClassReader(original.file());
-            reader.accept(members, ClassReader.SKIP_CODE);
+        try (InputStream offered = type.getResourceAsStream("/" + internalName(type) + ".class")) {
+            byte[] file = original != null ? original.file() : offered == null ? null : offered.readAllBytes();
+            if (file == null || !wasDefinedFrom(type, file)) {
+                return true;
+            }
+            new ClassReader(file).accept(members, ClassReader.SKIP_CODE);
         } catch (IOException | IllegalArgumentException unreadable) {
             return true;
         }
         return members.methods.stream().anyMatch(method -> method.name.equals("<clinit>"));
+    }
+
+    /** It runs while a class is being defined, which is no time to link a lambda. */
+    private static <T> Map<String, T> classesOf(Module module, Map<Module, Map<String, T>> modules) {
+        Map<String, T> known = modules.get(module);
+        if (known == null) {
+            known = new HashMap<>();
+            modules.put(module, known);
+        }
+        return known;
+    }
+
+    private static String internalName(Class<?> type) {
+        return type.getName().replace('.', '/');
+    }
+
+    private static long checksum(byte[] file) {
+        CRC32 checksum = new CRC32();
+        checksum.update(file);
+        return checksum.getValue();
     }
 }

@@ -32,9 +32,8 @@ final class Offloader {
         warmup = new Warmup(owner, method.outline(), compilation, this::onCompiled);
     }
 
-    /** Returns what {@link Gate#enter} does. */
-    @Nullable Object enter(int slot, @Nullable Object[] arguments) {
-        long start = System.nanoTime();
+    /** Returns what {@link Gate#enter} does, for a call that reached the agent at {@code start}. */
+    @Nullable Object enter(int slot, @Nullable Object[] arguments, long start) {
         try {
             device.requirePresent();
             return services.options().force() ? force(arguments) : consider(slot, arguments, start);
@@ -58,7 +57,7 @@ final class Offloader {
             if (left <= 0) {
                 throw new Declined(Why.PREPARING, "it was being compiled");
             }
-            Background.await(compilation.start(arguments, compiled -> {}), left);
+            compilation.start(arguments, compiled -> {}).await(left);
         }
         device.open(LONGEST_WAIT_NANOS);
         return run(call, null, 0);

@@ -4,6 +4,7 @@ import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.PackedArray;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +22,8 @@ final class StagedArray implements PackedArray {
 
     private StagedArray(Object argument, Scratch scratch) {
         source = sourceOf(argument);
-        List<Object> found = new ArrayList<>();
-        addRows(source, found);
-        rows = found.toArray();
+        // Not the rows that it has now: another thread may have replaced one of its own, by one of another length.
+        rows = argument instanceof PackedArray packed ? withoutNulls(packed.rows()) : new Object[] {argument};
         before = scratch.take(typeOf(argument), lengthOf(argument));
         after = scratch.take(typeOf(argument), lengthOf(argument));
         int start = 0;
@@ -104,6 +104,11 @@ final class StagedArray implements PackedArray {
     }
 
     @Override
+    public List<@Nullable Object> rows() {
+        return Arrays.<@Nullable Object>asList(rows);
+    }
+
+    @Override
     public Object pack() {
         return after;
     }
@@ -112,14 +117,14 @@ final class StagedArray implements PackedArray {
     @Override
     public void unpack(Object flat) {}
 
-    private static void addRows(@Nullable Object array, List<Object> rows) {
-        if (array instanceof Object[] parts) {
-            for (Object part : parts) {
-                addRows(part, rows);
+    private static Object[] withoutNulls(List<@Nullable Object> rows) {
+        List<Object> present = new ArrayList<>();
+        for (Object row : rows) {
+            if (row != null) {
+                present.add(row);
             }
-        } else if (array != null) {
-            rows.add(array);
         }
+        return present.toArray();
     }
 
     /** Java has no loop for all primitive types. Floats are compared by their bits, for the sake of -0.0 and NaN. */

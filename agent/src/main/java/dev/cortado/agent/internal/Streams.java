@@ -1,7 +1,5 @@
 package dev.cortado.agent.internal;
 
-import dev.cortado.GpuException;
-import dev.cortado.GpuFuture;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.runtime.Engine;
@@ -42,14 +40,7 @@ final class Streams {
     @Nullable Object[] run(Call call, double cpuNanos) {
         requireRoom(call);
         StagedArray[] staged = StagedArray.stage(call, scratch);
-        Route spare = idle.pollFirst();
-        Route route = spare == null ? engine.newRoute() : spare;
-        @Nullable Object[] result = new Object[1];
-        try {
-            result[0] = await(route.submit(new Compiled(call)), (long) (STUCK_NANOS + cpuNanos));
-        } finally {
-            idle.addFirst(route);
-        }
+        @Nullable Object[] result = Background.inPlaceOfCaller(() -> onDevice(call, (long) (STUCK_NANOS + cpuNanos)));
         for (StagedArray array : staged) {
             array.commit();
         }
@@ -63,6 +54,16 @@ final class Streams {
         return result;
     }
 
+    private @Nullable Object[] onDevice(Call call, long nanos) {
+        Route spare = idle.pollFirst();
+        Route route = spare == null ? engine.newRoute() : spare;
+        try {
+            return new @Nullable Object[] {route.submit(new Compiled(call)).get(nanos, TimeUnit.NANOSECONDS)};
+        } finally {
+            idle.addFirst(route);
+        }
+    }
+
     /** The copies must not be what drives the application out of memory. */
     private static void requireRoom(Call call) {
         double bytes = 0;
@@ -74,27 +75,6 @@ final class Streams {
         Runtime heap = Runtime.getRuntime();
         if (bytes > 0.5 * (heap.maxMemory() - heap.totalMemory() + heap.freeMemory())) {
             throw new Declined(Tally.Why.NO_ROOM, "copies of its arrays would take over half of the free heap");
-        }
-    }
-
-    /** The method would not have noticed an interrupt, so it is kept for afterwards. */
-    private static @Nullable Object await(GpuFuture<?> future, long nanos) {
-        boolean interrupted = Thread.interrupted();
-        try {
-            while (true) {
-                try {
-                    return future.get(nanos, TimeUnit.NANOSECONDS);
-                } catch (GpuException e) {
-                    if (e.getKind() != GpuException.Kind.CANCELLED || !Thread.interrupted()) {
-                        throw e;
-                    }
-                    interrupted = true;
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 }

@@ -42,6 +42,7 @@ final class Transformer implements ClassFileTransformer {
             classes.noteRedefined(redefined);
             return null;
         }
+        classes.noteDefined(module, name, file);
         boolean isSelected = options.selects(name);
         if (!isSelected && !new String(file, StandardCharsets.ISO_8859_1).contains(KERNEL)) {
             return null;

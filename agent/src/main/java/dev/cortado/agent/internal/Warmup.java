@@ -71,6 +71,6 @@ final class Warmup {
     }
 
     private void compile(@Nullable Object[] arguments, long cpuNanos, long patience) {
-        Background.await(compilation.start(arguments, call -> onCompiled.accept(call, cpuNanos)), patience);
+        compilation.start(arguments, call -> onCompiled.accept(call, cpuNanos)).await(patience);
     }
 }

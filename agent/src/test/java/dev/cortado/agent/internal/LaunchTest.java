@@ -10,9 +10,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.cortado.GpuExecutor;
 import dev.cortado.agent.programs.Annotated;
 import dev.cortado.agent.programs.Isolated;
+import dev.cortado.agent.programs.Overflow;
 import dev.cortado.agent.programs.Pace;
 import dev.cortado.agent.programs.Redefiner;
 import dev.cortado.agent.programs.Rounding;
+import dev.cortado.agent.programs.Versions;
 import dev.cortado.testing.NeedsGpu;
 import dev.cortado.testing.TestDevice;
 import java.io.File;
@@ -117,6 +119,21 @@ class LaunchTest {
                 Redefiner.class, agent("force,report,packages=" + PROGRAMS), "-javaagent:" + jar);
         assertEquals("[0, 1, 1, 1]\n[1, 1, 2, 3]\n", child.out());
         child.assertReports("Redefiner.picks", 1, "Callee has been redefined");
+    }
+
+    @Test
+    void aClassFileThatIsNotTheLoadedOneIsNotCompiled() {
+        ChildJvm child = ChildJvm.program(Versions.class, agent("force,report,packages=" + PROGRAMS));
+        assertEquals("7\n", child.out());
+        child.assertReports("Caller.total", 0, "Callee is not the one that it was loaded from");
+    }
+
+    @Test
+    void callsOnAFullStackLeaveTheAgentWorking() {
+        ChildJvm child = ChildJvm.program(Overflow.class, agent("force,report,packages=" + PROGRAMS + ".Kernels"));
+        assertEquals("1200 1200\n", child.out());
+        assertTrue(child.err().startsWith("cortado-agent report"), child.err());
+        child.assertReports("Kernels.triple", 1, "offloaded");
     }
 
     @Test

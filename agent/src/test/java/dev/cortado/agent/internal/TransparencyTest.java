@@ -30,7 +30,8 @@ class TransparencyTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"results", "identity", "aliasing", "faults", "fields", "nesting", "excluded",
-        "initialisation", "threads", "interrupts", "volatile", "rounding", "members", "hot", "exit"})
+        "initialisation", "threads", "interrupts", "permits", "rows", "volatile", "rounding", "members", "hot",
+        "exit"})
     void theProgramSeesNoDifference(String scenario) {
         List<String> expected = plain.out().lines().filter(line -> line.startsWith(scenario + " ")).toList();
         assertFalse(expected.isEmpty());
@@ -65,6 +66,8 @@ class TransparencyTest {
             Kernels.sines              | 0    | allow=transcendentals
             Kernels.fastSum            | 0    | allow=regrouping
             Kernels.fastPolynomial     | 1    | offloaded
+            Threading.halves           | 1    | offloaded
+            Threading.addToRow         | 101  | offloaded
             Initialisation.readsField  | 1    | Offset is not initialised yet
             Initialisation.callsHelper | 1    | Helper is not initialised yet
             Initialisation.callsPlain  | 1    | offloaded

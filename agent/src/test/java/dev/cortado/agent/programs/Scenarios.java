@@ -22,6 +22,7 @@ public final class Scenarios {
         nesting();
         Initialisation.run();
         threads();
+        Threading.run();
         rounding();
         show("members", Stream.of(Kernels.class.getDeclaredMethods(), Kernels.class.getDeclaredFields(),
                 Kernels.class.getDeclaredClasses()).flatMap(Stream::of).map(Object::toString).sorted().toList());

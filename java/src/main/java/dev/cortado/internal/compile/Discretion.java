@@ -1,7 +1,6 @@
 package dev.cortado.internal.compile;
 
 import dev.cortado.GpuException.Reason;
-import org.jspecify.annotations.Nullable;
 
 /** Keeps one compilation to its {@link Terms}. */
 record Discretion(Terms terms) {
@@ -16,9 +15,17 @@ record Discretion(Terms terms) {
     }
 
     /** Inlined code runs no initialiser, where the JVM would have. */
-    byte @Nullable [] classFile(Class<?> type) {
+    byte[] classFile(Class<?> type, ClassTable classes) {
+        byte[] defined = terms.classFile(type);
+        byte[] file = defined == null ? classes.file(type) : defined;
+        if (!terms.wasDefinedFrom(type, file)) {
+            throw new LinkFailure(
+                    Reason.CLASS_UNAVAILABLE,
+                    "the class file of " + type.getName() + " is not the one that it was loaded from",
+                    "It has been rebuilt since, or was changed by a loader or an agent, or has a namesake.");
+        }
         requireInitialised(type);
-        return terms.classFile(type);
+        return file;
     }
 
     /** Reading a field must not initialise its class early, nor take the place of reading it again and again. */

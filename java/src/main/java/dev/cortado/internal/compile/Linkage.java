@@ -88,8 +88,7 @@ final class Linkage {
     }
 
     private byte[] classFile(Class<?> type) {
-        byte[] defined = discretion == null ? null : discretion.classFile(type);
-        return defined == null ? classes.file(type) : defined;
+        return discretion == null ? classes.file(type) : discretion.classFile(type, classes);
     }
 
     private Source field(int object, Class<?> owner, String name) {

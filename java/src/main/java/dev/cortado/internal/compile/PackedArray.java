@@ -1,5 +1,8 @@
 package dev.cortado.internal.compile;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** An argument that is an array of arrays, which the device sees as one primitive array. */
 public interface PackedArray {
     /** Returns the primitive array type of the flat form. */
@@ -10,6 +13,9 @@ public interface PackedArray {
 
     /** Returns the array of arrays itself, which gives this argument its identity. */
     Object source();
+
+    /** Returns the innermost rows in order, as they were at submit. */
+    List<@Nullable Object> rows();
 
     /** Returns a new flat copy of the rows. */
     Object pack();

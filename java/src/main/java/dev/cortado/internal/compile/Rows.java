@@ -59,7 +59,8 @@ final class Rows implements PackedArray {
         return dimensions;
     }
 
-    List<@Nullable Object> rows() {
+    @Override
+    public List<@Nullable Object> rows() {
         return Collections.unmodifiableList(rows);
     }
 
