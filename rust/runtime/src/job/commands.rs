@@ -162,7 +162,10 @@ impl Issuer {
         for &arg in &launch.args {
             words.push(match arg {
                 LaunchArg::Word(word) => word,
-                LaunchArg::Address(id) => self.buffer(id, execution, turn)?.address(),
+                LaunchArg::Address(id) => match self.mailbox.as_ref().and_then(|mailbox| mailbox.address_of(id)) {
+                    Some(pinned) => pinned,
+                    None => self.buffer(id, execution, turn)?.address(),
+                },
                 LaunchArg::FaultRecord | LaunchArg::FaultFlag if loaded.never_faults() => 0,
                 LaunchArg::FaultRecord => self.fault_record(turn)?.address(),
                 LaunchArg::FaultFlag => self.fault_record(turn)?.flag_address(),

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use cortado_plan::{ArrayId, Execution, Plan};
 
 use super::arrays::Arrays;
+use super::mailbox::Mailbox;
 use super::{Halt, Outcome, ResultArray, Returned, Step, Turn};
 use crate::faults::FaultRecord;
 use crate::host::check_range;
@@ -22,6 +23,7 @@ pub(super) struct Issuer {
     /// Operations queued since the last ticket, and what they use besides `arrays`.
     pub unsealed: usize,
     pub retained: Retained,
+    pub mailbox: Option<Mailbox>,
     pub plan: Arc<Plan>,
     pub profile: Option<Box<Profile>>,
 }
@@ -29,7 +31,17 @@ pub(super) struct Issuer {
 impl Issuer {
     pub fn new(stream: Arc<Stream>, plan: Arc<Plan>, arrays: Arrays) -> Issuer {
         let (retained, profile) = (Retained::new(), stream.context.new_profile());
-        Issuer { stream, arrays, fault_record: None, unconfirmed: false, unsealed: 0, retained, plan, profile }
+        Issuer {
+            stream,
+            arrays,
+            fault_record: None,
+            unconfirmed: false,
+            unsealed: 0,
+            retained,
+            mailbox: None,
+            plan,
+            profile,
+        }
     }
 
     /// Ends the job, and leaves with the stream what can be known only once its ticket is complete.
@@ -66,6 +78,7 @@ impl Issuer {
         let mut retained = std::mem::take(&mut self.retained);
         retained.push(self.plan.clone());
         retained.extend(self.fault_record.clone().map(|record| record as _));
+        retained.extend(self.mailbox.as_ref().map(|mailbox| mailbox.slot.clone() as _));
         retained.extend(self.arrays.buffers().map(|buffer| buffer.clone() as _));
         let ticket = self.stream.timeline.seal(retained, std::mem::take(&mut self.unsealed) + 1)?;
         self.arrays.record(&self.stream.timeline, ticket);
@@ -117,7 +130,13 @@ impl Issuer {
         let buffer = self.buffer(array, execution, turn)?.clone();
         check_range(offset, into.len() as u64, buffer.bytes())?;
         let (context, from) = (self.stream.context.clone(), buffer.address() + offset);
-        if let Some(slot) = context.slot_for(into.len())? {
+        if self.mailbox.is_some() {
+            self.drain()?;
+        }
+        if let Some(mailbox) = &self.mailbox {
+            // SAFETY: the stream has drained.
+            into.copy_from_slice(unsafe { mailbox.contents() });
+        } else if let Some(slot) = context.slot_for(into.len())? {
             // SAFETY: the range was checked, and fits the slot.
             unsafe { context.read_through(slot, &self.stream.timeline, buffer, from, into, None)? };
             self.retained.clear();

@@ -8,6 +8,7 @@ mod commands;
 mod graph;
 mod issuer;
 mod libraries;
+mod mailbox;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ use self::arrays::Arrays;
 pub use self::graph::Graph;
 use self::graph::Replay;
 use self::issuer::Issuer;
+use self::mailbox::Mailbox;
 use crate::host::check_range;
 use crate::{Buffer, Context, Direction, Error, HostArray, Result, Stream, Wait};
 
@@ -159,7 +161,13 @@ impl Job {
             }
             self.commands.clear();
             self.next_command = 0;
-            self.stop = Some(self.execution.advance(&mut self.commands));
+            let stop = self.execution.advance(&mut self.commands);
+            if let Some(mailbox) = self.issuer.mailbox.take() {
+                // SAFETY: the last stop was its read, which waited.
+                unsafe { mailbox.close(&mut self.commands) };
+            }
+            self.issuer.mailbox = Mailbox::open(&self.commands, &stop, &self.issuer.stream.context.slots);
+            self.stop = Some(stop);
         }
     }
 

@@ -16,6 +16,31 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SeveralLoopsTest extends DeviceTest {
     private final int[] a = in.ints(N, -999, 999);
 
+    private static int[] readThenReused(int[] a, int[] small) {
+        int[] few = new int[small.length];
+        for (int i = 0; i < few.length; i++) few[i] = small[i] * 3;
+        int[] out = new int[few[2] & 63];
+        for (int i = 0; i < out.length; i++) out[i] = a[i] + few[i % few.length];
+        return out;
+    }
+
+    private static int[] readThenReturned(int[] small) {
+        int[] few = new int[small.length];
+        for (int i = 0; i < few.length; i++) few[i] = small[i] * 3;
+        return few[0] == few[1] ? null : few;
+    }
+
+    /** Such an array reaches the host through pinned memory, and must still reach the device afterwards. */
+    @Test
+    void aSmallArrayThatTheHostHasReadKeepsItsContents() {
+        int[] a = in.ints(64);
+        for (int round = 0; round < 3; round++) {
+            int[] small = {round, 7, 19, 4 - round, 5};
+            same(() -> readThenReused(a, small));
+            same(() -> readThenReturned(small));
+        }
+    }
+
     @Test
     void aTotalThatOnlyKernelsNeedNeverReachesTheHost() {
         int[] values = in.ints(70_001, 0, 99);

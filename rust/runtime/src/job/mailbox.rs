@@ -1,0 +1,68 @@
+//! Has a kernel write a small result straight to pinned memory when host code is waiting for just that, as for the
+//! total of a reduction. A copy after the kernel would take longer than the kernel does.
+
+use std::sync::Arc;
+
+use cortado_plan::{ArrayId, Command, LaunchArg, Stop};
+
+use crate::Address;
+use crate::staging::{Slot, Slots};
+use crate::transfer::pinned_bytes;
+
+/// Each store crosses the link by itself.
+const MAX_BYTES: u64 = 256;
+
+pub(super) struct Mailbox {
+    array: ArrayId,
+    bytes: usize,
+    pub slot: Arc<Slot>,
+}
+
+impl Mailbox {
+    /// One for the array that `stop` reads whole, if the last launch is its first use and overwrites it.
+    pub fn open(commands: &[Command], stop: &Stop, slots: &Arc<Slots>) -> Option<Mailbox> {
+        let mut latest = commands.iter().rev().filter(|command| !matches!(command, Command::Free { .. }));
+        // An array that the kernel reads, or writes in part, is zeroed between the two.
+        let (Command::Launch(launch), &Command::Allocate { array, bytes }) = (latest.next()?, latest.next()?) else {
+            return None;
+        };
+        let is_awaited = bytes <= MAX_BYTES && *stop == Stop::Read { array, offset: 0, bytes: bytes as u32 };
+        // An id that was freed can come again.
+        let is_unique = commands.iter().filter(|command| uses(command, array)).count() == 1;
+        let suits = is_awaited && is_unique && launch.args.contains(&LaunchArg::Address(array));
+        Some(Mailbox { array, bytes: bytes as usize, slot: suits.then(|| slots.take())?? })
+    }
+
+    pub fn address_of(&self, array: ArrayId) -> Option<Address> {
+        (array == self.array).then_some(self.slot.address)
+    }
+
+    /// # Safety
+    /// The kernel has run.
+    pub unsafe fn contents(&self) -> &[u8] {
+        // SAFETY: the slot is this mailbox's alone, and the caller promises that the device is done with it.
+        unsafe { pinned_bytes(self.slot.address, self.bytes) }
+    }
+
+    /// Puts the contents on the device ahead of the commands that follow the read, unless those only free the array.
+    ///
+    /// # Safety
+    /// The kernel has run.
+    pub unsafe fn close(self, commands: &mut Vec<Command>) {
+        let freed = Command::Free { array: self.array };
+        if commands.iter().find(|&command| *command == freed || uses(command, self.array)) != Some(&freed) {
+            // SAFETY: the caller's promise.
+            let bytes = unsafe { self.contents() }.into();
+            commands.insert(0, Command::Write { array: self.array, offset: 0, bytes });
+        }
+    }
+}
+
+fn uses(command: &Command, id: ArrayId) -> bool {
+    match command {
+        Command::Zero { array } | Command::Write { array, .. } => *array == id,
+        Command::Launch(launch) => launch.args.contains(&LaunchArg::Address(id)),
+        Command::Call(call) => call.arrays.contains(&id),
+        Command::Allocate { .. } | Command::Free { .. } | Command::Confirm => false,
+    }
+}
