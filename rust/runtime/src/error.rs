@@ -8,7 +8,7 @@ pub enum Error {
     #[error("{0}")]
     NoDevice(String),
     /// The same call may succeed once memory has been freed.
-    #[error("out of device memory: {requested} bytes requested, with {in_use} of {limit} bytes in use")]
+    #[error("out of device memory: {requested} bytes requested, with {in_use} of {limit} bytes in use{}", others(*.requested, *.in_use, *.limit))]
     OutOfMemory { requested: u64, in_use: u64, limit: u64 },
     #[error("out of page-locked host memory: {requested} bytes requested")]
     OutOfHostMemory { requested: usize },
@@ -41,4 +41,12 @@ pub enum Error {
     /// The compiler, the runtime or the JVM did.
     #[error("{0}")]
     Internal(String),
+}
+
+fn others(requested: u64, in_use: u64, limit: u64) -> &'static str {
+    if requested <= limit.saturating_sub(in_use) {
+        " by this executor; other users of the card hold the rest"
+    } else {
+        ""
+    }
 }

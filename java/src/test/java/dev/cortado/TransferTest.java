@@ -28,14 +28,17 @@ class TransferTest extends DeviceTest {
         try (GpuArray<byte[]> array = GpuArray.wrap(bytes)) {
             gpu.download(array, locked).get();
             assertEquals(ByteBuffer.wrap(bytes), locked);
+            assertEquals(size, gpu.stats().bytesToDevice());
+            assertEquals(size, gpu.stats().bytesToHost());
+            // This goes to the device only if the download has stepped aside, and otherwise is kept as a snapshot.
             byte[] other = in.bytes(size);
             array.write(other);
             assertArrayEquals(other, array.toHost().get());
+            long downloaded = gpu.stats().bytesToHost();
             gpu.upload(locked, array);
             assertArrayEquals(bytes, array.toHost(other).get());
+            assertEquals(downloaded + size, gpu.stats().bytesToHost());
         }
-        assertEquals(3L * size, gpu.stats().bytesToDevice());
-        assertEquals(3L * size, gpu.stats().bytesToHost());
     }
 
     @Test

@@ -5,6 +5,7 @@ import dev.cortado.GpuException.Kind;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 
 /** Finds device memory for one piece of work that has run out, trying the cheapest ways first. */
 final class Reclaimer {
@@ -13,13 +14,16 @@ final class Reclaimer {
 
     private static final int ARRAYS_WORTH_COLLECTING = 1000;
 
+    private static final long PAUSE_NANOS = 50_000_000;
+
     private enum Step {
         FINISH_OWN_STREAM,
         COLLECT_IF_WORTHWHILE,
         EVICT_RESULTS,
         FINISH_ALL_STREAMS,
         COLLECT,
-        EVICT_AGAIN
+        EVICT_AGAIN,
+        PAUSE_AND_COLLECT
     }
 
     private final DeviceStream stream;
@@ -63,6 +67,7 @@ final class Reclaimer {
             case FINISH_ALL_STREAMS -> engine.streams.forEach(DeviceStream::awaitIssued);
             case COLLECT_IF_WORTHWHILE -> collectIfWorthwhile(engine);
             case COLLECT -> collect(engine);
+            case PAUSE_AND_COLLECT -> pauseAndCollect();
             case EVICT_RESULTS, EVICT_AGAIN -> evictResults(bytes);
         }
         return true;
@@ -80,6 +85,14 @@ final class Reclaimer {
         if (!engine.allocations.isEmpty()) {
             System.gc();
             engine.allocations.stream().filter(allocation -> allocation.array() == null).forEach(Allocation::free);
+        }
+    }
+
+    /** A thread that has just finished earlier work holds its arrays until it is next scheduled. */
+    private void pauseAndCollect() {
+        if (!progressed && !engine.allocations.isEmpty()) {
+            LockSupport.parkNanos(PAUSE_NANOS);
+            collect(engine);
         }
     }
 

@@ -330,6 +330,9 @@ final class Submission extends StreamWork {
         Native.jobDiscard(last.detail(0));
         taint(last::wrote);
         String sizes = "%d bytes requested, with %d of %d bytes in use";
+        if (last.detail(1) <= last.detail(3) - last.detail(2)) {
+            sizes += " by this executor; other users of the card hold the rest";
+        }
         return Failures.of(
                 Kind.OUT_OF_MEMORY,
                 "out of device memory: " + sizes.formatted(last.detail(1), last.detail(2), last.detail(3)));
