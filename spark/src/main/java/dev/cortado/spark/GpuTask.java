@@ -91,8 +91,9 @@ public final class GpuTask {
 
     private static GpuTask begin(TaskContext context) {
         GpuTask task = RUNNING.computeIfAbsent(context, key -> new GpuTask(key, assignedExecutor(key)));
+        // In a barrier stage, the listener is handed another context than the task has.
         TaskCompletionListener end = ended -> {
-            RUNNING.remove(ended);
+            RUNNING.remove(context);
             task.holdings.release();
         };
         context.addTaskCompletionListener(end);

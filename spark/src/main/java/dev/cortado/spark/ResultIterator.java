@@ -2,16 +2,21 @@ package dev.cortado.spark;
 
 import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.List;
 import java.util.NoSuchElementException;
-import org.jspecify.annotations.Nullable;
 
-/** A kernel's results over one partition. It keeps one batch ahead, so that reading overlaps the device's work. */
+/**
+ * A kernel's results over one partition. It reads the next batch while the device works, but submits it only when its
+ * result is asked for: the kernel may write an array that the last result is still being read from.
+ */
 final class ResultIterator<B, R> implements Iterator<R> {
     private final GpuTask task;
     private final Iterator<B> batches;
     private final GpuFunction<? super B, ? extends R> kernel;
-    private @Nullable GpuFuture<R> ahead;
+    /** At most one batch, which may be null. */
+    private final List<B> ahead = new ArrayList<>(1);
 
     ResultIterator(GpuTask task, Iterator<B> batches, GpuFunction<? super B, ? extends R> kernel) {
         this.task = task;
@@ -21,7 +26,7 @@ final class ResultIterator<B, R> implements Iterator<R> {
 
     @Override
     public boolean hasNext() {
-        return ahead != null || batches.hasNext();
+        return !ahead.isEmpty() || batches.hasNext();
     }
 
     @Override
@@ -30,8 +35,10 @@ final class ResultIterator<B, R> implements Iterator<R> {
             throw new NoSuchElementException();
         }
         task.stopIfKilled();
-        GpuFuture<R> current = ahead != null ? ahead : submit(kernel, batches.next());
-        ahead = batches.hasNext() ? submit(kernel, batches.next()) : null;
+        GpuFuture<R> current = submit(kernel, ahead.isEmpty() ? batches.next() : ahead.remove(0));
+        if (batches.hasNext()) {
+            ahead.add(batches.next());
+        }
         R result = current.get();
         task.disown(current);
         return result;

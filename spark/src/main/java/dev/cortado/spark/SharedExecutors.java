@@ -43,7 +43,16 @@ final class SharedExecutors {
             EXECUTORS.clear();
             application = conf;
         }
-        return EXECUTORS.computeIfAbsent(ordinal, key -> configure(conf).device(device(key, choice)).open());
+        return EXECUTORS.computeIfAbsent(ordinal, key -> open(configure(conf).device(device(key, choice)), choice));
+    }
+
+    /** A device that will not open is not remembered: what holds it, such as the last executor, may yet let go. */
+    private static GpuExecutor open(GpuExecutor.Builder builder, String choice) {
+        GpuExecutor executor = builder.open();
+        if (!executor.isAvailable()) {
+            throw new IllegalStateException(choice + ", but it cannot be opened", whyAbsent(executor));
+        }
+        return executor;
     }
 
     private static GpuDevice device(int ordinal, String choice) {
@@ -57,12 +66,12 @@ final class SharedExecutors {
         String obstacle = gpus.isEmpty()
                 ? "this process can use no GPU"
                 : "that is CUDA's device " + ordinal + ", and this process sees only " + gpus.size();
-        throw new IllegalStateException(choice + ", but " + obstacle, whyAbsent(ordinal));
+        throw new IllegalStateException(choice + ", but " + obstacle, whyAbsent(GpuExecutor.open(ordinal)));
     }
 
-    /** Returns Cortado's own account, such as a missing driver. */
-    private static @Nullable Throwable whyAbsent(int ordinal) {
-        try (GpuExecutor absent = GpuExecutor.open(ordinal); GpuStream stream = absent.newStream()) {
+    /** Closes the executor, and returns Cortado's own account, such as a missing driver. */
+    private static @Nullable Throwable whyAbsent(GpuExecutor absent) {
+        try (absent; GpuStream stream = absent.newStream()) {
             stream.handle();
             return null;
         } catch (GpuException e) {
@@ -73,8 +82,15 @@ final class SharedExecutors {
     private static GpuExecutor.Builder configure(SparkConf conf) {
         GpuExecutor.Builder builder = GpuExecutor.builder();
         apply(conf, MEMORY_LIMIT, () -> builder.memoryLimit(conf.getSizeAsBytes(MEMORY_LIMIT)));
-        apply(conf, TIMEOUT, () -> builder.timeout(Duration.ofMillis(conf.getTimeAsMs(TIMEOUT))));
+        apply(conf, TIMEOUT, () -> builder.timeout(timeout(conf)));
         return builder;
+    }
+
+    /** A bare number is seconds, as in Spark's own timeouts. */
+    static Duration timeout(SparkConf conf) {
+        return conf.get(TIMEOUT).strip().matches("\\d+")
+                ? Duration.ofSeconds(conf.getTimeAsSeconds(TIMEOUT))
+                : Duration.ofMillis(conf.getTimeAsMs(TIMEOUT));
     }
 
     private static void apply(SparkConf conf, String key, Runnable setter) {

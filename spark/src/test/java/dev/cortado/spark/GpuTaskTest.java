@@ -2,12 +2,15 @@ package dev.cortado.spark;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuException;
 import dev.cortado.GpuFunction;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -50,7 +53,7 @@ class GpuTaskTest extends LocalSpark {
     }
 
     @Test
-    void aTaskThatStopsEarlyFreesTheBatchAhead() {
+    void aTaskThatStopsEarlyFreesWhatItHeld() {
         assertEquals(40, GpuRdds.map(trades(), batch -> batch.ints(0).clone()).first().length);
         assertEquals(0, endedTask().stats().deviceBytesInUse());
     }
@@ -59,6 +62,38 @@ class GpuTaskTest extends LocalSpark {
     void kernelsFollowEachOtherInOneTask() {
         JavaRDD<int[]> copies = GpuRdds.map(trades(), batch -> batch.ints(0).clone());
         assertEquals(copies.map(GpuTaskTest::sum).collect(), GpuRdds.map(copies, GpuTaskTest::sum).collect());
+    }
+
+    private static int[] filled(int[] buffer, int[] batch) {
+        for (int i = 0; i < buffer.length; i++) {
+            buffer[i] = batch[0];
+        }
+        return buffer;
+    }
+
+    @Test
+    void aKernelMayReturnTheSameBufferEachTime() {
+        int[] buffer = new int[4];
+        JavaRDD<int[]> batches = spark.parallelize(List.of(new int[] {1}, new int[] {2}, new int[] {3}), 1);
+        JavaRDD<Long> sums = GpuRdds.map(batches, batch -> filled(buffer, batch)).map(result -> {
+            GpuTask.current().stream().synchronize();
+            return sum(result);
+        });
+        assertEquals(List.of(4L, 8L, 12L), sums.collect());
+    }
+
+    @Test
+    void aBarrierTaskIsForgotten() throws InterruptedException {
+        Barriers.inEachPartition(spark.parallelize(List.of(0), 1), () -> {
+            LAST.set(GpuTask.current());
+            return 0;
+        }).count();
+        WeakReference<GpuTask> ended = new WeakReference<>(LAST.getAndSet(null));
+        for (int tries = 0; tries < 100 && ended.get() != null; tries++) {
+            System.gc();
+            Thread.sleep(50);
+        }
+        assertNull(ended.get());
     }
 
     @Test
@@ -73,7 +108,7 @@ class GpuTaskTest extends LocalSpark {
     }
 
     @Test
-    void theMemoryLimitIsForOneBatchAndTheNext() {
+    void theMemoryLimitIsForOneBatchAtATime() {
         JavaRDD<Integer> lengths = spark.parallelize(Collections.nCopies(12, MEMORY_LIMIT / 32), 1);
         assertEquals(12, GpuRdds.map(lengths.map(int[]::new), batch -> batch.clone()).count());
         JavaRDD<Long> tooLarge = GpuRdds.map(lengths.map(length -> new int[16 * length]), GpuTaskTest::sum);
@@ -106,6 +141,13 @@ class GpuTaskTest extends LocalSpark {
         } finally {
             System.setProperty(DEVICE, device);
         }
+    }
+
+    @Test
+    void aTimeoutWithNoUnitIsInSeconds() {
+        String key = "spark.cortado.timeout";
+        assertEquals(Duration.ofMinutes(2), SharedExecutors.timeout(new SparkConf().set(key, "120")));
+        assertEquals(Duration.ofMillis(500), SharedExecutors.timeout(new SparkConf().set(key, "500ms")));
     }
 
     @Test
