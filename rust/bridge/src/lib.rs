@@ -6,3 +6,4 @@ mod handles;
 mod programs;
 mod runtime;
 mod unload;
+mod version;

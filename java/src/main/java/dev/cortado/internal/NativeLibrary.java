@@ -1,8 +1,11 @@
 package dev.cortado.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.cortado.GpuException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -65,6 +68,7 @@ public final class NativeLibrary {
                 loadCopy(NativeLibrary::openResource);
             } else {
                 loadOverride(Path.of(override).toAbsolutePath());
+                requireOurVersion(override);
             }
             return null;
         } catch (IllegalCallerException e) {
@@ -97,6 +101,32 @@ public final class NativeLibrary {
                 throw failure("cannot load " + e.getMessage(), "Keep it off noexec mounts. " + BUILD_ONE, e);
             }
             loadCopy(() -> Files.newInputStream(file));
+        }
+    }
+
+    /** Entry points and messages change between versions, and a mismatch could crash the JVM. */
+    private static void requireOurVersion(String file) {
+        String remedy = "Unpack " + FILE_NAME + " from this jar again";
+        String theirs;
+        try {
+            theirs = version();
+        } catch (UnsatisfiedLinkError e) {
+            throw failure("-Dcortado.library names " + file + ", which is not Cortado's library", remedy, e);
+        }
+        String ours = expectedVersion();
+        if (!theirs.equals(ours)) {
+            throw failure(file + " is from Cortado " + theirs + ", and the classes are from " + ours, remedy, null);
+        }
+    }
+
+    private static native String version();
+
+    /** A resource, since a fat jar keeps neither the manifest nor the module's descriptor. */
+    private static String expectedVersion() {
+        try (InputStream text = NativeLibrary.class.getResourceAsStream("version.txt")) {
+            return new String(Objects.requireNonNull(text, "the jar lacks version.txt").readAllBytes(), UTF_8).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

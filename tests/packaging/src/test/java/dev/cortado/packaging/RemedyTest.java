@@ -74,6 +74,17 @@ class RemedyTest {
     }
 
     @Test
+    void aNamedLibraryMustBeOfTheSameVersion() throws IOException {
+        Command java = Jdk.simulated().with("-Dcortado.library=" + Artifacts.unpackNativeLibrary(folder));
+        Path newer = Files.createDirectories(folder.resolve("dev/cortado/internal"));
+        Files.writeString(newer.resolve("version.txt"), "99.0.0");
+        standsIn(java.with("-cp", folder + File.pathSeparator + CLASS_PATH, Probe.class.getName()),
+                "the classes are from 99.0.0", "from this jar again");
+        Path foreign = Path.of(System.getProperty("java.home"), "lib", System.mapLibraryName("management"));
+        standsIn(probe(Jdk.simulated().with("-Dcortado.library=" + foreign)), "not Cortado's library", "Unpack");
+    }
+
+    @Test
     void aPlatformWithNoLibrary() {
         standsIn(probe(Jdk.simulated().with("-Dos.arch=riscv64")), "no native library for linux-riscv64", "Build it");
     }
