@@ -2,6 +2,7 @@ package dev.cortado.agent.internal;
 
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.Forecast;
+import dev.cortado.internal.compile.PackedArray;
 import java.util.IdentityHashMap;
 
 /**
@@ -16,8 +17,8 @@ record Demand(Forecast work, double readBytes, double writtenBytes) {
         IdentityHashMap<Object, Object> seen = new IdentityHashMap<>();
         double[] bytes = new double[2];
         for (Object array : call.arrays()) {
-            if (array != null && seen.put(StagedArray.sourceOf(array), array) == null) {
-                bytes[written.containsKey(StagedArray.sourceOf(array)) ? 1 : 0] += bytes(array);
+            if (array != null && seen.put(PackedArray.sourceOf(array), array) == null) {
+                bytes[written.containsKey(PackedArray.sourceOf(array)) ? 1 : 0] += bytes(array);
             }
         }
         return new Demand(Forecast.of(call), bytes[0], bytes[1]);
@@ -25,8 +26,8 @@ record Demand(Forecast work, double readBytes, double writtenBytes) {
 
     /** Returns the size of a primitive array, or of the flat form of a packed one. */
     static double bytes(Object array) {
-        double length = StagedArray.lengthOf(array);
-        return length * switch (StagedArray.typeOf(array).getComponentType().descriptorString()) {
+        double length = PackedArray.lengthOf(array);
+        return length * switch (PackedArray.typeOf(array).getComponentType().descriptorString()) {
             case "J", "D" -> Long.BYTES;
             case "I", "F" -> Integer.BYTES;
             case "S", "C" -> Short.BYTES;

@@ -34,9 +34,11 @@ final class Offloader {
 
     /** Returns what {@link Gate#enter} does, for a call that reached the agent at {@code start}. */
     @Nullable Object enter(int slot, @Nullable Object[] arguments, long start) {
+        Examination examination = new Examination(slot, start);
+        tally.called();
         try {
             device.requirePresent();
-            return services.options().force() ? force(arguments) : consider(slot, arguments, start);
+            return services.options().force() ? force(arguments) : consider(examination, arguments);
         } catch (Declined declined) {
             tally.stayed(declined.why, String.valueOf(declined.getMessage()));
         } catch (Refusal refusal) {
@@ -45,7 +47,7 @@ final class Offloader {
             tally.stayed(Why.FAILED, e.toString());
         }
         if (!services.options().force()) {
-            silence(slot, System.nanoTime() - start);
+            silence(slot, examination.cost());
         }
         return null;
     }
@@ -63,13 +65,14 @@ final class Offloader {
         return run(call, null, 0);
     }
 
-    private @Nullable Object consider(int slot, @Nullable Object[] arguments, long start) {
-        Call call = compilation.find(arguments);
+    private @Nullable Object consider(Examination examination, @Nullable Object[] arguments) {
+        int slot = examination.slot();
+        Call call = examination.find(compilation, arguments);
         if (call == null && warmup.before(slot, arguments)) {
-            call = compilation.find(arguments);
+            call = examination.find(compilation, arguments);
         }
         if (call == null) {
-            long deciding = System.nanoTime() - start;
+            long deciding = examination.cost();
             return stopwatch(nanos -> ranUncompiled(slot, arguments, nanos, deciding));
         }
         Demand demand = Demand.of(call);
@@ -88,7 +91,7 @@ final class Offloader {
             }
             case CPU -> {
                 tally.stayed(Why.SLOWER, verdict);
-                silence(slot, System.nanoTime() - start);
+                silence(slot, examination.cost());
             }
             case NOT_YET -> tally.stayed(Why.PREPARING, "its calls had yet to make up for the cost of starting");
             case TIME_CPU -> tally.stayed(Why.TIMED, "now and then a call shows how fast the JVM has become");
@@ -149,9 +152,8 @@ final class Offloader {
         }
     }
 
-    /** A long decision has waited for something, which the next will not. */
     private void silence(int slot, long decidingNanos) {
-        services.quiet().silence(slot, Math.min(decidingNanos, Warmup.BRIEF_NANOS));
+        services.quiet().silence(slot, decidingNanos);
     }
 
     private static Runnable stopwatch(LongConsumer onReturn) {

@@ -1,5 +1,9 @@
 package dev.cortado.agent.internal;
 
+import static dev.cortado.internal.compile.PackedArray.lengthOf;
+import static dev.cortado.internal.compile.PackedArray.sourceOf;
+import static dev.cortado.internal.compile.PackedArray.typeOf;
+
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.PackedArray;
 import java.lang.reflect.Array;
@@ -58,19 +62,6 @@ final class StagedArray implements PackedArray {
             }
         }
         return written;
-    }
-
-    static Object sourceOf(Object argument) {
-        return argument instanceof PackedArray packed ? packed.source() : argument;
-    }
-
-    /** Returns the type of a primitive array, or of the flat form of a packed one. */
-    static Class<?> typeOf(Object argument) {
-        return argument instanceof PackedArray packed ? packed.arrayType() : argument.getClass();
-    }
-
-    static int lengthOf(Object argument) {
-        return argument instanceof PackedArray packed ? packed.length() : Array.getLength(argument);
     }
 
     /** Only once the runtime has finished with the call. */

@@ -1,7 +1,6 @@
 package dev.cortado.agent.internal;
 
 import dev.cortado.internal.compile.Call;
-import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Route;
 import dev.cortado.internal.runtime.Source;
@@ -17,6 +16,7 @@ final class Streams {
 
     private final Engine engine;
     private final Scratch scratch = new Scratch();
+    private final HeapRoom room = new HeapRoom(HeapRoom::freeBytes);
     private final Deque<Route> idle = new ConcurrentLinkedDeque<>();
 
     Streams(Engine engine) {
@@ -38,8 +38,22 @@ final class Streams {
 
     /** Returns the result as the one element of an array. If it throws, nothing has been written. */
     @Nullable Object[] run(Call call, double cpuNanos) {
-        requireRoom(call);
-        StagedArray[] staged = StagedArray.stage(call, scratch);
+        long bytes = HeapRoom.neededBy(call);
+        room.reserve(bytes);
+        try {
+            return runStaged(call, cpuNanos);
+        } finally {
+            room.release(bytes);
+        }
+    }
+
+    private @Nullable Object[] runStaged(Call call, double cpuNanos) {
+        StagedArray[] staged;
+        try {
+            staged = StagedArray.stage(call, scratch);
+        } catch (OutOfMemoryError e) {
+            throw new Declined(Tally.Why.NO_ROOM, "the heap had no room for copies of its arrays");
+        }
         @Nullable Object[] result = Background.inPlaceOfCaller(() -> onDevice(call, (long) (STUCK_NANOS + cpuNanos)));
         for (StagedArray array : staged) {
             array.commit();
@@ -61,20 +75,6 @@ final class Streams {
             return new @Nullable Object[] {route.submit(new Compiled(call)).get(nanos, TimeUnit.NANOSECONDS)};
         } finally {
             idle.addFirst(route);
-        }
-    }
-
-    /** The copies must not be what drives the application out of memory. */
-    private static void requireRoom(Call call) {
-        double bytes = 0;
-        for (int at = 0; at < call.arrays().length; at++) {
-            Object array = call.arrays()[at];
-            int copies = call.program().mayWrite(at) ? 2 : array instanceof PackedArray ? 1 : 0;
-            bytes += array == null ? 0 : copies * Demand.bytes(array);
-        }
-        Runtime heap = Runtime.getRuntime();
-        if (bytes > 0.5 * (heap.maxMemory() - heap.totalMemory() + heap.freeMemory())) {
-            throw new Declined(Tally.Why.NO_ROOM, "copies of its arrays would take over half of the free heap");
         }
     }
 }

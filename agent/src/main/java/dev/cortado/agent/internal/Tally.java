@@ -29,6 +29,11 @@ final class Tally {
     private final Map<Why, Object> reasons = new EnumMap<>(Why.class);
 
     private long offloaded;
+    private boolean isCalled;
+
+    synchronized void called() {
+        isCalled = true;
+    }
 
     synchronized void offloaded() {
         offloaded++;
@@ -44,7 +49,7 @@ final class Tally {
         if (offloaded > 0) {
             text.append("offloaded ").append(offloaded).append(offloaded == 1 ? " call\n" : " calls\n");
         } else {
-            text.append(reasons.isEmpty() ? "never called\n" : "not offloaded\n");
+            text.append(isCalled || !reasons.isEmpty() ? "not offloaded\n" : "never called\n");
         }
         reasons.forEach((why, detail) -> text.append("    on the CPU, ").append(why.words).append(": ")
                 .append(detail.toString().replace("\n\t", "\n        ")).append('\n'));

@@ -1,7 +1,6 @@
 package dev.cortado.internal.compile;
 
 import java.lang.ref.Reference;
-import java.lang.reflect.Array;
 import java.util.IdentityHashMap;
 
 /**
@@ -31,9 +30,9 @@ public record Forecast(
             if (array == null) {
                 arguments.number(-1).number(0);
             } else {
-                Object source = array instanceof PackedArray packed ? packed.source() : array;
+                Object source = PackedArray.sourceOf(array);
                 identities.putIfAbsent(source, identities.size());
-                arguments.number(array instanceof PackedArray packed ? packed.length() : Array.getLength(array));
+                arguments.number(PackedArray.lengthOf(array));
                 arguments.number(identities.getOrDefault(source, 0));
             }
         }

@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import java.lang.reflect.Array;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,4 +23,19 @@ public interface PackedArray {
 
     /** Copies a flat form back into the rows. */
     void unpack(Object flat);
+
+    /** Returns the application's object for an argument, which is a primitive array or a packed one. */
+    static Object sourceOf(Object argument) {
+        return argument instanceof PackedArray packed ? packed.source() : argument;
+    }
+
+    /** Returns the type of such an argument's flat form. */
+    static Class<?> typeOf(Object argument) {
+        return argument instanceof PackedArray packed ? packed.arrayType() : argument.getClass();
+    }
+
+    /** Returns the length of such an argument's flat form. */
+    static int lengthOf(Object argument) {
+        return argument instanceof PackedArray packed ? packed.length() : Array.getLength(argument);
+    }
 }

@@ -1,4 +1,4 @@
-/** What {@code java -jar cortado.jar} runs. It stands on top of the public API, and nothing depends on it. */
+/** What {@code java -jar cortado.jar} runs. Nothing depends on it. */
 @NullMarked
 package dev.cortado.internal.report;
 

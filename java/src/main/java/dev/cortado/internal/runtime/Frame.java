@@ -72,7 +72,7 @@ final class Frame {
             heap = new ArrayList<>();
             sources = new ArrayList<>();
         }
-        Object source = argument instanceof PackedArray packed ? packed.source() : argument;
+        Object source = PackedArray.sourceOf(argument);
         // Arrays are equal only to themselves.
         int index = sources.indexOf(source);
         if (index < 0) {

@@ -1,0 +1,19 @@
+package dev.cortado.agent.internal;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import org.junit.jupiter.api.Test;
+
+class HeapRoomTest {
+    @Test
+    void callsInFlightShareHalfOfTheFreeHeap() {
+        HeapRoom room = new HeapRoom(() -> 6000);
+        room.reserve(2000);
+        assertEquals(Tally.Why.NO_ROOM, assertThrows(Declined.class, () -> room.reserve(2000)).why);
+        room.reserve(1000);
+        room.release(2000);
+        room.reserve(2000);
+        assertThrows(Declined.class, () -> room.reserve(1));
+    }
+}
