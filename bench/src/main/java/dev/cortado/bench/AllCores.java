@@ -45,9 +45,12 @@ final class AllCores {
         }));
     }
 
-    /** Returns 1 or 0 with no branch. */
-    private static int isBetween(long value, int lo, int hi) {
-        return (int) (~((value - lo) | (hi - value)) >>> 63);
+    /** Returns 1 or 0 with no branch, and in ints, so that the JIT can vectorise. The range must not be empty. */
+    private static int isBetween(int value, int lo, int hi) {
+        int span = hi - lo;
+        int offset = value - lo;
+        int borrow = (~span & offset) | ((~span | offset) & (span - offset));
+        return ~borrow >>> 31;
     }
 
     static long countBetween(int[] column, int lo, int hi) {
