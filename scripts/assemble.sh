@@ -1,9 +1,9 @@
 # Has NVIDIA's assembler judge PTX. Sourced by ./dev, after tools.sh.
 
-# Assembles every file under a directory, for its own target and for sm_90.
+# Assembles every file under a directory, for its own target and for any that follows the directory.
 # The first argument is the optimisation level: 0 judges the text as strictly, several times as fast.
 assemble() {
-    local level=$1 directory=$2 batch=build/assembled architecture count
+    local level=$1 directory=$2 also=${3:-} batch=build/assembled architecture count
     count=$(find "$directory" -name '*.ptx' | wc -l)
     ((count > 0)) || die "no PTX under $directory"
     rm -rf "$batch"
@@ -21,12 +21,12 @@ assemble() {
         close(module); close(copy)
     }'
     for architecture in sm_70 sm_75 sm_80 sm_89 sm_90; do
-        # A module's target is the oldest that has its instructions, and sm_90 takes every module.
-        { grep -rlZ "^.target ${architecture/sm_90/}" "$batch" || true; } |
+        # A module's target is the oldest that has its instructions.
+        { grep -rlZ "^.target ${architecture#"$also"}" "$batch" || true; } |
             xargs -0 -r -n 40 -P "$(nproc)" "$PTXAS" --opt-level "$level" --gpu-name "$architecture" --output-file /dev/null ||
             die "ptxas rejected PTX for $architecture"
     done
-    echo "ptxas assembled $count files for their own targets and sm_90"
+    echo "ptxas assembled $count files for their own targets${also:+ and $also}"
 }
 
 # A snapshot holds one module for each of its kernels.
@@ -38,5 +38,5 @@ assemble_snapshots() {
         csplit --quiet --elide-empty-files --prefix "$modules/$(basename "$snapshot" .ptx)-" --suffix-format '%d.ptx' \
             "$snapshot" '/^\.version /' '{*}'
     done
-    assemble 3 "$modules"
+    assemble 3 "$modules" sm_90
 }
