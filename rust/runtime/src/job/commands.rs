@@ -13,11 +13,12 @@ use crate::host::check_range;
 use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
 use crate::transfer::pinned_bytes;
-use crate::{Activity, Buffer, Direction, Error, HostArray, LoadedKernel, Result, Wait, kernels};
+use crate::{Activity, Address, Buffer, Direction, Error, HostArray, LoadedKernel, Result, Wait, kernels};
 
 impl Issuer {
     pub(super) fn issue(&mut self, command: &Command, execution: &Execution, turn: &Turn) -> Step {
         match command {
+            Command::Allocate { array, .. } if self.mailbox_address(*array).is_some() => {}
             Command::Allocate { array, bytes } => self.arrays.get(*array).buffer = Some(self.allocate(*bytes)?),
             Command::Zero { array } => {
                 let buffer = self.buffer(*array, execution, turn)?.clone();
@@ -36,6 +37,10 @@ impl Issuer {
             Command::Confirm => self.confirm(turn)?,
         }
         Ok(())
+    }
+
+    fn mailbox_address(&self, id: ArrayId) -> Option<Address> {
+        self.mailbox.as_ref()?.address_of(id)
     }
 
     /// The array on the device. A heap array gets there at its first mention.
@@ -162,7 +167,7 @@ impl Issuer {
         for &arg in &launch.args {
             words.push(match arg {
                 LaunchArg::Word(word) => word,
-                LaunchArg::Address(id) => match self.mailbox.as_ref().and_then(|mailbox| mailbox.address_of(id)) {
+                LaunchArg::Address(id) => match self.mailbox_address(id) {
                     Some(pinned) => pinned,
                     None => self.buffer(id, execution, turn)?.address(),
                 },

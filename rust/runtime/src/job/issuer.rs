@@ -12,7 +12,7 @@ use crate::faults::FaultRecord;
 use crate::host::check_range;
 use crate::profile::Profile;
 use crate::timeline::Retained;
-use crate::{Activity, Context, Direction, Result, Stream};
+use crate::{Activity, Buffer, Context, Direction, Result, Stream};
 
 pub(super) struct Issuer {
     pub stream: Arc<Stream>,
@@ -127,16 +127,24 @@ impl Issuer {
         turn: &Turn,
     ) -> Step {
         turn.may_wait()?;
-        let buffer = self.buffer(array, execution, turn)?.clone();
-        check_range(offset, into.len() as u64, buffer.bytes())?;
-        let (context, from) = (self.stream.context.clone(), buffer.address() + offset);
         if self.mailbox.is_some() {
             self.drain()?;
         }
         if let Some(mailbox) = &self.mailbox {
             // SAFETY: the stream has drained.
             into.copy_from_slice(unsafe { mailbox.contents() });
-        } else if let Some(slot) = context.slot_for(into.len())? {
+        } else {
+            let buffer = self.buffer(array, execution, turn)?.clone();
+            self.copy_back(buffer, offset, into)?;
+        }
+        self.stream.context.stats.bytes_to_host.fetch_add(into.len() as u64, Ordering::Relaxed);
+        self.confirm(turn)
+    }
+
+    fn copy_back(&mut self, buffer: Arc<Buffer>, offset: u64, into: &mut Vec<u8>) -> Result<()> {
+        check_range(offset, into.len() as u64, buffer.bytes())?;
+        let (context, from) = (self.stream.context.clone(), buffer.address() + offset);
+        if let Some(slot) = context.slot_for(into.len())? {
             // SAFETY: the range was checked, and fits the slot.
             unsafe { context.read_through(slot, &self.stream.timeline, buffer, from, into, None)? };
             self.retained.clear();
@@ -146,8 +154,7 @@ impl Issuer {
             // SAFETY: the range was checked.
             unsafe { context.copy_to_host(buffer, from, into)? };
         }
-        context.stats.bytes_to_host.fetch_add(into.len() as u64, Ordering::Relaxed);
-        self.confirm(turn)
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Has a kernel write a small result straight to pinned memory when host code is waiting for just that, as for the
-//! total of a reduction. A copy after the kernel would take longer than the kernel does.
+//! total of a reduction. A copy after the kernel would take longer than the kernel does. The array gets device memory
+//! only if it is used again.
 
 use std::sync::Arc;
 
@@ -53,7 +54,8 @@ impl Mailbox {
         if commands.iter().find(|&command| *command == freed || uses(command, self.array)) != Some(&freed) {
             // SAFETY: the caller's promise.
             let bytes = unsafe { self.contents() }.into();
-            commands.insert(0, Command::Write { array: self.array, offset: 0, bytes });
+            let allocate = Command::Allocate { array: self.array, bytes: self.bytes as u64 };
+            commands.splice(0..0, [allocate, Command::Write { array: self.array, offset: 0, bytes }]);
         }
     }
 }
