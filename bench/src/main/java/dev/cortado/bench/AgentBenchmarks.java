@@ -16,7 +16,8 @@ final class AgentBenchmarks {
     private static final String REFERENCE = "the same JVM without the agent";
     private static final String PROCESS = "process";
     private static final int STEPS = 8;
-    private static final int PAIRS_OF_JVMS = 3;
+    /** Two JVMs with the same options can differ by more than the loss that is sought. */
+    private static final int PAIRS_OF_JVMS = 9;
 
     private AgentBenchmarks() {}
 
