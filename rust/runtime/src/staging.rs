@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::parallel_copy::Stores;
 use crate::timeline::Timeline;
 use crate::{Address, Device, PinnedMemory, Result};
 
@@ -72,11 +71,6 @@ impl Ring {
     /// half as fast on memory that a core still has in its own cache.
     pub fn chunk(&self, offset: usize) -> Address {
         self.memory.start() as Address + (offset % (RING_CHUNKS * self.chunk_capacity)) as u64
-    }
-
-    /// A small ring never leaves the caches by itself.
-    pub fn stores(&self) -> Stores {
-        if self.chunk_capacity == CHUNK_SIZES[0] { Stores::Streaming } else { Stores::Cached }
     }
 }
 

@@ -42,7 +42,8 @@ impl Context {
                 }
                 // SAFETY: the copy that last used this part of the ring has run.
                 let staged = unsafe { pinned_bytes(pipe.staged(index), pipe.range(index).len()) };
-                host.read(&mut |bytes| parallel_copy::copy(staged, &bytes[pipe.range(index)], pipe.ring.stores()))?;
+                // The device is half as fast on memory that a core still has in its cache.
+                host.read(&mut |bytes| parallel_copy::copy(staged, &bytes[pipe.range(index)], Stores::Streaming))?;
                 pipe.queue(index, Direction::ToDevice)?;
             }
             Ok(())
