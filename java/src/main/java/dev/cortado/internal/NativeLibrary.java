@@ -121,8 +121,8 @@ public final class NativeLibrary {
 
     private static native String version();
 
-    /** A resource, since a fat jar keeps neither the manifest nor the module's descriptor. */
-    private static String expectedVersion() {
+    /** Returns the classes' version. It is a resource, since a fat jar keeps neither manifest nor module descriptor. */
+    public static String expectedVersion() {
         try (InputStream text = NativeLibrary.class.getResourceAsStream("version.txt")) {
             return new String(Objects.requireNonNull(text, "the jar lacks version.txt").readAllBytes(), UTF_8).strip();
         } catch (IOException e) {

@@ -7,7 +7,6 @@ import dev.cortado.internal.runtime.Devices;
 import dev.cortado.internal.runtime.Installation;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.lang.module.ModuleDescriptor;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,7 +25,7 @@ final class Inventory {
 
     static void print(List<GpuDevice> gpus, PrintStream out) {
         Inventory inventory = new Inventory(out);
-        inventory.row("Cortado", version());
+        inventory.row("Cortado", NativeLibrary.expectedVersion());
         inventory.row("Java", Runtime.version() + ", " + System.getProperty("java.vendor"));
         inventory.row("Platform", NativeLibrary.platform());
         Throwable problem = NativeLibrary.problem();
@@ -36,13 +35,6 @@ final class Inventory {
             inventory.devices(gpus);
             inventory.libraries();
         }
-    }
-
-    private static String version() {
-        return Optional.ofNullable(Inventory.class.getModule().getDescriptor())
-                .flatMap(ModuleDescriptor::rawVersion)
-                .or(() -> Optional.ofNullable(Inventory.class.getPackage().getImplementationVersion()))
-                .orElse("of unknown version");
     }
 
     private void driver() {
