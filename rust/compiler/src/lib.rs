@@ -11,6 +11,7 @@ mod lower;
 mod optimise;
 mod refusals;
 mod simplify;
+mod tail;
 mod tiles;
 mod totals;
 
@@ -19,6 +20,7 @@ use cortado_plan::Plan;
 
 pub use crate::forecast::{Arguments, Forecast, Forecaster, Workload};
 use crate::lower::Lowering;
+pub use crate::tail::taking_from_device;
 
 #[derive(Debug)]
 pub struct Compilation {
@@ -55,11 +57,14 @@ pub fn compile(program: Program, allowance: Allowance) -> Compilation {
     let outcome = match lowered {
         Ok(()) => {
             simplify::simplify(&mut host);
+            totals::mark_library_results(&mut host);
+            let tail = tail::split_off(&mut host, &kernels);
+            if tail.is_some() {
+                simplify::simplify(&mut host);
+            }
             totals::keep_on_device(&mut host, &mut kernels);
             simplify::simplify(&mut host);
-            simplify::sink(&mut host);
-            let kernels = link::keep_launched(&mut host, kernels);
-            let plan = Plan::new(host, kernels, source).expect("lowering leaves valid host code");
+            let plan = link::plan(host, kernels, source, tail);
             log::debug!("{report}{plan}");
             Ok(plan)
         }

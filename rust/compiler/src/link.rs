@@ -1,12 +1,21 @@
-//! Keeps the kernels that host code can launch, and gives each a name of its own.
+//! Makes a plan of host code and the kernels that it can launch.
 
-use cortado_ir::{Cfg, Function, Kernel, KernelId, Op, Value};
+use cortado_ir::{Cfg, Function, Kernel, KernelId, Op, SourceMap, Value};
+use cortado_plan::{Plan, Tail};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use crate::edit::instructions;
+use crate::simplify::sink;
 
-pub fn keep_launched(host: &mut Function, kernels: Vec<Kernel>) -> Vec<Kernel> {
+pub fn plan(mut host: Function, kernels: Vec<Kernel>, source: SourceMap, tail: Option<Tail>) -> Plan {
+    sink(&mut host);
+    let kernels = keep_launched(&mut host, kernels);
+    Plan::new(host, kernels, source, tail).expect("lowering leaves valid host code")
+}
+
+/// Gives each kernel a name of its own, too.
+fn keep_launched(host: &mut Function, kernels: Vec<Kernel>) -> Vec<Kernel> {
     let launch = |(_, inst): (_, Value)| match host[inst].op {
         Op::Launch(kernel) => Some((kernel, inst)),
         _ => None,

@@ -13,16 +13,23 @@ const MAX_MOVED: usize = 64;
 /// A launch's operands before its arguments.
 const SHAPE: usize = 4;
 
-/// Lowering reads totals by constant loads, and this pass leaves none in host code.
+/// Lowering reads totals by constant loads. This makes the loads of a library's results the same.
+pub fn mark_library_results(host: &mut Function) {
+    let cfg = Cfg::new(host);
+    let uses = Uses::new(host, &cfg);
+    let results: Vec<_> = instructions(host, &cfg.order).filter(|&it| reads_a_result(host, &cfg, &uses, it)).collect();
+    results.into_iter().for_each(|(_, load)| host[load].op = Op::LoadConstant);
+}
+
+/// Leaves no constant load in host code.
 pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<Kernel>) {
     let cfg = Cfg::new(host);
     let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).map(|it| it.1).collect::<Vec<_>>());
-    let results: Vec<_> = instructions(host, &cfg.order).filter(|&it| reads_a_result(host, &cfg, &uses, it)).collect();
-    results.into_iter().for_each(|(_, load)| host[load].op = Op::LoadConstant);
     let loads: Vec<_> = insts.iter().copied().filter(|&inst| host[inst].op == Op::LoadConstant).collect();
     let mut moved = FxHashSet::default();
     for of_one_total in loads.chunk_by(|&a, &b| host[a].args[0] == host[b].args[0]) {
-        moved.extend(dependents(host, &uses, kernels, of_one_total).into_iter().flatten());
+        let allows = |value, _, usage| can_take_over(host, kernels, value, usage);
+        moved.extend(dependents(host, &uses, of_one_total, allows).into_iter().flatten());
     }
     for inst in insts {
         if matches!(host[inst].op, Op::Store | Op::Launch(_)) && host[inst].args.iter().any(|arg| moved.contains(arg)) {
@@ -56,25 +63,41 @@ fn reads_a_result(host: &Function, cfg: &Cfg, uses: &Uses, (block, load): (Block
     is_settled && is_result
 }
 
-/// The loads and all that is computed from them, unless the host itself needs one of those values.
-fn dependents(host: &Function, uses: &Uses, kernels: &[Kernel], loads: &[Value]) -> Option<Vec<Value>> {
+/// The loads and all that is computed from them, if `allows` every other use of those values.
+pub fn dependents(
+    host: &Function,
+    uses: &Uses,
+    loads: &[Value],
+    allows: impl Fn(Value, Block, Use) -> bool,
+) -> Option<Vec<Value>> {
     let (mut found, mut next) = (loads.to_vec(), 0);
     while let Some(&value) = found.get(next) {
         next += 1;
-        for &(_, usage) in uses.of(value) {
-            let Use::Inst(user) = usage else { return None };
-            let inst = &host[user];
-            match inst.op {
-                Op::Store if inst.args[1] != value => {}
-                Op::Launch(kernel) if !inst.args[..SHAPE].contains(&value) && has_room(&kernels[kernel.index()]) => {}
-                op if op.is_arithmetic() && !inst.ty.is_array() && found.len() < MAX_MOVED => {
+        for &(block, usage) in uses.of(value) {
+            match usage {
+                Use::Inst(user) if host[user].op.is_arithmetic() && !host.ty(user).is_array() => {
                     found.extend((!found.contains(&user)).then_some(user));
                 }
+                _ if allows(value, block, usage) => {}
                 _ => return None,
             }
         }
+        if found.len() > MAX_MOVED {
+            return None;
+        }
     }
     Some(found)
+}
+
+/// Whether the user of a value can be given to a kernel that computes the value itself.
+pub fn can_take_over(host: &Function, kernels: &[Kernel], value: Value, usage: Use) -> bool {
+    let Use::Inst(user) = usage else { return false };
+    let args = &host[user].args;
+    match host[user].op {
+        Op::Store => args[1] != value,
+        Op::Launch(kernel) => !args[..SHAPE].contains(&value) && has_room(&kernels[kernel.index()]),
+        _ => false,
+    }
 }
 
 fn has_room(kernel: &Kernel) -> bool {

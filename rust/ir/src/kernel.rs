@@ -56,6 +56,11 @@ pub struct LaunchShape {
 }
 
 impl Kernel {
+    /// How many words its own arguments are.
+    pub fn parameter_words(&self) -> usize {
+        self.function.params().iter().map(|&param| 1 + usize::from(self.function.ty(param).is_array())).sum()
+    }
+
     pub fn max_block_threads(&self) -> u32 {
         match self.geometry {
             Geometry::Covering => COVERING_THREADS,

@@ -11,6 +11,7 @@ mod departure;
 pub mod eval;
 mod fold;
 mod function;
+pub mod gate;
 mod grid;
 mod hazard;
 mod kernel;

@@ -65,7 +65,7 @@ pub enum LaunchArg {
 /// Why [`crate::Execution::advance`] came back. A fault in any kernel so far takes precedence over all of these.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// Every other allocation of the plan has been freed.
+    /// The results, and then the arguments of any [`crate::Tail`]. Every other allocation of the plan has been freed.
     Returned {
         scalars: Vec<u64>,
         arrays: Vec<Option<ArrayId>>,

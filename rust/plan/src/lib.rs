@@ -11,6 +11,7 @@ mod execution;
 mod fault;
 mod plan;
 mod survey;
+mod tail;
 
 pub use arrays::{ArrayId, Usage};
 pub use command::{Call, Command, Launch, LaunchArg, Stop};
@@ -18,3 +19,4 @@ pub use execution::Execution;
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
 pub use plan::{ArrayParam, Plan, PlanError};
 pub use survey::Survey;
+pub use tail::{MAX_TOTAL_BYTES, Tail};

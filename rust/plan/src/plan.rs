@@ -5,6 +5,7 @@ use std::fmt;
 use cortado_ir::{Cfg, Elem, Function, GridOp, Kernel, Module, Op, Origins, ParseError, SourceMap, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use crate::Tail;
 use crate::code::Code;
 
 /// Host code and the kernels it launches. Its arguments are the host function's scalars and its arrays, each in order.
@@ -16,6 +17,7 @@ pub struct Plan {
     pub scalar_count: usize,
     pub source: SourceMap,
     pub host: Function,
+    pub tail: Option<Tail>,
     pub(crate) code: Code,
 }
 
@@ -46,7 +48,7 @@ pub enum PlanError {
 }
 
 impl Plan {
-    pub fn new(host: Function, kernels: Vec<Kernel>, source: SourceMap) -> Result<Plan, PlanError> {
+    pub fn new(host: Function, kernels: Vec<Kernel>, source: SourceMap, tail: Option<Tail>) -> Result<Plan, PlanError> {
         let kernel_accesses: Vec<_> = kernels.iter().map(|kernel| accesses(&kernel.function, &[])).collect();
         let code = Code::new(&host, &kernels, &kernel_accesses)?;
         let params = host.params().iter().zip(accesses(&host, &kernel_accesses));
@@ -56,20 +58,21 @@ impl Plan {
             })
             .collect();
         let scalar_count = host.params().len() - arrays.len();
-        Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, source, host, code })
+        Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, source, host, tail, code })
     }
 
     /// Reads one function and its kernels in the IR's text form.
     pub fn parse(text: &str) -> Result<Plan, PlanError> {
         let module = Module::parse(text)?;
         let [host] = module.functions.try_into().map_err(|_| PlanError::NotOneFunction)?;
-        Plan::new(host, module.kernels, SourceMap::default())
+        Plan::new(host, module.kernels, SourceMap::default(), None)
     }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.host)?;
+        self.tail.iter().try_for_each(|tail| write!(f, "\n{}", tail.plan.host))?;
         self.kernels.iter().try_for_each(|kernel| write!(f, "\n{kernel}"))
     }
 }

@@ -17,6 +17,7 @@ mod bases;
 mod control;
 mod division;
 mod float;
+mod gate;
 mod grid;
 mod lines;
 mod memory;
@@ -60,11 +61,14 @@ pub fn module(kernel: &Kernel, source: &SourceMap) -> String {
     if writer.uses_shared_memory {
         text += &format!(".extern .shared .align 16 .b8 {}[];\n\n", array::SHARED_MEMORY);
     }
-    let parameters: Vec<_> = (0..words).map(|word| format!("\n    .param .b64 arg{word}")).collect();
+    let has_gates = cortado_ir::gate::fits_after(words as usize);
+    let names = (0..words).map(|word| format!("arg{word}")).chain(gate::parameters().filter(|_| has_gates));
+    let parameters: Vec<_> = names.map(|name| format!("\n    .param .b64 {name}")).collect();
     text += &format!(".visible .entry {}({})\n", kernel.name, parameters.join(","));
     text += &format!(".maxntid {}, 1, 1\n", kernel.max_block_threads());
     if let Geometry::Blocks { resident, .. } = kernel.geometry {
         text += &format!(".minnctapersm {resident}\n");
     }
-    text + &format!("{{\n{}}}\n", writer.finish())
+    let preamble = if has_gates { gate::preamble() } else { String::new() };
+    text + &format!("{{\n{preamble}{}}}\n", writer.finish())
 }

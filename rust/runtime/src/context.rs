@@ -25,6 +25,7 @@ pub struct Context {
     pub(crate) device: Arc<dyn Device>,
     pub(crate) memory: Arc<Memory>,
     pub(crate) slots: Arc<Slots>,
+    pub(crate) cells: Arc<Slots>,
     pub(crate) lanes: Lanes,
     pub(crate) fault_records: Arc<FaultRecords>,
     pub stats: Stats,
@@ -38,7 +39,8 @@ impl Context {
         let service = Timeline::new(&device)?;
         Ok(Arc::new(Self {
             memory: Memory::new(service.clone(), memory_limit.min(device.info().memory_bytes)),
-            slots: Arc::default(),
+            slots: Slots::for_copies(),
+            cells: Slots::for_totals(),
             lanes: Lanes::default(),
             fault_records: FaultRecords::new(service),
             stats: Stats::default(),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use cortado_ir::gate;
 use cortado_plan::{FAULT_RECORD_WORDS, Fault};
 use parking_lot::Mutex;
 
@@ -109,6 +110,11 @@ impl FaultRecord {
         let (words, _) = bytes.as_chunks();
         let fault = Fault::decode(&std::array::from_fn(|index| u64::from_ne_bytes(words[index])));
         fault.map(Some).ok_or_else(|| Error::Internal("a kernel flagged a fault without recording one".into()))
+    }
+
+    /// Whether a shut gate, and not a fault, is what set it.
+    pub fn was_skipped(&self) -> bool {
+        self.location.flag().load(Ordering::SeqCst) == gate::SKIPPED
     }
 
     pub fn is_set(&self) -> bool {

@@ -25,18 +25,20 @@ mod stream;
 mod streaming_stores;
 mod timeline;
 mod transfer;
+mod verdict;
 
 pub use context::{Context, Stats};
 pub use device::{Address, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
 pub use host::HostArray;
-pub use job::{Argument, Graph, Job, Outcome, ResultArray, Returned};
+pub use job::{Argument, Graph, Job, Outcome, ResultArray, Returned, Scalars};
 pub use library::{LibraryCall, LibraryPlan};
 pub use memory::Buffer;
 pub use operation::{Executable, Operation, Shared};
 pub use page_locked::PageLocked;
 pub use profile::{Activity, ActivityKind};
 pub use stream::Stream;
+pub use verdict::{Doubt, Finding, Totals};
 
 /// Whether the calling thread may be kept waiting by a kernel, a large copy or the driver's compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

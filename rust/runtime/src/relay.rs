@@ -42,7 +42,7 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy {
 
 /// An operation that is left to the helper.
 enum Deferred {
-    Launch(Arc<dyn LoadedKernel>, LaunchShape, u32, SmallVec<[u64; 12]>),
+    Launch(Arc<dyn LoadedKernel>, LaunchShape, u32, SmallVec<[u64; 24]>),
     Record(Arc<dyn Event>),
 }
 

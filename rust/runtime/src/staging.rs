@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use cortado_plan::MAX_TOTAL_BYTES;
 use parking_lot::{Condvar, Mutex};
 
 use crate::timeline::Timeline;
 use crate::{Address, Device, PinnedMemory, Result};
 
 pub(crate) const SLOT_BYTES: usize = 64 << 10;
-const SLOTS_PER_SLAB: usize = 16;
 const MAX_SLABS: usize = 4;
 
 /// One chunk being filled, one being copied, and one so that neither side waits for the other's jitter.
@@ -18,13 +18,29 @@ const CHUNK_SIZES: [usize; 2] = [1 << 20, 16 << 20];
 const MAX_LANES: usize = 4;
 
 /// Slots ride along with the work on a stream, so nobody ever waits for one.
-#[derive(Default)]
 pub(crate) struct Slots {
+    slot_bytes: usize,
+    slots_per_slab: usize,
+    max_slabs: usize,
     slabs: Mutex<Vec<Box<dyn PinnedMemory>>>,
     free: Mutex<Vec<Address>>,
 }
 
 impl Slots {
+    /// Each has [`SLOT_BYTES`].
+    pub fn for_copies() -> Arc<Slots> {
+        Slots::new(SLOT_BYTES, 16, MAX_SLABS)
+    }
+
+    /// Each has room for a total. The work that streams may have in flight is what bounds them.
+    pub fn for_totals() -> Arc<Slots> {
+        Slots::new(MAX_TOTAL_BYTES as usize, 256, usize::MAX)
+    }
+
+    fn new(slot_bytes: usize, slots_per_slab: usize, max_slabs: usize) -> Arc<Slots> {
+        Arc::new(Slots { slot_bytes, slots_per_slab, max_slabs, slabs: Mutex::default(), free: Mutex::default() })
+    }
+
     pub fn take(self: &Arc<Self>) -> Option<Arc<Slot>> {
         let address = self.free.lock().pop()?;
         Some(Arc::new(Slot { pool: self.clone(), address }))
@@ -33,17 +49,20 @@ impl Slots {
     /// As [`Slots::take`], pinning more memory if that is needed and allowed.
     pub fn take_or_grow(self: &Arc<Self>, device: &dyn Device) -> Result<Option<Arc<Slot>>> {
         let mut slabs = self.slabs.lock();
-        if self.free.lock().is_empty() && slabs.len() < MAX_SLABS {
-            let slab = device.allocate_pinned(SLOTS_PER_SLAB * SLOT_BYTES)?;
+        loop {
+            let slot = self.take();
+            if slot.is_some() || slabs.len() == self.max_slabs {
+                return Ok(slot);
+            }
+            let slab = device.allocate_pinned(self.slots_per_slab * self.slot_bytes)?;
             let start = slab.start() as Address;
             slabs.push(slab);
-            self.free.lock().extend((0..SLOTS_PER_SLAB).map(|index| start + (index * SLOT_BYTES) as u64));
+            self.free.lock().extend((0..self.slots_per_slab).map(|index| start + (index * self.slot_bytes) as u64));
         }
-        Ok(self.take())
     }
 }
 
-/// [`SLOT_BYTES`] of pinned memory.
+/// A piece of pinned memory.
 pub(crate) struct Slot {
     pool: Arc<Slots>,
     pub address: Address,

@@ -4,16 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use cortado_plan::Fault;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use crate::faults::FaultRecord;
 use crate::library::LibraryPlans;
 use crate::memory::Access;
 use crate::profile::Profile;
 use crate::timeline::Timeline;
+use crate::verdict::Verdict;
 use crate::{Activity, Address, Buffer, Context, Direction, Error, PageLocked, Result};
 
 /// The driver blocks a caller once about a thousand launches and events are queued; stay well short of that.
@@ -22,8 +21,8 @@ const MAX_BACKLOG: usize = 384;
 /// Work ends with a ticket. Tickets count from 1 and complete in order. Dropping a stream waits for them all.
 pub struct Stream {
     pub(crate) timeline: Arc<Timeline>,
-    /// The records of finished jobs whose kernels may fault, until their outcome is asked for.
-    pub(crate) verdicts: Mutex<FxHashMap<u64, Arc<FaultRecord>>>,
+    /// What finished jobs have left to be settled, by their tickets.
+    pub(crate) verdicts: Mutex<FxHashMap<u64, Verdict>>,
     /// Likewise their profiles.
     pub(crate) profiles: Mutex<FxHashMap<u64, Box<Profile>>>,
     pub(crate) library_plans: LibraryPlans,
@@ -85,15 +84,6 @@ impl Stream {
     fn halfway(&self) -> u64 {
         let retired = self.timeline.retired();
         retired + (self.timeline.last_ticket() - retired).div_ceil(2)
-    }
-
-    /// The fault, if any, of the job that ended with `ticket`, which is complete. It is reported once.
-    pub fn take_fault(&self, ticket: u64) -> Result<Option<Fault>> {
-        if ticket > self.timeline.retired() {
-            return Err(Error::Misuse(format!("ticket {ticket} is not complete")));
-        }
-        let record = self.verdicts.lock().remove(&ticket);
-        record.map_or(Ok(None), |record| record.read(&self.context))
     }
 
     /// What the work that ended with `ticket`, which is complete, spent its time on. It is reported once.

@@ -5,6 +5,7 @@
 mod controls;
 mod device;
 mod event;
+mod gate;
 mod graph;
 pub mod kernel;
 mod library;

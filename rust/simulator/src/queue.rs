@@ -16,7 +16,7 @@ use crate::event::{Latch, SimulatedEvent};
 use crate::graph::SimulatedGraph;
 use crate::library::SimulatedPlan;
 use crate::memory::Heap;
-use crate::{Controls, Definitions, kernel};
+use crate::{Controls, Definitions, gate, kernel};
 
 type Queued = Box<dyn FnOnce(&Controls) + Send>;
 
@@ -121,7 +121,9 @@ impl Queue for SimulatedQueue {
         self.push(move |controls| {
             controls.wait_while_held(handle);
             // SAFETY: the caller keeps the arguments' memory allocated.
-            let run = AssertUnwindSafe(|| unsafe { kernel::run(&code, shape, shared, &args) });
+            let run = AssertUnwindSafe(|| unsafe {
+                gate::pass(&code, &args).map_or(Ok(()), |args| kernel::run(&code, shape, shared, args))
+            });
             // What would be an illegal address on a GPU costs the context there, and so it does here.
             match controls.run(|| panic::catch_unwind(run)) {
                 Some(Ok(Err(trap))) => controls.lose(trap.to_string()),

@@ -12,7 +12,7 @@ use std::thread;
 use cortado_compiler::{Forecaster, Workload};
 use cortado_frontend::{Entry, Failure};
 use cortado_ir::{Allowance, SiteId};
-use jni::objects::{JByteArray, JClass, JObject};
+use jni::objects::{JByteArray, JClass, JIntArray, JObject};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
 
@@ -38,14 +38,7 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_compile<'loc
         _ = env_logger::try_init_from_env("CORTADO_LOG");
         let (entry, forecasts) = read_entry(&mut Reader(&env.convert_byte_array(&entry)?)).ok_or_else(garbled)?;
         let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
-        let compiler = thread::Builder::new()
-            .name("cortado-compile".to_owned())
-            .stack_size(STACK_BYTES)
-            .spawn(move || compile(JavaLinker { questions, answers }, &entry, forecasts))
-            .map_err(|error| Error::Gpu {
-                kind: "OUT_OF_MEMORY",
-                message: format!("cannot start compiling: {error}"),
-            })?;
+        let compiler = on_a_deep_stack(move || compile(JavaLinker { questions, answers }, &entry, forecasts))?;
         // Answers come from the calling thread, which may be initialising the very class that is asked about.
         let served = asked
             .into_iter()
@@ -55,6 +48,29 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_compile<'loc
         served?;
         Ok(env.byte_array_from_slice(&reply?.0)?)
     })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_takingFromDevice<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    program: jlong,
+    sources: JIntArray<'local>,
+) -> jlong {
+    guard(env, |env| {
+        let plan = programs::get(program)?;
+        let mut words = vec![0; plan.scalar_count];
+        sources.get_region(env, 0, &mut words)?;
+        let sources: Vec<_> = words.into_iter().map(|source| usize::try_from(source).ok()).collect();
+        let compiler = on_a_deep_stack(move || cortado_compiler::taking_from_device(&plan, &sources))?;
+        let derived = compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Ok(derived.map_or(0, |plan| programs::insert(Arc::new(plan))))
+    })
+}
+
+fn on_a_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<thread::JoinHandle<T>> {
+    let started = thread::Builder::new().name("cortado-compile".to_owned()).stack_size(STACK_BYTES).spawn(work);
+    started.map_err(|error| Error::Gpu { kind: "OUT_OF_MEMORY", message: format!("cannot start compiling: {error}") })
 }
 
 fn garbled() -> Error {
@@ -95,6 +111,8 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
     match compilation.outcome {
         Ok(plan) => {
             reply.flag(true).list(&plan.arrays, |out, array| out.flag(array.may_write));
+            let late = plan.tail.as_ref().map_or(&[][..], |tail| &tail.positions);
+            reply.list(late, |out, &position| out.int(position as u32));
             let forecaster = workload.map(|workload| Arc::new(Forecaster::new(workload, &plan)));
             let handle = programs::insert(Arc::new(plan));
             FORECASTERS.write().extend(forecaster.map(|forecaster| (handle, forecaster)));

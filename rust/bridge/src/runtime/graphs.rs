@@ -30,8 +30,8 @@ pub fn graph_replay<'l>(
 ) -> JLongArray<'l> {
     guard(env, |env| {
         let graph = GRAPHS.get(graph)?;
-        jobs::start(env, program, &frame, &heap, may_wait, |plan, scalars, arguments| {
-            graph.job(plan, scalars, arguments, launches)
+        jobs::start(env, graph.stream(), program, &frame, &heap, may_wait, |plan, scalars, arguments| {
+            graph.clone().job(plan, scalars, arguments, launches)
         })
     })
 }

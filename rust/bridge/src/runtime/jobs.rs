@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use cortado_plan::{Fault, Plan};
 use cortado_runtime::Error::{MissingFeature, TooManyRegisters, TooMuchSharedMemory};
-use cortado_runtime::{self as runtime, Argument, HostArray, Job, Outcome, ResultArray, Returned};
+use cortado_runtime::{self as runtime, Argument, Finding, HostArray, Job, Outcome, ResultArray, Returned, Stream};
 use jni::objects::{JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jboolean, jlong};
 use jni::{Env, EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
 
+use super::frame::Frame;
 use super::heap_array::HeapArray;
-use super::{BUFFERS, STREAMS, long_array, wait_if};
-use crate::guard::{Error, Result, guard};
+use super::{BUFFERS, STREAMS, long_array, non_negative, wait_if};
+use crate::guard::{Result, guard};
 use crate::handles::Handles;
 use crate::programs;
 
@@ -22,13 +23,7 @@ static JOBS: Handles<Mutex<Option<Box<Job>>>> = Handles::new("job");
 
 type Words = SmallVec<[jlong; 16]>;
 
-mod argument {
-    pub const NULL: i64 = 0;
-    pub const HEAP: i64 = 1;
-    pub const RESIDENT: i64 = 2;
-    pub const TAINTED: i64 = 4;
-    pub const COPY_IF_RETURNED: i64 = 8;
-}
+const HEADER_WORDS: usize = 5;
 
 enum Status {
     Returned,
@@ -38,6 +33,8 @@ enum Status {
     Refused,
     Tainted,
     Unfit,
+    Skipped,
+    Stale,
 }
 
 enum ResultKind {
@@ -59,8 +56,8 @@ pub fn submit_with_args<'l>(
 ) -> JLongArray<'l> {
     guard(env, |env| {
         let stream = STREAMS.get(stream)?;
-        start(env, program, &frame, &heap, may_wait, |plan, scalars, arguments| {
-            Job::new(stream, plan, scalars, arguments)
+        start(env, &stream, program, &frame, &heap, may_wait, |plan, scalars, arguments| {
+            Job::new(stream.clone(), plan, scalars, arguments)
         })
     })
 }
@@ -68,6 +65,7 @@ pub fn submit_with_args<'l>(
 /// Runs the job that `new_job` makes of a program and its frame.
 pub(super) fn start<'l>(
     env: &mut Env<'l>,
+    stream: &Stream,
     program: jlong,
     frame: &JLongArray<'l>,
     heap: &JObjectArray<'l>,
@@ -75,18 +73,13 @@ pub(super) fn start<'l>(
     new_job: impl FnOnce(Arc<Plan>, &[u64], &[Argument]) -> runtime::Result<Job>,
 ) -> Result<JLongArray<'l>> {
     let plan = programs::get(program)?;
-    let mut words: Words = smallvec![0; plan.scalar_count + 2 * plan.arrays.len()];
-    frame.get_region(env, 0, &mut words)?;
-    let (scalars, arrays) = words.split_at(plan.scalar_count);
-    let scalars: SmallVec<[u64; 16]> = scalars.iter().map(|&bits| bits as u64).collect();
-
     let objects = elements(env, heap)?;
     let mut heap = heap_arrays(env, &objects)?;
-    let mut arguments = SmallVec::<[Argument; 4]>::new();
-    for &[flags, value] in arrays.as_chunks().0 {
-        arguments.push(decode_argument(flags, value, &heap)?);
-    }
-    let job = Box::new(new_job(plan, &scalars, &arguments)?);
+    let Some(frame) = Frame::read(env, frame, &plan, stream, &heap)? else {
+        return long_array(env, &[Status::Stale as jlong]);
+    };
+    let mut job = Box::new(new_job(plan, &frame.scalars, &frame.arguments)?);
+    frame.stage_before.into_iter().for_each(|doubt| job.follow_stage(doubt));
     let reply = run(job, &mut heap, may_wait)?;
     long_array(env, &reply)
 }
@@ -106,6 +99,36 @@ pub fn job_discard<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong) {
     guard(env, |_| take(job).map(drop))
 }
 
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn job_write_back<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    stream: jlong,
+    ticket: jlong,
+    heap: JObjectArray<'l>,
+) -> jboolean {
+    guard(env, |env| {
+        let (stream, objects) = (STREAMS.get(stream)?, elements(env, &heap)?);
+        Ok(stream.write_back(non_negative(ticket)?, &mut as_hosts(&mut heap_arrays(env, &objects)?))?)
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.Native")]
+pub fn future_get_result<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong) -> JLongArray<'l> {
+    guard(env, |env| {
+        let (status, details): (_, Words) = match STREAMS.get(stream)?.take_finding(non_negative(ticket)?)? {
+            Finding::Succeeded(None) => return Ok(JLongArray::default()),
+            Finding::Succeeded(Some(scalars)) => {
+                let header = [0, 0, scalars.len() as u64, 0];
+                (Status::Returned, header.into_iter().chain(scalars).map(|bits| bits as jlong).collect())
+            }
+            Finding::Threw(fault) => (Status::Threw, fault_words(fault).into_iter().collect()),
+            Finding::Skipped => (Status::Skipped, Words::new()),
+        };
+        long_array(env, &[&[status as jlong], &details[..]].concat())
+    })
+}
+
 fn take(job: jlong) -> Result<Box<Job>> {
     Ok(JOBS.remove(job)?.lock().take().expect("a job is taken when it is removed"))
 }
@@ -123,24 +146,19 @@ fn heap_arrays<'a>(env: &mut Env, objects: &'a [JObject<'a>]) -> Result<Vec<Heap
     objects.iter().map(|object| HeapArray::new(env, object)).collect()
 }
 
-fn decode_argument(flags: jlong, value: jlong, heap: &[HeapArray]) -> Result<Argument> {
-    match (flags & (argument::HEAP | argument::RESIDENT), heap.get(value as usize)) {
-        (argument::NULL, _) => Ok(Argument::Null),
-        (argument::HEAP, Some(array)) => Ok(Argument::Heap { index: value as usize, bytes: array.byte_len() as u64 }),
-        (argument::RESIDENT, _) => Ok(Argument::Resident {
-            buffer: BUFFERS.get(value)?,
-            tainted: flags & argument::TAINTED != 0,
-            copy_if_returned: flags & argument::COPY_IF_RETURNED != 0,
-        }),
-        _ => Err(Error::Argument(format!("{flags:#x}, {value:#x} is not an array argument"))),
-    }
+fn as_hosts<'a>(heap: &'a mut [HeapArray]) -> SmallVec<[&'a mut dyn HostArray; 8]> {
+    heap.iter_mut().map(|array| array as &mut dyn HostArray).collect()
+}
+
+/// The lowest bit is the first flag.
+fn bits<const N: usize>(flags: [bool; N]) -> jlong {
+    (0..).zip(flags).map(|(bit, flag)| jlong::from(flag) << bit).sum()
 }
 
 fn run(mut job: Box<Job>, heap: &mut [HeapArray], may_wait: bool) -> Result<Words> {
-    let mut heap: SmallVec<[_; 8]> = heap.iter_mut().map(|array| array as &mut dyn HostArray).collect();
-    let outcome = job.run(&mut heap, wait_if(may_wait));
-    let mut reply: Words = smallvec![0; 5];
-    reply.extend((0..job.plan().arrays.len()).map(|parameter| jlong::from(job.wrote(parameter))));
+    let outcome = job.run(&mut as_hosts(heap), wait_if(may_wait));
+    let mut reply: Words = smallvec![0; HEADER_WORDS];
+    reply.extend((0..job.plan().arrays.len()).map(|parameter| bits([job.wrote(parameter), job.relied_on(parameter)])));
     let suspend = || JOBS.insert(Arc::new(Mutex::new(Some(job))));
     let (status, details): (_, &[jlong]) = match outcome {
         Ok(Outcome::Returned(returned)) => (Status::Returned, &encode_results(returned, &mut reply)),
@@ -151,6 +169,7 @@ fn run(mut job: Box<Job>, heap: &mut [HeapArray], may_wait: bool) -> Result<Word
         Ok(Outcome::Threw(fault)) => (Status::Threw, &fault_words(fault)),
         Ok(Outcome::Refused(site)) => (Status::Refused, &[site.as_u32().into()]),
         Ok(Outcome::Tainted(parameter)) => (Status::Tainted, &[parameter as jlong]),
+        Ok(Outcome::Skipped) => (Status::Skipped, &[]),
         // These are refusals. An exception could not say which arrays are still as they were.
         Err(error @ (TooMuchSharedMemory { .. } | TooManyRegisters { .. } | MissingFeature { .. })) => {
             reply.extend(error.to_string().chars().map(|letter| letter as jlong));
@@ -165,8 +184,9 @@ fn run(mut job: Box<Job>, heap: &mut [HeapArray], may_wait: bool) -> Result<Word
 
 /// Appends the results, and returns the reply's details.
 fn encode_results(returned: Returned, reply: &mut Words) -> [jlong; 4] {
-    let Returned { ticket, may_fault, scalars, arrays } = returned;
-    let details = [ticket as jlong, may_fault.into(), scalars.len() as jlong, arrays.len() as jlong];
+    let Returned { ticket, may_throw, is_in_doubt, has_late_scalars, writes_back, scalars, arrays } = returned;
+    let outstanding = bits([may_throw, is_in_doubt, has_late_scalars, writes_back]);
+    let details = [ticket as jlong, outstanding, scalars.len() as jlong, arrays.len() as jlong];
     reply.extend(scalars.into_iter().map(|bits| bits as jlong));
     for array in arrays {
         reply.extend(match array {
@@ -182,6 +202,6 @@ fn encode_results(returned: Returned, reply: &mut Words) -> [jlong; 4] {
     details
 }
 
-pub(super) fn fault_words(fault: Fault) -> [jlong; 3] {
+fn fault_words(fault: Fault) -> [jlong; 3] {
     [fault.site.as_u32().into(), fault.details[0].into(), fault.details[1].into()]
 }

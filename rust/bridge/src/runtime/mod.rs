@@ -3,6 +3,7 @@
 mod buffers;
 mod contexts;
 mod definitions;
+mod frame;
 mod graphs;
 mod heap_array;
 mod installation;

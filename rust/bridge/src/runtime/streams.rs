@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use cortado_runtime::Stream;
-use jni::objects::{JClass, JLongArray, JString};
+use jni::objects::{JClass, JString};
 use jni::sys::jlong;
 use jni::{EnvUnowned, jni_mangle};
 
-use super::{CONTEXTS, STREAMS, long_array, non_negative};
+use super::{CONTEXTS, STREAMS, non_negative};
 use crate::guard::guard;
 
 #[jni_mangle("dev.cortado.internal.runtime.Native")]
@@ -45,14 +45,6 @@ pub fn future_synchronize<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong,
     guard(env, |_| {
         let patience = Duration::from_nanos(non_negative(nanos)?);
         Ok(STREAMS.get(stream)?.wait(non_negative(ticket)?, patience)? as jlong)
-    })
-}
-
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn future_get_result<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong) -> JLongArray<'l> {
-    guard(env, |env| match STREAMS.get(stream)?.take_fault(non_negative(ticket)?)? {
-        Some(fault) => long_array(env, &super::jobs::fault_words(fault)),
-        None => Ok(JLongArray::default()),
     })
 }
 

@@ -88,7 +88,7 @@ impl Forecaster {
             }
         }
         // One read brings back many elements, which last until the next command.
-        forecast.reads = forecast.commands.min(loads);
+        forecast.reads = forecast.commands.min(loads + f64::from(u8::from(plan.tail.is_some())));
         for (end, runs) in host.terminators() {
             match end {
                 Terminator::Return(values) => {

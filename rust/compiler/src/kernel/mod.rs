@@ -19,7 +19,7 @@ pub use faults::{FaultSink, ORDINAL_LIMIT};
 pub use finish::finish_kernel;
 pub use grid::{GridNest, Promises, SharedLayout};
 pub use private::PrivateArray;
-pub use reduce::State;
+pub use reduce::{State, from_word, to_word};
 
 use crate::analysis::{Access, Nest, Reduction, Vectors};
 use crate::edit::ValueMap;

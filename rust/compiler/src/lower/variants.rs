@@ -1,6 +1,7 @@
 //! The kernels for one choice of threads, from the fastest to the one that checks everything. The driver compiles
 //! only those that are launched.
 
+use cortado_ir::gate::MAX_PARAMETER_WORDS;
 use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Elem, Function, Op, Refusal, Type, Value};
 
 use super::Lowering;
@@ -9,9 +10,6 @@ use crate::analysis::{Nest, Reduction};
 use crate::edit::{call, only_if, when};
 use crate::kernel::{self, Bins, Built, FaultSink, Mapping, PrivateArray, State, Variant};
 use crate::refusals;
-
-/// The driver takes 4 KiB of parameters.
-const MAX_PARAMETER_WORDS: usize = 512;
 
 /// What does not depend on the choice.
 pub struct Shared<'a> {

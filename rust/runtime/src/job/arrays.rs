@@ -5,9 +5,10 @@ use std::sync::Arc;
 use cortado_plan::{ArrayId, Plan};
 use smallvec::SmallVec;
 
+use super::Scalars;
 use crate::memory::Access;
 use crate::timeline::Timeline;
-use crate::{Buffer, Error, HostArray, Result};
+use crate::{Buffer, Doubt, Error, HostArray, Result};
 
 /// The value of an array parameter.
 #[derive(Clone)]
@@ -17,14 +18,19 @@ pub enum Argument {
     Heap {
         index: usize,
         bytes: u64,
+        /// The contents, if an earlier stage has yet to write them back.
+        newer: Option<Arc<Buffer>>,
     },
     Resident {
         buffer: Arc<Buffer>,
         /// The contents are not to be used, though they may be overwritten.
         tainted: bool,
+        /// They come from a job in flight on the same stream, and are not to be used if that fails.
+        doubt: Option<Arc<Doubt>>,
         /// If returned, the result is a copy, since the buffer's owner may go on changing it.
         copy_if_returned: bool,
     },
+    Scalars(Scalars),
 }
 
 pub(super) struct Array {
@@ -33,6 +39,14 @@ pub(super) struct Array {
     pub buffer: Option<Arc<Buffer>>,
     pub access: Access,
     pub used: bool,
+    /// Whether the job's kernels are gated on the origin's doubt.
+    pub relied_on: bool,
+}
+
+impl Array {
+    fn new(origin: Argument, buffer: Option<Arc<Buffer>>, access: Access) -> Array {
+        Array { origin, buffer, access, used: false, relied_on: false }
+    }
 }
 
 /// Indexed by [`ArrayId`].
@@ -56,13 +70,13 @@ impl Arrays {
                 }
                 Argument::Heap { bytes, .. } => (*bytes, None),
                 Argument::Resident { buffer, .. } => (buffer.bytes(), Some(buffer)),
+                Argument::Scalars(scalars) => (scalars.bytes(), None),
             };
             let mismatch = || Error::Misuse(format!("{bytes} bytes are not a {}[]", parameter.elem.java_name()));
             let length = i32::try_from(bytes / u64::from(parameter.elem.bytes())).map_err(|_| mismatch())?;
             let position = arrays.all.iter().position(|known| same(&known.origin, argument)).unwrap_or_else(|| {
                 lengths.push(length);
-                let (origin, buffer) = (argument.clone(), buffer.cloned());
-                arrays.all.push(Array { origin, buffer, access: Access::Read, used: false });
+                arrays.all.push(Array::new(argument.clone(), buffer.cloned(), Access::Read));
                 arrays.all.len() - 1
             });
             if lengths[position] != length {
@@ -82,7 +96,7 @@ impl Arrays {
 
     pub fn check_heap(&self, heap: &[&mut dyn HostArray]) -> Result<()> {
         let fits = |array: &Array| match array.origin {
-            Argument::Heap { index, bytes } => heap.get(index).is_some_and(|host| host.byte_len() as u64 == bytes),
+            Argument::Heap { index, bytes, .. } => heap.get(index).is_some_and(|host| host.byte_len() as u64 == bytes),
             _ => true,
         };
         self.all.iter().all(fits).then_some(()).ok_or_else(|| Error::Misuse("a heap array is missing".into()))
@@ -90,7 +104,7 @@ impl Arrays {
 
     pub fn get(&mut self, id: ArrayId) -> &mut Array {
         while self.all.len() <= id.0 as usize {
-            self.all.push(Array { origin: Argument::Null, buffer: None, access: Access::Write, used: false });
+            self.all.push(Array::new(Argument::Null, None, Access::Write));
         }
         &mut self.all[id.0 as usize]
     }
@@ -99,14 +113,24 @@ impl Arrays {
         self.parameters.iter().position(|&parameter| parameter == Some(id)).expect("it is an argument")
     }
 
+    pub fn is_argument(&self, buffer: &Arc<Buffer>) -> bool {
+        self.all
+            .iter()
+            .any(|it| matches!(&it.origin, Argument::Resident { buffer: own, .. } if Arc::ptr_eq(own, buffer)))
+    }
+
     pub fn was_used(&self, id: ArrayId) -> bool {
         self.all[id.0 as usize].used
+    }
+
+    pub fn was_relied_on(&self, id: ArrayId) -> bool {
+        self.all[id.0 as usize].relied_on
     }
 
     /// The index of a heap array that is not on the device.
     pub fn only_on_heap(&self, id: ArrayId) -> Option<usize> {
         match self.all.get(id.0 as usize)? {
-            Array { origin: Argument::Heap { index, .. }, buffer: None, .. } => Some(*index),
+            Array { origin: Argument::Heap { index, newer: None, .. }, buffer: None, .. } => Some(*index),
             _ => None,
         }
     }

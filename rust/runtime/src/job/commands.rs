@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::{Argument, Halt, Issuer, Outcome, ResultArray, Step, Turn};
 use crate::faults::FaultRecord;
 use crate::host::check_range;
+use crate::memory::Access;
 use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
 use crate::transfer::pinned_bytes;
@@ -27,6 +28,7 @@ impl Issuer {
                 unsafe { self.stream.timeline.queue.zero(buffer.address(), buffer.bytes())? };
             }
             Command::Write { array, offset, bytes } => {
+                self.before_ungated_write(*array, turn)?;
                 let buffer = self.buffer(*array, execution, turn)?.clone();
                 self.write(&buffer, *offset, &bytes.to_vec(), turn)?;
                 self.arrays.get(*array).used = true;
@@ -34,7 +36,7 @@ impl Issuer {
             Command::Launch(launch) => self.launch(launch, execution, turn)?,
             Command::Call(call) => self.call(call, execution, turn)?,
             Command::Free { array } => self.free(*array),
-            Command::Confirm => self.confirm(turn)?,
+            Command::Confirm => self.confirm_own(turn)?,
         }
         Ok(())
     }
@@ -45,39 +47,50 @@ impl Issuer {
 
     /// The array on the device. A heap array gets there at its first mention.
     pub(super) fn buffer(&mut self, id: ArrayId, execution: &Execution, turn: &Turn) -> Step<&Arc<Buffer>> {
+        let needs_contents = execution.usage(id).needs_contents;
+        if needs_contents {
+            self.rely_on(id)?;
+        }
         let array = self.arrays.get(id);
-        match (&array.origin, &array.buffer) {
-            (Argument::Resident { tainted: true, .. }, _) if execution.usage(id).needs_contents => {
-                return Err(Halt::With(Outcome::Tainted(self.arrays.first_parameter(id))));
-            }
-            (&Argument::Heap { index, bytes }, None) => {
-                let needs_contents = execution.usage(id).needs_contents;
-                let buffer = if needs_contents { self.upload(turn.heap[index], turn)? } else { self.allocate(bytes)? };
-                self.arrays.get(id).buffer = Some(buffer);
-            }
-            _ => {}
+        if array.buffer.is_none() {
+            let buffer = match (array.origin.clone(), array.access) {
+                (Argument::Heap { bytes, .. }, _) if !needs_contents => self.allocate(bytes)?,
+                (Argument::Heap { newer: Some(newer), .. }, Access::Read) => newer,
+                // That one is still to be written back, whatever becomes of this job.
+                (Argument::Heap { newer: Some(newer), .. }, Access::Write) => self.copy_of(&newer)?,
+                (Argument::Heap { index, .. }, _) => self.upload(turn.heap[index], turn)?,
+                (Argument::Scalars(scalars), _) => self.fetch_scalars(&scalars, turn)?,
+                _ => return Err(Halt::unallocated()),
+            };
+            self.arrays.get(id).buffer = Some(buffer);
         }
         self.arrays.get(id).buffer.as_ref().ok_or_else(Halt::unallocated)
     }
 
     pub(super) fn result(&mut self, id: ArrayId, elem: Elem) -> Step<ResultArray> {
+        if !self.arrays.get(id).used {
+            self.rely_on(id)?;
+        }
         let array = self.arrays.get(id);
         match (array.origin.clone(), array.buffer.clone()) {
             (Argument::Heap { index, .. }, _) => Ok(ResultArray::Heap(index)),
-            (Argument::Resident { tainted: true, .. }, _) if !array.used => {
-                Err(Halt::With(Outcome::Tainted(self.arrays.first_parameter(id))))
-            }
             (Argument::Resident { buffer, copy_if_returned: true, .. }, _) => {
-                let copy = self.allocate(buffer.bytes())?;
+                let copy = self.copy_of(&buffer)?;
                 self.arrays.add_copy(copy.clone());
-                let queue = &self.stream.timeline.queue;
-                // SAFETY: the two are of one size, and the job's ticket retains both.
-                unsafe { queue.copy(Direction::WithinDevice, copy.address(), buffer.address(), buffer.bytes())? };
                 Ok(ResultArray::Device(copy, elem))
             }
             (_, Some(buffer)) => Ok(ResultArray::Device(buffer, elem)),
             (_, None) => Err(Halt::unallocated()),
         }
+    }
+
+    fn copy_of(&mut self, buffer: &Arc<Buffer>) -> Result<Arc<Buffer>> {
+        let copy = self.allocate(buffer.bytes())?;
+        self.retained.extend([buffer.clone() as _, copy.clone() as _]);
+        let queue = &self.stream.timeline.queue;
+        // SAFETY: the two are of one size, and the job's ticket retains both.
+        unsafe { queue.copy(Direction::WithinDevice, copy.address(), buffer.address(), buffer.bytes())? };
+        Ok(copy)
     }
 
     pub(super) fn allocate(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
@@ -86,7 +99,7 @@ impl Issuer {
         Ok(buffer)
     }
 
-    fn free(&mut self, id: ArrayId) {
+    pub(super) fn free(&mut self, id: ArrayId) {
         match self.arrays.get(id).buffer.take().map(Arc::try_unwrap) {
             // SAFETY: the plan allocated it, so only this job's operations use it.
             Some(Ok(buffer)) => unsafe { buffer.free_on(&self.stream.timeline) },
@@ -110,7 +123,7 @@ impl Issuer {
         Ok(buffer)
     }
 
-    fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, turn: &Turn) -> Step {
+    pub(super) fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, turn: &Turn) -> Step {
         if let Some(slot) = self.slot(bytes.len(), turn)? {
             return Ok(self.stage(slot, buffer, offset, bytes)?);
         }
@@ -176,6 +189,7 @@ impl Issuer {
                 LaunchArg::FaultFlag => self.fault_record(turn)?.flag_address(),
             });
         }
+        self.append_gates(&mut words, turn)?;
         for &arg in &launch.args {
             match arg {
                 LaunchArg::Address(id) => self.arrays.get(id).used = true,

@@ -6,17 +6,20 @@ use std::sync::atomic::Ordering;
 use cortado_plan::{ArrayId, Execution, Plan};
 
 use super::arrays::Arrays;
+use super::gates::Gates;
 use super::mailbox::Mailbox;
 use super::{Halt, Outcome, ResultArray, Returned, Step, Turn};
 use crate::faults::FaultRecord;
 use crate::host::check_range;
 use crate::profile::Profile;
 use crate::timeline::Retained;
+use crate::verdict::Verdict;
 use crate::{Activity, Buffer, Context, Direction, Result, Stream};
 
 pub(super) struct Issuer {
     pub stream: Arc<Stream>,
     pub arrays: Arrays,
+    pub gates: Gates,
     pub fault_record: Option<Arc<FaultRecord>>,
     /// Whether a kernel that may fault was launched since the record was last read.
     pub unconfirmed: bool,
@@ -34,6 +37,7 @@ impl Issuer {
         Issuer {
             stream,
             arrays,
+            gates: Gates::default(),
             fault_record: None,
             unconfirmed: false,
             unsealed: 0,
@@ -45,16 +49,31 @@ impl Issuer {
     }
 
     /// Ends the job, and leaves with the stream what can be known only once its ticket is complete.
-    pub fn conclude(&mut self, scalars: Vec<u64>, arrays: Vec<ResultArray>) -> Result<Returned> {
+    pub fn conclude(&mut self, scalars: Vec<u64>, arrays: Vec<ResultArray>, mut verdict: Verdict) -> Result<Returned> {
+        let is_new = |buffer: &Arc<Buffer>| !self.arrays.is_argument(buffer);
+        verdict.doubt = self.doubt(arrays.iter().filter_map(|array| match array {
+            ResultArray::Device(buffer, _) if is_new(buffer) => Some(buffer.address()),
+            _ => None,
+        }));
         // After a read there is nothing left to wait for, and a new event would take microseconds to say so.
-        let is_idle = self.unsealed == 0 && self.profile.is_none();
+        let is_idle = self.unsealed == 0 && self.profile.is_none() && verdict.is_empty();
         let ticket = if is_idle { self.stream.timeline.last_ticket() } else { self.seal()? };
-        let verdict = self.fault_record.take().filter(|_| self.unconfirmed);
-        let may_fault = verdict.map(|record| self.stream.verdicts.lock().insert(ticket, record)).is_some();
+        let returned = Returned {
+            ticket,
+            may_throw: self.unconfirmed,
+            is_in_doubt: verdict.doubt.is_some(),
+            has_late_scalars: verdict.totals.is_some(),
+            writes_back: !verdict.write_backs.is_empty(),
+            scalars,
+            arrays,
+        };
+        if !verdict.is_empty() {
+            self.stream.verdicts.lock().insert(ticket, verdict);
+        }
         if let Some(profile) = self.profile.take() {
             self.stream.profiles.lock().insert(ticket, profile);
         }
-        Ok(Returned { ticket, may_fault, scalars, arrays })
+        Ok(returned)
     }
 
     /// Runs a copy that has a lane of its own, and is waited for. It is timed on a queue that runs no kernels.
@@ -77,7 +96,7 @@ impl Issuer {
     fn seal(&mut self) -> Result<u64> {
         let mut retained = std::mem::take(&mut self.retained);
         retained.push(self.plan.clone());
-        retained.extend(self.fault_record.clone().map(|record| record as _));
+        retained.extend(self.fault_record.iter().chain(&self.gates.records).map(|record| record.clone() as _));
         retained.extend(self.mailbox.as_ref().map(|mailbox| mailbox.slot.clone() as _));
         retained.extend(self.arrays.buffers().map(|buffer| buffer.clone() as _));
         let ticket = self.stream.timeline.seal(retained, std::mem::take(&mut self.unsealed) + 1)?;
@@ -97,7 +116,7 @@ impl Issuer {
     pub fn pause(&mut self, turn: &Turn) -> Step {
         turn.may_wait()?;
         self.stream.context.check_wanted()?;
-        if self.fault_record.as_ref().is_some_and(|record| record.is_set()) {
+        if self.gates.any_is_shut() || self.fault_record.as_ref().is_some_and(|record| record.is_set()) {
             self.confirm(turn)?;
         }
         if self.unsealed > 1 {
@@ -107,13 +126,20 @@ impl Issuer {
         Ok(())
     }
 
-    /// Halts with the fault of an earlier kernel, if there is one.
+    /// Halts if work that the job relies on has failed, or with the fault of one of its own kernels.
     pub fn confirm(&mut self, turn: &Turn) -> Step {
+        self.confirm_gates(turn)?;
+        self.confirm_own(turn)
+    }
+
+    /// As [`Issuer::confirm`], but waits only if one of the job's own kernels may have faulted.
+    pub fn confirm_own(&mut self, turn: &Turn) -> Step {
         let Some(record) = self.fault_record.clone().filter(|_| self.unconfirmed) else { return Ok(()) };
         turn.may_wait()?;
         if self.unsealed > 0 {
             self.drain()?;
         }
+        self.confirm_gates(turn)?;
         self.unconfirmed = false;
         record.read(&self.stream.context)?.map_or(Ok(()), |fault| Err(Halt::With(Outcome::Threw(fault))))
     }

@@ -15,6 +15,7 @@ const SURVEY_PIECE_BYTES: u64 = 4 << 20;
 
 impl Issuer {
     pub(super) fn call(&mut self, call: &Call, execution: &Execution, turn: &Turn) -> Step {
+        call.arrays.last().map_or(Ok(()), |&written| self.before_ungated_write(written, turn))?;
         let mut bound = bind(call, |id| self.buffer(id, execution, turn).map(|it| (it.address(), it.bytes())))?;
         let plan = self.library_plan(&bound, turn)?;
         let workspace = (plan.workspace_bytes() > 0).then(|| self.workspace(&bound, &*plan)).transpose()?;

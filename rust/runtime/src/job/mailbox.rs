@@ -1,17 +1,14 @@
-//! Has a kernel write a small result straight to pinned memory when host code is waiting for just that, as for the
+//! Has a kernel write a small result straight to pinned memory when the host wants just that, as for the
 //! total of a reduction. A copy after the kernel would take longer than the kernel does. The array gets device memory
 //! only if it is used again.
 
 use std::sync::Arc;
 
-use cortado_plan::{ArrayId, Command, LaunchArg, Stop};
+use cortado_plan::{ArrayId, Command, LaunchArg, MAX_TOTAL_BYTES, Plan, Stop};
 
 use crate::Address;
 use crate::staging::{Slot, Slots};
 use crate::transfer::pinned_bytes;
-
-/// Each store crosses the link by itself.
-const MAX_BYTES: u64 = 256;
 
 pub(super) struct Mailbox {
     array: ArrayId,
@@ -20,18 +17,22 @@ pub(super) struct Mailbox {
 }
 
 impl Mailbox {
-    /// One for the array that `stop` reads whole, if the last launch is its first use and overwrites it.
-    pub fn open(commands: &[Command], stop: &Stop, slots: &Arc<Slots>) -> Option<Mailbox> {
+    /// One for the array that `stop` reads whole or leaves to a tail, if the last launch is its first use and
+    /// overwrites it. It must be small, as each store crosses the link by itself.
+    pub fn open(commands: &[Command], stop: &Stop, plan: &Plan, cells: &Arc<Slots>) -> Option<Mailbox> {
         let mut latest = commands.iter().rev().filter(|command| !matches!(command, Command::Free { .. }));
         // An array that the kernel reads, or writes in part, is zeroed between the two.
         let (Command::Launch(launch), &Command::Allocate { array, bytes }) = (latest.next()?, latest.next()?) else {
             return None;
         };
-        let is_awaited = bytes <= MAX_BYTES && *stop == Stop::Read { array, offset: 0, bytes: bytes as u32 };
+        let is_awaited = match (stop, &plan.tail) {
+            (Stop::Returned { arrays, .. }, Some(tail)) => tail.split_arrays(arrays).1.contains(&Some(array)),
+            _ => bytes <= MAX_TOTAL_BYTES && *stop == Stop::Read { array, offset: 0, bytes: bytes as u32 },
+        };
         // An id that was freed can come again.
         let is_unique = commands.iter().filter(|command| uses(command, array)).count() == 1;
         let suits = is_awaited && is_unique && launch.args.contains(&LaunchArg::Address(array));
-        Some(Mailbox { array, bytes: bytes as usize, slot: suits.then(|| slots.take())?? })
+        Some(Mailbox { array, bytes: bytes as usize, slot: suits.then(|| cells.take())?? })
     }
 
     pub fn address_of(&self, array: ArrayId) -> Option<Address> {

@@ -5,16 +5,17 @@
 
 mod arrays;
 mod commands;
+mod gates;
 mod graph;
 mod issuer;
 mod libraries;
 mod mailbox;
+mod totals;
 
 use std::sync::Arc;
 
 use cortado_ir::{Elem, SiteId};
 use cortado_plan::{ArrayId, Command, Execution, Fault, Plan, Stop};
-use smallvec::SmallVec;
 
 pub use self::arrays::Argument;
 use self::arrays::Arrays;
@@ -22,24 +23,34 @@ pub use self::graph::Graph;
 use self::graph::Replay;
 use self::issuer::Issuer;
 use self::mailbox::Mailbox;
+pub use self::totals::Scalars;
 use crate::host::check_range;
-use crate::{Buffer, Context, Direction, Error, HostArray, Result, Stream, Wait};
+use crate::verdict::Verdict;
+use crate::{Buffer, Doubt, Error, HostArray, Result, Stream, Totals, Wait};
 
 /// How a call of [`Job::run`] ended. The job can go on only after `WouldWait` and [`Error::OutOfMemory`].
 pub enum Outcome {
-    /// Everything is queued, and heap arrays are written back.
+    /// Everything is queued.
     Returned(Returned),
     WouldWait,
     Threw(Fault),
     Refused(SiteId),
     /// The job needs the contents of this array parameter, which was marked as tainted.
     Tainted(usize),
+    /// Work in flight that the job relied on has failed.
+    Skipped,
 }
 
+/// If any of the flags is set, [`Stream::take_finding`] has the last word once the ticket is complete.
 pub struct Returned {
     pub ticket: u64,
-    /// Whether the result stands only if [`Stream::take_fault`] finds nothing once the ticket is complete.
-    pub may_fault: bool,
+    /// One of the job's own kernels may fault.
+    pub may_throw: bool,
+    /// That, or work that it relies on may.
+    pub is_in_doubt: bool,
+    pub has_late_scalars: bool,
+    /// It has written heap arrays, which are left to [`Stream::write_back`].
+    pub writes_back: bool,
     pub scalars: Vec<u64>,
     pub arrays: Vec<ResultArray>,
 }
@@ -108,6 +119,11 @@ impl Job {
         Ok(Job { execution, commands: Vec::with_capacity(2), next_command: 0, stop: None, issuer, replay: None })
     }
 
+    /// Makes the job a later stage of one in flight on its stream, so that it has no effect if that fails.
+    pub fn follow_stage(&mut self, doubt: Arc<Doubt>) {
+        self.issuer.gates.behind_stage(doubt);
+    }
+
     pub fn plan(&self) -> &Plan {
         &self.issuer.plan
     }
@@ -128,6 +144,11 @@ impl Job {
         }
         let arrays = &self.issuer.arrays;
         arrays.parameters()[parameter].is_some_and(|id| arrays.was_used(id) && self.execution.usage(id).written)
+    }
+
+    /// Whether the job fails if the work in flight that wrote this array parameter does.
+    pub fn relied_on(&self, parameter: usize) -> bool {
+        self.issuer.arrays.parameters()[parameter].is_some_and(|id| self.issuer.arrays.was_relied_on(id))
     }
 
     fn proceed(&mut self, turn: &mut Turn) -> Step<Outcome> {
@@ -166,7 +187,8 @@ impl Job {
                 // SAFETY: the last stop was its read, which waited.
                 unsafe { mailbox.close(&mut self.commands) };
             }
-            self.issuer.mailbox = Mailbox::open(&self.commands, &stop, &self.issuer.stream.context.slots);
+            let cells = &self.issuer.stream.context.cells;
+            self.issuer.mailbox = Mailbox::open(&self.commands, &stop, &self.issuer.plan, cells);
             self.stop = Some(stop);
         }
     }
@@ -174,7 +196,7 @@ impl Job {
     fn read(&mut self, array: ArrayId, offset: u64, bytes: usize, turn: &mut Turn) -> Step<Vec<u8>> {
         let mut contents = vec![0; bytes];
         if let Some(index) = self.issuer.arrays.only_on_heap(array) {
-            self.issuer.confirm(turn)?;
+            self.issuer.confirm_own(turn)?;
             check_range(offset, bytes as u64, turn.heap[index].byte_len() as u64)?;
             turn.heap[index].read(&mut |all| contents.copy_from_slice(&all[offset as usize..][..bytes]))?;
         } else {
@@ -185,29 +207,30 @@ impl Job {
 
     fn finish(&mut self, turn: &mut Turn) -> Step<Returned> {
         let Some(Stop::Returned { scalars, arrays: returned }) = &mut self.stop else { unreachable!("it returned") };
-        let issuer = &mut self.issuer;
-        let written: SmallVec<[_; 4]> =
-            issuer.arrays.heap_copies().filter(|(id, ..)| self.execution.usage(*id).written).collect();
-        if !written.is_empty() {
-            turn.may_wait()?;
-        }
+        let (issuer, execution) = (&mut self.issuer, &self.execution);
+        let tail = execution.plan().tail.as_ref();
+        let (returned, for_tail) = tail.map_or((&returned[..], &[][..]), |tail| tail.split_arrays(returned));
+        let cells = issuer.cells_for(for_tail, turn)?;
         let mut arrays = Vec::with_capacity(returned.len());
         for (position, &id) in returned.iter().enumerate() {
             arrays.push(match (id, returned[..position].iter().position(|&earlier| earlier == id)) {
                 (None, _) => ResultArray::Null,
                 (_, Some(earlier)) => ResultArray::Same(earlier),
-                (Some(id), None) => issuer.result(id, self.execution.usage(id).elem)?,
+                (Some(id), None) => issuer.result(id, execution.usage(id).elem)?,
             });
         }
-        if !written.is_empty() {
-            issuer.drain()?;
-            issuer.confirm(turn)?;
-            issuer.stream.context.check_wanted()?;
-            for (_, index, buffer) in written {
-                let download = |context: &Context| context.download(&buffer, 0, turn.heap[index]);
-                issuer.transfer(Direction::ToHost, buffer.bytes(), download)?;
-            }
+        let (mut results, mut verdict) = (std::mem::take(scalars), Verdict::default());
+        if let Some(tail) = tail {
+            let scalars = results.split_off(results.len() - tail.plan.scalar_count);
+            let posted = for_tail.iter().flatten().zip(cells).map(|(&id, cell)| {
+                let usage = execution.usage(id);
+                issuer.post_total(id, &cell).map(|()| (cell, usage.length as usize * usage.elem.bytes() as usize))
+            });
+            let arrays = posted.collect::<Step<_>>()?;
+            verdict.totals = Some(Arc::new(Totals { tail: tail.clone(), scalars, arrays, results: results.clone() }));
         }
-        Ok(issuer.conclude(std::mem::take(scalars), arrays)?)
+        let written = issuer.arrays.heap_copies().filter(|(id, ..)| execution.usage(*id).written);
+        verdict.write_backs = written.map(|(_, index, buffer)| (index, buffer)).collect();
+        Ok(issuer.conclude(results, arrays, verdict)?)
     }
 }

@@ -110,7 +110,7 @@ pub fn to_word(b: &mut Builder, value: Value) -> Value {
     }
 }
 
-fn from_word(b: &mut Builder, ty: Type, word: Value) -> Value {
+pub fn from_word(b: &mut Builder, ty: Type, word: Value) -> Value {
     let bits = b.convert(if matches!(ty, Type::I32 | Type::F32) { Type::I32 } else { Type::I64 }, word);
     if ty.is_float() { b.op(Op::Bitcast, ty, &[bits]) } else { bits }
 }

@@ -15,11 +15,12 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use self::store::Store;
-use super::{Argument, Halt, Job, Outcome, Returned, Step, Turn};
+use super::{Argument, Job, Outcome, Returned, Step, Turn};
 use crate::parallel_copy::Stores;
 use crate::profile::Span;
 use crate::staging::SLOT_BYTES;
 use crate::transfer::pinned_bytes;
+use crate::verdict::Verdict;
 use crate::{Address, Executable, Result, Stream, parallel_copy};
 
 /// A visit to a heap array holds up the garbage collector.
@@ -99,8 +100,12 @@ impl Graph {
         Arc::new(Graph { stream, state: Mutex::new(state) })
     }
 
+    pub fn stream(&self) -> &Arc<Stream> {
+        &self.stream
+    }
+
     /// A job that brings the graph up to date with these arguments, and then launches it if asked to. Its result is
-    /// dropped.
+    /// dropped. A graph has no gates, so the arguments must not depend on how work in flight turns out.
     pub fn job(
         self: Arc<Self>,
         plan: Arc<Plan>,
@@ -110,7 +115,7 @@ impl Graph {
     ) -> Result<Job> {
         let mut job = Job::new(self.stream.clone(), plan, scalars, arguments)?;
         let place = |argument: &Argument| match argument {
-            Argument::Null => Place::Null,
+            Argument::Null | Argument::Scalars(_) => Place::Null,
             Argument::Heap { index, .. } => Place::Heap(*index),
             Argument::Resident { buffer, .. } => Place::Device(buffer.address()),
         };
@@ -146,7 +151,7 @@ impl Job {
                 replay.written = Some(recording.written.clone());
                 self.launch(recording, &**executable, store, turn)?
             }
-            _ => self.issuer.conclude(Vec::new(), Vec::new())?,
+            _ => self.issuer.conclude(Vec::new(), Vec::new(), Verdict::default())?,
         };
         Ok(Some(Outcome::Returned(returned)))
     }
@@ -172,9 +177,7 @@ impl Job {
     /// Everything that can stop a replay short comes here, before the launch.
     fn stage(&mut self, recording: &Recording, store: &Store, turn: &Turn) -> Step {
         for &id in &recording.read {
-            if let Argument::Resident { tainted: true, .. } = self.issuer.arrays.get(id).origin {
-                return Err(Halt::With(Outcome::Tainted(self.issuer.arrays.first_parameter(id))));
-            }
+            self.issuer.rely_on(id)?;
         }
         if recording.is_awaited() || recording.uploads.iter().any(|upload| upload.bytes > SLOT_BYTES) {
             turn.may_wait()?;
@@ -218,7 +221,7 @@ impl Job {
                 recording.spans.iter().try_for_each(|span| profile.read(span))?;
             }
         }
-        let returned = issuer.conclude(Vec::new(), Vec::new())?;
+        let returned = issuer.conclude(Vec::new(), Vec::new(), Verdict::default())?;
         store.note_launch(Some(returned.ticket));
         Ok(returned)
     }

@@ -4,6 +4,7 @@ use cortado_plan::{ArrayId, Command, Launch, LaunchArg, Stop};
 
 use super::store::Store;
 use super::{Inputs, Recording, Staged, State};
+use crate::job::gates::no_gates;
 use crate::job::libraries::bind;
 use crate::job::{Argument, Halt, Issuer, Job, Outcome, Step, Turn};
 use crate::transfer::pinned_bytes;
@@ -196,7 +197,7 @@ impl Recorder<'_, '_, '_> {
                 self.recording.read.extend(needs_contents.then_some(id));
                 (buffer.address(), buffer.bytes())
             }
-            Argument::Heap { index, bytes } => {
+            Argument::Heap { index, bytes, .. } => {
                 let address = self.store.buffer(bytes, self.turn)?;
                 if needs_contents && bytes > 0 {
                     let staged = self.store.pinned(bytes as usize, self.turn)?;
@@ -205,7 +206,7 @@ impl Recorder<'_, '_, '_> {
                 }
                 (address, bytes)
             }
-            Argument::Null => return Err(Halt::unallocated()),
+            Argument::Null | Argument::Scalars(_) => return Err(Halt::unallocated()),
         };
         Ok(*self.slot(id).insert(found))
     }
@@ -246,6 +247,7 @@ impl Recorder<'_, '_, '_> {
                 }
             });
         }
+        args.extend(no_gates(args.len()));
         let plan = self.recording.plan.clone();
         let code = &plan.kernels[launch.kernel.as_u32() as usize];
         let (shape, shared_bytes) = (code.shape(launch.extent, kernel.occupancy()), launch.shared_bytes);

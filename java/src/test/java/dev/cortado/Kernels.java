@@ -36,6 +36,11 @@ final class Kernels {
         return sum;
     }
 
+    /** Its host code waits for one sum before it can issue the other. */
+    static int sumOfSome(int[] values) {
+        return sum(ramp(1 + (sum(values) & 7), 0));
+    }
+
     static void gather(int[] from, int[] indices, int[] to) {
         for (int i = 0; i < to.length; i++) to[i] = from[indices[i]];
     }

@@ -28,7 +28,7 @@ abstract class SimulatorTest {
     /** Returns work that is issued only in part while kernels are held, so that what follows it has to queue. */
     GpuFuture<Integer> blocker(GpuStream stream) {
         int[] values = Kernels.ramp(N, 0);
-        return stream.submit(() -> Kernels.sum(values));
+        return stream.submit(() -> Kernels.sumOfSome(values));
     }
 
     void awaitLaunches(long count) {

@@ -11,6 +11,9 @@ final class NativeCompiler {
      */
     static native byte[] compile(Linkage linkage, byte[] entry);
 
+    /** Returns the handle for {@link Program#takingFromDevice}, or 0. */
+    static native long takingFromDevice(long program, int[] sources);
+
     /** Returns the exception or the refusal that a site stands for, given its two details. */
     static native byte[] site(long program, int site, int a, int b);
 

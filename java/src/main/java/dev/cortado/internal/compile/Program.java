@@ -1,9 +1,13 @@
 package dev.cortado.internal.compile;
 
 import java.lang.ref.Reference;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A compiled plan. Its handle is valid for as long as this object is reachable. */
@@ -11,10 +15,12 @@ public final class Program {
     private final String kernelName;
     private final String report;
     private final boolean[] mayWrite;
+    private final BitSet lateScalars;
     private final long handle;
     private final Shape result;
     private final int[] passedInputs;
     private final List<Class<?>> throwables;
+    private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
 
     /** Reads the rest of the native compiler's reply. */
     Program(String kernelName, String report, Wire.Reader reply, ClassTable classes) {
@@ -23,6 +29,10 @@ public final class Program {
         mayWrite = new boolean[reply.number()];
         for (int at = 0; at < mayWrite.length; at++) {
             mayWrite[at] = reply.flag();
+        }
+        lateScalars = new BitSet();
+        for (int left = reply.number(); left > 0; left--) {
+            lateScalars.set(reply.number());
         }
         handle = reply.wide();
         ProgramLease.begin(this, handle);
@@ -35,6 +45,43 @@ public final class Program {
         }
         passedInputs = shapes.passedInputs();
         PtxDump.writeIfAsked(this);
+    }
+
+    private Program(Program original, long handle) {
+        kernelName = original.kernelName;
+        report = original.report;
+        mayWrite = original.mayWrite;
+        lateScalars = original.lateScalars;
+        this.handle = handle;
+        ProgramLease.begin(this, handle);
+        result = original.result;
+        passedInputs = original.passedInputs;
+        throwables = original.throwables;
+        PtxDump.writeIfAsked(this);
+    }
+
+    /** Returns whether there is such a scalar result, and it is known only once the kernels have run. */
+    public boolean isLate(int scalarResult) {
+        return scalarResult >= 0 && lateScalars.get(scalarResult);
+    }
+
+    /**
+     * Returns this program with one more array parameter, a {@code long[]} from which its kernels load some of its
+     * scalars; or null if code outside its kernels needs one of them.
+     *
+     * @param sources for each scalar parameter, its index in that array or -1
+     */
+    public @Nullable Program takingFromDevice(IntStream sources) {
+        return fromDevice.computeIfAbsent(sources.boxed().toList(), this::derive).orElse(null);
+    }
+
+    private Optional<Program> derive(List<Integer> sources) {
+        try {
+            long derived = NativeCompiler.takingFromDevice(handle, sources.stream().mapToInt(at -> at).toArray());
+            return derived == 0 ? Optional.empty() : Optional.of(new Program(this, derived));
+        } finally {
+            Reference.reachabilityFence(this);
+        }
     }
 
     /** Returns the plan's handle in the native library. */

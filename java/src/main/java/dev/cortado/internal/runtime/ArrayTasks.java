@@ -192,7 +192,7 @@ final class ArrayTasks {
                 return array.copyToHost(mayWait);
             } catch (GpuException e) {
                 if (e.getKind() == Kind.DEVICE_LOST) {
-                    array.written(Completion.failed(e));
+                    array.written(Doubt.of(Completion.failed(e)));
                 }
                 throw e;
             }

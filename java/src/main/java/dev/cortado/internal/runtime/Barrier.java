@@ -51,6 +51,10 @@ final class Barrier extends StreamWork {
     @Override
     long issue(boolean mayWait) {
         if (followed != null && !followed.completion.isDone()) {
+            WriteBack due = followed.stream.writeBacks.lastWithin(followed.ticket());
+            if (due != null && followed.stream != stream && !due.finished.settle(mayWait)) {
+                return NOT_ISSUED;
+            }
             follow(followed);
         }
         followed = null;

@@ -143,6 +143,11 @@ final class Completion {
         return isDone();
     }
 
+    /** Returns whether the work has ended, waiting for as long as that takes if allowed. */
+    boolean settle(boolean mayWait) {
+        return mayWait ? awaitUninterruptibly(Long.MAX_VALUE) : poll();
+    }
+
     /** Returns whether the work ended within {@code nanos}. */
     boolean await(long nanos) throws InterruptedException {
         if (isDone()) {
@@ -206,13 +211,10 @@ final class Completion {
         return latch;
     }
 
-    /** Returns false if the work is not on a device yet. */
+    /** Returns false if it is not the device that the work is waiting for. */
     private boolean askDevice(long nanos) {
         DeviceStream on = stream;
-        if (on != null) {
-            on.settle(ticket, nanos);
-        }
-        return on != null;
+        return on != null && !on.settle(ticket, nanos);
     }
 
     private static boolean isVirtual() {

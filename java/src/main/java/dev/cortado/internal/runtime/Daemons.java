@@ -13,6 +13,9 @@ public final class Daemons {
     /** Issues work that has to wait for something. Runs no user code, but for work that falls back to the JVM. */
     static final Executor WORKERS = pool("gpu-worker-");
 
+    /** Writes heap arrays back. Workers wait for that, so it cannot wait for one of them. */
+    static final Executor WRITE_BACKS = pool("gpu-write-back-");
+
     /** Runs the user's callbacks, which may block for as long as they like. */
     static final Executor CALLBACKS = pool("gpu-callback-");
 

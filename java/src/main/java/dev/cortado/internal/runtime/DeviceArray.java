@@ -34,8 +34,7 @@ final class DeviceArray implements Resident {
     /** A private snapshot if the array is owned, and otherwise the very array that the application gets. */
     private volatile @Nullable Object host;
 
-    /** The work that wrote the contents, if it has failed or still may. */
-    private volatile @Nullable Completion doubt;
+    private volatile @Nullable Doubt doubt;
 
     /** The stream that last used the array, which ties it to a device. */
     private volatile @Nullable DeviceStream stream;
@@ -61,7 +60,7 @@ final class DeviceArray implements Resident {
     /** A result that {@code producer} has yet to give. */
     DeviceArray(Turns turns, Completion producer, DeviceStream stream) {
         this.turns = turns;
-        this.doubt = producer;
+        this.doubt = Doubt.of(producer);
         this.stream = stream;
     }
 
@@ -135,6 +134,14 @@ final class DeviceArray implements Resident {
         leaving = true;
     }
 
+    /** Returns false if it is too late for that. */
+    boolean keepFromAdoption() {
+        synchronized (Task.ORDER) {
+            leaving = !owned;
+            return leaving;
+        }
+    }
+
     /** Makes a result into an owned array, unless the application has it or soon will. */
     boolean adopt(Elements type) {
         synchronized (Task.ORDER) {
@@ -173,7 +180,7 @@ final class DeviceArray implements Resident {
 
     private void returnedNull() {
         String message = "the work returned null, which a GpuArray cannot stand for";
-        doubt = Completion.failed(Failures.of(Kind.REJECTED, message, Reason.TYPE_MISMATCH, null, null));
+        doubt = Doubt.of(Completion.failed(Failures.of(Kind.REJECTED, message, Reason.TYPE_MISMATCH, null, null)));
     }
 
     /** Returns why there is no array at all, not even one to overwrite; or null if there is one. */
@@ -181,22 +188,26 @@ final class DeviceArray implements Resident {
         return allocation == null && host == null && (!owned || length == 0) ? failure() : null;
     }
 
-    /** Notes a write: by {@code work} if that has failed or still may, and otherwise null. */
-    void written(@Nullable Completion work) {
-        if (doubt != work) {
-            doubt = work;
+    /** Notes a write. {@code writer} is null if it has succeeded or is sure to. */
+    void written(@Nullable Doubt writer) {
+        if (doubt != writer) {
+            doubt = writer;
         }
+    }
+
+    @Nullable Doubt doubt() {
+        return doubt;
     }
 
     /** Returns whether {@link #failure} is final, waiting for that if allowed. */
     boolean settle(boolean mayWait) {
-        Completion work = doubt;
-        return work == null || (mayWait ? work.awaitUninterruptibly(Long.MAX_VALUE) : work.poll());
+        Doubt writer = doubt;
+        return writer == null || writer.settle(mayWait);
     }
 
     @Nullable GpuException failure() {
-        Completion work = doubt;
-        return work == null ? null : work.failure();
+        Doubt writer = doubt;
+        return writer == null ? null : writer.failure();
     }
 
     void throwIfFailed() {

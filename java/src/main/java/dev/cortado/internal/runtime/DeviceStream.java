@@ -24,6 +24,7 @@ final class DeviceStream implements Route {
     final long handle;
     final Completion released = new Completion();
     final Set<GraphHandle> graphs = ConcurrentHashMap.newKeySet();
+    final WriteBacks writeBacks = new WriteBacks(this);
 
     private final Turns turns = new Turns();
     private final Queue<StreamWork> unsettled = new ConcurrentLinkedQueue<>();
@@ -176,18 +177,24 @@ final class DeviceStream implements Route {
         return lastPolled;
     }
 
-    /** Gives {@code ticket} up to {@code nanos} to complete, and settles what is complete. */
-    void settle(long ticket, long nanos) {
+    /** Gives {@code ticket} up to {@code nanos}, settles what is complete, and returns whether the ticket is. */
+    boolean settle(long ticket, long nanos) {
         observe(() -> Native.futureSynchronize(handle, ticket, nanos));
+        return ticket <= lastComplete;
     }
 
-    /** Waits, within the executor's timeout, for the work that is on the device now. */
+    /** Waits, within the executor's timeout, for the work that is on the device now and for its write-backs. */
     void awaitIssued() {
         long ticket = lastIssued;
         long start = System.nanoTime();
         while (lastComplete < ticket && System.nanoTime() - start < engine.options.timeoutNanos()) {
             settle(ticket, SLICE_NANOS);
         }
+        WriteBack last = writeBacks.lastWithin(ticket);
+        if (last != null) {
+            last.finished.awaitUninterruptibly(engine.options.timeoutNanos() - (System.nanoTime() - start));
+        }
+        settle(ticket, 0);
     }
 
     /** Waits for a closing stream for as long as its work keeps completing. Returns false if it is stuck. */
@@ -241,7 +248,7 @@ final class DeviceStream implements Route {
         settling.lock();
         try {
             lastComplete = Math.max(lastComplete, complete);
-            for (StreamWork work; (work = unsettled.peek()) != null && work.isWithin(complete); ) {
+            for (StreamWork work; (work = unsettled.peek()) != null && work.canSettle(complete); ) {
                 unsettled.remove();
                 work.settle(failure);
             }

@@ -46,6 +46,10 @@ enum Elements {
         return copy;
     }
 
+    static long bytesOf(Object array) {
+        return (long) Array.getLength(array) * of(array.getClass()).bytes;
+    }
+
     Object newArray(int length) {
         return Array.newInstance(arrayType.getComponentType(), length);
     }

@@ -64,10 +64,13 @@ final class Native {
 
     static native void jobDiscard(long job);
 
+    /** Waits for a ticket, and returns whether its job succeeded and so had its heap arrays written back. */
+    static native boolean jobWriteBack(long stream, long ticket, Object @Nullable [] heap);
+
     /** Gives {@code ticket} up to {@code nanos}, and returns the last ticket known to be complete. */
     static native long futureSynchronize(long stream, long ticket, long nanos);
 
-    /** Returns the site and two details of the fault that ended a complete ticket, or null if it ran clean. */
+    /** Returns the words of a {@link Reply} with no arrays for a complete ticket, or null if there is no news. */
     static native long @Nullable [] futureGetResult(long stream, long ticket);
 
     /** Returns a line for each step of a complete ticket's work: its kind, bytes, nanoseconds and name. */

@@ -44,7 +44,7 @@ final class PageLockedCopy extends StreamWork {
         }
         long buffer = array.makeResident(stream, !toDevice).handle;
         if (toDevice) {
-            array.written(completion);
+            array.written(Doubt.of(completion));
         }
         long ticket = Native.bufferCopyPageLocked(stream.handle, buffer, host, toDevice);
         if (toDevice) {

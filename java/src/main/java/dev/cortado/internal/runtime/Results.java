@@ -51,13 +51,13 @@ final class Results {
         return arrays.get(sameAs == null || index >= sameAs.length ? index : sameAs[index]);
     }
 
-    synchronized void give(Reply reply, Frame frame, boolean mayFault) {
+    synchronized void give(Reply reply, Frame frame, @Nullable Doubt doubt) {
         given = true;
         scalars = reply.detail(2) == 0 ? NO_SCALARS : reply.scalars();
         for (int index = 0; index < reply.arrayCount(); index++) {
             DeviceArray array = array(index);
             long value = reply.arrayWord(index, 1);
-            array.written(mayFault ? producer : null);
+            array.written(doubt);
             switch (reply.place(index)) {
                 case NULL -> array.give(null);
                 case HEAP -> array.give(frame.source(value));
@@ -71,6 +71,11 @@ final class Results {
                 }
             }
         }
+    }
+
+    /** Replaces the scalars, of which those that kernels compute were zeros. */
+    synchronized void giveLateScalars(long[] all) {
+        scalars = all;
     }
 
     /** The work ran on the JVM, and returned this array. */

@@ -31,6 +31,11 @@ abstract class StreamWork extends Task {
         return null;
     }
 
+    /** Returns whether the work, once the device has run it, has still to wait for another thread. */
+    boolean awaitsHost() {
+        return false;
+    }
+
     /** Called when the work has issued all that it will. */
     void onIssued() {}
 
@@ -74,8 +79,8 @@ abstract class StreamWork extends Task {
         return ticket != NOT_ISSUED;
     }
 
-    final boolean isWithin(long lastComplete) {
-        return isIssued() && ticket <= lastComplete;
+    final boolean canSettle(long lastComplete) {
+        return isIssued() && ticket <= lastComplete && !awaitsHost();
     }
 
     /** Ends work that the device has run, or never will because of {@code streamFailure}. */

@@ -7,14 +7,11 @@ import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.compile.Call;
-import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.compile.Refusal;
-import dev.cortado.internal.compile.ResultArray;
-import java.util.Arrays;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a compiled program on a stream. */
@@ -22,8 +19,7 @@ final class Submission extends StreamWork {
     final Call call;
     final Results results;
 
-    /** For each array parameter: null, a heap array, a {@link PackedArray} or a {@link DeviceArray}. */
-    private final @Nullable Object[] arrays;
+    private final Lineage lineage;
 
     /** The graph that runs the work, if one does, and whether to launch it or only to record it. */
     private final @Nullable GraphHandle graph;
@@ -32,34 +28,56 @@ final class Submission extends StreamWork {
 
     // What only issuing needs is dropped afterwards, so that a future keeps no earlier stage's results alive.
     private @Nullable Source source;
-    private @Nullable Submission previous;
+    private @Nullable ArrayArguments arrays;
+    private @Nullable Handover handover;
     private @Nullable Frame frame;
     private @Nullable Reply reply;
 
-    private boolean mayFault;
+    private boolean isInDoubt;
+    private boolean hasFinding;
     private boolean refusedAtOnce;
+
+    /** Ends once the heap arrays that the work writes are written back. */
+    private @Nullable Completion writtenBack;
+
     private volatile @Nullable Value jvmResult;
 
     /** {@code previous} is the stage whose result {@code call} takes, if there is one. */
     Submission(DeviceStream stream, Call call, Source source, @Nullable Submission previous) {
-        this(stream, call, source, null, true);
-        this.previous = previous;
-        if (previous != null) {
-            resolveResults(previous);
-        }
+        this(stream, call, source, previous, null, true);
         if (call.compiledNow()) {
             stream.engine.compilations.increment();
         }
     }
 
-    Submission(DeviceStream stream, Call call, Source source, @Nullable GraphHandle graph, boolean launches) {
+    Submission(DeviceStream stream, Call call, Source source, GraphHandle graph, boolean launches) {
+        this(stream, call, source, null, graph, launches);
+    }
+
+    private Submission(
+            DeviceStream stream,
+            Call call,
+            Source source,
+            @Nullable Submission previous,
+            @Nullable GraphHandle graph,
+            boolean launches) {
         super(stream);
         this.call = call;
         this.source = source;
         this.graph = graph;
         this.launches = launches;
         results = new Results(this);
-        arrays = call.arrays().clone();
+        lineage = new Lineage(this, previous == null ? null : previous.lineage);
+        arrays = new ArrayArguments(call, lineage, graph == null);
+        if (previous != null) {
+            handover = new Handover(previous, call);
+            arrays.resolve(previous.results);
+        }
+    }
+
+    /** Returns whether the work, which has been issued, can fail by a kernel's fault: its own, or an earlier one. */
+    boolean isInDoubt() {
+        return isInDoubt;
     }
 
     /** For the submitting thread: throws a refusal that the arguments alone brought about, before anything ran. */
@@ -89,158 +107,137 @@ final class Submission extends StreamWork {
         if (graph != null) {
             graph.requireOpen();
         }
-        for (Object argument : arrays) {
-            if (argument instanceof DeviceArray array) {
-                array.requireUsableOn(stream);
-            }
-        }
+        arrays().requireUsable();
         stream.append(this);
-        await(previous == null ? null : previous.gate);
-        for (int parameter = 0; parameter < arrays.length; parameter++) {
-            if (arrays[parameter] instanceof DeviceArray array && call.program().mayWrite(parameter)) {
-                array.turns.write(this);
-            }
-        }
-        for (Object argument : arrays) {
-            if (argument instanceof DeviceArray array) {
-                array.turns.read(this);
-                array.usedOn(stream);
-            }
-        }
+        await(handover == null ? null : handover.from.gate);
+        arrays().takeTurns(this);
     }
 
     @Override
     long issue(boolean mayWait) {
-        if (reply == null) {
-            if (!completion.isDone() && !inputsAreReady(mayWait)) {
+        while (reply == null || reply.status() == Reply.Status.STALE) {
+            if (!completion.isDone() && !isReady(mayWait)) {
                 return NOT_ISSUED;
             }
             if (!completion.begin()) {
                 return NOTHING_QUEUED;
             }
-            if (previous != null && previous.completion.failure() != null) {
-                completion.end(previous.completion.failure());
-                return NOTHING_QUEUED;
-            }
+            Submission previous = handover == null ? null : handover.from;
             if (previous != null && previous.jvmResult != null && !previous.call.returnsArray()) {
                 return mayWait ? runOnJvm(null) : NOT_ISSUED;
             }
-            if (previous != null) {
-                resolveResults(previous);
+            int count = arrays().count();
+            frame = handover == null ? new Frame(0, call.scalars(), count) : handover.newFrame(count);
+            if (frame == null) {
+                completion.end(requireNonNull(requireNonNull(previous).completion.failure()));
+                return NOTHING_QUEUED;
             }
-            for (Object argument : arrays) {
-                if (argument instanceof DeviceArray array && array.absence() != null) {
-                    return inherit(array);
-                }
+            DeviceArray absent = arrays().absent();
+            if (absent != null) {
+                return failInTurn(mayWait, () -> inherit(absent));
             }
-            reply = startJob(mayWait);
+            reply = startJob(frame, mayWait);
         }
         Reclaimer reclaimer = null;
         while (reply.status() == Reply.Status.WOULD_WAIT || reply.status() == Reply.Status.OUT_OF_MEMORY) {
             if (!mayWait) {
                 return NOT_ISSUED;
             }
-            if (reply.status() == Reply.Status.OUT_OF_MEMORY) {
+            Reply last = reply;
+            if (last.status() == Reply.Status.OUT_OF_MEMORY) {
                 reclaimer = reclaimer == null ? new Reclaimer(stream) : reclaimer;
-                if (!reclaimer.reclaim(reply.detail(1))) {
-                    throw outOfMemory(reply);
+                if (!reclaimer.reclaim(last.detail(1))) {
+                    Native.jobDiscard(last.detail(0));
+                    return failInTurn(true, () -> outOfMemory(last));
                 }
             }
-            long job = reply.detail(0);
-            reply = callNative(() -> Native.jobResume(job, requireNonNull(frame).heap()));
+            reply = callNative(() -> Native.jobResume(last.detail(0), requireNonNull(frame).heap()));
         }
-        return conclude(reply, mayWait);
+        Reply last = reply;
+        return last.status() == Reply.Status.RETURNED
+                ? returned(last, requireNonNull(frame), mayWait)
+                : failInTurn(mayWait, () -> stopped(last, mayWait));
     }
 
     @Override
     void onIssued() {
-        Arrays.fill(arrays, null);
         source = null;
-        previous = null;
+        arrays = null;
+        handover = null;
         frame = null;
         reply = null;
     }
 
     @Override
+    boolean awaitsHost() {
+        return writtenBack != null && !writtenBack.isDone();
+    }
+
+    @Override
     @Nullable GpuException verdict() {
-        long[] fault = mayFault ? Native.futureGetResult(stream.handle, ticket()) : null;
-        return fault == null ? null : thrown(fault[0], fault[1], fault[2]);
+        long[] words = hasFinding ? Native.futureGetResult(stream.handle, ticket()) : null;
+        Reply finding = words == null ? null : new Reply(words, 0);
+        Reply.Status status = finding == null ? Reply.Status.RETURNED : finding.status();
+        GpuException inherited = lineage.inherit(status == Reply.Status.SKIPPED);
+        if (inherited != null) {
+            completion.end(inherited);
+            return null;
+        }
+        if (finding != null && status != Reply.Status.RETURNED) {
+            return status == Reply.Status.THREW ? thrown(finding) : skippedForNoReason();
+        }
+        if (finding != null) {
+            results.giveLateScalars(finding.scalars());
+        }
+        return writtenBack == null ? null : writtenBack.failure();
     }
 
     @Override
     void settle(@Nullable GpuException streamFailure) {
         super.settle(streamFailure);
+        lineage.forget();
         if (streamFailure == null && completion.failure() != null) {
             results.arrays().forEach(ArrayTasks::discard);
         }
     }
 
-    private void resolveResults(Submission from) {
-        @Nullable Object[] declared = call.arrays();
-        for (int parameter = 0; parameter < arrays.length; parameter++) {
-            if (declared[parameter] instanceof ResultArray result) {
-                DeviceArray array = from.results.array(result.index());
-                try {
-                    arrays[parameter] = array.host() instanceof Object[] rows ? call.repack(parameter, rows) : array;
-                } catch (Refusal refusal) {
-                    throw refusal.asFailure();
-                }
-            }
-        }
+    private ArrayArguments arrays() {
+        return requireNonNull(arrays);
     }
 
-    /** Work must not run on what a faulting kernel left behind: a loop over such data might never end. */
-    private boolean inputsAreReady(boolean mayWait) {
-        if (previous != null && previous.mayFault) {
-            Completion earlier = previous.completion;
-            if (!(mayWait ? earlier.awaitUninterruptibly(Long.MAX_VALUE) : earlier.poll())) {
+    private boolean isReady(boolean mayWait) {
+        if (handover != null) {
+            if (!handover.isReady(stream, mayWait)) {
                 return false;
             }
-        }
-        for (Object argument : arrays) {
-            boolean needsUpload = argument instanceof PackedArray
-                    || (argument instanceof DeviceArray array && array.isOwned() && array.allocation() == null);
-            if ((needsUpload && !mayWait) || (argument instanceof DeviceArray array && !array.settle(mayWait))) {
-                return false;
+            if (handover.from.completion.failure() != null) {
+                return true;
             }
+            arrays().resolve(handover.from.results);
         }
-        return true;
+        return arrays().areReady(mayWait);
     }
 
-    private Reply startJob(boolean mayWait) {
-        long[] scalars = call.scalars();
-        if (previous != null) {
-            scalars = withResults(scalars, previous.results.scalars());
-        }
-        for (Object argument : arrays) {
-            if (argument instanceof DeviceArray array && array.isOwned() && array.allocation() == null) {
-                array.makeResident(stream, array.failure() == null);
-            }
-        }
-        Frame words = new Frame(scalars, arrays);
-        frame = words;
-        long program = call.program().handle();
+    private Reply startJob(Frame words, boolean mayWait) {
+        arrays().putIn(words);
+        long program = (handover == null ? call.program() : handover.program()).handle();
         if (graph != null) {
             long id = graph.id;
             return callNative(() -> Native.graphReplay(id, launches, program, words.words, words.heap(), mayWait));
         }
-        return callNative(() -> Native.submitWithArgs(stream.handle, program, words.words, words.heap(), mayWait));
-    }
-
-    private long[] withResults(long[] scalars, long[] earlier) {
-        int[] sources = call.scalarSources();
-        if (sources == null) {
-            return scalars;
+        Reply first =
+                callNative(() -> Native.submitWithArgs(stream.handle, program, words.words, words.heap(), mayWait));
+        if (first.status() == Reply.Status.STALE) {
+            // Another thread is settling the work that this one names, and holds the lock that this takes.
+            stream.settle(NOTHING_QUEUED, 0);
         }
-        return IntStream.range(0, scalars.length)
-                .mapToLong(index -> sources[index] < 0 ? scalars[index] : earlier[sources[index]])
-                .toArray();
+        return first;
     }
 
     /** After an error there is no telling how far the job got. */
     private Reply callNative(Supplier<long[]> entry) {
         try {
-            return new Reply(entry.get(), arrays.length);
+            return new Reply(entry.get(), requireNonNull(frame).arrayCount());
         } catch (RuntimeException | Error e) {
             // A graph is refused before any of it runs.
             if (graph == null || !(e instanceof GpuException failure && failure.getKind() == Kind.REJECTED)) {
@@ -250,17 +247,35 @@ final class Submission extends StreamWork {
         }
     }
 
-    private long conclude(Reply last, boolean mayWait) {
+    /** Ends work that cannot go on, unless the stage before fails, for then this one was never to run. */
+    private long failInTurn(boolean mayWait, LongSupplier ending) {
+        Submission previous = handover == null ? null : handover.from;
+        if (previous != null && previous.isInDoubt && !previous.completion.settle(mayWait)) {
+            return NOT_ISSUED;
+        }
+        if (previous != null && previous.completion.failure() != null) {
+            completion.end(previous.completion.failure());
+            return Native.streamMark(stream.handle);
+        }
+        return ending.getAsLong();
+    }
+
+    private long stopped(Reply last, boolean mayWait) {
         switch (last.status()) {
-            case RETURNED -> {
-                return returned(last, requireNonNull(frame));
-            }
             case THREW -> {
                 taint(call.program()::mayWrite);
-                throw thrown(last.detail(0), last.detail(1), last.detail(2));
+                throw thrown(last);
             }
             case TAINTED -> {
-                return inherit((DeviceArray) requireNonNull(arrays[(int) last.detail(0)]));
+                return inherit(arrays().onDevice((int) last.detail(0)));
+            }
+            case SKIPPED -> {
+                DeviceArray input = arrays().failedInput(last);
+                if (input == null) {
+                    taint(call.program()::mayWrite);
+                    throw skippedForNoReason();
+                }
+                return inherit(input);
             }
             case UNFIT -> {
                 Reason reason = last.detail(0) == 0 ? Reason.TOO_LARGE : Reason.UNSUPPORTED;
@@ -279,26 +294,35 @@ final class Submission extends StreamWork {
         return Native.streamMark(stream.handle);
     }
 
-    private long returned(Reply last, Frame given) {
-        mayFault = last.detail(1) != 0;
-        if (mayFault) {
-            onDeferred();
+    private long returned(Reply last, Frame given, boolean mayWait) {
+        lineage.ticket = last.detail(0);
+        if (last.writesBack() && writtenBack == null) {
+            WriteBack writeBack = arrays().writeBack(given, last);
+            stream.writeBacks.add(writeBack);
+            writtenBack = writeBack.finished;
         }
-        results.give(last, given, mayFault);
-        for (int parameter = 0; parameter < arrays.length; parameter++) {
-            if (last.wrote(parameter) && arrays[parameter] instanceof DeviceArray array) {
-                array.written(mayFault ? completion : null);
-            } else if (last.wrote(parameter) && arrays[parameter] instanceof PackedArray packed) {
-                packed.unpack(given.flat(parameter));
+        if (call.returnsArray() && last.place(0) == Reply.Place.HEAP) {
+            // A GpuArray takes a copy of a heap array, which must then be up to date.
+            WriteBack due = stream.writeBacks.lastOf(given.source(last.arrayWord(0, 1)));
+            if (due != null && !results.array(0).keepFromAdoption() && !due.finished.settle(mayWait)) {
+                return NOT_ISSUED;
             }
         }
+        isInDoubt = last.isInDoubt();
+        hasFinding = last.hasFinding();
+        if (last.mayThrow() || last.writesBack()) {
+            onDeferred();
+        }
+        if (isInDoubt) {
+            arrays().noteReliance(last);
+        }
+        results.give(last, given, isInDoubt ? Doubt.inFlight(lineage) : null);
+        arrays().noteWrites(last, given, given.isGated());
         return last.detail(0);
     }
 
     private long refused(Reply last, GpuException rejected, boolean mayWait) {
-        boolean intact = IntStream.range(0, arrays.length)
-                .noneMatch(parameter -> last.wrote(parameter) && isOnDevice(arrays[parameter]));
-        if (intact && stream.engine.fallback.isEnabled()) {
+        if (!arrays().anyOnDevice(last::wrote) && stream.engine.fallback.isEnabled()) {
             if (!launches) {
                 return Native.streamMark(stream.handle);
             }
@@ -312,6 +336,9 @@ final class Submission extends StreamWork {
 
     private long runOnJvm(@Nullable GpuException reason) {
         stream.awaitIssued();
+        if (handover != null) {
+            handover.from.completion.settle(true);
+        }
         Object value;
         try {
             value = stream.engine.fallback.runInTurn(requireNonNull(source), reason);
@@ -326,37 +353,33 @@ final class Submission extends StreamWork {
         return Native.streamMark(stream.handle);
     }
 
-    private GpuException outOfMemory(Reply last) {
-        Native.jobDiscard(last.detail(0));
+    private long outOfMemory(Reply last) {
         taint(last::wrote);
         String sizes = "%d bytes requested, with %d of %d bytes in use";
         if (last.detail(1) <= last.detail(3) - last.detail(2)) {
             sizes += " by this executor; other users of the card hold the rest";
         }
-        return Failures.of(
+        throw Failures.of(
                 Kind.OUT_OF_MEMORY,
                 "out of device memory: " + sizes.formatted(last.detail(1), last.detail(2), last.detail(3)));
     }
 
-    private GpuException thrown(long site, long first, long second) {
-        Throwable cause = call.program().exception((int) site, (int) first, (int) second);
+    private GpuException thrown(Reply fault) {
+        Throwable cause = call.program().exception((int) fault.detail(0), (int) fault.detail(1), (int) fault.detail(2));
         if (cause instanceof Refusal refusal) {
             return refusal.asFailure();
         }
         return Failures.of(Kind.KERNEL_THREW, kernelName() + " threw " + cause, null, kernelName(), cause);
     }
 
-    /** Makes the chosen arrays on the device report this work's failure until they are overwritten. */
-    private void taint(IntPredicate chosen) {
-        for (int parameter = 0; launches && parameter < arrays.length; parameter++) {
-            if (chosen.test(parameter) && arrays[parameter] instanceof DeviceArray array
-                    && (array.isOwned() || isOnDevice(array))) {
-                array.written(completion);
-            }
-        }
+    private static GpuException skippedForNoReason() {
+        return Failures.of(Kind.INTERNAL, "the device skipped work although nothing that it relied on had failed");
     }
 
-    private static boolean isOnDevice(@Nullable Object argument) {
-        return argument instanceof DeviceArray array && array.allocation() != null;
+    /** Recording a graph changes no array. */
+    private void taint(IntPredicate chosen) {
+        if (launches) {
+            arrays().taint(chosen);
+        }
     }
 }
