@@ -41,12 +41,12 @@ final class BreakEvenCase implements AutoCloseable {
     Runnable withTransfers = () -> {};
 
     private final GpuExecutor gpu;
-    private final Resident stream;
+    private final ResidentRunner runner;
     private final List<GpuArray<?>> arrays = new ArrayList<>();
 
     BreakEvenCase(GpuExecutor gpu) {
         this.gpu = gpu;
-        stream = new Resident(gpu);
+        runner = new ResidentRunner(gpu);
     }
 
     private void count(int rows) {
@@ -74,21 +74,21 @@ final class BreakEvenCase implements AutoCloseable {
     }
 
     private void build(int rows) {
-        int[] hostKeys = ColumnData.ints(rows, ColumnData::joinKey);
+        int[] hostKeys = ColumnData.buildKeys(rows);
         int[] hostPayloads = ColumnData.randomInts(rows);
         GpuArray<int[]> keys = wrap(hostKeys);
         GpuArray<int[]> payloads = wrap(hostPayloads);
         oneCore = () -> AllCores.buildTables(hostKeys, hostPayloads, 1);
         allCores = () -> AllCores.buildTables(hostKeys, hostPayloads, AllCores.CORES);
-        resident = () -> stream.run(() -> Columns.joinTable(keys.array(), payloads.array()));
-        withTransfers = () -> stream.run(() -> Columns.joinTable(hostKeys, hostPayloads));
+        resident = () -> runner.run(() -> Columns.joinTable(keys.array(), payloads.array()));
+        withTransfers = () -> runner.run(() -> Columns.joinTable(hostKeys, hostPayloads));
         long matches = gpu.submit(() ->
                 Columns.probeCountSum(Columns.joinTable(keys.array(), payloads.array()), keys.array()).matches()).get();
         Bench.check(matches == rows && allCores.get().equals(matches), "join build");
     }
 
     private void probe(int rows) {
-        int[] buildKeys = ColumnData.ints(rows / 16, ColumnData::joinKey);
+        int[] buildKeys = ColumnData.buildKeys(rows / 16);
         long[] hostTable = gpu.submit(() -> Columns.joinTable(buildKeys, buildKeys)).get();
         int[] hostKeys = ColumnData.probeKeys(rows, buildKeys.length);
         GpuArray<long[]> table = wrap(hostTable);
@@ -130,7 +130,7 @@ final class BreakEvenCase implements AutoCloseable {
 
     private <T> void returnsColumn(GpuSupplier<T> onHeap, Supplier<T> parallel, GpuSupplier<T> onResident) {
         returnsTotals(onHeap, parallel, onResident);
-        resident = () -> stream.run(onResident);
+        resident = () -> runner.run(onResident);
     }
 
     private static boolean agree(Object a, Object b) {
@@ -143,6 +143,6 @@ final class BreakEvenCase implements AutoCloseable {
     @Override
     public void close() {
         arrays.forEach(GpuArray::close);
-        stream.close();
+        runner.close();
     }
 }

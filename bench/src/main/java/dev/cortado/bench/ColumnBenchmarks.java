@@ -95,8 +95,8 @@ final class ColumnBenchmarks {
     }
 
     private void probe(String name, int buildRows) {
-        int[] buildKeys = ColumnData.ints(buildRows, ColumnData::joinKey);
-        int[] payloads = ColumnData.ints(buildRows, row -> row);
+        int[] buildKeys = ColumnData.buildKeys(buildRows);
+        int[] payloads = IntStream.range(0, buildRows).toArray();
         LongSummaryStatistics matched = IntStream.range(0, rows).parallel()
                 .mapToLong(row -> ColumnData.buildRowOf(row, buildRows))
                 .filter(row -> row < buildRows)
@@ -129,8 +129,8 @@ final class ColumnBenchmarks {
 
     private <T> double onDevice(String name, GpuSupplier<T> work, Predicate<T> isRight) {
         Bench.check(isRight.test(bench.gpu().submit(work).get()), name);
-        try (Resident resident = new Resident(bench.gpu())) {
-            return timer.applyAsDouble(() -> resident.run(work));
+        try (ResidentRunner runner = new ResidentRunner(bench.gpu())) {
+            return timer.applyAsDouble(() -> runner.run(work));
         }
     }
 

@@ -1,28 +1,17 @@
 package dev.cortado.bench;
 
+import static dev.cortado.bench.workloads.Data.ints;
+import static dev.cortado.bench.workloads.Data.random;
+
+import dev.cortado.bench.workloads.Data;
 import java.util.Arrays;
-import java.util.function.IntUnaryOperator;
 
 /** The columns that the benchmarks use. columns.cu makes the same ones. */
 final class ColumnData {
     private ColumnData() {}
 
-    /** SplitMix64's output function. */
-    static int random(long index) {
-        long z = (index + 1) * 0x9e3779b97f4a7c15L;
-        z = (z ^ (z >>> 30)) * 0xbf58476d1ce4e5b9L;
-        z = (z ^ (z >>> 27)) * 0x94d049bb133111ebL;
-        return (int) (z ^ (z >>> 31));
-    }
-
-    static int[] ints(int rows, IntUnaryOperator value) {
-        int[] column = new int[rows];
-        Arrays.parallelSetAll(column, value);
-        return column;
-    }
-
     static int[] randomInts(int rows) {
-        return ints(rows, ColumnData::random);
+        return ints(rows, Data::random);
     }
 
     static long[] randomLongs(int rows) {
@@ -36,8 +25,12 @@ final class ColumnData {
         return ints(rows, row -> Integer.remainderUnsigned(random(~row), groups));
     }
 
-    /** Each row has another. */
-    static int joinKey(int buildRow) {
+    /** Distinct keys, for a join's table. */
+    static int[] buildKeys(int rows) {
+        return ints(rows, ColumnData::joinKey);
+    }
+
+    private static int joinKey(int buildRow) {
         return buildRow * 0x9e3779b1;
     }
 

@@ -119,8 +119,7 @@ final class GridBenchmarks {
     }
 
     private void rate(String name, int n, double seconds, String reference) {
-        double work = 2e-12 * n * n * n;
-        bench.rows().accept(new Row(name, "TF/s", work / seconds, reference, work / Bench.figure(references, name)));
+        bench.rate(name, 2.0 * n * n * n, seconds, reference, Bench.figure(references, name));
     }
 
     /** Compares some elements with sums in double. */

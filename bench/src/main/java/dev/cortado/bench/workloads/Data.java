@@ -3,19 +3,24 @@ package dev.cortado.bench.workloads;
 import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 
-/** Seeded data, made on all cores. {@code random_bits} and {@code Uniform} give the references the same. */
-final class Data {
+/** Seeded data, made on all cores. The CUDA C references make the same. */
+public final class Data {
     private Data() {}
 
-    /** SplitMix64's output function, less the sign. */
-    static int bits(long index) {
+    /** SplitMix64's output function, as {@code random_bits} in bench.cuh. */
+    public static int random(long index) {
         long z = (index + 1) * 0x9e3779b97f4a7c15L;
         z = (z ^ (z >>> 30)) * 0xbf58476d1ce4e5b9L;
         z = (z ^ (z >>> 27)) * 0x94d049bb133111ebL;
-        return (int) (z ^ (z >>> 31)) >>> 8;
+        return (int) (z ^ (z >>> 31));
     }
 
-    /** In [0, 1). */
+    /** The upper 24 bits of {@link #random}, which a float holds exactly. */
+    static int bits(long index) {
+        return random(index) >>> 8;
+    }
+
+    /** In [0, 1), as {@code Uniform} in workloads.cuh. */
     static float uniform(int seed, int index) {
         return bits(((long) seed << 32) + index) * 0x1p-24f;
     }
@@ -36,7 +41,7 @@ final class Data {
         return doubles;
     }
 
-    static int[] ints(int length, IntUnaryOperator element) {
+    public static int[] ints(int length, IntUnaryOperator element) {
         int[] ints = new int[length];
         Arrays.parallelSetAll(ints, element);
         return ints;

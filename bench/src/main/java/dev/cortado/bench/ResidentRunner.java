@@ -5,11 +5,11 @@ import dev.cortado.GpuExecutor;
 import dev.cortado.GpuStream;
 import dev.cortado.GpuSupplier;
 
-/** Runs work that returns an array, and leaves that array on the device. */
-final class Resident implements AutoCloseable {
+/** Runs work that returns an array, and never downloads that array. */
+final class ResidentRunner implements AutoCloseable {
     private final GpuStream stream;
 
-    Resident(GpuExecutor gpu) {
+    ResidentRunner(GpuExecutor gpu) {
         stream = gpu.newStream();
     }
 
