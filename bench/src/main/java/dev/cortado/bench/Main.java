@@ -4,15 +4,12 @@ import dev.cortado.GpuDevice;
 import dev.cortado.GpuExecutor;
 import dev.cortado.bench.workloads.Entry;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /** Runs the benchmarks named by the arguments, or all of them. */
 public final class Main {
@@ -87,7 +84,6 @@ public final class Main {
         return succeeded;
     }
 
-    /** Prints the table row by row, and writes it and its chart under build/. */
     private static boolean runWorkloads(List<Entry> entries, List<GpuDevice> gpus, boolean deviceOnly)
             throws IOException {
         if (gpus.isEmpty()) {
@@ -95,24 +91,14 @@ public final class Main {
             return true;
         }
         Map<String, Double> references = WorkloadSuite.measureReferences(entries);
-        System.out.printf("%nThe floor: a device copy moves %.0f GB/s, and fused multiply-adds reach %.1f TFLOP/s.%n%n",
-                1e-9 / Bench.figure(references, "copied byte"), 1e-12 / Bench.figure(references, "float operation"));
-        System.out.print(WorkloadTable.HEADING);
-        List<WorkloadResult> results = new ArrayList<>();
+        WorkloadReport report = WorkloadReport.begin(references);
+        boolean succeeded = true;
         for (Entry entry : entries) {
-            attempt(entry.name(), gpus.get(0), gpu -> {
-                WorkloadResult result = new WorkloadSuite(gpu, references, deviceOnly).measure(entry, entry.size());
-                results.add(result);
-                System.out.print(WorkloadTable.row(result));
-            });
+            succeeded &= attempt(entry.name(), gpus.get(0), gpu ->
+                    report.add(new WorkloadSuite(gpu, references, deviceOnly).measure(entry, entry.size())));
         }
-        String rows = results.stream().map(WorkloadTable::row).collect(Collectors.joining());
-        String summary = WorkloadTable.summary(results);
-        System.out.print(summary);
-        Path directory = Files.createDirectories(Path.of("build"));
-        Files.writeString(directory.resolve("workloads.md"), WorkloadTable.HEADING + rows + summary);
-        Files.writeString(directory.resolve("workloads.svg"), WorkloadChart.draw(gpus.get(0).name(), results));
-        return results.size() == entries.size();
+        report.finish(gpus.get(0).name());
+        return succeeded;
     }
 
     /** Runs one measurement on an executor of its own. A failure is printed, and the others still run. */
