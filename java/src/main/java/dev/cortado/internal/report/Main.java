@@ -1,6 +1,7 @@
 package dev.cortado.internal.report;
 
 import dev.cortado.GpuDevice;
+import dev.cortado.internal.runtime.Devices;
 import java.util.List;
 
 /** Reports what is installed, and tests every GPU, or the simulator where there is none. */
@@ -35,7 +36,7 @@ public final class Main {
             return false;
         }
         Inventory.print(gpus, System.out);
-        boolean simulated = gpus.isEmpty() || "simulator".equals(System.getProperty("cortado.device"));
+        boolean simulated = gpus.isEmpty() || Devices.resolve(0) == Devices.SIMULATOR;
         boolean passed = true;
         for (GpuDevice device : simulated ? List.of(GpuDevice.simulator()) : gpus) {
             passed &= SelfTest.run(device, System.out);
