@@ -60,7 +60,7 @@ class DataProgramsTest extends DeviceTest {
 
     @Test
     void floydWarshallRereadsTheRowThatItMayWrite() {
-        int n = in.ints(1, 12, 13)[0];
+        int n = in.opaque(12);
         int[] d = in.ints(n * n, -1, 99);
         sameOrRefused(() -> {
             for (int k = 0; k < n; k++) {
@@ -91,7 +91,7 @@ class DataProgramsTest extends DeviceTest {
 
     @Test
     void sieveOfEratosthenes() {
-        int limit = in.ints(1, 3000, 3001)[0];
+        int limit = in.opaque(3000);
         same(() -> {
             boolean[] composite = new boolean[limit + 1];
             for (int p = 2; p * p <= limit; p++) {
@@ -200,7 +200,7 @@ class DataProgramsTest extends DeviceTest {
 
     @Test
     void aDenseLayerWithSoftmaxRows() {
-        int batch = in.ints(1, 9, 10)[0], inputs = batch + 4, outputs = batch - 2;
+        int batch = in.opaque(9), inputs = batch + 4, outputs = batch - 2;
         float[] x = in.floats(batch * inputs), weights = in.floats(outputs * inputs);
         close(1e-6, () -> {
             float[] y = new float[batch * outputs];

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** A parallel loop around several inner loops is split into nests, or left to the host when it is very short. */
 class DistributionTest extends DeviceTest {
-    private final int w = in.ints(1, 37, 38)[0];
+    private final int w = in.opaque(37);
     private final int h = w + 4;
     private final int[] a = in.ints(w * h, 1, 999);
     private final int[] b = in.ints(w * h, 1, 999);

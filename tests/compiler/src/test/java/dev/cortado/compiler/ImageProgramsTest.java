@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 
 /** Image processing, written as it would be for the JVM. */
 class ImageProgramsTest extends DeviceTest {
-    private final int width = in.ints(1, 38, 39)[0];
+    private final int width = in.opaque(38);
     private final int height = width - 12;
     private final int[] pixels = in.ints(width * height);
 

@@ -38,7 +38,7 @@ class NestTest extends DeviceTest {
         sameFault(ArrayIndexOutOfBoundsException.class, () -> transpose(a, 33, 65));
     }
 
-    private final int width = in.ints(1, 37, 38)[0];
+    private final int width = in.opaque(37);
     private final int height = width - 14;
     private final int[] image = in.ints(width * height);
 

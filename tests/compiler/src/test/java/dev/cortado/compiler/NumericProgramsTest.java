@@ -96,7 +96,7 @@ class NumericProgramsTest extends DeviceTest {
 
     @Test
     void redBlackRelaxation() {
-        int n = in.ints(1, 21, 22)[0];
+        int n = in.opaque(21);
         double[] u = in.doubles(n * n);
         sameEffect(() -> {
             for (int sweep = 0; sweep < 4; sweep++) {
@@ -136,7 +136,7 @@ class NumericProgramsTest extends DeviceTest {
 
     @Test
     void simpsonsRule() {
-        int n = in.ints(1, 1000, 1001)[0];
+        int n = in.opaque(1000);
         close(1e-13, () -> {
             double h = Math.PI / n, sum = 0;
             for (int i = 0; i <= n; i++) sum += (i == 0 || i == n ? 1 : i % 2 == 1 ? 4 : 2) * Math.sin(i * h);

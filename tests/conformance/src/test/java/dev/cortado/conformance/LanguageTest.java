@@ -8,7 +8,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reductions, nests, several loops, and the rest of the Java that numeric code is written in. */
 class LanguageTest extends DeviceTest {
-    private static final int N = 2000;
+    private static final int LENGTH = 2000;
     private static final int[] WEIGHTS = {1, 4, 6, 4, 1};
 
     record Vec(float x, float y) {
@@ -165,7 +165,7 @@ class LanguageTest extends DeviceTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 33, N})
+    @ValueSource(ints = {1, 33, LENGTH})
     void threeReductions(int n) {
         int[] a = in.ints(n);
         same(() -> range(a));
@@ -179,19 +179,19 @@ class LanguageTest extends DeviceTest {
 
     @Test
     void sumIntoASlot() {
-        double[] a = in.doubles(N), slot = in.doubles(1);
+        double[] a = in.doubles(LENGTH), slot = in.doubles(1);
         close(1e-12, () -> sumIntoSlot(a, slot));
     }
 
     @Test
     void countsKeys() {
-        int[] p = in.ints(N, 0, 256);
+        int[] p = in.ints(LENGTH, 0, 256);
         same(() -> histogram(p));
     }
 
     @Test
     void histogramKeyOutOfRange() {
-        int[] p = in.ints(N, 0, 260);
+        int[] p = in.ints(LENGTH, 0, 260);
         sameFault(ArrayIndexOutOfBoundsException.class, () -> histogram(p));
     }
 
@@ -209,38 +209,38 @@ class LanguageTest extends DeviceTest {
 
     @Test
     void timeSteps() {
-        double[] h = in.doubles(N);
+        double[] h = in.doubles(LENGTH);
         same(() -> diffuse(h, 7));
     }
 
     @Test
     void softmaxInThreeLoops() {
-        double[] x = in.doubles(N);
+        double[] x = in.doubles(LENGTH);
         close(1e-12, () -> softmax(x));
     }
 
     @Test
     void doubleFunctions() {
-        double[] x = in.edgeDoubles(N);
+        double[] x = in.edgeDoubles(LENGTH);
         close(1.2e-15, () -> functions(x));
     }
 
     @Test
     void privateArrayAndStaticTable() {
-        int[] a = in.ints(N);
+        int[] a = in.ints(LENGTH);
         same(() -> privateScratch(a));
     }
 
     @Test
     void recordsPermutedInPlace() {
-        float[] xy = in.floats(N);
+        float[] xy = in.floats(LENGTH);
         Vec by = new Vec(1, -3);
         same(() -> rotatePairs(xy, by));
     }
 
     @Test
     void instanceMethodAndFields() {
-        Scaler scaler = new Scaler(in.floats(N));
+        Scaler scaler = new Scaler(in.floats(LENGTH));
         same(scaler::apply);
     }
 
@@ -253,33 +253,33 @@ class LanguageTest extends DeviceTest {
 
     @Test
     void lambdaArgument() {
-        int[] a = in.ints(N);
+        int[] a = in.ints(LENGTH);
         int k = a[0];
         same(() -> map(a, v -> Integer.bitCount(v) + k));
     }
 
     @Test
     void explicitThrow() {
-        int[] a = in.ints(N, -1, 500);
+        int[] a = in.ints(LENGTH, -1, 500);
         sameFault(IllegalArgumentException.class, () -> validated(a));
     }
 
     @Test
     void collidingScatter() {
-        int[] x = in.ints(N, 0, 64);
+        int[] x = in.ints(LENGTH, 0, 64);
         sameOrRefused(() -> scatter(x));
     }
 
     @Test
     void rowsApart() {
-        int[] o = in.ints(N);
+        int[] o = in.ints(LENGTH);
         int stride = o.length / 40;
         same(() -> overlappingRows(o, 40, 40, stride));
     }
 
     @Test
     void rowsOverlapping() {
-        int[] o = in.ints(N);
+        int[] o = in.ints(LENGTH);
         int stride = o.length / 100;
         sameOrRefused(() -> overlappingRows(o, 40, 40, stride));
     }

@@ -12,6 +12,11 @@ public final class Inputs {
 
     private final Random random = new Random(2026);
 
+    /** Returns {@code value}, which javac then cannot fold into the work, so that it is known only at submit. */
+    public int opaque(int value) {
+        return value;
+    }
+
     /** The whole range, a third of them edge values. */
     public int[] ints(int n) {
         return random.ints(n).map(v -> v % 3 == 0 ? edgeInt() : v).toArray();
