@@ -2,7 +2,7 @@
 
 pub mod grid;
 
-use cortado_ir::{Departure, Loc, Reason, Refusal, Site, SiteId, SourceMap};
+use cortado_ir::{Departure, Loc, Reason, Refusal};
 
 /// One access, as a message speaks of it.
 pub struct Touch<'a> {
@@ -11,10 +11,6 @@ pub struct Touch<'a> {
     /// It touches the same elements in every iteration of the outermost loop.
     pub is_fixed: bool,
     pub loc: Loc,
-}
-
-pub fn site(source: &mut SourceMap, refusal: Refusal) -> SiteId {
-    source.add_site(Site::Refusal(refusal))
 }
 
 fn refusal(reason: Reason, loc: Loc, problem: impl Into<String>, advice: impl Into<String>) -> Refusal {

@@ -113,8 +113,7 @@ impl<'f> Builder<'f> {
     /// # Panics
     /// If `array` is not an array.
     pub fn load(&mut self, array: Value, index: Value) -> Value {
-        let elem = self.func.ty(array).elem().expect("a load from an array");
-        self.op(Op::Load, elem.value_type(), &[array, index])
+        self.op(Op::Load, self.func.elem(array).value_type(), &[array, index])
     }
 
     pub fn store(&mut self, array: Value, index: Value, value: Value) {

@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Loc, Op, SiteId, Type};
+use crate::{Elem, Loc, Op, SiteId, Type};
 
 /// An instruction, a block parameter or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -112,6 +112,13 @@ pub struct BlockData {
     pub vouched: bool,
 }
 
+impl BlockData {
+    /// The values that it defines: its parameters, then its instructions.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.params.iter().chain(&self.insts).copied()
+    }
+}
+
 /// Blocks that cannot be reached from the entry, and values in no block, are garbage that everything ignores.
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -168,6 +175,12 @@ impl Function {
 
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty
+    }
+
+    /// # Panics
+    /// If `array` is not an array.
+    pub fn elem(&self, array: Value) -> Elem {
+        self.ty(array).elem().expect("an array")
     }
 
     /// The bits of a constant.

@@ -1,7 +1,7 @@
 //! The operations behind `Grid` and `KernelContext`, where the user's code names its threads.
 
 use crate::op::named;
-use crate::{Elem, Type};
+use crate::{Axis, Elem, Op, Type};
 
 named! {
     /// An atomic update that gives the element's old value. Only `Add` takes floats, and it keeps subnormals.
@@ -100,13 +100,13 @@ impl GridOp {
             .or_else(|| MatrixType::named(text).map(GridOp::Multiply))
     }
 
-    pub fn loads_matrices(self) -> bool {
-        matches!(self, GridOp::LoadMatrices | GridOp::LoadMatricesTransposed)
+    /// For each operand of [`GridOp::Begin`], the register that counts up to it.
+    pub fn registers() -> impl Iterator<Item = Op> {
+        [Op::BlockIndex, Op::ThreadIndex].into_iter().flat_map(|register| Axis::ALL.iter().copied().map(register))
     }
 
-    /// Whether all 32 lanes of the warp must take part.
-    pub fn needs_whole_warp(self) -> bool {
-        self.loads_matrices() || matches!(self, GridOp::Multiply(_))
+    pub fn loads_matrices(self) -> bool {
+        matches!(self, GridOp::LoadMatrices | GridOp::LoadMatricesTransposed)
     }
 
     pub(crate) fn well_typed(self, ty: Type, args: &[Type]) -> bool {
@@ -131,5 +131,17 @@ impl GridOp {
             }
             _ => false,
         }
+    }
+}
+
+impl Op {
+    /// Whether the lanes of a grid's warp wait for each other to perform it.
+    pub fn is_warp_operation(self) -> bool {
+        matches!(self, Op::Shuffle | Op::Grid(GridOp::Ballot)) || self.needs_whole_warp()
+    }
+
+    /// Whether it is a warp operation that is not defined once a lane has finished.
+    pub fn needs_whole_warp(self) -> bool {
+        matches!(self, Op::Grid(op) if op.loads_matrices() || matches!(op, GridOp::Multiply(_)))
     }
 }

@@ -35,18 +35,14 @@ named! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Library {
-    Cublas,
-    CublasLt,
-    Cufft,
-    Cudnn,
-    Cusparse,
-}
-
-impl Library {
-    pub fn name(self) -> &'static str {
-        ["cuBLAS", "cuBLASLt", "cuFFT", "cuDNN", "cuSPARSE"][self as usize]
+named! {
+    /// Each is named as NVIDIA writes it.
+    Library {
+        Cublas = "cuBLAS",
+        CublasLt = "cuBLASLt",
+        Cufft = "cuFFT",
+        Cudnn = "cuDNN",
+        Cusparse = "cuSPARSE",
     }
 }
 

@@ -141,6 +141,10 @@ impl SourceMap {
         *self.known_sites.entry(site).or_insert_with_key(|site| self.sites.push(site.clone()))
     }
 
+    pub fn add_refusal(&mut self, refusal: Refusal) -> SiteId {
+        self.add_site(Site::Refusal(refusal))
+    }
+
     pub fn site(&self, id: SiteId) -> Option<&Site> {
         self.sites.get(id)
     }

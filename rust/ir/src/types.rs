@@ -28,6 +28,11 @@ impl Elem {
         }
     }
 
+    /// How many fit the widest load or store, which moves 16 bytes.
+    pub fn max_lanes(self) -> u32 {
+        16 / self.bytes()
+    }
+
     /// The type of a loaded element: everything narrower than `int` is widened, as on the JVM's stack.
     pub fn value_type(self) -> Type {
         match self {
@@ -94,6 +99,11 @@ impl Type {
             Type::Array(elem) => Some(elem),
             _ => None,
         }
+    }
+
+    /// How many elements a load of this type reads: one, unless it is a vector.
+    pub fn lanes(self) -> u32 {
+        if let Type::Vector(_, lanes) = self { lanes.into() } else { 1 }
     }
 
     /// The element type that stores a number of this type unchanged.

@@ -15,7 +15,7 @@ impl Writer<'_> {
         let address = self.address(inst.args[0], inst.args[1]);
         let value = self.scalar(inst.args[2]);
         let class = value.class();
-        let elem = self.elem(inst.args[0]);
+        let elem = self.func.elem(inst.args[0]);
         let is_native = elem.bytes() >= 4 && op != AtomicOp::Mul && (op == AtomicOp::Add || !class.is_float());
         if let Some(op) = op.arithmetic().filter(|_| !is_native) {
             return self.update_by_swapping(op, inst, &address, value);
@@ -54,7 +54,7 @@ impl Writer<'_> {
 
     /// An update that the hardware has no instruction for.
     fn update_by_swapping(&mut self, op: BinaryOp, inst: &Inst, address: &str, value: Operand) {
-        let (space, elem, class) = (self.spaces[inst.args[0]].suffix(), self.elem(inst.args[0]), value.class());
+        let (space, elem, class) = (self.spaces[inst.args[0]].suffix(), self.func.elem(inst.args[0]), value.class());
         let apply = |writer: &mut Self, old: Operand| match class.is_float() {
             true => writer.float_binary(op, inst, old, value),
             false => writer.integer_binary(op, old, value),

@@ -1,6 +1,6 @@
 //! Addresses, loads and stores.
 
-use cortado_ir::{BinaryOp, Elem, Inst, Op, Type, Value};
+use cortado_ir::{BinaryOp, Elem, Inst, Op, Value};
 
 use crate::bases::Base;
 use crate::operand::{Class, Operand};
@@ -37,10 +37,6 @@ pub(crate) fn list(registers: &[Operand]) -> String {
 }
 
 impl Writer<'_> {
-    pub fn elem(&self, array: Value) -> Elem {
-        self.func.ty(array).elem().expect("an array")
-    }
-
     /// The operand, in brackets, that names an element.
     pub fn address(&mut self, array: Value, index: Value) -> String {
         let (base, constant) = self.base_of(array, index);
@@ -54,7 +50,7 @@ impl Writer<'_> {
                 common.unwrap_or_else(|| self.base_register(base))
             }
         };
-        let offset = constant * i64::from(self.elem(array).bytes());
+        let offset = constant * i64::from(self.func.elem(array).bytes());
         if offset == 0 { format!("[{register}]") } else { format!("[{register}+{offset}]") }
     }
 
@@ -67,7 +63,7 @@ impl Writer<'_> {
     }
 
     pub fn base_register(&mut self, (variable, array, is_unsigned): Base) -> Operand {
-        let (start, variable, size) = (self.scalar(array), self.scalar(variable), self.elem(array).bytes());
+        let (start, variable, size) = (self.scalar(array), self.scalar(variable), self.func.elem(array).bytes());
         let ty = if is_unsigned { "u32" } else { "s32" };
         let offset = self.compute(Class::B64, format_args!("mul.wide.{ty}"), &[&variable, &size]);
         self.compute(Class::B64, "add.s64", &[&start, &offset])
@@ -100,8 +96,8 @@ impl Writer<'_> {
 
     pub fn load(&mut self, inst: &Inst) -> Parts {
         let (array, space) = (inst.args[0], self.spaces[inst.args[0]]);
-        let lanes = if let Type::Vector(_, lanes) = inst.ty { lanes.into() } else { 1 };
-        let Transfer { class, count, ty } = Transfer::new(self.elem(array), lanes);
+
+        let Transfer { class, count, ty } = Transfer::new(self.func.elem(array), inst.ty.lanes());
         let opcode = match (inst.op, space) {
             (Op::LoadConstant | Op::LoadVector, Space::Global) => "ld.global.nc".to_owned(),
             (Op::LoadVolatile, _) if space != Space::Local => format!("ld.volatile{}", space.suffix()),
@@ -114,7 +110,7 @@ impl Writer<'_> {
     }
 
     pub fn store(&mut self, array: Value, index: Value, values: &[Value]) {
-        let elem = self.elem(array);
+        let elem = self.func.elem(array);
         let registers: Parts = self.pack(elem, values).into_iter().map(|word| self.in_register(word)).collect();
         let address = self.address(array, index);
         let (space, ty) = (self.spaces[array].suffix(), Transfer::new(elem, values.len() as u32).ty);

@@ -5,7 +5,6 @@ use cortado_ir::{BinaryOp, Cond, Elem, Value};
 use super::poly::Poly;
 use super::{Access, Nest};
 
-const VECTOR_BYTES: u32 = 16;
 /// A longer body is bound by its arithmetic, and its copies would only slow the driver's compiler.
 const MAX_UNROLLED: usize = 1024;
 /// Neighbours that are out of step stay scalar loads, which cost the cache more when threads are further apart.
@@ -56,9 +55,8 @@ impl Nest {
     pub fn vectors(&mut self, accesses: &[Access], is_proved: bool) -> Option<Vectors> {
         let mut groups = self.unit_stride_groups(accesses, is_proved);
         groups.sort_by_key(|group| !group.members.iter().any(|it| it.writes()));
-        let widest =
-            groups.iter().filter_map(|group| self.func.ty(group.members[0].array).elem()).map(Elem::bytes).max()?;
-        let (lanes, phase) = (VECTOR_BYTES / widest, groups[0].phase());
+        let lanes = groups.iter().map(|group| self.func.elem(group.members[0].array).max_lanes()).min()?;
+        let phase = groups[0].phase();
         groups.retain(|group| {
             group.phase().minus(&phase).as_constant().is_none_or(|apart| (apart as u32).is_multiple_of(lanes))
         });
@@ -83,7 +81,7 @@ impl Nest {
             let (writes, always_writes) =
                 (group.members.iter().any(|it| it.writes()), self.always_writes(&group.members));
             let reads = !always_writes || group.members.iter().any(|it| !it.writes());
-            let (elem, mut b) = (self.func.ty(array).elem()?, self.host());
+            let (elem, mut b) = (self.func.elem(array), self.host());
             let apart = group.phase().minus(&phase).build(&mut b);
             let apart = b.binary_with(BinaryOp::And, apart, i64::from(lanes - 1));
             let aligned = b.compare_with(Cond::Eq, apart, 0);

@@ -29,7 +29,7 @@ pub type Homes = SecondaryMap<Value, Block>;
 pub fn homes(func: &Function, cfg: &Cfg) -> Homes {
     let mut homes = Homes::with_default(Function::ENTRY);
     for &block in &cfg.order {
-        func[block].params.iter().chain(&func[block].insts).for_each(|&value| homes[value] = block);
+        func[block].values().for_each(|value| homes[value] = block);
     }
     homes
 }

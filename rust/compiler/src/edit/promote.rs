@@ -29,7 +29,7 @@ pub fn promote(
             if !accesses.contains(&inst) {
                 func[block].insts.push(inst);
             } else if func[inst].op == Op::Store {
-                let (elem, value) = (func.ty(func[inst].args[0]).elem().expect("an array"), func[inst].args[2]);
+                let (elem, value) = (func.elem(func[inst].args[0]), func[inst].args[2]);
                 current = Builder::at(func, block).narrow(elem, value);
             } else {
                 loaded.insert(inst, current);

@@ -35,7 +35,7 @@ impl Bins {
                 found.push((access, update.op));
             }
         }
-        let element_bytes = |nest: &Nest, array: Value| i64::from(copy_elem(nest.func.ty(array)).bytes());
+        let element_bytes = |nest: &Nest, array: Value| i64::from(copy_elem(nest.func.elem(array)).bytes());
         found.sort_by_key(|(access, _)| -element_bytes(nest, access.array));
 
         let mut guard = nest.host().bool(true);
@@ -101,7 +101,7 @@ impl Draft<'_> {
         let share = |&(array, op, offset): &(Value, AtomicOp, Value)| {
             let length = usable_length(&mut b, array);
             let slots = b.mul(length, copies);
-            (array, op, b.op(Op::SharedArray, Type::Array(copy_elem(b.func.ty(array))), &[offset, slots]))
+            (array, op, b.op(Op::SharedArray, Type::Array(copy_elem(b.func.elem(array))), &[offset, slots]))
         };
         Copies { arrays: bins.arrays.iter().map(share).collect(), copies_log: bins.copies_log, copies, thread, threads }
     }
@@ -151,7 +151,7 @@ impl Copies {
 }
 
 fn nothing(b: &mut Builder, op: AtomicOp, array: Value) -> Value {
-    let ty = b.func.ty(array).elem().map_or(Type::I32, |elem| elem.value_type());
+    let ty = b.func.elem(array).value_type();
     identity(b, arithmetic(op), ty)
 }
 
@@ -160,6 +160,6 @@ fn arithmetic(op: AtomicOp) -> BinaryOp {
 }
 
 /// Narrow elements are accumulated as ints, which the hardware can update, and cut down when they are flushed.
-fn copy_elem(array: Type) -> Elem {
-    array.elem().and_then(|elem| elem.value_type().storage()).expect("an array")
+fn copy_elem(elem: Elem) -> Elem {
+    if elem.bytes() < 4 { Elem::Int } else { elem }
 }

@@ -1,6 +1,6 @@
 //! Arrays allocated inside a parallel loop, which live in the thread's own memory.
 
-use cortado_ir::{Block, Cond, Function, Op, Origins, Refusal, Type, Value, Values};
+use cortado_ir::{Block, Cond, Function, Op, Origins, Refusal, Value, Values};
 
 use crate::analysis::{Guard, Nest};
 use crate::edit::{for_each, keep, reachable, replace_with};
@@ -31,7 +31,7 @@ impl PrivateArray {
                 return Err(refusals::private_array_outlives(loc));
             }
             let bytes = if nest.func.int(length).is_some() { MAX_CONSTANT_BYTES } else { VARIABLE_BYTES };
-            let limit = bytes / nest.func.ty(allocation).elem().map_or(1, |elem| elem.bytes());
+            let limit = bytes / nest.func.elem(allocation).bytes();
             let (span, refusal) = (nest.span(length, block), refusals::private_array_too_large(limit, loc));
             let fits = nest.host().compare_with(Cond::Le, span.high, limit.into());
             if !span.has_high || nest.func.bits(fits) == Some(0) {
@@ -53,8 +53,7 @@ impl PrivateArray {
         let holds_it = |&block: &Block| func[block].insts.contains(&allocation);
         let block = blocks.into_iter().find(holds_it).expect("splitting a block keeps its parts reachable");
         func[allocation].op = Op::PrivateArray(capacity);
-        let (length, ty) = (func[allocation].args[0], func.ty(allocation));
-        let zero = func.constant(ty.elem().map_or(Type::I32, |it| it.value_type()), 0);
+        let (length, zero) = (func[allocation].args[0], func.constant(func.elem(allocation).value_type(), 0));
         replace_with(func, block, allocation, |b| {
             keep(b, allocation);
             let range = [b.i32(0), length, b.i32(1)];

@@ -55,7 +55,7 @@ fn rotate(func: &mut Function, shape: &Shape, id: LoopId, source: &mut SourceMap
     b.branch(more, Edge::new(body, &[]), Edge { block: exit.block, args: exit.args.into_iter().map(last).collect() });
 
     if func.bits(exact) != Some(1) {
-        let wraps = refusals::site(source, refusals::counter_wraps(func[header].loc));
+        let wraps = source.add_refusal(refusals::counter_wraps(func[header].loc));
         let (refuse, entry) = (block_ending(func, Terminator::Refuse(wraps)), std::mem::take(&mut func[preheader].end));
         let mut b = Builder::at(func, preheader);
         b.continue_if(exact, Edge::new(refuse, &[]));
@@ -78,9 +78,9 @@ fn blocks_after(func: &Function, shape: &Shape, id: LoopId, exit: &Edge) -> Opti
 fn carry_results(func: &mut Function, shape: &Shape, id: LoopId, exit: &Edge, after: &[Block]) -> ValueMap {
     let uses = Uses::new(func, &shape.cfg);
     let carried = shape.carried(func, id);
-    let defined = shape.loops[id].blocks.iter().flat_map(|&block| func[block].params.iter().chain(&func[block].insts));
+    let defined = shape.loops[id].blocks.iter().flat_map(|&block| func[block].values());
     let is_result = |value: &Value| exit.args.contains(value) || uses.of(*value).iter().any(|it| after.contains(&it.0));
-    let results: Vec<_> = defined.copied().filter(is_result).collect();
+    let results: Vec<_> = defined.filter(is_result).collect();
     let holder = |result: Value| {
         let existing = carried.iter().find(|[.., next]| *next == result).map(|[param, ..]| *param);
         let unused = func.constant(func.ty(result), 0);

@@ -68,7 +68,7 @@ impl Shape {
     /// Records where the values of some blocks are, after adding to them.
     pub fn rehome(&mut self, func: &Function, blocks: &[Block]) {
         for &block in blocks {
-            func[block].params.iter().chain(&func[block].insts).for_each(|&value| self.homes[value] = block);
+            func[block].values().for_each(|value| self.homes[value] = block);
         }
     }
 

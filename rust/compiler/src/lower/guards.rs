@@ -20,7 +20,7 @@ impl Lowering {
     ) -> Block {
         for guard in guards {
             let failed = otherwise.unwrap_or_else(|| {
-                block_ending(func, Terminator::Refuse(refusals::site(&mut self.source, guard.refusal.clone())))
+                block_ending(func, Terminator::Refuse(self.source.add_refusal(guard.refusal.clone())))
             });
             at = require_any(func, at, &guard.any_of, failed);
         }

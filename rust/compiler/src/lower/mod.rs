@@ -155,7 +155,7 @@ impl Lowering {
 
     /// Lowers the nest in another form, where an idiom hides that its iterations are independent.
     fn rewritten(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Function> {
-        let refuse = Terminator::Refuse(refusals::site(&mut self.source, refusal.clone()));
+        let refuse = Terminator::Refuse(self.source.add_refusal(refusal.clone()));
         let mut func = (self.rewrites < MAX_REWRITES).then(|| {
             keys::carry_key(nest)
                 .or_else(|| flags::split_at_flag(nest, refuse.clone()))

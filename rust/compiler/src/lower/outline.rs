@@ -46,12 +46,12 @@ pub fn hoist_shared(func: &mut Function, shape: &mut Shape, ids: &[LoopId]) {
 pub fn take_out(func: &mut Function, shape: &Shape, uses: &Uses, id: LoopId) -> Outlined {
     let sides = shape.exits(func, id);
     let exits: Vec<_> = sides.iter().map(|&(block, side)| func[block].end.edges()[side].clone()).collect();
-    let defined = shape.loops[id].blocks.iter().flat_map(|&block| func[block].params.iter().chain(&func[block].insts));
+    let defined = shape.loops[id].blocks.iter().flat_map(|&block| func[block].values());
     let is_result = |value: &Value| {
         uses.of(*value).iter().any(|it| !shape.loops.contains(id, it.0))
             || exits.iter().any(|edge| edge.args.contains(value))
     };
-    let results: Vec<_> = defined.copied().filter(is_result).collect();
+    let results: Vec<_> = defined.filter(is_result).collect();
 
     let mut region = shape.loops[id].blocks.clone();
     region.extend(sides.iter().enumerate().map(|(number, &exit)| return_from(func, shape, exit, number, &results)));

@@ -11,7 +11,6 @@ use super::outline::Outlined;
 use crate::analysis::{Access, Nest};
 use crate::edit::{Use, Uses, block_ending};
 use crate::loops::Shape;
-use crate::refusals;
 
 /// A parameter of a loop's function that is a fresh array which nothing else uses.
 pub struct Scratch {
@@ -44,7 +43,7 @@ impl Lowering {
         if written.is_empty() || !written.iter().all(|it| starts_afresh(nest, &of(it))) || !nest.is_regular(nest.root) {
             return None;
         }
-        let (mut func, stale) = (nest.func.clone(), refusals::site(&mut self.source, refusal.clone()));
+        let (mut func, stale) = (nest.func.clone(), self.source.add_refusal(refusal.clone()));
         written.into_iter().for_each(|it| privatise(&mut func, nest, it, stale));
 
         let mark = self.report.mark();

@@ -72,7 +72,7 @@ fn find_slots(nest: &mut Nest) -> (Vec<Slot>, Vec<Guard>) {
 fn without_slots(nest: &Nest, slots: &[Slot]) -> Function {
     let (mut func, cfg) = (nest.func.clone(), &nest.shape.cfg);
     for slot in slots {
-        let ty = func.ty(slot.array).elem().expect("a slot is in an array").value_type();
+        let ty = func.elem(slot.array).value_type();
         let first = func.add_param(Function::ENTRY, ty);
         let at_end = promote(&mut func, cfg, &cfg.order[1..], &slot.accesses, first);
         let header = nest.shape.header(nest.root);
@@ -91,7 +91,7 @@ fn without_slots(nest: &Nest, slots: &[Slot]) -> Function {
 
 /// An element, or zero if there is none; and whether there is.
 pub fn load_if_present(b: &mut Builder, array: Value, index: Value) -> (Value, Value) {
-    let ty = b.func.ty(array).elem().expect("an array").value_type();
+    let ty = b.func.elem(array).value_type();
     let (length, zero, nothing) = (b.length(array), b.i32(0), b.func.constant(ty, 0));
     let length = b.max(length, zero);
     let exists = b.compare(Cond::LtUnsigned, index, length);

@@ -9,8 +9,6 @@ use rustc_hash::FxHashMap;
 use super::subscripts::{Alignments, Family, split};
 use crate::edit::{keep, replace_with};
 
-const WIDEST_BYTES: u32 = 16;
-
 /// Accesses of one kind to one array that nothing keeps from being made at the same time.
 struct Run {
     op: Op,
@@ -120,12 +118,12 @@ fn find_runs(func: &Function, block: Block) -> Vec<Run> {
 
 /// The accesses of a run that can become one, each group by ascending subscript.
 fn groups(func: &Function, run: &Run, alignments: &Alignments) -> Vec<Vec<Value>> {
-    let elem = func.ty(run.array).elem().expect("an array");
+    let elem = func.elem(run.array);
     let (mut next, mut groups) = (i32::MIN, Vec::new());
     for &place in run.members.keys() {
         let neighbours =
             |count: i32| (place..place + count).map(|at| run.members.get(&at).copied()).collect::<Option<Vec<_>>>();
-        let counts = (1..=(WIDEST_BYTES / elem.bytes()).ilog2()).rev().map(|power| 1 << power);
+        let counts = (1..=elem.max_lanes().ilog2()).rev().map(|power| 1 << power);
         let mut aligned = counts.filter(|&count| place >= next && alignments.divides(func, &run.family, place, count));
         if let Some(group) = aligned.find_map(neighbours) {
             next = place + group.len() as i32;
@@ -149,7 +147,7 @@ fn merge(func: &mut Function, block: Block, run: &Run, group: &[Value]) {
             b.effect(Op::StoreVector, &[run.array, first].into_iter().chain(values).collect::<Vec<_>>());
             return;
         }
-        let ty = Type::Vector(b.func.ty(run.array).elem().expect("an array"), group.len() as u8);
+        let ty = Type::Vector(b.func.elem(run.array), group.len() as u8);
         let op = if run.op == Op::Load { Op::LoadAdjacent } else { Op::LoadVector };
         let vector = b.op(op, ty, &[run.array, first]);
         for (lane, &load) in group.iter().enumerate() {

@@ -83,7 +83,7 @@ pub fn promote_arrays(func: &mut Function) -> bool {
 }
 
 fn zero_element(func: &mut Function, array: Value) -> Value {
-    func.constant(func.ty(array).elem().expect("an array").value_type(), 0)
+    func.constant(func.elem(array).value_type(), 0)
 }
 
 /// An access outside an array comes after a check that fails, and so never runs.
@@ -103,7 +103,7 @@ fn rewrite_block(
             if inst.op == Op::Load {
                 loaded.insert(value, element.map_or_else(|| zero_element(func, inst.args[0]), |it| *it));
             } else if let Some(element) = element {
-                let elem = func.ty(inst.args[0]).elem().expect("an array");
+                let elem = func.elem(inst.args[0]);
                 *element = Builder::at(func, block).narrow(elem, inst.args[2]);
             }
         } else {

@@ -63,9 +63,7 @@ impl Alignments {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &cfg.order {
-                for &value in
-                    func[block].params.iter().chain(&func[block].insts).filter(|&&it| func.ty(it) == Type::I32)
-                {
+                for value in func[block].values().filter(|&it| func.ty(it) == Type::I32) {
                     let zeros = match func[value].op {
                         Op::Param if aligned.contains(&value) => Some(LAUNCH_ALIGNMENT.ilog2()),
                         Op::Param => incoming(func, cfg, block, value).iter().map(|it| known.of(func, it.1)).min(),

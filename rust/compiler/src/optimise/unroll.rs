@@ -122,8 +122,7 @@ pub fn copyable_region(func: &Function, shape: &Shape, uses: &Uses, id: LoopId, 
         region.contains(&user) || (home == header && cfg.preds(after).len() == 1 && cfg.dominates(after, user))
     };
     let stays_defined = |&home: &Block| {
-        let mut values = func[home].params.iter().chain(&func[home].insts);
-        values.all(|&value| uses.of(value).iter().all(|&(user, _)| is_available(home, user)))
+        func[home].values().all(|value| uses.of(value).iter().all(|&(user, _)| is_available(home, user)))
     };
     region.iter().all(stays_defined).then_some(region)
 }

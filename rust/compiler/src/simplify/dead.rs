@@ -26,7 +26,7 @@ pub fn remove_dead(func: &mut Function, cfg: &Cfg) -> bool {
     }
     let mut changed = false;
     for &block in &cfg.order {
-        changed |= func[block].params.iter().chain(&func[block].insts).any(|&value| !live[value]);
+        changed |= func[block].values().any(|value| !live[value]);
         func[block].insts.retain(|&inst| live[inst]);
         retain_params(func, cfg, block, |param| live[param]);
     }

@@ -172,8 +172,8 @@ pub fn bytes(func: &Function, value: Value) -> i32 {
 
 /// Loads `count` adjacent values from an aligned index, 16 bytes at a time.
 pub fn load_adjacent(b: &mut Builder, array: Value, index: Value, count: i32) -> Vec<Value> {
-    let elem = b.func.ty(array).elem().expect("an array");
-    let lanes = count.min(16 / elem.bytes() as i32);
+    let elem = b.func.elem(array);
+    let lanes = count.min(elem.max_lanes() as i32);
     let mut values = Vec::new();
     for first in (0..count).step_by(lanes as usize) {
         let index = b.binary_with(BinaryOp::Add, index, first.into());

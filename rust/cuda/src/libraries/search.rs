@@ -94,8 +94,7 @@ impl Search {
 /// Loads every library as its first call would, and gives the file of each that is there. It needs no driver.
 pub fn find_libraries(path: Option<&str>) -> Vec<(Library, Option<PathBuf>)> {
     let search = Search::new(path, crate::installed_driver().unwrap_or(i32::MAX));
-    let all = [Library::Cublas, Library::CublasLt, Library::Cufft, Library::Cudnn, Library::Cusparse];
-    all.map(|library| (library, search.load(library).ok().map(|loaded| loaded.file))).into()
+    Library::ALL.iter().map(|&library| (library, search.load(library).ok().map(|loaded| loaded.file))).collect()
 }
 
 fn open(file: PathBuf) -> std::result::Result<Loaded, String> {

@@ -1,6 +1,6 @@
 //! `Grid.run`, whose body is translated once, as the code of one thread.
 
-use cortado_ir::{Axis, Edge, GridOp, Op, Type, Value};
+use cortado_ir::{Edge, GridOp, Op, Type, Value};
 
 use super::calls::Call;
 use super::lanes::{LANE, THIS_LANE};
@@ -46,9 +46,8 @@ impl Translator<'_, '_> {
     }
 
     fn run_thread(&mut self, call: &Call, sizes: &[Value]) -> Result<()> {
-        let registers = [Op::BlockIndex, Op::ThreadIndex].into_iter().flat_map(|op| Axis::ALL.iter().copied().map(op));
         let mut numbers = sizes.to_vec();
-        for (register, &size) in registers.zip(sizes) {
+        for (register, &size) in GridOp::registers().zip(sizes) {
             numbers.push(if self.func.int(size) == Some(1) {
                 self.int(0)
             } else {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Block, Frame, Loc, Site, Terminator};
+use cortado_ir::{Block, Frame, Loc, Terminator};
 use rustc_hash::FxHashMap;
 
 use super::body::{Body, is_grid_library, title};
@@ -191,7 +191,7 @@ impl Translator<'_, '_> {
     /// Code that only builds an exception, with a formatted message say, need not stop work that never gets there.
     fn refuse_if_reached(&mut self, (block, length): (Block, usize), refusal: cortado_ir::Refusal) {
         self.func[block].insts.truncate(length);
-        self.func[block].end = Terminator::Refuse(self.source.add_site(Site::Refusal(refusal)));
+        self.func[block].end = Terminator::Refuse(self.source.add_refusal(refusal));
     }
 
     /// Ends the current path at the bytecode block that starts at `pc`, and takes its state.

@@ -147,6 +147,6 @@ impl Placer<'_> {
 }
 
 fn homes(func: &Function, cfg: &Cfg) -> FxHashMap<Value, Block> {
-    let values = |&block: &Block| func[block].params.iter().chain(&func[block].insts).map(move |&value| (value, block));
+    let values = |&block: &Block| func[block].values().map(move |value| (value, block));
     cfg.order.iter().flat_map(values).collect()
 }

@@ -4,7 +4,7 @@
 //! created, so a loop ahead of the allocation repeats the computation of each row's length. It only estimates: a row
 //! that turns out longer has the work refused.
 
-use cortado_ir::{Block, Builder, Cond, Elem, Loc, Op, Site, SiteId, Type, Value};
+use cortado_ir::{Block, Builder, Cond, Elem, Loc, Op, SiteId, Type, Value};
 
 use super::slot::{Array, Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator, placement};
@@ -70,7 +70,7 @@ impl Translator<'_, '_> {
     }
 
     fn misjudged(&mut self, loc: Loc) -> SiteId {
-        self.source.add_site(Site::Refusal(Obstacle::RowsNotInTurn.at(loc)))
+        self.source.add_refusal(Obstacle::RowsNotInTurn.at(loc))
     }
 
     /// Moves every stored row into its flat array.

@@ -39,14 +39,6 @@ impl GridStep {
         Access { view, index: self.operand(thread, array + 1) as i32, elem: self.elem(array), count }
     }
 
-    fn is_for_warp(&self) -> bool {
-        matches!(self.op, Op::Shuffle | Op::Grid(GridOp::Ballot)) || self.needs_whole_warp()
-    }
-
-    fn needs_whole_warp(&self) -> bool {
-        matches!(self.op, Op::Grid(op) if op.needs_whole_warp())
-    }
-
     /// The branch at which `absent` went another way than `waiting`.
     fn parting(&self, waiting: &Thread, absent: Option<&Thread>) -> Loc {
         let differs =
@@ -118,7 +110,7 @@ impl Watcher {
                 thread.state = State::AtBarrier;
                 return Ok(());
             }
-            _ if step.is_for_warp() => {
+            op if op.is_warp_operation() => {
                 thread.state = State::AtShuffle;
                 return Ok(());
             }
@@ -146,10 +138,7 @@ impl Watcher {
                 let access = step.access(thread, 0, step.args.len() as u32 - 2);
                 self.touch(number, access, step.loc, |at| Kind::Write(step.operand(thread, 2 + at)))?;
             }
-            _ => {
-                let count = if let Type::Vector(_, lanes) = step.ty { lanes.into() } else { 1 };
-                self.touch(number, step.access(thread, 0, count), step.loc, |_| Kind::Read)?;
-            }
+            _ => self.touch(number, step.access(thread, 0, step.ty.lanes()), step.loc, |_| Kind::Read)?,
         }
         thread.state = State::Ready;
         Ok(())
@@ -181,7 +170,7 @@ impl Watcher {
         let absent = lanes.iter().find(|it| it.state == State::Finished);
         let hazard = match lanes.iter().find(|it| it.state != State::Finished && it.next != leader.next) {
             Some(other) => Some((Hazard::WarpDiverges, step_of(code, other).loc)),
-            None if step.needs_whole_warp() && (absent.is_some() || lanes.len() < WARP) => {
+            None if step.op.needs_whole_warp() && (absent.is_some() || lanes.len() < WARP) => {
                 Some((Hazard::WarpIncomplete, step.parting(leader, absent)))
             }
             None => None,

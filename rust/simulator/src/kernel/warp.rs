@@ -35,7 +35,7 @@ pub(super) fn perform(step: &GridStep, warp: &mut [Thread], spaces: &mut Spaces)
         }
         _ => unreachable!("{} is no warp operation", step.op),
     };
-    let count = if let Type::Vector(_, count) = step.ty { count.into() } else { 1 };
+    let count = step.ty.lanes() as usize;
     for (thread, result) in warp.iter_mut().zip(results).filter(|(thread, _)| thread.state != State::Finished) {
         thread.registers[step.to as usize..][..count].copy_from_slice(&result[..count]);
         thread.state = State::Ready;

@@ -89,7 +89,7 @@ fn rewrite(func: &mut Function, block: Block, counters: Value, report: Block) {
     for value in insts {
         let inst = b.func[value].clone();
         b.loc = inst.loc;
-        let needs_whole_warp = matches!(inst.op, Op::Grid(op) if op.needs_whole_warp());
+
         if let Op::Check(site) = inst.op {
             let site = b.i32(site.as_u32() as i32);
             leave_unless(&mut b, inst.args[0], report, [site, inst.args[1], inst.args[2]]);
@@ -99,11 +99,11 @@ fn rewrite(func: &mut Function, block: Block, counters: Value, report: Block) {
             let zero = b.i32(0);
             count(&mut b, counters, BARRIERS);
             set(&mut b, counters, WARP_OPERATIONS, zero);
-        } else if needs_whole_warp || matches!(inst.op, Op::Shuffle | Op::Grid(GridOp::Ballot)) {
+        } else if inst.op.is_warp_operation() {
             count(&mut b, counters, WARP_OPERATIONS);
         }
         // The tensor cores are not defined for a warp that has lost a lane, so the rest of it stops too.
-        if needs_whole_warp && !std::mem::replace(&mut is_warp_whole, true) {
+        if inst.op.needs_whole_warp() && !std::mem::replace(&mut is_warp_whole, true) {
             let always = b.bool(true);
             let present = b.op(Op::Grid(GridOp::Ballot), Type::I32, &[always]);
             let is_whole = b.compare_with(Cond::Eq, present, -1);

@@ -62,7 +62,7 @@ impl SharedLayout {
 fn padded_bytes(b: &mut Builder, array: Value, length: Value) -> Value {
     let length = b.binary_with(BinaryOp::Max, length, 0);
     let length = b.convert(Type::I64, length);
-    let bytes = b.binary_with(BinaryOp::Mul, length, b.func.ty(array).elem().map_or(0, Elem::bytes).into());
+    let bytes = b.binary_with(BinaryOp::Mul, length, b.func.elem(array).bytes().into());
     let rounded = b.binary_with(BinaryOp::Add, bytes, ALIGNMENT - 1);
     b.binary_with(BinaryOp::And, rounded, -ALIGNMENT)
 }

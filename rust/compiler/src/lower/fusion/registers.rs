@@ -64,7 +64,7 @@ impl Legal {
         let rest = std::mem::take(&mut self.nest.func[body[0]].insts);
         let index = self.build_index(&own[0].index, body[0]);
         let mut b = Builder::at(&mut self.nest.func, body[0]);
-        let ty = b.func.ty(array).elem().expect("an array").value_type();
+        let ty = b.func.elem(array).value_type();
         let initial = if contents == Contents::Unknown { b.load(array, index) } else { b.func.constant(ty, 0) };
         b.func[body[0]].insts.extend(rest);
 

@@ -41,7 +41,7 @@ pub fn weave(
     source: &mut SourceMap,
 ) -> Option<Woven> {
     let (mut func, given) = signature(stages);
-    let give_way = Terminator::Refuse(refusals::site(source, refusals::uncounted(members[0].nest.loc())));
+    let give_way = Terminator::Refuse(source.add_refusal(refusals::uncounted(members[0].nest.loc())));
     let apart = block_ending(&mut func, give_way.clone());
     let mut b = Builder::at(&mut func, Function::ENTRY);
     let mut params = given.clone();

@@ -85,9 +85,8 @@ pub fn wrap_in_loops(func: &mut Function, loc: Loc) -> Result<(Vec<Value>, Vec<O
         b.jump(done, &[]);
     }
 
-    let registers = [Op::BlockIndex, Op::ThreadIndex].into_iter().flat_map(|op| Axis::ALL.iter().copied().map(op));
     let is_needed = |&(register, size): &(Op, Value)| register == Op::ThreadIndex(Axis::X) || func.int(size) != Some(1);
-    let levels: Vec<_> = registers.zip(sizes.iter().copied()).filter(is_needed).collect();
+    let levels: Vec<_> = GridOp::registers().zip(sizes.iter().copied()).filter(is_needed).collect();
     let mut counters = Vec::new();
     let mut b = Builder::at(func, Function::ENTRY);
     nest_loops(&mut b, &levels, &mut counters, [body, done], loc);
