@@ -1,13 +1,13 @@
 //! A function that holds one loop nest, with what is known about its loops and integers.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Loc, Op, SourceMap, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, SourceMap, Type, UnaryOp, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::facts::Facts;
 use super::poly::{Poly, Var};
 use super::span::Span;
-use crate::edit::{incoming, instructions};
+use crate::edit::{incoming, instructions, is_pure};
 use crate::loops::{self, Counted, LoopId, Shape, Trip, inductions};
 
 #[derive(Clone)]
@@ -74,8 +74,17 @@ impl Nest {
 
     /// Whether a loop is counted, and its header does nothing but arithmetic before the test.
     pub fn is_regular(&self, id: LoopId) -> bool {
-        let header = &self.func[self.shape.header(id)];
-        self.counted.contains_key(&id) && header.insts.iter().all(|&inst| self.func[inst].op.is_pure())
+        self.counted.contains_key(&id) && is_pure(&self.func, self.shape.header(id))
+    }
+
+    /// The edge from a counted loop's header into its body.
+    pub fn body_edge(&self, id: LoopId) -> &Edge {
+        &self.func[self.shape.header(id)].end.edges()[self.counted[&id].stay]
+    }
+
+    /// The edge by which a counted loop ends.
+    pub fn exit_edge(&self, id: LoopId) -> &Edge {
+        &self.func[self.shape.header(id)].end.edges()[self.counted[&id].leave()]
     }
 
     /// Whether a block runs only after a loop's test has held.

@@ -85,6 +85,13 @@ pub fn call(b: &mut Builder, callee: &Function, args: &[Value]) -> Option<Vec<Va
     Some(results)
 }
 
+/// Inlines `callee` where the builder stands, and returns what it does.
+pub fn tail_call(b: &mut Builder, callee: &Function, args: &[Value]) {
+    if let Some(results) = call(b, callee, args) {
+        b.finish(Terminator::Return(results.into()));
+    }
+}
+
 /// Makes a function of a region that is entered by passing `entry_args` to its first block and that no edge leaves.
 /// Also gives the values from outside that it takes as parameters.
 pub fn extract(func: &Function, region: &[Block], entry_args: &[Value]) -> (Function, Vec<Value>) {

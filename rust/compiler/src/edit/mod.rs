@@ -4,21 +4,23 @@ mod control;
 mod copy;
 mod evaluate;
 mod forest;
+mod insert;
 mod narrowing;
 mod promote;
-mod split;
+
 mod uses;
 
 pub use control::{for_each, only_if, repeat, when};
-pub use copy::{Copier, call, extract};
+pub use copy::{Copier, call, extract, tail_call};
 use cortado_ir::{Block, Cfg, Edge, Function, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 pub use evaluate::evaluate;
 pub use forest::{LoopId, Loops, is_header};
+pub use insert::{at_start, before_end, keep, replace_with, split_block, split_edge};
 pub use narrowing::{Narrowing, cast, fits, keeps_low_bits};
 pub use promote::promote;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub use split::{keep, replace_with, split_block};
+
 pub use uses::{Use, Uses};
 
 pub type ValueMap = FxHashMap<Value, Value>;
@@ -56,6 +58,22 @@ pub fn substitute(func: &mut Function, blocks: &[Block], map: &ValueMap) {
 
 pub fn instructions<'f>(func: &'f Function, blocks: &'f [Block]) -> impl Iterator<Item = (Block, Value)> + 'f {
     blocks.iter().flat_map(|&block| func[block].insts.iter().map(move |&inst| (block, inst)))
+}
+
+/// Whether a block does nothing but compute.
+pub fn is_pure(func: &Function, block: Block) -> bool {
+    func[block].insts.iter().all(|&inst| func[inst].op.is_pure())
+}
+
+/// Takes instructions out of those of `blocks` that hold them.
+pub fn remove(func: &mut Function, blocks: &[Block], insts: impl IntoIterator<Item = Value>) {
+    let insts: FxHashSet<_> = insts.into_iter().collect();
+    blocks.iter().for_each(|&block| func[block].insts.retain(|inst| !insts.contains(inst)));
+}
+
+/// Turns a block's branch into a jump along one of its edges.
+pub fn always_take(func: &mut Function, block: Block, side: usize) {
+    func[block].end = Terminator::Jump(func[block].end.edges()[side].clone());
 }
 
 pub fn edges_into(func: &mut Function, from: Block, to: Block) -> impl Iterator<Item = &mut Edge> {

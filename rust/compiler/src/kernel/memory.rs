@@ -8,11 +8,6 @@ use super::{Draft, Variant};
 use crate::edit::replace_with;
 
 impl Draft<'_> {
-    pub(super) fn remove_checks(&mut self, proved: &[Value]) {
-        let proved: FxHashSet<_> = proved.iter().collect();
-        self.nest.blocks().iter().for_each(|&block| self.func[block].insts.retain(|inst| !proved.contains(inst)));
-    }
-
     /// No other iteration writes what one reads, so a load is constant unless a store of its own comes first.
     pub(super) fn mark_constant_loads(&mut self, variant: Variant) {
         let vectors = variant.vectors;

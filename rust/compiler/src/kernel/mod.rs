@@ -22,7 +22,7 @@ pub use private::PrivateArray;
 pub use reduce::{State, from_word, to_word};
 
 use crate::analysis::{Access, Nest, Reduction, Vectors};
-use crate::edit::ValueMap;
+use crate::edit::{ValueMap, remove};
 use crate::loops::LoopId;
 
 const REDUCING_THREADS: u32 = 256;
@@ -100,7 +100,7 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
         Draft { func, nest, mapping, start, finish, counters: Vec::new(), renamed: ValueMap::default(), report: None };
 
     let is_resident = mapping.partials.is_some() || variant.bins.is_some() || variant.stops_early;
-    draft.remove_checks(variant.proved_checks);
+    remove(&mut draft.func, nest.blocks(), variant.proved_checks.iter().copied());
     draft.mark_constant_loads(variant);
     let copies = variant.bins.map(|bins| draft.share_bins(bins));
     draft.make_atomic(copies.as_ref());

@@ -3,7 +3,7 @@
 use cortado_ir::{Axis, BinaryOp, Block, Builder, Cond, Op, Terminator, Type, Value};
 
 use super::{Draft, Level};
-use crate::edit::{ValueMap, reachable, substitute};
+use crate::edit::{ValueMap, at_start, reachable, substitute};
 use crate::loops::inductions;
 
 pub fn wide(b: &mut Builder, register: Op) -> Value {
@@ -66,12 +66,15 @@ impl Draft<'_> {
 
         let mut b = Builder::at(&mut self.func, nest.shape.preheader(id));
         let count = if nest.is_rectangular(id) { level.count } else { counted.trip(&mut b).count };
-        let rest = std::mem::take(&mut b.func[header].insts);
-        b.block = header;
-        let values: ValueMap = known.iter().map(|it| (it.param, it.after(&mut b, counter))).collect();
-        let test =
-            if counted.stay == 0 { b.compare(Cond::Lt, counter, count) } else { b.compare(Cond::Le, count, counter) };
-        self.func[header].insts.extend(rest);
+        let (values, test) = at_start(&mut self.func, header, |b| {
+            let values: ValueMap = known.iter().map(|it| (it.param, it.after(b, counter))).collect();
+            let test = if counted.stay == 0 {
+                b.compare(Cond::Lt, counter, count)
+            } else {
+                b.compare(Cond::Le, count, counter)
+            };
+            (values, test)
+        });
         if let Terminator::Branch(condition, _) = &mut self.func[header].end {
             *condition = test;
         }

@@ -2,12 +2,12 @@
 //!
 //! The iterations before the first aligned vector and after the last run one to a thread.
 
-use cortado_ir::{Axis, BinaryOp, Block, Builder, Cfg, Cond, Function, Op, Terminator, Type, Value};
+use cortado_ir::{Axis, BinaryOp, Block, Builder, Cfg, Cond, Function, Op, Type, Value};
 
 use super::Draft;
 use super::threads::position;
 use crate::analysis::{Stream, Vectors};
-use crate::edit::{Copier, block_like, promote, reachable, repeat, when};
+use crate::edit::{Copier, always_take, block_like, promote, reachable, repeat, when};
 
 /// A thread that strides over an array keeps this many vectors in flight, if each needs few enough instructions.
 const IN_FLIGHT: i64 = 4;
@@ -111,7 +111,7 @@ impl Draft<'_> {
         let counter_at = params.iter().position(|&param| param == self.counters[0]).expect("the counter is carried");
         let (first, first_params) = block_like(&mut func, &params);
         let next = func.add_block();
-        func[header].end = Terminator::Jump(func[header].end.edges()[0].clone());
+        always_take(&mut func, header, 0);
         let leaves = |block: Block| [Some(self.finish), self.report].contains(&Some(block));
         let inside = reachable(&func, header, leaves);
         let goes_round = |block: &Block| func[*block].end.edges().iter().any(|edge| edge.block == header);

@@ -3,6 +3,7 @@
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Terminator, Type, Value};
 
 use super::{Induction, LoopId, Shape, inductions};
+use crate::edit::is_pure;
 
 /// Longs are counted only this far from zero, so that the arithmetic on them cannot overflow.
 const LONG_LIMIT: i64 = 1 << 61;
@@ -54,6 +55,11 @@ impl Counted {
         }
         let moves = low.induction.or(high.induction).is_some();
         (moves && sign(low) >= 0 && sign(high) <= 0).then_some(Counted { low, high, cond, stay })
+    }
+
+    /// Which edge of the test's branch leaves the loop.
+    pub fn leave(&self) -> usize {
+        1 - self.stay
     }
 
     /// The side that moves, the lower if both do.
@@ -174,9 +180,9 @@ pub fn staying_test(func: &Function, shape: &Shape, id: LoopId, block: Block) ->
 /// The block whose test ends each iteration of a `do`-`while` loop.
 pub fn bottom(func: &Function, shape: &Shape, id: LoopId) -> Option<Block> {
     let latch = shape.latch(id);
-    let is_pure = func[latch].insts.iter().all(|&inst| func[inst].op.is_pure());
+
     match shape.cfg.preds(latch) {
-        [test] if is_pure && shape.loops.innermost(*test) == Some(id) => Some(*test),
+        [test] if is_pure(func, latch) && shape.loops.innermost(*test) == Some(id) => Some(*test),
         _ => None,
     }
 }

@@ -27,7 +27,7 @@ pub fn close_forms(func: &mut Function, shape: &mut Shape) -> bool {
             let last = |value: Value| *last.get(&value).unwrap_or(&value);
             let outside = shape.cfg.order.iter().filter(|&&block| !shape.loops.contains(id, block));
             outside.for_each(|&block| map_uses(func, block, last));
-            func[header].end.edges_mut()[1 - counted.stay].args.iter_mut().for_each(|arg| *arg = last(*arg));
+            func[header].end.edges_mut()[counted.leave()].args.iter_mut().for_each(|arg| *arg = last(*arg));
             changed = true;
         }
         shape.rehome(func, &[shape.preheader(id)]);

@@ -4,7 +4,7 @@ use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, SourceMap, Term
 
 use super::counted::bottom;
 use super::{Counted, LoopId, Shape};
-use crate::edit::{Uses, ValueMap, block_ending, map_uses, split_block};
+use crate::edit::{Uses, ValueMap, always_take, before_end, block_ending, is_pure, map_uses, split_block};
 use crate::refusals;
 
 /// Outdates the shape if it changes anything.
@@ -27,12 +27,11 @@ pub fn move_tests_up(func: &mut Function, shape: &Shape, source: &mut SourceMap)
 fn rotate(func: &mut Function, shape: &Shape, id: LoopId, source: &mut SourceMap) -> Option<()> {
     let (header, preheader) = (shape.header(id), shape.preheader(id));
     let test = bottom(func, shape, id)?;
-    let top_is_pure = func[header].insts.iter().all(|&inst| func[inst].op.is_pure());
-    if top_is_pure && Counted::at(func, shape, id, header).is_some() {
+    if is_pure(func, header) && Counted::at(func, shape, id, header).is_some() {
         return None;
     }
     let counted = Counted::at(func, shape, id, test)?;
-    let exit = func[test].end.edges()[1 - counted.stay].clone();
+    let exit = func[test].end.edges()[counted.leave()].clone();
     let after = blocks_after(func, shape, id, &exit)?;
 
     let mut b = Builder::at(func, preheader);
@@ -48,7 +47,7 @@ fn rotate(func: &mut Function, shape: &Shape, id: LoopId, source: &mut SourceMap
     let last = |value: Value| *last_values.get(&value).unwrap_or(&value);
     after.iter().for_each(|&block| map_uses(func, block, last));
 
-    func[test].end = Terminator::Jump(func[test].end.edges()[counted.stay].clone());
+    always_take(func, test, counted.stay);
     let body = split_block(func, header, 0);
     let mut b = Builder::at(func, header);
     let more = b.compare(Cond::Lt, counter, count);
@@ -56,10 +55,8 @@ fn rotate(func: &mut Function, shape: &Shape, id: LoopId, source: &mut SourceMap
 
     if func.bits(exact) != Some(1) {
         let wraps = source.add_refusal(refusals::counter_wraps(func[header].loc));
-        let (refuse, entry) = (block_ending(func, Terminator::Refuse(wraps)), std::mem::take(&mut func[preheader].end));
-        let mut b = Builder::at(func, preheader);
-        b.continue_if(exact, Edge::new(refuse, &[]));
-        b.finish(entry);
+        let refuse = Edge::new(block_ending(func, Terminator::Refuse(wraps)), &[]);
+        before_end(&mut Builder::at(func, preheader), |b| b.continue_if(exact, refuse));
     }
     Some(())
 }

@@ -1,12 +1,12 @@
 //! Host code that tests a nest's guards, launches a kernel, and goes on from where the loop would have ended.
 
-use cortado_ir::{Block, Builder, Cond, Edge, Function, Op, Refusal, Terminator, Value, Values};
+use cortado_ir::{Block, Builder, Cond, Edge, Function, Op, Refusal, Value, Values};
 
 use super::Lowering;
 use super::mapping::{Choice, choices};
 use super::variants::Shared;
 use crate::analysis::{Guard, Nest, Reduction};
-use crate::edit::{Uses, ValueMap, block_like};
+use crate::edit::{Uses, ValueMap, always_take, block_like};
 use crate::kernel::{PrivateArray, State};
 use crate::loops::inductions;
 use crate::refusals;
@@ -99,10 +99,8 @@ pub fn values_after(nest: &mut Nest, block: Block, count: Value) -> ValueMap {
 /// Puts the launches before the loop, which stays to compute the results from its header's values. Unless it `ends`
 /// there, it also runs what is left on the host: an iteration that leaves early, or those after a counter wraps.
 pub fn connect(mut nest: Nest, start: Block, ends: bool) -> Function {
-    let header = nest.shape.header(nest.root);
     if ends {
-        nest.func[header].end =
-            Terminator::Jump(nest.func[header].end.edges()[1 - nest.counted[&nest.root].stay].clone());
+        always_take(&mut nest.func, nest.shape.header(nest.root), nest.counted[&nest.root].leave());
     }
     nest.host().jump(start, &[]);
     nest.func

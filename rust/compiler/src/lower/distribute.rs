@@ -11,7 +11,7 @@ use super::Lowering;
 use super::guards::{ends_as_counted, unseen};
 use super::mapping::choices;
 use crate::analysis::{Access, Guard, Nest, Sharing};
-use crate::edit::{Uses, call, instructions};
+use crate::edit::{Uses, always_take, call, instructions, is_pure};
 use crate::loops::LoopId;
 use crate::simplify::simplify;
 
@@ -120,9 +120,7 @@ impl Body {
             let id = body.outer[body.outer.len() - 1];
             let is_plain = nest.is_regular(id) && nest.carried_variables(id).is_empty();
             body.steps = is_plain.then(|| steps(nest, id))??;
-            let is_idle = |step: &Step| {
-                step.inner.is_some() || instructions(func, &step.blocks).all(|it| func[it.1].op.is_pure())
-            };
+            let is_idle = |step: &Step| step.inner.is_some() || step.blocks.iter().all(|&block| is_pure(func, block));
             match loops[id].children[..] {
                 [only] if body.steps.iter().all(is_idle) => body.outer.push(only),
                 ref children => return (1..=MAX_INNER_LOOPS).contains(&children.len()).then_some(body),
@@ -202,7 +200,7 @@ impl Body {
         }
         for id in self.steps.iter().filter_map(|step| step.inner.filter(|_| !kept(step.blocks[0]))) {
             let (header, side) = nest.shape.exits(&nest.func, id)[0];
-            func[header].end = Terminator::Jump(func[header].end.edges()[side].clone());
+            always_take(&mut func, header, side);
         }
         func
     }
@@ -211,7 +209,7 @@ impl Body {
 /// None unless control runs straight through the loop's body, and leaves each inner loop from its header.
 fn steps(nest: &Nest, id: LoopId) -> Option<Vec<Step>> {
     let (func, shape, header) = (&nest.func, &nest.shape, nest.shape.header(id));
-    let (mut steps, mut block) = (Vec::new(), func[header].end.edges()[nest.counted[&id].stay].block);
+    let (mut steps, mut block) = (Vec::new(), nest.body_edge(id).block);
     while block != header {
         let inner = shape.loops.innermost(block).filter(|&inner| inner != id);
         steps.push(Step { inner, blocks: inner.map_or_else(|| vec![block], |it| shape.loops[it].blocks.clone()) });

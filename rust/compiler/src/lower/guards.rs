@@ -4,7 +4,7 @@ use cortado_ir::{Block, Builder, Cfg, Edge, Function, Refusal, Terminator, Value
 
 use super::Lowering;
 use crate::analysis::{Guard, Nest};
-use crate::edit::{block_ending, call};
+use crate::edit::{block_ending, tail_call};
 use crate::loops::LoopId;
 use crate::refusals;
 use crate::simplify::refusals_into_faults;
@@ -32,10 +32,7 @@ impl Lowering {
         refusals_into_faults(&mut lowered);
         let (mut func, args) = (nest.func.clone(), nest.func.params().to_vec());
         let passed = self.require(&mut func, nest.shape.preheader(nest.root), guards, None);
-        let mut b = Builder::at(&mut func, passed);
-        if let Some(results) = call(&mut b, &lowered, &args) {
-            b.finish(Terminator::Return(results.into()));
-        }
+        tail_call(&mut Builder::at(&mut func, passed), &lowered, &args);
         func
     }
 }
@@ -76,9 +73,6 @@ pub fn may_refuse(func: &Function) -> bool {
 pub fn or_else(mut first: Function, second: Function) -> Function {
     let (refusing, args, start) = (refusing_blocks(&first), first.params().to_vec(), first.add_block());
     refusing.into_iter().for_each(|block| Builder::at(&mut first, block).jump(start, &[]));
-    let mut b = Builder::at(&mut first, start);
-    if let Some(results) = call(&mut b, &second, &args) {
-        b.finish(Terminator::Return(results.into()));
-    }
+    tail_call(&mut Builder::at(&mut first, start), &second, &args);
     first
 }

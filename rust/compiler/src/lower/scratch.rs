@@ -3,13 +3,13 @@
 //! That changes nothing as long as an iteration reads only elements that it has written itself. A second private
 //! array records which those are, and any other read refuses the work. With constant subscripts it folds away.
 
-use cortado_ir::{Builder, Cond, Edge, Elem, Function, Op, Refusal, SiteId, Terminator, Type, Value};
+use cortado_ir::{Builder, Cond, Elem, Function, Op, Refusal, SiteId, Type, Value};
 
 use super::Lowering;
 use super::guards::{may_refuse, or_else};
 use super::outline::Outlined;
 use crate::analysis::{Access, Nest};
-use crate::edit::{Use, Uses, block_ending};
+use crate::edit::{Use, Uses, split_edge};
 use crate::loops::Shape;
 
 /// A parameter of a loop's function that is a fresh array which nothing else uses.
@@ -79,11 +79,8 @@ fn starts_afresh(nest: &Nest, accesses: &[&Access]) -> bool {
 }
 
 fn privatise(func: &mut Function, nest: &Nest, scratch: &Scratch, stale: SiteId) {
-    let (header, stay, shared) =
-        (nest.shape.header(nest.root), nest.counted[&nest.root].stay, func.params()[scratch.at]);
-    let onward = func[header].end.edges()[stay].clone();
-    let start = block_ending(func, Terminator::Jump(onward));
-    func[header].end.edges_mut()[stay] = Edge::new(start, &[]);
+    let (header, shared) = (nest.shape.header(nest.root), func.params()[scratch.at]);
+    let start = split_edge(func, header, nest.counted[&nest.root].stay);
     let mut b = Builder { func, block: start, loc: nest.func[header].loc, fast: false };
     let length = scratch.constant_length.map(|length| b.i32(length as i32)).unwrap_or_else(|| b.length(shared));
     let [own, is_set] = [b.func.ty(shared), Type::Array(Elem::Boolean)].map(|ty| b.op(Op::NewArray, ty, &[length]));

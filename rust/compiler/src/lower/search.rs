@@ -10,7 +10,7 @@ use super::dispatch::{connect, values_after};
 use super::mapping::ordinals_fit;
 use super::{Lowering, variants};
 use crate::analysis::{Guard, Nest, Sharing};
-use crate::edit::{block_ending, call};
+use crate::edit::{always_take, block_ending, call, remove};
 use crate::kernel::{self, FaultSink, Level, Mapping, PrivateArray, Variant};
 use crate::refusals;
 
@@ -131,7 +131,7 @@ fn without_exits(nest: &Nest, results: &[Value]) -> Function {
             let returning = block_ending(&mut func, Terminator::Return(results.into()));
             func[block].end.edges_mut()[side] = Edge::new(returning, &[]);
         } else {
-            func[block].end = Terminator::Jump(func[block].end.edges()[1 - side].clone());
+            always_take(&mut func, block, 1 - side);
         }
     }
     func
@@ -160,10 +160,11 @@ fn iterations_before(nest: &Nest) -> Function {
     let mut func = without_exits(nest, &nest.func[header].params);
     let (limit, zero) = (func.add_param(Function::ENTRY, Type::I64), func.constant(Type::I64, 0));
     let counter = nest.shape.carry(&mut func, nest.root, zero, |b, it| b.binary_with(BinaryOp::Add, it, 1));
-    let (edges, stay) = (func[header].end.edges().to_vec(), nest.counted[&nest.root].stay);
+
+    let (edges, counted) = (func[header].end.edges().to_vec(), nest.counted[&nest.root]);
     let mut b = Builder::at(&mut func, header);
     let more = b.compare(Cond::Lt, counter, limit);
-    b.branch(more, edges[stay].clone(), edges[1 - stay].clone());
-    nest.checks().into_iter().for_each(|(block, check)| func[block].insts.retain(|&inst| inst != check));
+    b.branch(more, edges[counted.stay].clone(), edges[counted.leave()].clone());
+    remove(&mut func, nest.blocks(), nest.checks().into_iter().map(|(_, check)| check));
     func
 }

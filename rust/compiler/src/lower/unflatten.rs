@@ -16,7 +16,7 @@ pub fn unflatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
         _ => None,
     };
     let width = nest.instructions().find_map(|(_, inst)| divisor(inst))?;
-    let exit = nest.func[header].end.edges()[1 - counted.stay].clone();
+    let exit = nest.exit_edge(nest.root).clone();
     let only_tests = nest.func[header].insts == nest.func[header].end.operands();
     if !only_tests || counted.cond != Cond::Lt || !exit.args.is_empty() || shape.cfg.preds(exit.block).len() > 1 {
         return None;
@@ -47,7 +47,7 @@ pub fn unflatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
             replaced.insert(inst, if nest.func[inst].op == Op::Binary(BinaryOp::Div) { row } else { column });
         }
         let more = b.compare(Cond::Lt, column, width);
-        b.branch(more, nest.func[header].end.edges()[counted.stay].clone(), Edge::new(row_done, &[]));
+        b.branch(more, nest.body_edge(nest.root).clone(), Edge::new(row_done, &[]));
         let after: Vec<_> = shape.cfg.order.iter().copied().filter(|&it| it != header && it != exit.block).collect();
         substitute(b.func, &after, &replaced);
         b.block = row_done;

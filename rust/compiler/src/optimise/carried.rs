@@ -4,7 +4,7 @@
 use cortado_ir::{Block, Builder, Cfg, Edge, Function, Op, Origins, Value};
 
 use super::registers::{live_blocks, small_length};
-use crate::edit::{Homes, Use, Uses, ValueMap, distinct_preds, homes, incoming, resolve, substitute};
+use crate::edit::{Homes, Use, Uses, ValueMap, at_start, distinct_preds, homes, incoming, resolve, substitute};
 
 /// Longer arrays are cheaper to pass by reference.
 const MAX_ELEMENTS: usize = 16;
@@ -27,14 +27,13 @@ pub fn copy_carried_arrays(func: &mut Function) {
     };
     let variables: Vec<Variable> = params.filter_map(variable).collect();
 
-    let rest = std::mem::take(&mut func[Function::ENTRY].insts);
-    let mut b = Builder::at(func, Function::ENTRY);
-    let allocate = |&(_, param, length): &Variable| {
-        let length = b.i32(length as i32);
-        (param, b.op(Op::NewArray, b.func.ty(param), &[length]))
-    };
-    let storage: ValueMap = variables.iter().map(allocate).collect();
-    func[Function::ENTRY].insts.extend(rest);
+    let storage: ValueMap = at_start(func, Function::ENTRY, |b| {
+        let allocate = |&(_, param, length): &Variable| {
+            let length = b.i32(length as i32);
+            (param, b.op(Op::NewArray, b.func.ty(param), &[length]))
+        };
+        variables.iter().map(allocate).collect()
+    });
     for of_block in variables.chunk_by(|a, b| a.0 == b.0) {
         distinct_preds(&cfg, of_block[0].0).into_iter().for_each(|pred| copy_along(func, pred, of_block, &storage));
     }

@@ -2,7 +2,7 @@
 
 use cortado_ir::{Builder, Function, Op, Terminator, Value};
 
-use crate::edit::{Copier, ValueMap, instructions, substitute, when};
+use crate::edit::{Copier, ValueMap, before_end, instructions, is_pure, substitute, when};
 use crate::loops::{LoopId, Shape, hoist_all};
 
 /// More would crowd out the loop's own registers.
@@ -19,7 +19,7 @@ pub fn hoist_loads(func: &mut Function) -> bool {
             continue;
         }
         // A loop that never runs may have no such element, so its first test comes first.
-        let (original, enter) = (func.clone(), func[preheader].end.clone());
+        let original = func.clone();
         let mut copier = Copier::default();
         copier.values.extend(shape.carried(func, id).into_iter().map(|[param, first, _]| (param, first)));
         let mut b = Builder::at(func, preheader);
@@ -27,10 +27,10 @@ pub fn hoist_loads(func: &mut Function) -> bool {
         let holds = copier.value(b.func, &original, condition);
         let runs = if shape.loops.contains(id, stay.block) { holds } else { b.not(holds) };
         let unused: Vec<_> = loads.iter().map(|&load| b.func.constant(original.ty(load), 0)).collect();
-        let loaded = when(&mut b, runs, &unused, |b| {
-            loads.iter().map(|&load| b.op(Op::LoadConstant, original.ty(load), &original[load].args)).collect()
-        });
-        b.finish(enter);
+        let load = |b: &mut Builder| {
+            loads.iter().map(|&it| b.op(Op::LoadConstant, original.ty(it), &original[it].args)).collect()
+        };
+        let loaded = before_end(&mut b, |b| when(b, runs, &unused, load));
         replaced.extend(loads.into_iter().zip(loaded));
     }
     substitute(func, &func.blocks.keys().collect::<Vec<_>>(), &replaced);
@@ -43,7 +43,7 @@ pub fn hoist_loads(func: &mut Function) -> bool {
 /// Those that the first iteration makes before it can leave by any test but the header's.
 fn invariant_loads(func: &Function, shape: &Shape, id: LoopId) -> Vec<Value> {
     let header = shape.header(id);
-    if !func[header].insts.iter().all(|&inst| func[inst].op.is_pure()) {
+    if !is_pure(func, header) {
         return Vec::new();
     }
     let mut ends: Vec<_> = shape.exits(func, id).into_iter().map(|it| it.0).filter(|&block| block != header).collect();

@@ -8,7 +8,7 @@
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, Terminator, Type, Value};
 
 use super::unroll::copyable_region;
-use crate::edit::{Copier, Uses, block_like, instructions, keep, replace_with};
+use crate::edit::{Copier, Uses, always_take, block_like, instructions, keep, replace_with};
 use crate::loops::{Counted, LoopId, Shape};
 
 /// How many copies a loop of up to so many instructions gets.
@@ -107,7 +107,7 @@ impl Unrolled {
         let mut copier = Copier::default();
         let first = copier.copy(b.func, original, &self.region);
         b.jump(first, values);
-        b.func[first].end = Terminator::Jump(b.func[first].end.edges()[self.counted.stay].clone());
+        always_take(b.func, first, self.counted.stay);
         for &(block, load) in &self.exposed_loads {
             keep_in_bounds(b.func, copier.blocks[&block], copier.values[&load]);
         }

@@ -1,10 +1,10 @@
 //! Replaces a loop that runs a known, small number of times by that many copies of its body.
 
-use cortado_ir::{Block, Cfg, Cond, Edge, Function, GridOp, Op, Origins, Terminator, Value};
+use cortado_ir::{Block, Cfg, Cond, Function, GridOp, Op, Origins, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::could_be_registers;
-use crate::edit::{Copier, Uses, evaluate, instructions};
+use crate::edit::{Copier, Uses, always_take, evaluate, instructions};
 use crate::loops::{Counted, LoopId, Shape, is_header};
 
 /// The limits for a loop whose unrolling only saves its own overhead.
@@ -147,18 +147,15 @@ fn count_iterations(func: &Function, carried: &[[Value; 3]], condition: Value, s
 
 fn copy_iterations(func: &mut Function, original: &Function, shape: &Shape, it: &Candidate) {
     let header = shape.header(it.id);
-    let follow = |func: &mut Function, block: Block, side: usize| {
-        let edge: Edge = func[block].end.edges()[side].clone();
-        func[block].end = Terminator::Jump(edge);
-    };
+
     let mut previous = shape.preheader(it.id);
     for _ in 0..it.trip {
         let mut copier = Copier::default();
         let first = copier.copy(func, original, &it.region);
-        follow(func, first, it.stay);
+        always_take(func, first, it.stay);
         func[previous].end.edges_mut()[0].block = first;
         previous = copier.blocks[&shape.latch(it.id)];
     }
     func[previous].end.edges_mut()[0].block = header;
-    follow(func, header, 1 - it.stay);
+    always_take(func, header, 1 - it.stay);
 }

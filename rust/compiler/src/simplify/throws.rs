@@ -2,7 +2,7 @@
 
 use cortado_ir::{Block, Builder, Cfg, Edge, Function, SiteId, Terminator, Type, Value, Values};
 
-use crate::edit::{Loops, ValueMap, resolve};
+use crate::edit::{Loops, ValueMap, is_pure, resolve};
 
 const MAX_COPIED: usize = 16;
 
@@ -51,9 +51,7 @@ fn ends_outer_loop(func: &Function, loops: &Loops, block: Block) -> bool {
 
 fn only_throws(func: &Function, block: Block) -> bool {
     let data = &func[block];
-    matches!(data.end, Terminator::Throw(..))
-        && data.insts.len() <= MAX_COPIED
-        && data.insts.iter().all(|&inst| func[inst].op.is_pure())
+    matches!(data.end, Terminator::Throw(..)) && data.insts.len() <= MAX_COPIED && is_pure(func, block)
 }
 
 fn copy_throw(b: &mut Builder, edge: &Edge) -> (SiteId, [Value; 2]) {

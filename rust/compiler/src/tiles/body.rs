@@ -39,10 +39,8 @@ impl Body {
         let loops = children.iter().map(|&child| is_uniform(nest, child).then(|| Body::new(nest, child))?);
         let loops: Vec<_> = loops.collect::<Option<_>>()?;
 
-        let edge = |of: LoopId, leaves: bool| {
-            nest.func[shape.header(of)].end.edges()[nest.counted[&of].stay ^ usize::from(leaves)].clone()
-        };
-        let entries = std::iter::once(edge(id, false)).chain(children.iter().map(|&child| edge(child, true)));
+        let entries =
+            std::iter::once(nest.body_edge(id)).chain(children.iter().map(|&child| nest.exit_edge(child))).cloned();
         let stops = children.iter().chain([&id]).map(|&next| shape.header(next));
         let mut segments: Vec<_> =
             entries.zip(stops).map(|(entry, stop)| Segment { entry, blocks: Vec::new(), stop }).collect();

@@ -6,7 +6,9 @@ use cortado_ir::{Builder, Cond, Edge, Function, SourceMap, Terminator, Type, Val
 use super::body::is_uniform;
 use super::space::{MAX_COUNT, Space};
 use crate::analysis::{Access, Nest, Poly, Var};
-use crate::edit::{ValueMap, block_ending, for_each, promote, substitute};
+use crate::edit::{
+    ValueMap, always_take, at_start, before_end, block_ending, for_each, promote, remove, split_edge, substitute,
+};
 use crate::kernel::Level;
 use crate::loops::{LoopId, inductions};
 
@@ -47,7 +49,7 @@ fn decline_unless(b: &mut Builder, condition: Value) {
 
 fn interchange(nest: &Nest, threads: &[Level], accesses: &[Access]) -> Function {
     let mut func = nest.func.clone();
-    nest.checks().into_iter().for_each(|(block, check)| func[block].insts.retain(|&inst| inst != check));
+    remove(&mut func, nest.blocks(), nest.checks().into_iter().map(|(_, check)| check));
     let mut b = Builder::at(&mut func, nest.shape.preheader(nest.root));
     let mut suits = b.bool(true);
     for store in accesses.iter().filter(|it| it.writes()) {
@@ -82,18 +84,16 @@ fn wrap(b: &mut Builder, nest: &Nest, threads: &[Level], counters: &mut Vec<Valu
 fn one_point(b: &mut Builder, nest: &Nest, threads: &[Level], counters: &[Value]) {
     let (shape, done) = (&nest.shape, b.func.add_block());
     b.finish(nest.func[shape.preheader(nest.root)].end.clone());
-    let root_exit = 1 - nest.counted[&nest.root].stay;
+    let root_exit = nest.counted[&nest.root].leave();
     b.func[shape.header(nest.root)].end.edges_mut()[root_exit] = Edge::new(done, &[]);
     let mut values = ValueMap::default();
     for (level, &counter) in threads.iter().rev().zip(counters) {
-        let (header, stay) = (shape.header(level.id), nest.counted[&level.id].stay);
-        let rest = std::mem::take(&mut b.func[header].insts);
-        b.block = header;
-        values.extend(inductions(&nest.func, shape, level.id).iter().map(|it| (it.param, it.after(b, counter))));
-        b.func[header].insts.extend(rest);
-        let edges = b.func[header].end.edges().to_vec();
-        b.func[header].end = Terminator::Jump(edges[stay].clone());
-        b.func[shape.latch(level.id)].end = Terminator::Jump(edges[1 - stay].clone());
+        let (header, counted) = (shape.header(level.id), nest.counted[&level.id]);
+        at_start(b.func, header, |b| {
+            values.extend(inductions(&nest.func, shape, level.id).iter().map(|it| (it.param, it.after(b, counter))))
+        });
+        b.func[shape.latch(level.id)].end = Terminator::Jump(b.func[header].end.edges()[counted.leave()].clone());
+        always_take(b.func, header, counted.stay);
     }
     substitute(b.func, nest.blocks(), &values);
     b.block = done;
@@ -130,15 +130,12 @@ fn keep_in_registers(mut nest: Nest, innermost: LoopId) -> Result<Function, Box<
         runs = b.and(runs, is_entered);
         hold(&mut nest, *id, members);
     }
-    let mut b = nest.host();
-    let enter = std::mem::take(&mut b.func[b.block].end);
-    decline_unless(&mut b, runs);
-    b.finish(enter);
+    before_end(&mut nest.host(), |b| decline_unless(b, runs));
     Ok(nest.func)
 }
 
 fn hold(nest: &mut Nest, id: LoopId, members: &[&Access]) {
-    let (header, exit) = (nest.shape.header(id), 1 - nest.counted[&id].stay);
+    let (header, exit) = (nest.shape.header(id), nest.counted[&id].leave());
     let counter = |var: Var| match var {
         Var::Counter(axis) => Poly::invariant(nest.counted[&axis].variable().param),
         Var::Value(_) => unreachable!("the index is fixed by the axes"),
@@ -149,8 +146,6 @@ fn hold(nest: &mut Nest, id: LoopId, members: &[&Access]) {
     let first = b.load(array, index);
     let insts: Vec<_> = members.iter().map(|it| it.inst).collect();
     let at_end = promote(&mut nest.func, &nest.shape.cfg, &nest.shape.loops[id].blocks, &insts, first);
-    let onward = nest.func[header].end.edges()[exit].clone();
-    let after = block_ending(&mut nest.func, Terminator::Jump(onward));
+    let after = split_edge(&mut nest.func, header, exit);
     Builder::at(&mut nest.func, after).store(array, index, at_end[&header]);
-    nest.func[header].end.edges_mut()[exit] = Edge::new(after, &[]);
 }

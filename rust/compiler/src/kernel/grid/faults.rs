@@ -9,7 +9,7 @@ use cortado_ir::{
     Value,
 };
 
-use crate::edit::{block_taking, instructions};
+use crate::edit::{at_start, block_taking, instructions};
 use crate::kernel::faults::{FaultSink, ORDINAL_LIMIT, POLL_INTERVAL};
 use crate::kernel::threads::{thread_in_block, wide};
 use crate::loops::{Counted, counted_shape};
@@ -35,7 +35,7 @@ pub(super) fn report(func: &mut Function) {
     let open_ended = shape.loops.all().filter(|it| Counted::at(func, &shape, it.id, it.header).is_none());
     let latches: Vec<_> = open_ended.map(|it| shape.latch(it.id)).collect();
 
-    let counters = allocate_counters(func);
+    let counters = at_start(func, Function::ENTRY, allocate_counters);
     let quit = func.add_block();
     let mut b = Builder::at(func, quit);
     b.effect(Op::Grid(GridOp::Abandon), &[]);
@@ -54,13 +54,10 @@ pub(super) fn report(func: &mut Function) {
     Cfg::new(func).order.into_iter().for_each(|block| rewrite(func, block, counters, report));
 }
 
-fn allocate_counters(func: &mut Function) -> Value {
-    let rest = std::mem::take(&mut func[Function::ENTRY].insts);
-    let mut b = Builder::at(func, Function::ENTRY);
+fn allocate_counters(b: &mut Builder) -> Value {
     let (length, zero) = (b.i32(COUNTERS), b.i32(0));
     let counters = b.op(Op::PrivateArray(COUNTERS as u32), Type::Array(Elem::Int), &[length]);
-    (0..COUNTERS).for_each(|counter| set(&mut b, counters, counter, zero));
-    func[Function::ENTRY].insts.extend(rest);
+    (0..COUNTERS).for_each(|counter| set(b, counters, counter, zero));
     counters
 }
 

@@ -4,13 +4,13 @@ mod faults;
 mod shared;
 
 use cortado_ir::{BinaryOp, Builder, Cfg, Cond, Elem, Function, Geometry, GridOp, Op, Terminator, Type, Value};
-use rustc_hash::FxHashSet;
+
 pub use shared::SharedLayout;
 
 use super::finish::{extract_kernel, seal_kernel};
 use super::{Built, PrivateArray};
 use crate::analysis::Nest;
-use crate::edit::instructions;
+use crate::edit::{always_take, instructions, remove};
 use crate::loops::{LoopId, hoist_all};
 use crate::optimise::{
     LAUNCH_ALIGNMENT, Unrolling, factor_out_constants, flatten, merge_adjacent, promote_arrays, tighten, worth_aligning,
@@ -84,8 +84,7 @@ impl GridNest {
     fn one_thread(&self, promises: Promises, sink: [Value; 3]) -> (Function, Vec<Value>) {
         let Nest { shape, counted, root, .. } = &self.nest;
         let mut func = self.nest.func.clone();
-        let proved: FxHashSet<_> = promises.proved_checks.iter().collect();
-        self.nest.blocks().iter().for_each(|&block| func[block].insts.retain(|inst| !proved.contains(inst)));
+        remove(&mut func, self.nest.blocks(), promises.proved_checks.iter().copied());
         promises.constant_loads.iter().for_each(|&load| func[load].op = Op::LoadConstant);
 
         let start = func.add_block();
@@ -95,8 +94,7 @@ impl GridNest {
             let before = if id == *root { start } else { shape.preheader(id) };
             let index = Builder::at(&mut func, start).op(register, Type::I32, &[]);
             func[before].end.edges_mut()[0].args[0] = index;
-            let header = shape.header(id);
-            func[header].end = Terminator::Jump(func[header].end.edges()[counted[&id].stay].clone());
+            always_take(&mut func, shape.header(id), counted[&id].stay);
             func[shape.latch(id)].end = Terminator::Return(Default::default());
         }
         self.shared.place(&mut func, start, self.nest.blocks());

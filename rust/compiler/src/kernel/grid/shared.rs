@@ -6,7 +6,9 @@ use cortado_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Nest;
-use crate::edit::{Use, Uses, ValueMap, evaluate, for_each, instructions, only_if, reachable, split_block, substitute};
+use crate::edit::{
+    Use, Uses, ValueMap, evaluate, for_each, instructions, only_if, reachable, remove, split_block, substitute,
+};
 use crate::kernel::threads::thread_in_block;
 use crate::loops::LoopId;
 use crate::refusals;
@@ -54,7 +56,7 @@ impl SharedLayout {
             |&[array, offset, length]: &[Value; 3]| (array, b.op(Op::SharedArray, b.func.ty(array), &[offset, length]));
         let views: ValueMap = self.arrays.iter().map(view).collect();
         substitute(func, blocks, &views);
-        blocks.iter().for_each(|&block| func[block].insts.retain(|inst| !views.contains_key(inst)));
+        remove(func, blocks, views.into_keys());
     }
 }
 

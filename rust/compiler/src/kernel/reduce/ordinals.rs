@@ -4,7 +4,7 @@ use cortado_ir::{Builder, Op, Type, Value};
 
 use super::NEVER;
 use crate::analysis::Reduction;
-use crate::edit::{ValueMap, distinct_preds};
+use crate::edit::{ValueMap, distinct_preds, edges_into};
 use crate::kernel::Draft;
 
 impl Draft<'_> {
@@ -31,7 +31,7 @@ impl Draft<'_> {
                 let is_inside = nest.shape.loops.contains(nest.root, pred);
                 let now =
                     if is_inside { self.ordinal(pred, pred) } else { self.func.constant(Type::I64, NEVER as u64) };
-                for edge in self.func[pred].end.edges_mut().iter_mut().filter(|edge| edge.block == block) {
+                for edge in edges_into(&mut self.func, pred, block) {
                     edge.args.push(*shadows.get(&edge.args[at]).unwrap_or(&now));
                 }
             }

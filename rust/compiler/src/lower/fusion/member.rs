@@ -4,7 +4,7 @@ use cortado_ir::{Block, Builder, Function, Op, SourceMap, Terminator, Value};
 
 use super::stage::Stage;
 use crate::analysis::{Access, Nest, Var};
-use crate::edit::{Copier, Uses, block_like};
+use crate::edit::{Copier, Uses, block_like, is_pure};
 use crate::loops::{LoopId, inductions};
 use crate::lower::mapping::{Choice, SHORT_TRIP, choices};
 
@@ -70,7 +70,7 @@ impl Member {
         let (next, passed) = block_like(b.func, &carried);
         copier.blocks.insert(header, next);
         let body = copier.copy(b.func, from, &shape.loops[id].blocks[1..]);
-        let entering = &from[header].end.edges()[self.nest.counted[&id].stay].args;
+        let entering = &self.nest.body_edge(id).args;
         let args: Vec<_> = entering.iter().map(|&arg| copier.value(b.func, from, arg)).collect();
         b.jump(body, &args);
         b.block = next;
@@ -80,7 +80,7 @@ impl Member {
 
     /// Builds what comes after `count` iterations of the root, and gives the loop's results.
     pub fn finish(&self, b: &mut Builder, copier: &mut Copier, count: Value, state: &[Value]) -> Vec<Value> {
-        let (from, exit) = (&self.nest.func, exit_of(&self.nest, self.nest.root));
+        let (from, exit) = (&self.nest.func, self.nest.exit_edge(self.nest.root).block);
         self.copy_header(b, copier, 0, count, state);
         copier.copy_instructions(b, from, exit);
         from[exit].end.operands()[1..].iter().map(|&result| copier.value(b.func, from, result)).collect()
@@ -106,12 +106,8 @@ pub fn atomic_arrays(nest: &Nest, choice: &Choice, inputs: &[Value]) -> Vec<Valu
     nest.func.params().iter().zip(inputs).filter(|(param, _)| is_atomic(param)).map(|(_, &input)| input).collect()
 }
 
-fn exit_of(nest: &Nest, id: LoopId) -> Block {
-    nest.func[nest.shape.header(id)].end.edges()[1 - nest.counted[&id].stay].block
-}
-
 fn is_arithmetic(nest: &Nest, block: Block) -> bool {
-    nest.func[block].params.is_empty() && nest.func[block].insts.iter().all(|&inst| nest.func[inst].op.is_pure())
+    nest.func[block].params.is_empty() && is_pure(&nest.func, block)
 }
 
 /// Whether the function is a counted loop with one exit, with arithmetic and checks before it and arithmetic after.
@@ -122,14 +118,14 @@ fn is_plain(nest: &Nest) -> bool {
         && nest.shape.exits(&nest.func, nest.root).len() == 1
         && nest.shape.preheader(nest.root) == Function::ENTRY
         && nest.func[Function::ENTRY].insts.iter().all(|&inst| is_test(nest.func[inst].op))
-        && is_arithmetic(nest, exit_of(nest, nest.root))
-        && matches!(nest.func[exit_of(nest, nest.root)].end, Terminator::Return(_))
+        && is_arithmetic(nest, nest.exit_edge(nest.root).block)
+        && matches!(nest.func[nest.exit_edge(nest.root).block].end, Terminator::Return(_))
         && nest.instructions().all(|(_, inst)| is_ordinary(nest.func[inst].op))
 }
 
 /// Whether a loop holds nothing but the inner one and some arithmetic.
 fn is_perfect(nest: &Nest, outer: LoopId, inner: LoopId) -> bool {
-    let own = [nest.shape.preheader(inner), exit_of(nest, inner)];
+    let own = [nest.shape.preheader(inner), nest.exit_edge(inner).block];
     nest.shape.loops[outer].blocks.len() == nest.shape.loops[inner].blocks.len() + 3
         && own[1] == nest.shape.latch(outer)
         && own.iter().all(|&block| is_arithmetic(nest, block))

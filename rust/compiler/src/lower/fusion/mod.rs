@@ -22,7 +22,7 @@ use stage::{Stage, inputs, signature};
 use super::Lowering;
 use super::guards::or_else;
 use super::outline::Gap;
-use crate::edit::call;
+use crate::edit::{call, tail_call};
 
 impl Lowering {
     /// Gives the gap that the group leaves in `func`, and what is to fill it.
@@ -99,10 +99,8 @@ fn after_others<'a>(
 ) -> Function {
     let (mut func, params) = signature(stages);
     let (args, mut b) = (func.params().to_vec(), Builder::at(&mut func, Function::ENTRY));
-    if others.all(|(at, lowered)| call(&mut b, lowered, &stages[at].args(&params)).is_some())
-        && let Some(results) = call(&mut b, fused, &args)
-    {
-        b.finish(Terminator::Return(results.into()));
+    if others.all(|(at, lowered)| call(&mut b, lowered, &stages[at].args(&params)).is_some()) {
+        tail_call(&mut b, fused, &args);
     }
     func
 }

@@ -1,12 +1,12 @@
 //! Finishes a fused nest: each element that one member leaves for another passes in a register.
 
-use cortado_ir::{Block, Builder, Function, Value, Values};
+use cortado_ir::{Builder, Function, Value, Values};
 
 use super::glue::Contents;
 use super::legality::Legal;
 use super::weave::FENCE;
-use crate::analysis::{Access, Poly};
-use crate::edit::{block_ending, promote};
+use crate::analysis::{Access, Poly, Var};
+use crate::edit::{at_start, block_ending, promote};
 use crate::lower::guards::require_any;
 
 impl Legal {
@@ -61,30 +61,19 @@ impl Legal {
     fn keep_in_register(&mut self, own: &[&Access], contents: Contents) {
         let (array, innermost) = (own[0].array, self.levels[self.levels.len() - 1]);
         let (body, latch) = (self.nest.shape.loops[innermost].blocks[1..].to_vec(), self.nest.shape.latch(innermost));
-        let rest = std::mem::take(&mut self.nest.func[body[0]].insts);
-        let index = self.build_index(&own[0].index, body[0]);
-        let mut b = Builder::at(&mut self.nest.func, body[0]);
-        let ty = b.func.elem(array).value_type();
-        let initial = if contents == Contents::Unknown { b.load(array, index) } else { b.func.constant(ty, 0) };
-        b.func[body[0]].insts.extend(rest);
-
+        let (nest, levels) = (&mut self.nest, &self.levels);
+        let counters: Vec<_> =
+            levels.iter().map(|&id| (nest.counted[&id].variable().param, nest.identity(id))).collect();
+        let (index, initial) = at_start(&mut nest.func, body[0], |b| {
+            let (index, ty) = (build_index(b, &own[0].index, &counters), b.func.elem(array).value_type());
+            (index, if contents == Contents::Unknown { b.load(array, index) } else { b.func.constant(ty, 0) })
+        });
         let insts: Vec<_> = own.iter().map(|it| it.inst).collect();
-        let last = promote(b.func, &self.nest.shape.cfg, &body, &insts, initial)[&latch];
+        let last = promote(&mut nest.func, &nest.shape.cfg, &body, &insts, initial)[&latch];
         if contents != Contents::Temporary {
-            (b.block, b.loc) = (latch, b.func[insts[insts.len() - 1]].loc);
-            b.store(array, index, last);
+            let loc = nest.func[insts[insts.len() - 1]].loc;
+            Builder { loc, ..Builder::at(&mut nest.func, latch) }.store(array, index, last);
         }
-    }
-
-    fn build_index(&mut self, index: &Poly, block: Block) -> Value {
-        let terms = self.levels.iter().map(|id| (self.nest.counted[id].variable().param, self.nest.identity(*id)));
-        let terms: Vec<_> = terms.collect();
-        let mut b = Builder::at(&mut self.nest.func, block);
-        terms.into_iter().fold(index.base().build(&mut b), |sum, (counter, var)| {
-            let stride = index.coefficient(var).build(&mut b);
-            let distance = b.mul(counter, stride);
-            b.add(distance, sum)
-        })
     }
 
     fn guarded(mut self) -> Function {
@@ -96,4 +85,13 @@ impl Legal {
         func[passed].end = entry;
         func
     }
+}
+
+/// `counters` has the value of each variable.
+fn build_index(b: &mut Builder, index: &Poly, counters: &[(Value, Var)]) -> Value {
+    counters.iter().fold(index.base().build(b), |sum, &(counter, var)| {
+        let stride = index.coefficient(var).build(b);
+        let distance = b.mul(counter, stride);
+        b.add(distance, sum)
+    })
 }

@@ -7,7 +7,7 @@ mod quotients;
 use cortado_ir::{Builder, Edge, Function, Terminator, Value};
 
 use crate::analysis::Nest;
-use crate::edit::block_ending;
+use crate::edit::{before_end, block_ending};
 
 /// A nest's function in another form, and the host conditions under which that means the same.
 struct Rewrite {
@@ -26,9 +26,7 @@ pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
     if b.func.bits(suits) == Some(0) {
         return None;
     }
-    let entry = std::mem::take(&mut b.func[b.block].end);
-    b.continue_if(suits, Edge::new(unsuited, &[]));
-    b.finish(entry);
+    before_end(&mut b, |b| b.continue_if(suits, Edge::new(unsuited, &[])));
     Some(func)
 }
 
