@@ -84,7 +84,7 @@ impl Nest {
                         if any_of.is_empty() {
                             return Err(refusal);
                         }
-                        guards.extend(self.guard(any_of, refusal));
+                        guards.extend(self.guard(&any_of, refusal));
                     }
                 }
             }
@@ -92,9 +92,9 @@ impl Nest {
         Ok(guards)
     }
 
-    /// None if it always holds.
-    pub fn guard(&self, any_of: Values, refusal: Refusal) -> Option<Guard> {
-        any_of.iter().all(|&it| self.func.bits(it) != Some(1)).then_some(Guard { any_of, refusal })
+    /// The guard that one of some host conditions holds. None if one always does.
+    pub fn guard(&self, any_of: &[Value], refusal: Refusal) -> Option<Guard> {
+        any_of.iter().all(|&it| self.func.bits(it) != Some(1)).then(|| Guard { any_of: any_of.into(), refusal })
     }
 
     pub fn touch(&self, access: &Access, array: Value) -> Touch<'_> {

@@ -32,7 +32,16 @@ impl FaultSink {
         b.compare(Cond::LtUnsigned, own, recorded)
     }
 
-    pub(super) fn record(self, b: &mut Builder, ordinal: Value, fields: &[Value]) {
+    /// Ends a block: records the fault unless an earlier one is there already, and leaves by `quit`.
+    pub(super) fn report(self, b: &mut Builder, ordinal: Value, fields: &[Value], quit: &Edge) {
+        let is_overtaken = self.is_overtaken(b, ordinal);
+        let leads = b.not(is_overtaken);
+        b.continue_if(leads, quit.clone());
+        self.record(b, ordinal, fields);
+        b.jump(quit.block, &quit.args);
+    }
+
+    fn record(self, b: &mut Builder, ordinal: Value, fields: &[Value]) {
         let raise = |b: &mut Builder, record: Value, word: usize, value: Value| {
             let word = b.i32(word as i32);
             b.effect(Op::Atomic(AtomicOp::MaxUnsigned), &[record, word, value]);
@@ -91,12 +100,7 @@ impl Draft<'_> {
         }
 
         let (report, params) = block_taking(&mut self.func, [Type::I64, Type::I32, Type::I32, Type::I32]);
-        let mut b = Builder::at(&mut self.func, report);
-        let is_overtaken = sink.is_overtaken(&mut b, params[0]);
-        let leads = b.not(is_overtaken);
-        b.continue_if(leads, quit.clone());
-        sink.record(&mut b, params[0], &params[1..]);
-        b.jump(quit.block, &quit.args);
+        sink.report(&mut Builder::at(&mut self.func, report), params[0], &params[1..], &quit);
         self.report = Some(report);
 
         // Java would never have reached a later iteration, so that one need not end.

@@ -1,6 +1,6 @@
 //! Arrays allocated inside a parallel loop, which live in the thread's own memory.
 
-use cortado_ir::{Block, Cond, Function, Op, Origins, Refusal, Value, Values};
+use cortado_ir::{Block, Cond, Function, Op, Origins, Refusal, Value};
 
 use crate::analysis::{Guard, Nest};
 use crate::edit::{for_each, keep, reachable, replace_with};
@@ -37,7 +37,7 @@ impl PrivateArray {
             if !span.has_high || nest.func.bits(fits) == Some(0) {
                 return Err(refusal);
             }
-            guards.extend(nest.guard(Values::from_slice(&[fits]), refusal));
+            guards.extend(nest.guard(&[fits], refusal));
             arrays.push(PrivateArray {
                 allocation,
                 capacity: nest.func.int(span.high).map_or(limit, |most| most.max(1) as u32),

@@ -1,6 +1,6 @@
 //! Host code that tests a nest's guards, launches a kernel, and goes on from where the loop would have ended.
 
-use cortado_ir::{Block, Builder, Cond, Edge, Function, Op, Refusal, Value, Values};
+use cortado_ir::{Block, Builder, Cond, Edge, Function, Op, Refusal, Value};
 
 use super::Lowering;
 use super::mapping::{Choice, choices};
@@ -76,7 +76,7 @@ impl Lowering {
         let first = nest.func[nest.shape.preheader(nest.root)].end.edges()[0].args.clone();
         let (resume, params) = block_like(&mut nest.func, &first);
         Builder::at(&mut nest.func, resume).jump(header, &params);
-        let known = nest.guard(Values::from_slice(&[trip.known]), refusals::counter_wraps(nest.func[header].loc));
+        let known = nest.guard(&[trip.known], refusals::counter_wraps(nest.func[header].loc));
         let counted = self.require(&mut nest.func, start, known.as_slice(), None);
         let mut b = Builder::at(&mut nest.func, counted);
         let runs = b.compare_with(Cond::Ne, trip.count, 0);

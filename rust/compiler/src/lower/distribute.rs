@@ -4,11 +4,11 @@
 //! Independent iterations may be interleaved in any way that keeps each one's own order. The first exception stays
 //! the same as long as only one of the parts can throw.
 
-use cortado_ir::{Block, Builder, Function, Op, Terminator, Value, Values};
+use cortado_ir::{Block, Builder, Function, Op, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use super::guards::{ends_as_counted, unseen};
+use super::guards::{ends_as_counted, silent_guard};
 use super::mapping::choices;
 use crate::analysis::{Access, Guard, Nest, Sharing};
 use crate::edit::{Uses, always_take, call, instructions, is_pure};
@@ -40,10 +40,8 @@ impl Lowering {
         b.finish(Terminator::Return(results.into()));
         simplify(&mut split);
 
-        let (mark, sequential) = (self.report.mark(), self.first_sequential.take());
-        let lowered = self.lower(&mut split);
-        if std::mem::replace(&mut self.first_sequential, sequential).is_some() || lowered.is_err() {
-            self.report.rewind(mark);
+        let mark = self.report.mark();
+        if !self.lower_if_parallel(&mut split) {
             return None;
         }
         self.report.add_detail(mark, format!("split into {} nests, so that inner loops are parallel too", parts.len()));
@@ -79,7 +77,7 @@ impl Lowering {
             return None;
         }
         let mut guards = body.guards(nest, &accesses, &repeated)?;
-        guards.extend(nest.guard(Values::from_slice(&[proof]), unseen(nest)));
+        guards.extend(silent_guard(nest, proof));
 
         let parts: Vec<_> =
             busy.iter().map(|&part| body.slice(nest, &proved, |it| part_of.get(&it) == Some(&part))).collect();
@@ -184,7 +182,7 @@ impl Body {
         for (load, store) in repeated.iter().flat_map(|load| accesses.iter().map(move |store| (load, store))) {
             if store.writes() && nest.func.ty(store.array) == nest.func.ty(load.array) {
                 let distinct = nest.are_distinct(load, store);
-                guards.extend(nest.guard(Values::from_slice(&[distinct]), unseen(nest)));
+                guards.extend(silent_guard(nest, distinct));
             }
         }
         Some(guards)

@@ -1,13 +1,13 @@
 //! A parallel loop with a few iterations and long loops inside would keep only a few threads busy. Where launch finds
 //! it so, the host runs it, around kernels for the inner loops.
 
-use cortado_ir::{BinaryOp, Cond, Function, Op, Value, Values};
+use cortado_ir::{BinaryOp, Cond, Function, Op, Value};
 
 use super::Lowering;
-use super::guards::{ends_as_counted, unseen};
-use super::mapping::choices;
+use super::guards::{ends_as_counted, silent_guard};
+use super::mapping::best_choice;
 use crate::analysis::{Access, Guard, Nest, Sharing, Var};
-use crate::edit::Uses;
+
 use crate::loops::LoopId;
 
 const MAX_ITERATIONS: i64 = 32;
@@ -47,13 +47,10 @@ fn guards(nest: &mut Nest) -> Option<Vec<Guard>> {
     if b.func.bits(pays) == Some(0) {
         return None;
     }
-    guards.extend(nest.guard(Values::from_slice(&[pays]), unseen(nest)));
+    guards.extend(silent_guard(nest, pays));
 
-    let uses = Uses::new(&nest.func, &nest.shape.cfg);
-    let reductions = nest.reductions(&uses).ok()?;
-    let choice = choices(nest, &reductions, &uses).ok()?.swap_remove(0);
-    let has_private_arrays = choice.accesses.iter().any(|it| !it.private.is_empty());
-    if choice.threads() != [nest.root] || has_private_arrays {
+    let (_, choice) = best_choice(nest)?;
+    if choice.threads() != [nest.root] || choice.has_private_arrays() {
         return None;
     }
     let accesses = nest.accesses();

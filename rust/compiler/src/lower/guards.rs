@@ -1,6 +1,6 @@
 //! Host code that tests guards, and that falls back on another way to run a loop where one fails.
 
-use cortado_ir::{Block, Builder, Cfg, Edge, Function, Refusal, Terminator, Value, Values};
+use cortado_ir::{Block, Builder, Cfg, Edge, Function, Terminator, Value};
 
 use super::Lowering;
 use crate::analysis::{Guard, Nest};
@@ -49,16 +49,16 @@ pub fn require_any(func: &mut Function, at: Block, any_of: &[Value], failed: Blo
     passed
 }
 
-/// The refusal of a guard that always has another way to fall back on.
-pub fn unseen(nest: &Nest) -> Refusal {
-    refusals::counter_wraps(nest.loc())
+/// A guard for a way of running the nest that another always backs up, so that no user sees its refusal.
+pub fn silent_guard(nest: &Nest, holds: Value) -> Option<Guard> {
+    nest.guard(&[holds], refusals::counter_wraps(nest.loc()))
 }
 
-/// The guard that a loop runs exactly as often as it is counted to.
+/// The guard that a loop runs exactly as often as it is counted to, if it needs one. None if nothing can ensure that.
 pub fn ends_as_counted(nest: &mut Nest, id: LoopId) -> Option<Option<Guard>> {
     let trip = nest.trip(id).filter(|_| nest.is_regular(id) && nest.shape.exits(&nest.func, id).len() == 1)?;
     let exact = nest.host().and(trip.known, trip.ends);
-    Some(nest.guard(Values::from_slice(&[exact]), unseen(nest)))
+    Some(silent_guard(nest, exact))
 }
 
 fn refusing_blocks(func: &Function) -> Vec<Block> {

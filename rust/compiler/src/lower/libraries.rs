@@ -9,7 +9,7 @@ use crate::loops::Shape;
 const FAMILIES: [&str; 4] =
     ["dev.cortado.ops.Blas", "dev.cortado.ops.Fft", "dev.cortado.ops.Dnn", "dev.cortado.ops.Sparse"];
 
-pub fn library_calls(func: &Function) -> Vec<(Routine, Loc)> {
+fn library_calls(func: &Function) -> Vec<(Routine, Loc)> {
     let call = |(_, inst)| match func[inst] {
         cortado_ir::Inst { op: Op::Library(routine), loc, .. } => Some((routine, loc)),
         _ => None,

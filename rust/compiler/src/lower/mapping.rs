@@ -1,6 +1,6 @@
 //! Chooses which loops of a nest to spread over threads, and along which axes.
 
-use cortado_ir::{Axis, BinaryOp, Cond, Refusal, Values};
+use cortado_ir::{Axis, BinaryOp, Cond, Refusal};
 
 use crate::analysis::{Access, Guard, Nest, Reduction, Sharing};
 use crate::edit::Uses;
@@ -29,6 +29,10 @@ impl Choice {
     pub fn threads(&self) -> Vec<LoopId> {
         self.levels.iter().filter(|level| level.axis.is_some()).map(|level| level.id).collect()
     }
+
+    pub fn has_private_arrays(&self) -> bool {
+        self.accesses.iter().any(|it| !it.private.is_empty())
+    }
 }
 
 /// A loop that can be spread if its guards hold.
@@ -53,6 +57,14 @@ pub fn choices(nest: &mut Nest, reductions: &[Reduction], uses: &Uses) -> Result
         (Ok(first), second) => Ok(first.into_iter().chain(second.into_iter().flatten().take(1)).collect()),
         (Err(_), second) => second,
     }
+}
+
+/// The root's reductions and the first of the [`choices`], if the nest can be parallel.
+pub fn best_choice(nest: &mut Nest) -> Option<(Vec<Reduction>, Choice)> {
+    let uses = Uses::new(&nest.func, &nest.shape.cfg);
+    let reductions = nest.reductions(&uses).ok()?;
+    let choice = choices(nest, &reductions, &uses).ok()?.swap_remove(0);
+    Some((reductions, choice))
 }
 
 /// The root, and each loop that is alone in the one before and does all its writing.
@@ -176,9 +188,7 @@ fn arrange(nest: &mut Nest, chain: &[LoopId], accesses: &[Access], chosen: Vec<C
         });
         if id != nest.root {
             let exact = nest.host().and(trip.known, trip.ends);
-            guards.extend(
-                nest.guard(Values::from_slice(&[exact]), refusals::counter_wraps(nest.func[nest.shape.header(id)].loc)),
-            );
+            guards.extend(nest.guard(&[exact], refusals::counter_wraps(nest.func[nest.shape.header(id)].loc)));
         }
     }
     guards.splice(0..0, ordinals_fit(nest, &levels));
@@ -195,5 +205,5 @@ pub fn ordinals_fit(nest: &mut Nest, levels: &[Level]) -> Option<Guard> {
         b.binary(BinaryOp::Div, room, radix)
     });
     let fits = b.compare_with(Cond::Ne, room, 0);
-    nest.guard(Values::from_slice(&[fits]), refusals::too_many_iterations(nest.loc()))
+    nest.guard(&[fits], refusals::too_many_iterations(nest.loc()))
 }

@@ -25,17 +25,17 @@ mod tiled;
 mod unflatten;
 mod variants;
 
-use cortado_ir::{Allowance, Block, Cfg, Departure, Function, Kernel, KernelId, Refusal, SourceMap, Terminator};
+use cortado_ir::{Allowance, Block, Cfg, Departure, Function, Kernel, KernelId, Op, Refusal, SourceMap, Terminator};
 use cranelift_entity::EntityRef;
 use fusion::{Group, Surroundings};
 use guards::{may_refuse, or_else};
 pub use libraries::describe_library_calls;
-use libraries::library_calls;
+
 use report::Report;
 use scratch::Scratch;
 
 use crate::analysis::Nest;
-use crate::edit::{Uses, ValueMap, substitute};
+use crate::edit::{Uses, ValueMap, instructions, substitute};
 use crate::loops::Shape;
 use crate::refusals;
 use crate::simplify::{refusals_into_faults, simplify};
@@ -114,7 +114,7 @@ impl Lowering {
     }
 
     fn lower_nest(&mut self, func: Function, scratch: &[Scratch]) -> Result<Function, Refusal> {
-        if !library_calls(&func).is_empty() {
+        if has_op(&func, |op| matches!(op, Op::Library(_))) {
             return self.around_libraries(func);
         }
         if needs_the_host(&func) {
@@ -162,16 +162,22 @@ impl Lowering {
                 .or_else(|| unflatten::unflatten(nest, refuse.clone()))
                 .or_else(|| idioms::rewrite(nest, refuse))
         })??;
-        let (mark, sequential) = (self.report.mark(), self.first_sequential.take());
         simplify(&mut func);
         self.rewrites += 1;
-        let lowered = self.lower(&mut func);
+        let is_parallel = self.lower_if_parallel(&mut func);
         self.rewrites -= 1;
+        is_parallel.then_some(func)
+    }
+
+    /// Lowers another form of a nest. If one of its loops is refused or left to the host, says no and reports nothing.
+    fn lower_if_parallel(&mut self, func: &mut Function) -> bool {
+        let (mark, sequential) = (self.report.mark(), self.first_sequential.take());
+        let lowered = self.lower(func);
         let is_parallel = std::mem::replace(&mut self.first_sequential, sequential).is_none() && lowered.is_ok();
         if !is_parallel {
             self.report.rewind(mark);
         }
-        is_parallel.then_some(func)
+        is_parallel
     }
 
     fn in_parallel(&mut self, nest: Nest) -> Result<Function, Refusal> {
@@ -215,11 +221,14 @@ impl Lowering {
 }
 
 pub fn launches_kernels(func: &Function) -> bool {
-    crate::edit::instructions(func, &Cfg::new(func).order)
-        .any(|(_, inst)| matches!(func[inst].op, cortado_ir::Op::Launch(_) | cortado_ir::Op::Library(_)))
+    has_op(func, |op| matches!(op, Op::Launch(_) | Op::Library(_)))
 }
 
 /// Whether it holds something that no kernel can.
 fn needs_the_host(func: &Function) -> bool {
-    crate::edit::instructions(func, &Cfg::new(func).order).any(|(_, inst)| func[inst].op.is_for_the_runtime())
+    has_op(func, Op::is_for_the_runtime)
+}
+
+fn has_op(func: &Function, is_wanted: impl Fn(Op) -> bool) -> bool {
+    instructions(func, &Cfg::new(func).order).any(|(_, inst)| is_wanted(func[inst].op))
 }

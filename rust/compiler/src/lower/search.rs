@@ -116,7 +116,7 @@ fn exits_are_independent(nest: &mut Nest) -> Result<Vec<Guard>, Refusal> {
                 if nest.func.bits(distinct) == Some(0) {
                     return Err(refusal);
                 }
-                guards.extend(nest.guard([distinct][..].into(), refusal.clone()));
+                guards.extend(nest.guard(&[distinct], refusal.clone()));
             }
         }
     }

@@ -57,7 +57,7 @@ fn find_slots(nest: &mut Nest) -> (Vec<Slot>, Vec<Guard>) {
                 array == store.array,
                 false,
             );
-            needed.extend(nest.guard(any_of, refusal));
+            needed.extend(nest.guard(&any_of, refusal));
         }
         if needed.iter().all(|guard| !guard.any_of.is_empty()) {
             guards.extend(needed);

@@ -44,11 +44,7 @@ pub(super) fn report(func: &mut Function) {
     let (report, fields) = block_taking(func, [Type::I32; 3]);
     let mut b = Builder::at(func, report);
     let own = ordinal(&mut b, counters);
-    let is_overtaken = sink.is_overtaken(&mut b, own);
-    let leads = b.not(is_overtaken);
-    b.continue_if(leads, quit.clone());
-    sink.record(&mut b, own, &fields);
-    b.finish(Terminator::Jump(quit.clone()));
+    sink.report(&mut b, own, &fields, &quit);
 
     latches.into_iter().for_each(|latch| poll(func, latch, counters, sink, &quit));
     Cfg::new(func).order.into_iter().for_each(|block| rewrite(func, block, counters, report));

@@ -9,8 +9,8 @@ use super::space::Alignment;
 use super::stage::{Stage, inputs};
 use super::weave::weave;
 use crate::analysis::{Access, Nest, Reduction};
-use crate::edit::Uses;
-use crate::lower::mapping::{Choice, choices};
+
+use crate::lower::mapping::{Choice, best_choice};
 use crate::lower::outline::Outlined;
 
 /// Each loop is analysed again for each one that joins its group, so a limit keeps compile time linear.
@@ -123,9 +123,7 @@ impl Fused {
         let contents: Vec<_> = inputs.iter().map(|&input| around.contents(input, &loops)).collect();
         let (func, temporaries) = legal.with_registers(&contents);
         let mut nest = Nest::new(func, source).ok().filter(|nest| nest.is_regular(nest.root))?;
-        let uses = Uses::new(&nest.func, &nest.shape.cfg);
-        let reductions = nest.reductions(&uses).ok()?;
-        let choice = choices(&mut nest, &reductions, &uses).ok()?.swap_remove(0);
+        let (reductions, choice) = best_choice(&mut nest)?;
 
         // An update that became atomic for another loop's sake would be slower, and could lose its order.
         let was_atomic = |array: Value| members.iter().any(|it| it.atomic_arrays.contains(&array));
@@ -133,7 +131,7 @@ impl Fused {
         let is_as_parallel = choice.levels.len() == depth && choice.threads().len() == depth;
         // Slots and private arrays bring guards of their own, which would come after the loops that go first.
         let has_slots = choice.accesses.iter().any(is_slot);
-        let has_own_guards = has_slots || choice.accesses.iter().any(|it| !it.private.is_empty());
+        let has_own_guards = has_slots || choice.has_private_arrays();
         // A nest with slots has its threads chosen anew, which is safe only if there is no choice.
         let is_settled = (members.len() == stages.len() || !has_own_guards)
             && (!has_slots || nest.shape.loops[nest.root].children.is_empty());

@@ -4,9 +4,9 @@ use cortado_ir::{Block, Builder, Function, Op, SourceMap, Terminator, Value};
 
 use super::stage::Stage;
 use crate::analysis::{Access, Nest, Var};
-use crate::edit::{Copier, Uses, block_like, is_pure};
+use crate::edit::{Copier, block_like, is_pure};
 use crate::loops::{LoopId, inductions};
-use crate::lower::mapping::{Choice, SHORT_TRIP, choices};
+use crate::lower::mapping::{Choice, SHORT_TRIP, best_choice};
 
 pub struct Member {
     /// Its position among the stages.
@@ -27,9 +27,7 @@ impl Member {
             return None;
         }
         let mut nest = Nest::new(outlined.func.clone(), source).ok().filter(is_plain)?;
-        let uses = Uses::new(&nest.func, &nest.shape.cfg);
-        let reductions = nest.reductions(&uses).ok()?;
-        let choice = choices(&mut nest, &reductions, &uses).ok()?.swap_remove(0);
+        let (_, choice) = best_choice(&mut nest)?;
         let levels = choice.threads();
         let is_box = levels.len() == choice.levels.len()
             && levels.iter().all(|&id| nest.is_rectangular(id) && nest.trip(id).is_some())
