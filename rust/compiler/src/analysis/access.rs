@@ -31,6 +31,10 @@ impl Access {
         self.stored.is_some()
     }
 
+    pub fn is_in(&self, blocks: &[Block]) -> bool {
+        blocks.contains(&self.block)
+    }
+
     /// Whether the two name the same array, as opposed to arrays that may turn out to be one.
     pub fn may_share(&self, other: &Access) -> bool {
         self.shared.iter().any(|array| other.shared.contains(array))

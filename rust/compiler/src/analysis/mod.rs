@@ -10,11 +10,13 @@ mod checks;
 mod coverage;
 mod dependence;
 mod facts;
+mod linear;
 mod nest;
 mod poly;
 mod reduction;
 mod span;
 mod streams;
+mod trips;
 
 pub use access::Access;
 pub use dependence::{Guard, Sharing};

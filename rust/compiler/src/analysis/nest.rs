@@ -1,6 +1,6 @@
 //! A function that holds one loop nest, with what is known about its loops and integers.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, SourceMap, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, SourceMap, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -8,7 +8,7 @@ use super::facts::Facts;
 use super::poly::{Poly, Var};
 use super::span::Span;
 use crate::edit::{incoming, instructions, is_pure};
-use crate::loops::{self, Counted, LoopId, Shape, Trip, inductions};
+use crate::loops::{self, Counted, LoopId, Shape, Trip};
 
 #[derive(Clone)]
 pub struct Nest {
@@ -19,9 +19,9 @@ pub struct Nest {
     pub counted: FxHashMap<LoopId, Counted>,
     pub(super) facts: SecondaryMap<Block, Facts>,
     pub(super) spans: FxHashMap<Value, Span>,
-    polys: FxHashMap<Value, Poly>,
-    identities: FxHashMap<LoopId, Var>,
-    trips: FxHashMap<LoopId, Option<Trip>>,
+    pub(super) polys: FxHashMap<Value, Poly>,
+    pub(super) identities: FxHashMap<LoopId, Var>,
+    pub(super) trips: FxHashMap<LoopId, Option<Trip>>,
 }
 
 impl Nest {
@@ -102,15 +102,6 @@ impl Nest {
         self.counted.get(&id).is_some_and(|it| self.func.ty(it.variable().param) == Type::I32)
     }
 
-    /// [`Nest::trip`] with nothing left to build, as it is once the nest is made.
-    pub fn known_trip(&self, id: LoopId) -> Option<Trip> {
-        *self.trips.get(&id)?
-    }
-
-    pub fn constant_trip(&self, id: LoopId) -> Option<i64> {
-        self.func.int(self.known_trip(id)?.count)
-    }
-
     pub fn checks(&self) -> Vec<(Block, Value)> {
         self.instructions().filter(|&(_, inst)| matches!(self.func[inst].op, Op::Check(_))).collect()
     }
@@ -126,73 +117,6 @@ impl Nest {
         inputs
     }
 
-    /// The variable that tells one iteration of a loop from another.
-    pub fn identity(&self, id: LoopId) -> Var {
-        self.identities[&id]
-    }
-
-    pub fn poly(&self, value: Value) -> Poly {
-        match (self.func.int(value), self.polys.get(&value)) {
-            (Some(constant), _) => Poly::constant(constant as i32),
-            (_, Some(poly)) => poly.clone(),
-            _ if self.is_invariant(value) => Poly::invariant(value),
-            _ => Poly::var(Var::Value(value)),
-        }
-    }
-
-    fn find_polys(&mut self, block: Block) {
-        if let Some(id) = self.shape.loops.innermost(block).filter(|&id| self.shape.header(id) == block) {
-            self.describe_inductions(id);
-        }
-        for &value in self.func[block].insts.iter().filter(|&&value| self.func.ty(value).is_int()) {
-            let inst = &self.func[value];
-            let operand = |at: usize| self.poly(inst.args[at]);
-            let poly = match inst.op {
-                Op::Binary(BinaryOp::Add) | Op::Cell => Some(operand(0).plus(&operand(1))),
-                Op::Binary(BinaryOp::Or) if self.fills_low_bits(value) => Some(operand(0).plus(&operand(1))),
-                Op::Binary(BinaryOp::Sub) => Some(operand(0).minus(&operand(1))),
-                Op::Binary(BinaryOp::Mul) => operand(0).times(&operand(1)),
-                Op::Binary(BinaryOp::Shl) => self
-                    .func
-                    .int(inst.args[1])
-                    .filter(|count| (0..32).contains(count))
-                    .map(|it| operand(0).scaled(1 << it)),
-                Op::Unary(UnaryOp::Neg) => Some(operand(0).scaled(-1)),
-                Op::Convert | Op::ZeroExtend if self.func.ty(inst.args[0]).is_int() => Some(operand(0)),
-                _ => None,
-            };
-            if let Some(poly) = poly.filter(Poly::is_manageable) {
-                self.polys.insert(value, poly);
-            }
-        }
-    }
-
-    /// Whether an `or` is an addition, as in `i << 2 | 1`.
-    fn fills_low_bits(&self, or: Value) -> bool {
-        let (high, low) = (&self.func[self.func[or].args[0]], self.func.int(self.func[or].args[1]));
-        let zeros = match (high.op, high.args.get(1).and_then(|&by| self.func.int(by))) {
-            (Op::Binary(BinaryOp::Shl), Some(count @ 0..32)) => count as u32,
-            (Op::Binary(BinaryOp::Mul), Some(factor)) => factor.trailing_zeros().min(31),
-            _ => 0,
-        };
-        low.is_some_and(|low| (0..1 << zeros).contains(&low))
-    }
-
-    /// In `for (j = i; j < n; j++)`, `j` itself has tighter limits than `i` plus a counter would have.
-    fn describe_inductions(&mut self, id: LoopId) {
-        let own_limits = self.counted.get(&id).map(Counted::variable).filter(|variable| {
-            self.func.ty(variable.param) == Type::I32
-                && !self.is_invariant(variable.start)
-                && self.fixed_gap(id).is_none()
-        });
-        self.identities.insert(id, own_limits.map_or(Var::Counter(id), |variable| Var::Value(variable.param)));
-        for induction in inductions(&self.func, &self.shape, id).into_iter().filter(|_| own_limits.is_none()) {
-            if let Some(distance) = self.poly(induction.step).times(&Poly::var(Var::Counter(id))) {
-                self.polys.insert(induction.param, self.poly(induction.start).plus(&distance));
-            }
-        }
-    }
-
     /// The integers of which a value is the `Min` or the `Max`, be it written so or as `a < b ? a : b`.
     pub(super) fn extreme_of(&self, value: Value, op: BinaryOp) -> Option<[Value; 2]> {
         match (self.func[value].op, &self.func[value].args[..]) {
@@ -203,47 +127,6 @@ impl Nest {
             }
             _ => None,
         }
-    }
-
-    /// An invariant limit on the distance between a loop's ends, as in `j = i * 8; j < Math.min(i * 8 + 8, n)`.
-    fn fixed_gap(&self, id: LoopId) -> Option<Poly> {
-        let counted = self.counted.get(&id)?;
-        let limits = |value: Value, op: BinaryOp| self.extreme_of(value, op).map_or(vec![value], Vec::from);
-        let (lows, highs) = (limits(counted.low.start, BinaryOp::Max), limits(counted.high.start, BinaryOp::Min));
-        let pairs = lows.iter().flat_map(|&low| highs.iter().map(move |&high| (low, high)));
-        let moving = pairs.filter(|&(low, high)| !self.is_invariant(low) || !self.is_invariant(high));
-        moving.map(|(low, high)| self.poly(high).minus(&self.poly(low))).find(Poly::is_invariant)
-    }
-
-    /// Host values: a rectangular loop's trip, or the most that another's can be.
-    pub fn trip(&mut self, id: LoopId) -> Option<Trip> {
-        if !self.trips.contains_key(&id) {
-            let trip = self.find_trip(id);
-            self.trips.insert(id, trip);
-        }
-        self.trips[&id]
-    }
-
-    fn find_trip(&mut self, id: LoopId) -> Option<Trip> {
-        let counted = *self.counted.get(&id)?;
-        let sides = [counted.low, counted.high];
-        if !sides.iter().filter_map(|side| side.induction).all(|it| self.is_invariant(it.step)) {
-            return None;
-        }
-        if self.is_rectangular(id) {
-            return Some(counted.trip(&mut self.host()));
-        }
-        if counted.cond == Cond::Ne || sides.iter().any(|side| self.func.ty(side.start) != Type::I32) {
-            return None;
-        }
-        let [low, high] = sides.map(|side| self.span(side.start, self.shape.preheader(id)));
-        let gap = self.fixed_gap(id);
-        let mut b = self.host();
-        let widest = counted.trip_between(&mut b, low.low, high.high);
-        let Some(gap) = gap else { return (low.has_low && high.has_high).then_some(widest) };
-        let (zero, gap) = (b.i64(0), gap.build_wide(&mut b));
-        let (trip, forward) = (counted.trip_between(&mut b, zero, gap), b.compare(Cond::Le, zero, gap));
-        Some(Trip { count: trip.count, known: b.and(trip.known, forward), ends: widest.ends })
     }
 
     /// A value's name in the source, for messages.

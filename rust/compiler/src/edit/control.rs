@@ -56,3 +56,12 @@ pub fn for_each(b: &mut Builder, range: [Value; 3], body: impl FnOnce(&mut Build
         Vec::new()
     });
 }
+
+/// An element, or zero if there is none; and whether there is.
+pub fn load_if_present(b: &mut Builder, array: Value, index: Value) -> (Value, Value) {
+    let ty = b.func.elem(array).value_type();
+    let (length, zero, nothing) = (b.length(array), b.i32(0), b.func.constant(ty, 0));
+    let length = b.max(length, zero);
+    let exists = b.compare(Cond::LtUnsigned, index, length);
+    (when(b, exists, &[nothing], |b| vec![b.load(array, index)])[0], exists)
+}

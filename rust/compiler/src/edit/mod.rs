@@ -10,7 +10,7 @@ mod promote;
 
 mod uses;
 
-pub use control::{for_each, only_if, repeat, when};
+pub use control::{for_each, load_if_present, only_if, repeat, when};
 pub use copy::{Copier, call, extract, tail_call};
 use cortado_ir::{Block, Cfg, Edge, Function, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;

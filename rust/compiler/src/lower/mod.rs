@@ -7,12 +7,10 @@ mod departures;
 mod dispatch;
 mod distribute;
 mod few;
-mod flags;
 mod fusion;
 mod grid;
 mod guards;
 mod idioms;
-mod keys;
 mod libraries;
 mod mapping;
 mod outline;
@@ -22,7 +20,6 @@ mod search;
 mod sequential;
 mod slots;
 mod tiled;
-mod unflatten;
 mod variants;
 
 use cortado_ir::{Allowance, Block, Cfg, Departure, Function, Kernel, KernelId, Op, Refusal, SourceMap, Terminator};
@@ -156,12 +153,7 @@ impl Lowering {
     /// Lowers the nest in another form, where an idiom hides that its iterations are independent.
     fn rewritten(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Function> {
         let refuse = Terminator::Refuse(self.source.add_refusal(refusal.clone()));
-        let mut func = (self.rewrites < MAX_REWRITES).then(|| {
-            keys::carry_key(nest)
-                .or_else(|| flags::split_at_flag(nest, refuse.clone()))
-                .or_else(|| unflatten::unflatten(nest, refuse.clone()))
-                .or_else(|| idioms::rewrite(nest, refuse))
-        })??;
+        let mut func = (self.rewrites < MAX_REWRITES).then(|| idioms::rewrite(nest, refuse))??;
         simplify(&mut func);
         self.rewrites += 1;
         let is_parallel = self.lower_if_parallel(&mut func);

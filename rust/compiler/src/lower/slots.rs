@@ -1,11 +1,11 @@
 //! Turns an array element that every iteration updates, as in `total[0] += a[i]`, into a carried variable.
 
-use cortado_ir::{Builder, Cond, Function, Refusal, Terminator, Value};
+use cortado_ir::{Builder, Function, Refusal, Terminator, Value};
 
 use super::Lowering;
 use super::guards::{may_refuse, or_else};
 use crate::analysis::{Access, Guard, Nest};
-use crate::edit::{call, only_if, promote, when};
+use crate::edit::{call, load_if_present, only_if, promote};
 use crate::refusals;
 
 struct Slot {
@@ -87,15 +87,6 @@ fn without_slots(nest: &Nest, slots: &[Slot]) -> Function {
         }
     }
     func
-}
-
-/// An element, or zero if there is none; and whether there is.
-pub fn load_if_present(b: &mut Builder, array: Value, index: Value) -> (Value, Value) {
-    let ty = b.func.elem(array).value_type();
-    let (length, zero, nothing) = (b.length(array), b.i32(0), b.func.constant(ty, 0));
-    let length = b.max(length, zero);
-    let exists = b.compare(Cond::LtUnsigned, index, length);
-    (when(b, exists, &[nothing], |b| vec![b.load(array, index)])[0], exists)
 }
 
 /// A slot that is out of bounds is left alone: its checks are still in the loop.

@@ -7,7 +7,8 @@ use cortado_ir::{BinaryOp, Builder, Cond, Op, Type, Value};
 
 use super::body::Body;
 use super::lanes::{Coordinate, Lane, Point, subscript};
-use super::space::{Layout, bytes, join, load_adjacent, shared_array, split};
+use super::pieces::{bytes, join, load_adjacent, shared_array, split};
+use super::space::Layout;
 use super::{Space, THREADS, Tiling};
 use crate::analysis::{Access, Var};
 use crate::edit::repeat;

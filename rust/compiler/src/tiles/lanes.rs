@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::Space;
 use super::body::{Body, Segment};
-use super::space::is_in;
 use crate::analysis::{Poly, Var};
 use crate::edit::{Copier, block_like, keep, only_if, repeat, replace_with};
 use crate::loops::{LoopId, inductions};
@@ -120,10 +119,8 @@ impl Space {
     pub fn run_segment(&self, b: &mut Builder, lane: &mut Lane, segment: &Segment) {
         let from = &self.nest.func;
         let is_known = |var: &Var| matches!(var, Var::Counter(id) if lane.point.contains_key(id));
-        let made = self
-            .accesses
-            .iter()
-            .filter(|it| is_in(it, &segment.blocks) && !lane.copier.provided.contains_key(&it.inst));
+        let made =
+            self.accesses.iter().filter(|it| it.is_in(&segment.blocks) && !lane.copier.provided.contains_key(&it.inst));
         let made: Vec<_> = made
             .map(|it| (it, it.index.vars().iter().all(is_known).then(|| subscript(b, &it.index, &lane.point))))
             .collect();

@@ -8,6 +8,7 @@ mod contraction;
 mod lanes;
 mod pairs;
 mod perfect;
+mod pieces;
 mod points;
 mod rows;
 mod space;

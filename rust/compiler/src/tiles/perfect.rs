@@ -4,7 +4,7 @@
 use cortado_ir::{Builder, Cond, Edge, Function, SourceMap, Terminator, Type, Value, Values};
 
 use super::body::is_uniform;
-use super::space::{MAX_COUNT, Space};
+use super::space::{MAX_COUNT, Space, axis_loops};
 use crate::analysis::{Access, Nest, Poly, Var};
 use crate::edit::{
     ValueMap, always_take, at_start, before_end, block_ending, for_each, promote, remove, split_edge, substitute,
@@ -30,15 +30,6 @@ pub fn perfect_nest(nest: &Nest, levels: &[Level], source: &mut SourceMap) -> Op
         Ok(promoted) => Space::new(Nest::new(promoted, source).ok()?, threads.len(), true),
         Err(unchanged) => Space::new(*unchanged, threads.len(), false),
     }
-}
-
-/// The outermost `count` loops, from the inside out.
-pub fn axis_loops(nest: &Nest, count: usize) -> Option<Vec<LoopId>> {
-    let only_child =
-        |&id: &LoopId| <[LoopId; 1]>::try_from(&nest.shape.loops[id].children[..]).ok().map(|[child]| child);
-    let mut axes: Vec<_> = std::iter::successors(Some(nest.root), only_child).take(count).collect();
-    axes.reverse();
-    (axes.len() == count && axes.iter().all(|&id| nest.is_regular(id))).then_some(axes)
 }
 
 fn decline_unless(b: &mut Builder, condition: Value) {

@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 
 use super::body::Body;
 use super::lanes::{Coordinate, Lane, subscript};
-use super::space::{Layout, bytes, is_in, join, load_adjacent, split};
+use super::pieces::{bytes, join, load_adjacent, split};
+use super::space::Layout;
 use super::{Space, THREADS, Tiling};
 use crate::analysis::{Access, Poly, Sharing, Var};
 use crate::edit::{Copier, instructions, only_if, repeat, when};
@@ -41,7 +42,7 @@ pub fn tile(space: &mut Space) -> Option<Vec<Tiling>> {
         accesses.iter().filter(|it| it.is_adjacent_along(axis) && inner(it).is_some_and(|id| it.jumps_along(id)));
     // Every member runs the code between the loops, so none may read there what the first has just written.
     let is_racy = |blocks: &[_]| {
-        let own = || accesses.iter().filter(|it| is_in(it, blocks));
+        let own = || accesses.iter().filter(|it| it.is_in(blocks));
         own().any(|load| !load.writes() && own().any(|it| it.writes() && it.array == load.array))
     };
     let has_races = body.segments[..body.loops.len()].iter().any(|segment| is_racy(&segment.blocks));
@@ -52,7 +53,7 @@ pub fn tile(space: &mut Space) -> Option<Vec<Tiling>> {
     let walks: Vec<_> = body.loops.iter().map(|inner| Walk::new(space, inner)).collect::<Option<_>>()?;
     let mut guard = space.are_long(&long_loops);
     for walk in &walks {
-        let inside: Vec<_> = accesses.iter().filter(|it| is_in(it, &walk.body.segments[0].blocks)).cloned().collect();
+        let inside: Vec<_> = accesses.iter().filter(|it| it.is_in(&walk.body.segments[0].blocks)).cloned().collect();
         for needed in space.nest.independence(&inside, walk.body.id, Sharing::None).ok()? {
             let mut b = space.nest.host();
             let holds = needed.any_of.into_iter().reduce(|any, it| b.or(any, it))?;
@@ -78,7 +79,7 @@ fn run(space: &Space, b: &mut Builder, walks: &[Walk], is_aligned: bool, thread:
     let leads = b.and(exists, is_first);
     let (team, lane) = (Team { space, member, leader, exists }, space.lane(b, (point, leads), []));
     let last_segment = &space.body.segments[walks.len()].blocks;
-    let needs_barriers = space.accesses.iter().any(|it| space.is_written(it.array) && !is_in(it, last_segment));
+    let needs_barriers = space.accesses.iter().any(|it| space.is_written(it.array) && !it.is_in(last_segment));
     space.run_body(b, &mut [lane], &space.body, |b, lanes, body| {
         let walk = walks.iter().find(|walk| walk.body.id == body.id).expect("each loop is a walk");
         needs_barriers.then(|| b.effect(Op::Barrier, &[]));
@@ -105,7 +106,7 @@ impl<'a> Walk<'a> {
         let is_plain = relay.iter().all(|&inst| func[inst].op.is_arithmetic())
             && nest.carried_variables(body.id).iter().all(|&it| func.ty(it).is_number());
 
-        let inside = || space.accesses.iter().filter(|it| is_in(it, blocks));
+        let inside = || space.accesses.iter().filter(|it| it.is_in(blocks));
         let is_stream = |access: &&Access| {
             let is_alone = |other: &Access| other.index == access.index && space.is_regular(other, body.id);
             let mut same_array = inside().filter(|it| it.array == access.array);

@@ -7,7 +7,8 @@
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Op, Terminator, Type, UnaryOp, Value};
 
 use super::lanes::{Coordinate, Point, subscript};
-use super::space::{Layout, join, split};
+use super::pieces::{join, split};
+use super::space::Layout;
 use super::{Space, THREADS, Tiling};
 use crate::analysis::Var;
 use crate::edit::{for_each, only_if};

@@ -4,7 +4,8 @@
 use cortado_ir::{Builder, Op, Value};
 
 use super::lanes::{Coordinate, subscript};
-use super::space::{Layout, bytes, join, shared_array, split};
+use super::pieces::{bytes, join, shared_array, split};
+use super::space::Layout;
 use super::{Space, THREADS, Tiling};
 use crate::analysis::Access;
 

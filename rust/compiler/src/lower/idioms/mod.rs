@@ -1,8 +1,12 @@
-//! Ordinary ways of writing a loop that equal a parallel one for most values. Each rewrite tests the values at launch.
+//! Ordinary ways of writing a loop that hide a parallel one. A rewrite that holds only for most values tests them at
+//! launch.
 
 mod extremes;
+mod flags;
+mod keys;
 mod narrow;
 mod quotients;
+mod unflatten;
 
 use cortado_ir::{Builder, Edge, Function, Terminator, Value};
 
@@ -15,8 +19,16 @@ struct Rewrite {
     conditions: Vec<Value>,
 }
 
-/// The function ends in `otherwise` where the values do not suit the rewrite.
+/// The nest's function after the first rewrite that applies. It ends in `otherwise` where the values do not suit that.
 pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
+    keys::carry_key(nest)
+        .or_else(|| flags::split_at_flag(nest, otherwise.clone()))
+        .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
+        .or_else(|| under_conditions(nest, otherwise))
+}
+
+/// The idioms that leave the loops as they are, and need only a test before them.
+fn under_conditions(nest: &Nest, otherwise: Terminator) -> Option<Function> {
     let idioms = [narrow::widen_counters, narrow::widen_totals, extremes::separate, quotients::count];
     let Rewrite { mut func, conditions } =
         idioms.into_iter().filter_map(|idiom| idiom(nest)).find(|it| !it.conditions.is_empty())?;

@@ -2,9 +2,8 @@
 
 use cortado_ir::{Builder, Cond, Function, Op, Value};
 
-use super::slots::load_if_present;
 use crate::analysis::{Access, Nest};
-use crate::edit::{ValueMap, substitute};
+use crate::edit::{ValueMap, load_if_present, substitute};
 
 pub fn carry_key(nest: &Nest) -> Option<Function> {
     let (accesses, latch) = (nest.accesses(), nest.shape.latch(nest.root));
