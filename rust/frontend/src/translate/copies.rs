@@ -61,8 +61,7 @@ impl Translator<'_, '_> {
         move_to(self, caller);
         let [source, target] = checked?;
 
-        self.move_elements(Span { array: &source, start: starts[0] }, Span { array: &target, start: starts[1] }, count);
-        Ok(())
+        self.move_elements(Span { array: &source, start: starts[0] }, Span { array: &target, start: starts[1] }, count)
     }
 
     /// HotSpot's checks, in its order and its words.
@@ -98,7 +97,7 @@ impl Translator<'_, '_> {
     }
 
     /// Copies as if through a temporary array.
-    fn move_elements(&mut self, from: Span, to: Span, count: Value) {
+    fn move_elements(&mut self, from: Span, to: Span, count: Value) -> Result<()> {
         let (source, target) = (from.array.data(), to.array.data());
         let mut overlaps = self.ir().compare(Cond::Eq, source, target);
         if [from, to].iter().all(|span| span.array.form.layout == Layout::Row) {
@@ -114,7 +113,7 @@ impl Translator<'_, '_> {
         let needs_care = self.ir().and(overlaps, moves);
 
         let done = self.func.add_block();
-        let alternative = |this: &mut Self, careful: bool| {
+        self.either(needs_care, |this, careful| {
             if careful && !in_place {
                 let (temporary, start) = (this.copy_out(from, count), this.int(0));
                 this.copy_loop(Span { array: &temporary, start }, to, count, false);
@@ -122,17 +121,10 @@ impl Translator<'_, '_> {
                 this.copy_loop(from, to, count, careful);
             }
             this.ir().jump(done, &[]);
-        };
-        match self.func.bits(needs_care) {
-            Some(bits) => alternative(self, bits != 0),
-            None => {
-                let plain = self.fork(needs_care);
-                alternative(self, true);
-                self.resume(plain);
-                alternative(self, false);
-            }
-        }
+            Ok(())
+        })?;
         self.block = done;
+        Ok(())
     }
 
     fn copy_out(&mut self, from: Span, count: Value) -> Array {

@@ -161,8 +161,7 @@ impl Translator<'_, '_> {
             let details = details[..pieces.len().saturating_sub(1)].to_vec();
             let message = if pieces.is_empty() { Slot::Null } else { Slot::Text(Text { pieces, details }.into()) };
             let exception = this.allocate(class, Kind::Exception([].into()), vec![message]);
-            let origin = this.loc();
-            this.objects.last_mut().into_iter().for_each(|object| object.origin = Some(origin));
+            this.newest_object().origin = Some(this.loc());
             exception
         });
     }

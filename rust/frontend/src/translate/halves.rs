@@ -13,7 +13,7 @@ impl Translator<'_, '_> {
     /// An element of a `HalfFloat[]` or a `Half2[]`, from its bits.
     pub(super) fn wrap(&mut self, wrapper: Wrapper, bits: Value) -> Result<Slot> {
         let element = self.library_object(wrapper.class(), &[bits])?;
-        self.objects.last_mut().into_iter().for_each(|object| object.identity = Identity::Copy);
+        self.newest_object().identity = Identity::Copy;
         Ok(element)
     }
 

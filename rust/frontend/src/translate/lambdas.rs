@@ -129,7 +129,7 @@ impl Translator<'_, '_> {
     }
 
     /// Boxes, unboxes, widens or casts, as the JVM does between an interface's method and a lambda's.
-    pub(super) fn adapt(&mut self, slot: Slot, from: &JavaType, to: &JavaType, context: ClassId) -> Result<Slot> {
+    fn adapt(&mut self, slot: Slot, from: &JavaType, to: &JavaType, context: ClassId) -> Result<Slot> {
         match (from, to) {
             (&JavaType::Primitive(from), &JavaType::Primitive(to)) => self.widen(&slot, from, to),
             (&JavaType::Primitive(from), JavaType::Reference(class)) => {

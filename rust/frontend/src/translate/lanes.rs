@@ -1,8 +1,9 @@
 //! The methods of `Lane`, on which `KernelContext` is written in Java.
 
+use cortado_ir::{Cond, Elem, FetchOp, GridOp, MatrixType, Op, Type, Value};
+
 use super::slot::{Array, Layout, Opaque, Slot, Wrapper};
 use super::{Obstacle, Result, Translator, UNVERIFIABLE};
-use cortado_ir::{Cond, Elem, FetchOp, GridOp, MatrixType, Op, Type, Value};
 
 pub const LANE: &str = "dev/cortado/internal/grid/Lane";
 

@@ -11,14 +11,15 @@ use cortado_ir::{Block, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::MAX_COPY_DEPTH;
+use super::method::CallPath;
 use super::objects::{Kind, Object};
 use super::slot::{Array, Form, Heap, ObjectId, Opaque, Slot, State};
 use super::{Result, Translator};
 use crate::bytecode::Loop;
 use crate::{ClassId, InputId};
 
-/// For each loop, by the positions of the calls that lead to it, what earlier attempts found.
-pub type Hints = FxHashMap<Vec<u32>, FxHashMap<Place, Hint>>;
+/// For each loop, what earlier attempts found.
+pub type Hints = FxHashMap<CallPath, FxHashMap<Place, Hint>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -61,7 +62,7 @@ impl PartialEq for Case {
 pub struct Header {
     pub block: Block,
     pub state: State,
-    pub key: Vec<u32>,
+    pub key: CallPath,
     /// The objects that stand for a different one in each iteration.
     pub carried: FxHashSet<ObjectId>,
 }
@@ -79,11 +80,6 @@ struct Widener<'t, 'k, 'l> {
 }
 
 impl Translator<'_, '_> {
-    /// The positions of the calls that lead to the current instruction, and its own.
-    pub(super) fn call_path(&self) -> Vec<u32> {
-        self.activations.iter().map(|activation| activation.pc).collect()
-    }
-
     /// Starts a loop: one of the bytecode's, or else one that assigns no local and counts on top of the stack.
     pub(super) fn enter_loop(&mut self, found: Option<&Loop>) -> Result<Header> {
         let key = self.call_path();

@@ -19,6 +19,9 @@ const MAX_REENTRIES: usize = 8;
 /// A method's objects are searched for garbage once they are this many more than twice those last found live.
 const HEAP_SLACK: usize = 8;
 
+/// The positions of the calls that lead to an instruction, and its own. It means the same in every attempt.
+pub type CallPath = Vec<u32>;
+
 /// One inlined call, in progress.
 pub struct Activation {
     pub body: Rc<Body>,
@@ -66,6 +69,10 @@ impl Translator<'_, '_> {
     /// Outside any method: only instructions ask for it.
     pub(super) fn activation(&mut self) -> &mut Activation {
         self.activations.last_mut().expect("an instruction belongs to a method")
+    }
+
+    pub(super) fn call_path(&self) -> CallPath {
+        self.activations.iter().map(|activation| activation.pc).collect()
     }
 
     /// Inlines a call, and gives its result.

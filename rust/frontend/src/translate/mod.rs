@@ -45,6 +45,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::classes::Classes;
 use crate::classfile::Malformed;
 use crate::{ClassId, Entry, Failure, LinkError, Linker, Shape, Translated, Translation};
+use method::CallPath;
 use refusals::Obstacle;
 use slot::State;
 
@@ -88,9 +89,9 @@ struct Knowledge<'l> {
     answers: inputs::Answers,
     hints: loops::Hints,
     /// The short arrays of rows, by the calls that lead to their creation, that turned out to be filled by a loop.
-    looped_rows: FxHashSet<Vec<u32>>,
+    looped_rows: FxHashSet<CallPath>,
     /// Likewise those of a grid's thread whose rows turned out to be replaced, and so must be arrays of their own.
-    separate_rows: FxHashSet<Vec<u32>>,
+    separate_rows: FxHashSet<CallPath>,
 }
 
 struct Translator<'k, 'l> {
@@ -105,9 +106,9 @@ struct Translator<'k, 'l> {
     objects: Vec<objects::Object>,
     new_rows: Vec<ragged::NewRows>,
     /// For each array of rows that is held element by element, the calls that lead to its creation.
-    short_rows: FxHashMap<slot::ObjectId, Vec<u32>>,
+    short_rows: FxHashMap<slot::ObjectId, CallPath>,
     /// Likewise for each short array of rows that a grid's thread holds flat, by its data.
-    thread_rows: FxHashMap<cortado_ir::Value, Vec<u32>>,
+    thread_rows: FxHashMap<Value, CallPath>,
     /// What each of the linker's answers stands for.
     inputs: Vec<slot::Slot>,
     instructions: usize,

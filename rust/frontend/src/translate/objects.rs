@@ -95,6 +95,11 @@ impl Translator<'_, '_> {
         Slot::Object(id)
     }
 
+    /// The object that was allocated last.
+    pub(super) fn newest_object(&mut self) -> &mut Object {
+        self.objects.last_mut().expect("an object has been allocated")
+    }
+
     /// The class that a name means in the current method.
     pub(super) fn class_named(&mut self, name: &str) -> Result<ClassId> {
         let from = self.activations.last().map_or(ClassId::LIBRARY, |activation| activation.body.method.class);
@@ -150,7 +155,7 @@ impl Translator<'_, '_> {
         let class = self.classes().find(ClassId::LIBRARY, box_class(elem))?;
         let value = Field { class, name: "value".into(), ty: JavaType::Primitive(elem), is_final: true };
         let boxed = self.allocate(class, Kind::Instance([value].into()), vec![number]);
-        self.objects.last_mut().into_iter().for_each(|object| object.identity = Identity::Copy);
+        self.newest_object().identity = Identity::Copy;
         Ok(boxed)
     }
 
