@@ -74,7 +74,7 @@ impl Block {
                     }
                     let unfinished = warp.iter().any(|thread| thread.state == State::Ready);
                     polling |= unfinished;
-                    if unfinished || !warp.iter().any(|thread| thread.state == State::AtShuffle) {
+                    if unfinished || !warp.iter().any(|thread| thread.state == State::AtWarpOperation) {
                         break;
                     }
                     match &mut self.watcher {

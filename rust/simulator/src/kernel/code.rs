@@ -1,10 +1,10 @@
 //! A kernel in a form that is quick to interpret: a flat list of steps over numbered registers.
 
-use cortado_ir::{AtomicOp, Elem, LaunchShape, Op, Type};
+use cortado_ir::{AtomicOp, Elem, LaunchShape, Loc, Op, Type};
 
 use super::Violation;
-use super::grid::GridStep;
-use super::memory::Memory;
+
+use super::memory::{Access, Memory, View};
 
 /// A register. An array takes two in a row, for its place and its length, and a vector one for each lane.
 pub(super) type Slot = u32;
@@ -99,6 +99,34 @@ pub(super) enum Step {
     Return,
 }
 
+/// An instruction for which a thread stops. A plain access to shared memory has one before it, to note it.
+pub(super) struct GridStep {
+    pub op: Op,
+    pub ty: Type,
+    pub to: Slot,
+    pub args: Vec<Slot>,
+    pub types: Vec<Type>,
+    pub loc: Loc,
+    /// The conditions of the branches that can lead past it, innermost first.
+    pub guards: Vec<(Slot, Loc)>,
+}
+
+impl GridStep {
+    pub fn elem(&self, array: usize) -> Elem {
+        self.types[array].elem().expect("an array")
+    }
+
+    pub fn operand(&self, registers: &[u64], at: usize) -> u64 {
+        registers[self.args[at] as usize]
+    }
+
+    /// The elements named by the operand at `array` and the next.
+    pub fn access(&self, registers: &[u64], array: usize, count: u32) -> Access {
+        let view = View::at(registers, self.args[array]);
+        Access { view, index: self.operand(registers, array + 1) as i32, elem: self.elem(array), count }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Code {
     pub steps: Vec<Step>,
@@ -142,7 +170,7 @@ impl Code {
         Ok(registers)
     }
 
-    /// The result, number and source of the shuffle at which a thread has stopped, and whether the source is a distance.
+    /// The result, number and source of the shuffle at which a thread has stopped, and whether the source is relative.
     pub fn shuffle_before(&self, next: usize) -> ([usize; 3], bool) {
         let Step::Shuffle { to, number, source, is_relative } = self.steps[next - 1] else {
             unreachable!("not at a shuffle")

@@ -6,8 +6,9 @@ use cortado_ir::{
 use cranelift_entity::SecondaryMap;
 
 use super::Violation;
-use super::code::{BLOCK_INDEX, BLOCK_SIZE, Code, GRID_SIZE, RESERVED_SLOTS, Slot, Step, Subscript, THREAD_INDEX};
-use super::grid::GridStep;
+use super::code::{
+    BLOCK_INDEX, BLOCK_SIZE, Code, GRID_SIZE, GridStep, RESERVED_SLOTS, Slot, Step, Subscript, THREAD_INDEX,
+};
 
 /// What a GPU gives one thread.
 const MAX_PRIVATE_BYTES: u64 = 512 << 10;

@@ -2,53 +2,20 @@
 
 use std::collections::VecDeque;
 
-use cortado_ir::{AtomicOp, Elem, FetchOp, GridOp, Hazard, Loc, Op, Type};
+use cortado_ir::{AtomicOp, FetchOp, GridOp, Hazard, Loc, Op, Type};
 use cortado_plan::Fault;
 
 use super::block::WARP;
-use super::code::{Code, Slot, Step};
+use super::code::{Code, GridStep, Slot, Step};
 use super::memory::{Access, Spaces, View};
 use super::races::{Kind, Races, Touch};
 use super::thread::{State, Thread};
 use super::{Launch, Violation, warp};
 
-/// An instruction for which a thread stops. A plain access to shared memory has one before it, to note it.
-pub(super) struct GridStep {
-    pub op: Op,
-    pub ty: Type,
-    pub to: Slot,
-    pub args: Vec<Slot>,
-    pub types: Vec<Type>,
-    pub loc: Loc,
-    /// The conditions of the branches that can lead past it, innermost first.
-    pub guards: Vec<(Slot, Loc)>,
-}
-
-impl GridStep {
-    pub fn elem(&self, array: usize) -> Elem {
-        self.types[array].elem().expect("an array")
-    }
-
-    fn operand(&self, thread: &Thread, at: usize) -> u64 {
-        thread.registers[self.args[at] as usize]
-    }
-
-    /// The elements named by the operand at `array` and the next.
-    pub fn access(&self, thread: &Thread, array: usize, count: u32) -> Access {
-        let view = view(&thread.registers, self.args[array]);
-        Access { view, index: self.operand(thread, array + 1) as i32, elem: self.elem(array), count }
-    }
-
-    /// The branch at which `absent` went another way than `waiting`.
-    fn parting(&self, waiting: &Thread, absent: Option<&Thread>) -> Loc {
-        let differs =
-            |slot: Slot| absent.is_some_and(|it| it.registers[slot as usize] != waiting.registers[slot as usize]);
-        self.guards.iter().find(|it| differs(it.0)).or(self.guards.first()).map_or(self.loc, |it| it.1)
-    }
-}
-
-fn view(registers: &[u64], array: Slot) -> View {
-    View { place: registers[array as usize], length: registers[array as usize + 1] as i32 }
+/// The branch at which `absent` went another way than `waiting`, which has stopped at `step`.
+fn parting(step: &GridStep, waiting: &Thread, absent: Option<&Thread>) -> Loc {
+    let differs = |slot: Slot| absent.is_some_and(|it| it.registers[slot as usize] != waiting.registers[slot as usize]);
+    step.guards.iter().find(|it| differs(it.0)).or(step.guards.first()).map_or(step.loc, |it| it.1)
 }
 
 fn step_of<'c>(code: &'c Code, thread: &Thread) -> &'c GridStep {
@@ -111,18 +78,19 @@ impl Watcher {
                 return Ok(());
             }
             op if op.is_warp_operation() => {
-                thread.state = State::AtShuffle;
+                thread.state = State::AtWarpOperation;
                 return Ok(());
             }
             Op::Grid(GridOp::Fetch(op)) => {
-                let access = step.access(thread, 0, 1);
+                let access = step.access(&thread.registers, 0, 1);
                 self.touch(number, access, step.loc, |_| Kind::Atomic)?;
-                let operands = [2, step.args.len() - 1].map(|at| step.operand(thread, at));
+                let operands = [2, step.args.len() - 1].map(|at| step.operand(&thread.registers, at));
                 thread.registers[step.to as usize] = fetch(spaces, access, op, operands)?;
             }
             Op::Grid(GridOp::Copy) => {
-                let bytes = step.operand(thread, 4) as u32;
-                let [to, from] = [0, 2].map(|array| step.access(thread, array, bytes / step.elem(array).bytes()));
+                let bytes = step.operand(&thread.registers, 4) as u32;
+                let [to, from] =
+                    [0, 2].map(|array| step.access(&thread.registers, array, bytes / step.elem(array).bytes()));
                 self.touch(number, to, step.loc, |_| Kind::Copy)?;
                 let contents = spaces.read_bytes(from)?;
                 spaces.write_bytes(to, contents)?;
@@ -131,14 +99,14 @@ impl Watcher {
                 let Copies { committed, open } = &mut self.copies[number];
                 committed.push_back(std::mem::take(open));
             }
-            Op::Grid(GridOp::AwaitCopies) => self.await_copies(number, step.operand(thread, 0) as usize)?,
+            Op::Grid(GridOp::AwaitCopies) => self.await_copies(number, step.operand(&thread.registers, 0) as usize)?,
             Op::Grid(GridOp::Abandon) => self.has_faulted = true,
             Op::Grid(GridOp::Watch) => {}
             Op::Store | Op::StoreVector => {
-                let access = step.access(thread, 0, step.args.len() as u32 - 2);
-                self.touch(number, access, step.loc, |at| Kind::Write(step.operand(thread, 2 + at)))?;
+                let access = step.access(&thread.registers, 0, step.args.len() as u32 - 2);
+                self.touch(number, access, step.loc, |at| Kind::Write(step.operand(&thread.registers, 2 + at)))?;
             }
-            _ => self.touch(number, step.access(thread, 0, step.ty.lanes()), step.loc, |_| Kind::Read)?,
+            _ => self.touch(number, step.access(&thread.registers, 0, step.ty.lanes()), step.loc, |_| Kind::Read)?,
         }
         thread.state = State::Ready;
         Ok(())
@@ -165,13 +133,13 @@ impl Watcher {
         lanes: &mut [Thread],
         spaces: &mut Spaces,
     ) -> Result<(), Violation> {
-        let leader = lanes.iter().find(|it| it.state == State::AtShuffle).expect("a lane is waiting");
+        let leader = lanes.iter().find(|it| it.state == State::AtWarpOperation).expect("a lane is waiting");
         let step = step_of(code, leader);
         let absent = lanes.iter().find(|it| it.state == State::Finished);
         let hazard = match lanes.iter().find(|it| it.state != State::Finished && it.next != leader.next) {
             Some(other) => Some((Hazard::WarpDiverges, step_of(code, other).loc)),
             None if step.op.needs_whole_warp() && (absent.is_some() || lanes.len() < WARP) => {
-                Some((Hazard::WarpIncomplete, step.parting(leader, absent)))
+                Some((Hazard::WarpIncomplete, parting(step, leader, absent)))
             }
             None => None,
         };
@@ -200,7 +168,7 @@ impl Watcher {
             let step = step_of(code, leader);
             return Err(match other.state {
                 State::Finished => {
-                    Violation::Hazard(Hazard::BarrierSkipped, [step.loc, step.parting(leader, Some(other))])
+                    Violation::Hazard(Hazard::BarrierSkipped, [step.loc, parting(step, leader, Some(other))])
                 }
                 _ => Violation::Hazard(Hazard::BarriersDiffer, [step.loc, step_of(code, other).loc]),
             });
@@ -228,10 +196,10 @@ impl Launch {
     pub(super) fn report(&mut self, hazard: Hazard, locs: [Loc; 2]) -> Result<(), Violation> {
         let watch = self.code.grid_steps.iter().find(|it| it.op == Op::Grid(GridOp::Watch)).expect("it is watched");
         let fault = Fault { site: hazard.site(), details: locs.map(|loc| loc.as_u32() as i32) };
-        let words = fault.encode(self.registers[watch.args[2] as usize]);
+        let words = fault.encode(watch.operand(&self.registers, 2));
         let mut spaces = Spaces { global: &mut self.memory, shared: &mut [] };
         let element = |array: usize, index: usize| Access {
-            view: view(&self.registers, watch.args[array]),
+            view: View::at(&self.registers, watch.args[array]),
             index: index as i32,
             elem: watch.elem(array),
             count: 1,

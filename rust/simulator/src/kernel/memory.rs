@@ -24,6 +24,11 @@ pub(super) struct View {
 }
 
 impl View {
+    /// The array in register `first` and the next.
+    pub fn at(registers: &[u64], first: u32) -> View {
+        View { place: registers[first as usize], length: registers[first as usize + 1] as i32 }
+    }
+
     pub fn shared_place(byte_offset: u64) -> u64 {
         SHARED | byte_offset
     }

@@ -10,7 +10,7 @@ use super::{Launch, Violation};
 pub(super) enum State {
     Ready,
     AtBarrier,
-    AtShuffle,
+    AtWarpOperation,
     AtGridStep,
     Finished,
 }
@@ -71,7 +71,7 @@ impl Thread {
                 Step::Poll => polls -= 1,
                 Step::Grid(_) => break State::AtGridStep,
                 Step::Barrier => break State::AtBarrier,
-                Step::Shuffle { .. } => break State::AtShuffle,
+                Step::Shuffle { .. } => break State::AtWarpOperation,
                 Step::Return => break State::Finished,
             }
         };
@@ -92,7 +92,7 @@ impl Registers<'_> {
     }
 
     fn view(&self, array: Slot) -> View {
-        View { place: self.get(array), length: self.get(array + 1) as i32 }
+        View::at(self.0, array)
     }
 
     fn access(&self, at: Subscript) -> Access {

@@ -4,7 +4,7 @@ use cortado_ir::{Elem, GridOp, MatrixType, Op, Type, small_float};
 
 use super::Violation;
 use super::block::WARP;
-use super::grid::GridStep;
+use super::code::GridStep;
 use super::memory::{Access, GARBAGE, Spaces};
 use super::thread::{State, Thread};
 
@@ -45,7 +45,7 @@ pub(super) fn perform(step: &GridStep, warp: &mut [Thread], spaces: &mut Spaces)
 
 /// The row that a lane names in a load of matrices.
 pub(super) fn matrix_row(step: &GridStep, thread: &Thread) -> Access {
-    step.access(thread, 0, ROW_BYTES / step.elem(0).bytes())
+    step.access(&thread.registers, 0, ROW_BYTES / step.elem(0).bytes())
 }
 
 fn read_row(spaces: &mut Spaces, access: Access) -> Result<[u16; 8], Violation> {
