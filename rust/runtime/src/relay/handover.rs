@@ -1,0 +1,143 @@
+//! The helper thread, and the operations that wait for it.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+use std::{hint, io, thread};
+
+use cortado_ir::LaunchShape;
+use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
+
+use crate::{Error, Event, LoadedKernel, Queue, Result};
+
+/// The driver takes one call at a time, so a second helper would only burn a core.
+static HELPER_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// An operation that is left to the helper.
+pub(super) enum Deferred {
+    Launch(Arc<dyn LoadedKernel>, LaunchShape, u32, SmallVec<[u64; 24]>),
+    Record(Arc<dyn Event>),
+}
+
+/// What the caller and the helper share.
+pub(super) struct Handover {
+    pub queue: Box<dyn Queue>,
+    linger: Duration,
+    state: Mutex<State>,
+    /// Counts of the operations given to the helper, and of those that it has passed on.
+    handed_over: AtomicU64,
+    issued: AtomicU64,
+    /// The caller of an operation that failed on the helper has long gone, so the whole queue fails from then on.
+    failure: OnceLock<Error>,
+}
+
+#[derive(Default)]
+struct State {
+    pending: Vec<Deferred>,
+    is_open: bool,
+}
+
+/// Where a caller leaves operations. The helper cannot end while this is held.
+pub(super) struct Inbox<'a> {
+    handover: &'a Arc<Handover>,
+    state: MutexGuard<'a, State>,
+}
+
+impl Inbox<'_> {
+    /// Whether a helper is taking operations.
+    pub fn is_open(&self) -> bool {
+        self.state.is_open
+    }
+
+    /// Starts a helper, unless the process has one already.
+    pub fn try_open(&mut self) -> io::Result<()> {
+        if !HELPER_TAKEN.swap(true, Ordering::Acquire) {
+            let handover = self.handover.clone();
+            let started = thread::Builder::new().name("gpu-launcher".into()).spawn(move || handover.serve());
+            started.inspect_err(|_| HELPER_TAKEN.store(false, Ordering::Release))?;
+            self.state.is_open = true;
+        }
+        Ok(())
+    }
+
+    /// The helper still issues what it has been given.
+    pub fn close(&mut self) {
+        self.state.is_open = false;
+    }
+
+    /// The inbox is open.
+    pub fn push(&mut self, operation: Deferred) {
+        self.state.pending.push(operation);
+        self.handover.handed_over.fetch_add(1, Ordering::Release);
+    }
+}
+
+impl Handover {
+    pub fn new(queue: Box<dyn Queue>, linger: Duration) -> Arc<Handover> {
+        let (state, handed_over, issued, failure) = Default::default();
+        Arc::new(Handover { queue, linger, state, handed_over, issued, failure })
+    }
+
+    pub fn inbox(self: &Arc<Self>) -> Inbox<'_> {
+        Inbox { handover: self, state: self.state.lock() }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// How many operations the helper has been given.
+    pub fn position(&self) -> u64 {
+        self.handed_over.load(Ordering::Acquire)
+    }
+
+    pub fn has_issued(&self, position: u64) -> bool {
+        self.issued.load(Ordering::Acquire) >= position
+    }
+
+    /// The wait is for a few of the driver's calls, so it is too short to sleep through.
+    pub fn wait_until_issued(&self, position: u64) {
+        let mut spins = 0u32;
+        while !self.has_issued(position) {
+            spins = spins.saturating_add(1);
+            if spins < 10_000 { hint::spin_loop() } else { thread::yield_now() }
+        }
+    }
+
+    fn serve(&self) {
+        let mut batch = Vec::new();
+        loop {
+            let idle_since = Instant::now();
+            while self.issued.load(Ordering::Relaxed) == self.position() && idle_since.elapsed() < self.linger {
+                hint::spin_loop();
+            }
+            let mut state = self.state.lock();
+            if state.pending.is_empty() {
+                state.is_open = false;
+                HELPER_TAKEN.store(false, Ordering::Release);
+                return;
+            }
+            std::mem::swap(&mut batch, &mut state.pending);
+            drop(state);
+            for operation in batch.drain(..) {
+                if self.failure.get().is_none()
+                    && let Err(error) = self.issue(operation)
+                {
+                    self.failure.get_or_init(|| error);
+                }
+                self.issued.fetch_add(1, Ordering::Release);
+            }
+        }
+    }
+
+    fn issue(&self, operation: Deferred) -> Result<()> {
+        match operation {
+            // SAFETY: the promise made to `launch_soon`, which holds until the kernel has run.
+            Deferred::Launch(kernel, shape, shared, args) => unsafe {
+                self.queue.launch(&*kernel, shape, shared, &args)
+            },
+            Deferred::Record(event) => self.queue.record(&*event),
+        }
+    }
+}
