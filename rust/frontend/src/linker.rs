@@ -65,7 +65,8 @@ pub enum Input {
     Array(Elem),
     /// A rectangular array of arrays of this rank. Adds its elements as an array, and a scalar for each dimension.
     Rectangular(Elem, u8),
-    /// A row, or a rectangular array of this rank, that an earlier stage returns. Adds a parameter for each value of its shape.
+    /// A row, or a rectangular array of this rank, that an earlier stage returns. Adds a parameter for each value of
+    /// its shape.
     Part(Elem, u8),
     /// Any other array of primitive arrays. Adds its elements, and an `int[]` each of rows' starts and lengths.
     Ragged(Elem),

@@ -5,7 +5,8 @@ use cortado_ir::{Builder, Function, Value};
 use super::{Counted, Shape, inductions};
 use crate::edit::{Uses, ValueMap, map_uses};
 
-pub fn close_forms(func: &mut Function, shape: &mut Shape) -> bool {
+/// Says whether it changed anything.
+pub fn compute_exit_values(func: &mut Function, shape: &mut Shape) -> bool {
     let uses = Uses::new(func, &shape.cfg);
     let mut changed = false;
     for id in shape.loops.all().filter(|it| it.parent.is_some()).map(|it| it.id).collect::<Vec<_>>() {

@@ -43,7 +43,7 @@ pub fn normalise(func: &mut Function, source: &mut SourceMap) -> Shape {
         tested_values::name_tested_values(func, &mut shape);
         round += 1;
         if round == MAX_ROUNDS
-            || !(rotate::move_tests_up(func, &shape, source) || exit_values::close_forms(func, &mut shape))
+            || !(rotate::move_tests_up(func, &shape, source) || exit_values::compute_exit_values(func, &mut shape))
         {
             return Shape::new(func);
         }

@@ -10,7 +10,8 @@ use crate::refusals;
 use crate::simplify::refusals_into_faults;
 
 impl Lowering {
-    /// Tests guards from `at` on, and gives the block reached if all hold. One that fails leads to `otherwise`, or refuses.
+    /// Tests guards from `at` on, and gives the block reached if all hold. One that fails leads to `otherwise`, or
+    /// refuses.
     pub(super) fn require(
         &mut self,
         func: &mut Function,

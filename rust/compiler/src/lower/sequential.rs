@@ -48,7 +48,7 @@ impl Lowering {
 
     /// Lowers the loops inside the root. Fails with a refusal if one of those is what stands in the way, and with
     /// none if they do not do the root's work.
-    pub(super) fn around_kernels(&mut self, nest: &Nest) -> Result<Function, Option<Refusal>> {
+    fn around_kernels(&mut self, nest: &Nest) -> Result<Function, Option<Refusal>> {
         let accesses = nest.accesses();
         let is_own = |block| nest.shape.loops.innermost(block) == Some(nest.root);
         let [writes_itself, inner_writes] =

@@ -18,7 +18,8 @@ struct Run {
     members: BTreeMap<i32, Value>,
 }
 
-/// `func` is a kernel, and `aligned` are parameters that a launch has found to be multiples of [`super::LAUNCH_ALIGNMENT`].
+/// `func` is a kernel, and `aligned` are parameters that a launch has found to be multiples of
+/// [`super::LAUNCH_ALIGNMENT`].
 pub fn merge_adjacent(func: &mut Function, aligned: &[Value]) {
     let cfg = Cfg::new(func);
     let alignments = Alignments::new(func, &cfg, aligned);

@@ -32,8 +32,7 @@ pub fn flatten(func: &mut Function, policy: Unrolling) {
             words::reuse_words(func);
             simplify(func);
         }
-        let unrolled = unroll::unroll(func, policy);
-        if !unrolled {
+        if !unroll::unroll(func, policy) {
             break;
         }
         simplify(func);

@@ -45,8 +45,9 @@ impl Unrolled {
         let ops: Vec<_> = instructions(func, blocks).map(|(_, inst)| func[inst].op).collect();
         let (_, factor) = FACTORS.into_iter().find(|&(size, _)| ops.len() <= size)?;
         // A step that is not a constant is a stride over threads, which seldom goes round more than once.
-        let is_private = func.ty(counted.variable().param) == Type::I32 && func.int(counted.variable().step).is_some();
-        if !is_private || !ops.iter().all(|&op| op.is_pure() || op.is_load() || op == Op::Store) {
+        let has_own_counter =
+            func.ty(counted.variable().param) == Type::I32 && func.int(counted.variable().step).is_some();
+        if !has_own_counter || !ops.iter().all(|&op| op.is_pure() || op.is_load() || op == Op::Store) {
             return None;
         }
 

@@ -19,6 +19,9 @@ pub use throws::refusals_into_faults;
 /// More rounds would only tidy deeply nested conditions, and would cost compile time its linearity.
 const MAX_ROUNDS: usize = 10;
 
+/// Each narrow total that is widened costs a walk of the function.
+const MAX_WIDENED_TOTALS: usize = 10;
+
 /// A pass says whether it changed anything.
 type Pass = fn(&mut Function, &Cfg) -> bool;
 
@@ -47,9 +50,9 @@ pub fn simplify(func: &mut Function) {
     }
 }
 
-/// Lets narrow totals be reductions. Each costs a walk of the function, so only the first few are widened.
+/// Lets the first few narrow totals be reductions.
 pub fn widen_totals(func: &mut Function) {
-    let widened = (0..MAX_ROUNDS).take_while(|_| narrow_totals::widen_totals(func, &Cfg::new(func))).count();
+    let widened = (0..MAX_WIDENED_TOTALS).take_while(|_| narrow_totals::widen_one(func, &Cfg::new(func))).count();
     if widened > 0 {
         simplify(func);
     }

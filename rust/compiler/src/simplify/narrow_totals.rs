@@ -12,7 +12,8 @@ use crate::edit::{Homes, Use, Uses, ValueMap, cast, fits, homes, incoming, is_he
 /// A variable that passes through more merges than this is left alone, so that compile time stays linear.
 const MAX_MERGES: usize = 32;
 
-pub fn widen_totals(func: &mut Function, cfg: &Cfg) -> bool {
+/// Widens the first total that it finds, and says whether there was one.
+pub fn widen_one(func: &mut Function, cfg: &Cfg) -> bool {
     let (homes, uses) = (homes(func, cfg), Uses::new(func, cfg));
     let mut headers = cfg.order.iter().filter(|&&block| is_header(cfg, block));
     let find =

@@ -129,8 +129,8 @@ fn is_perfect(nest: &Nest, outer: LoopId, inner: LoopId) -> bool {
         && own.iter().all(|&block| is_arithmetic(nest, block))
 }
 
-/// Whether threads share or cross each other's data, as in a matrix product, a window, a walk along rows or a transpose.
-/// Tiling gains more there than fusion, and needs the nest as it is.
+/// Whether threads share or cross each other's data, as in a matrix product, a window, a walk along rows or a
+/// transpose. Tiling gains more there than fusion, and needs the nest as it is.
 fn wants_tiles(nest: &Nest, levels: &[LoopId], accesses: &[Access]) -> bool {
     let moves = |access: &Access, id: LoopId| access.index.vars().contains(&nest.identity(id));
     let is_long = |id: &LoopId| !levels.contains(id) && nest.constant_trip(*id).is_none_or(|it| it > SHORT_TRIP);

@@ -1,4 +1,5 @@
-//! Runs consecutive loops over the same elements as one kernel, so that what one leaves for the next stays in a register.
+//! Runs consecutive loops over the same elements as one kernel, so that what one leaves for the next stays in a
+//! register.
 //!
 //! The fused loop is guarded at launch: the sizes match, no loop but the last can fault, and no element passes from
 //! one iteration to another. Where a guard fails the loops run one by one, so fusion changes no outcome.

@@ -52,7 +52,8 @@ impl Lowering {
         Ok(())
     }
 
-    /// A loop that launches a grid stays on the host, and so do the loops between it and the launch.
+    /// A loop that launches a grid, or asks anything else of the runtime, stays on the host. So do the loops between it
+    /// and the launch.
     pub(super) fn around_grids(&mut self, mut func: Function) -> Result<Function, Refusal> {
         let header = Shape::new(&mut func).loops.all().next().map(|it| it.header);
         self.lower_loops(&mut func, header).refusal.map_or(Ok(func), Err)
