@@ -178,7 +178,7 @@ pub enum Op {
     BlockIndex(Axis),
     BlockSize(Axis),
     GridSize(Axis),
-    /// A load of an element that the kernel cannot have written before.
+    /// A load of an element that the kernel cannot have written before. Until a plan is made, host code reads totals so.
     LoadConstant,
     /// A load that sees other threads' stores.
     LoadVolatile,

@@ -25,7 +25,6 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArrayParam {
     pub elem: Elem,
-    pub may_read: bool,
     pub may_write: bool,
 }
 
@@ -53,9 +52,7 @@ impl Plan {
         let code = Code::new(&host, &kernels, &kernel_accesses)?;
         let params = host.params().iter().zip(accesses(&host, &kernel_accesses));
         let arrays: Vec<_> = params
-            .filter_map(|(&param, access)| {
-                Some(ArrayParam { elem: host.ty(param).elem()?, may_read: access.reads, may_write: access.writes })
-            })
+            .filter_map(|(&param, access)| Some(ArrayParam { elem: host.ty(param).elem()?, may_write: access.writes }))
             .collect();
         let scalar_count = host.params().len() - arrays.len();
         Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, source, host, tail, code })

@@ -68,6 +68,10 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_takingFromDe
     })
 }
 
+pub fn forget_forecasters() {
+    FORECASTERS.write().clear();
+}
+
 fn on_a_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<thread::JoinHandle<T>> {
     let started = thread::Builder::new().name("cortado-compile".to_owned()).stack_size(STACK_BYTES).spawn(work);
     started.map_err(|error| Error::Gpu { kind: "OUT_OF_MEMORY", message: format!("cannot start compiling: {error}") })

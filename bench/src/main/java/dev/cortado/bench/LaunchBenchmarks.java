@@ -50,10 +50,11 @@ final class LaunchBenchmarks {
     private static void time(
             Bench bench, String name, int batch, Map<String, Double> cuda, Supplier<GpuFuture<Void>> launch) {
         Runnable oneBatch = () -> {
+            GpuFuture<Void> last = launch.get();
             for (int i = 1; i < batch; i++) {
-                launch.get();
+                last = launch.get();
             }
-            launch.get().get();
+            last.get();
         };
         for (int i = 0; i < JIT_BATCHES; i++) {
             oneBatch.run();

@@ -36,11 +36,7 @@ public final class Call {
         return site.call(new Object[] {lambda});
     }
 
-    /**
-     * Returns the call of a static method.
-     *
-     * @throws IllegalArgumentException if the method is not static, or the arguments do not fit it
-     */
+    /** Returns the call of a static method. Arguments that do not fit it are a {@code REJECTED} failure. */
     public static Call of(Method staticMethod, @Nullable Object[] args) {
         @Nullable Object[] roots = MethodArguments.convert(staticMethod, args);
         return CallSites.of(staticMethod).call(roots);

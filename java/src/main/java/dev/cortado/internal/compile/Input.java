@@ -17,7 +17,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
         CONSTANT,
         SCALAR,
         ARRAY,
-        GRID,
+        RECTANGULAR,
         PART,
         RAGGED,
         OBJECT,
@@ -72,7 +72,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
                     "Split the work into smaller submissions.");
         }
         if (rows.isRectangular()) {
-            return Kind.GRID;
+            return Kind.RECTANGULAR;
         }
         return rank == 2 ? Kind.RAGGED : Kind.OBJECT;
     }
@@ -97,7 +97,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
             case NULL -> out;
             case CONSTANT -> out.constant(element()).wide(element().bits(value()));
             case SCALAR, ARRAY, RAGGED -> out.constant(element());
-            case GRID, PART -> out.constant(element()).number(Primitive.rank(type));
+            case RECTANGULAR, PART -> out.constant(element()).number(Primitive.rank(type));
             case OBJECT, PENDING_OBJECT -> out.number(classes.numberOf(type)).flag(kind == Kind.PENDING_OBJECT);
         };
     }
@@ -119,7 +119,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
         switch (kind) {
             case SCALAR -> out.addScalar(element().bits(value));
             case ARRAY -> out.addArray(value);
-            case GRID, RAGGED -> {
+            case RECTANGULAR, RAGGED -> {
                 return bindRows(new Rows((Object[]) value, Primitive.rank(type)), out);
             }
             default -> {
@@ -140,11 +140,11 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
     }
 
     private boolean bindRows(Rows rows, Arguments out) {
-        if (!rows.fitsOneArray() || (kind == Kind.GRID && !rows.isRectangular())) {
+        if (!rows.fitsOneArray() || (kind == Kind.RECTANGULAR && !rows.isRectangular())) {
             return false;
         }
         out.addArray(rows);
-        if (kind == Kind.GRID) {
+        if (kind == Kind.RECTANGULAR) {
             for (int dimension : rows.dimensions()) {
                 out.addScalar(dimension);
             }

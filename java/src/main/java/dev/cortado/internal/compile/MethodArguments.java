@@ -7,7 +7,6 @@ import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and converts arguments as {@link Method#invoke} does, with a {@link GpuArray} allowed for an array. */
@@ -15,9 +14,6 @@ final class MethodArguments {
     private MethodArguments() {}
 
     static @Nullable Object[] convert(Method method, @Nullable Object[] arguments) {
-        if (!Modifier.isStatic(method.getModifiers())) {
-            throw new IllegalArgumentException(title(method) + " is not static");
-        }
         Class<?>[] types = method.getParameterTypes();
         if (types.length != arguments.length) {
             throw rejection(method,
