@@ -186,7 +186,7 @@ impl Job {
             store.wait_until_idle(turn)?;
             for (offset, staged) in upload.pieces() {
                 turn.heap[upload.index]
-                    .read(&mut |all| parallel_copy::copy(staged, &all[offset..][..staged.len()], Stores::Cached))?;
+                    .read(&mut |all| parallel_copy::copy(staged, &all[offset..][..staged.len()], Stores::Streaming))?;
             }
         }
         Ok(())
