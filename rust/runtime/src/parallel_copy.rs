@@ -1,9 +1,15 @@
 //! Copies host memory on several threads: one core moves about a sixth of what the link can carry.
+//!
+//! The caller posts a copy and starts on it, and helpers join in as they arrive. It waits for the pieces that they have
+//! taken, and never for a helper to wake.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+use std::{hint, slice};
 
-use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use parking_lot::{Mutex, RwLock};
 
 use crate::streaming_stores;
 
@@ -11,26 +17,22 @@ const PIECE_BYTES: usize = 64 << 10;
 /// Less is copied before a helper has woken.
 const SHARED_BYTES: usize = 512 << 10;
 const MAX_HELPERS: usize = 11;
+/// A helper stays awake this long for a transfer's next chunk. A longer gap means that the link is what holds it up.
+const LINGER: Duration = Duration::from_micros(100);
 
 /// Shared by the whole process. The threads only copy bytes, and are never attached to the JVM.
-static HELPERS: Mutex<Option<Helpers>> = Mutex::new(None);
-
-/// `None` on a machine that has no core to spare.
-type Helpers = Option<Arc<ThreadPool>>;
+static HELPERS: Mutex<Option<Arc<Helpers>>> = Mutex::new(None);
 
 pub(crate) fn dismiss_helpers() {
     HELPERS.lock().take();
 }
 
-fn helpers() -> Helpers {
-    HELPERS.lock().get_or_insert_with(start_helpers).clone()
-}
-
-fn start_helpers() -> Helpers {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let helpers = (cores * 3 / 4).saturating_sub(1).min(MAX_HELPERS);
-    let builder = ThreadPoolBuilder::new().num_threads(helpers).thread_name(|index| format!("gpu-copy-{index}"));
-    if helpers == 0 { None } else { builder.build().ok().map(Arc::new) }
+fn helpers() -> Arc<Helpers> {
+    let start = || {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        Arc::new(Helpers::start((cores * 3 / 4).saturating_sub(1).min(MAX_HELPERS)))
+    };
+    HELPERS.lock().get_or_insert_with(start).clone()
 }
 
 /// An array of up to this much may still be in the caches when the application reads it.
@@ -48,50 +50,183 @@ impl Stores {
     pub fn to_fill(array_bytes: usize) -> Stores {
         if array_bytes > CACHED_BYTES { Stores::Streaming } else { Stores::Cached }
     }
-}
 
-pub(crate) fn copy(to: &mut [u8], from: &[u8], stores: Stores) {
-    match (to.len() > SHARED_BYTES).then(helpers).flatten().as_deref() {
-        Some(helpers) => copy_on(helpers, to, from, stores),
-        None => to.copy_from_slice(from),
+    fn copy(self, to: &mut [u8], from: &[u8]) {
+        match self {
+            Stores::Cached => to.copy_from_slice(from),
+            Stores::Streaming => streaming_stores::copy(to, from),
+        }
     }
 }
 
-fn copy_on(helpers: &ThreadPool, to: &mut [u8], from: &[u8], stores: Stores) {
-    assert_eq!(to.len(), from.len());
-    let wanted = (to.len() / (SHARED_BYTES / 2)).saturating_sub(1);
-    let pieces = Mutex::new(to.chunks_mut(PIECE_BYTES).zip(from.chunks(PIECE_BYTES)));
-    let next_piece = || pieces.lock().next();
-    let work = || {
-        while let Some((to, from)) = next_piece() {
-            match stores {
-                Stores::Cached => to.copy_from_slice(from),
-                Stores::Streaming => streaming_stores::copy(to, from),
+pub(crate) fn copy(to: &mut [u8], from: &[u8], stores: Stores) {
+    if to.len() > SHARED_BYTES {
+        let two_pieces_each = to.len() / (2 * PIECE_BYTES) - 1;
+        helpers().copy(to, from, stores, two_pieces_each);
+    } else {
+        stores.copy(to, from);
+    }
+}
+
+/// The threads end once this is dropped.
+struct Helpers {
+    board: Arc<Board>,
+    threads: Vec<Thread>,
+}
+
+/// The copies in progress.
+#[derive(Default)]
+struct Board {
+    tasks: RwLock<Vec<Arc<Task>>>,
+    /// Counts the tasks ever posted, so that a helper can watch for one without taking the lock.
+    posts: AtomicU64,
+    dismissed: AtomicBool,
+}
+
+/// One copy. Its memory is borrowed until `copied` reaches `bytes`.
+struct Task {
+    to: usize,
+    from: usize,
+    bytes: usize,
+    stores: Stores,
+    /// The helpers with a lower index are wanted.
+    helpers: usize,
+    claimed: AtomicUsize,
+    copied: AtomicUsize,
+}
+
+impl Helpers {
+    /// Makes do with fewer threads if the system refuses one.
+    fn start(count: usize) -> Self {
+        let board = Arc::<Board>::default();
+        let spawn = |index| {
+            let board = board.clone();
+            let spawned = thread::Builder::new().name(format!("gpu-copy-{index}")).spawn(move || board.serve(index));
+            spawned.ok().map(|handle| handle.thread().clone())
+        };
+        Self { threads: (0..count).map_while(spawn).collect(), board }
+    }
+
+    fn copy(&self, to: &mut [u8], from: &[u8], stores: Stores, helpers: usize) {
+        assert_eq!(to.len(), from.len());
+        let (bytes, (claimed, copied)) = (to.len(), Default::default());
+        let (to, from) = (to.as_mut_ptr() as usize, from.as_ptr() as usize);
+        let task = Arc::new(Task { to, from, bytes, stores, helpers, claimed, copied });
+        self.board.tasks.write().push(task.clone());
+        self.board.posts.fetch_add(1, Ordering::Release);
+        self.threads.iter().take(helpers).for_each(Thread::unpark);
+        task.work();
+        self.board.tasks.write().retain(|other| !Arc::ptr_eq(other, &task));
+        // The wait is for one piece, so it is too short to sleep through unless its helper has lost its core.
+        let start = Instant::now();
+        while task.copied.load(Ordering::Acquire) < bytes {
+            if start.elapsed() < LINGER { hint::spin_loop() } else { thread::yield_now() }
+        }
+    }
+}
+
+impl Drop for Helpers {
+    fn drop(&mut self) {
+        self.board.dismissed.store(true, Ordering::Release);
+        self.threads.iter().for_each(Thread::unpark);
+    }
+}
+
+impl Board {
+    fn serve(&self, index: usize) {
+        let mut last_worked = Instant::now();
+        while !self.dismissed.load(Ordering::Acquire) {
+            let seen = self.posts.load(Ordering::Acquire);
+            let task = self.tasks.read().iter().find(|task| task.wants(index)).cloned();
+            if let Some(task) = task {
+                task.work();
+                last_worked = Instant::now();
+            } else if last_worked.elapsed() < LINGER {
+                while self.posts.load(Ordering::Relaxed) == seen && last_worked.elapsed() < LINGER {
+                    hint::spin_loop();
+                }
+            } else {
+                thread::park();
             }
         }
-    };
-    helpers.in_place_scope(|scope| {
-        for _ in 0..wanted.min(helpers.current_num_threads()) {
-            scope.spawn(|_| work());
+    }
+}
+
+impl Task {
+    fn wants(&self, helper: usize) -> bool {
+        helper < self.helpers && self.claimed.load(Ordering::Relaxed) < self.bytes
+    }
+
+    /// Copies pieces until none is left.
+    fn work(&self) {
+        let mut copied = 0;
+        loop {
+            let offset = self.claimed.fetch_add(PIECE_BYTES, Ordering::Relaxed);
+            if offset >= self.bytes {
+                break;
+            }
+            let bytes = PIECE_BYTES.min(self.bytes - offset);
+            let (to, from) = ((self.to + offset) as *mut u8, (self.from + offset) as *const u8);
+            // SAFETY: the piece is this thread's alone, and the task's caller keeps both slices until it is counted.
+            unsafe { self.stores.copy(slice::from_raw_parts_mut(to, bytes), slice::from_raw_parts(from, bytes)) };
+            copied += bytes;
         }
-        work();
-    });
+        self.copied.fetch_add(copied, Ordering::Release);
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn pattern(length: usize, seed: usize) -> Vec<u8> {
+        (0..length).map(|index| ((index + seed) % 251) as u8).collect()
+    }
+
     #[test]
-    fn every_byte_arrives_whatever_the_length() {
-        let helpers = ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-        for length in [0, 1, PIECE_BYTES, 2 * SHARED_BYTES + 77] {
-            let from: Vec<u8> = (0..length).map(|index| (index % 251) as u8).collect();
-            for (stores, start) in [(Stores::Cached, 0), (Stores::Streaming, 0), (Stores::Streaming, 21)] {
-                let mut to = vec![255; start + length];
-                copy_on(&helpers, &mut to[start..], &from, stores);
-                assert!(to[start..] == from && to[..start].iter().all(|&it| it == 255), "{length} bytes, {stores:?}");
+    fn every_byte_arrives_whatever_the_length_and_the_help() {
+        for helpers in [Helpers::start(0), Helpers::start(3)] {
+            for length in [0, 1, PIECE_BYTES, 2 * SHARED_BYTES + 77] {
+                let from = pattern(length, 0);
+                for (stores, start) in [(Stores::Cached, 0), (Stores::Streaming, 0), (Stores::Streaming, 21)] {
+                    let mut to = vec![255; start + length];
+                    helpers.copy(&mut to[start..], &from, stores, MAX_HELPERS);
+                    let untouched = to[..start].iter().all(|&it| it == 255);
+                    assert!(to[start..] == from && untouched, "{length} bytes, {stores:?}");
+                }
             }
+        }
+    }
+
+    #[test]
+    fn copies_from_several_threads_share_the_helpers() {
+        let helpers = &Helpers::start(3);
+        thread::scope(|scope| {
+            for seed in 0..4 {
+                scope.spawn(move || {
+                    let from = pattern(SHARED_BYTES + 200, seed);
+                    let mut to = vec![255; SHARED_BYTES];
+                    for round in 0..200 {
+                        let from = &from[round..][..SHARED_BYTES];
+                        helpers.copy(&mut to, from, Stores::Streaming, round % 4);
+                        assert!(to == from, "round {round}");
+                    }
+                });
+            }
+        });
+        assert!(helpers.board.tasks.read().is_empty());
+    }
+
+    #[test]
+    fn dismissed_helpers_end() {
+        let helpers = Helpers::start(3);
+        let board = Arc::downgrade(&helpers.board);
+        thread::sleep(10 * LINGER);
+        drop(helpers);
+        let start = Instant::now();
+        while board.strong_count() > 0 {
+            assert!(start.elapsed() < Duration::from_secs(60));
+            thread::sleep(LINGER);
         }
     }
 }
