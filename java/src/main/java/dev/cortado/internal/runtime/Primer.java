@@ -17,6 +17,9 @@ final class Primer {
     /** HotSpot compiles a method once it has noticed 200 calls, and looks every 128. */
     private static final int ROUNDS = 400;
 
+    /** Too long to be copied in stream order, so work that reads it is left to a worker. */
+    static final int LARGE_LENGTH = (64 << 10) + 1;
+
     private static final AtomicBoolean STARTED = new AtomicBoolean();
 
     private Primer() {}
@@ -36,14 +39,16 @@ final class Primer {
         }
     }
 
-    /** Each round takes the paths of work with no result, an array result and a scalar result. */
+    /** Each round takes the paths of work with no result, an array result, a scalar result and a large upload. */
     static void exercise(GpuExecutor simulator, int rounds) {
+        int[] large = new int[LARGE_LENGTH];
         try (GpuArray<int[]> resident = GpuArray.allocate(int[].class, 4)) {
             for (int round = 0; round < rounds; round++) {
                 int amount = round;
                 simulator.launch(() -> add(resident.array(), amount, resident.array())).get();
                 simulator.submit(() -> add(resident.array(), amount, new int[4])).get();
                 simulator.submit(() -> resident.array()[0]).get();
+                simulator.launch(() -> add(large, amount, resident.array())).get();
             }
         }
     }
