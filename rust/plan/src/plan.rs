@@ -6,7 +6,7 @@ use cortado_ir::{Cfg, Elem, Function, GridOp, Kernel, Module, Op, Origins, Parse
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::Tail;
-use crate::code::Code;
+use crate::code::{Code, Step};
 
 /// Host code and the kernels it launches. Its arguments are the host function's scalars and its arrays, each in order.
 #[derive(Debug)]
@@ -56,6 +56,11 @@ impl Plan {
             .collect();
         let scalar_count = host.params().len() - arrays.len();
         Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, source, host, tail, code })
+    }
+
+    /// Whether host code refuses some arguments.
+    pub fn may_refuse(&self) -> bool {
+        self.code.steps.iter().any(|step| matches!(step, Step::Refuse(_)))
     }
 
     /// Reads one function and its kernels in the IR's text form.

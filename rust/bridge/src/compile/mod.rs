@@ -117,6 +117,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
             reply.flag(true).list(&plan.arrays, |out, array| out.flag(array.may_write));
             let late = plan.tail.as_ref().map_or(&[][..], |tail| &tail.positions);
             reply.list(late, |out, &position| out.int(position as u32));
+            reply.flag(plan.may_refuse());
             let forecaster = workload.map(|workload| Arc::new(Forecaster::new(workload, &plan)));
             let handle = programs::insert(Arc::new(plan));
             FORECASTERS.write().extend(forecaster.map(|forecaster| (handle, forecaster)));

@@ -19,7 +19,7 @@ use crate::handles::Handles;
 use crate::programs;
 
 /// The jobs that have stopped short.
-static JOBS: Handles<Mutex<Option<Box<Job>>>> = Handles::new("job");
+static JOBS: Handles<Mutex<Option<Job>>> = Handles::new("job");
 
 type Words = SmallVec<[jlong; 16]>;
 
@@ -78,7 +78,7 @@ pub(super) fn start<'l>(
     let Some(frame) = Frame::read(env, frame, &plan, stream, &heap)? else {
         return long_array(env, &[Status::Stale as jlong]);
     };
-    let mut job = Box::new(new_job(plan, &frame.scalars, &frame.arguments)?);
+    let mut job = new_job(plan, &frame.scalars, &frame.arguments)?;
     frame.stage_before.into_iter().for_each(|doubt| job.follow_stage(doubt));
     let reply = run(job, &mut heap, may_wait)?;
     long_array(env, &reply)
@@ -129,7 +129,7 @@ pub fn future_get_result<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, 
     })
 }
 
-fn take(job: jlong) -> Result<Box<Job>> {
+fn take(job: jlong) -> Result<Job> {
     Ok(JOBS.remove(job)?.lock().take().expect("a job is taken when it is removed"))
 }
 
@@ -155,7 +155,7 @@ fn bits<const N: usize>(flags: [bool; N]) -> jlong {
     (0..).zip(flags).map(|(bit, flag)| jlong::from(flag) << bit).sum()
 }
 
-fn run(mut job: Box<Job>, heap: &mut [HeapArray], may_wait: bool) -> Result<Words> {
+fn run(mut job: Job, heap: &mut [HeapArray], may_wait: bool) -> Result<Words> {
     let outcome = job.run(&mut as_hosts(heap), wait_if(may_wait));
     let mut reply: Words = smallvec![0; HEADER_WORDS];
     reply.extend((0..job.plan().arrays.len()).map(|parameter| bits([job.wrote(parameter), job.relied_on(parameter)])));

@@ -47,12 +47,12 @@ final class Soak {
     }
 
     static void run(Bench bench) {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        List<String> command = Processes.java();
+        command.addAll(List.of("-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch"));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Soak.class.getName()));
         Map<String, Double> figures;
         try {
-            figures = Processes.figures(List.of(java, "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch",
-                    "--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path"),
-                    Soak.class.getName()));
+            figures = Processes.figures(command);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -16,11 +16,13 @@ public final class Program {
     private final String report;
     private final boolean[] mayWrite;
     private final BitSet lateScalars;
+    private final boolean mayRefuse;
     private final long handle;
     private final Shape result;
     private final int[] passedInputs;
     private final List<Class<?>> throwables;
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
+    private volatile boolean hasRiskedAFault;
 
     /** Reads the rest of the native compiler's reply. */
     Program(String kernelName, String report, Wire.Reader reply, ClassTable classes) {
@@ -34,6 +36,7 @@ public final class Program {
         for (int left = reply.number(); left > 0; left--) {
             lateScalars.set(reply.number());
         }
+        mayRefuse = reply.flag();
         handle = reply.wide();
         ProgramLease.begin(this, handle);
         throwables = classes.throwables();
@@ -52,6 +55,7 @@ public final class Program {
         report = original.report;
         mayWrite = original.mayWrite;
         lateScalars = original.lateScalars;
+        mayRefuse = original.mayRefuse;
         this.handle = handle;
         ProgramLease.begin(this, handle);
         result = original.result;
@@ -92,6 +96,23 @@ public final class Program {
     /** Returns the work's method as {@code Class.method}. */
     public String kernelName() {
         return kernelName;
+    }
+
+    /** Returns whether the plan refuses some arguments before it runs a kernel on them. */
+    public boolean mayRefuse() {
+        return mayRefuse;
+    }
+
+    /** Returns whether some run has launched a kernel that may throw, as the next one then probably will. */
+    public boolean hasRiskedAFault() {
+        return hasRiskedAFault;
+    }
+
+    /** Notes such a run. */
+    public void noteRiskOfAFault() {
+        if (!hasRiskedAFault) {
+            hasRiskedAFault = true;
+        }
     }
 
     /** Returns whether the plan may write to an array parameter. */

@@ -6,6 +6,7 @@ import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.compile.Refusal;
 import dev.cortado.internal.compile.ResultArray;
+import java.lang.reflect.Array;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -75,14 +76,22 @@ final class ArrayArguments {
         }
     }
 
+    boolean areSlowToMove() {
+        for (Object argument : arrays) {
+            if (isSlowToMove(argument)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Returns whether the work can be issued, waiting for that if allowed. */
     boolean areReady(boolean mayWait) {
+        if (!mayWait && areSlowToMove()) {
+            return false;
+        }
         for (int parameter = 0; parameter < arrays.length; parameter++) {
-            Object argument = arrays[parameter];
-            if (!mayWait && (argument instanceof PackedArray || needsUpload(argument))) {
-                return false;
-            }
-            if (argument instanceof DeviceArray array && !canRunAheadOf(array) && !array.settle(mayWait)) {
+            if (arrays[parameter] instanceof DeviceArray array && !canRunAheadOf(array) && !array.settle(mayWait)) {
                 return false;
             }
             for (WriteBack due; (due = writeBackInTheWay(parameter)) != null; ) {
@@ -190,6 +199,15 @@ final class ArrayArguments {
                 array.written(Doubt.of(user.completion));
             }
         }
+    }
+
+    /** Trying to issue work with a long heap array would only find that out, unless it finds a refusal to throw. */
+    private boolean isSlowToMove(@Nullable Object argument) {
+        if (argument == null || argument instanceof DeviceArray) {
+            return needsUpload(argument);
+        }
+        return argument instanceof PackedArray
+                || (Array.getLength(argument) > Native.SLOT_BYTES && !call.program().mayRefuse());
     }
 
     private boolean canRunAheadOf(DeviceArray array) {

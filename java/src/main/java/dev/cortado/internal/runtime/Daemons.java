@@ -16,7 +16,7 @@ public final class Daemons {
     /** Writes heap arrays back. Workers wait for that, so it cannot wait for one of them. */
     static final Executor WRITE_BACKS = pool("gpu-write-back-");
 
-    /** Runs the user's callbacks, which may block for as long as they like. */
+    /** Runs the user's callbacks, which may block. Only when there can be no more threads does one queue. */
     static final Executor CALLBACKS = pool("gpu-callback-");
 
     private static final int MAX_THREADS = 256;

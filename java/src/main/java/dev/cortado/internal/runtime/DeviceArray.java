@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
  * only in a task that has its turn to write; tasks that read may run together, and lock to move them.
  */
 final class DeviceArray implements Resident {
-    /** As large as the native library's staging slots. */
-    private static final long QUICK_BYTES = 64 << 10;
-
     final Turns turns;
 
     /** Opens once a result's length is known. */
@@ -251,7 +248,7 @@ final class DeviceArray implements Resident {
             return null;
         }
         throwIfFailed();
-        if (!mayWait && bytes() > QUICK_BYTES) {
+        if (!mayWait && bytes() > Native.SLOT_BYTES) {
             return null;
         }
         Object target = into == null ? elements().newArray(length) : into;

@@ -70,6 +70,9 @@ final class DeviceStream implements Route {
             return engine.fallback.run(source, rejected, this);
         }
         Submission work = new Submission(this, call, source, null);
+        if (work.expectsToNeedOrigin()) {
+            work.submittedAt(new Throwable());
+        }
         work.schedule();
         work.throwIfRefusedAtOnce();
         return new WorkFuture<>(work);

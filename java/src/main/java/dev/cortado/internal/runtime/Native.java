@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Methods marked "waits" can block for as long as the device takes, and are for worker threads only.
  */
 final class Native {
+    /** The most that can be copied without waiting, as in the native library's staging. */
+    static final int SLOT_BYTES = 64 << 10;
+
     private Native() {}
 
     /** Throws {@code NO_DEVICE}, saying what is missing, rather than return 0. */

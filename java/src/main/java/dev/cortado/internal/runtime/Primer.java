@@ -18,7 +18,7 @@ final class Primer {
     private static final int ROUNDS = 400;
 
     /** Too long to be copied in stream order, so work that reads it is left to a worker. */
-    static final int LARGE_LENGTH = (64 << 10) + 1;
+    static final int LARGE_LENGTH = Native.SLOT_BYTES + 1;
 
     private static final AtomicBoolean STARTED = new AtomicBoolean();
 
@@ -47,10 +47,18 @@ final class Primer {
                 int amount = round;
                 simulator.launch(() -> add(resident.array(), amount, resident.array())).get();
                 simulator.submit(() -> add(resident.array(), amount, new int[4])).get();
-                simulator.submit(() -> resident.array()[0]).get();
+                simulator.submit(() -> sum(resident.array())).get();
                 simulator.launch(() -> add(large, amount, resident.array())).get();
             }
         }
+    }
+
+    private static int sum(int[] values) {
+        int sum = 0;
+        for (int value : values) {
+            sum += value;
+        }
+        return sum;
     }
 
     private static int[] add(int[] from, int amount, int[] to) {

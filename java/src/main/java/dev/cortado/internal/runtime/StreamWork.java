@@ -71,6 +71,11 @@ abstract class StreamWork extends Task {
         }
     }
 
+    /** Spares {@link #onDeferred} the frames between the caller and itself, each of which costs as much to record. */
+    final void submittedAt(Throwable stack) {
+        origin = stack;
+    }
+
     final long ticket() {
         return ticket;
     }

@@ -80,6 +80,11 @@ final class Submission extends StreamWork {
         return isInDoubt;
     }
 
+    /** Returns whether the work will probably be able to fail after the call that submits it has returned. */
+    boolean expectsToNeedOrigin() {
+        return call.program().hasRiskedAFault() || arrays().areSlowToMove();
+    }
+
     /** For the submitting thread: throws a refusal that the arguments alone brought about, before anything ran. */
     void throwIfRefusedAtOnce() {
         if (refusedAtOnce) {
@@ -310,6 +315,9 @@ final class Submission extends StreamWork {
         }
         isInDoubt = last.isInDoubt();
         hasFinding = last.hasFinding();
+        if (last.mayThrow()) {
+            call.program().noteRiskOfAFault();
+        }
         if (last.mayThrow() || last.writesBack()) {
             onDeferred();
         }

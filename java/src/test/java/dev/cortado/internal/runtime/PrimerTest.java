@@ -10,7 +10,7 @@ class PrimerTest extends DeviceTest {
     @Test
     void itsWorkLaunchesKernelsAndReadsResultsBack() {
         Primer.exercise(gpu, 3);
-        assertEquals(9, gpu.stats().kernelLaunches());
+        assertEquals(3 * 5, gpu.stats().kernelLaunches());
         assertEquals(3 * 2 * 16, gpu.stats().bytesToHost());
         assertEquals(3L * Primer.LARGE_LENGTH * Integer.BYTES, gpu.stats().bytesToDevice());
     }
