@@ -1,7 +1,7 @@
 //! Lets work return numbers that its kernels compute without waiting for them, and the next stage take them from the
 //! device. [`Tail`] says what becomes of them.
 
-use cortado_ir::{Block, Builder, Cfg, Elem, Function, Geometry, Kernel, Op, Terminator, Type, Value, Values};
+use cortado_ir::{Block, Builder, Cfg, Elem, Function, Geometry, Kernel, Op, Terminator, Type, UnaryOp, Value, Values};
 use cortado_plan::{MAX_TOTAL_BYTES, Plan, Tail};
 use rustc_hash::FxHashSet;
 
@@ -45,9 +45,15 @@ fn late_values(host: &Function, cfg: &Cfg, kernels: &[Kernel]) -> FxHashSet<Valu
             Use::End => matches!(host[block].end, Terminator::Return(_)),
             _ => can_move && totals::can_take_over(host, kernels, value, usage),
         };
-        late.extend(totals::dependents(host, &uses, &loads, allows).into_iter().flatten());
+        let found = totals::dependents(host, &uses, &loads, allows);
+        late.extend(found.filter(|found| !found.iter().any(|&it| is_approximate(host[it].op))).into_iter().flatten());
     }
     late
+}
+
+/// The host and the device may both run a tail, and must agree.
+fn is_approximate(op: Op) -> bool {
+    matches!(op, Op::Unary(UnaryOp::FastSin | UnaryOp::FastCos | UnaryOp::FastExp2 | UnaryOp::FastLog2))
 }
 
 fn is_small_array(host: &Function, inst: Value) -> bool {
@@ -91,6 +97,7 @@ fn slice(host: &Function, cfg: &Cfg, late: &FxHashSet<Value>, results: &Values) 
     let mut draft = host.clone();
     let block = draft.add_block();
     for &inst in &insts {
+        draft[inst].fast = false;
         if draft[inst].op == Op::LoadConstant {
             draft[inst].op = Op::Load;
         }

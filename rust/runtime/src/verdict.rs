@@ -1,8 +1,8 @@
 //! What a job leaves with its stream because it can be known, or done, only once its ticket is complete. Until then,
 //! later jobs on the stream build on it without waiting.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 
 use cortado_plan::{Fault, Tail};
 use smallvec::SmallVec;
@@ -26,7 +26,7 @@ pub struct Doubt {
     /// Those of earlier jobs, which no kernel of this job has passed on to its own record.
     pub(crate) inherited: SmallVec<[Arc<FaultRecord>; 2]>,
     pub(crate) own: Option<Arc<FaultRecord>>,
-    /// The job's new arrays, which nobody can read if it fails.
+    /// The job's new arrays, which hold nothing of worth if it fails, until something else writes them.
     pub(crate) expendable: SmallVec<[Address; 2]>,
 }
 
@@ -72,14 +72,21 @@ impl Stream {
     }
 
     /// What the job that ended with `ticket` has yet to write back to the heap array that it knew by `index`.
-    pub fn written_copy(&self, ticket: u64, index: usize) -> Option<Arc<Buffer>> {
+    pub fn written_copy(&self, ticket: u64, index: usize) -> Weak<Buffer> {
         let verdicts = self.verdicts.lock();
-        verdicts.get(&ticket)?.write_backs.iter().find(|copy| copy.0 == index).map(|copy| copy.1.clone())
+        let mut copies = verdicts.get(&ticket).into_iter().flat_map(|verdict| &verdict.write_backs);
+        copies.find(|copy| copy.0 == index).map(|copy| Arc::downgrade(&copy.1)).unwrap_or_default()
     }
 
     /// Waits for `ticket`, and writes its job's heap arrays back unless that has failed. Says whether it did.
     pub fn write_back(&self, ticket: u64, heap: &mut [&mut dyn HostArray]) -> Result<bool> {
-        self.timeline.finish(ticket)?;
+        let outcome = self.timeline.finish(ticket).and_then(|()| self.download_copies(ticket, heap));
+        let freed = self.verdicts.lock().get_mut(&ticket).map(|verdict| std::mem::take(&mut verdict.write_backs));
+        drop(freed);
+        outcome
+    }
+
+    fn download_copies(&self, ticket: u64, heap: &mut [&mut dyn HostArray]) -> Result<bool> {
         let copies = match self.verdicts.lock().get(&ticket) {
             Some(Verdict { doubt: Some(doubt), .. }) if doubt.records().any(|it| it.is_set()) => return Ok(false),
             Some(verdict) => verdict.write_backs.clone(),

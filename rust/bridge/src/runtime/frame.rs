@@ -1,6 +1,6 @@
 //! Reads the words of `Frame.java`.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use cortado_plan::Plan;
 use cortado_runtime::{Argument, Doubt, HostArray, Scalars, Stream};
@@ -43,7 +43,7 @@ impl Frame {
             smallvec![0; 1 + plan.scalar_count + WORDS_PER_ARRAY * plan.arrays.len()];
         frame.get_region(env, 0, &mut words)?;
         let (scalars, arrays) = words[1..].split_at(plan.scalar_count);
-        let Some(stage_before) = left_by(words[0], |ticket| stream.doubt(ticket))? else { return Ok(None) };
+        let Ok(stage_before) = doubt(stream, words[0]) else { return Ok(None) };
         let mut arguments = SmallVec::new();
         for &words in arrays.as_chunks().0 {
             let Some(argument) = argument(words, stream, heap)? else { return Ok(None) };
@@ -53,9 +53,11 @@ impl Frame {
     }
 }
 
-/// What the work with this ticket has left with the stream, which is nothing for ticket 0. `None` if it is gone.
-fn left_by<T>(ticket: jlong, find: impl FnOnce(u64) -> Option<T>) -> Result<Option<Option<T>>> {
-    Ok(if ticket == 0 { Some(None) } else { find(non_negative(ticket)?).map(Some) })
+/// The work that a ticket names has been settled.
+struct Settled;
+
+fn doubt(stream: &Stream, ticket: jlong) -> std::result::Result<Option<Arc<Doubt>>, Settled> {
+    (ticket != 0).then(|| stream.doubt(ticket as u64).ok_or(Settled)).transpose()
 }
 
 fn argument(words: [jlong; WORDS_PER_ARRAY], stream: &Stream, heap: &[HeapArray]) -> Result<Option<Argument>> {
@@ -63,15 +65,15 @@ fn argument(words: [jlong; WORDS_PER_ARRAY], stream: &Stream, heap: &[HeapArray]
     Ok(match (flags & KIND, heap.get(value as usize)) {
         (NULL, _) => Some(Argument::Null),
         (HEAP, Some(array)) => {
-            let newer = left_by(ticket, |ticket| stream.written_copy(ticket, (flags >> EARLIER_INDEX_SHIFT) as usize))?;
-            let bytes = array.byte_len() as u64;
-            if newer.iter().flatten().any(|newer| newer.bytes() != bytes) {
+            let (earlier_index, bytes) = ((flags >> EARLIER_INDEX_SHIFT) as usize, array.byte_len() as u64);
+            let newer = if ticket == 0 { Weak::new() } else { stream.written_copy(ticket as u64, earlier_index) };
+            if newer.upgrade().is_some_and(|newer| newer.bytes() != bytes) {
                 return Err(Error::Argument("a heap array and its copy differ in size".into()));
             }
-            newer.map(|newer| Argument::Heap { index: value as usize, bytes, newer })
+            Some(Argument::Heap { index: value as usize, bytes, newer })
         }
         (RESIDENT, _) => {
-            let (buffer, doubt) = (BUFFERS.get(value)?, left_by(ticket, |ticket| stream.doubt(ticket))?);
+            let (buffer, doubt) = (BUFFERS.get(value)?, doubt(stream, ticket).ok());
             let [tainted, copy_if_returned] = [TAINTED, COPY_IF_RETURNED].map(|flag| flags & flag != 0);
             doubt.map(|doubt| Argument::Resident { buffer, tainted, doubt, copy_if_returned })
         }

@@ -1,6 +1,6 @@
 //! Where each of a job's arrays is.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use cortado_plan::{ArrayId, Plan};
 use smallvec::SmallVec;
@@ -18,8 +18,9 @@ pub enum Argument {
     Heap {
         index: usize,
         bytes: u64,
-        /// The contents, if an earlier stage has yet to write them back.
-        newer: Option<Arc<Buffer>>,
+        /// The contents, until an earlier stage has written them back. Holding them would keep their memory from a
+        /// job that is waiting for some.
+        newer: Weak<Buffer>,
     },
     Resident {
         buffer: Arc<Buffer>,
@@ -130,7 +131,9 @@ impl Arrays {
     /// The index of a heap array that is not on the device.
     pub fn only_on_heap(&self, id: ArrayId) -> Option<usize> {
         match self.all.get(id.0 as usize)? {
-            Array { origin: Argument::Heap { index, newer: None, .. }, buffer: None, .. } => Some(*index),
+            Array { origin: Argument::Heap { index, newer, .. }, buffer: None, .. } => {
+                newer.upgrade().is_none().then_some(*index)
+            }
             _ => None,
         }
     }

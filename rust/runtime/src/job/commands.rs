@@ -55,10 +55,12 @@ impl Issuer {
         if array.buffer.is_none() {
             let buffer = match (array.origin.clone(), array.access) {
                 (Argument::Heap { bytes, .. }, _) if !needs_contents => self.allocate(bytes)?,
-                (Argument::Heap { newer: Some(newer), .. }, Access::Read) => newer,
-                // That one is still to be written back, whatever becomes of this job.
-                (Argument::Heap { newer: Some(newer), .. }, Access::Write) => self.copy_of(&newer)?,
-                (Argument::Heap { index, .. }, _) => self.upload(turn.heap[index], turn)?,
+                (Argument::Heap { index, newer, .. }, access) => match (newer.upgrade(), access) {
+                    (Some(newer), Access::Read) => newer,
+                    // That one is still to be written back, whatever becomes of this job.
+                    (Some(newer), Access::Write) => self.copy_of(&newer)?,
+                    (None, _) => self.upload(turn.heap[index], turn)?,
+                },
                 (Argument::Scalars(scalars), _) => self.fetch_scalars(&scalars, turn)?,
                 _ => return Err(Halt::unallocated()),
             };

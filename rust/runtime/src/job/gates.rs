@@ -73,20 +73,23 @@ impl Issuer {
 
     /// A copy or a library cannot be gated, so it waits for the stage before if it writes what would outlast that.
     pub(super) fn before_ungated_write(&mut self, id: ArrayId, turn: &Turn) -> Step {
-        match (&self.arrays.get(id).origin, &self.gates.stage_before) {
-            (Argument::Resident { buffer, .. }, Some(before)) if !before.expendable.contains(&buffer.address()) => {
-                self.confirm_gates(turn)
-            }
-            _ => Ok(()),
-        }
+        let (Argument::Resident { buffer, doubt, .. }, Some(before)) =
+            (&self.arrays.get(id).origin, &self.gates.stage_before)
+        else {
+            return Ok(());
+        };
+        let fails_with_it = doubt.as_ref().is_some_and(|doubt| Arc::ptr_eq(doubt, before));
+        if fails_with_it && before.expendable.contains(&buffer.address()) { Ok(()) } else { self.confirm_gates(turn) }
+    }
+
+    /// Work that launches no kernel hands its gates on as they are, so they would pile up from job to job.
+    pub(super) fn limit_gates(&mut self, turn: &Turn) -> Step {
+        if self.gates.records.len() > GATES { self.confirm_gates(turn) } else { Ok(()) }
     }
 
     /// Appends a launch's gates to its own words. Nothing may halt between this and the launch.
     pub(super) fn append_gates(&mut self, words: &mut SmallVec<[u64; 24]>, turn: &Turn) -> Step {
-        let has_gates = gate::fits_after(words.len());
-        if !has_gates || self.gates.records.len() > GATES {
-            self.confirm_gates(turn)?;
-        }
+        if gate::fits_after(words.len()) { self.limit_gates(turn) } else { self.confirm_gates(turn) }?;
         if self.gates.records.is_empty() {
             words.extend(no_gates(words.len()));
             return Ok(());

@@ -160,6 +160,8 @@ impl Issuer {
             // SAFETY: the stream has drained.
             into.copy_from_slice(unsafe { mailbox.contents() });
         } else {
+            // So that there is a cell for the next mailbox.
+            self.stream.context.cells.take_or_grow(&*self.stream.context.device)?;
             let buffer = self.buffer(array, execution, turn)?.clone();
             self.copy_back(buffer, offset, into)?;
         }

@@ -104,6 +104,7 @@ pub struct Job {
     stop: Option<Stop>,
     issuer: Issuer,
     replay: Option<Box<Replay>>,
+    ran_out: bool,
 }
 
 impl Job {
@@ -116,7 +117,15 @@ impl Job {
         arrays.order(&stream.timeline)?;
         let execution = Execution::new(plan.clone(), scalars, arrays.parameters(), &lengths);
         let issuer = Issuer::new(stream, plan, arrays);
-        Ok(Job { execution, commands: Vec::with_capacity(2), next_command: 0, stop: None, issuer, replay: None })
+        Ok(Job {
+            execution,
+            commands: Vec::with_capacity(2),
+            next_command: 0,
+            stop: None,
+            issuer,
+            replay: None,
+            ran_out: false,
+        })
     }
 
     /// Makes the job a later stage of one in flight on its stream, so that it has no effect if that fails.
@@ -131,9 +140,16 @@ impl Job {
     /// Issues as much as `wait` allows. `heap` holds the arrays that [`Argument::Heap`] names.
     pub fn run(&mut self, heap: &mut [&mut dyn HostArray], wait: Wait) -> Result<Outcome> {
         self.issuer.arrays.check_heap(heap)?;
+        // What the job's own operations keep alive may be the memory that it lacked.
+        if std::mem::take(&mut self.ran_out) && wait == Wait::AsNeeded && !self.issuer.retained.is_empty() {
+            self.issuer.drain()?;
+        }
         match self.proceed(&mut Turn { heap, wait }) {
             Ok(outcome) | Err(Halt::With(outcome)) => Ok(outcome),
-            Err(Halt::Failed(error)) => Err(error),
+            Err(Halt::Failed(error)) => {
+                self.ran_out = matches!(error, Error::OutOfMemory { .. });
+                Err(error)
+            }
         }
     }
 
@@ -210,6 +226,7 @@ impl Job {
         let (issuer, execution) = (&mut self.issuer, &self.execution);
         let tail = execution.plan().tail.as_ref();
         let (returned, for_tail) = tail.map_or((&returned[..], &[][..]), |tail| tail.split_arrays(returned));
+        issuer.limit_gates(turn)?;
         let cells = issuer.cells_for(for_tail, turn)?;
         let mut arrays = Vec::with_capacity(returned.len());
         for (position, &id) in returned.iter().enumerate() {

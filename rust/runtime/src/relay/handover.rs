@@ -15,6 +15,7 @@ use crate::{Error, Event, LoadedKernel, Queue, Result};
 static HELPER_TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// An operation that is left to the helper.
+#[expect(clippy::large_enum_variant, reason = "boxing would cost each launch an allocation")]
 pub(super) enum Deferred {
     Launch(Arc<dyn LoadedKernel>, LaunchShape, u32, SmallVec<[u64; 24]>),
     Record(Arc<dyn Event>),

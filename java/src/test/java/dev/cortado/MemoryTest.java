@@ -47,6 +47,25 @@ class MemoryTest {
     }
 
     @Test
+    void stagesThatWriteAHeapArrayNeedRoomForItOnlyOnce() {
+        int[] heap = Kernels.ramp(3 * LENGTH, 0);
+        int[] expected = Kernels.mix(Kernels.mix(heap.clone(), 1), 2);
+        gpu.submit(() -> Kernels.mix(heap, 1)).thenApplyGpu(a -> Kernels.mix(a, 2)).get();
+        assertArrayEquals(expected, heap);
+    }
+
+    @Test
+    void streamsDoNotTakeEachOthersRoomByRunningAheadOfWriteBacks() {
+        List<GpuStream> streams = IntStream.range(0, 4).mapToObj(i -> gpu.newStream()).toList();
+        List<GpuFuture<int[]>> futures = new ArrayList<>();
+        for (int i = 0; i < 240; i++) {
+            int[] heap = new int[LENGTH];
+            futures.add(streams.get(i % 4).submit(() -> Kernels.mix(heap, 1)));
+        }
+        futures.forEach(future -> assertEquals(1, future.get()[LENGTH - 1]));
+    }
+
+    @Test
     void unreadResultsMakeRoomAndStayReadable() {
         List<GpuFuture<int[]>> futures = IntStream.range(0, 50).mapToObj(i -> ramp(LENGTH, i)).toList();
         Checks.eventually("all were done", futures.get(49)::isDone);

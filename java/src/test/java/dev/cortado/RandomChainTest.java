@@ -109,7 +109,8 @@ class RandomChainTest extends DeviceTest {
             case 0 -> restart(chain, k);
             case 1 -> then(chain, a -> Kernels.plus(a, k), a -> Kernels.plus(a, k));
             case 2 -> then(chain, a -> Kernels.mix(a, k), a -> Kernels.mix(a, k));
-            case 3, 4 -> then(chain, a -> Kernels.divide(a, divisors), a -> faults ? null : Kernels.divide(a, divisors));
+            case 3, 4 ->
+                then(chain, a -> Kernels.divide(a, divisors), a -> faults ? null : Kernels.divide(a, divisors));
             case 5 -> {
                 chain.future = chain.future.thenApplyGpu(Kernels::sum).thenApplyGpu(sum -> Kernels.ramp(LENGTH, sum));
                 chain.expected = chain.expected == null ? null : Kernels.ramp(LENGTH, Kernels.sum(chain.expected));

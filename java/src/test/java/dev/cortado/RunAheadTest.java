@@ -57,7 +57,7 @@ class RunAheadTest extends SimulatorTest {
         device.hold();
     }
 
-    /** Cancelling succeeds only before work is issued, and issuing ends by letting the next work have its turn. */
+    /** A result has a length once its work is issued, and a stream issues work in order. Then lets kernels run. */
     private void awaitIssueOfAllSoFar() {
         GpuFuture<int[]> last = gpu.submit(() -> Kernels.ramp(1, 0));
         try (GpuArray<int[]> result = last.toGpuArray()) {
@@ -107,8 +107,8 @@ class RunAheadTest extends SimulatorTest {
             assertSame(Checks.fails(Kind.KERNEL_THREW, faulty::get), Checks.fails(Kind.KERNEL_THREW, later::get));
             assertArrayEquals(Kernels.ramp(N, 5), heap);
             assertArrayEquals(Kernels.ramp(N, 7), sound.toHost().get());
-            assertSame(
-                    Checks.fails(Kind.KERNEL_THREW, spoiler::get), Checks.fails(Kind.KERNEL_THREW, spoilt.toHost()::get));
+            GpuException spoiling = Checks.fails(Kind.KERNEL_THREW, spoiler::get);
+            assertSame(spoiling, Checks.fails(Kind.KERNEL_THREW, spoilt.toHost()::get));
         }
     }
 
@@ -196,7 +196,9 @@ class RunAheadTest extends SimulatorTest {
         GpuArray<int[]> e = inputs.get(4);
         GpuFuture<int[]> total = gpu.submit(() -> {
             int[] sums = new int[N];
-            for (int i = 0; i < N; i++) sums[i] = a.array()[i] + b.array()[i] + c.array()[i] + d.array()[i] + e.array()[i];
+            for (int i = 0; i < N; i++) {
+                sums[i] = a.array()[i] + b.array()[i] + c.array()[i] + d.array()[i] + e.array()[i];
+            }
             return sums;
         });
         Checks.staysPending(total);
@@ -315,5 +317,98 @@ class RunAheadTest extends SimulatorTest {
             device.resume();
             assertArrayEquals(Kernels.mix(Kernels.ramp(N, 0), 1), array.toHost().get());
         }
+    }
+
+    @Test
+    void suchAGpuArrayHasItsCopyByTheTimeTheWorkIsDone() {
+        device.resume();
+        for (int round = 0; round < 300; round++) {
+            int[] heap = new int[8];
+            GpuFuture<int[]> mixed = gpu.submit(() -> Kernels.mix(heap, 1));
+            try (GpuArray<int[]> array = mixed.toGpuArray()) {
+                Kernels.fill(mixed.get(), -1);
+                assertEquals(1, array.toHost().get()[7]);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void suchAGpuArrayFailsIfItsWriteBackDoes(boolean onceIssued) {
+        int[] heap = Kernels.ramp(N, 0);
+        GpuFuture<int[]> mixed = gpu.submit(() -> Kernels.mix(heap, 1));
+        if (onceIssued) {
+            Checks.staysPending(mixed);
+        }
+        try (GpuArray<int[]> array = mixed.toGpuArray()) {
+            awaitLaunches(1);
+            device.lose();
+            Checks.fails(Kind.DEVICE_LOST, array.toHost()::get);
+        }
+    }
+
+    @Test
+    void aStageThatThrowsAtOnceEndsOnlyOnceEarlierHeapArraysAreBack() {
+        int[] heap = Kernels.ramp(N, 0);
+        GpuFuture<int[]> chain = gpu.submit(() -> Kernels.mix(heap, 1)).thenApplyGpu(a -> new int[-a.length]);
+        Checks.staysPending(chain);
+        device.resume();
+        Checks.fails(Kind.KERNEL_THREW, chain::get);
+        assertArrayEquals(Kernels.mix(Kernels.ramp(N, 0), 1), heap);
+    }
+
+    @Test
+    void aStageThatTheDriverRefusesGivesWayToTheFaultBeforeIt() {
+        try (GpuArray<int[]> array = GpuArray.wrap(Kernels.ramp(N, 0))) {
+            GpuFuture<int[]> faulty = dividedRamp(true);
+            assertEquals(N, faulty.toGpuArray().length());
+            device.failLaunches(1);
+            GpuFuture<int[]> later = faulty.thenApplyGpu(a -> Kernels.mix(array.array(), 1));
+            Checks.staysPending(later);
+            device.resume();
+            assertSame(Checks.fails(Kind.KERNEL_THREW, faulty::get), Checks.fails(Kind.KERNEL_THREW, later::get));
+            assertArrayEquals(Kernels.ramp(N, 0), array.toHost().get());
+        }
+    }
+
+    @Test
+    void aFailedResultThatWasOverwrittenIsSafeFromItsStages() {
+        GpuFuture<int[]> faulty = dividedRamp(true);
+        try (GpuArray<int[]> array = faulty.toGpuArray()) {
+            gpu.launch(() -> Kernels.fill(array.array(), 1));
+            GpuFuture<Integer> store = faulty.thenApplyGpu(a -> a[0] = 42);
+            Checks.staysPending(store);
+            device.resume();
+            Checks.fails(Kind.KERNEL_THREW, store::get);
+            assertArrayEquals(ONES, array.toHost().get());
+        }
+    }
+
+    @Test
+    void aStageMayStoreIntoTheNewResultOfOneThatMayThrow() {
+        GpuFuture<int[]> chain = dividedRamp(false).thenApplyGpu(a -> {
+            a[0] = 42;
+            return a;
+        });
+        awaitIssueOfAllSoFar();
+        assertEquals(42, chain.get()[0]);
+    }
+
+    @Test
+    void aStageSeesWhatItsSiblingWritesOnAStreamThatIsClosing() throws InterruptedException {
+        device.resume();
+        GpuStream stream = gpu.newStream();
+        GpuFuture<int[]> root = stream.submit(() -> Kernels.ramp(N, 0));
+        root.get();
+        device.hold(stream);
+        root.thenApplyGpu(a -> Kernels.mix(a, 1).length);
+        Thread closer = new Thread(stream::close);
+        closer.start();
+        Checks.eventually("it is closing", () -> closer.getState() == Thread.State.TIMED_WAITING);
+        GpuFuture<Integer> first = root.thenApplyGpu(a -> a[0]);
+        Checks.staysPending(first);
+        device.resume();
+        assertEquals(1, first.get());
+        closer.join();
     }
 }

@@ -90,6 +90,10 @@ final class ArrayArguments {
         if (!mayWait && areSlowToMove()) {
             return false;
         }
+        WriteBack holdingMemory = stream.engine.isShortOfMemory() ? stream.writeBacks.last() : null;
+        if (holdingMemory != null && !holdingMemory.finished.settle(mayWait)) {
+            return false;
+        }
         for (int parameter = 0; parameter < arrays.length; parameter++) {
             if (arrays[parameter] instanceof DeviceArray array && !canRunAheadOf(array) && !array.settle(mayWait)) {
                 return false;
@@ -123,8 +127,7 @@ final class ArrayArguments {
         for (int parameter = 0; parameter < arrays.length; parameter++) {
             Allocation buffer = arrays[parameter] instanceof DeviceArray array ? array.allocation() : null;
             if (buffer != null && arrays[parameter] instanceof DeviceArray array) {
-                Doubt doubt = array.doubt();
-                long gate = doubt == null || doubt.isOfAStageBefore(user) || doubt.isDone() ? 0 : doubt.gateOn(stream);
+                long gate = gateFor(array.doubt(), frame);
                 frame.putResident(parameter, buffer, array.isOwned(), array.failure() != null, gate);
             } else {
                 Object onHeap = onHeap(parameter);
@@ -165,8 +168,9 @@ final class ArrayArguments {
         return new WriteBack(user, frame, reply, arrays);
     }
 
-    /** Notes the writes of work that has been issued. {@code mayNeverRun} if the stage before may yet fail. */
-    void noteWrites(Reply reply, Frame frame, boolean mayNeverRun) {
+    /** Notes the writes of work that has been issued. */
+    void noteWrites(Reply reply, Frame frame) {
+        boolean mayNeverRun = frame.stageBefore() != 0;
         for (int parameter = 0; parameter < arrays.length; parameter++) {
             if (reply.wrote(parameter) && arrays[parameter] instanceof DeviceArray array && isOnDevice(array)) {
                 if (!reply.isInDoubt()) {
@@ -199,6 +203,16 @@ final class ArrayArguments {
                 array.written(Doubt.of(user.completion));
             }
         }
+    }
+
+    /** The stage before stands for all earlier ones. Naming it says that the array fails if that stage does. */
+    private long gateFor(@Nullable Doubt doubt, Frame frame) {
+        if (doubt == null) {
+            return 0;
+        }
+        long gate = doubt.gateOn(stream);
+        boolean isCovered = doubt.isOfAStageBefore(user) && gate != frame.stageBefore();
+        return isCovered || doubt.isDone() ? 0 : gate;
     }
 
     /** Trying to issue work with a long heap array would only find that out, unless it finds a refusal to throw. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
+import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** What can be done to an array apart from any stream. Each takes its turn among the work that uses the array. */
@@ -74,6 +75,25 @@ final class ArrayTasks {
             replace.enrol();
         }
         replace.start();
+    }
+
+    /** Returns an owned array with what {@code from} holds once {@code due} has run, or null if that is past. */
+    static @Nullable DeviceArray copyOnceWrittenBack(
+            Object from, WriteBack due, Completion producer, DeviceStream stream) {
+        DeviceArray copy = new DeviceArray(Elements.of(from.getClass()), Array.getLength(from), null);
+        copy.usedOn(stream);
+        copy.written(Doubt.of(producer));
+        Task fill = new Instant(copy, () -> {
+            try {
+                copy.leaveDevice(Elements.copyOf(from));
+            } catch (OutOfMemoryError e) {
+                copy.written(Doubt.of(Completion.failed(Failures.from(e))));
+            }
+        });
+        synchronized (Task.ORDER) {
+            fill.enrol();
+        }
+        return due.thenRun(fill::start) ? copy : null;
     }
 
     static void close(DeviceArray array) {

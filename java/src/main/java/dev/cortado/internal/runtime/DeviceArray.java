@@ -131,11 +131,10 @@ final class DeviceArray implements Resident {
         leaving = true;
     }
 
-    /** Returns false if it is too late for that. */
-    boolean keepFromAdoption() {
+    /** Keeps a result from being adopted, unless it has been. */
+    void endAdoption() {
         synchronized (Task.ORDER) {
-            leaving = !owned;
-            return leaving;
+            leaving = true;
         }
     }
 
@@ -222,7 +221,10 @@ final class DeviceArray implements Resident {
             if (existing != null) {
                 return existing;
             }
-            Allocation fresh = new Allocation(user.engine, new Reclaimer(user).allocate(bytes()), bytes(), this);
+            Allocation fresh;
+            try (Reclaimer reclaimer = new Reclaimer(user)) {
+                fresh = new Allocation(user.engine, reclaimer.allocate(bytes()), bytes(), this);
+            }
             try {
                 Object snapshot = host;
                 if (withContents && snapshot != null) {

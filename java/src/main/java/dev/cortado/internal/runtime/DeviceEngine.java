@@ -32,6 +32,9 @@ final class DeviceEngine implements Engine {
     /** Stages that are waiting for a host stage, and are not on any stream yet. */
     final Set<Completion> continuations = ConcurrentHashMap.newKeySet();
 
+    /** How many pieces of work are looking for device memory. */
+    final AtomicInteger reclaimers = new AtomicInteger();
+
     private final DeviceStream defaultStream;
     private final AtomicInteger users = new AtomicInteger(1);
     private final ReentrantLock closing = new ReentrantLock();
@@ -99,6 +102,11 @@ final class DeviceEngine implements Engine {
         if (closed) {
             throw new IllegalStateException("the executor is closed");
         }
+    }
+
+    /** While this holds, no work runs ahead of write-backs, which would take the memory that they free. */
+    boolean isShortOfMemory() {
+        return reclaimers.get() > 0;
     }
 
     boolean isStuck() {

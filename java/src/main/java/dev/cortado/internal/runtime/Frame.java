@@ -63,9 +63,9 @@ final class Frame {
         return (words.length - firstArrayWord) / WORDS_PER_ARRAY;
     }
 
-    /** Returns whether the stage before may yet fail. */
-    boolean isGated() {
-        return words[0] != 0;
+    /** Returns the ticket of the stage before if that may yet fail, or else 0. */
+    long stageBefore() {
+        return words[0];
     }
 
     Object @Nullable [] heap() {

@@ -37,14 +37,23 @@ final class Handover {
 
     /** Returns whether the stage can be issued on {@code stream}, waiting for that if allowed. */
     boolean isReady(DeviceStream stream, boolean mayWait) {
-        boolean needsTheEnd = from.stream != stream || (takesLateScalars && fromDevice == null);
-        return !needsTheEnd || from.completion.settle(mayWait);
+        if (from.stream != stream) {
+            // That stream is closing, and another stage on it may be writing a result that is on the heap.
+            WriteBack last = from.stream.writeBacks.last();
+            return from.completion.settle(mayWait) && (last == null || last.finished.settle(mayWait));
+        }
+        return !takesLateScalars || fromDevice != null || from.completion.settle(mayWait);
     }
 
-    /** Returns null if the stage before has failed. */
+    /** Returns false if the stage before has failed, or has left a result that only the JVM can take. */
+    boolean canRunOnDevice() {
+        return from.completion.failure() == null && !from.hasJvmResult();
+    }
+
+    /** Returns null if the stage cannot run on the device. */
     @Nullable Frame newFrame(int arrayCount) {
         boolean isDone = from.completion.isDone();
-        if (isDone && from.completion.failure() != null) {
+        if (!canRunOnDevice()) {
             return null;
         }
         long[] earlier = from.results.scalars();

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /** Finds device memory for one piece of work that has run out, trying the cheapest ways first. */
-final class Reclaimer {
+final class Reclaimer implements AutoCloseable {
     /** Below these, moving arrays to the host is cheaper than a collection to learn whether they are garbage. */
     private static final long BYTES_WORTH_COLLECTING = 32 << 20;
 
@@ -28,7 +28,8 @@ final class Reclaimer {
 
     private final DeviceStream stream;
     private final DeviceEngine engine;
-    private final Deque<Step> steps = new ArrayDeque<>();
+    private final Deque<Step> steps = new ArrayDeque<>(0);
+    private boolean started;
     private boolean progressed = true;
 
     Reclaimer(DeviceStream stream) {
@@ -54,6 +55,10 @@ final class Reclaimer {
         if (bytes > engine.memoryLimit) {
             return false;
         }
+        if (!started) {
+            started = true;
+            engine.reclaimers.incrementAndGet();
+        }
         if (steps.isEmpty()) {
             // Other streams may have taken what the last round found.
             if (!progressed) {
@@ -71,6 +76,13 @@ final class Reclaimer {
             case EVICT_RESULTS, EVICT_AGAIN -> evictResults(bytes);
         }
         return true;
+    }
+
+    @Override
+    public void close() {
+        if (started) {
+            engine.reclaimers.decrementAndGet();
+        }
     }
 
     static void collectIfWorthwhile(DeviceEngine engine) {

@@ -63,6 +63,11 @@ final class Reply {
         return STATUSES.get((int) words[0]);
     }
 
+    /** Returns whether the job has stopped short, and can go on. */
+    boolean isSuspended() {
+        return status() == Status.WOULD_WAIT || status() == Status.OUT_OF_MEMORY;
+    }
+
     long detail(int index) {
         return words[1 + index];
     }

@@ -21,6 +21,11 @@ final class Results {
     private long[] scalars = NO_SCALARS;
     private boolean given;
 
+    /** Set while the one result is a heap array that has yet to be written back. */
+    private volatile @Nullable Unwritten unwritten;
+
+    private record Unwritten(Object array, WriteBack due) {}
+
     Results(StreamWork work) {
         producerGate = work.gate;
         producer = work.completion;
@@ -51,6 +56,32 @@ final class Results {
         return arrays.get(sameAs == null || index >= sameAs.length ? index : sameAs[index]);
     }
 
+    /**
+     * Returns whether a heap array can be given as the one result, waiting for that if allowed. A {@code GpuArray} that
+     * has adopted it takes a copy then, so it needs {@code due} to have written the array back.
+     */
+    boolean canGiveHeapArray(Object array, @Nullable WriteBack due, boolean mayWait) {
+        if (due == null) {
+            return true;
+        }
+        unwritten = new Unwritten(array, due);
+        DeviceArray result = array(0);
+        result.endAdoption();
+        return !result.isOwned() || due.finished.settle(mayWait);
+    }
+
+    /** Returns an owned array for a result on the heap that has yet to be written back, or null if there is none. */
+    @Nullable DeviceArray copyOnceWrittenBack() {
+        Unwritten result = unwritten;
+        return result == null ? null : ArrayTasks.copyOnceWrittenBack(result.array, result.due, producer, stream);
+    }
+
+    void forgetWriteBack() {
+        if (unwritten != null) {
+            unwritten = null;
+        }
+    }
+
     synchronized void give(Reply reply, Frame frame, @Nullable Doubt doubt) {
         given = true;
         scalars = reply.detail(2) == 0 ? NO_SCALARS : reply.scalars();
@@ -60,7 +91,13 @@ final class Results {
             array.written(doubt);
             switch (reply.place(index)) {
                 case NULL -> array.give(null);
-                case HEAP -> array.give(frame.source(value));
+                case HEAP -> {
+                    // A copy is no good if the array's write-back has failed, and then so does the work.
+                    if (array.isOwned()) {
+                        array.written(Doubt.of(producer));
+                    }
+                    array.give(frame.source(value));
+                }
                 case DEVICE -> {
                     Elements elements = Elements.ofCode(reply.arrayWord(index, 2));
                     array.give(stream.engine, value, elements, (int) reply.arrayWord(index, 3));

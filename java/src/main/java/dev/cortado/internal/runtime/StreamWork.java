@@ -26,9 +26,9 @@ abstract class StreamWork extends Task {
     /** Queues the operations, and returns their ticket. */
     abstract long issue(boolean mayWait);
 
-    /** Returns the failure, if any, of work that the device has run. */
-    @Nullable GpuException verdict() {
-        return null;
+    /** Ends work that the device has run, or throws its failure. */
+    void conclude() {
+        completion.end(null);
     }
 
     /** Returns whether the work, once the device has run it, has still to wait for another thread. */
@@ -90,19 +90,17 @@ abstract class StreamWork extends Task {
 
     /** Ends work that the device has run, or never will because of {@code streamFailure}. */
     void settle(@Nullable GpuException streamFailure) {
-        GpuException failure = streamFailure;
+        if (streamFailure != null) {
+            fail(streamFailure);
+            return;
+        }
         try {
-            if (failure == null && stream.engine.options.profiling()) {
+            if (stream.engine.options.profiling()) {
                 completion.profile = Profiles.take(this);
             }
-            failure = failure == null ? verdict() : failure;
+            conclude();
         } catch (RuntimeException | Error e) {
-            failure = Failures.from(e);
-        }
-        if (failure != null) {
-            fail(failure);
-        } else {
-            completion.end(null);
+            fail(Failures.from(e));
         }
     }
 

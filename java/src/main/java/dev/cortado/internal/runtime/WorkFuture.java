@@ -83,20 +83,8 @@ final class WorkFuture<T> extends AbstractFuture<T> {
                 return adopted;
             }
         }
-        return completion.isDone() ? super.toGpuArray() : copyInTurn();
-    }
-
-    /** For a result on the heap, which may have yet to be written back. */
-    private GpuArray<T> copyInTurn() {
-        GpuFunction<T, T> same = result -> result;
-        Submission copy = new Submission(work.stream.orDefault(), Call.then(work.call, same), new Stage<>(same), work);
-        GpuArray<T> array = new WorkFuture<T>(copy).toGpuArray();
-        try {
-            copy.schedule();
-            return array;
-        } catch (IllegalStateException closedMeanwhile) {
-            return super.toGpuArray();
-        }
+        DeviceArray copy = work.results.copyOnceWrittenBack();
+        return copy == null ? super.toGpuArray() : new ArrayHandle<>(copy);
     }
 
     private static @Nullable Object onHost(DeviceArray array, Deadline deadline) {

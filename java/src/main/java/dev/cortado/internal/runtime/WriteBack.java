@@ -1,5 +1,7 @@
 package dev.cortado.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cortado.GpuException;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.compile.PackedArray;
@@ -19,6 +21,9 @@ final class WriteBack {
     private final IdentityHashMap<Object, Integer> indices = new IdentityHashMap<>(4);
     private final List<Runnable> unpackings = new ArrayList<>(0);
     private long bytes;
+
+    /** Null once they have been run. */
+    private @Nullable List<Runnable> followers = new ArrayList<>(0);
 
     /** {@code arrays} are the work's arguments. */
     WriteBack(Lineage writer, Frame frame, Reply reply, @Nullable Object[] arrays) {
@@ -56,6 +61,11 @@ final class WriteBack {
         return indices.getOrDefault(array, -1);
     }
 
+    /** Has {@code action} see the arrays before the application or later work can. Returns false if it is too late. */
+    synchronized boolean thenRun(Runnable action) {
+        return followers != null && followers.add(action);
+    }
+
     /** Waits for the work, and returns what went wrong in copying, if anything did. */
     @Nullable GpuException run() {
         try {
@@ -65,6 +75,14 @@ final class WriteBack {
             return null;
         } catch (RuntimeException | Error e) {
             return Failures.from(e);
+        } finally {
+            takeFollowers().forEach(Runnable::run);
         }
+    }
+
+    private synchronized List<Runnable> takeFollowers() {
+        List<Runnable> taken = requireNonNull(followers);
+        followers = null;
+        return taken;
     }
 }

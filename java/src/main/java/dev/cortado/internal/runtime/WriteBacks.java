@@ -12,6 +12,8 @@ final class WriteBacks {
     /** Each holds device memory, so work that adds to them may run only so far ahead. */
     private static final long MOST_BYTES_AHEAD = 256 << 20;
 
+    private static final int SHARES_OF_MEMORY = 8;
+
     private final DeviceStream stream;
     private final Deque<WriteBack> pending = new ConcurrentLinkedDeque<>();
     private long bytes;
@@ -51,7 +53,8 @@ final class WriteBacks {
     /** Returns the one to wait for before issuing work that will add another. */
     synchronized @Nullable WriteBack inTheWay() {
         WriteBack first = pending.peekFirst();
-        return bytes > MOST_BYTES_AHEAD && first != pending.peekLast() ? first : null;
+        boolean isFarAhead = bytes > MOST_BYTES_AHEAD && first != pending.peekLast();
+        return isFarAhead || bytes > stream.engine.memoryLimit / SHARES_OF_MEMORY ? first : null;
     }
 
     private @Nullable WriteBack lastThat(Predicate<WriteBack> matches) {
