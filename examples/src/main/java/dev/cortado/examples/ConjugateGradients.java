@@ -69,8 +69,8 @@ public final class ConjugateGradients {
 
     /** Runs on the first GPU, or else, with a coarser grid, on the simulator. */
     public static void main(String[] args) {
-        GpuDevice device = GpuDevice.list().stream().findFirst().orElseGet(GpuDevice::simulator);
-        Matrix a = laplacian(GpuDevice.list().isEmpty() ? 48 : 1024);
+        GpuDevice device = ExampleDevice.get();
+        Matrix a = laplacian(ExampleDevice.isSimulator() ? 48 : 1024);
         double[] b = new double[a.n()];
         Arrays.fill(b, 1);
         try (GpuExecutor gpu = GpuExecutor.open(device)) {

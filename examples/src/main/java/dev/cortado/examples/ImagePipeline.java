@@ -70,7 +70,7 @@ public final class ImagePipeline {
         if (input == null) {
             throw new IOException(args[1] + " is not a picture in a format that Java can read");
         }
-        GpuDevice device = GpuDevice.list().stream().findFirst().orElseGet(GpuDevice::simulator);
+        GpuDevice device = ExampleDevice.get();
         GpuStats stats = outline(device, input, output);
         System.out.printf("%s: %d x %d pixels of 4 bytes%n", device.name(), input.getWidth(), input.getHeight());
         System.out.printf("%d kernels, %d bytes up, %d bytes down. Wrote %s%n",

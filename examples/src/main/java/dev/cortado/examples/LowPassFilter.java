@@ -37,7 +37,7 @@ public final class LowPassFilter {
     public static void main(String[] args) {
         float[] noisy = tones(44_100, 440, 9000);
         float[] clean = tones(44_100, 440);
-        GpuDevice device = GpuDevice.list().stream().findFirst().orElseGet(GpuDevice::simulator);
+        GpuDevice device = ExampleDevice.get();
         try (GpuExecutor gpu = GpuExecutor.builder().device(device).profiling(true).open()) {
             GpuFuture<float[]> future = gpu.submit(() -> filter(noisy, 2000));
             float[] filtered = future.get();

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.List;
 import javax.imageio.ImageIO;
 
 /** Renders the Mandelbrot set from one plain Java method, on the JVM and on the device, and compares every pixel. */
@@ -50,12 +49,11 @@ public final class Mandelbrot {
     /** Writes the picture to the file that the one optional argument names. */
     public static void main(String[] args) throws IOException {
         Path file = Path.of(args.length > 0 ? args[0] : "mandelbrot.png").toAbsolutePath();
-        List<GpuDevice> gpus = GpuDevice.list();
-        if (gpus.isEmpty() || "simulator".equals(System.getProperty("cortado.device"))) {
+        if (ExampleDevice.isSimulator()) {
             System.out.println("No GPU in use: running on the simulator, which is slow, at a smaller size.");
             draw(GpuDevice.simulator(), 480, 360, 100, file);
         } else {
-            draw(gpus.get(0), 3200, 2400, 1000, file);
+            draw(ExampleDevice.get(), 3200, 2400, 1000, file);
         }
     }
 

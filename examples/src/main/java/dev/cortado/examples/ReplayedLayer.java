@@ -60,8 +60,8 @@ public final class ReplayedLayer {
 
     /** Runs on the first GPU, or else, with smaller matrices, on the simulator. */
     public static void main(String[] args) {
-        GpuDevice device = GpuDevice.list().stream().findFirst().orElseGet(GpuDevice::simulator);
-        int n = GpuDevice.list().isEmpty() ? 32 : 512;
+        GpuDevice device = ExampleDevice.get();
+        int n = ExampleDevice.isSimulator() ? 32 : 512;
         try (GpuExecutor gpu = GpuExecutor.open(device)) {
             float[] sum = run(gpu, n, randomMatrix(n, 1), randomMatrix(n, 2));
             GpuStats stats = gpu.stats();
