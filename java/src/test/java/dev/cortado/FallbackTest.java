@@ -72,6 +72,32 @@ class FallbackTest {
         assertEquals(1, gpu.stats().jvmFallbacks());
     }
 
+    static int[][] doubled(int[][] rows) {
+        for (int row = 0; row < rows.length; row++) {
+            for (int i = 0; i < rows[row].length; i++) rows[row][i] *= 2;
+        }
+        return rows;
+    }
+
+    @Test
+    void aStageThatIsHandedOneRowTwiceFallsBackOrFailsItsFuture() {
+        int[] row = {1, 2, 3};
+        int[][] rows = {row, row};
+        int[] other = new int[N];
+        GpuSupplier<int[][]> handOver = () -> {
+            Kernels.fill(other, rows[0][1]);
+            return rows;
+        };
+        try (GpuExecutor strict = TestDevice.open()) {
+            GpuFuture<int[][]> given = strict.submit(handOver);
+            given.get();
+            Checks.fails(Kind.REJECTED, given.thenApplyGpu(FallbackTest::doubled)::get);
+        }
+        gpu.submit(handOver).thenApplyGpu(FallbackTest::doubled).get();
+        assertArrayEquals(new int[] {4, 8, 12}, row);
+        assertEquals(1, gpu.stats().jvmFallbacks());
+    }
+
     @Test
     void workThatIsTooLargeForTheDeviceFallsBackEveryTime() {
         int[] expected = Kernels.ramp(32, 0);

@@ -39,17 +39,26 @@ final class ArrayArguments {
         return arrays.length;
     }
 
-    /** Takes from {@code results} the arrays that the call names as those of the stage before. */
-    void resolve(Results results) {
+    /** Takes from {@code results}, which need not be given yet, the arrays that the call has from the stage before. */
+    void name(Results results) {
         @Nullable Object[] declared = call.arrays();
         for (int parameter = 0; parameter < arrays.length; parameter++) {
             if (declared[parameter] instanceof ResultArray result) {
-                DeviceArray array = results.array(result.index());
-                try {
-                    arrays[parameter] = array.host() instanceof Object[] rows ? call.repack(parameter, rows) : array;
-                } catch (Refusal refusal) {
-                    throw refusal.asFailure();
-                }
+                arrays[parameter] = results.array(result.index());
+            }
+        }
+    }
+
+    /**
+     * As {@link #name}, once the results are given, and packs those that are arrays of arrays.
+     *
+     * @throws Refusal if the work may write to a row that is in two places
+     */
+    void resolve(Results results) {
+        name(results);
+        for (int parameter = 0; parameter < arrays.length; parameter++) {
+            if (arrays[parameter] instanceof DeviceArray array && array.host() instanceof Object[] rows) {
+                arrays[parameter] = call.repack(parameter, rows);
             }
         }
     }
@@ -90,8 +99,8 @@ final class ArrayArguments {
         if (!mayWait && areSlowToMove()) {
             return false;
         }
-        WriteBack holdingMemory = stream.engine.isShortOfMemory() ? stream.writeBacks.last() : null;
-        if (holdingMemory != null && !holdingMemory.finished.settle(mayWait)) {
+        // Write-backs hold memory.
+        if (stream.engine.isShortOfMemory() && !stream.writeBacks.settle(mayWait)) {
             return false;
         }
         for (int parameter = 0; parameter < arrays.length; parameter++) {
@@ -152,11 +161,20 @@ final class ArrayArguments {
         }
     }
 
-    /** Returns an array that the reply relied on and whose writer has failed, once they are all done. */
+    /** Returns whether the writers of the arrays that the reply relied on are done, waiting for that if allowed. */
+    boolean settleInputs(Reply reply, boolean mayWait) {
+        for (int parameter = 0; parameter < arrays.length; parameter++) {
+            if (reply.reliedOn(parameter) && !onDevice(parameter).settle(mayWait)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Returns one of those arrays whose writer has failed, if there is one. */
     @Nullable DeviceArray failedInput(Reply reply) {
         for (int parameter = 0; parameter < arrays.length; parameter++) {
-            if (reply.reliedOn(parameter) && onDevice(parameter).settle(true)
-                    && onDevice(parameter).failure() != null) {
+            if (reply.reliedOn(parameter) && onDevice(parameter).failure() != null) {
                 return onDevice(parameter);
             }
         }

@@ -107,16 +107,6 @@ final class ArrayTasks {
         drop.start();
     }
 
-    /** Frees a result of failed work, which nobody can read. A {@code GpuArray} keeps its memory, to be overwritten. */
-    static void discard(DeviceArray result) {
-        Runnable drop = () -> {
-            if (!result.isOwned()) {
-                result.leaveDevice(result.host());
-            }
-        };
-        new Instant(result, drop).schedule();
-    }
-
     /** A change of state that waits for nothing but its turn. */
     private static final class Instant extends Task {
         private final DeviceArray array;

@@ -1,6 +1,7 @@
 package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
+import dev.cortado.GpuException.Kind;
 import org.jspecify.annotations.Nullable;
 
 /** A point in a stream, which may also hold the stream until some other work is done. */
@@ -50,8 +51,8 @@ final class Barrier extends StreamWork {
 
     @Override
     long issue(boolean mayWait) {
-        if (followed != null && !followed.completion.isDone()) {
-            WriteBack due = followed.stream.writeBacks.lastWithin(followed.ticket());
+        if (followed != null && mayHaveWorkAhead(followed.completion)) {
+            WriteBack due = followed.stream.writeBacks.lastWithin(followed.position());
             if (due != null && followed.stream != stream && !due.finished.settle(mayWait)) {
                 return NOT_ISSUED;
             }
@@ -72,9 +73,18 @@ final class Barrier extends StreamWork {
         }
     }
 
+    /** Work that is cancelled or fails on the host ends out of turn. A stuck or lost stream is not worth following. */
+    private static boolean mayHaveWorkAhead(Completion work) {
+        if (!work.isDone()) {
+            return true;
+        }
+        GpuException failure = work.failure();
+        return failure != null && failure.getKind() != Kind.TIMEOUT && failure.getKind() != Kind.DEVICE_LOST;
+    }
+
     private void follow(StreamWork other) {
         try {
-            Native.streamFollow(stream.handle, other.stream.handle, other.ticket());
+            Native.streamFollow(stream.handle, other.stream.handle, other.position());
         } catch (IllegalStateException released) {
             // A stream is released only when its work is done, so there is nothing to wait for.
         }

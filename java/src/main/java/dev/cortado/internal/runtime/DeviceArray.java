@@ -285,6 +285,16 @@ final class DeviceArray implements Resident {
         written(null);
     }
 
+    /**
+     * Frees a result of failed work. That needs no turn, as the stages that hold one fail whatever they find. A
+     * {@code GpuArray} keeps its memory, to be overwritten.
+     */
+    synchronized void discard() {
+        if (!owned) {
+            leaveDevice(host);
+        }
+    }
+
     /** Gives up the device's copy, and takes {@code snapshot} for the contents. */
     void leaveDevice(@Nullable Object snapshot) {
         Allocation buffer = allocation;

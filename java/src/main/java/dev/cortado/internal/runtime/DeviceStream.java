@@ -156,11 +156,13 @@ final class DeviceStream implements Route {
         unsettled.add(work);
     }
 
-    void noteIssued(long ticket) {
+    /** Returns the stream's last ticket. */
+    long noteIssued(long ticket) {
         if (ticket > lastIssued) {
             lastIssued = ticket;
         }
         CompletionDaemon.noteWorkIssued();
+        return lastIssued;
     }
 
     /** For the completion daemon: settles what is complete, and returns whether there was anything to look at. */

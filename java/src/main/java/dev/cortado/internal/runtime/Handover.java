@@ -39,8 +39,7 @@ final class Handover {
     boolean isReady(DeviceStream stream, boolean mayWait) {
         if (from.stream != stream) {
             // That stream is closing, and another stage on it may be writing a result that is on the heap.
-            WriteBack last = from.stream.writeBacks.last();
-            return from.completion.settle(mayWait) && (last == null || last.finished.settle(mayWait));
+            return from.completion.settle(mayWait) && from.stream.writeBacks.settle(mayWait);
         }
         return !takesLateScalars || fromDevice != null || from.completion.settle(mayWait);
     }

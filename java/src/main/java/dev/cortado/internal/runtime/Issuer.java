@@ -9,6 +9,7 @@ import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Refusal;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,9 @@ final class Issuer {
     private final @Nullable GraphHandle graph;
 
     private final boolean launches;
+
+    /** Set if the stage before gave an argument that the code cannot take on the device. */
+    private @Nullable Refusal unfitArgument;
 
     // Set once the job has started.
     private @Nullable Frame frame;
@@ -59,7 +63,7 @@ final class Issuer {
         arrays = new ArrayArguments(call, work.lineage, graph == null);
         handover = previous == null ? null : new Handover(previous, call);
         if (previous != null) {
-            arrays.resolve(previous.results);
+            arrays.name(previous.results);
         }
     }
 
@@ -92,9 +96,10 @@ final class Issuer {
                 };
             }
         }
-        // The stage before may yet fail, and then this one was never to run. Its heap arrays must be back, too.
+        // The stage before may yet fail, and then this one was never to run.
         Completion before = handover == null ? null : handover.from.completion;
-        if (before != null && !before.settle(mayWait)) {
+        // The ending comes out of turn, and whoever sees it may use the heap arrays of earlier work.
+        if ((before != null && !before.settle(mayWait)) || !stream.writeBacks.settle(mayWait)) {
             return NOT_ISSUED;
         }
         if (before != null && before.failure() != null) {
@@ -115,6 +120,10 @@ final class Issuer {
             frame = handover == null ? new Frame(0, call.scalars(), arrays.count()) : handover.newFrame(arrays.count());
             if (frame == null) {
                 return endWith(canWait -> canWait ? runOnJvm(null) : NOT_ISSUED);
+            }
+            if (unfitArgument != null) {
+                GpuException rejected = unfitArgument.asFailure();
+                return endWith(canWait -> refused(parameter -> false, rejected, canWait));
             }
             DeviceArray absent = arrays.absent();
             if (absent != null) {
@@ -145,7 +154,12 @@ final class Issuer {
             if (!handover.canRunOnDevice()) {
                 return true;
             }
-            arrays.resolve(handover.from.results);
+            try {
+                arrays.resolve(handover.from.results);
+            } catch (Refusal refusal) {
+                unfitArgument = refusal;
+                return true;
+            }
         }
         return arrays.areReady(mayWait);
     }
@@ -216,6 +230,14 @@ final class Issuer {
     }
 
     private long stopped(Reply last, boolean mayWait) {
+        // Had the job waited for the arrays that it read, it would have stopped at one that failed.
+        if (!arrays.settleInputs(last, mayWait)) {
+            return NOT_ISSUED;
+        }
+        DeviceArray failedInput = arrays.failedInput(last);
+        if (failedInput != null) {
+            return inherit(failedInput);
+        }
         switch (last.status()) {
             case OUT_OF_MEMORY -> {
                 taint(last::wrote);
@@ -229,20 +251,16 @@ final class Issuer {
                 return inherit(arrays.onDevice((int) last.detail(0)));
             }
             case SKIPPED -> {
-                DeviceArray input = arrays.failedInput(last);
-                if (input == null) {
-                    taint(call.program()::mayWrite);
-                    throw Submission.skippedForNoReason();
-                }
-                return inherit(input);
+                taint(call.program()::mayWrite);
+                throw Submission.skippedForNoReason();
             }
             case UNFIT -> {
                 Reason reason = last.detail(0) == 0 ? Reason.TOO_LARGE : Reason.UNSUPPORTED;
                 GpuException unfit = Failures.of(Kind.REJECTED, last.message(), reason, work.kernelName(), null);
-                return refused(last, unfit, mayWait);
+                return refused(last::wrote, unfit, mayWait);
             }
             default -> {
-                return refused(last, call.program().refusal((int) last.detail(0)).asFailure(), mayWait);
+                return refused(last::wrote, call.program().refusal((int) last.detail(0)).asFailure(), mayWait);
             }
         }
     }
@@ -254,16 +272,16 @@ final class Issuer {
         return Native.streamMark(stream.handle);
     }
 
-    private long refused(Reply last, GpuException rejected, boolean mayWait) {
-        if (!arrays.anyOnDevice(last::wrote) && stream.engine.fallback.isEnabled()) {
+    private long refused(IntPredicate wrote, GpuException rejected, boolean mayWait) {
+        if (!arrays.anyOnDevice(wrote) && stream.engine.fallback.isEnabled()) {
             if (!launches) {
                 return Native.streamMark(stream.handle);
             }
             return mayWait ? runOnJvm(rejected) : NOT_ISSUED;
         }
-        taint(last::wrote);
+        taint(wrote);
         // Whether the device's refusal comes at once depends only on whether the kernel was loaded before.
-        if (!mayWait && last.status() == Reply.Status.REFUSED) {
+        if (!mayWait && reply != null && reply.status() == Reply.Status.REFUSED) {
             work.noteRefusedAtOnce();
         }
         throw rejected;

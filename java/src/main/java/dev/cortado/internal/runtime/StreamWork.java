@@ -18,6 +18,7 @@ abstract class StreamWork extends Task {
 
     private volatile long ticket = NOT_ISSUED;
     private volatile @Nullable Throwable origin;
+    private long position;
 
     StreamWork(DeviceStream stream) {
         this.stream = stream;
@@ -59,7 +60,7 @@ abstract class StreamWork extends Task {
         onIssued();
         completion.issued(stream, issued);
         ticket = issued;
-        stream.noteIssued(issued);
+        position = stream.noteIssued(issued);
         return true;
     }
 
@@ -78,6 +79,11 @@ abstract class StreamWork extends Task {
 
     final long ticket() {
         return ticket;
+    }
+
+    /** For later tasks: a ticket that covers this work and all before it, even if this queued nothing. */
+    final long position() {
+        return position;
     }
 
     final boolean isIssued() {

@@ -169,7 +169,7 @@ final class Submission extends StreamWork {
         lineage.forget();
         results.forgetWriteBack();
         if (streamFailure == null && completion.failure() != null) {
-            results.arrays().forEach(ArrayTasks::discard);
+            results.arrays().forEach(DeviceArray::discard);
         }
     }
 }

@@ -40,6 +40,12 @@ final class WriteBacks {
         return pending.peekLast();
     }
 
+    /** Returns whether those added so far have finished, waiting for that if allowed. */
+    boolean settle(boolean mayWait) {
+        WriteBack last = last();
+        return last == null || last.finished.settle(mayWait);
+    }
+
     /** Returns the last that may change a heap array. */
     @Nullable WriteBack lastOf(Object array) {
         return lastThat(writeBack -> writeBack.mayChange(array));
