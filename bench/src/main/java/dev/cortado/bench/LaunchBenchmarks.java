@@ -65,8 +65,9 @@ final class LaunchBenchmarks {
                 launch.get().get();
             }
         });
-        bench.duration(name + ", back to back", backToBack / batch, "CUDA C", Bench.figure(cuda, "back to back"));
-        bench.duration(name + ", then get", roundTrip / batch, "CUDA C", Bench.figure(cuda, "launch and wait"));
+        double backToBackInC = Bench.figure(cuda, name + " back to back");
+        bench.duration(name + ", back to back", backToBack / batch, "CUDA C", backToBackInC);
+        bench.duration(name + ", then get", roundTrip / batch, "CUDA C", Bench.figure(cuda, name + " and wait"));
     }
 
     private static GpuFuture<Void> launch(GpuExecutor gpu, GpuArray<int[]> counts, int step) {
