@@ -22,7 +22,6 @@ public final class Program {
     private final int[] passedInputs;
     private final List<Class<?>> throwables;
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
-    private volatile boolean hasRiskedAFault;
 
     /** Reads the rest of the native compiler's reply. */
     Program(String kernelName, String report, Wire.Reader reply, ClassTable classes) {
@@ -101,18 +100,6 @@ public final class Program {
     /** Returns whether the plan refuses some arguments before it runs a kernel on them. */
     public boolean mayRefuse() {
         return mayRefuse;
-    }
-
-    /** Returns whether some run has launched a kernel that may throw, as the next one then probably will. */
-    public boolean hasRiskedAFault() {
-        return hasRiskedAFault;
-    }
-
-    /** Notes such a run. */
-    public void noteRiskOfAFault() {
-        if (!hasRiskedAFault) {
-            hasRiskedAFault = true;
-        }
     }
 
     /** Returns whether the plan may write to an array parameter. */

@@ -70,7 +70,7 @@ final class DeviceStream implements Route {
             return engine.fallback.run(source, rejected, this);
         }
         Submission work = new Submission(this, call, source, null);
-        if (work.expectsToNeedOrigin()) {
+        if (work.isSlowToStart()) {
             work.submittedAt(new Throwable());
         }
         work.schedule();

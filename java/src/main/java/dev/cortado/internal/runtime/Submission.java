@@ -59,9 +59,9 @@ final class Submission extends StreamWork {
         return jvmResult != null && !call.returnsArray();
     }
 
-    /** Returns whether the work will probably be able to fail after the call that submits it has returned. */
-    boolean expectsToNeedOrigin() {
-        return call.program().hasRiskedAFault() || requireNonNull(issuer).isSlowToStart();
+    /** Returns whether the work is sure to be left to a worker. */
+    boolean isSlowToStart() {
+        return requireNonNull(issuer).isSlowToStart();
     }
 
     /** For the submitting thread: throws a refusal that the arguments alone brought about, before anything ran. */
@@ -95,10 +95,8 @@ final class Submission extends StreamWork {
         isInDoubt = reply.isInDoubt();
         hasFinding = reply.hasFinding();
         writtenBack = writeBack == null ? null : writeBack.finished;
-        if (reply.mayThrow()) {
-            call.program().noteRiskOfAFault();
-        }
         if (reply.mayThrow() || writeBack != null) {
+            // Recorded now, the stack costs nothing to a caller that goes on to wait for the kernel.
             onDeferred();
         }
     }
