@@ -7,8 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes each call that {@link Gate#enter} passes on to its method's {@link Offloader}. */
 final class Dispatcher implements Function<Object[], @Nullable Object> {
-    /** Of {@link #descend}: some 30 KiB once it is compiled, and three times that before. */
-    private static final int FRAMES_NEEDED = 512;
+    /**
+     * Of {@link #descend}: 42 KiB once it is compiled, and 140 KiB before. A call that loads the agent's classes takes
+     * about 26 KiB on JDK 25, and a thread of 256 KiB has about 160 to give.
+     */
+    private static final int FRAMES_NEEDED = 896;
 
     private final Services services;
     private final ClassValue<Map<String, Offloader>> offloaders = new ClassValue<>() {

@@ -130,9 +130,13 @@ class LaunchTest {
 
     @Test
     void callsOnAFullStackLeaveTheAgentWorking() {
-        ChildJvm child = ChildJvm.program(Overflow.class, agent("force,report,packages=" + PROGRAMS + ".Kernels"));
-        assertEquals("1200 1200\n", child.out());
+        // The agent's check of the stack asks for least once C2 has compiled it, which these flags make sure of.
+        ChildJvm child = ChildJvm.program(Overflow.class, "-Xbatch", "-XX:-TieredCompilation",
+                agent("force,report,packages=" + PROGRAMS + ".Kernels"));
+        assertEquals("2100 2100\n", child.out());
         assertTrue(child.err().startsWith("cortado-agent report"), child.err());
+        int offloaded = child.offloaded("Kernels.increment");
+        assertTrue(offloaded > 0 && offloaded < 700, child.err());
         child.assertReports("Kernels.triple", 1, "offloaded");
     }
 

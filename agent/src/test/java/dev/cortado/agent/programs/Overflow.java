@@ -4,7 +4,7 @@ package dev.cortado.agent.programs;
 public final class Overflow {
     private static final int[] COUNTS = new int[100];
 
-    private static int callsLeft = 400;
+    private static int callsLeft = 700;
 
     private Overflow() {}
 
