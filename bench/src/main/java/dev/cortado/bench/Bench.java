@@ -3,6 +3,7 @@ package dev.cortado.bench;
 import dev.cortado.GpuExecutor;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
@@ -35,6 +36,14 @@ record Bench(GpuExecutor gpu, int arrayBytes, References references, Consumer<Ro
         long start = System.nanoTime();
         action.run();
         return (System.nanoTime() - start) / 1e9;
+    }
+
+    /** One park would end at once if an earlier wait had left a permit. */
+    static void idle(long nanos) {
+        long end = System.nanoTime() + nanos;
+        for (long left = nanos; left > 0; left = end - System.nanoTime()) {
+            LockSupport.parkNanos(left);
+        }
     }
 
     static double median(double[] samples) {

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
@@ -122,7 +121,7 @@ final class Soak {
 
     private static void printGauges(String phase, String when) throws IOException {
         System.gc();
-        LockSupport.parkNanos(QUIET_NANOS);
+        Bench.idle(QUIET_NANOS);
         String device = Processes.output(
                 List.of("nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"));
         List<Number> values = List.of(status("VmRSS:") / 1024.0, Long.parseLong(device.trim()), status("Threads:"));

@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** Moving a large array over the link, against a pinned copy from CUDA C, and what that does to other threads. */
@@ -105,7 +104,7 @@ final class TransferBenchmarks {
         long nanos = (long) (Bench.seconds(transfers) * 1e9);
         // The large arrays are promoted first, so that neither side pays for that.
         System.gc();
-        double alone = longestAllocation(() -> LockSupport.parkNanos(nanos));
+        double alone = longestAllocation(() -> Bench.idle(nanos));
         bench.duration("longest allocation on another thread", longestAllocation(transfers), "no transfer", alone);
     }
 

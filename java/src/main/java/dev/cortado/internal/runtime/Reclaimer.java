@@ -5,7 +5,6 @@ import dev.cortado.GpuException.Kind;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 
 /** Finds device memory for one piece of work that has run out, trying the cheapest ways first. */
 final class Reclaimer implements AutoCloseable {
@@ -14,7 +13,7 @@ final class Reclaimer implements AutoCloseable {
 
     private static final int ARRAYS_WORTH_COLLECTING = 1000;
 
-    private static final long PAUSE_NANOS = 50_000_000;
+    private static final long PAUSE_MILLIS = 50;
 
     private enum Step {
         FINISH_OWN_STREAM,
@@ -103,7 +102,12 @@ final class Reclaimer implements AutoCloseable {
     /** A thread that has just finished earlier work holds its arrays until it is next scheduled. */
     private void pauseAndCollect() {
         if (!progressed && !engine.allocations.isEmpty()) {
-            LockSupport.parkNanos(PAUSE_NANOS);
+            try {
+                // A park would end at once on a permit left from before.
+                Thread.sleep(PAUSE_MILLIS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
             collect(engine);
         }
     }
