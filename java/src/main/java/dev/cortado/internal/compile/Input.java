@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param type the exact class of the value, or of its box
  * @param constant the value that was compiled in, if one was
  */
-record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primitive, @Nullable Object constant) {
+record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive primitive, @Nullable Object constant) {
     /** Mirrors the front end's {@code Input}. The last two are its {@code Object}. */
     enum Kind {
         NULL,
@@ -25,7 +25,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
     }
 
     /** Returns the most general assumption that a program can make about a value. */
-    static Input assuming(Source source, @Nullable Object value) {
+    static Input assuming(InputSource source, @Nullable Object value) {
         Class<?> declared = source.type();
         if (value == null) {
             Kind kind = Primitive.rank(declared) == 1 ? Kind.ARRAY : Kind.NULL;
@@ -33,9 +33,9 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
         }
         Class<?> type = Pending.classOf(value);
         if (declared.isPrimitive()) {
-            boolean isConstant = source instanceof Source.Length
-                    || (source instanceof Source.StaticField field && field.field().isConstant())
-                    || (source instanceof Source.InstanceField own
+            boolean isConstant = source instanceof InputSource.Length
+                    || (source instanceof InputSource.StaticField field && field.field().isConstant())
+                    || (source instanceof InputSource.InstanceField own
                             && own.field().isBlockSize()
                             && !(value instanceof Pending));
             Kind kind = isConstant ? Kind.CONSTANT : Kind.SCALAR;
@@ -79,7 +79,7 @@ record Input(Source source, Kind kind, Class<?> type, @Nullable Primitive primit
 
     /** Returns whether the input can never change. A zero may be a field whose class is still being initialised. */
     boolean isFixed() {
-        return kind == Kind.CONSTANT && source instanceof Source.StaticField && element().bits(value()) != 0;
+        return kind == Kind.CONSTANT && source instanceof InputSource.StaticField && element().bits(value()) != 0;
     }
 
     private Primitive element() {

@@ -72,12 +72,12 @@ final class Linkage {
             case CLASS_FILE -> out.bytes(classFile(classes.get(subject)));
             case IS_SUBTYPE -> out.flag(classes.get(in.number()).isAssignableFrom(classes.get(subject)));
             case IMPLEMENTATION -> implementation(Objects.requireNonNull(values[subject]), out);
-            case ROOT -> input(new Source.Root(subject, rootTypes.get(subject)), out);
+            case ROOT -> input(new InputSource.Root(subject, rootTypes.get(subject)), out);
             case FIELD -> input(field(subject, classes.get(in.number()), in.text()), out);
-            case LENGTH -> input(new Source.Length(subject), out);
-            case ELEMENT -> input(new Source.Element(subject, in.number()), out);
-            case CONTENTS -> input(new Source.Contents(subject), out);
-            case SAME -> input(new Source.Same(subject, in.number()), out);
+            case LENGTH -> input(new InputSource.Length(subject), out);
+            case ELEMENT -> input(new InputSource.Element(subject, in.number()), out);
+            case CONTENTS -> input(new InputSource.Contents(subject), out);
+            case SAME -> input(new InputSource.Same(subject, in.number()), out);
         };
     }
 
@@ -91,20 +91,20 @@ final class Linkage {
         return discretion == null ? classes.file(type) : discretion.classFile(type, classes);
     }
 
-    private Source field(int object, Class<?> owner, String name) {
+    private InputSource field(int object, Class<?> owner, String name) {
         if (discretion != null) {
             discretion.beforeReading(new FieldAccess(owner, name));
         }
         if (object < 0) {
-            return new Source.StaticField(new FieldAccess(owner, name));
+            return new InputSource.StaticField(new FieldAccess(owner, name));
         }
         Primitive boxed = Primitive.of(owner);
         return boxed == null
-                ? new Source.InstanceField(object, new FieldAccess(owner, name))
-                : new Source.Unboxed(object, boxed.type);
+                ? new InputSource.InstanceField(object, new FieldAccess(owner, name))
+                : new InputSource.Unboxed(object, boxed.type);
     }
 
-    private Wire.Writer input(Source source, Wire.Writer out) {
+    private Wire.Writer input(InputSource source, Wire.Writer out) {
         Object value = source.read(roots, values);
         Input input = Input.assuming(source, value);
         if (!input.bind(value, arguments)) {

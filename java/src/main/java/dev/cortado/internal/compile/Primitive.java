@@ -1,31 +1,53 @@
 package dev.cortado.internal.compile;
 
+import java.lang.reflect.Array;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The primitive types, in the order of the IR's element types, and their values as raw bits. */
-enum Primitive {
-    BOOLEAN(boolean.class, Boolean.class),
-    BYTE(byte.class, Byte.class),
-    CHAR(char.class, Character.class),
-    SHORT(short.class, Short.class),
-    INT(int.class, Integer.class),
-    LONG(long.class, Long.class),
-    FLOAT(float.class, Float.class),
-    DOUBLE(double.class, Double.class);
+public enum Primitive {
+    BOOLEAN(boolean.class, Boolean.class, 1),
+    BYTE(byte.class, Byte.class, 1),
+    CHAR(char.class, Character.class, 2),
+    SHORT(short.class, Short.class, 2),
+    INT(int.class, Integer.class, 4),
+    LONG(long.class, Long.class, 8),
+    FLOAT(float.class, Float.class, 4),
+    DOUBLE(double.class, Double.class, 8);
 
     private static final long LOW_HALF = 0xFFFF_FFFFL;
+    private static final List<Primitive> ALL = List.of(values());
 
     final Class<?> type;
     final Class<?> box;
+    private final Class<?> arrayType;
+    private final int bytes;
 
-    Primitive(Class<?> type, Class<?> box) {
+    Primitive(Class<?> type, Class<?> box, int bytes) {
         this.type = type;
         this.box = box;
+        this.bytes = bytes;
+        arrayType = type.arrayType();
+    }
+
+    /** Returns the primitive that the native library knows by this number. */
+    public static Primitive ofCode(long code) {
+        return ALL.get((int) code);
+    }
+
+    /** Returns the element type of a one-dimensional array, and throws for any other class. */
+    public static Primitive ofArray(Class<?> arrayType) {
+        for (Primitive primitive : ALL) {
+            if (primitive.arrayType == arrayType) {
+                return primitive;
+            }
+        }
+        throw new IllegalArgumentException(arrayType.getTypeName() + " is not a primitive array type");
     }
 
     /** Returns the primitive that a class is, or is the box of. */
     static @Nullable Primitive of(Class<?> type) {
-        for (Primitive primitive : values()) {
+        for (Primitive primitive : ALL) {
             if (primitive.type == type || primitive.box == type) {
                 return primitive;
             }
@@ -45,6 +67,21 @@ enum Primitive {
     /** Returns the rank of an array of primitives, and 0 for any other class. */
     static int rank(Class<?> type) {
         return within(type) == null ? 0 : type.getName().lastIndexOf('[') + 1;
+    }
+
+    /** Returns the size of one element. */
+    public int bytes() {
+        return bytes;
+    }
+
+    /** Returns a one-dimensional array of zeros. */
+    public Object newArray(int length) {
+        return Array.newInstance(type, length);
+    }
+
+    /** Returns the class of a one-dimensional array. */
+    public Class<?> arrayType() {
+        return arrayType;
     }
 
     Class<?> arrayType(int rank) {

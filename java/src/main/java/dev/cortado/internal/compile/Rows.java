@@ -83,7 +83,7 @@ final class Rows implements PackedArray {
 
     @Override
     public Class<?> arrayType() {
-        return Objects.requireNonNull(Primitive.within(source.getClass())).arrayType(1);
+        return Objects.requireNonNull(Primitive.within(source.getClass())).arrayType();
     }
 
     @Override

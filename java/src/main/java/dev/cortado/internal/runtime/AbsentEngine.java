@@ -37,10 +37,10 @@ final class AbsentEngine implements Engine, Route {
         }
         if (toDevice) {
             Object contents = state.elements().newArray(state.length());
-            state.elements().read(view, contents);
+            PrimitiveArrays.read(view, contents);
             ArrayTasks.overwrite(state, contents);
         } else {
-            state.elements().write(array.toHost().get(), view);
+            PrimitiveArrays.write(array.toHost().get(), view);
         }
         return ValueFuture.of(this, null);
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuFuture;
+import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.ResidentHandle;
 import java.lang.reflect.Array;
 
@@ -17,13 +18,13 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
 
     /** See {@link GpuArray#wrap}. */
     public static <T> GpuArray<T> wrap(T host) {
-        Elements elements = Elements.of(requireNonNull(host, "host").getClass());
-        return new ArrayHandle<>(new DeviceArray(elements, Array.getLength(host), Elements.copyOf(host)));
+        Primitive elements = Primitive.ofArray(requireNonNull(host, "host").getClass());
+        return new ArrayHandle<>(new DeviceArray(elements, Array.getLength(host), PrimitiveArrays.copyOf(host)));
     }
 
     /** See {@link GpuArray#allocate}. */
     public static <T> GpuArray<T> allocate(Class<T> type, int length) {
-        Elements elements = Elements.of(requireNonNull(type, "type"));
+        Primitive elements = Primitive.ofArray(requireNonNull(type, "type"));
         if (length < 0) {
             throw new IllegalArgumentException("the length is negative: " + length);
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
+import dev.cortado.internal.compile.Primitive;
 import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +66,7 @@ final class ArrayTasks {
             return;
         }
         // Rather than wait for the work that uses the old contents, let it keep the old buffer.
-        Object snapshot = Elements.copyOf(from);
+        Object snapshot = PrimitiveArrays.copyOf(from);
         Task replace = new Instant(array, () -> {
             array.leaveDevice(snapshot);
             array.written(null);
@@ -80,12 +81,12 @@ final class ArrayTasks {
     /** Returns an owned array with what {@code from} holds once {@code due} has run, or null if that is past. */
     static @Nullable DeviceArray copyOnceWrittenBack(
             Object from, WriteBack due, Completion producer, DeviceStream stream) {
-        DeviceArray copy = new DeviceArray(Elements.of(from.getClass()), Array.getLength(from), null);
+        DeviceArray copy = new DeviceArray(Primitive.ofArray(from.getClass()), Array.getLength(from), null);
         copy.usedOn(stream);
         copy.written(Doubt.of(producer));
         Task fill = new Instant(copy, () -> {
             try {
-                copy.leaveDevice(Elements.copyOf(from));
+                copy.leaveDevice(PrimitiveArrays.copyOf(from));
             } catch (OutOfMemoryError e) {
                 copy.written(Doubt.of(Completion.failed(Failures.from(e))));
             }

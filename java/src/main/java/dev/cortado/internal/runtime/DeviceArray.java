@@ -6,6 +6,7 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
+import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.Resident;
 import java.lang.reflect.Array;
 import java.util.concurrent.locks.ReentrantLock;
@@ -24,7 +25,7 @@ final class DeviceArray implements Resident {
     final Completion shaped = new Completion();
 
     private final ReentrantLock moving = new ReentrantLock();
-    private volatile @Nullable Elements elements;
+    private volatile @Nullable Primitive elements;
     private volatile int length;
     private volatile @Nullable Allocation allocation;
 
@@ -45,7 +46,7 @@ final class DeviceArray implements Resident {
     private boolean leaving;
 
     /** An owned array. */
-    DeviceArray(Elements elements, int length, @Nullable Object snapshot) {
+    DeviceArray(Primitive elements, int length, @Nullable Object snapshot) {
         this.turns = new Turns();
         this.elements = elements;
         this.length = length;
@@ -63,10 +64,10 @@ final class DeviceArray implements Resident {
 
     @Override
     public Class<?> arrayType() {
-        return elements().arrayType;
+        return elements().arrayType();
     }
 
-    Elements elements() {
+    Primitive elements() {
         return requireNonNull(elements);
     }
 
@@ -75,7 +76,7 @@ final class DeviceArray implements Resident {
     }
 
     long bytes() {
-        return (long) length * elements().bytes;
+        return (long) length * elements().bytes();
     }
 
     boolean isOwned() {
@@ -139,7 +140,7 @@ final class DeviceArray implements Resident {
     }
 
     /** Makes a result into an owned array, unless the application has it or soon will. */
-    boolean adopt(Elements type) {
+    boolean adopt(Primitive type) {
         synchronized (Task.ORDER) {
             synchronized (this) {
                 if (leaving || host != null) {
@@ -156,7 +157,7 @@ final class DeviceArray implements Resident {
     }
 
     /** The result is a buffer on the device. */
-    void give(DeviceEngine engine, long handle, Elements type, int count) {
+    void give(DeviceEngine engine, long handle, Primitive type, int count) {
         elements = type;
         length = count;
         allocation = new Allocation(engine, handle, bytes(), this);
@@ -167,7 +168,7 @@ final class DeviceArray implements Resident {
     synchronized void give(@Nullable Object array) {
         if (array != null) {
             length = Array.getLength(array);
-            host = owned ? Elements.copyOf(array) : array;
+            host = owned ? PrimitiveArrays.copyOf(array) : array;
         } else if (owned) {
             returnedNull();
         }

@@ -61,7 +61,7 @@ public final class JvmRun {
     Object borrow(DeviceArray array) {
         return loans.computeIfAbsent(array, unused -> {
             Object contents = inTurn ? array.read(null, true) : ArrayTasks.download(array, null).get();
-            return new Loan(requireNonNull(contents), Elements.copyOf(contents));
+            return new Loan(requireNonNull(contents), PrimitiveArrays.copyOf(contents));
         }).lent();
     }
 
@@ -70,7 +70,7 @@ public final class JvmRun {
             return;
         }
         if (inTurn) {
-            array.leaveDevice(Elements.copyOf(loan.lent()));
+            array.leaveDevice(PrimitiveArrays.copyOf(loan.lent()));
         } else {
             ArrayTasks.overwrite(array, loan.lent());
         }

@@ -33,7 +33,7 @@ final class PageLocked {
 
     /** Returns the part of {@code host}, from its position on, that a copy of {@code array} covers. */
     static ByteBuffer view(ByteBuffer host, GpuArray<?> array, boolean toDevice) {
-        long bytes = (long) array.length() * ArrayHandle.stateOf(array).elements().bytes;
+        long bytes = (long) array.length() * ArrayHandle.stateOf(array).elements().bytes();
         if (host.remaining() < bytes) {
             throw new IllegalArgumentException(
                     array + " has " + bytes + " bytes, and the buffer has " + host.remaining() + " remaining");

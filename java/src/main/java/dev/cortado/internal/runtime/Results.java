@@ -1,5 +1,6 @@
 package dev.cortado.internal.runtime;
 
+import dev.cortado.internal.compile.Primitive;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -99,7 +100,7 @@ final class Results {
                     array.give(frame.source(value));
                 }
                 case DEVICE -> {
-                    Elements elements = Elements.ofCode(reply.arrayWord(index, 2));
+                    Primitive elements = Primitive.ofCode(reply.arrayWord(index, 2));
                     array.give(stream.engine, value, elements, (int) reply.arrayWord(index, 3));
                 }
                 case SAME -> {

@@ -7,6 +7,7 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.Refusal;
 import org.jspecify.annotations.Nullable;
 
@@ -76,7 +77,7 @@ final class WorkFuture<T> extends AbstractFuture<T> {
         }
         DeviceArray array = work.results.array(0);
         synchronized (this) {
-            if (adopted == null && array.adopt(Elements.of(work.call.resultArrayType()))) {
+            if (adopted == null && array.adopt(Primitive.ofArray(work.call.resultArrayType()))) {
                 adopted = new ArrayHandle<>(array);
             }
             if (adopted != null) {

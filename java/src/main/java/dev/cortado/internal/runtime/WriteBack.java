@@ -33,7 +33,7 @@ final class WriteBack {
             if (reply.wrote(parameter) && frame.isOnHeap(parameter)) {
                 Object flat = frame.flat(parameter);
                 if (indices.put(flat, frame.heapIndex(parameter)) == null) {
-                    bytes += Elements.bytesOf(flat);
+                    bytes += PrimitiveArrays.bytesOf(flat);
                 }
                 if (arrays[parameter] instanceof PackedArray packed) {
                     unpackings.add(() -> packed.unpack(flat));

@@ -4,7 +4,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Where one input is read from at each submission. An {@code int} names an earlier input, whose guard has held. */
-sealed interface Source {
+sealed interface InputSource {
     /** Returns the value: boxed if it is primitive, and {@link Pending} if an earlier stage has yet to give it. */
     @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs);
 
@@ -13,14 +13,14 @@ sealed interface Source {
         return Object.class;
     }
 
-    record Root(int index, @Override Class<?> type) implements Source {
+    record Root(int index, @Override Class<?> type) implements InputSource {
         @Override
         public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             return roots[index];
         }
     }
 
-    record StaticField(FieldAccess field) implements Source {
+    record StaticField(FieldAccess field) implements InputSource {
         @Override
         public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             return field.get(null);
@@ -32,7 +32,7 @@ sealed interface Source {
         }
     }
 
-    record InstanceField(int object, FieldAccess field) implements Source {
+    record InstanceField(int object, FieldAccess field) implements InputSource {
         @Override
         public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             return inputs[object] instanceof Pending pending ? pending.field(field) : field.get(inputs[object]);
@@ -45,14 +45,14 @@ sealed interface Source {
     }
 
     /** The number in a box. */
-    record Unboxed(int box, @Override Class<?> type) implements Source {
+    record Unboxed(int box, @Override Class<?> type) implements InputSource {
         @Override
         public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             return inputs[box];
         }
     }
 
-    record Length(int array) implements Source {
+    record Length(int array) implements InputSource {
         @Override
         public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             Object elements = Objects.requireNonNull(inputs[array]);
@@ -65,7 +65,7 @@ sealed interface Source {
         }
     }
 
-    record Element(int array, int index) implements Source {
+    record Element(int array, int index) implements InputSource {
         @Override
         public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             Object elements = Objects.requireNonNull(inputs[array]);
@@ -73,14 +73,14 @@ sealed interface Source {
         }
     }
 
-    record Contents(int gpuArray) implements Source {
+    record Contents(int gpuArray) implements InputSource {
         @Override
         public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             return ResidentHandle.of(Objects.requireNonNull(inputs[gpuArray]));
         }
     }
 
-    record Same(int first, int second) implements Source {
+    record Same(int first, int second) implements InputSource {
         @Override
         public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
             return inputs[first] instanceof Pending a && inputs[second] instanceof Pending b

@@ -1,62 +1,28 @@
 package dev.cortado.internal.runtime;
 
+import dev.cortado.internal.compile.Primitive;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.stream.IntStream;
 
-/** The primitive array types, in the native library's order. */
-enum Elements {
-    BOOLEAN(boolean[].class, 1),
-    BYTE(byte[].class, 1),
-    CHAR(char[].class, 2),
-    SHORT(short[].class, 2),
-    INT(int[].class, 4),
-    LONG(long[].class, 8),
-    FLOAT(float[].class, 4),
-    DOUBLE(double[].class, 8);
-
-    private static final List<Elements> ALL = List.of(values());
-
-    final Class<?> arrayType;
-    final int bytes;
-
-    Elements(Class<?> arrayType, int bytes) {
-        this.arrayType = arrayType;
-        this.bytes = bytes;
-    }
-
-    static Elements of(Class<?> arrayType) {
-        for (Elements elements : ALL) {
-            if (elements.arrayType == arrayType) {
-                return elements;
-            }
-        }
-        throw new IllegalArgumentException(arrayType.getTypeName() + " is not a primitive array type");
-    }
-
-    static Elements ofCode(long code) {
-        return ALL.get((int) code);
-    }
+/** Operations on a one-dimensional array of any primitive type. */
+final class PrimitiveArrays {
+    private PrimitiveArrays() {}
 
     static Object copyOf(Object array) {
         int length = Array.getLength(array);
-        Object copy = of(array.getClass()).newArray(length);
+        Object copy = Primitive.ofArray(array.getClass()).newArray(length);
         System.arraycopy(array, 0, copy, 0, length);
         return copy;
     }
 
     static long bytesOf(Object array) {
-        return (long) Array.getLength(array) * of(array.getClass()).bytes;
-    }
-
-    Object newArray(int length) {
-        return Array.newInstance(arrayType.getComponentType(), length);
+        return (long) Array.getLength(array) * Primitive.ofArray(array.getClass()).bytes();
     }
 
     /** Fills {@code array} from the start of {@code from}. */
-    void read(ByteBuffer from, Object array) {
-        switch (this) {
+    static void read(ByteBuffer from, Object array) {
+        switch (Primitive.ofArray(array.getClass())) {
             case BOOLEAN -> {
                 boolean[] flags = (boolean[]) array;
                 IntStream.range(0, flags.length).forEach(i -> flags[i] = from.get(i) != 0);
@@ -72,8 +38,8 @@ enum Elements {
     }
 
     /** Puts {@code array} at the start of {@code to}. */
-    void write(Object array, ByteBuffer to) {
-        switch (this) {
+    static void write(Object array, ByteBuffer to) {
+        switch (Primitive.ofArray(array.getClass())) {
             case BOOLEAN -> {
                 boolean[] flags = (boolean[]) array;
                 IntStream.range(0, flags.length).forEach(i -> to.put(i, (byte) (flags[i] ? 1 : 0)));
