@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use cortado_ir::{Geometry, Kernel, Occupancy, SourceMap};
+use cortado_ir::{DEFAULT_SHARED_BYTES, Geometry, Kernel, Occupancy, SourceMap};
 use cortado_runtime::{Error, LoadedKernel, Result};
 use cudarc::driver::sys::{self, CUjit_option};
 use parking_lot::Mutex;
@@ -13,9 +13,6 @@ use parking_lot::Mutex;
 use crate::card::PrimaryContext;
 use crate::error::check;
 use crate::registers;
-
-/// A kernel may have this much shared memory without asking.
-const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
 
 pub(crate) struct Module {
     context: PrimaryContext,

@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Elem, Loc, Op, SiteId, Type};
+use crate::{BinaryOp, Elem, Loc, Op, SiteId, Type};
 
 /// An instruction, a block parameter or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -195,6 +195,15 @@ impl Function {
     pub fn int(&self, value: Value) -> Option<i64> {
         let ty = self.ty(value);
         self.bits(value).filter(|_| ty.is_int()).map(|bits| ty.signed(bits))
+    }
+
+    /// A value as an operator and its two operands. An [`Op::Cell`] reads as the sum that it is.
+    pub fn as_binary(&self, value: Value) -> Option<(BinaryOp, Value, Value)> {
+        match (self[value].op, &self[value].args[..]) {
+            (Op::Binary(op), &[x, y]) => Some((op, x, y)),
+            (Op::Cell, &[x, y, _]) => Some((BinaryOp::Add, x, y)),
+            _ => None,
+        }
     }
 }
 

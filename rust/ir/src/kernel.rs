@@ -13,6 +13,9 @@ entity_impl!(KernelId, "k");
 /// No [`Geometry::Resident`] launch has more blocks.
 pub const MAX_RESIDENT_BLOCKS: u32 = 8192;
 
+/// The shared memory that every device gives a launch without being asked.
+pub const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
+
 const WARP: u32 = 32;
 const COVERING_THREADS: u32 = 256;
 const MAX_GRID: [u64; 3] = [i32::MAX as u64, 65_535, 65_535];

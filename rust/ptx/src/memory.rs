@@ -77,12 +77,9 @@ impl Writer<'_> {
         }
         let (mut variable, mut constant) = (index, 0);
         loop {
-            let inst = &self.func[variable];
-            let peeled = match (inst.op, &inst.args[..]) {
-                (Op::Binary(BinaryOp::Add) | Op::Cell, &[a, b, ..]) => {
-                    near(b).map(|b| (a, b)).or_else(|| near(a).map(|a| (b, a)))
-                }
-                (Op::Binary(BinaryOp::Sub), &[a, b]) => near(b).map(|b| (a, -b)),
+            let peeled = match self.func.as_binary(variable) {
+                Some((BinaryOp::Add, a, b)) => near(b).map(|b| (a, b)).or_else(|| near(a).map(|a| (b, a))),
+                Some((BinaryOp::Sub, a, b)) => near(b).map(|b| (a, -b)),
                 _ => None,
             };
             match peeled {

@@ -3,7 +3,7 @@
 //! Where they fit there are 32 copies, interleaved, and each lane of a warp uses its own: then no two lanes meet in a
 //! bank, whatever the keys are.
 
-use cortado_ir::{AtomicOp, BinaryOp, Builder, Cond, Elem, Op, Type, UnaryOp, Value};
+use cortado_ir::{AtomicOp, BinaryOp, Builder, Cond, DEFAULT_SHARED_BYTES, Elem, Op, Type, UnaryOp, Value};
 
 use super::Draft;
 use super::reduce::{identity, to_word};
@@ -11,8 +11,6 @@ use super::threads::thread_in_block;
 use crate::analysis::{Access, Nest};
 use crate::edit::{for_each, only_if, repeat};
 
-/// What a launch may use without asking for more.
-const SHARED_BYTES: i64 = 48 * 1024;
 const MAX_COPIES_LOG: i64 = 5;
 
 /// Host values.
@@ -57,8 +55,10 @@ impl Bins {
         }
 
         let mut b = nest.host();
-        let (room, one_copy) =
-            (b.i64(SHARED_BYTES - i64::from(reserved)), b.binary_with(BinaryOp::Max, ends[found.len()], 1));
+        let (room, one_copy) = (
+            b.i64(i64::from(DEFAULT_SHARED_BYTES) - i64::from(reserved)),
+            b.binary_with(BinaryOp::Max, ends[found.len()], 1),
+        );
         let fits = b.compare(Cond::Le, one_copy, room);
         let copies = b.binary(BinaryOp::Div, room, one_copy);
         let (zeros, top) = (b.unary(UnaryOp::LeadingZeros, copies), b.i32(63));

@@ -1,7 +1,7 @@
 //! Moves the constants in a subscript to its outside, where neighbouring accesses share one address and differ by an
 //! immediate offset.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cfg, Function, Op, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cfg, Function, Value};
 
 use crate::edit::{Homes, homes};
 use crate::loops::Loops;
@@ -40,10 +40,9 @@ impl Splitter {
 
     /// A value as another plus a constant. What an outer loop has computed stays whole, and so stays outside.
     fn split(&self, b: &mut Builder, value: Value, depth: u32) -> (Value, i32) {
-        let (op, x, y) = match (b.func[value].op, &b.func[value].args[..]) {
+        let (op, x, y) = match b.func.as_binary(value) {
             _ if depth == 0 || !self.is_local(value, b.block) => return (value, 0),
-            (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl)), &[x, y]) => (op, x, y),
-            (Op::Cell, &[x, y, _]) => (BinaryOp::Add, x, y),
+            Some(parts @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl, ..)) => parts,
             _ => return (value, 0),
         };
         let ((x, from_x), by) = (self.split(b, x, depth - 1), b.func.int(y).map(|it| it as i32));

@@ -22,12 +22,7 @@ pub fn factor_out_constants(func: &mut Function) {
 
 /// The operands have been rebuilt already, so each has its constant on the outside.
 fn rebuild(b: &mut Builder, cfg: &Cfg, homes: &mut Homes, value: Value) -> Option<Value> {
-    let (op, x, y) = match (b.func[value].op, &b.func[value].args[..]) {
-        _ if b.func.ty(value) != Type::I32 => return None,
-        (Op::Binary(op), &[x, y]) => (op, x, y),
-        (Op::Cell, &[x, y, _]) => (BinaryOp::Add, x, y),
-        _ => return None,
-    };
+    let (op, x, y) = b.func.as_binary(value).filter(|_| b.func.ty(value) == Type::I32)?;
     let ((x, from_x), (rest_of_y, from_y)) = (split(b, x), split(b, y));
     let (y, constant) = match (op, b.func.int(y)) {
         (BinaryOp::Add, _) => (rest_of_y, from_x + from_y),

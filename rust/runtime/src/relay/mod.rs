@@ -10,7 +10,7 @@ mod handover;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use cortado_ir::LaunchShape;
+use cortado_ir::{DEFAULT_SHARED_BYTES, LaunchShape};
 
 use self::burst::{Burst, POLICY, Policy};
 use self::handover::{Deferred, Handover};
@@ -18,9 +18,6 @@ use crate::{Event, LoadedKernel, Queue, Result};
 
 /// How far the caller may run ahead of the helper, in operations.
 const MAX_PENDING: u64 = 64;
-
-/// Only a launch that asks for more shared memory than this can be refused for its own sake.
-const ALWAYS_GRANTED_SHARED_BYTES: u32 = 48 << 10;
 
 pub(crate) struct Relay {
     handover: Arc<Handover>,
@@ -46,7 +43,8 @@ impl Relay {
         args: &[u64],
     ) -> Result<()> {
         self.check()?;
-        if shared_bytes <= ALWAYS_GRANTED_SHARED_BYTES {
+        // Only a launch that asks for more can be refused for its own sake.
+        if shared_bytes <= DEFAULT_SHARED_BYTES {
             self.handover.wait_until_issued(self.handover.position().saturating_sub(MAX_PENDING));
             let mut inbox = self.handover.inbox();
             if !inbox.is_open() && self.burst.note_launch() && inbox.try_open().is_err() {
