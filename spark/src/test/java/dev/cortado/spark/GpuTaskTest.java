@@ -132,15 +132,18 @@ class GpuTaskTest extends LocalSpark {
     }
 
     @Test
-    void anAbsentGpuIsReportedWithItsCause() {
+    void anAbsentGpuIsReportedWithItsCauseAndTriedAgain() {
+        SparkConf conf = new SparkConf();
         String device = System.setProperty(DEVICE, "none");
         try {
-            Throwable failure = assertThrows(IllegalStateException.class, () -> SharedExecutors.first(new SparkConf()));
+            Throwable failure = assertThrows(IllegalStateException.class, () -> SharedExecutors.first(conf));
             assertTrue(failure.getMessage().contains("this process can use no GPU"), failure.getMessage());
             assertTrue(failure.getCause().getCause().getMessage().contains("-Dcortado.device=none"));
         } finally {
             System.setProperty(DEVICE, device);
         }
+        int[] values = {1, 2, 3};
+        assertEquals(6, SharedExecutors.first(conf).submit(() -> sum(values)).get());
     }
 
     @Test
