@@ -15,7 +15,7 @@ final class AbsentEngine implements Engine, Route {
 
     AbsentEngine(Throwable missing, Options options) {
         this.missing = missing;
-        fallback = new Fallback(options.fallbackToJvm());
+        fallback = new Fallback(options);
     }
 
     @Override
@@ -35,6 +35,7 @@ final class AbsentEngine implements Engine, Route {
         if (!fallback.isEnabled()) {
             return ValueFuture.failed(this, noDevice());
         }
+        state.lentOn(this);
         if (toDevice) {
             Object contents = state.elements().newArray(state.length());
             PrimitiveArrays.read(view, contents);

@@ -36,6 +36,10 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
         return (DeviceArray) ResidentHandle.of(array);
     }
 
+    DeviceArray state() {
+        return state;
+    }
+
     @Override
     protected DeviceArray openState() {
         state.requireOpen();

@@ -20,6 +20,19 @@ final class ArrayTasks {
         return download.future;
     }
 
+    /** Copies the contents to a new array within another's turn, which begins and ends as these gates open. */
+    static ValueFuture<Object> downloadBetween(Task.Gate begun, DeviceArray array, Task.Gate ended) {
+        Download<Object> download = new Download<>(array, null) {
+            @Override
+            void takeTurns() {
+                await(begun);
+                hold(ended);
+            }
+        };
+        download.schedule();
+        return download.future;
+    }
+
     /** Moves the contents to the host, and frees the device's copy once earlier readers are done with it. */
     static Completion evict(DeviceArray array) {
         return evict(array, false);
@@ -163,14 +176,14 @@ final class ArrayTasks {
         }
     }
 
-    private static final class Download<T> extends Transfer {
+    private static class Download<T> extends Transfer {
         final ValueFuture<T> future;
         private final @Nullable Object into;
 
         Download(DeviceArray array, @Nullable Object into) {
             super(array);
             this.into = into;
-            future = new ValueFuture<>(array.stream(), completion, true);
+            future = new ValueFuture<>(array.route(), completion, true);
         }
 
         @Override

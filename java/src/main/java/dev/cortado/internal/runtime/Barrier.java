@@ -89,15 +89,4 @@ final class Barrier extends StreamWork {
             // A stream is released only when its work is done, so there is nothing to wait for.
         }
     }
-
-    /** Opens its gate when it is started, so that waiting for the host takes up no thread. */
-    private static final class Signal extends Task {
-        @Override
-        void takeTurns() {}
-
-        @Override
-        boolean run(boolean mayWait) {
-            return true;
-        }
-    }
 }

@@ -51,7 +51,7 @@ final class Deadline {
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw Failures.of(Kind.CANCELLED, "interrupted while waiting; the work goes on", null, null, e);
+            throw Failures.of(Kind.CANCELLED, "interrupted while waiting; the awaited work goes on", null, null, e);
         }
         if (engine != null) {
             engine.noteStuck(completion);

@@ -37,6 +37,9 @@ final class DeviceArray implements Resident {
     /** The stream that last used the array, which ties it to a device. */
     private volatile @Nullable DeviceStream stream;
 
+    /** Where work on the JVM last used the array, which ties it to no device. */
+    private volatile @Nullable Route lender;
+
     /** Whether a {@code GpuArray} stands for it. */
     private volatile boolean owned;
 
@@ -91,13 +94,19 @@ final class DeviceArray implements Resident {
         return host;
     }
 
-    @Nullable DeviceStream stream() {
-        return stream;
+    /** Returns where a stage after a download of the array goes, or null if no executor has used it. */
+    @Nullable Route route() {
+        Route last = stream;
+        return last == null ? lender : last;
     }
 
     @Nullable DeviceEngine engine() {
         DeviceStream last = stream;
         return last == null ? null : last.engine;
+    }
+
+    boolean isOpen() {
+        return !closed;
     }
 
     void requireOpen() {
@@ -118,6 +127,10 @@ final class DeviceArray implements Resident {
         if (stream != user) {
             stream = user;
         }
+    }
+
+    void lentOn(Route user) {
+        lender = user;
     }
 
     /** Under the order lock. Returns false if it was closed already. */

@@ -48,7 +48,7 @@ final class DeviceEngine implements Engine {
         this.context = context;
         this.options = options;
         memoryLimit = Math.min(options.memoryLimit(), Native.deviceProperties(ordinal)[0]);
-        fallback = new Fallback(options.fallbackToJvm());
+        fallback = new Fallback(options);
         defaultStream = DeviceStream.open(this);
     }
 

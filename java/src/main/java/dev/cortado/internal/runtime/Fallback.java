@@ -11,16 +11,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs on the JVM what cannot run on the device, if the executor was asked to, and never silently. */
 final class Fallback {
-    private final boolean enabled;
+    private final Options options;
     private final LongAdder count = new LongAdder();
     private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
-    Fallback(boolean enabled) {
-        this.enabled = enabled;
+    Fallback(Options options) {
+        this.options = options;
     }
 
     boolean isEnabled() {
-        return enabled;
+        return options.fallbackToJvm();
     }
 
     long count() {
@@ -31,7 +31,7 @@ final class Fallback {
     <T> GpuFuture<T> run(Source source, GpuException reason, Route route) {
         note(reason);
         try {
-            return ValueFuture.of(route, JvmRun.run(source, false));
+            return ValueFuture.of(route, JvmRun.runTakingTurns(source, route, options.timeoutNanos()));
         } catch (GpuException e) {
             return ValueFuture.failed(route, e);
         }
@@ -40,7 +40,7 @@ final class Fallback {
     /** Runs work that was refused when its turn came, or that follows such work. */
     @Nullable Object runInTurn(Source source, @Nullable GpuException reason) {
         note(reason);
-        return JvmRun.run(source, true);
+        return JvmRun.runInTurn(source);
     }
 
     private void note(@Nullable GpuException reason) {

@@ -11,6 +11,8 @@ import dev.cortado.internal.compile.Refusal;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Work as the user gave it: it can be compiled, or run as it is. */
@@ -25,6 +27,11 @@ public interface Source {
     /** Runs the work on this thread, and throws whatever it does. */
     @Nullable Object runOnJvm() throws Throwable;
 
+    /** Returns the objects that the work starts from, if it may have to run without being compiled. */
+    default List<?> roots() {
+        return List.of();
+    }
+
     /** A lambda with a result. */
     record Supplied(GpuSupplier<?> work) implements Source {
         @Override
@@ -35,6 +42,11 @@ public interface Source {
         @Override
         public @Nullable Object runOnJvm() {
             return work.get();
+        }
+
+        @Override
+        public List<?> roots() {
+            return List.of(work);
         }
     }
 
@@ -50,6 +62,11 @@ public interface Source {
             work.run();
             return null;
         }
+
+        @Override
+        public List<?> roots() {
+            return List.of(work);
+        }
     }
 
     /** A function of a value that is on the host. */
@@ -62,6 +79,11 @@ public interface Source {
         @Override
         public @Nullable Object runOnJvm() {
             return function.apply(argument);
+        }
+
+        @Override
+        public List<?> roots() {
+            return Arrays.asList(function, argument);
         }
     }
 
@@ -82,6 +104,11 @@ public interface Source {
         @Override
         public Call compile() {
             return Call.of(method, args);
+        }
+
+        @Override
+        public List<?> roots() {
+            return Arrays.asList(args);
         }
 
         @Override

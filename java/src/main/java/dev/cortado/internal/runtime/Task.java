@@ -3,7 +3,9 @@ package dev.cortado.internal.runtime;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Turns order only the issuing of work: once a task has queued its operations it steps aside, and the device's own
  * events order the rest. A task whose turn has come runs on the calling thread if it need not wait, and otherwise on a
- * worker. All turns are taken under one lock, so a task waits only for earlier ones and there can be no cycle.
+ * worker. All turns are taken under one lock, so a task waits only for earlier ones and there can be no cycle. Only a
+ * {@link Reservation} takes a turn later, and it checks for one.
  */
 abstract class Task {
     /** Guards every {@link Gate} and {@link Turns}. Nothing that waits or calls out is done under it. */
@@ -102,6 +105,19 @@ abstract class Task {
     final void hold(Gate other) {
         other.holders++;
         held.add(other);
+    }
+
+    /** Under the order lock. Returns the gates that cannot open before this task has run. */
+    final Set<Gate> gatesBehind() {
+        Set<Gate> behind = new HashSet<>();
+        Deque<Gate> unvisited = new ArrayDeque<>(held);
+        while (!unvisited.isEmpty()) {
+            Gate next = unvisited.remove();
+            if (behind.add(next) && next.waiting != null) {
+                next.waiting.forEach(task -> unvisited.addAll(task.held));
+            }
+        }
+        return behind;
     }
 
     private void begin() {

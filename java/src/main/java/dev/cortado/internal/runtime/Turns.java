@@ -34,6 +34,11 @@ final class Turns {
         }
     }
 
+    /** Returns whether a new turn to write would have to wait for {@code task}, however indirectly. */
+    boolean awaits(Task task) {
+        return !isFree() && task.gatesBehind().stream().anyMatch(gate -> gate == writer || gate == readers);
+    }
+
     boolean isFree() {
         return (writer == null || writer.isOpen()) && (readers == null || readers.isOpen());
     }
