@@ -120,6 +120,36 @@ class FutureTest extends DeviceTest {
     }
 
     @Test
+    void hostStagesAndTheStagesBehindThemShowWhereTheyWereAdded() {
+        CompletableFuture<Void> open = new CompletableFuture<>();
+        GpuFuture<int[]> host = gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyAsync(a -> {
+            open.join();
+            return a;
+        });
+        List<GpuFuture<?>> failing = addFailingStages(host);
+        GpuFuture<Integer> heir = failing.get(0).thenApplyGpu(value -> 1);
+        open.complete(null);
+        for (GpuFuture<?> stage : failing) {
+            String trace = Arrays.toString(assertThrows(GpuException.class, stage::get).getStackTrace());
+            assertTrue(trace.contains("FutureTest.addFailingStages("), trace);
+        }
+        GpuException inherited = Checks.fails(Kind.KERNEL_THREW, heir::get);
+        assertSame(Checks.fails(Kind.KERNEL_THREW, failing.get(0)::get), inherited);
+    }
+
+    private static List<GpuFuture<?>> addFailingStages(GpuFuture<int[]> host) {
+        return List.of(
+                host.thenApplyGpu(a -> Kernels.divide(a, a)),
+                host.thenApplyGpu(a -> a[N]),
+                host.thenApplyGpu(Kernels::recurrence),
+                host.thenApplyGpu(a -> Kernels.plus(a, 0)).thenApplyGpu(a -> Kernels.divide(a, a)),
+                host.thenApplyAsync(a -> a[N]),
+                host.thenApplyAsync(a -> a, task -> {
+                    throw new IllegalStateException("shut down");
+                }));
+    }
+
+    @Test
     void aCompletableFutureWrapsTheFailureOnce() {
         CompletableFuture<int[]> future = submitDivisionByZero(values).toCompletableFuture();
         assertInstanceOf(GpuException.class, assertThrows(CompletionException.class, future::join).getCause());

@@ -24,7 +24,7 @@ public final class Failures {
     public static GpuException of(
             Kind kind, String message, @Nullable Reason reason, @Nullable String kernel, @Nullable Throwable cause) {
         try {
-            return (GpuException) CONSTRUCTOR.invokeExact(kind, message, reason, kernel, cause);
+            return Origin.show((GpuException) CONSTRUCTOR.invokeExact(kind, message, reason, kernel, cause));
         } catch (Error e) {
             throw e;
         } catch (Throwable e) {

@@ -112,8 +112,15 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
         requireNonNull(function, "function");
         requireNonNull(executor, "executor");
         ValueFuture<R> next = new ValueFuture<>(route, new Completion(), false);
-        Consumer<T> stage = value -> next.compute(() -> function.apply(value));
-        Consumer<T> elsewhere = value -> executor.execute(() -> stage.accept(value));
+        Throwable origin = new Throwable();
+        Consumer<T> stage = value -> next.compute(() -> function.apply(value), origin);
+        Consumer<T> elsewhere = value -> {
+            try {
+                executor.execute(() -> stage.accept(value));
+            } catch (RuntimeException | Error e) {
+                next.fail(e, origin);
+            }
+        };
         deliver(executor == Daemons.CALLBACKS ? stage : elsewhere, next.completion::end);
         return next;
     }

@@ -9,6 +9,7 @@ import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuProfile;
 import dev.cortado.internal.Failures;
+import dev.cortado.internal.Origin;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,9 @@ final class DeferredFuture<T> extends AbstractFuture<T> {
         if (quick && trigger.isDone()) {
             future.submit(trigger, submit);
         } else {
-            trigger.onDone(() -> Daemons.CALLBACKS.execute(() -> future.submit(trigger, submit)));
+            Throwable origin = Origin.or(new Throwable());
+            trigger.onDone(() -> Daemons.CALLBACKS.execute(
+                    () -> Origin.submitFor(origin, () -> future.submit(trigger, submit))));
         }
         return future;
     }

@@ -2,7 +2,7 @@ package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
 import dev.cortado.internal.Failures;
-import java.util.Arrays;
+import dev.cortado.internal.Origin;
 import org.jspecify.annotations.Nullable;
 
 /** A task that queues operations on a stream, and is done when the device has run them. */
@@ -68,13 +68,13 @@ abstract class StreamWork extends Task {
     @Override
     final void onDeferred() {
         if (origin == null) {
-            origin = new Throwable();
+            origin = Origin.or(new Throwable());
         }
     }
 
     /** Spares {@link #onDeferred} the frames between the caller and itself, each of which costs as much to record. */
     final void submittedAt(Throwable stack) {
-        origin = stack;
+        origin = Origin.or(stack);
     }
 
     final long ticket() {
@@ -117,8 +117,7 @@ abstract class StreamWork extends Task {
         String kernel = cause.getKernel() == null ? kernelName() : cause.getKernel();
         GpuException failure = Failures.of(cause.getKind(), message, cause.getReason(), kernel, cause.getCause());
         Throwable submitted = origin;
-        failure.setStackTrace(fromCaller((submitted == null ? failure : submitted).getStackTrace()));
-        completion.end(failure);
+        completion.end(Origin.show(failure, submitted == null ? failure : submitted));
     }
 
     /** What failed work has queued holds memory until somebody sees it complete. */
@@ -128,15 +127,5 @@ abstract class StreamWork extends Task {
         } catch (GpuException lost) {
             return NOTHING_QUEUED;
         }
-    }
-
-    private static StackTraceElement[] fromCaller(StackTraceElement[] trace) {
-        for (int i = 0; i < trace.length; i++) {
-            String owner = trace[i].getClassName();
-            if (!owner.startsWith("dev.cortado.internal.")) {
-                return Arrays.copyOfRange(trace, i, trace.length);
-            }
-        }
-        return trace;
     }
 }

@@ -2,6 +2,7 @@ package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
 import dev.cortado.internal.Failures;
+import dev.cortado.internal.Origin;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,15 +34,21 @@ final class ValueFuture<T> extends AbstractFuture<T> {
     }
 
     /** Runs a host stage, unless it has been cancelled. */
-    void compute(Supplier<?> stage) {
+    void compute(Supplier<?> stage, Throwable origin) {
         if (completion.begin()) {
             try {
                 set(stage.get());
                 completion.end(null);
             } catch (Throwable e) {
-                completion.end(Failures.thrownBy("a thenApplyAsync stage", e));
+                fail(e, origin);
             }
         }
+    }
+
+    /** Ends a host stage that threw, or whose executor did. The failure of other work stays as it is. */
+    void fail(Throwable thrown, Throwable origin) {
+        GpuException failure = Failures.thrownBy("a thenApplyAsync stage", thrown);
+        completion.end(thrown instanceof GpuException ? failure : Origin.show(failure, origin));
     }
 
     /** The value is null only where {@code T} allows that, as {@code Void} does. */
