@@ -23,6 +23,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -154,6 +155,26 @@ class FutureTest extends DeviceTest {
         CompletableFuture<int[]> future = submitDivisionByZero(values).toCompletableFuture();
         assertInstanceOf(GpuException.class, assertThrows(CompletionException.class, future::join).getCause());
         assertInstanceOf(GpuException.class, assertThrows(ExecutionException.class, future::get).getCause());
+    }
+
+    @Test
+    void hostStagesThatTakeEveryThreadStillGetTheResultsThatTheyWaitFor() {
+        int threads = 256;
+        CompletableFuture<Void> allWaiting = new CompletableFuture<>();
+        AtomicInteger waiting = new AtomicInteger();
+        GpuFuture<Integer> first = gpu.submit(() -> 1);
+        List<GpuFuture<int[]>> stages = IntStream.range(0, threads + 10)
+                .mapToObj(start -> first.thenApplyAsync(length -> {
+                    if (waiting.incrementAndGet() == threads) {
+                        allWaiting.complete(null);
+                    }
+                    allWaiting.join();
+                    return gpu.submit(() -> Kernels.ramp(length, start)).toCompletableFuture().join();
+                }))
+                .toList();
+        for (int start = 0; start < stages.size(); start++) {
+            assertArrayEquals(Kernels.ramp(1, start), stages.get(start).get());
+        }
     }
 
     @Test

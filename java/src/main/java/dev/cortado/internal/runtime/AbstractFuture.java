@@ -104,7 +104,7 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
 
     @Override
     public final <R> GpuFuture<R> thenApplyAsync(Function<? super T, ? extends R> function) {
-        return thenApplyAsync(function, Daemons.CALLBACKS);
+        return thenApplyAsync(function, Daemons.HOST_STAGES);
     }
 
     @Override
@@ -121,7 +121,11 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
                 next.fail(e, origin);
             }
         };
-        deliver(executor == Daemons.CALLBACKS ? stage : elsewhere, next.completion::end);
+        if (executor == Daemons.HOST_STAGES) {
+            deliver(executor, stage, next.completion::end);
+        } else {
+            deliver(Daemons.CALLBACKS, elsewhere, next.completion::end);
+        }
         return next;
     }
 
@@ -138,7 +142,7 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
         if (completion.isDone() && completion.failure() == null && isOnHost()) {
             future.complete(get());
         } else {
-            deliver(future::complete, future::completeExceptionally);
+            deliver(Daemons.CALLBACKS, future::complete, future::completeExceptionally);
         }
         return future;
     }
@@ -162,14 +166,14 @@ abstract class AbstractFuture<T> implements GpuFuture<T> {
         return requireNonNullElse(completion.profile, Profiles.EMPTY);
     }
 
-    /** Hands over the outcome on a callback thread, or at once if it is a failure already. */
-    private void deliver(Consumer<T> onValue, Consumer<GpuException> onFailure) {
+    /** Hands over the outcome on one of {@code threads}, or at once if it is a failure already. */
+    private void deliver(Executor threads, Consumer<T> onValue, Consumer<GpuException> onFailure) {
         GpuException failure = completion.failure();
         if (failure != null) {
             onFailure.accept(failure);
             return;
         }
-        completion.onDone(() -> Daemons.CALLBACKS.execute(() -> {
+        completion.onDone(() -> threads.execute(() -> {
             try {
                 onValue.accept(get());
             } catch (RuntimeException | Error e) {

@@ -16,8 +16,11 @@ public final class Daemons {
     /** Writes heap arrays back. Workers wait for that, so it cannot wait for one of them. */
     static final Executor WRITE_BACKS = pool("gpu-write-back-");
 
-    /** Runs the user's callbacks, which may block. Only when there can be no more threads does one queue. */
+    /** Hands results to the application, whose code may block. Only when there can be no more threads does it queue. */
     static final Executor CALLBACKS = pool("gpu-callback-");
+
+    /** Runs host stages. They may wait for a callback, so they must not be able to take all of its threads. */
+    static final Executor HOST_STAGES = pool("gpu-callback-stage-");
 
     private static final int MAX_THREADS = 256;
     private static final long IDLE_SECONDS = 2;
