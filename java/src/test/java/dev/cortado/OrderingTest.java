@@ -224,6 +224,18 @@ class OrderingTest extends SimulatorTest {
     }
 
     @Test
+    void aSecondCloseWaitsAsTheFirstDoes() {
+        device.hold();
+        GpuFuture<int[]> work = gpu.submit(() -> Kernels.ramp(N, 0));
+        new Thread(gpu::close).start();
+        Checks.eventually("the first close began", () -> !gpu.isAvailable());
+        CompletableFuture.delayedExecutor(50, TimeUnit.MILLISECONDS).execute(device::resume);
+        gpu.close();
+        assertTrue(work.isDone());
+        assertArrayEquals(Kernels.ramp(N, 0), work.get());
+    }
+
+    @Test
     void aRefusalThatAwaitsAnEarlierStageFailsTheFuture() {
         device.hold();
         GpuFuture<int[]> aliased = gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyGpu(a -> Kernels.shift(a, a));

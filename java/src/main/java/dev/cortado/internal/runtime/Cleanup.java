@@ -23,7 +23,8 @@ public final class Cleanup {
     public static void watchExecutor(Object executor, Engine engine) {
         if (engine instanceof DeviceEngine device) {
             watchUntil(device.released, executor, () -> {
-                if (device.close()) {
+                // This also runs as a close ends, which it must not wait for.
+                if (!device.isClosed() && device.close()) {
                     Log.LOGGER.log(Level.WARNING, "executor closed by cleaner; prefer try-with-resources");
                 }
             });

@@ -38,6 +38,7 @@ final class DeviceEngine implements Engine {
     private final DeviceStream defaultStream;
     private final AtomicInteger users = new AtomicInteger(1);
     private final ReentrantLock closing = new ReentrantLock();
+    private final Completion shutDown = new Completion();
     private volatile boolean closed;
     private volatile boolean lost;
     private volatile @Nullable Completion stuckOn;
@@ -136,12 +137,25 @@ final class DeviceEngine implements Engine {
 
     @Override
     public boolean close() {
+        boolean isFirst;
         synchronized (Task.ORDER) {
-            if (closed) {
-                return false;
-            }
+            isFirst = !closed;
             closed = true;
         }
+        if (!isFirst) {
+            // Each wait of the first call has a limit.
+            shutDown.awaitUninterruptibly(Long.MAX_VALUE);
+            return false;
+        }
+        try {
+            shutDown();
+        } finally {
+            shutDown.end(null);
+        }
+        return true;
+    }
+
+    private void shutDown() {
         continuations.forEach(stage -> stage.cancel(CLOSED_BEFORE_ISSUE));
         List<DeviceStream> open = lastStreams();
         open.forEach(stream -> stream.close(false));
@@ -156,7 +170,6 @@ final class DeviceEngine implements Engine {
         if (finished && allocations.isEmpty()) {
             released.awaitUninterruptibly(options.timeoutNanos());
         }
-        return true;
     }
 
     /** A stream that is being opened just now is in the set once the lock can be had. */
