@@ -5,6 +5,8 @@ import dev.cortado.GpuException.Kind;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** Finds device memory for one piece of work that has run out, trying the cheapest ways first. */
 final class Reclaimer implements AutoCloseable {
@@ -14,6 +16,9 @@ final class Reclaimer implements AutoCloseable {
     private static final int ARRAYS_WORTH_COLLECTING = 1000;
 
     private static final long PAUSE_MILLIS = 50;
+
+    private static final ReentrantLock COLLECTING = new ReentrantLock();
+    private static final AtomicLong COLLECTIONS_BEGUN = new AtomicLong();
 
     private enum Step {
         FINISH_OWN_STREAM,
@@ -94,8 +99,21 @@ final class Reclaimer implements AutoCloseable {
     /** The collector cannot feel the device's memory filling, so it has to be asked, as for direct buffers. */
     private static void collect(DeviceEngine engine) {
         if (!engine.allocations.isEmpty()) {
-            System.gc();
+            awaitCollection();
             engine.allocations.stream().filter(allocation -> allocation.array() == null).forEach(Allocation::free);
+        }
+    }
+
+    /** Threads that run short together share one collection, provided that it began after they asked. */
+    private static void awaitCollection() {
+        long seen = COLLECTIONS_BEGUN.get();
+        COLLECTING.lock();
+        try {
+            if (COLLECTIONS_BEGUN.compareAndSet(seen, seen + 1)) {
+                System.gc();
+            }
+        } finally {
+            COLLECTING.unlock();
         }
     }
 
