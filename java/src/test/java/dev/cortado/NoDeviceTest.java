@@ -97,6 +97,18 @@ class NoDeviceTest {
     }
 
     @Test
+    void launchesThatNobodyChecksAreLoggedOnceAndChangeNothing() {
+        GpuExecutor gpu = openWithoutDevice(GpuExecutor.builder());
+        try (Logs logs = new Logs(); GpuArray<int[]> array = GpuArray.wrap(new int[] {1, 2})) {
+            for (int step = 0; step < 3; step++) {
+                gpu.launch(() -> Kernels.fill(array.array(), 0));
+            }
+            assertArrayEquals(new int[] {1, 2}, array.toHost().get());
+            assertEquals(1, logs.containing("does not run: GPUs are turned off").size());
+        }
+    }
+
+    @Test
     void explainAndArraysNeedNoDevice() {
         GpuExecutor gpu = openWithoutDevice(GpuExecutor.builder());
         int[] a = Kernels.ramp(4, 0);

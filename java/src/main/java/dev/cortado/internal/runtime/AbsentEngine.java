@@ -5,13 +5,17 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuFuture;
 import dev.cortado.internal.Failures;
+import dev.cortado.internal.Log;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An executor without a device, and every stream of it. It makes no native call. */
 final class AbsentEngine implements Engine, Route {
     private final Throwable missing;
     private final Fallback fallback;
+    private final AtomicBoolean warned = new AtomicBoolean();
 
     AbsentEngine(Throwable missing, Options options) {
         this.missing = missing;
@@ -20,7 +24,7 @@ final class AbsentEngine implements Engine, Route {
 
     @Override
     public <T> GpuFuture<T> submit(Source source) {
-        return fallback.isEnabled() ? fallback.run(source, noDevice(), this) : ValueFuture.failed(this, noDevice());
+        return fallback.isEnabled() ? fallback.run(source, noDevice(), this) : failed();
     }
 
     @Override
@@ -33,7 +37,7 @@ final class AbsentEngine implements Engine, Route {
         ByteBuffer view = PageLocked.view(host, array, toDevice);
         DeviceArray state = ArrayHandle.stateOf(array);
         if (!fallback.isEnabled()) {
-            return ValueFuture.failed(this, noDevice());
+            return failed();
         }
         state.lentOn(this);
         if (toDevice) {
@@ -95,6 +99,14 @@ final class AbsentEngine implements Engine, Route {
     /** There is nothing to release. */
     @Override
     public void close(boolean wait) {}
+
+    /** A program that only launches, and then reads its arrays, looks at no future that would tell it. */
+    private <T> GpuFuture<T> failed() {
+        if (!warned.getAndSet(true)) {
+            Log.LOGGER.log(Level.WARNING, "no device, so submitted work does not run: " + missing.getMessage());
+        }
+        return ValueFuture.failed(this, noDevice());
+    }
 
     private GpuException noDevice() {
         return Failures.of(Kind.NO_DEVICE, "no CUDA device available", null, null, missing);
