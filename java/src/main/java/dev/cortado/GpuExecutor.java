@@ -218,7 +218,7 @@ public final class GpuExecutor implements AutoCloseable {
         }
 
         /**
-         * Limits the device memory that the executor's arrays may take up together; all of it unless set.
+         * Limits the device memory that the executor's arrays and scratch may take up; all of it unless set.
          *
          * @throws IllegalArgumentException if {@code bytes} is not positive
          */

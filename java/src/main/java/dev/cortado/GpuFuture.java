@@ -50,7 +50,8 @@ public interface GpuFuture<T> {
 
     /**
      * Runs {@code function} over the result on the device, on the same stream, with no download between. If the
-     * function is refused, the future returned has failed.
+     * function is refused, the future returned has failed. Behind a host stage or a download it is submitted only when
+     * that value arrives, and reads its fields and takes its turn on {@link GpuArray}s then.
      *
      * @throws IllegalStateException if the function uses a {@link GpuArray} that is closed or on another device
      */
