@@ -39,13 +39,14 @@ final class AbsentEngine implements Engine, Route {
         if (!fallback.isEnabled()) {
             return failed();
         }
+        JvmRun.stepAside();
         state.lentOn(this);
         if (toDevice) {
             Object contents = state.elements().newArray(state.length());
             PrimitiveArrays.read(view, contents);
             ArrayTasks.overwrite(state, contents);
         } else {
-            PrimitiveArrays.write(array.toHost().get(), view);
+            PrimitiveArrays.write(ArrayTasks.download(state, null).get(), view);
         }
         return ValueFuture.of(this, null);
     }

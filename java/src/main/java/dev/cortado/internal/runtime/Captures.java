@@ -1,12 +1,19 @@
 package dev.cortado.internal.runtime;
 
 import dev.cortado.internal.compile.GridWork;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds, without the compiler, the {@code GpuArray}s that work captures, and those in captured objects' fields. */
@@ -36,6 +43,9 @@ final class Captures {
         if (value instanceof ArrayHandle<?> handle) {
             found.add(handle.state());
         } else if (value != null && depth > 0) {
+            if (isClosedLambda(value)) {
+                serialForm(value).forEach(captured -> search(captured, depth - 1, found));
+            }
             for (Field field : REFERENCES.get(value.getClass())) {
                 try {
                     search(field.get(value), depth - 1, found);
@@ -44,6 +54,35 @@ final class Captures {
                 }
             }
         }
+    }
+
+    private static boolean isClosedLambda(Object value) {
+        Class<?> type = value.getClass();
+        return value instanceof Serializable && type.isHidden() && type.isSynthetic()
+                && !type.getModule().isOpen(type.getPackageName(), Captures.class.getModule());
+    }
+
+    /** Serialization shows what a lambda captures even in a module that opens nothing, and needs no native library. */
+    private static List<Object> serialForm(Object lambda) {
+        List<Object> captured = new ArrayList<>();
+        try (ObjectOutputStream out = new ObjectOutputStream(OutputStream.nullOutputStream()) {
+            {
+                enableReplaceObject(true);
+            }
+
+            @Override
+            protected @Nullable Object replaceObject(Object form) {
+                if (form instanceof SerializedLambda parts) {
+                    IntStream.range(0, parts.getCapturedArgCount()).forEach(i -> captured.add(parts.getCapturedArg(i)));
+                }
+                return null;
+            }
+        }) {
+            out.writeObject(lambda);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return captured;
     }
 
     private static void addReferences(Class<?> owner, List<Field> fields) {

@@ -1,7 +1,7 @@
 package dev.cortado.internal.runtime;
 
 /** A task that does nothing. Its gate opens once it is started and its turn has come, so waiting takes no thread. */
-final class Signal extends Task {
+class Signal extends Task {
     @Override
     void takeTurns() {}
 

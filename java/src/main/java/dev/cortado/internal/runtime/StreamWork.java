@@ -64,6 +64,11 @@ abstract class StreamWork extends Task {
         return true;
     }
 
+    @Override
+    final void onScheduling() {
+        JvmRun.stepAside();
+    }
+
     /** Records the submitting thread's stack. That costs a third of a launch, so it waits until it may be needed. */
     @Override
     final void onDeferred() {

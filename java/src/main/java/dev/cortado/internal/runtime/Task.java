@@ -55,7 +55,16 @@ abstract class Task {
     /** Called once the task has stepped aside, and the instant tasks behind it have run. */
     void onFinished() {}
 
+    /** Called on the scheduling thread before the task takes its turns. */
+    void onScheduling() {}
+
+    /** Returns the gates that the task does not hold, but whose holder is waiting for it. */
+    List<Gate> alsoDelays() {
+        return List.of();
+    }
+
     final void schedule() {
+        onScheduling();
         boolean ready;
         synchronized (ORDER) {
             enrol();
@@ -114,7 +123,10 @@ abstract class Task {
         while (!unvisited.isEmpty()) {
             Gate next = unvisited.remove();
             if (behind.add(next) && next.waiting != null) {
-                next.waiting.forEach(task -> unvisited.addAll(task.held));
+                for (Task task : next.waiting) {
+                    unvisited.addAll(task.held);
+                    unvisited.addAll(task.alsoDelays());
+                }
             }
         }
         return behind;

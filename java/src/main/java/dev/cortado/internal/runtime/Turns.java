@@ -7,6 +7,9 @@ final class Turns {
     private Task.@Nullable Gate writer;
     private Task.@Nullable Gate readers;
 
+    /** Tells a {@link Reservation} that is waiting whether those ahead of it are moving. */
+    long reservationsEnded;
+
     Turns() {}
 
     /** Turns that start once {@code first} has opened. */

@@ -29,10 +29,11 @@ class LaunchTest {
     @BeforeAll
     static void compileTheMainJob() throws IOException {
         Path source = Artifacts.unpack("com/example/MainJob.java", folder);
+        Path crossed = Artifacts.unpack("CrossedArrays.java", folder);
         Path module = Files.writeString(folder.resolve("module-info.java"), "module job { requires dev.cortado; }");
         Path classes = folder.resolve("classes");
         String[] arguments = {"-source", "17", "-target", "17", "-Xlint:-options", "-p", JAR.toString(),
-            "-d", classes.toString(), source.toString(), module.toString()};
+            "-d", classes.toString(), source.toString(), crossed.toString(), module.toString()};
         assertEquals(0, ToolProvider.findFirst("javac").orElseThrow().run(System.out, System.err, arguments));
         path = JAR + File.pathSeparator + classes;
     }
@@ -51,6 +52,14 @@ class LaunchTest {
                 .with("-p", path, "-m", "job/com.example.MainJob")
                 .prints(SUCCESS);
         assertFalse(output.contains("WARNING"), output);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void onTheModulePathWorkThatFallsBackTakesItsTurnsAtSubmit(Jdk jdk) {
+        jdk.java()
+                .with("-Dcortado.device=none", "-p", path, "-m", "job/com.example.CrossedArrays")
+                .prints("counted 600 and 600");
     }
 
     @ParameterizedTest
