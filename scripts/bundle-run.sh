@@ -5,7 +5,7 @@ home=$(cd "$(dirname "$0")" && pwd)
 
 usage() {
     cat <<'END'
-usage: run [--sanitize[=TOOL]] [-Dname=value | -Xoption]... PART
+usage: run [--jobs=N] [--sanitize[=TOOL]] [-Dname=value | -Xoption]... PART
   test [REGEX...]  the JUnit classes whose full names contain a match, or all of them
   conformance      the conformance cases alone
   report           what is installed, and the self-test
@@ -14,14 +14,17 @@ usage: run [--sanitize[=TOOL]] [-Dname=value | -Xoption]... PART
   java ARG...      any main class, with the bundle and $CLASSPATH on the class path
   all              report, test, demo and bench
 Tests fail without a GPU unless -Dcortado.device=simulator is given. --sanitize runs under compute-sanitizer.
+--jobs shares the tests among N JVMs.
 END
 }
 
 wrapper=()
 options=(-Xmx16g -Dfile.encoding=UTF-8 -XX:-OmitStackTraceInFastThrow --enable-native-access=ALL-UNNAMED)
 require_gpu=true
-while [[ ${1:-} == -[DX]* || ${1:-} == --sanitize* ]]; do
+jobs=1
+while [[ ${1:-} == -[DX]* || ${1:-} == --sanitize* || ${1:-} == --jobs=* ]]; do
     case $1 in
+        --jobs=*) jobs=${1#*=} && [[ $jobs =~ ^[1-9][0-9]*$ ]] || { echo "$1 needs a number from 1 up" >&2 && exit 2; } ;;
         --sanitize) set -- --sanitize=memcheck "${@:2}" && continue ;;
         # Tests provoke API errors, such as running out of memory, on purpose.
         --sanitize=*) wrapper=(compute-sanitizer --tool "${1#*=}" --report-api-errors no --error-exitcode 1) ;;
@@ -35,13 +38,43 @@ run_java() {
     "${wrapper[@]}" "$home/runtime/bin/java" "${options[@]}" -cp "$home/lib/*${CLASSPATH:+:$CLASSPATH}" "$@"
 }
 
-run_tests() {
+run_junit() {
     local selection=() jar pattern
+    ((jobs > 1)) || selection+=(--fail-if-no-tests)
     for jar in "$home"/lib/*-tests.jar; do selection+=(--scan-class-path "$jar"); done
     for pattern in "${@:-}"; do selection+=(--include-classname ".*($pattern).*"); done
     run_java -ea -Dcortado.test.requireGpu=$require_gpu org.junit.platform.console.ConsoleLauncher execute \
-        --disable-banner --disable-ansi-colors --details=summary --fail-if-no-tests "${selection[@]}" |
+        --disable-banner --disable-ansi-colors --details=summary "${selection[@]}" |
         grep --line-buffered -vE '^ +(org\.junit\.|java\.base/|MethodSource |\[\.\.\.\])|^\[ .* containers [sf][^a]'
+}
+
+# Prints a share's log in one piece as it ends, so that a run which is cut short still shows the shares that ended.
+run_share() {
+    local log=$1/$2 options=("${options[@]}" "-Dcortado.test.shard=$2/$jobs") status
+    run_junit "${@:3}" > "$log" 2>&1
+    status=$?
+    echo "== share $2 of $jobs, at $SECONDS s" | flock "$1" cat - "$log"
+    return $status
+}
+
+run_shares() {
+    local logs share pid pids=() status=0
+    logs=$(mktemp -d) || return
+    run_share "$logs" 0 "$@" || status=1
+    for share in $(seq "$jobs"); do
+        run_share "$logs" "$share" "$@" &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do wait "$pid" || status=1; done
+    awk '/^\[ +[0-9]+ tests / { n[$4] += $2 }
+         END { printf "In all: %d passed, %d failed, %d skipped\n", n["successful"], n["failed"], n["skipped"] + n["aborted"]
+               exit !n["found"] }' "$logs"/* || status=1
+    rm -r "$logs"
+    return $status
+}
+
+run_tests() {
+    if ((jobs > 1)); then run_shares "$@"; else run_junit "$@"; fi
 }
 
 run_report() {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Kind;
 import dev.cortado.testing.NeedsGpu;
+import dev.cortado.testing.Shard;
 import dev.cortado.testing.TestDevice;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An executor's limit on device memory. */
@@ -130,6 +132,7 @@ class MemoryTest {
 
     @Test
     @NeedsGpu
+    @Tag(Shard.WHOLE_CARD)
     void theCardItselfCanRunOutAndRecover() {
         List<GpuArray<long[]>> arrays = new ArrayList<>();
         try (GpuExecutor whole = TestDevice.open()) {
