@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Finds the method behind a lambda object. */
-final class Lambdas {
+public final class Lambdas {
     private static final String MARK = "$$Lambda";
 
     private Lambdas() {}
@@ -16,7 +16,8 @@ final class Lambdas {
     /** A method, by the internal name of its class. */
     record Target(String owner, String name, String descriptor) {}
 
-    static boolean isLambda(Class<?> type) {
+    /** Returns whether the JVM made this class for a lambda or a method reference. */
+    public static boolean isLambda(Class<?> type) {
         return type.isHidden() && type.isSynthetic() && type.getName().contains(MARK);
     }
 

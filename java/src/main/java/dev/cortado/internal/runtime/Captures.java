@@ -1,6 +1,7 @@
 package dev.cortado.internal.runtime;
 
 import dev.cortado.internal.compile.GridWork;
+import dev.cortado.internal.compile.Lambdas;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.OutputStream;
@@ -58,7 +59,7 @@ final class Captures {
 
     private static boolean isClosedLambda(Object value) {
         Class<?> type = value.getClass();
-        return value instanceof Serializable && type.isHidden() && type.isSynthetic()
+        return value instanceof Serializable && Lambdas.isLambda(type)
                 && !type.getModule().isOpen(type.getPackageName(), Captures.class.getModule());
     }
 

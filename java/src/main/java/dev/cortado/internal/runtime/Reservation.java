@@ -32,7 +32,7 @@ final class Reservation {
         Claim claim;
         synchronized (Task.ORDER) {
             claim = new Claim(arrays.stream().filter(DeviceArray::isOpen).toList());
-            claim.enrol();
+            claim.enrolBoth();
         }
         claim.startBoth();
     }
@@ -78,7 +78,7 @@ final class Reservation {
                 throw new IllegalStateException("this GpuArray is held by other work that is waiting for this work;"
                         + " capture it in a local variable, so that its turn is taken at submit");
             }
-            claim.enrol();
+            claim.enrolBoth();
         }
         claim.startBoth();
         return claim;
@@ -96,13 +96,12 @@ final class Reservation {
             this.arrays = arrays;
         }
 
-        @Override
-        void takeTurns() {
+        /** Under the order lock. */
+        void enrolBoth() {
             if (released.isOpen()) {
                 holder.enrol();
             }
-            // Held from here, so that the end can await it.
-            hold(gate);
+            enrol();
             end.enrol();
             end.await(released);
             for (DeviceArray array : arrays) {
