@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Kind;
-import dev.cortado.testing.TestDevice;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Comparator;
@@ -15,7 +14,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,18 +21,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** How work that runs on the JVM shares {@link GpuArray}s with other work. */
 @Timeout(120)
-class FallbackArrayTest {
-    private static final int N = 100;
+class FallbackArrayTest extends FallbackFixture {
     private static final int ROUNDS = 200;
-
-    private final Logs logs = new Logs();
-    private final GpuExecutor gpu = GpuExecutor.builder().device(TestDevice.get()).fallbackToJvm(true).open();
-
-    @AfterEach
-    void close() {
-        gpu.close();
-        logs.close();
-    }
 
     /** Recursion is refused. */
     static void addOnJvm(int[] values, int depth) {
@@ -46,10 +34,6 @@ class FallbackArrayTest {
 
     static void add(int[] values) {
         for (int i = 0; i < values.length; i++) values[i]++;
-    }
-
-    private static GpuExecutor absent() {
-        return NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));
     }
 
     private static void onFourThreads(IntConsumer step) {

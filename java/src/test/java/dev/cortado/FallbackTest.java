@@ -9,22 +9,10 @@ import dev.cortado.testing.TestDevice;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Running on the JVM what cannot run on a device. */
-class FallbackTest {
-    private static final int N = 100;
-
-    private final Logs logs = new Logs();
-    private final GpuExecutor gpu = GpuExecutor.builder().device(TestDevice.get()).fallbackToJvm(true).open();
-
-    @AfterEach
-    void close() {
-        gpu.close();
-        logs.close();
-    }
-
+class FallbackTest extends FallbackFixture {
     @Test
     void workThatCompilesStillRunsOnTheDevice() {
         assertArrayEquals(Kernels.ramp(N, 0), gpu.submit(() -> Kernels.ramp(N, 0)).get());
@@ -118,7 +106,7 @@ class FallbackTest {
     /** Threads that wait at a barrier each have a Java thread of their own. */
     @Test
     void everyThreadOfAGridSeesTheSameGpuArrays() {
-        GpuExecutor absent = NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));
+        GpuExecutor absent = absent();
         try (GpuArray<int[]> array = GpuArray.wrap(new int[] {1, 2, 3, 4})) {
             absent.launch(Grid.of(4).block(4), ctx -> {
                 int mirrored = array.array()[3 - ctx.localIdx];
@@ -131,7 +119,7 @@ class FallbackTest {
 
     @Test
     void inAGridToHostMeansTheSameAsArray() {
-        GpuExecutor absent = NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));
+        GpuExecutor absent = absent();
         try (GpuArray<int[]> array = GpuArray.allocate(int[].class, 4)) {
             absent.launch(Grid.of(4).block(4), ctx -> {
                 ctx.localBarrier();
@@ -143,7 +131,7 @@ class FallbackTest {
 
     @Test
     void withoutADeviceEverythingRunsOnTheJvm() throws NoSuchMethodException {
-        GpuExecutor absent = NoDeviceTest.openWithoutDevice(GpuExecutor.builder().fallbackToJvm(true));
+        GpuExecutor absent = absent();
         Method mix = Kernels.class.getDeclaredMethod("mix", int[].class, int.class);
         ByteBuffer buffer = absent.allocatePageLocked(4 * N);
         buffer.asIntBuffer().put(Kernels.ramp(N, 0));
