@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -37,10 +38,13 @@ class FallbackArrayTest extends FallbackFixture {
     }
 
     private static void onFourThreads(IntConsumer step) {
-        IntStream.range(0, 4)
+        onThreads(4, thread -> IntStream.range(0, ROUNDS).forEach(round -> step.accept(thread)));
+    }
+
+    private static void onThreads(int count, IntConsumer job) {
+        IntStream.range(0, count)
                 .mapToObj(thread -> CompletableFuture.runAsync(
-                        () -> IntStream.range(0, ROUNDS).forEach(round -> step.accept(thread)),
-                        task -> new Thread(task).start()))
+                        () -> job.accept(thread), task -> new Thread(task).start()))
                 .toList()
                 .forEach(CompletableFuture::join);
     }
@@ -162,6 +166,26 @@ class FallbackArrayTest extends FallbackFixture {
             Checks.fails(Kind.TIMEOUT, work::get);
             assertArrayEquals(new int[] {1}, x.toHost().get());
             assertArrayEquals(new int[] {2}, y.toHost().get());
+        }
+    }
+
+    /** The last in the queue waits for over twice the timeout. */
+    @Test
+    void aQueueThatMovesDoesNotTimeOut() {
+        int threads = 50;
+        GpuExecutor.Builder builder = GpuExecutor.builder().fallbackToJvm(true).timeout(Duration.ofSeconds(2));
+        GpuExecutor absent = NoDeviceTest.openWithoutDevice(builder);
+        try (GpuArray<int[]> array = GpuArray.wrap(new int[1])) {
+            Phaser together = new Phaser(threads);
+            GpuRunnable slow = () -> {
+                add(array.array());
+                new CompletableFuture<>().completeOnTimeout(0, 100, TimeUnit.MILLISECONDS).join();
+            };
+            onThreads(threads, thread -> {
+                together.arriveAndAwaitAdvance();
+                absent.launch(slow).get();
+            });
+            assertArrayEquals(new int[] {threads}, array.toHost().get());
         }
     }
 

@@ -51,7 +51,7 @@ final class Reservation {
                 return copy.get(Deadline.after(timeoutNanos));
             } catch (GpuException e) {
                 // A queue of other work on the JVM is no stall while it moves.
-                if (e.getKind() != Kind.TIMEOUT || copy.isDone() || claim.progress() == progress) {
+                if (e.getKind() != Kind.TIMEOUT || e == copy.completion.failure() || claim.progress() == progress) {
                     throw e;
                 }
             }
