@@ -5,12 +5,16 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Kind;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** Assertions about failures, and about what happens in the background. */
 final class Checks {
+    /** For tasks that must run at the same time, however few threads the common pool has. */
+    static final Executor OWN_THREAD = task -> new Thread(task).start();
+
     private Checks() {}
 
     static GpuException fails(Kind kind, Runnable action) {

@@ -43,8 +43,7 @@ class FallbackArrayTest extends FallbackFixture {
 
     private static void onThreads(int count, IntConsumer job) {
         IntStream.range(0, count)
-                .mapToObj(thread -> CompletableFuture.runAsync(
-                        () -> job.accept(thread), task -> new Thread(task).start()))
+                .mapToObj(thread -> CompletableFuture.runAsync(() -> job.accept(thread), Checks.OWN_THREAD))
                 .toList()
                 .forEach(CompletableFuture::join);
     }
@@ -98,7 +97,7 @@ class FallbackArrayTest extends FallbackFixture {
                     int own = arrays.get(first).array()[0];
                     bothHoldOne.arriveAndAwaitAdvance();
                     return own + arrays.get(1 - first).array()[0];
-                }), task -> new Thread(task).start()))
+                }), Checks.OWN_THREAD))
                 .toList()
                 .stream()
                 .map(CompletableFuture::join)
@@ -160,7 +159,7 @@ class FallbackArrayTest extends FallbackFixture {
                     stream.waitFor(x.toHost());
                     GpuArray<int[]> other = hidden.get(0);
                     stream.launch(() -> add(other.array()));
-                }, task -> new Thread(task).start()).join();
+                }, Checks.OWN_THREAD).join();
                 add(hidden.get(0).array());
             });
             Checks.fails(Kind.TIMEOUT, work::get);

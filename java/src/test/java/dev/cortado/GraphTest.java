@@ -248,7 +248,7 @@ class GraphTest extends DeviceTest {
                     brief.launch(product(4, 1, 1)).get();
                 }
             } while (!done.get());
-        }, task -> new Thread(task).start());
+        }, Checks.OWN_THREAD);
         try {
             for (int round = 0; round < 40; round++) {
                 try (GpuGraph graph = stream.capture(product(8, 1, 0))) {

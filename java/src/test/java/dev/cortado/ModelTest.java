@@ -45,7 +45,7 @@ class ModelTest {
         for (int thread = 0; thread < THREADS; thread++) {
             Random random = new Random(31L * seed + thread);
             threads.add(CompletableFuture.runAsync(
-                    () -> act(shared, new Model(gpu, streams), random), task -> new Thread(task).start()));
+                    () -> act(shared, new Model(gpu, streams), random), Checks.OWN_THREAD));
         }
         threads.forEach(CompletableFuture::join);
         gpu.close();
