@@ -16,6 +16,7 @@ import dev.cortado.agent.programs.Redefiner;
 import dev.cortado.agent.programs.Rounding;
 import dev.cortado.agent.programs.Versions;
 import dev.cortado.testing.NeedsGpu;
+import dev.cortado.testing.Shard;
 import dev.cortado.testing.TestDevice;
 import java.io.File;
 import java.io.IOException;
@@ -27,6 +28,7 @@ import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.spi.ToolProvider;
 import java.util.zip.ZipEntry;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -150,6 +152,7 @@ class LaunchTest {
 
     @Test
     @NeedsGpu
+    @Tag(Shard.WHOLE_CARD) // The agent times the card, and keeps to the CPU when others crowd it.
     void longCallsGoToTheGpuUnforced() {
         ChildJvm child = ChildJvm.start(List.of(agent("report,packages=" + PROGRAMS)), Pace.class, "20000");
         assertEquals(ChildJvm.start(List.of(), Pace.class, "20000").succeeded().out(), child.succeeded().out());

@@ -10,7 +10,7 @@ import org.junit.platform.launcher.PostDiscoveryFilter;
  * share 0 holds the tests that need the card to themselves.
  */
 public final class Shard implements PostDiscoveryFilter {
-    /** The tag of a test that takes all of the card's memory. */
+    /** The tag of a test that takes all of the card's memory, or depends on the card's speed. */
     public static final String WHOLE_CARD = "whole-card";
 
     @Override
