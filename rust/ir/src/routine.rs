@@ -65,5 +65,14 @@ named! {
         Least = "least",
         Greatest = "greatest",
         Descent = "descent",
+        RepeatedRow = "repeatedRow",
+        RepeatedColumn = "repeatedColumn",
+    }
+}
+
+impl Statistic {
+    /// Whether the array and its count are followed by the starts of its rows, and their count.
+    pub fn takes_rows(self) -> bool {
+        matches!(self, Statistic::RepeatedRow | Statistic::RepeatedColumn)
     }
 }

@@ -5,6 +5,7 @@ use cortado_ir::Elem;
 use smallvec::SmallVec;
 
 use crate::plan::Access;
+use crate::survey::Surveys;
 use crate::{Command, FAULT_RECORD_WORDS, LaunchArg, Stop, Survey};
 
 /// The distinct argument arrays are numbered from 0, and the plan's allocations follow.
@@ -51,13 +52,13 @@ struct Array {
     phase: Phase,
     /// A copy of some of the contents, and its offset.
     window: (u64, Vec<u8>),
-    survey: Survey,
+    surveys: Surveys,
 }
 
 impl Array {
     fn new(elem: Elem, length: i32) -> Array {
         let usage = Usage { elem, length, needs_contents: false, written: false };
-        Array { usage, phase: Phase::Unused, window: (0, Vec::new()), survey: Survey::EMPTY }
+        Array { usage, phase: Phase::Unused, window: (0, Vec::new()), surveys: Surveys::default() }
     }
 
     fn offset(&self, index: u64) -> u64 {
@@ -136,7 +137,7 @@ impl Arrays {
         }
         array.usage.written |= access.writes;
         if access.writes {
-            array.survey = Survey::EMPTY;
+            array.surveys = Surveys::default();
         }
         array
     }
@@ -190,14 +191,13 @@ impl Arrays {
         }
     }
 
-    /// The survey of `count` elements, or the stop that must come first.
-    pub fn survey(&mut self, id: ArrayId, count: i32, commands: &mut Vec<Command>) -> Result<Survey, Stop> {
-        let known = self.prepare(id, Access { reads: true, writes: false }, commands).survey;
-        if known.count() == count { Ok(known) } else { Err(Stop::Survey { array: id, count }) }
+    /// Makes an array ready to be surveyed, and gives what is known of it.
+    pub fn surveys(&mut self, id: ArrayId, commands: &mut Vec<Command>) -> &Surveys {
+        &self.prepare(id, Access { reads: true, writes: false }, commands).surveys
     }
 
     pub fn supply_survey(&mut self, id: ArrayId, survey: Survey) {
-        self.all[id.0 as usize].survey = survey;
+        self.all[id.0 as usize].surveys.insert(survey);
     }
 
     pub fn store(&mut self, id: ArrayId, index: u64, value: u64, commands: &mut Vec<Command>) {

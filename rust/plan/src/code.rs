@@ -24,7 +24,7 @@ pub(crate) enum Step {
     Check { site: SiteId, holds: Register, details: [Register; 2] },
     Launch { kernel: KernelId, shape: [Register; 4], args: Box<[Argument]> },
     Call { routine: Routine, operands: Box<[(Register, Type)]> },
-    Survey { statistic: Statistic, array: Register, count: Register, result: Register },
+    Survey { statistic: Statistic, operands: [Register; 4], result: Register },
     LaunchCount { result: Register },
     Apart { numbers: Box<[Register]>, result: Register },
     Confirm,
@@ -137,7 +137,7 @@ impl Encoder<'_> {
                 routine,
                 operands: inst.args.iter().map(|&arg| (self.register(arg), func.ty(arg))).collect(),
             },
-            (Op::Survey(statistic), _) => Step::Survey { statistic, array: a, count: b, result },
+            (Op::Survey(statistic), _) => Step::Survey { statistic, operands: [a, b, c, d], result },
             (Op::LaunchCount, _) => Step::LaunchCount { result },
             (Op::Apart, _) => {
                 Step::Apart { numbers: inst.args.iter().map(|&arg| self.register(arg)).collect(), result }

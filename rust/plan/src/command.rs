@@ -78,10 +78,10 @@ pub enum Stop {
         offset: u64,
         bytes: u32,
     },
-    /// Needs a [`crate::Survey`] of this many elements of an array, once the commands so far are done.
+    /// Needs a [`crate::Survey`] of an array, once the commands so far are done.
     Survey {
         array: ArrayId,
-        count: i32,
+        request: crate::SurveyRequest,
     },
     /// Has done enough for one call.
     Paused,

@@ -156,9 +156,11 @@ impl Machine {
                     self.launches += 1;
                 }
                 Step::Call { routine, ref operands } => self.call(routine, operands, commands),
-                Step::Survey { statistic, array, count, result } => {
-                    let survey = self.arrays.survey(self.checked_array(array), self.get(count) as i32, commands)?;
-                    self.set(result, u64::from(survey.get(statistic) as u32));
+                Step::Survey { statistic, operands, result } => {
+                    let operand = |at: usize| (self.checked_array(operands[at]), self.get(operands[at + 1]) as i32);
+                    let (elements, row_starts) = (operand(0), statistic.takes_rows().then(|| operand(2)));
+                    let answer = crate::survey::answer(statistic, elements, row_starts, &mut self.arrays, commands)?;
+                    self.set(result, u64::from(answer as u32));
                 }
                 Step::LaunchCount { result } => self.set(result, self.launches),
                 Step::Apart { ref numbers, result } => {

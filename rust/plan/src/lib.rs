@@ -10,6 +10,7 @@ mod command;
 mod execution;
 mod fault;
 mod plan;
+mod repeats;
 mod survey;
 mod tail;
 
@@ -18,5 +19,5 @@ pub use command::{Call, Command, Launch, LaunchArg, Stop};
 pub use execution::Execution;
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
 pub use plan::{ArrayParam, Plan, PlanError};
-pub use survey::Survey;
+pub use survey::{Survey, SurveyRequest};
 pub use tail::{MAX_TOTAL_BYTES, Tail};

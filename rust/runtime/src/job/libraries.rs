@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cortado_plan::{ArrayId, Call, Execution, Survey};
+use cortado_plan::{ArrayId, Call, Execution, SurveyRequest};
 
 use super::{Argument, Issuer, Job, Step, Turn};
 use crate::memory::Access;
@@ -73,21 +73,21 @@ pub(super) fn bind(call: &Call, array: impl FnMut(ArrayId) -> Step<(Address, u64
 
 impl Job {
     /// A resident array that the plan only reads is surveyed once, until something writes it.
-    pub(super) fn survey(&mut self, id: ArrayId, count: i32, turn: &mut Turn) -> Step {
+    pub(super) fn survey(&mut self, id: ArrayId, request: SurveyRequest, turn: &mut Turn) -> Step {
         let array = self.issuer.arrays.get(id);
         let steady = match &array.origin {
             Argument::Resident { buffer, tainted: false, .. } if array.access == Access::Read => Some(buffer.clone()),
             _ => None,
         };
-        let known = steady.as_ref().and_then(|buffer| *buffer.survey.lock());
-        let mut survey = known.filter(|survey| survey.count() == count).unwrap_or(Survey::EMPTY);
+        let known = steady.as_ref().and_then(|buffer| buffer.survey.lock().clone());
+        let (mut survey, count) = (request.resume(known), request.count);
         while survey.count() < count {
             turn.may_wait()?;
             let [offset, end] = [survey.count(), count].map(|elements| elements as u64 * size_of::<i32>() as u64);
             survey.extend(&self.read(id, offset, (end - offset).min(SURVEY_PIECE_BYTES) as usize, turn)?);
         }
         if let Some(buffer) = steady {
-            *buffer.survey.lock() = Some(survey);
+            *buffer.survey.lock() = Some(survey.clone());
         }
         self.execution.supply_survey(id, survey);
         Ok(())

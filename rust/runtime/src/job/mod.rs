@@ -191,7 +191,7 @@ impl Job {
                     let contents = self.read(array, offset, bytes as usize, turn)?;
                     self.execution.supply(&contents);
                 }
-                Some(Stop::Survey { array, count }) => self.survey(array, count, turn)?,
+                Some(Stop::Survey { array, ref request }) => self.survey(array, request.clone(), turn)?,
                 Some(Stop::Threw(fault)) => return self.issuer.confirm(turn).map(|()| Outcome::Threw(fault)),
                 Some(Stop::Refused(site)) => return self.issuer.confirm(turn).map(|()| Outcome::Refused(site)),
                 Some(Stop::Returned { .. }) => return self.finish(turn).map(Outcome::Returned),

@@ -73,7 +73,7 @@ impl Job {
                     let contents = self.read(array, offset, bytes as usize, turn)?;
                     self.execution.supply(&contents);
                 }
-                Stop::Survey { array, count } => self.survey(array, count, turn)?,
+                Stop::Survey { array, request } => self.survey(array, request, turn)?,
                 Stop::Paused => {
                     turn.may_wait()?;
                     self.issuer.stream.context.check_wanted()?;

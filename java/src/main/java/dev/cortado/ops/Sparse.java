@@ -11,9 +11,10 @@ import static dev.cortado.ops.Shapes.writes;
  * Products with a matrix in compressed sparse rows, by cuSPARSE on a GPU.
  *
  * <p>Row {@code i} has the entries from {@code rowStarts[i]} up to {@code rowStarts[i + 1]}, each with its column in
- * {@code columns} and its value in {@code values}. A matrix has at least one column. Starts that do not rise from zero,
- * or a column outside the matrix, are an {@link IllegalArgumentException}. Indices in a {@code GpuArray} are checked
- * once, and again only after they have been written; those in a heap array are checked at each submission.
+ * {@code columns} and its value in {@code values}. A row's entries may be in any order. A matrix has at least one
+ * column. Starts that do not rise from zero, a column outside the matrix, or a column that is twice in one row, are an
+ * {@link IllegalArgumentException}. Indices in a {@code GpuArray} are checked once, and again only after they have been
+ * written; those in a heap array are checked at each submission.
  */
 public final class Sparse {
     private Sparse() {}
@@ -88,11 +89,17 @@ public final class Sparse {
         }
         fits("columns", columns.length, entries);
         fits("values", values, entries);
+        // Asked first, because the pass that answers it answers the next two questions as well.
+        int row = Contents.repeatedRow(columns, entries, rowStarts, starts);
         int least = Contents.least(columns, entries);
         int greatest = Contents.greatest(columns, entries);
         if (least < 0 || greatest >= width) {
             int column = least < 0 ? least : greatest;
             throw new IllegalArgumentException("column " + column + " is outside a matrix of " + width + " columns");
+        }
+        if (row >= 0) {
+            int column = Contents.repeatedColumn(columns, entries, rowStarts, starts);
+            throw new IllegalArgumentException("row " + row + " has column " + column + " more than once");
         }
         return entries;
     }

@@ -63,6 +63,44 @@ class SparseTest extends OperationTest {
     }
 
     @Test
+    void aColumnThatIsTwiceInARowIsRejected() {
+        rejects("row 0 has column 2 more than once", multiply(starts, new int[] {2, 2, 1}));
+        rejects("row 2 has column 1 more than once", multiply(new int[] {0, 0, 0, 3}, new int[] {1, 0, 1}));
+        int[] twice = {0, 0, 1};
+        double[] a = doubles(3), b = doubles(6), c = doubles(6);
+        rejects("row 0 has column 0 more than once", () -> Sparse.spmm(3, 2, 3, 1, starts, twice, a, b, 0, c));
+    }
+
+    @Test
+    void aColumnMayEndOneRowAndStartTheNext() {
+        agrees("neighbours", SINGLE, y, multiply(starts, new int[] {2, 1, 1}));
+    }
+
+    @Test
+    void oneArrayMayHoldBothTheStartsAndTheColumns() {
+        int[] both = {0, 1, 2, 3};
+        agrees("identity", SINGLE, y, multiply(both, both));
+    }
+
+    @Test
+    void residentColumnsAreCheckedAgainForOtherStarts() {
+        try (GpuArray<int[]> rowStarts = GpuArray.wrap(starts);
+                GpuArray<int[]> indices = GpuArray.wrap(new int[] {2, 1, 1})) {
+            GpuRunnable work = () -> Sparse.spmv(3, 3, 1, rowStarts.array(), indices.array(), values, x, 0, y);
+            gpu.launch(work).get();
+            long downloaded = gpu.stats().bytesToHost();
+            gpu.launch(work).get();
+            assertEquals(y.length * Float.BYTES, gpu.stats().bytesToHost() - downloaded);
+
+            try (GpuGraph graph = gpu.newStream().capture(work)) {
+                rowStarts.write(new int[] {0, 1, 3, 3});
+                assertRejected("row 1 has column 1 more than once", graph.replay());
+                assertRejected("row 1 has column 1 more than once", gpu.launch(work));
+            }
+        }
+    }
+
+    @Test
     void residentIndicesAreCheckedOnceUntilTheyAreWritten() {
         try (GpuArray<int[]> indices = GpuArray.wrap(columns)) {
             GpuRunnable work = () -> Sparse.spmv(3, 3, 1, starts, indices.array(), values, x, 0, y);
@@ -113,7 +151,10 @@ class SparseTest extends OperationTest {
     }
 
     private static void assertOutside(int column, GpuFuture<?> future) {
-        Throwable cause = assertThrows(GpuException.class, future::get).getCause();
-        assertEquals("column " + column + " is outside a matrix of 3 columns", cause.getMessage());
+        assertRejected("column " + column + " is outside a matrix of 3 columns", future);
+    }
+
+    private static void assertRejected(String message, GpuFuture<?> future) {
+        assertEquals(message, assertThrows(GpuException.class, future::get).getCause().getMessage());
     }
 }
