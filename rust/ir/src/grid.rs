@@ -64,8 +64,9 @@ pub enum GridOp {
     /// `[groups]`, a constant: waits until no more than the thread's latest so many groups are unfinished.
     AwaitCopies,
 
-    /// `[fault record, fault flag, launch]`: the user's code decides how threads cooperate, and the simulator reports
-    /// its mistakes here. A finished thread takes no part in barriers and shuffles.
+    /// `[fault record, fault flag, launch]`: the simulator reports the user's mistakes here. In a grid's kernel those
+    /// are in how threads cooperate, and a finished thread takes no part in barriers and shuffles. Any other kernel
+    /// that has it relies on `@Parallel`.
     Watch,
     /// The thread is about to finish because of a fault.
     Abandon,

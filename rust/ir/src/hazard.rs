@@ -1,4 +1,5 @@
-//! Mistakes in how a grid's threads cooperate. The simulator reports one as a fault whose details are two locations.
+//! Mistakes in how a grid's threads cooperate, and loops that are wrongly marked `@Parallel`. The simulator reports one
+//! as a fault whose details are two locations.
 
 use cranelift_entity::EntityRef;
 
@@ -20,10 +21,14 @@ pub enum Hazard {
     WarpDiverges,
     /// A tensor-core operation and the branch at which other lanes avoid it.
     WarpIncomplete,
+    /// Writes of two iterations.
+    WritesDepend,
+    /// One iteration's write and another's read.
+    ReadDepends,
 }
 
 impl Hazard {
-    const ALL: [Hazard; 7] = [
+    const ALL: [Hazard; 9] = [
         Hazard::WritesRace,
         Hazard::ReadRaces,
         Hazard::CopyUnfinished,
@@ -31,6 +36,8 @@ impl Hazard {
         Hazard::BarrierSkipped,
         Hazard::WarpDiverges,
         Hazard::WarpIncomplete,
+        Hazard::WritesDepend,
+        Hazard::ReadDepends,
     ];
 
     /// A site beyond any that a program has.
@@ -62,6 +69,12 @@ impl Hazard {
             Hazard::WarpIncomplete if a == b => format!("divergent warp operation: the call at {a} needs all 32 lanes"),
             Hazard::WarpIncomplete => {
                 format!("divergent warp operation: the call at {a} needs all 32 lanes, and some pass it by at {b}")
+            }
+            Hazard::WritesDepend => {
+                format!("false @Parallel: one iteration writes an element at {a} and another writes it at {b}")
+            }
+            Hazard::ReadDepends => {
+                format!("false @Parallel: one iteration writes an element at {a} and another reads it at {b}")
             }
         }
     }

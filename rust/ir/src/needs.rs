@@ -16,10 +16,15 @@ impl Kernel {
         Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(|&inst| func[inst].op)
     }
 
-    /// Whether it is a grid's kernel that cannot fault, and takes a fault record only for the simulator to use.
+    /// Whether it cannot fault, and takes a fault record only for the simulator to use.
     pub fn only_watches(&self) -> bool {
-        let has = |wanted: GridOp| self.operations().any(|op| op == Op::Grid(wanted));
-        has(GridOp::Watch) && !has(GridOp::Abandon)
+        let func = &self.function;
+        let blocks = Cfg::new(func).order;
+        let insts = || blocks.iter().flat_map(|&block| &func[block].insts).map(|&inst| &func[inst]);
+        let Some(watch) = insts().find(|inst| inst.op == Op::Grid(GridOp::Watch)) else { return false };
+        let passed = blocks.iter().flat_map(|&block| func[block].end.edges()).flat_map(|edge| &edge.args);
+        let mut used = insts().filter(|inst| inst.op != watch.op).flat_map(|inst| &inst.args).chain(passed);
+        !used.any(|value| watch.args[..2].contains(value))
     }
 
     /// The size of a thread's arrays that are not in registers.

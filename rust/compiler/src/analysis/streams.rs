@@ -1,6 +1,6 @@
 //! Accesses that walk an array one element an iteration, and so can move 16 bytes at a time.
 
-use cortado_ir::{BinaryOp, Cond, Elem, Value};
+use cortado_ir::{BinaryOp, Cond, Elem, Loc, Value};
 
 use super::poly::Poly;
 use super::{Access, Nest};
@@ -21,6 +21,9 @@ pub struct Stream {
     pub accesses: Vec<Value>,
     pub reads: bool,
     pub writes: bool,
+    /// The lines of its first load and of its first store.
+    pub load_loc: Loc,
+    pub store_loc: Loc,
 }
 
 #[derive(Clone, Debug)]
@@ -87,7 +90,11 @@ impl Nest {
             let aligned = b.compare_with(Cond::Eq, apart, 0);
             guard = b.all([guard, within, aligned]);
             let (first, accesses) = (index.base().build(&mut b), group.members.iter().map(|it| it.inst).collect());
-            streams.push(Stream { array, elem, first, descends: group.stride < 0, accesses, reads, writes });
+            let [load_loc, store_loc] = [false, true].map(|writes| {
+                group.members.iter().find(|it| it.writes() == writes).map_or(Loc::UNKNOWN, |it| b.func[it.inst].loc)
+            });
+            let descends = group.stride < 0;
+            streams.push(Stream { array, elem, first, descends, accesses, reads, writes, load_loc, store_loc });
         }
         let mut b = self.host();
         let head = phase.build(&mut b);

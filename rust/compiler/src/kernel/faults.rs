@@ -1,6 +1,6 @@
 //! Turns checks into jumps to code that records the earliest fault, in the format that `cortado_plan::Fault` reads.
 
-use cortado_ir::{AtomicOp, BinaryOp, Block, Builder, Cond, Edge, Op, Type, Value};
+use cortado_ir::{AtomicOp, BinaryOp, Block, Builder, Cond, Edge, Elem, Function, GridOp, Kernel, Op, Type, Value};
 use cortado_plan::FAULT_CHUNK_BITS;
 
 use super::Draft;
@@ -21,6 +21,28 @@ pub enum FaultSink {
 }
 
 impl FaultSink {
+    /// Host code: the plan's own record, for the next launch.
+    pub fn of_plan(b: &mut Builder) -> FaultSink {
+        let record = b.op(Op::FaultRecord, Type::Array(Elem::Long), &[]);
+        let flag = b.op(Op::FaultFlag, Type::Array(Elem::Int), &[]);
+        FaultSink::Plan { record, flag, launch: b.op(Op::LaunchCount, Type::I64, &[]) }
+    }
+
+    /// Gives the simulator a place to report a false `@Parallel`. The kernel is finished, and takes `inputs` of `host`,
+    /// so the code that a GPU runs stays the same.
+    pub fn watch(self, kernel: &mut Kernel, inputs: &mut Vec<Value>, host: &Function) {
+        let FaultSink::Plan { record, flag, launch } = self else { return };
+        let func = &mut kernel.function;
+        let params = [record, flag, launch].map(|value| match inputs.iter().position(|&input| input == value) {
+            Some(at) => func.params()[at],
+            None => {
+                inputs.push(value);
+                func.add_param(Function::ENTRY, host.ty(value))
+            }
+        });
+        Builder::at(func, Function::ENTRY).effect(Op::Grid(GridOp::Watch), &params);
+    }
+
     /// Whether an iteration before `ordinal` has recorded a fault.
     pub(super) fn is_overtaken(self, b: &mut Builder, ordinal: Value) -> Value {
         let (record, word) = match self {

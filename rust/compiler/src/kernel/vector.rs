@@ -164,6 +164,7 @@ impl<'a> Batch<'a> {
         }
         for (stream, (index, vector)) in self.streams.iter().zip(self.vectors).filter(|(stream, _)| stream.writes) {
             let op = if lanes == 1 { Op::Store } else { Op::StoreVector };
+            let mut b = Builder { loc: stream.store_loc, ..Builder::at(b.func, b.block) };
             b.effect(op, &[&[stream.array, index], &vector[..]].concat());
         }
         carried
@@ -171,7 +172,7 @@ impl<'a> Batch<'a> {
 }
 
 fn load(b: &mut Builder, stream: &Stream, index: Value, lanes: usize) -> Vec<Value> {
-    let ty = stream.elem.value_type();
+    let (ty, mut b) = (stream.elem.value_type(), Builder { loc: stream.load_loc, ..Builder::at(b.func, b.block) });
     match (stream.reads, lanes) {
         (false, _) => vec![b.func.constant(ty, 0); lanes],
         (true, 1) => vec![b.op(Op::LoadConstant, ty, &[stream.array, index])],

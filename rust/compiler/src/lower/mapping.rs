@@ -19,6 +19,8 @@ pub struct Choice {
     pub accesses: Vec<Access>,
     /// Analysis has shown, with no word from the author, that iterations write different elements.
     pub is_proved: bool,
+    /// Only `@Parallel` says that some of the spread iterations are independent.
+    pub is_vouched: bool,
     /// An earlier choice spreads these loops and more, so this one is for odd sizes and not worth tuning.
     pub is_last_resort: bool,
     /// For the report: why some loops are not spread.
@@ -40,6 +42,8 @@ impl Choice {
 struct Candidate {
     id: LoopId,
     guards: Vec<Guard>,
+    /// As for [`Choice`].
+    is_vouched: bool,
 }
 
 /// The ways to try at launch, best first, or why the root cannot be spread.
@@ -115,7 +119,8 @@ fn choices_for(
         });
         match guards {
             Ok(guards) if is_enclosed || nest.is_rectangular(id) => {
-                candidates.push(Candidate { id, guards: if is_vouched && !is_proved { Vec::new() } else { guards } });
+                let is_vouched = is_vouched && !is_proved;
+                candidates.push(Candidate { id, guards: if is_vouched { Vec::new() } else { guards }, is_vouched });
             }
             Ok(_) => {}
             Err(refusal) => obstacles.push((id, refusal)),
@@ -133,8 +138,10 @@ fn choices_for(
     let subsets = subsets(nest, &candidates);
     let choice = |chosen: Vec<Candidate>| {
         let is_last_resort = candidates.len() > 1 && matches!(&chosen[..], [only] if only.id == candidates[0].id);
+        let is_vouched = chosen.iter().any(|it| it.is_vouched);
         let (levels, guards) = arrange(nest, chain, &accesses, chosen);
-        Choice { levels, guards, accesses: accesses.clone(), is_proved, is_last_resort, obstacles: notes.clone() }
+        let (accesses, obstacles) = (accesses.clone(), notes.clone());
+        Choice { levels, guards, accesses, is_proved, is_vouched, is_last_resort, obstacles }
     };
     let choices: Vec<_> = subsets.into_iter().map(choice).collect();
     if choices.is_empty() { Err(obstacles.swap_remove(0).1) } else { Ok(choices) }

@@ -2,7 +2,7 @@
 //! only those that are launched.
 
 use cortado_ir::gate::MAX_PARAMETER_WORDS;
-use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Elem, Function, Op, Refusal, Type, Value};
+use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Function, Op, Refusal, Value};
 
 use super::Lowering;
 use super::mapping::Choice;
@@ -64,11 +64,12 @@ impl Lowering {
                 continue;
             }
             let mut b = Builder::at(&mut nest.func, chosen);
-            let (record, flag) =
-                (b.op(Op::FaultRecord, Type::Array(Elem::Long), &[]), b.op(Op::FaultFlag, Type::Array(Elem::Int), &[]));
-            let sink = FaultSink::Plan { record, flag, launch: b.op(Op::LaunchCount, Type::I64, &[]) };
+            let sink = FaultSink::of_plan(&mut b);
             let shape = shape(&mut b, &mapping, variant, scratch);
-            let built = kernel::build(nest, &mapping, variant, sink, name);
+            let mut built = kernel::build(nest, &mapping, variant, sink, name);
+            if choice.is_vouched {
+                sink.watch(&mut built.kernel, &mut built.inputs, &nest.func);
+            }
             self.launch(nest, chosen, built, shape)?;
             Builder::at(&mut nest.func, chosen).jump(launched, &[]);
             if nest.func.bits(guard) == Some(1) {

@@ -28,7 +28,11 @@ pub fn hoist_loads(func: &mut Function) -> bool {
         let runs = if shape.loops.contains(id, stay.block) { holds } else { b.not(holds) };
         let unused: Vec<_> = loads.iter().map(|&load| b.func.constant(original.ty(load), 0)).collect();
         let load = |b: &mut Builder| {
-            loads.iter().map(|&it| b.op(Op::LoadConstant, original.ty(it), &original[it].args)).collect()
+            let copy = |&it: &Value| {
+                let mut b = Builder { loc: original[it].loc, ..Builder::at(b.func, b.block) };
+                b.op(Op::LoadConstant, original.ty(it), &original[it].args)
+            };
+            loads.iter().map(copy).collect()
         };
         let loaded = before_end(&mut b, |b| when(b, runs, &unused, load));
         replaced.extend(loads.into_iter().zip(loaded));

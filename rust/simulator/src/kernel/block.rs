@@ -47,7 +47,9 @@ impl Block {
     /// Makes this the block of that number. Blocks are reused, since a value is always set before it is read.
     pub fn start(mut self, number: u64, launch: &Launch) -> Block {
         let index = coordinates(number, launch.shape.grid);
-        self.threads.iter_mut().for_each(|thread| thread.start(index));
+        for (thread, number) in self.threads.iter_mut().zip(number * volume(launch.shape.block)..) {
+            thread.start(index, number as u32);
+        }
         self.shared.fill(GARBAGE);
         self.watcher.iter_mut().for_each(|watcher| watcher.start(self.threads.len()));
         self

@@ -85,6 +85,18 @@ pub(super) enum Step {
         start: u32,
         bytes: u32,
     },
+    /// Comes before a load, in a kernel that relies on `@Parallel`.
+    NoteLoad {
+        at: Subscript,
+        constant: bool,
+        loc: Loc,
+    },
+    /// Likewise before a store.
+    NoteStore {
+        at: Subscript,
+        from: Slot,
+        loc: Loc,
+    },
     /// Comes before a volatile load, and now and then lets other threads run.
     Poll,
     Barrier,
@@ -139,6 +151,10 @@ pub(super) struct Code {
     pub has_constant_loads: bool,
     /// Empty unless the kernel is a grid's.
     pub grid_steps: Vec<GridStep>,
+    /// The fault record, the fault flag and the launch's number, if hazards are to be reported.
+    pub watch: Option<[Slot; 3]>,
+    /// The array parameters that a kernel which relies on `@Parallel` may store to.
+    pub stored: Vec<Slot>,
 }
 
 impl Code {
@@ -167,6 +183,7 @@ impl Code {
                 registers[slot] = ty.truncate(word());
             }
         }
+        self.stored.iter().for_each(|&array| memory.dependences.watch(View::at(&registers, array)));
         Ok(registers)
     }
 

@@ -1,7 +1,8 @@
 //! Turns a kernel's IR into [`Code`].
 
 use cortado_ir::{
-    BinaryOp, Block, Cfg, Cond, Edge, Function, GridOp, Inst, Op, Origins, Terminator, Type, UnaryOp, Value, eval,
+    BinaryOp, Block, Cfg, Cond, Edge, Function, Geometry, GridOp, Inst, Kernel, Loc, Op, Origins, Terminator, Type,
+    UnaryOp, Value, eval,
 };
 use cranelift_entity::SecondaryMap;
 
@@ -13,15 +14,25 @@ use super::code::{
 /// What a GPU gives one thread.
 const MAX_PRIVATE_BYTES: u64 = 512 << 10;
 
-pub(super) fn decode(func: &Function) -> Result<Code, Violation> {
+pub(super) fn decode(kernel: &Kernel) -> Result<Code, Violation> {
+    let func = &kernel.function;
     let code = Code { registers: vec![0; RESERVED_SLOTS], ..Code::default() };
-    let mut decoder = Decoder { func, code, slots: SecondaryMap::new(), jumps: Vec::new() };
+    let mut decoder = Decoder { func, code, slots: SecondaryMap::new(), jumps: Vec::new(), is_vouched: false };
     decoder.code.params = func.params().iter().map(|&param| (decoder.slot(param), func.ty(param))).collect();
 
     let cfg = Cfg::new(func);
     let order = &cfg.order;
-    let is_grid = order.iter().flat_map(|&block| &func[block].insts).any(|&it| func[it].op == Op::Grid(GridOp::Watch));
+    let insts = || order.iter().flat_map(|&block| &func[block].insts).map(|&inst| &func[inst]);
+    let watch = insts().find(|inst| inst.op == Op::Grid(GridOp::Watch));
+    let is_grid = watch.is_some() && matches!(kernel.geometry, Geometry::Exact { .. });
+    decoder.code.watch = watch.map(|watch| [0, 1, 2].map(|at| decoder.slot(watch.args[at])));
+    decoder.is_vouched = watch.is_some() && !is_grid;
     let origins = Origins::new(func, &cfg);
+    if decoder.is_vouched {
+        let stores = insts().filter(|inst| matches!(inst.op, Op::Store | Op::StoreVector));
+        let params = stores.flat_map(|store| origins.of(store.args[0])).filter(|it| func.params().contains(it));
+        decoder.code.stored = params.map(|&param| decoder.slot(param)).collect();
+    }
     let mut starts = SecondaryMap::<Block, u32>::new();
     for (position, &block) in order.iter().enumerate() {
         starts[block] = decoder.code.steps.len() as u32;
@@ -52,6 +63,8 @@ struct Decoder<'f> {
     slots: SecondaryMap<Value, Option<Slot>>,
     /// The steps whose targets are still to be filled in.
     jumps: Vec<(usize, Block)>,
+    /// The kernel relies on `@Parallel`, so its accesses are noted.
+    is_vouched: bool,
 }
 
 fn slots_for(ty: Type) -> u32 {
@@ -128,14 +141,19 @@ impl Decoder<'_> {
                 let constant = matches!(op, Op::LoadConstant | Op::LoadVector);
                 self.code.has_constant_loads |= constant;
                 self.code.steps.extend((op == Op::LoadVolatile).then_some(Step::Poll));
-                self.push(Step::Load { to, at: at(slots_for(inst.ty)), constant });
+                let at = at(slots_for(inst.ty));
+                if self.is_vouched && op != Op::LoadVolatile {
+                    self.push(Step::NoteLoad { at, constant, loc: inst.loc });
+                }
+                self.push(Step::Load { to, at, constant });
             }
-            Op::Store => self.push(Step::Store { at: at(1), from: c }),
+            Op::Store => self.store(at(1), c, inst.loc),
             Op::StoreVector => {
                 let from = self.gather(&inst.args[2..]);
-                self.push(Step::Store { at: at(inst.args.len() as u32 - 2), from });
+                self.store(at(inst.args.len() as u32 - 2), from, inst.loc);
             }
             Op::Atomic(op) => self.push(Step::Atomic { op, at: at(1), from: c }),
+            Op::Grid(GridOp::Watch) => {}
             Op::Barrier => self.push(Step::Barrier),
             op @ (Op::ShuffleDown | Op::Shuffle) => {
                 self.push(Step::Shuffle { to, number: a, source: b, is_relative: op == Op::ShuffleDown })
@@ -151,6 +169,13 @@ impl Decoder<'_> {
             other => return Err(Violation::HostCode(other.to_string())),
         }
         Ok(())
+    }
+
+    fn store(&mut self, at: Subscript, from: Slot, loc: Loc) {
+        if self.is_vouched {
+            self.push(Step::NoteStore { at, from, loc });
+        }
+        self.push(Step::Store { at, from });
     }
 
     fn grid_step(&mut self, cfg: &Cfg, block: Block, value: Value) {

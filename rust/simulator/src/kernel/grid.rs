@@ -3,14 +3,13 @@
 use std::collections::VecDeque;
 
 use cortado_ir::{AtomicOp, FetchOp, GridOp, Hazard, Loc, Op, Type};
-use cortado_plan::Fault;
 
 use super::block::WARP;
 use super::code::{Code, GridStep, Slot, Step};
-use super::memory::{Access, Spaces, View};
+use super::memory::{Access, Spaces};
 use super::races::{Kind, Races, Touch};
 use super::thread::{State, Thread};
-use super::{Launch, Violation, warp};
+use super::{Violation, warp};
 
 /// The branch at which `absent` went another way than `waiting`, which has stopped at `step`.
 fn parting(step: &GridStep, waiting: &Thread, absent: Option<&Thread>) -> Loc {
@@ -189,26 +188,4 @@ fn fetch(spaces: &mut Spaces, access: Access, op: FetchOp, [first, last]: [u64; 
         FetchOp::Exchange | FetchOp::CompareAndSet => spaces.elements_to_write(&mut [], access)?.set(0, last),
     }
     Ok(old)
-}
-
-impl Launch {
-    /// Records a hazard as the launch's earliest fault, unless an earlier launch has one.
-    pub(super) fn report(&mut self, hazard: Hazard, locs: [Loc; 2]) -> Result<(), Violation> {
-        let watch = self.code.grid_steps.iter().find(|it| it.op == Op::Grid(GridOp::Watch)).expect("it is watched");
-        let fault = Fault { site: hazard.site(), details: locs.map(|loc| loc.as_u32() as i32) };
-        let words = fault.encode(watch.operand(&self.registers, 2));
-        let mut spaces = Spaces { global: &mut self.memory, shared: &mut [] };
-        let element = |array: usize, index: usize| Access {
-            view: View::at(&self.registers, watch.args[array]),
-            index: index as i32,
-            elem: watch.elem(array),
-            count: 1,
-        };
-        if spaces.elements(&mut [], element(0, 0), false)?.get(0) <= words[0] {
-            for (index, word) in words.into_iter().enumerate() {
-                spaces.update(element(0, index), AtomicOp::MaxUnsigned, word)?;
-            }
-        }
-        spaces.update(element(1, 0), AtomicOp::Or, 1)
-    }
 }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use cortado_ir::{AtomicOp, Cond, Elem, eval};
 
 use super::Violation;
+use super::dependences::Dependences;
 
 /// What undefined memory holds: large as an integer, and absurd as a float.
 pub(super) const GARBAGE: u8 = 0xDB;
@@ -61,11 +62,12 @@ struct Buffer {
 pub(super) struct Memory {
     buffers: Vec<Buffer>,
     tracks_writes: bool,
+    pub dependences: Dependences,
 }
 
 impl Memory {
     pub fn new(tracks_writes: bool) -> Memory {
-        Memory { buffers: Vec::new(), tracks_writes }
+        Memory { buffers: Vec::new(), tracks_writes, dependences: Dependences::default() }
     }
 
     /// Gives the place of an array, which is the same for the same address.

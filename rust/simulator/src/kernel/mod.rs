@@ -6,17 +6,19 @@
 mod block;
 mod code;
 mod decode;
+mod dependences;
 mod grid;
 mod memory;
 mod races;
 mod thread;
 mod warp;
 
-use cortado_ir::{Hazard, Kernel, LaunchShape, Loc};
+use cortado_ir::{AtomicOp, Elem, Hazard, Kernel, LaunchShape, Loc};
+use cortado_plan::Fault;
 
 use self::block::{Block, Progress};
 use self::code::Code;
-use self::memory::Memory;
+use self::memory::{Access, Memory, Spaces, View};
 
 /// How many blocks may wait unfinished, and how many volatile loads a thread makes in one turn, to begin with.
 const FIRST_RESIDENT_BLOCKS: usize = 8;
@@ -65,7 +67,7 @@ pub enum Violation {
 /// No other thread may write them meanwhile, nor read those that the kernel writes.
 pub unsafe fn run(kernel: &Kernel, shape: LaunchShape, shared_bytes: u32, args: &[u64]) -> Result<(), Trap> {
     let outcome = check_shape(kernel, shape).and_then(|()| {
-        let code = decode::decode(&kernel.function)?;
+        let code = decode::decode(kernel)?;
         let mut memory = Memory::new(code.has_constant_loads);
         // SAFETY: the caller makes the same promise about the arrays.
         let registers = unsafe { code.bind(args, shape, &mut memory) }?;
@@ -120,6 +122,21 @@ impl Launch {
             }
         }
         Ok(())
+    }
+
+    /// Records a hazard as the launch's earliest fault, unless an earlier launch has one.
+    fn report(&mut self, hazard: Hazard, locs: [Loc; 2]) -> Result<(), Violation> {
+        let [record, flag, launch] = self.code.watch.expect("only a watched kernel is searched for hazards");
+        let fault = Fault { site: hazard.site(), details: locs.map(|loc| loc.as_u32() as i32) };
+        let words = fault.encode(self.registers[launch as usize]);
+        let mut spaces = Spaces { global: &mut self.memory, shared: &mut [] };
+        let element = |array, elem, index| Access { view: View::at(&self.registers, array), index, elem, count: 1 };
+        if spaces.elements(&mut [], element(record, Elem::Long, 0), false)?.get(0) <= words[0] {
+            for (index, word) in (0..).zip(words) {
+                spaces.update(element(record, Elem::Long, index), AtomicOp::MaxUnsigned, word)?;
+            }
+        }
+        spaces.update(element(flag, Elem::Int, 0), AtomicOp::Or, 1)
     }
 }
 

@@ -1,8 +1,11 @@
 //! One thread: an interpreter that can stop and resume.
 
+use std::num::NonZeroU32;
+
 use cortado_ir::eval;
 
 use super::code::{BLOCK_INDEX, Code, Slot, Step, Subscript, THREAD_INDEX};
+use super::dependences::Touch;
 use super::memory::{Access, GARBAGE, Spaces, View};
 use super::{Launch, Violation};
 
@@ -21,16 +24,20 @@ pub(super) struct Thread {
     pub next: usize,
     pub registers: Vec<u64>,
     private: Vec<u8>,
+    /// Tells its accesses from those of the launch's other threads.
+    id: NonZeroU32,
 }
 
 impl Thread {
     pub fn new(launch: &Launch, index: [u64; 3]) -> Thread {
         let mut registers = launch.registers.clone();
         registers[THREAD_INDEX as usize..][..3].copy_from_slice(&index);
-        Thread { state: State::Ready, next: 0, registers, private: vec![0; launch.code.private_bytes] }
+        let private = vec![0; launch.code.private_bytes];
+        Thread { state: State::Ready, next: 0, registers, private, id: NonZeroU32::MIN }
     }
 
-    pub fn start(&mut self, block_index: [u64; 3]) {
+    pub fn start(&mut self, block_index: [u64; 3], number: u32) {
+        self.id = NonZeroU32::MIN.saturating_add(number);
         self.registers[BLOCK_INDEX as usize..][..3].copy_from_slice(&block_index);
         (self.state, self.next) = (State::Ready, 0);
     }
@@ -66,6 +73,13 @@ impl Thread {
                 Step::Private { to, start, bytes } => {
                     private[start as usize..][..bytes as usize].fill(GARBAGE);
                     r.set(to, View::private_place(start, bytes));
+                }
+                Step::NoteLoad { at, constant, loc } => {
+                    spaces.global.dependences.read(r.access(at), Touch { thread: self.id, loc }, constant)?;
+                }
+                Step::NoteStore { at, from, loc } => {
+                    let values = &r.0[from as usize..];
+                    spaces.global.dependences.write(r.access(at), Touch { thread: self.id, loc }, values)?;
                 }
                 Step::Poll if polls == 0 => break State::Ready,
                 Step::Poll => polls -= 1,

@@ -13,8 +13,9 @@ import java.lang.annotation.Target;
  * for (@Parallel int i = 0; i < n; i++) out[permutation[i]] = in[i];
  * }</pre>
  *
- * <p>Use it where the compiler cannot prove this. If it is not true, the elements concerned get unspecified values.
- * Indices are still checked. It annotates the variable's type because class files keep no other annotation on a local.
+ * <p>Use it where the compiler cannot prove this. If it is not true, the elements concerned get unspecified values on a
+ * GPU, and the simulator fails the work where it sees two iterations meet. Indices are still checked. It annotates the
+ * variable's type because class files keep no other annotation on a local.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
