@@ -7,7 +7,7 @@ use cortado_ir::Reason;
 use rustc_hash::FxHashMap;
 
 use crate::classfile::{ClassFile, JavaType, Malformed, Member};
-use crate::{ClassId, ClassInfo, LinkError, Linker};
+use crate::{ClassId, ClassInfo, Initialisation, LinkError, Linker};
 
 type Result<T> = std::result::Result<T, LinkError>;
 
@@ -18,6 +18,7 @@ pub struct Classes<'l> {
     infos: FxHashMap<ClassId, Rc<ClassInfo>>,
     files: FxHashMap<ClassId, Rc<ClassFile>>,
     subtypes: FxHashMap<(ClassId, ClassId), bool>,
+    initialisations: FxHashMap<ClassId, Initialisation>,
     layouts: FxHashMap<ClassId, Rc<[Field]>>,
     methods: FxHashMap<(ClassId, Arc<str>, Arc<str>), Option<Method>>,
 }
@@ -77,6 +78,7 @@ impl<'l> Classes<'l> {
             infos: FxHashMap::default(),
             files: FxHashMap::default(),
             subtypes: FxHashMap::default(),
+            initialisations: FxHashMap::default(),
             layouts: FxHashMap::default(),
             methods: FxHashMap::default(),
         }
@@ -92,6 +94,14 @@ impl<'l> Classes<'l> {
 
     pub fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Result<bool> {
         memoized!(self.subtypes, (class, of), class == of || self.linker.is_subtype(class, of)?)
+    }
+
+    pub fn initialise(&mut self, class: ClassId) -> Result<Initialisation> {
+        memoized!(self.initialisations, class, self.linker.initialise(class)?)
+    }
+
+    pub fn declares_default_method(&mut self, interface: ClassId) -> Result<bool> {
+        Ok(self.file(interface)?.methods.iter().any(|method| !method.is_abstract() && !method.is_static()))
     }
 
     /// Whether a class is, or extends, a class of the JDK or of Cortado.

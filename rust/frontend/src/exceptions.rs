@@ -12,6 +12,7 @@ pub fn exception_of(kind: &FaultKind) -> (&str, Vec<&str>) {
         }
         FaultKind::Division => ("java.lang.ArithmeticException", vec!["/ by zero"]),
         FaultKind::NegativeSize => ("java.lang.NegativeArraySizeException", vec!["", ""]),
+        FaultKind::Initialiser(_) => ("java.lang.NoClassDefFoundError", vec![]),
         FaultKind::Thrown { class, message } => (class, message.iter().flatten().map(String::as_str).collect()),
     }
 }

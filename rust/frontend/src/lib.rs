@@ -16,7 +16,7 @@ mod translate;
 use cortado_ir::{Allowance, Program, Reason};
 
 pub use exceptions::exception_of;
-pub use linker::{ClassId, ClassInfo, Input, InputId, LinkError, Linker, MethodName, Source};
+pub use linker::{ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Source};
 pub use shape::Shape;
 pub use translate::translate;
 

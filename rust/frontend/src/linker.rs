@@ -77,6 +77,15 @@ pub enum Input {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Initialisation {
+    Succeeded,
+    /// With the classes of the errors that its next use throws, and its later ones.
+    Failed {
+        errors: [ClassId; 2],
+    },
+}
+
 #[derive(Clone, Debug)]
 pub enum LinkError {
     /// The work is to be refused in these words.
@@ -94,6 +103,10 @@ pub trait Linker {
     fn class_file(&mut self, class: ClassId) -> Result<Vec<u8>, LinkError>;
 
     fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Result<bool, LinkError>;
+
+    /// Initialises a class, with the supertypes that the JVM initialises before it. That may change what earlier
+    /// inputs hold, so the linker must read them all again before the program runs.
+    fn initialise(&mut self, class: ClassId) -> Result<Initialisation, LinkError>;
 
     /// Asked at most once for each source.
     fn input(&mut self, source: &Source) -> Result<Input, LinkError>;

@@ -56,6 +56,8 @@ pub enum FaultKind {
     Division,
     /// The first detail is the size.
     NegativeSize,
+    /// A use of a class whose initialiser has failed, by the front end's number for the class. The JVM has the error.
+    Initialiser(u32),
     /// An exception of this class. Its message is the pieces with the details between them, in order.
     Thrown {
         class: Arc<str>,

@@ -3,7 +3,7 @@
 use jni::objects::{JByteArray, JClass, JObject, JString};
 use jni::signature::{JavaType, Primitive, RuntimeFieldSignature};
 use jni::strings::JNIString;
-use jni::sys::jlong;
+use jni::sys::{jboolean, jlong};
 use jni::{Env, EnvUnowned, JValue, JValueOwned, jni_sig, jni_str};
 
 use super::wire::Writer;
@@ -119,6 +119,20 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeAccess_allocate<'loca
     class: JClass<'local>,
 ) -> JObject<'local> {
     guard(env, |env| Ok(env.alloc_object(&class)?))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_cortado_internal_compile_NativeAccess_isInitialised<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    class: JClass<'local>,
+) -> jboolean {
+    guard(env, |env| {
+        let (owner, getter) = (jni_str!("jdk/internal/misc/Unsafe"), jni_sig!("()Ljdk/internal/misc/Unsafe;"));
+        let jvm = env.call_static_method(owner, jni_str!("getUnsafe"), getter, &[])?.l()?;
+        let (question, arguments) = (jni_sig!("(Ljava/lang/Class;)Z"), [JValue::Object(&class)]);
+        Ok(!env.call_method(&jvm, jni_str!("shouldBeInitialized"), question, &arguments)?.z()?)
+    })
 }
 
 #[unsafe(no_mangle)]

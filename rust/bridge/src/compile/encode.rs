@@ -1,7 +1,7 @@
 //! What `Shape.java` and `Program.java` read.
 
 use cortado_frontend::{Shape, exception_of};
-use cortado_ir::{Frame, Site, SourceMap};
+use cortado_ir::{FaultKind, Frame, Site, SourceMap};
 
 use super::wire::Writer;
 
@@ -24,15 +24,20 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
     }
 }
 
-/// A refusal's reason and message, or an exception's class, the pieces of its message, and its stack.
+/// A refusal's reason and message, or an exception's stack and then either the class that failed to initialise, or the
+/// exception's own class and the pieces of its message.
 pub fn site<'w>(out: &'w mut Writer, site: &Site, source: &SourceMap) -> &'w mut Writer {
     let (kind, loc) = match site {
         Site::Refusal(refusal) => return out.flag(false).reason(refusal.reason).text(&source.describe(refusal)),
         Site::Fault(kind, loc) => (kind, *loc),
     };
-    let (class, pieces) = exception_of(kind);
     let frames: Vec<_> = source.frames(loc).cloned().collect();
-    out.flag(true).text(class).list(&pieces, |out, piece| out.text(piece)).list(&frames, frame)
+    out.flag(true).list(&frames, frame);
+    if let FaultKind::Initialiser(class) = *kind {
+        return out.flag(true).int(class);
+    }
+    let (class, pieces) = exception_of(kind);
+    out.flag(false).text(class).list(&pieces, |out, piece| out.text(piece))
 }
 
 fn frame<'w>(out: &'w mut Writer, frame: &Frame) -> &'w mut Writer {

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{Receiver, Sender};
 
-use cortado_frontend::{ClassId, ClassInfo, Input, InputId, LinkError, Linker, MethodName, Source};
+use cortado_frontend::{ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Source};
 
 use super::wire::{Reader, Writer};
 
@@ -72,6 +72,13 @@ impl Linker for JavaLinker {
 
     fn implementation(&mut self, lambda: InputId) -> Result<(MethodName, u32)> {
         self.ask(Writer::default().int(4).int(lambda.0), |answer| Some((answer.method()?, answer.int()?)))
+    }
+
+    fn initialise(&mut self, class: ClassId) -> Result<Initialisation> {
+        self.ask(Writer::default().int(11).int(class.0), |answer| match answer.flag()? {
+            true => Some(Initialisation::Succeeded),
+            false => Some(Initialisation::Failed { errors: [answer.class()?, answer.class()?] }),
+        })
     }
 
     fn input(&mut self, source: &Source) -> Result<Input> {

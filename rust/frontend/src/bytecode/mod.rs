@@ -108,6 +108,8 @@ impl Instruction {
         match self {
             Binary(op, ty) => ty.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem),
             NewArray(_) | NewObjectArray(_) | NewRectangular(..) | ArrayLength | ArrayLoad | ArrayStore => true,
+            // These initialise a class, which may fail.
+            New(_) | GetStatic(_) | InvokeDynamic(_) => true,
             other => matches!(other, GetField(_) | PutField(_) | Invoke(..) | Throw),
         }
     }

@@ -62,7 +62,9 @@ impl Translator<'_, '_> {
         if method.member().is_static() != (call.dispatch == Dispatch::Static) {
             return Err(UNVERIFIABLE.into());
         }
-        if call.dispatch == Dispatch::Virtual {
+        if call.dispatch == Dispatch::Static {
+            self.initialise(method.class)?;
+        } else if call.dispatch == Dispatch::Virtual {
             let receiver = self.class_of(&call.arguments[0])?;
             if let Slot::Array(_) = call.arguments[0] {
                 self.array_length(&call.arguments[0])?;

@@ -11,7 +11,7 @@ use crate::classfile::simple_name;
 use crate::{ClassId, exception_of};
 
 /// A handler, by the depth of its method among those being inlined, and its position there.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Catcher {
     depth: usize,
     pc: u32,
@@ -45,6 +45,22 @@ impl Translator<'_, '_> {
             Err(stop) => return stop,
         }
         Stop::PathEnded
+    }
+
+    /// Ends the current path at a use of a class that failed to initialise. Which of the `errors` it throws depends on
+    /// whether another use came first, so a handler can be compiled only if it would not tell them apart.
+    pub(super) fn throw_initialiser_error(&mut self, class: ClassId, errors: [ClassId; 2]) -> Result<()> {
+        match [self.catcher(errors[0])?, self.catcher(errors[1])?] {
+            [None, None] => self.end_work(FaultKind::Initialiser(class.0), self.loc(), &[]),
+            [Some(catcher), later] if later == Some(catcher) && self.ignores_exception(catcher) => {
+                self.catch(catcher, |_| Slot::Opaque(Opaque::Mixed));
+            }
+            _ => {
+                let class = self.class_title(class)?;
+                return Err(self.refuse_this_path(Obstacle::InitialiserErrorCaught(class)));
+            }
+        }
+        Err(Stop::PathEnded)
     }
 
     fn end_work(&mut self, kind: FaultKind, loc: Loc, details: &[Value]) {
@@ -166,10 +182,13 @@ impl Translator<'_, '_> {
         });
     }
 
+    fn ignores_exception(&self, catcher: Catcher) -> bool {
+        self.activations[catcher.depth].body.flow.ignores_exception(catcher.pc)
+    }
+
     /// Ends the current path at a handler, leaving the methods in between.
-    fn catch(&mut self, Catcher { depth, pc }: Catcher, exception: impl FnOnce(&mut Self) -> Slot) {
-        let is_ignored = self.activations[depth].body.flow.ignores_exception(pc);
-        let exception = if is_ignored { Slot::Opaque(Opaque::Mixed) } else { exception(self) };
+    fn catch(&mut self, catcher @ Catcher { depth, pc }: Catcher, exception: impl FnOnce(&mut Self) -> Slot) {
+        let exception = if self.ignores_exception(catcher) { Slot::Opaque(Opaque::Mixed) } else { exception(self) };
         let Arrival { block, state } = self.depart();
         let locals = self.activations.get(depth + 1).map_or(state.locals, |callee| callee.caller_locals.clone());
         let state = State { locals, stack: vec![exception], heap: state.heap };

@@ -20,6 +20,7 @@ impl Translator<'_, '_> {
             return Err(self.refuse(Obstacle::InputOutput(format!("System.{}", field.name))));
         }
         let class = self.field_owner(field)?;
+        self.initialise(class)?;
         let slot = self.input(Source::Field { object: None, class, name: field.name.clone() })?;
         self.name_array(&slot, &field.name);
         Ok(slot)

@@ -40,6 +40,7 @@ impl Translator<'_, '_> {
                 let captured = self.pop_many(signature.parameters.len())?;
                 let lambda = Rc::new(Lambda { implementation, captures: captured.len() });
                 let interface = self.class_named(interface)?;
+                self.initialise_for_lambda(interface)?;
                 Ok(self.allocate(interface, Kind::Lambda(lambda), captured))
             }
             ("java/lang/invoke/StringConcatFactory", ..) => self.concatenate(&signature, &constants),

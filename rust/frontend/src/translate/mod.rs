@@ -14,6 +14,7 @@ mod faults;
 mod fields;
 mod grids;
 mod halves;
+mod initialisers;
 mod inputs;
 mod intrinsics;
 mod lambdas;

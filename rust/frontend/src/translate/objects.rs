@@ -124,6 +124,7 @@ impl Translator<'_, '_> {
             }
             _ => {}
         }
+        self.initialise(class)?;
         let layout = self.classes().layout(class)?;
         self.charge(layout.len())?;
         let mut fields: Vec<_> = layout.iter().map(|field| self.default_value(&field.ty)).collect();

@@ -28,6 +28,7 @@ pub enum Obstacle {
     RecordMethod(String),
     Irreducible(String),
     ExceptionState(String),
+    InitialiserErrorCaught(String),
     StaticWrite(Arc<str>),
     InputWrite(Arc<str>),
     HiddenField(Arc<str>),
@@ -87,7 +88,7 @@ impl Obstacle {
             MixedReference | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => Reason::TypeMismatch,
             TooManyElements | TooManyInstructions | TooManyLocals(_) | TooManyHandlers(_) | LoopsTooDeep(_)
             | CallsTooDeep | TooManyChanges => Reason::TooLarge,
-            InvalidIr(_) => Reason::ClassUnavailable,
+            InitialiserErrorCaught(_) | InvalidIr(_) => Reason::ClassUnavailable,
             _ => Reason::Unsupported,
         }
     }
@@ -146,6 +147,12 @@ impl Obstacle {
             ExceptionState(class) => (
                 format!("this {class} holds more than a message"),
                 "Throw a new exception that has no cause and no fields of its own.",
+            ),
+            InitialiserErrorCaught(class) => (
+                format!(
+                    "the static initialiser of {class} has failed, and a handler depends on which error that throws"
+                ),
+                "Catch Error and leave it unused, or find out before submitting whether the class can be initialised.",
             ),
             StaticWrite(field) => (format!("the static field {field} is written"), KEEP_IN_ARRAY),
             InputWrite(field) => (

@@ -101,7 +101,10 @@ public final class GpuExecutor implements AutoCloseable {
         return stream.launch(grid, body);
     }
 
-    /** Compiles {@code work} and reports what would run in parallel, or why not. Runs nothing, and needs no device. */
+    /**
+     * Compiles {@code work} and reports what would run in parallel, or why not. It needs no device, and runs nothing
+     * but the static initialisers of the classes that the work uses.
+     */
     public KernelReport explain(GpuSupplier<?> work) {
         return KernelReport.of(requireNonNull(work, "work"));
     }

@@ -71,6 +71,8 @@ class TransparencyTest {
             Initialisation.readsField  | 1    | Offset is not initialised yet
             Initialisation.callsHelper | 1    | Helper is not initialised yet
             Initialisation.callsPlain  | 1    | offloaded
+            Initialisation.creates     | 1    | Derived is not initialised yet
+            Initialisation.makesLambda | 1    | Step is not initialised yet
             Table.squares              | 1    | Table is not initialised yet
             """)
     void theReportSaysWhereCallsRanAndWhy(String method, int offloaded, String reason) {

@@ -22,6 +22,33 @@ final class Initialisation {
         }
     }
 
+    static class Base {
+        static {
+            Scenarios.show("initialisation", "Base");
+        }
+
+        int step() {
+            return 3;
+        }
+    }
+
+    static final class Derived extends Base {}
+
+    interface Step {
+        int[] MARK = announce("Step");
+
+        int apply(int value);
+
+        default int twice(int value) {
+            return apply(apply(value));
+        }
+    }
+
+    static int[] announce(String name) {
+        Scenarios.show("initialisation", name);
+        return new int[0];
+    }
+
     static final class Plain {
         static int twice(int value) {
             return 2 * value;
@@ -58,6 +85,19 @@ final class Initialisation {
         }
     }
 
+    static void creates(int[] a, boolean uses) {
+        for (int i = 0; i < a.length; i++) {
+            a[i] += uses ? new Derived().step() : 1;
+        }
+    }
+
+    static void makesLambda(int[] a) {
+        Step step = value -> value + 1;
+        for (int i = 0; i < a.length; i++) {
+            a[i] = step.twice(a[i]);
+        }
+    }
+
     static void run() {
         int[] a = new int[3];
         readsField(a, false);
@@ -68,6 +108,13 @@ final class Initialisation {
         Scenarios.show("initialisation", a);
         callsHelper(a);
         callsPlain(a);
+        creates(a, false);
+        Scenarios.show("initialisation", a);
+        creates(a, true);
+        creates(a, true);
+        makesLambda(a);
+        Scenarios.show("initialisation", a);
+        makesLambda(a);
         Scenarios.show("initialisation", a, Table.SQUARES, Table.squares(4));
     }
 }

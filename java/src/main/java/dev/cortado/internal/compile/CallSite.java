@@ -4,9 +4,12 @@ import dev.cortado.internal.Flight;
 import dev.cortado.internal.NativeLibrary;
 import java.lang.invoke.MethodType;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One lambda expression or method, and the variants compiled for it. Thread-safe; a hit takes no lock. */
@@ -25,14 +28,17 @@ final class CallSite {
     private final MethodType type;
     private final boolean isStatic;
     private final @Nullable Discretion discretion;
+    private final Predicate<Class<?>> countsAsInitialised;
     private final ReentrantLock compiling = new ReentrantLock();
     private volatile Variant[] variants = new Variant[0];
 
     CallSite(Class<?> owner, String name, MethodType type, boolean isStatic) {
-        this(owner, name, type, isStatic, null);
+        this(owner, name, type, isStatic, null, used -> false);
     }
 
-    CallSite(Class<?> owner, String name, MethodType type, boolean isStatic, @Nullable Discretion discretion) {
+    CallSite(Class<?> owner, String name, MethodType type, boolean isStatic, @Nullable Discretion discretion,
+            Predicate<Class<?>> countsAsInitialised) {
+        this.countsAsInitialised = countsAsInitialised;
         this.discretion = discretion;
         this.owner = owner;
         this.name = name;
@@ -71,7 +77,7 @@ final class CallSite {
 
     @Nullable Call find(@Nullable Object[] roots) {
         for (Variant variant : variants) {
-            Call call = variant.tryCall(roots);
+            Call call = variant.tryCall(roots, false);
             if (call != null) {
                 return call;
             }
@@ -79,13 +85,32 @@ final class CallSite {
         return null;
     }
 
+    /**
+     * Compiling runs initialisers, which may change inputs that it has read already. So the inputs are read again
+     * afterwards, and if they no longer suit the code, it is compiled again. That ends, because each further round
+     * needs a class that no earlier one used.
+     */
     private Call compile(@Nullable Object[] roots) {
         NativeLibrary.load();
         List<Class<?>> rootTypes = new ArrayList<>(type.parameterList());
         if (!isStatic) {
             rootTypes.add(0, owner);
         }
-        Linkage linkage = new Linkage(roots, rootTypes, discretion);
+        Set<Class<?>> initialised = new HashSet<>();
+        while (true) {
+            Linkage linkage = new Linkage(roots, rootTypes, discretion, countsAsInitialised);
+            Variant variant = compile(linkage);
+            if (!initialised.addAll(linkage.initialisers.used())) {
+                return variant.call(linkage.values(), linkage.arguments, true);
+            }
+            Call call = variant.tryCall(roots, true);
+            if (call != null) {
+                return call;
+            }
+        }
+    }
+
+    private Variant compile(Linkage linkage) {
         Wire.Writer entry = new Wire.Writer().number(linkage.classes.numberOf(owner));
         entry.text(name).text(type.toMethodDescriptorString()).flag(isStatic);
         if (discretion != null) {
@@ -95,7 +120,7 @@ final class CallSite {
         if (!linkage.hasFailed() || discretion != null) {
             remember(variant);
         }
-        return variant.call(linkage.values(), linkage.arguments, true);
+        return variant;
     }
 
     private synchronized void remember(Variant variant) {

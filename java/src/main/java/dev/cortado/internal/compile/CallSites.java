@@ -34,10 +34,15 @@ final class CallSites {
         }
     };
 
+    /**
+     * A stage may be compiled on another thread, once its argument is ready. That thread must not wait for the class in
+     * which the stage is written, whose initialiser may be what is waiting for the stage.
+     */
     static final ClassValue<CallSite> FUNCTIONS = new ClassValue<>() {
         @Override
         protected CallSite computeValue(Class<?> type) {
-            return new CallSite(Function.class, "apply", MethodType.genericMethodType(1), false);
+            return new CallSite(Function.class, "apply", MethodType.genericMethodType(1), false, null,
+                    used -> Lambdas.isWrittenIn(type, used));
         }
     };
 

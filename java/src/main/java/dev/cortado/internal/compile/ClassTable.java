@@ -30,15 +30,9 @@ final class ClassTable {
         return classes.get(number);
     }
 
-    /** Returns every exception class seen so far. */
-    List<Class<?>> throwables() {
-        List<Class<?>> throwables = new ArrayList<>();
-        for (Class<?> type : classes) {
-            if (Throwable.class.isAssignableFrom(type)) {
-                throwables.add(type);
-            }
-        }
-        return throwables;
+    /** Returns every class seen so far, in the order of their numbers. */
+    List<Class<?>> all() {
+        return List.copyOf(classes);
     }
 
     /** Returns the class that an internal name means to the code of {@code from}. */

@@ -9,7 +9,7 @@ public final class DiscreetSite {
 
     /** Every refusal is remembered, even one for a class that is not initialised: make a new site once it is. */
     public DiscreetSite(Class<?> owner, String name, MethodType type, Terms terms) {
-        site = new CallSite(owner, name, type, true, new Discretion(terms));
+        site = new CallSite(owner, name, type, true, new Discretion(terms), used -> false);
     }
 
     /**

@@ -14,7 +14,6 @@ record Discretion(Terms terms) {
         entry.number(allowance);
     }
 
-    /** Inlined code runs no initialiser, where the JVM would have. */
     byte[] classFile(Class<?> type, ClassTable classes) {
         byte[] defined = terms.classFile(type);
         byte[] file = defined == null ? classes.file(type) : defined;
@@ -24,7 +23,6 @@ record Discretion(Terms terms) {
                     "the class file of " + type.getName() + " is not the one that it was loaded from",
                     "It has been rebuilt since, or was changed by a loader or an agent, or has a namesake.");
         }
-        requireInitialised(type);
         return file;
     }
 
@@ -39,7 +37,8 @@ record Discretion(Terms terms) {
         }
     }
 
-    private void requireInitialised(Class<?> type) {
+    /** Only the program itself may run an initialiser, since it can tell when and on which thread one runs. */
+    void requireInitialised(Class<?> type) {
         if (terms.awaitsInitialiser(type)) {
             throw new LinkFailure(
                     Reason.CLASS_UNAVAILABLE,

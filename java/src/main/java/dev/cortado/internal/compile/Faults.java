@@ -1,6 +1,9 @@
 package dev.cortado.internal.compile;
 
-import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the exception for a fault, from what {@code encode.rs} writes of its site. */
@@ -14,20 +17,32 @@ final class Faults {
     /** The line number of a native method's frame. */
     private static final int NATIVE = -2;
 
-    private Faults() {}
+    /** By their numbers, the exceptions that the work itself creates and the classes that failed to initialise. */
+    private final Map<Integer, Class<?>> known = new TreeMap<>();
 
-    /** {@code known} holds the classes that the work itself creates; any other is the JDK's. */
-    static Throwable read(Wire.Reader in, List<Class<?>> known, int... details) {
-        String name = in.text();
-        Class<?> type = known.stream()
-                .filter(candidate -> candidate.getName().equals(name))
-                .findFirst()
-                .orElseGet(() -> ClassTable.find(Object.class, name));
-        Throwable thrown = NativeAccess.newThrowable(type, message(in.texts(), details));
+    /** Keeps no other class, so that a program does not keep its loader alive for nothing. */
+    Faults(ClassTable classes, Set<Class<?>> failed) {
+        for (Class<?> type : classes.all()) {
+            if (Throwable.class.isAssignableFrom(type) || failed.contains(type)) {
+                known.put(classes.numberOf(type), type);
+            }
+        }
+    }
+
+    Throwable read(Wire.Reader in, int... details) {
         StackTraceElement[] frames = new StackTraceElement[in.number()];
         for (int at = 0; at < frames.length; at++) {
             frames[at] = frame(in);
         }
+        if (in.flag()) {
+            return Initialisers.errorOf(Objects.requireNonNull(known.get(in.number())), frames);
+        }
+        String name = in.text();
+        Class<?> type = known.values().stream()
+                .filter(candidate -> candidate.getName().equals(name))
+                .findFirst()
+                .orElseGet(() -> ClassTable.find(Object.class, name));
+        Throwable thrown = NativeAccess.newThrowable(type, message(in.texts(), details));
         thrown.setStackTrace(frames);
         return thrown;
     }

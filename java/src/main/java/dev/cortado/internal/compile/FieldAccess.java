@@ -55,7 +55,7 @@ final class FieldAccess {
         return primitive != null && Modifier.isStatic(field.getModifiers()) && Modifier.isFinal(field.getModifiers());
     }
 
-    /** Returns the value, boxed if it is primitive. Reading a static field initialises its class. */
+    /** Returns the value, boxed if it is primitive. */
     @Nullable Object get(@Nullable Object object) {
         try {
             if (isAccessible) {
@@ -64,8 +64,6 @@ final class FieldAccess {
             return primitive == null
                     ? NativeAccess.readReference(object, owner(), field.getName(), descriptor)
                     : primitive.boxed(NativeAccess.readBits(object, owner(), field.getName(), descriptor));
-        } catch (ExceptionInInitializerError e) {
-            throw ClassTable.unloadable(owner().getName(), Objects.requireNonNullElse(e.getCause(), e));
         } catch (IllegalAccessException | LinkageError e) {
             throw ClassTable.unloadable(owner().getName(), e);
         }

@@ -21,6 +21,11 @@ public final class Lambdas {
         return type.isHidden() && type.isSynthetic() && type.getName().contains(MARK);
     }
 
+    /** Returns whether {@code lambda} is the class of a lambda or a method reference in the code of {@code type}. */
+    static boolean isWrittenIn(Class<?> lambda, Class<?> type) {
+        return lambda.getClassLoader() == type.getClassLoader() && lambda.getName().startsWith(type.getName() + MARK);
+    }
+
     static int captureCount(Class<?> lambda) {
         int count = 0;
         for (Field field : lambda.getDeclaredFields()) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the native compiler's questions during one compilation, and notes which inputs the program reads. */
@@ -20,20 +21,25 @@ final class Linkage {
         LENGTH,
         ELEMENT,
         CONTENTS,
-        SAME
+        SAME,
+        INITIALISE
     }
 
     final ClassTable classes = new ClassTable();
+    final Initialisers initialisers = new Initialisers();
     final Arguments arguments = new Arguments(0, 0);
 
     private final @Nullable Object[] roots;
     private final List<Class<?>> rootTypes;
     private final @Nullable Discretion discretion;
+    private final Predicate<Class<?>> countsAsInitialised;
     private final List<Input> inputs = new ArrayList<>();
     private @Nullable Object[] values = new Object[0];
     private boolean hasFailed;
 
-    Linkage(@Nullable Object[] roots, List<Class<?>> rootTypes, @Nullable Discretion discretion) {
+    Linkage(@Nullable Object[] roots, List<Class<?>> rootTypes, @Nullable Discretion discretion,
+            Predicate<Class<?>> countsAsInitialised) {
+        this.countsAsInitialised = countsAsInitialised;
         this.discretion = discretion;
         this.roots = roots;
         this.rootTypes = rootTypes;
@@ -78,7 +84,20 @@ final class Linkage {
             case ELEMENT -> input(new InputSource.Element(subject, in.number()), out);
             case CONTENTS -> input(new InputSource.Contents(subject), out);
             case SAME -> input(new InputSource.Same(subject, in.number()), out);
+            case INITIALISE -> initialise(classes.get(subject), out);
         };
+    }
+
+    private Wire.Writer initialise(Class<?> type, Wire.Writer out) {
+        if (discretion != null) {
+            discretion.requireInitialised(type);
+            return out.flag(true);
+        }
+        Initialisers.Failure failure = countsAsInitialised.test(type) ? null : initialisers.run(type);
+        if (failure == null) {
+            return out.flag(true);
+        }
+        return out.flag(false).number(classes.numberOf(failure.next())).number(classes.numberOf(failure.later()));
     }
 
     private Wire.Writer implementation(Object lambda, Wire.Writer out) {

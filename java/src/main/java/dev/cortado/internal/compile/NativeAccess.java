@@ -18,6 +18,9 @@ final class NativeAccess {
     /** Returns an object on which no constructor has run. */
     static native Object allocate(Class<?> type);
 
+    /** Returns whether a class's initialiser has run to its end, without starting it or waiting for it. */
+    static native boolean isInitialised(Class<?> type);
+
     /** Returns an exception on which only the constructor of {@link Throwable} has run. */
     static native Throwable newThrowable(Class<?> type, @Nullable String message);
 

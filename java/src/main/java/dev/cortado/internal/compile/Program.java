@@ -20,11 +20,11 @@ public final class Program {
     private final long handle;
     private final Shape result;
     private final int[] passedInputs;
-    private final List<Class<?>> throwables;
+    private final Faults faults;
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
 
     /** Reads the rest of the native compiler's reply. */
-    Program(String kernelName, String report, Wire.Reader reply, ClassTable classes) {
+    Program(String kernelName, String report, Wire.Reader reply, Linkage linkage) {
         this.kernelName = kernelName;
         this.report = report;
         mayWrite = new boolean[reply.number()];
@@ -38,8 +38,8 @@ public final class Program {
         mayRefuse = reply.flag();
         handle = reply.wide();
         ProgramLease.begin(this, handle);
-        throwables = classes.throwables();
-        ShapeReader shapes = new ShapeReader(reply, classes);
+        faults = new Faults(linkage.classes, linkage.initialisers.failed());
+        ShapeReader shapes = new ShapeReader(reply, linkage.classes);
         try {
             result = shapes.read();
         } catch (LinkFailure failure) {
@@ -59,7 +59,7 @@ public final class Program {
         ProgramLease.begin(this, handle);
         result = original.result;
         passedInputs = original.passedInputs;
-        throwables = original.throwables;
+        faults = original.faults;
         PtxDump.writeIfAsked(this);
     }
 
@@ -114,7 +114,7 @@ public final class Program {
     public Throwable exception(int site, int a, int b) {
         try {
             Wire.Reader in = new Wire.Reader(NativeCompiler.site(handle, site, a, b));
-            return in.flag() ? Faults.read(in, throwables, a, b) : new Refusal(in.reason(), kernelName, in.text());
+            return in.flag() ? faults.read(in, a, b) : new Refusal(in.reason(), kernelName, in.text());
         } finally {
             Reference.reachabilityFence(this);
         }

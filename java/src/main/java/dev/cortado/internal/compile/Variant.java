@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,9 @@ final class Variant {
     private final @Nullable Program program;
     private final @Nullable Refusal refusal;
 
+    /** The classes that were being initialised when it was compiled, until they are known to have succeeded. */
+    private volatile List<Class<?>> inProgress;
+
     /** Reads the native compiler's reply. */
     Variant(Linkage linkage, Wire.Reader reply) {
         inputs = new Input[linkage.inputs().size()];
@@ -22,18 +26,22 @@ final class Variant {
             inputs[at] = input.isFixed() ? null : input;
         }
         revisions = linkage.classes.revisions();
+        inProgress = List.copyOf(linkage.initialisers.inProgress());
         scalarCount = linkage.arguments.scalars().length;
         arrayCount = linkage.arguments.arrays().length;
 
         String kernel = reply.text();
         String report = reply.text();
         boolean accepted = reply.flag();
-        program = accepted ? new Program(kernel, report, reply, linkage.classes) : null;
+        program = accepted ? new Program(kernel, report, reply, linkage) : null;
         refusal = accepted ? null : new Refusal(reply.reason(), kernel, reply.text(), report);
     }
 
     /** Returns the call, or null if the inputs or the code are not as this variant assumes. */
-    @Nullable Call tryCall(@Nullable Object[] roots) {
+    @Nullable Call tryCall(@Nullable Object[] roots, boolean compiledNow) {
+        if (!inProgress.isEmpty() && !awaitInitialisers()) {
+            return null;
+        }
         @Nullable Object[] values = new Object[inputs.length];
         Arguments arguments = new Arguments(scalarCount, arrayCount);
         try {
@@ -55,7 +63,17 @@ final class Variant {
             // Compiling meets the same obstacle, and says where.
             return null;
         }
-        return call(values, arguments, false);
+        return call(values, arguments, compiledNow);
+    }
+
+    /** Waits, as the JVM would, unless this thread is the one that runs them. Returns whether none has failed. */
+    private boolean awaitInitialisers() {
+        List<Class<?>> classes = inProgress;
+        if (classes.stream().anyMatch(type -> Initialisers.attempt(type) != null)) {
+            return false;
+        }
+        inProgress = classes.stream().filter(type -> !NativeAccess.isInitialised(type)).toList();
+        return true;
     }
 
     Call call(@Nullable Object[] values, Arguments arguments, boolean compiledNow) {

@@ -5,7 +5,6 @@ import static dev.cortado.compiler.Tabulate.longs;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException;
 import dev.cortado.GpuExecutor;
@@ -38,10 +37,6 @@ class CallSiteTest extends DeviceTest {
                 return gpu.submit(() -> ints(3, i -> i + LATE)).get();
             }
         }
-    }
-
-    static final class Broken {
-        static final int[] TABLE = new int[Integer.parseInt("-1")];
     }
 
     static long[] scaled(int[] values, long factor) {
@@ -104,12 +99,6 @@ class CallSiteTest extends DeviceTest {
     void workMayBeSubmittedWhileItsClassIsInitialised() {
         assertArrayEquals(new int[] {0, 1, 2}, Initialising.EARLY);
         assertArrayEquals(new int[] {7, 8, 9}, Initialising.run());
-    }
-
-    @Test
-    void aClassThatFailsToInitialiseIsNamed() {
-        String message = refused(GpuException.Reason.CLASS_UNAVAILABLE, () -> Broken.TABLE[0]).getMessage();
-        assertTrue(message.contains("Broken cannot be loaded (java.lang.NegativeArraySizeException: -1)"), message);
     }
 
     @Test
