@@ -1,14 +1,15 @@
 //! One executor's use of a card: a private memory pool in the primary context.
 
-use std::ptr;
 use std::sync::Arc;
 
 use cortado_ir::{Kernel, SourceMap};
-use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
-use cudarc::driver::sys::{self, CUresult};
+use cortado_runtime::{Address, Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
 
-use crate::card::{Card, PrimaryContext, driver_version};
-use crate::error::check;
+use crate::card::{Card, PrimaryContext};
+use crate::driver::status;
+use crate::driver::types::{
+    CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING, CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE,
+};
 use crate::event::CudaEvent;
 use crate::libraries::Search;
 use crate::module::Module;
@@ -25,7 +26,7 @@ impl CudaDevice {
     /// `library_path` lists the only directories in which to seek NVIDIA's libraries.
     pub fn open(ordinal: usize, library_path: Option<&str>) -> Result<Self> {
         let card = Card::get(ordinal)?;
-        let search = Arc::new(Search::new(library_path, driver_version()?));
+        let search = Arc::new(Search::new(library_path, card.driver.version));
         Ok(Self { card, pool: Pool::new(card.context()?, card.device)?, search })
     }
 }
@@ -40,23 +41,23 @@ impl Device for CudaDevice {
     }
 
     fn new_event(&self) -> Result<Arc<dyn Event>> {
-        Ok(Arc::new(CudaEvent::new(self.pool.context, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING)?))
+        Ok(Arc::new(CudaEvent::new(self.pool.context, CU_EVENT_DISABLE_TIMING)?))
     }
 
     fn new_timer(&self) -> Result<Arc<dyn Event>> {
-        Ok(Arc::new(CudaEvent::new(self.pool.context, sys::CUevent_flags::CU_EVENT_DEFAULT)?))
+        Ok(Arc::new(CudaEvent::new(self.pool.context, CU_EVENT_DEFAULT)?))
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn PinnedMemory>> {
-        let (context, mut start) = (self.pool.context, ptr::null_mut());
-        context.bind()?;
-        let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        let (context, mut start) = (self.pool.context, 0);
+        let driver = context.bind()?;
+        let flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the pointer is to a local.
-        match unsafe { sys::cuMemHostAlloc(&mut start, bytes, flags) } {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Err(Error::OutOfHostMemory { requested: bytes }),
-            status => check("cuMemHostAlloc", status)?,
+        match unsafe { (driver.cuMemHostAlloc)(&mut start, bytes, flags) } {
+            status::OUT_OF_MEMORY => return Err(Error::OutOfHostMemory { requested: bytes }),
+            status => driver.check("cuMemHostAlloc", status)?,
         }
-        Ok(Box::new(Pinned { context, start: start as usize }))
+        Ok(Box::new(Pinned { context, start }))
     }
 
     fn load(&self, kernel: &Kernel, source: &SourceMap) -> Result<Arc<dyn LoadedKernel>> {
@@ -71,7 +72,7 @@ impl Device for CudaDevice {
 
 struct Pinned {
     context: PrimaryContext,
-    start: usize,
+    start: Address,
 }
 
 impl PinnedMemory for Pinned {
@@ -83,6 +84,6 @@ impl PinnedMemory for Pinned {
 impl Drop for Pinned {
     fn drop(&mut self) {
         // SAFETY: it came from `cuMemHostAlloc`, and is freed once.
-        self.context.release(|| unsafe { sys::cuMemFreeHost(self.start().cast()) });
+        self.context.release(|driver| unsafe { driver.cuMemFreeHost(self.start) });
     }
 }

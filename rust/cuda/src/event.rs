@@ -2,13 +2,13 @@
 
 use std::any::Any;
 use std::time::{Duration, Instant};
-use std::{hint, ptr, thread};
+use std::{hint, thread};
 
 use cortado_runtime::{Error, Event, Result};
-use cudarc::driver::sys::{self, CUresult};
 
 use crate::card::PrimaryContext;
-use crate::error::check;
+use crate::driver::status;
+use crate::driver::types::Handle;
 
 /// A sleep overshoots by 50 µs or more, which is felt in any wait shorter than this.
 const SPIN: Duration = Duration::from_millis(4);
@@ -16,32 +16,29 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
 pub(crate) struct CudaEvent {
     context: PrimaryContext,
-    handle: usize,
+    pub handle: Handle,
 }
 
 impl CudaEvent {
-    pub fn new(context: PrimaryContext, flags: sys::CUevent_flags) -> Result<Self> {
-        let mut handle = ptr::null_mut();
-        context.bind()?;
+    pub fn new(context: PrimaryContext, flags: u32) -> Result<Self> {
+        let mut handle = 0;
         // SAFETY: the pointer is to a local.
-        check("cuEventCreate", unsafe { sys::cuEventCreate(&mut handle, flags as u32) })?;
-        Ok(Self { context, handle: handle as usize })
+        unsafe { context.bind()?.cuEventCreate(&mut handle, flags)? };
+        Ok(Self { context, handle })
     }
 
-    pub fn handle_of(event: &dyn Event) -> Result<sys::CUevent> {
+    pub fn handle_of(event: &dyn Event) -> Result<Handle> {
         let event = (event as &dyn Any).downcast_ref::<Self>();
-        event.map(Self::handle).ok_or_else(|| Error::Misuse("the event belongs to another device".into()))
+        event.map(|event| event.handle).ok_or_else(|| Error::Misuse("the event belongs to another device".into()))
     }
 
-    fn handle(&self) -> sys::CUevent {
-        self.handle as sys::CUevent
-    }
-
-    fn is_reached(&self) -> Result<bool> {
+    /// The context is bound.
+    pub fn is_reached(&self) -> Result<bool> {
+        let driver = self.context.driver;
         // SAFETY: the event lives until `self` drops.
-        match unsafe { sys::cuEventQuery(self.handle()) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            status => check("cuEventQuery", status).map(|()| true),
+        match unsafe { (driver.cuEventQuery)(self.handle) } {
+            status::NOT_READY => Ok(false),
+            status => driver.check("cuEventQuery", status).map(|()| true),
         }
     }
 }
@@ -62,9 +59,8 @@ impl Event for CudaEvent {
 
     fn since(&self, earlier: &dyn Event) -> Result<Duration> {
         let (earlier, mut milliseconds) = (Self::handle_of(earlier)?, 0.0);
-        self.context.bind()?;
         // SAFETY: both events are alive, and the pointer is to a local.
-        check("cuEventElapsedTime", unsafe { sys::cuEventElapsedTime(&mut milliseconds, earlier, self.handle()) })?;
+        unsafe { self.context.bind()?.cuEventElapsedTime(&mut milliseconds, earlier, self.handle)? };
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }
@@ -72,6 +68,6 @@ impl Event for CudaEvent {
 impl Drop for CudaEvent {
     fn drop(&mut self) {
         // SAFETY: the driver keeps a destroyed event for as long as anything waits for it.
-        self.context.release(|| unsafe { sys::cuEventDestroy_v2(self.handle()) });
+        self.context.release(|driver| unsafe { driver.cuEventDestroy_v2(self.handle) });
     }
 }

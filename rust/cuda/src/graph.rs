@@ -4,11 +4,11 @@
 use std::{mem, ptr};
 
 use cortado_runtime::{Error, Executable, Operation, Queue, Result};
-use cudarc::driver::sys::{self, CUresult};
 
 use crate::captures;
 use crate::card::PrimaryContext;
-use crate::error::check;
+use crate::driver::types::{CU_STREAM_CAPTURE_MODE_RELAXED, GraphUpdateResult, Handle, KernelNodeParameters};
+use crate::driver::{Driver, status};
 use crate::module::Module;
 use crate::queue::{CudaQueue, pointers_to};
 
@@ -18,12 +18,12 @@ const ATTEMPTS: usize = 3;
 /// A captured graph, with each operation's last node.
 struct Template {
     context: PrimaryContext,
-    graph: usize,
-    nodes: Vec<usize>,
+    graph: Handle,
+    nodes: Vec<Handle>,
 }
 
 struct Instance {
-    executable: usize,
+    executable: Handle,
     /// The driver knows an executable's nodes by those of the graph that it was made from.
     template: Template,
 }
@@ -47,23 +47,21 @@ impl CudaGraph {
     /// As for [`Executable::update`].
     unsafe fn capture(&self, operations: &[Operation]) -> Result<Template> {
         let _shared = captures::begin();
-        let stream = self.capturing.handle() as sys::CUstream;
+        let stream = self.capturing.handle();
         let mut attempt = 1;
         loop {
-            self.context.bind()?;
-            // Relaxed, since a library may set itself up at its first call, and that must happen at once.
-            let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-            let mut graph = ptr::null_mut();
+            let (driver, mut graph) = (self.context.bind()?, 0);
             // SAFETY: the stream is this graph's own, and the caller answers for the operations.
             let (nodes, ended) = unsafe {
-                check("cuStreamBeginCapture", sys::cuStreamBeginCapture_v2(stream, mode))?;
-                let issue = |operation: &Operation| operation.issue(&self.capturing).and_then(|()| last_node(stream));
-                (operations.iter().map(issue).collect::<Result<_>>(), sys::cuStreamEndCapture(stream, &mut graph))
+                // Relaxed, since a library may set itself up at its first call, and that must happen at once.
+                driver.cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED)?;
+                let issue = |it: &Operation| it.issue(&self.capturing).and_then(|()| last_node(driver, stream));
+                (operations.iter().map(issue).collect::<Result<_>>(), (driver.cuStreamEndCapture)(stream, &mut graph))
             };
-            let mut template = Template { context: self.context, graph: graph as usize, nodes: Vec::new() };
-            if ended != CUresult::CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || attempt == ATTEMPTS {
+            let mut template = Template { context: self.context, graph, nodes: Vec::new() };
+            if ended != status::STREAM_CAPTURE_INVALIDATED || attempt == ATTEMPTS {
                 template.nodes = nodes?;
-                return check("cuStreamEndCapture", ended).map(|()| template);
+                return driver.check("cuStreamEndCapture", ended).map(|()| template);
             }
             attempt += 1;
         }
@@ -78,33 +76,27 @@ impl CudaGraph {
     }
 }
 
-fn last_node(stream: sys::CUstream) -> Result<usize> {
-    let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-    let (mut id, mut graph, mut nodes, mut count) = (0, ptr::null_mut(), ptr::null(), 0);
+fn last_node(driver: &Driver, stream: Handle) -> Result<Handle> {
+    let (mut state, mut id, mut graph, mut nodes, mut count) = (0, 0, 0, ptr::null(), 0);
     // SAFETY: the pointers are to locals, and the driver's list stays valid until the next call on the stream.
     unsafe {
-        let outcome = sys::cuStreamGetCaptureInfo_v2(stream, &mut status, &mut id, &mut graph, &mut nodes, &mut count);
-        check("cuStreamGetCaptureInfo", outcome).map(|()| if count > 0 { *nodes as usize } else { 0 })
+        driver.cuStreamGetCaptureInfo_v2(stream, &mut state, &mut id, &mut graph, &mut nodes, &mut count)?;
+        Ok(if count > 0 { *nodes } else { 0 })
     }
 }
 
 impl Instance {
     fn new(template: Template) -> Result<Instance> {
-        let mut executable = ptr::null_mut();
+        let mut executable = 0;
         // SAFETY: the graph is alive, and the pointer is to a local.
-        let status = unsafe { sys::cuGraphInstantiateWithFlags(&mut executable, template.graph as sys::CUgraph, 0) };
-        check("cuGraphInstantiate", status).map(|()| Instance { executable: executable as usize, template })
-    }
-
-    fn handle(&self) -> sys::CUgraphExec {
-        self.executable as sys::CUgraphExec
+        unsafe { template.context.driver.cuGraphInstantiateWithFlags(&mut executable, template.graph, 0)? };
+        Ok(Instance { executable, template })
     }
 
     fn accepts(&self, template: &Template) -> bool {
-        // SAFETY: both are alive, and zero is a valid value of each field of the report.
-        let status =
-            unsafe { sys::cuGraphExecUpdate_v2(self.handle(), template.graph as sys::CUgraph, &mut mem::zeroed()) };
-        status == CUresult::CUDA_SUCCESS
+        let mut result = GraphUpdateResult::default();
+        // SAFETY: both are alive, and the pointer is to a local.
+        unsafe { template.context.driver.cuGraphExecUpdate_v2(self.executable, template.graph, &mut result) }.is_ok()
     }
 
     /// # Safety
@@ -114,24 +106,19 @@ impl Instance {
             return Err(Error::Internal("only a launch can be changed in place".into()));
         };
         let mut pointers = pointers_to(args);
-        let parameters = sys::CUDA_KERNEL_NODE_PARAMS {
-            func: Module::of(&*kernel.0)?.function(*shared_bytes)?,
-            gridDimX: shape.grid[0],
-            gridDimY: shape.grid[1],
-            gridDimZ: shape.grid[2],
-            blockDimX: shape.block[0],
-            blockDimY: shape.block[1],
-            blockDimZ: shape.block[2],
-            sharedMemBytes: *shared_bytes,
-            kernelParams: pointers.as_mut_ptr(),
+        let parameters = KernelNodeParameters {
+            function: Module::of(&*kernel.0)?.function(*shared_bytes)?,
+            grid: shape.grid,
+            block: shape.block,
+            shared_bytes: *shared_bytes,
+            arguments: pointers.as_mut_ptr(),
             extra: ptr::null_mut(),
-            kern: ptr::null_mut(),
-            ctx: ptr::null_mut(),
+            kernel: 0,
+            context: 0,
         };
-        let node = self.template.nodes[position] as sys::CUgraphNode;
+        let (driver, node) = (self.template.context.driver, self.template.nodes[position]);
         // SAFETY: the caller's promise; the driver copies the arguments before it returns.
-        let status = unsafe { sys::cuGraphExecKernelNodeSetParams_v2(self.handle(), node, &parameters) };
-        check("cuGraphExecKernelNodeSetParams", status)
+        unsafe { driver.cuGraphExecKernelNodeSetParams_v2(self.executable, node, &parameters) }
     }
 }
 
@@ -172,9 +159,8 @@ impl Executable for CudaGraph {
 
     unsafe fn launch(&self, queue: &dyn Queue) -> Result<()> {
         let instance = self.instance.as_ref().ok_or_else(|| Error::Misuse("the graph is empty".into()))?;
-        self.context.bind()?;
         // SAFETY: the caller's promise.
-        check("cuGraphLaunch", unsafe { sys::cuGraphLaunch(instance.handle(), queue.handle() as sys::CUstream) })
+        unsafe { self.context.bind()?.cuGraphLaunch(instance.executable, queue.handle()) }
     }
 }
 
@@ -187,7 +173,7 @@ impl Drop for Template {
     fn drop(&mut self) {
         if self.graph != 0 {
             // SAFETY: an executable does not depend on the graph that it was made or updated from.
-            self.context.release(|| unsafe { sys::cuGraphDestroy(self.graph as sys::CUgraph) });
+            self.context.release(|driver| unsafe { driver.cuGraphDestroy(self.graph) });
         }
     }
 }
@@ -195,6 +181,6 @@ impl Drop for Template {
 impl Drop for Instance {
     fn drop(&mut self) {
         // SAFETY: the driver keeps a destroyed executable until its launches have run.
-        self.template.context.release(|| unsafe { sys::cuGraphExecDestroy(self.handle()) });
+        self.template.context.release(|driver| unsafe { driver.cuGraphExecDestroy(self.executable) });
     }
 }

@@ -1,11 +1,9 @@
 //! The [`Device`](cortado_runtime::Device) that NVIDIA's driver provides, which is found and loaded at run time.
-//!
-//! This uses cudarc's raw layer: its safe layer records two events for each buffer on every launch.
 
 mod captures;
 mod card;
 mod device;
-mod error;
+mod driver;
 mod event;
 mod graph;
 mod libraries;
@@ -13,7 +11,9 @@ mod module;
 mod pool;
 mod queue;
 mod registers;
+mod shared_library;
 
-pub use card::{installed_driver, list};
+pub use card::list;
 pub use device::CudaDevice;
+pub use driver::installed_driver;
 pub use libraries::find_libraries;

@@ -7,17 +7,20 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use cortado_ir::{DEFAULT_SHARED_BYTES, Geometry, Kernel, Occupancy, SourceMap};
 use cortado_runtime::{Error, LoadedKernel, Result};
-use cudarc::driver::sys::{self, CUjit_option};
 use parking_lot::Mutex;
 
 use crate::card::PrimaryContext;
-use crate::error::check;
+use crate::driver::Driver;
+use crate::driver::types::{
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CU_JIT_ERROR_LOG_BUFFER,
+    CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO, Handle,
+};
 use crate::registers;
 
 pub(crate) struct Module {
     context: PrimaryContext,
-    module: usize,
-    function: usize,
+    module: Handle,
+    function: Handle,
     occupancy: Occupancy,
     max_shared_bytes: u32,
     never_faults: bool,
@@ -28,33 +31,30 @@ impl Module {
     pub fn load(context: PrimaryContext, kernel: &Kernel, source: &SourceMap, max_shared_bytes: u32) -> Result<Self> {
         let text = |text: String| CString::new(text).map_err(|error| Error::Internal(error.to_string()));
         let (ptx, name) = (text(cortado_ptx::module(kernel, source))?, text(kernel.name.clone())?);
-        context.bind()?;
+        let driver = context.bind()?;
         let mut loaded = Self {
             context,
-            module: compile(&ptx)? as usize,
+            module: compile(driver, &ptx)?,
             function: 0,
             max_shared_bytes,
             never_faults: kernel.only_watches(),
             occupancy: Occupancy { block_threads: 0, resident_blocks: 0 },
             shared_bytes_allowed: AtomicU32::new(DEFAULT_SHARED_BYTES),
         };
-        let (mut function, mut blocks, mut threads) = (ptr::null_mut(), 0, 0);
+        let (mut function, mut blocks, mut threads) = (0, 0, 0);
         let limit = kernel.max_block_threads() as i32;
         // SAFETY: the module is loaded, and the pointers are to locals.
         unsafe {
-            let status = sys::cuModuleGetFunction(&mut function, loaded.module as sys::CUmodule, name.as_ptr());
-            check("cuModuleGetFunction", status)?;
-            let status = sys::cuOccupancyMaxPotentialBlockSize(&mut blocks, &mut threads, function, None, 0, limit);
-            check("cuOccupancyMaxPotentialBlockSize", status)?;
+            driver.cuModuleGetFunction(&mut function, loaded.module, name.as_ptr())?;
+            driver.cuOccupancyMaxPotentialBlockSize(&mut blocks, &mut threads, function, None, 0, limit)?;
         }
         if let Geometry::Exact { max_threads } = kernel.geometry {
             let mut local_bytes = 0;
-            let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
             // SAFETY: as above.
-            check("cuFuncGetAttribute", unsafe { sys::cuFuncGetAttribute(&mut local_bytes, attribute, function) })?;
+            unsafe { driver.cuFuncGetAttribute(&mut local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function)? };
             registers::check_block(max_threads, (local_bytes as u32).saturating_sub(kernel.private_bytes()))?;
         }
-        loaded.function = function as usize;
+        loaded.function = function;
         loaded.occupancy = Occupancy { block_threads: threads as u32, resident_blocks: blocks as u32 };
         Ok(loaded)
     }
@@ -64,37 +64,32 @@ impl Module {
     }
 
     /// The function, allowed to have `shared_bytes` of shared memory. The context is bound.
-    pub fn function(&self, shared_bytes: u32) -> Result<sys::CUfunction> {
+    pub fn function(&self, shared_bytes: u32) -> Result<Handle> {
         /// Keeps one thread from lowering what another has just raised.
         static RAISING: Mutex<()> = Mutex::new(());
-        let function = self.function as sys::CUfunction;
         if shared_bytes > self.shared_bytes_allowed.load(Ordering::Acquire) {
             let _raising = RAISING.lock();
             let allowed = shared_bytes.max(self.shared_bytes_allowed.load(Ordering::Acquire));
-            let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the function lives until `self` drops.
-            check("cuFuncSetAttribute", unsafe { sys::cuFuncSetAttribute(function, attribute, allowed as i32) })?;
+            unsafe { self.context.driver.cuFuncSetAttribute(self.function, attribute, allowed as i32)? };
             self.shared_bytes_allowed.store(allowed, Ordering::Release);
         }
-        Ok(function)
+        Ok(self.function)
     }
 }
 
-fn compile(ptx: &CStr) -> Result<sys::CUmodule> {
-    let (mut module, mut log) = (ptr::null_mut(), [0u8; 4096]);
-    let mut options = [
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        CUjit_option::CU_JIT_GENERATE_LINE_INFO,
-    ];
+fn compile(driver: &Driver, ptx: &CStr) -> Result<Handle> {
+    let (mut module, mut log) = (0, [0u8; 4096]);
+    let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
     let mut values =
         [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1), ptr::without_provenance_mut(1)];
     // SAFETY: the text ends in a zero, and the log is as long as the options say.
-    let status = unsafe {
-        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 3, options.as_mut_ptr(), values.as_mut_ptr())
+    let outcome = unsafe {
+        driver.cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 3, options.as_mut_ptr(), values.as_mut_ptr())
     };
     let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-    match check("cuModuleLoadDataEx", status) {
+    match outcome {
         Err(Error::Driver(message)) if !log.is_empty() => Err(Error::Driver(format!("{message}: {log}"))),
         outcome => outcome.map(|()| module),
     }
@@ -117,6 +112,6 @@ impl LoadedKernel for Module {
 impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: the runtime drops a kernel only when none of its launches is in flight.
-        self.context.release(|| unsafe { sys::cuModuleUnload(self.module as sys::CUmodule) });
+        self.context.release(|driver| unsafe { driver.cuModuleUnload(self.module) });
     }
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use cortado_ir::LaunchShape;
 use cortado_runtime::{Address, Direction, Event, Executable, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result};
-use cudarc::driver::sys::{self, CUresult};
 use smallvec::SmallVec;
 
-use crate::error::check;
+use crate::driver::types::{CU_EVENT_RECORD_DEFAULT, CU_EVENT_RECORD_EXTERNAL, CU_STREAM_NON_BLOCKING, Handle};
+use crate::driver::{Driver, status};
 use crate::event::CudaEvent;
 use crate::graph::CudaGraph;
 use crate::libraries::{self, Libraries, Search};
@@ -18,7 +18,7 @@ use crate::pool::Pool;
 
 pub(crate) struct CudaQueue {
     pool: Arc<Pool>,
-    handle: usize,
+    handle: Handle,
     libraries: Arc<Libraries>,
     /// Whether what it is given goes into a graph.
     captures: bool,
@@ -26,49 +26,44 @@ pub(crate) struct CudaQueue {
 
 impl CudaQueue {
     pub fn new(pool: Arc<Pool>, search: Arc<Search>) -> Result<Self> {
-        let mut handle = ptr::null_mut();
-        pool.context.bind()?;
-        // Otherwise the stream would synchronise with other libraries' use of the default stream.
-        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let mut handle = 0;
+        // A blocking stream would synchronise with other libraries' use of the default stream.
         // SAFETY: the pointer is to a local.
-        check("cuStreamCreate", unsafe { sys::cuStreamCreate(&mut handle, flags) })?;
-        Ok(Self { libraries: Libraries::new(pool.context, search), pool, handle: handle as usize, captures: false })
+        unsafe { pool.context.bind()?.cuStreamCreate(&mut handle, CU_STREAM_NON_BLOCKING)? };
+        Ok(Self { libraries: Libraries::new(pool.context, search), pool, handle, captures: false })
     }
 
-    /// The stream, with its context bound to the calling thread.
-    fn bound(&self) -> Result<sys::CUstream> {
-        self.pool.context.bind()?;
-        Ok(self.handle as sys::CUstream)
+    /// The driver, with the stream's context bound to the calling thread.
+    fn bind(&self) -> Result<&'static Driver> {
+        self.pool.context.bind()
     }
 
     fn try_allocate(&self, bytes: u64) -> Result<Option<Address>> {
         // An atomic update of a byte or a short swaps the whole word around it.
-        let (mut address, bytes) = (0, bytes.next_multiple_of(4));
+        let (driver, mut address, bytes) = (self.bind()?, 0, bytes.next_multiple_of(4));
         // SAFETY: the pool and the stream are alive, and the pointer is to a local.
-        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes as usize, self.pool.handle(), self.bound()?) } {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
-            status => check("cuMemAllocFromPoolAsync", status).map(|()| Some(address)),
+        match unsafe { (driver.cuMemAllocFromPoolAsync)(&mut address, bytes as usize, self.pool.handle, self.handle) } {
+            status::OUT_OF_MEMORY => Ok(None),
+            status => driver.check("cuMemAllocFromPoolAsync", status).map(|()| Some(address)),
         }
     }
 }
 
 impl Queue for CudaQueue {
     fn handle(&self) -> u64 {
-        self.handle as u64
+        self.handle
     }
 
     fn record(&self, event: &dyn Event) -> Result<()> {
         // Otherwise a capture takes an event for a dependency, and the graph does not record it.
-        let flags = if self.captures { sys::CUevent_record_flags::CU_EVENT_RECORD_EXTERNAL as u32 } else { 0 };
+        let flags = if self.captures { CU_EVENT_RECORD_EXTERNAL } else { CU_EVENT_RECORD_DEFAULT };
         // SAFETY: the event and the stream are alive.
-        check("cuEventRecord", unsafe {
-            sys::cuEventRecordWithFlags(CudaEvent::handle_of(event)?, self.bound()?, flags)
-        })
+        unsafe { self.bind()?.cuEventRecordWithFlags(CudaEvent::handle_of(event)?, self.handle, flags) }
     }
 
     fn wait_for(&self, event: &dyn Event) -> Result<()> {
         // SAFETY: the event and the stream are alive.
-        check("cuStreamWaitEvent", unsafe { sys::cuStreamWaitEvent(self.bound()?, CudaEvent::handle_of(event)?, 0) })
+        unsafe { self.bind()?.cuStreamWaitEvent(self.handle, CudaEvent::handle_of(event)?, 0) }
     }
 
     fn allocate(&self, bytes: u64) -> Result<Option<Address>> {
@@ -81,36 +76,34 @@ impl Queue for CudaQueue {
 
     unsafe fn free(&self, address: Address) {
         // SAFETY: the caller's promise.
-        self.pool.context.release(|| unsafe { sys::cuMemFreeAsync(address, self.handle as sys::CUstream) });
+        self.pool.context.release(|driver| unsafe { driver.cuMemFreeAsync(address, self.handle) });
     }
 
     unsafe fn zero(&self, address: Address, bytes: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        check("cuMemsetD8Async", unsafe { sys::cuMemsetD8Async(address, 0, bytes as usize, self.bound()?) })
+        unsafe { self.bind()?.cuMemsetD8Async(address, 0, bytes as usize, self.handle) }
     }
 
     unsafe fn copy(&self, direction: Direction, to: Address, from: Address, bytes: u64) -> Result<()> {
-        let (bytes, stream) = (bytes as usize, self.bound()?);
+        let (driver, bytes) = (self.bind()?, bytes as usize);
         // SAFETY: the caller's promise.
-        let status = unsafe {
+        unsafe {
             match direction {
-                Direction::ToDevice => sys::cuMemcpyHtoDAsync_v2(to, from as *const c_void, bytes, stream),
-                Direction::ToHost => sys::cuMemcpyDtoHAsync_v2(to as *mut c_void, from, bytes, stream),
-                Direction::WithinDevice => sys::cuMemcpyDtoDAsync_v2(to, from, bytes, stream),
+                Direction::ToDevice => driver.cuMemcpyHtoDAsync_v2(to, from, bytes, self.handle),
+                Direction::ToHost => driver.cuMemcpyDtoHAsync_v2(to, from, bytes, self.handle),
+                Direction::WithinDevice => driver.cuMemcpyDtoDAsync_v2(to, from, bytes, self.handle),
             }
-        };
-        check("cuMemcpyAsync", status)
+        }
     }
 
     unsafe fn launch(&self, kernel: &dyn LoadedKernel, shape: LaunchShape, shared: u32, args: &[u64]) -> Result<()> {
-        let stream = self.bound()?;
+        let driver = self.bind()?;
         let function = Module::of(kernel)?.function(shared)?;
         let mut params = pointers_to(args);
         let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz] } = shape;
         let (params, extra) = (params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise; the driver only reads the arguments, and copies them before it returns.
-        let status = unsafe { sys::cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, params, extra) };
-        check("cuLaunchKernel", status)
+        unsafe { driver.cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, self.handle, params, extra) }
     }
 
     fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
@@ -118,8 +111,9 @@ impl Queue for CudaQueue {
     }
 
     unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()> {
+        self.bind()?;
         // SAFETY: the caller's promise.
-        unsafe { libraries::run(plan, self.bound()? as u64, call) }
+        unsafe { libraries::run(plan, self.handle, call) }
     }
 
     fn new_executable(&self) -> Result<Box<dyn Executable>> {
@@ -137,6 +131,6 @@ pub(crate) fn pointers_to(args: &[u64]) -> SmallVec<[*mut c_void; 24]> {
 impl Drop for CudaQueue {
     fn drop(&mut self) {
         // SAFETY: the driver keeps a destroyed stream until its work has run.
-        self.pool.context.release(|| unsafe { sys::cuStreamDestroy_v2(self.handle as sys::CUstream) });
+        self.pool.context.release(|driver| unsafe { driver.cuStreamDestroy_v2(self.handle) });
     }
 }

@@ -1,9 +1,8 @@
 //! Declares a library's functions, and owns the objects that they create.
 
 use cortado_runtime::{Address, Result};
-use cudarc::driver::sys;
 
-use crate::error::check;
+use crate::driver::Driver;
 
 /// A pointer that only the library follows: a handle, a descriptor, a stream or a device address.
 pub type Opaque = u64;
@@ -38,9 +37,10 @@ macro_rules! api {
                 if status == 0 {
                     return Ok(());
                 }
-                // SAFETY: it gives a static string for any status.
-                let name = self.describe.map(|describe| unsafe { std::ffi::CStr::from_ptr(describe(status)) });
-                let name = name.map_or("status".into(), std::ffi::CStr::to_string_lossy);
+                // SAFETY: it takes any status.
+                let name = self.describe.map(|describe| unsafe { describe(status) }).filter(|name| !name.is_null());
+                // SAFETY: the string is static.
+                let name = name.map_or(c"status", |name| unsafe { std::ffi::CStr::from_ptr(name) }).to_string_lossy();
                 Err(cortado_runtime::Error::Driver(format!("{function} failed with {name} ({status})")))
             }
 
@@ -89,7 +89,7 @@ impl Scratch {
     pub fn new() -> Result<Scratch> {
         let mut address = 0;
         // SAFETY: the pointer is to a local.
-        check("cuMemAlloc", unsafe { sys::cuMemAlloc_v2(&mut address, Self::BYTES) })?;
+        unsafe { Driver::get()?.cuMemAlloc_v2(&mut address, Self::BYTES)? };
         Ok(Scratch(address))
     }
 }
@@ -97,6 +97,6 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // SAFETY: every call that used it retained its plan, and so its handle, until it had run.
-        unsafe { sys::cuMemFree_v2(self.0) };
+        let _lost = Driver::get().and_then(|driver| unsafe { driver.cuMemFree_v2(self.0) });
     }
 }

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use cortado_ir::Routine::{AveragePool2d, Conv2d, LogSoftmax, MaxPool2d, Relu, Sigmoid, Softmax, Tanh};
 use cortado_runtime::{Error, LibraryCall, Result};
-use cudarc::driver::sys;
 
 use super::api::{Object, Opaque, api};
 use super::{Prepared, Search, addresses, first};
 use crate::captures::excluding_captures;
-use crate::error::check;
+use crate::driver::Driver;
 
 const NCHW: i32 = 0;
 const FLOAT: i32 = 0;
@@ -143,7 +142,7 @@ impl Handle {
             api.cudnnSetFilter4dDescriptor(f, FLOAT, NCHW, filters, channels, height, width)?;
             api.cudnnSetConvolution2dDescriptor(s, padding, padding, stride, stride, 1, 1, CROSS_CORRELATION, FLOAT)?;
             api.cudnnSetConvolutionMathType(s, FMA_MATH)?;
-            check("cuMemGetInfo", sys::cuMemGetInfo_v2(&mut free, &mut total))?;
+            Driver::get()?.cuMemGetInfo_v2(&mut free, &mut total)?;
             // The last stream may be gone. Trials synchronise the context, and fail where memory is short.
             api.cudnnSetStream(handle, 0)?;
             let rank = |by| self.rank(by, [input, f, s, output]);

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use cortado_ir::Routine::{Fft, FftFromReal, FftToReal};
 use cortado_runtime::{LibraryCall, Result};
-use cudarc::driver::sys;
 
 use super::api::{Opaque, api};
 use super::{Prepared, addresses, first};
-use crate::error::check;
+use crate::driver::Driver;
 
 /// `cufftType`.
 const C2C: i32 = 0x29;
@@ -92,8 +91,7 @@ impl Prepared for Transform {
                 FftFromReal => api.cufftExecR2C(plan, input, output),
                 _ => {
                     let copy = call.workspace + self.library_bytes as u64;
-                    let status = sys::cuMemcpyDtoDAsync_v2(copy, input, self.copy_bytes, stream as sys::CUstream);
-                    check("cuMemcpyAsync", status)?;
+                    Driver::get()?.cuMemcpyDtoDAsync_v2(copy, input, self.copy_bytes, stream)?;
                     let transform = if call.is_double { Api::cufftExecZ2D } else { Api::cufftExecC2R };
                     transform(api, plan, copy, output)
                 }

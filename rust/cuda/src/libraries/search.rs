@@ -98,11 +98,8 @@ pub fn find_libraries(path: Option<&str>) -> Vec<(Library, Option<PathBuf>)> {
 }
 
 fn open(file: PathBuf) -> std::result::Result<Loaded, String> {
-    // SAFETY: NVIDIA's libraries may be loaded on any thread, and are never unloaded.
-    match unsafe { libloading::Library::new(&file) } {
-        Ok(library) => Ok(Loaded { library: Box::leak(Box::new(library)), file }),
-        Err(error) => Err(std::error::Error::source(&error).unwrap_or(&error).to_string()),
-    }
+    // It is never unloaded.
+    Ok(Loaded { library: Box::leak(Box::new(crate::shared_library::open(&file)?)), file })
 }
 
 impl Loaded {

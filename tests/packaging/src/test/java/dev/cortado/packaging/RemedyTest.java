@@ -60,17 +60,14 @@ class RemedyTest {
 
     @ParameterizedTest
     @CsvSource({
-        "11080, 0,   'too old: it supports CUDA 11.8', Install driver 525 or later",
-        "12040, 803, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, Reboot",
-        "12040, 100, CUDA_ERROR_NO_DEVICE,              CUDA_VISIBLE_DEVICES",
+        "VERSION=11080,   'too old: it supports CUDA 11.8',  Install driver 525 or later",
+        "NO_GRAPHS,       has no cuStreamBeginCapture_v2,    Install driver 525 or later",
+        "INIT_STATUS=803, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, Reboot",
+        "INIT_STATUS=100, CUDA_ERROR_NO_DEVICE,              CUDA_VISIBLE_DEVICES",
+        "INIT_STATUS=987, cuInit failed,                     an unknown status (987)",
     })
-    void aDriverThatCannotServe(int version, int initStatus, String problem, String remedy) throws IOException {
-        assumeTrue(new Command("cc", "--version").works(), "there is no C compiler");
-        new Command("cc", "-shared", "-fPIC", "-DVERSION=" + version, "-DINIT_STATUS=" + initStatus)
-                .with("-o", folder.resolve("libcuda.so"), Artifacts.unpack("driver.c", folder))
-                .prints();
-        Command java = Jdk.current().with("-Dcortado.device=cuda").environment("LD_LIBRARY_PATH", folder);
-        standsIn(probe(java), problem, remedy);
+    void aDriverThatCannotServe(String setting, String problem, String remedy) throws IOException {
+        standsIn(probe(FakeLibraries.javaWithDriver(folder, setting)), problem, remedy);
     }
 
     @Test

@@ -3,10 +3,10 @@ package dev.cortado.packaging;
 import static dev.cortado.packaging.Artifacts.JAR;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cortado.testing.TestDevice;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,17 +27,12 @@ class ReportTest {
 
     @Test
     void namesTheDriverAndTheLibrariesThatItFinds(@TempDir Path folder) throws IOException {
-        assumeTrue(new Command("cc", "--version").works(), "there is no C compiler");
-        Path source = Artifacts.unpack("driver.c", folder);
-        for (String name : new String[] {"libcuda.so", "libcufft.so.11"}) {
-            new Command("cc", "-shared", "-fPIC", "-DVERSION=11080", "-DINIT_STATUS=0", source)
-                    .with("-o", folder.resolve(name))
-                    .prints();
-        }
+        FakeLibraries.driver(folder.resolve("libcuda.so.1"), "VERSION=11080");
+        Files.copy(folder.resolve("libcuda.so.1"), folder.resolve("libcufft.so.11"));
         Path real = folder.toRealPath();
         Command java = Jdk.simulated().environment("LD_LIBRARY_PATH", folder);
         java.with("-Dcortado.cuda.path=" + folder, "-jar", JAR).prints(
-                "Driver          CUDA 11.8, " + real.resolve("libcuda.so"),
+                "Driver          CUDA 11.8, " + real.resolve("libcuda.so.1"),
                 "Devices         none: NVIDIA's driver is too old",
                 "cuBLAS          not found",
                 "cuFFT           " + real.resolve("libcufft.so.11"));
