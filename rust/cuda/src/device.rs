@@ -26,7 +26,7 @@ impl CudaDevice {
     /// `library_path` lists the only directories in which to seek NVIDIA's libraries.
     pub fn open(ordinal: usize, library_path: Option<&str>) -> Result<Self> {
         let card = Card::get(ordinal)?;
-        let search = Arc::new(Search::new(library_path, card.driver.version));
+        let search = Arc::new(Search::new(library_path, card.driver.version, Some(card.info.compute_capability)));
         Ok(Self { card, pool: Pool::new(card.context()?, card.device)?, search })
     }
 }

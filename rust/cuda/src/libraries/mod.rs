@@ -8,6 +8,7 @@ mod blas;
 mod blas_lt;
 mod dnn;
 mod fft;
+mod loaded;
 mod search;
 mod sparse;
 

@@ -1,4 +1,4 @@
-//! Finds a library, of CUDA 13 or 12, and loads it together with those that it needs.
+//! Finds a library, of CUDA 13 or 12, that the driver and the card can run, and loads it with those that it needs.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,15 @@ use std::sync::OnceLock;
 use cortado_ir::Library;
 use cortado_runtime::{Error, Result};
 
-const CUDNN_PARTS: [&str; 6] = ["graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"];
+use super::loaded::{Candidate, CudnnVersion, Loaded};
+use crate::card::Card;
+
+/// cuDNN loads these and `graph` at their first use, and aborts the process if one is absent.
+const CUDNN_PARTS: [&str; 5] = ["ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"];
+
+/// CUDA 13 and cuDNN 9.11 have no code for cards before this compute capability, that is for Volta.
+const TURING: (u32, u32) = (7, 5);
+const FIRST_CUDNN_WITHOUT_VOLTA: usize = 91_100;
 
 /// The generation of the first library that was found. The others are sought in it first.
 static GENERATION: OnceLock<u32> = OnceLock::new();
@@ -15,23 +23,20 @@ static GENERATION: OnceLock<u32> = OnceLock::new();
 /// Where libraries are sought, in order. The empty path stands for the loader's own.
 pub struct Search {
     directories: Vec<PathBuf>,
-    /// The newest CUDA that the driver can run.
+    /// The newest CUDA that both the driver and the card can run.
     newest: u32,
-}
-
-/// It is never unloaded, since these libraries leave threads and exit handlers behind.
-pub struct Loaded {
-    library: &'static libloading::Library,
-    file: PathBuf,
+    is_volta: bool,
 }
 
 impl Search {
-    /// If `path` lists directories, those are the only ones.
-    pub fn new(path: Option<&str>, driver_version: i32) -> Search {
+    /// If `path` lists directories, those are the only ones. `capability` is the card's, if there is a card.
+    pub fn new(path: Option<&str>, driver_version: i32, capability: Option<(u32, u32)>) -> Search {
         let homes = env::var_os("CUDA_HOME").map(PathBuf::from).into_iter().chain(["/usr/local/cuda".into()]);
         let usual = [PathBuf::new()].into_iter().chain(homes.flat_map(|home| [home.join("lib64"), home.join("lib")]));
         let directories = path.map_or_else(|| usual.collect(), |path| env::split_paths(path).collect());
-        Search { directories, newest: (driver_version / 1000).clamp(12, 13) as u32 }
+        let is_volta = capability.is_some_and(|capability| capability < TURING);
+        let newest = if is_volta { 12 } else { (driver_version / 1000).clamp(12, 13) as u32 };
+        Search { directories, newest, is_volta }
     }
 
     pub(super) fn load(&self, library: Library) -> Result<Loaded> {
@@ -40,7 +45,7 @@ impl Search {
         let mut problems = Vec::new();
         for &generation in &generations {
             for directory in &self.directories {
-                match self.load_from(directory, library, generation) {
+                match self.load_from(directory, library, generation).map_err(|problem| problem.to_string()) {
                     Ok(loaded) => {
                         GENERATION.get_or_init(|| generation);
                         return Ok(loaded);
@@ -50,15 +55,16 @@ impl Search {
                 }
             }
         }
+        let only = if self.is_volta { " A Volta card needs CUDA 12's libraries." } else { "" };
         Err(Error::LibraryMissing(format!(
-            "{} was not found. Put its directory on LD_LIBRARY_PATH or in -Dcortado.cuda.path, or set CUDA_HOME. \
-             It was sought as:\n\t{}",
+            "{} was not found.{only} Put its directory on LD_LIBRARY_PATH or in -Dcortado.cuda.path, \
+             or set CUDA_HOME. It was sought as:\n\t{}",
             library.name(),
             problems.join("\n\t")
         )))
     }
 
-    fn load_from(&self, directory: &Path, library: Library, generation: u32) -> std::result::Result<Loaded, String> {
+    fn load_from(&self, directory: &Path, library: Library, generation: u32) -> Result<Loaded> {
         let blas_lt = format!("libcublasLt.so.{generation}");
         let (name, companion) = match library {
             Library::Cublas => (format!("libcublas.so.{generation}"), Some(blas_lt)),
@@ -68,48 +74,55 @@ impl Search {
             Library::Cusparse => ("libcusparse.so.12".to_owned(), Some(format!("libnvJitLink.so.{generation}"))),
         };
         companion.inspect(|companion| self.offer(directory, companion));
-        let loaded = open(directory.join(name))?;
-        if library == Library::Cudnn {
-            // It loads these at their first use, and aborts the process if one is absent.
-            CUDNN_PARTS.iter().try_for_each(|part| open(directory.join(format!("libcudnn_{part}.so.9"))).map(drop))?;
-            // SAFETY: that is the function's type, and it touches no device.
-            let cuda =
-                unsafe { loaded.function::<unsafe extern "C" fn() -> usize>("cudnnGetCudartVersion").map(|it| it()) };
-            let built_for = cuda.map_err(|error| error.to_string())? / 1000;
-            if built_for != generation as usize {
-                return Err(format!("{}: it is for CUDA {built_for}", loaded.file.display()));
-            }
-            self.offer(directory, &format!("libcublasLt.so.{generation}"));
+        let candidate = Candidate::open(directory.join(name))?;
+        // These two have the same file names in both generations.
+        match library {
+            Library::Cusparse => require_generation(&candidate, candidate.cusparse_generation()?, generation)?,
+            Library::Cudnn => self.load_cudnn_parts(&candidate, directory, generation)?,
+            Library::Cublas | Library::CublasLt | Library::Cufft => {}
         }
-        Ok(loaded)
+        Ok(candidate.keep())
+    }
+
+    fn load_cudnn_parts(&self, cudnn: &Candidate, directory: &Path, generation: u32) -> Result<()> {
+        let open = |part: &str| Candidate::open(directory.join(format!("libcudnn_{part}.so.9")));
+        // The part is asked first: asking cuDNN itself would keep the part loaded even if it is then refused.
+        let graph = open("graph")?;
+        self.require_suitable_cudnn(&graph, generation)?;
+        graph.keep();
+        CUDNN_PARTS.iter().try_for_each(|part| open(part).map(Candidate::keep).map(drop))?;
+        // cuDNN finds its parts by soname, so it gets those of another copy if the process loaded that one earlier.
+        self.require_suitable_cudnn(cudnn, generation)?;
+        self.offer(directory, &format!("libcublasLt.so.{generation}"));
+        Ok(())
+    }
+
+    fn require_suitable_cudnn(&self, candidate: &Candidate, wanted: u32) -> Result<()> {
+        let CudnnVersion { release, generation } = candidate.cudnn_version()?;
+        require_generation(candidate, generation, wanted)?;
+        if self.is_volta && release >= FIRST_CUDNN_WITHOUT_VOLTA {
+            return Err(candidate.refusal("a Volta card needs cuDNN 9.10 or earlier"));
+        }
+        Ok(())
     }
 
     /// Loads a library that another may need, since the loader would not look for it in our directories.
     fn offer(&self, nearest: &Path, name: &str) {
         let mut directories = [nearest].into_iter().chain(self.directories.iter().map(PathBuf::as_path));
-        let _found = directories.any(|directory| open(directory.join(name)).is_ok());
+        let _found = directories.any(|directory| Candidate::open(directory.join(name)).map(Candidate::keep).is_ok());
     }
 }
 
-/// Loads every library as its first call would, and gives the file of each that is there. It needs no driver.
+fn require_generation(candidate: &Candidate, found: u32, wanted: u32) -> Result<()> {
+    if found == wanted { Ok(()) } else { Err(candidate.refusal(&format!("it is for CUDA {found}"))) }
+}
+
+/// Loads every library as its first call on the first card would, and gives the file of each that is there. It needs
+/// no driver.
 pub fn find_libraries(path: Option<&str>) -> Vec<(Library, Option<PathBuf>)> {
-    let search = Search::new(path, crate::installed_driver().unwrap_or(i32::MAX));
-    Library::ALL.iter().map(|&library| (library, search.load(library).ok().map(|loaded| loaded.file))).collect()
-}
-
-fn open(file: PathBuf) -> std::result::Result<Loaded, String> {
-    // It is never unloaded.
-    Ok(Loaded { library: Box::leak(Box::new(crate::shared_library::open(&file)?)), file })
-}
-
-impl Loaded {
-    /// # Safety
-    /// `F` is the function's type.
-    pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
-        // SAFETY: the caller's promise.
-        let found = unsafe { self.library.get::<F>(name) };
-        found.map(|symbol| *symbol).map_err(|_| Error::LibraryMissing(format!("{} has no {name}", self.file.display())))
-    }
+    let capability = Card::get(0).ok().map(|card| card.info.compute_capability);
+    let search = Search::new(path, crate::installed_driver().unwrap_or(i32::MAX), capability);
+    Library::ALL.iter().map(|&library| (library, search.load(library).ok().map(|loaded| loaded.file()))).collect()
 }
 
 #[cfg(test)]
@@ -117,7 +130,7 @@ mod tests {
     use super::*;
 
     fn complaint(library: Library, driver_version: i32) -> String {
-        match Search::new(Some("/no/such/place:/nor/this"), driver_version).load(library) {
+        match Search::new(Some("/no/such/place:/nor/this"), driver_version, Some((9, 0))).load(library) {
             Err(Error::LibraryMissing(message)) => message,
             _ => panic!("{} was not reported missing", library.name()),
         }

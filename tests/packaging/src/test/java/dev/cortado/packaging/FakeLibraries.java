@@ -26,6 +26,10 @@ final class FakeLibraries {
         compiler("driver.c", file, settings).with("-Wl,-soname,libcuda.so.1").prints();
     }
 
+    static void mathLibrary(Path file, String... settings) throws IOException {
+        compiler("library.c", file, settings).prints();
+    }
+
     private static Command compiler(String resource, Path file, String... settings) throws IOException {
         assumeTrue(new Command("cc", "--version").works(), "there is no C compiler");
         Path folder = Files.createDirectories(file.getParent());

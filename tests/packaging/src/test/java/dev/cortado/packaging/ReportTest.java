@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.cortado.testing.TestDevice;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,7 +27,7 @@ class ReportTest {
     @Test
     void namesTheDriverAndTheLibrariesThatItFinds(@TempDir Path folder) throws IOException {
         FakeLibraries.driver(folder.resolve("libcuda.so.1"), "VERSION=11080");
-        Files.copy(folder.resolve("libcuda.so.1"), folder.resolve("libcufft.so.11"));
+        FakeLibraries.mathLibrary(folder.resolve("libcufft.so.11"));
         Path real = folder.toRealPath();
         Command java = Jdk.simulated().environment("LD_LIBRARY_PATH", folder);
         java.with("-Dcortado.cuda.path=" + folder, "-jar", JAR).prints(
