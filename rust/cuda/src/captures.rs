@@ -1,5 +1,5 @@
-//! Keeps graph captures apart from what would invalidate them: destroying a library's handle, or trying its algorithms,
-//! synchronises the whole context.
+//! Keeps graph captures apart from what would invalidate them. Destroying a library's handle, trying its algorithms and
+//! `cuMemFree` each synchronise the whole context.
 
 use parking_lot::{RwLock, RwLockReadGuard};
 

@@ -66,9 +66,6 @@ impl Card {
         if self.info.compute_capability < OLDEST_CAPABILITY {
             return Err(Error::NoDevice(format!("{name} has compute capability {major}.{minor}; 7.0 is the least")));
         }
-        if !self.has_memory_pools {
-            return Err(Error::NoDevice(format!("{name} does not support stream-ordered allocation")));
-        }
         let mut handle = 0;
         // SAFETY: the device is the driver's own, and the pointer is to a local.
         unsafe { self.driver.cuDevicePrimaryCtxRetain(&mut handle, self.device)? };

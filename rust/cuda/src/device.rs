@@ -27,7 +27,7 @@ impl CudaDevice {
     pub fn open(ordinal: usize, library_path: Option<&str>) -> Result<Self> {
         let card = Card::get(ordinal)?;
         let search = Arc::new(Search::new(library_path, card.driver.version, Some(card.info.compute_capability)));
-        Ok(Self { card, pool: Pool::new(card.context()?, card.device)?, search })
+        Ok(Self { card, pool: Pool::new(card)?, search })
     }
 }
 

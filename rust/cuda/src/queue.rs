@@ -3,22 +3,23 @@
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use cortado_ir::LaunchShape;
 use cortado_runtime::{Address, Direction, Event, Executable, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result};
 use smallvec::SmallVec;
 
-use crate::driver::types::{CU_EVENT_RECORD_DEFAULT, CU_EVENT_RECORD_EXTERNAL, CU_STREAM_NON_BLOCKING, Handle};
-use crate::driver::{Driver, status};
+use crate::driver::Driver;
+use crate::driver::types::{CU_EVENT_RECORD_DEFAULT, CU_EVENT_RECORD_EXTERNAL, CU_STREAM_NON_BLOCKING};
 use crate::event::CudaEvent;
 use crate::graph::CudaGraph;
 use crate::libraries::{self, Libraries, Search};
 use crate::module::Module;
-use crate::pool::Pool;
+use crate::pool::{Pool, Stream};
 
 pub(crate) struct CudaQueue {
     pool: Arc<Pool>,
-    handle: Handle,
+    stream: Stream,
     libraries: Arc<Libraries>,
     /// Whether what it is given goes into a graph.
     captures: bool,
@@ -26,62 +27,50 @@ pub(crate) struct CudaQueue {
 
 impl CudaQueue {
     pub fn new(pool: Arc<Pool>, search: Arc<Search>) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut handle = 0;
         // A blocking stream would synchronise with other libraries' use of the default stream.
         // SAFETY: the pointer is to a local.
         unsafe { pool.context.bind()?.cuStreamCreate(&mut handle, CU_STREAM_NON_BLOCKING)? };
-        Ok(Self { libraries: Libraries::new(pool.context, search), pool, handle, captures: false })
+        let stream = Stream { handle, id: NEXT_ID.fetch_add(1, Ordering::Relaxed) };
+        Ok(Self { libraries: Libraries::new(pool.context, search), pool, stream, captures: false })
     }
 
     /// The driver, with the stream's context bound to the calling thread.
     fn bind(&self) -> Result<&'static Driver> {
         self.pool.context.bind()
     }
-
-    fn try_allocate(&self, bytes: u64) -> Result<Option<Address>> {
-        // An atomic update of a byte or a short swaps the whole word around it.
-        let (driver, mut address, bytes) = (self.bind()?, 0, bytes.next_multiple_of(4));
-        // SAFETY: the pool and the stream are alive, and the pointer is to a local.
-        match unsafe { (driver.cuMemAllocFromPoolAsync)(&mut address, bytes as usize, self.pool.handle, self.handle) } {
-            status::OUT_OF_MEMORY => Ok(None),
-            status => driver.check("cuMemAllocFromPoolAsync", status).map(|()| Some(address)),
-        }
-    }
 }
 
 impl Queue for CudaQueue {
     fn handle(&self) -> u64 {
-        self.handle
+        self.stream.handle
     }
 
     fn record(&self, event: &dyn Event) -> Result<()> {
         // Otherwise a capture takes an event for a dependency, and the graph does not record it.
         let flags = if self.captures { CU_EVENT_RECORD_EXTERNAL } else { CU_EVENT_RECORD_DEFAULT };
         // SAFETY: the event and the stream are alive.
-        unsafe { self.bind()?.cuEventRecordWithFlags(CudaEvent::handle_of(event)?, self.handle, flags) }
+        unsafe { self.bind()?.cuEventRecordWithFlags(CudaEvent::handle_of(event)?, self.stream.handle, flags) }
     }
 
     fn wait_for(&self, event: &dyn Event) -> Result<()> {
         // SAFETY: the event and the stream are alive.
-        unsafe { self.bind()?.cuStreamWaitEvent(self.handle, CudaEvent::handle_of(event)?, 0) }
+        unsafe { self.bind()?.cuStreamWaitEvent(self.stream.handle, CudaEvent::handle_of(event)?, 0) }
     }
 
     fn allocate(&self, bytes: u64) -> Result<Option<Address>> {
-        if let Some(address) = self.try_allocate(bytes)? {
-            return Ok(Some(address));
-        }
-        Pool::trim_all();
-        self.try_allocate(bytes)
+        self.pool.allocate(self.stream, bytes)
     }
 
     unsafe fn free(&self, address: Address) {
         // SAFETY: the caller's promise.
-        self.pool.context.release(|driver| unsafe { driver.cuMemFreeAsync(address, self.handle) });
+        unsafe { self.pool.free(self.stream, address) };
     }
 
     unsafe fn zero(&self, address: Address, bytes: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.bind()?.cuMemsetD8Async(address, 0, bytes as usize, self.handle) }
+        unsafe { self.bind()?.cuMemsetD8Async(address, 0, bytes as usize, self.stream.handle) }
     }
 
     unsafe fn copy(&self, direction: Direction, to: Address, from: Address, bytes: u64) -> Result<()> {
@@ -89,9 +78,9 @@ impl Queue for CudaQueue {
         // SAFETY: the caller's promise.
         unsafe {
             match direction {
-                Direction::ToDevice => driver.cuMemcpyHtoDAsync_v2(to, from, bytes, self.handle),
-                Direction::ToHost => driver.cuMemcpyDtoHAsync_v2(to, from, bytes, self.handle),
-                Direction::WithinDevice => driver.cuMemcpyDtoDAsync_v2(to, from, bytes, self.handle),
+                Direction::ToDevice => driver.cuMemcpyHtoDAsync_v2(to, from, bytes, self.stream.handle),
+                Direction::ToHost => driver.cuMemcpyDtoHAsync_v2(to, from, bytes, self.stream.handle),
+                Direction::WithinDevice => driver.cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream.handle),
             }
         }
     }
@@ -103,7 +92,7 @@ impl Queue for CudaQueue {
         let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz] } = shape;
         let (params, extra) = (params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise; the driver only reads the arguments, and copies them before it returns.
-        unsafe { driver.cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, self.handle, params, extra) }
+        unsafe { driver.cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, self.stream.handle, params, extra) }
     }
 
     fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
@@ -113,7 +102,7 @@ impl Queue for CudaQueue {
     unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()> {
         self.bind()?;
         // SAFETY: the caller's promise.
-        unsafe { libraries::run(plan, self.handle, call) }
+        unsafe { libraries::run(plan, self.stream.handle, call) }
     }
 
     fn new_executable(&self) -> Result<Box<dyn Executable>> {
@@ -131,6 +120,6 @@ pub(crate) fn pointers_to(args: &[u64]) -> SmallVec<[*mut c_void; 24]> {
 impl Drop for CudaQueue {
     fn drop(&mut self) {
         // SAFETY: the driver keeps a destroyed stream until its work has run.
-        self.pool.context.release(|driver| unsafe { driver.cuStreamDestroy_v2(self.handle) });
+        self.pool.context.release(|driver| unsafe { driver.cuStreamDestroy_v2(self.stream.handle) });
     }
 }

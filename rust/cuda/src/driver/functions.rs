@@ -86,6 +86,7 @@ functions! {
     fn cuEventCreate(event: *mut Handle, flags: u32);
     fn cuEventRecordWithFlags(event: Handle, stream: Handle, flags: u32);
     fn cuEventQuery(event: Handle);
+    fn cuEventSynchronize(event: Handle);
     fn cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
     fn cuEventDestroy_v2(event: Handle);
 

@@ -14,6 +14,7 @@ pub const SUCCESS: Status = 0;
 pub const OUT_OF_MEMORY: Status = 2;
 pub const STUB_LIBRARY: Status = 34;
 pub const NOT_READY: Status = 600;
+pub const NOT_SUPPORTED: Status = 801;
 pub const STREAM_CAPTURE_INVALIDATED: Status = 901;
 
 const NO_DEVICE: Status = 100;

@@ -1,27 +1,24 @@
-//! An executor's private pool of device memory.
+//! One of the driver's own memory pools.
 
 use std::ptr;
-use std::sync::{Arc, Weak};
 
-use cortado_runtime::Result;
-use parking_lot::Mutex;
+use cortado_runtime::{Address, Result};
 
 use crate::card::PrimaryContext;
+use crate::driver::status;
 use crate::driver::types::{
     CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, CU_MEM_LOCATION_TYPE_DEVICE,
     CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, DeviceId, Handle, PoolProperties,
 };
 
-/// So that memory which one executor's pool merely caches is never the reason that another runs out.
-static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
-
-pub(crate) struct Pool {
-    pub context: PrimaryContext,
-    pub handle: Handle,
+pub(super) struct DriverPool {
+    context: PrimaryContext,
+    handle: Handle,
 }
 
-impl Pool {
-    pub fn new(context: PrimaryContext, device: DeviceId) -> Result<Arc<Self>> {
+impl DriverPool {
+    /// `None` if the driver makes no pools on this card.
+    pub fn new(context: PrimaryContext, device: DeviceId) -> Result<Option<Self>> {
         let properties = PoolProperties {
             allocation_type: CU_MEM_ALLOCATION_TYPE_PINNED,
             handle_types: CU_MEM_HANDLE_TYPE_NONE,
@@ -32,23 +29,26 @@ impl Pool {
         };
         let (driver, mut handle) = (context.bind()?, 0);
         // SAFETY: the pointers are to locals.
-        unsafe { driver.cuMemPoolCreate(&mut handle, &properties)? };
-        let pool = Arc::new(Self { context, handle });
+        match unsafe { (driver.cuMemPoolCreate)(&mut handle, &properties) } {
+            status::NOT_SUPPORTED => return Ok(None),
+            status => driver.check("cuMemPoolCreate", status)?,
+        }
+        let pool = Self { context, handle };
 
         // By default a pool gives back all that it caches whenever anything synchronises.
         let mut keep = u64::MAX;
         // SAFETY: this attribute is a `u64`.
         unsafe { driver.cuMemPoolSetAttribute(handle, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut keep).cast())? };
-        let mut pools = POOLS.lock();
-        pools.retain(|pool| pool.strong_count() > 0);
-        pools.push(Arc::downgrade(&pool));
-        Ok(pool)
+        Ok(Some(pool))
     }
 
-    /// Leaves the calling thread bound to any card's context.
-    pub fn trim_all() {
-        let pools: Vec<_> = POOLS.lock().iter().filter_map(Weak::upgrade).collect();
-        pools.iter().for_each(|pool| pool.trim());
+    pub fn allocate(&self, stream: Handle, bytes: u64) -> Result<Option<Address>> {
+        let (driver, mut address) = (self.context.bind()?, 0);
+        // SAFETY: the pool and the stream are alive, and the pointer is to a local.
+        match unsafe { (driver.cuMemAllocFromPoolAsync)(&mut address, bytes as usize, self.handle, stream) } {
+            status::OUT_OF_MEMORY => Ok(None),
+            status => driver.check("cuMemAllocFromPoolAsync", status).map(|()| Some(address)),
+        }
     }
 
     pub fn trim(&self) {
@@ -57,7 +57,7 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl Drop for DriverPool {
     fn drop(&mut self) {
         // SAFETY: the driver keeps a destroyed pool until its pending frees have run.
         self.context.release(|driver| unsafe { driver.cuMemPoolDestroy(self.handle) });
