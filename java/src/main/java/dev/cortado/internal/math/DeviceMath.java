@@ -6,6 +6,8 @@ import static dev.cortado.internal.math.Approximations.LOG10_E_LOW;
 /**
  * Stands in for the methods of {@link Math} that have the same names. Each has the special cases that {@code Math}
  * documents, and keeps within its error: 2.5 ulps for the hyperbolic functions, 2 for {@code atan2}, 1 for the rest.
+ * All are semi-monotonic where {@code Math} requires it, which is everywhere but in the hyperbolic functions and
+ * {@code cbrt}.
  */
 public final class DeviceMath {
     private static final double INFINITY = Double.POSITIVE_INFINITY;
@@ -48,8 +50,8 @@ public final class DeviceMath {
             rise = rise == INFINITY ? 1 : 0;
             run = run == larger ? 1 : 0;
         }
-        // Any more scaling down would cost the smaller one digits that a tiny angle needs.
-        double scale = larger > 0x1p1000 ? 0.25 : larger < 0x1p-400 ? 0x1p700 : 1;
+        // The sum must not overflow, and the residue of the quotient must not underflow unless the quotient does.
+        double scale = larger > 0x1p1000 ? 0.25 : larger < 0x1p200 ? 0x1p200 : 1;
         return sign(y) * Angles.of(rise * scale, 0, run * scale, 0, sign(x) < 0);
     }
 
@@ -100,20 +102,20 @@ public final class DeviceMath {
         }
         long bits = Exact.normalBits(base);
         double log = Logarithm.of(bits, 0);
-        return sign * Exponential.exp(y * log, Math.fma(y, Logarithm.of(bits, log), Exact.productError(y, log)), 0);
+        return sign * Exponential.exp(y * log, Math.fma(y, Logarithm.of(bits, log), Exact.productError(y, log)));
     }
 
     public static double sinh(double x) {
         double magnitude = Math.abs(x);
         if (magnitude > ONE_SIDED) {
-            return sign(x) * Exponential.exp(magnitude, 0, -1);
+            return sign(x) * Exponential.halfExp(magnitude);
         }
         double t = Exponential.expm1(magnitude);
         return sign(x) * 0.5 * (t + Exact.quotient(t, 0, t + 1, Exact.sumError(t, 1)));
     }
 
     public static double cosh(double x) {
-        double half = Exponential.exp(Math.abs(x), 0, -1);
+        double half = Exponential.halfExp(Math.abs(x));
         return Math.max(half + 0.25 / half, 1);
     }
 
@@ -140,18 +142,24 @@ public final class DeviceMath {
         return sign(x) * (root + residue / (3 * square)) * Exact.powerOfTwo(third);
     }
 
+    /**
+     * A rounded root and one step of Newton's method. The sum of squares is rounded once, in its smaller term, which
+     * costs at most 0.18 ulps and never falls as either argument rises. Its low part is shortened a little, so that
+     * where the high part steps, the root gains more than the error of Newton's step can take.
+     */
     public static double hypot(double x, double y) {
         if (Math.abs(x) == INFINITY || Math.abs(y) == INFINITY) {
             return INFINITY;
         }
         double larger = Math.max(Math.abs(x), Math.abs(y));
-        double scale = larger > 0x1p400 ? 0x1p-600 : larger < 0x1p-400 ? 0x1p700 : 1;
-        double a = larger * scale;
-        double b = Math.min(Math.abs(x), Math.abs(y)) * scale;
-        double sum = a * a + b * b;
-        double sumLow = Exact.orderedSumError(a * a, b * b) + Exact.productError(a, a) + Exact.productError(b, b);
+        int exponent = larger > 0x1p400 ? 600 : larger < 0x1p-400 ? -700 : 0;
+        double a = larger * Exact.powerOfTwo(-exponent);
+        double b = Math.min(Math.abs(x), Math.abs(y)) * Exact.powerOfTwo(-exponent);
+        double rest = Math.fma(b, b, Exact.productError(a, a));
+        double sum = a * a + rest;
         double root = Math.sqrt(sum);
-        return root == 0 ? 0 : (root + (Math.fma(-root, root, sum) + sumLow) / (2 * root)) / scale;
+        double residue = Math.fma(Exact.orderedSumError(a * a, rest), 1 - 0x1p-20, Math.fma(-root, root, sum));
+        return root == 0 ? 0 : (root + residue / (2 * root)) * Exact.powerOfTwo(exponent);
     }
 
     /** The remainder by twice the divisor tells whether the quotient is odd, which settles a tie. */

@@ -49,7 +49,10 @@ final class Logarithm {
         return Math.fma(-ratio(m), m - 1, Math.fma(-2, ratio(m), m - 1)) * (1 / (m + 1));
     }
 
-    /** {@code ln x - minus}, to the 65 bits or so that {@code pow} needs. */
+    /**
+     * {@code ln x - minus}, with a relative error of about 2^-64 before the last rounding. {@code pow} multiplies that
+     * by up to 710, which makes under 0.4 ulps.
+     */
     static double of(long bits, double minus) {
         int exponent = exponent(bits);
         double m = Exact.scaledDown(bits, exponent);
@@ -58,11 +61,14 @@ final class Logarithm {
         double cube = square * f;
         double cubeLow = Math.fma(Exact.productError(f, f), f, Exact.productError(square, f));
         double cubic = cube * THIRD;
-        double cubicLow = Math.fma(cube, THIRD_LOW, Math.fma(cubeLow, THIRD, Exact.productError(cube, THIRD)));
+        // The series is f + cube * (THIRD + tail), and the roundings of the square and the cube both count in its tail.
+        double tail = Math.fma(square, Approximations.atanhTail(square), THIRD_LOW);
+        double tailLow = Exact.productError(f, f) * 0.2;
+        double cubicLow = Math.fma(cube, tailLow, Math.fma(cubeLow, THIRD + tail, Exact.productError(cube, THIRD)));
         double slope = Math.fma(square, square, square) + 1;
         double lost = Math.fma(ratioLow(m), slope, cubicLow + Exact.orderedSumError(f, cubic));
         double atanh = f + cubic;
-        double atanhLow = Math.fma(cube * square, Approximations.atanhTail(square), lost);
+        double atanhLow = Math.fma(cube, tail, lost);
 
         double e = exponent;
         double octaves = e * LN_2;

@@ -1,13 +1,20 @@
 package dev.cortado.compiler;
 
 import static dev.cortado.compiler.Tabulate.doubles;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.cortado.GpuSupplier;
+import dev.cortado.internal.math.DeviceMath;
 import dev.cortado.testing.DeviceTest;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
 
-/** Math's approximate functions as a user calls them: special values, and ordinary ones within the documented error. */
+/**
+ * Math's approximate functions as a user calls them: special values, and ordinary ones within the documented error.
+ * The device also gives the very bits that {@link DeviceMath} gives on the JVM, so all that its tests show holds here.
+ */
 class TranscendentalTest extends DeviceTest {
     /** The device and the JVM may each be one ulp from the true value. */
     private static final double ONE_ULP_EACH = 2 * 0x1p-52;
@@ -29,46 +36,61 @@ class TranscendentalTest extends DeviceTest {
         return doubles(right.length, i -> function.applyAsDouble(left[i], right[i]));
     }
 
+    private void check(double tolerance, GpuSupplier<double[]> work, double[] bits) {
+        close(tolerance, work);
+        assertArrayEquals(bits, gpu.submit(work).get());
+    }
+
     @Test
     void circular() {
-        close(ONE_ULP_EACH, () -> map(Math::sin));
-        close(ONE_ULP_EACH, () -> map(Math::cos));
-        close(ONE_ULP_EACH, () -> map(Math::tan));
+        check(ONE_ULP_EACH, () -> map(Math::sin), map(DeviceMath::sin));
+        check(ONE_ULP_EACH, () -> map(Math::cos), map(DeviceMath::cos));
+        check(ONE_ULP_EACH, () -> map(Math::tan), map(DeviceMath::tan));
     }
 
     @Test
     void inverseCircular() {
-        close(ONE_ULP_EACH, () -> map(Math::asin));
-        close(ONE_ULP_EACH, () -> map(Math::acos));
-        close(ONE_ULP_EACH, () -> map(Math::atan));
-        close(2 * ONE_ULP_EACH, () -> zip(Math::atan2));
+        check(ONE_ULP_EACH, () -> map(Math::asin), map(DeviceMath::asin));
+        check(ONE_ULP_EACH, () -> map(Math::acos), map(DeviceMath::acos));
+        check(ONE_ULP_EACH, () -> map(Math::atan), map(DeviceMath::atan));
+        check(2 * ONE_ULP_EACH, () -> zip(Math::atan2), zip(DeviceMath::atan2));
     }
 
     @Test
     void exponentials() {
-        close(ONE_ULP_EACH, () -> map(Math::exp));
-        close(ONE_ULP_EACH, () -> map(Math::expm1));
-        close(ONE_ULP_EACH, () -> zip(Math::pow));
+        check(ONE_ULP_EACH, () -> map(Math::exp), map(DeviceMath::exp));
+        check(ONE_ULP_EACH, () -> map(Math::expm1), map(DeviceMath::expm1));
+        check(ONE_ULP_EACH, () -> zip(Math::pow), zip(DeviceMath::pow));
+    }
+
+    @Test
+    void expNeverFallsAsItsArgumentRises() {
+        int run = 100;
+        double[] x = doubles(400 * run, i -> -(i / run) / 400.0);
+        x[0] = -0.2402298910159053;
+        for (int i = 1; i < x.length; i++) x[i] = i % run == 0 ? x[i] : Math.nextUp(x[i - 1]);
+        double[] y = gpu.submit(() -> doubles(x.length, i -> Math.exp(x[i]))).get();
+        for (int i = 1; i < x.length; i++) assertTrue(i % run == 0 || y[i] >= y[i - 1], "it falls at " + x[i]);
     }
 
     @Test
     void logarithms() {
-        close(ONE_ULP_EACH, () -> map(Math::log));
-        close(ONE_ULP_EACH, () -> map(Math::log10));
-        close(ONE_ULP_EACH, () -> map(Math::log1p));
+        check(ONE_ULP_EACH, () -> map(Math::log), map(DeviceMath::log));
+        check(ONE_ULP_EACH, () -> map(Math::log10), map(DeviceMath::log10));
+        check(ONE_ULP_EACH, () -> map(Math::log1p), map(DeviceMath::log1p));
     }
 
     @Test
     void hyperbolic() {
-        close(THREE_ULPS_EACH, () -> map(Math::sinh));
-        close(THREE_ULPS_EACH, () -> map(Math::cosh));
-        close(THREE_ULPS_EACH, () -> map(Math::tanh));
+        check(THREE_ULPS_EACH, () -> map(Math::sinh), map(DeviceMath::sinh));
+        check(THREE_ULPS_EACH, () -> map(Math::cosh), map(DeviceMath::cosh));
+        check(THREE_ULPS_EACH, () -> map(Math::tanh), map(DeviceMath::tanh));
     }
 
     @Test
     void roots() {
-        close(ONE_ULP_EACH, () -> map(Math::cbrt));
-        close(ONE_ULP_EACH, () -> zip(Math::hypot));
+        check(ONE_ULP_EACH, () -> map(Math::cbrt), map(DeviceMath::cbrt));
+        check(ONE_ULP_EACH, () -> zip(Math::hypot), zip(DeviceMath::hypot));
     }
 
     @Test
