@@ -14,6 +14,7 @@ mod arithmetic;
 mod array;
 mod atomic;
 mod bases;
+mod bit_tests;
 mod control;
 mod division;
 mod float;
@@ -52,6 +53,7 @@ fn header(kernel: &Kernel) -> String {
 pub fn module(kernel: &Kernel, source: &SourceMap) -> String {
     let mut writer = Writer::new(&kernel.function, source);
     let words = writer.load_parameters();
+    writer.compute_opaque_masks();
     if let Geometry::Exact { .. } = kernel.geometry {
         writer.find_common_bases();
     }

@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::bases::Bases;
+use crate::bit_tests::OpaqueMasks;
 use crate::lines::Lines;
 use crate::narrow::Extension;
 use crate::operand::{Class, Operand};
@@ -24,6 +25,7 @@ pub(crate) struct Writer<'f> {
     /// The size in bytes of each private array.
     pub private_arrays: Vec<u64>,
     pub bases: Bases,
+    pub opaque_masks: OpaqueMasks,
     parts: SecondaryMap<Value, Parts>,
     registers: [u32; Class::ALL.len()],
     labels: u32,
@@ -41,6 +43,7 @@ impl<'f> Writer<'f> {
             uses_shared_memory: false,
             private_arrays: Vec::new(),
             bases: Bases::new(),
+            opaque_masks: OpaqueMasks::new(),
             parts: SecondaryMap::new(),
             registers: [0; _],
             labels: 0,
@@ -141,6 +144,7 @@ impl<'f> Writer<'f> {
             Op::Select if on_arrays => self.select_array(value),
             Op::Compare(cond) if on_arrays => smallvec![self.compare_arrays(cond, args[0], args[1])],
             Op::Binary(BinaryOp::And) if let Some(lane) = self.masked_lane(inst) => smallvec![lane],
+            Op::Binary(BinaryOp::And) if let Some(bit) = self.opaque_bit_test(inst) => smallvec![bit],
             op if op.is_arithmetic() => smallvec![self.arithmetic(inst)],
             Op::Length => smallvec![self.parts(args[0])[1]],
             Op::SharedArray => self.shared_array(args[0], args[1]),

@@ -129,3 +129,24 @@ fn only_fast_division_multiplies_by_a_rounded_reciprocal() {
     assert_emits(&divide("fast div x, 3:f32"), &["mul.f32 %f2, %f0, 0f3EAAAAAB"]);
     assert_emits(&divide("fast div x, root"), &["rsqrt.approx.ftz.f32 %f2, %f0", "mul.f32 %f3, %f0, %f2"]);
 }
+
+#[test]
+fn bit_six_of_a_byte_is_tested_with_an_opaque_mask_only_beside_a_warp_operation() {
+    let tests = "b0(x:i32):\n y:i32 = ushr x, 10:i32\n a:i32 = and x, 64:i32\n b:i32 = and y, 16:i32
+                 c:i32 = and y, 32:i32\n d:i32 = and x, 192:i32";
+    assert_emits(
+        &format!("{tests}\n e:i32 = shuffle a, b\n return"),
+        &[
+            "mov.u32 %r1, %nctaid.x",
+            "min.u32 %r2, %r1, 1",
+            "shl.b32 %r3, %r2, 6",
+            "shl.b32 %r4, %r2, 4",
+            "shr.u32 %r5, %r0, 10",
+            "and.b32 %r6, %r0, %r3",
+            "and.b32 %r7, %r5, %r4",
+            "and.b32 %r8, %r5, 32",
+            "and.b32 %r9, %r0, 192",
+        ],
+    );
+    assert_emits(&format!("{tests}\n return"), &["and.b32 %r2, %r0, 64", "and.b32 %r3, %r1, 16"]);
+}

@@ -43,6 +43,27 @@ class WarpTest extends DeviceTest {
         }));
     }
 
+    /** Seven bits of a key fill the predicate registers, in a warp that the atomic may have split. */
+    @Test
+    void matchingSeveralKeysAThreadByBallot() {
+        int[] keys = in.ints(1024, 0, 256);
+        int[] bins = new int[256];
+        sameEffect(() -> Grid.of(256).block(256).run(ctx -> {
+            for (int k = 0; k < 4; k++) {
+                int key = keys[4 * ctx.globalIdx + k];
+                int peers = -1;
+                for (int bit = 1; bit < 256; bit *= 2) {
+                    boolean isSet = (key & bit) != 0;
+                    int lanes = ctx.simdBallot(isSet);
+                    peers &= isSet ? lanes : ~lanes;
+                }
+                if ((ctx.localIdx & 31) == 31 - Integer.numberOfLeadingZeros(peers)) {
+                    ctx.atomicAdd(bins, key, Integer.bitCount(peers));
+                }
+            }
+        }));
+    }
+
     @Test
     void theResultsAreThoseOfTheDefinitions() {
         int[][] out = new int[40][4];
