@@ -77,13 +77,13 @@ find_gradle() {
 find_ptxas() {
     PTXAS=$TOOLS/ptxas/nvidia/cuda_nvcc/bin/ptxas
     [[ -x $PTXAS ]] && return
-    if has ptxas && [[ $(ptxas --help) == *sm_70*sm_90* ]]; then
+    if has ptxas && [[ $(ptxas --help) == *sm_70* && $(ptxas --help) == *sm_120* ]]; then
         PTXAS=ptxas
         return
     fi
     echo "dev: installing ptxas in $TOOLS/ptxas" >&2
     install_from_pypi "$TOOLS/ptxas" "$PTXAS_PACKAGE" ||
-        die "could not install ptxas. Install Python 3 with pip, or put the ptxas of CUDA 12 on PATH."
+        die "could not install ptxas. Install Python 3 with pip, or put the ptxas of CUDA 12.8 or 12.9 on PATH."
 }
 
 # Sets ZIG, whose linker has the symbols of every glibc.

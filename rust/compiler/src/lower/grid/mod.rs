@@ -77,7 +77,7 @@ impl Lowering {
         let start = grid.nest.func.add_block();
         let mut at = self.require(&mut grid.nest.func, start, &fits, None);
         let (mut ladder, always) = (Vec::new(), grid.nest.host().bool(true));
-        for (kind, holds, promises) in [("grid", promised, Some(promises)), ("checked", always, None)] {
+        for (kind, holds, promises) in [("grid", promised, Some(promises)), ("checked_grid", always, None)] {
             if grid.nest.func.bits(holds) != Some(0) && ladder.last().is_none_or(|&(guard, _)| guard != always) {
                 let name = self.kernel_name(&grid.nest, kind);
                 let kernels = grid.build(promises, &name);
