@@ -13,9 +13,13 @@ use crate::card::PrimaryContext;
 use crate::driver::Driver;
 use crate::driver::types::{
     CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CU_JIT_ERROR_LOG_BUFFER,
-    CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO, Handle,
+    CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO, CU_JIT_OPTIMIZATION_LEVEL, Handle,
 };
 use crate::registers;
+
+/// The driver's default level, and its lowest.
+const FULLY_OPTIMISED: usize = 4;
+const UNOPTIMISED: usize = 0;
 
 pub(crate) struct Module {
     context: PrimaryContext,
@@ -34,7 +38,7 @@ impl Module {
         let driver = context.bind()?;
         let mut loaded = Self {
             context,
-            module: compile(driver, &ptx)?,
+            module: compile(driver, &ptx, &kernel.name)?,
             function: 0,
             max_shared_bytes,
             never_faults: kernel.only_watches(),
@@ -79,20 +83,36 @@ impl Module {
     }
 }
 
-fn compile(driver: &Driver, ptx: &CStr) -> Result<Handle> {
+/// The driver's optimiser can fail on valid PTX, and a slow kernel serves better than none. Only level 0 helps.
+fn compile(driver: &Driver, ptx: &CStr, name: &str) -> Result<Handle> {
+    let (error, log) = match compile_at(driver, ptx, FULLY_OPTIMISED) {
+        (Err(Error::Driver(message)), log) if !log.is_empty() => (message, log),
+        (outcome, _) => return outcome,
+    };
+    log::warn!("compiling {name} without optimisation, since the driver's optimiser failed: {log}");
+    match compile_at(driver, ptx, UNOPTIMISED).0 {
+        Err(Error::Driver(_)) => Err(Error::Driver(format!("{error}: {log}"))),
+        outcome => outcome,
+    }
+}
+
+/// Also gives what the driver's compiler had to say.
+fn compile_at(driver: &Driver, ptx: &CStr, level: usize) -> (Result<Handle>, String) {
     let (mut module, mut log) = (0, [0u8; 4096]);
-    let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
-    let mut values =
-        [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1), ptr::without_provenance_mut(1)];
+    let mut options = [
+        CU_JIT_ERROR_LOG_BUFFER,
+        CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        CU_JIT_GENERATE_LINE_INFO,
+        CU_JIT_OPTIMIZATION_LEVEL,
+    ];
+    let number = ptr::without_provenance_mut::<c_void>;
+    let mut values = [log.as_mut_ptr().cast(), number(log.len() - 1), number(1), number(level)];
+    let count = options.len() as u32;
     // SAFETY: the text ends in a zero, and the log is as long as the options say.
     let outcome = unsafe {
-        driver.cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 3, options.as_mut_ptr(), values.as_mut_ptr())
+        driver.cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), count, options.as_mut_ptr(), values.as_mut_ptr())
     };
-    let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-    match outcome {
-        Err(Error::Driver(message)) if !log.is_empty() => Err(Error::Driver(format!("{message}: {log}"))),
-        outcome => outcome.map(|()| module),
-    }
+    (outcome.map(|()| module), CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().into_owned())
 }
 
 impl LoadedKernel for Module {

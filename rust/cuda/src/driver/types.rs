@@ -41,6 +41,7 @@ constants! {
     CUjit_option {
         CU_JIT_ERROR_LOG_BUFFER = 5,
         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+        CU_JIT_OPTIMIZATION_LEVEL = 7,
         CU_JIT_GENERATE_LINE_INFO = 13,
     }
     CUmemAllocationHandleType { CU_MEM_HANDLE_TYPE_NONE = 0, }

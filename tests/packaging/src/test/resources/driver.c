@@ -38,6 +38,10 @@
 #ifndef KERNEL_STATUS
 #define KERNEL_STATUS 0
 #endif
+// The lowest optimisation level at which the compiler fails. The highest that there is, is 4.
+#ifndef FAILING_LEVEL
+#define FAILING_LEVEL 5
+#endif
 
 enum { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, NOT_READY = 600, NOT_SUPPORTED = 801 };
 enum { PAGE = 4096, MAX_STREAMS = 1 << 16 };
@@ -249,7 +253,16 @@ int cuEventElapsedTime(float *milliseconds, Point *start, Point *end) { IN_CONTE
 int cuEventDestroy_v2(Point *event) { IN_CONTEXT; free(event); return SUCCESS; }
 
 int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *options, void **values) {
+    enum { ERROR_LOG = 5, ERROR_LOG_BYTES = 6, LEVEL = 7, OPTIONS, INVALID_PTX = 218 };
     IN_CONTEXT;
+    uintptr_t given[OPTIONS] = {[LEVEL] = 4};
+    for (unsigned i = 0; i < count; i++) {
+        if (options[i] < OPTIONS) given[options[i]] = (uintptr_t) values[i];
+    }
+    if ((int) given[LEVEL] >= FAILING_LEVEL) {
+        snprintf((char *) given[ERROR_LOG], given[ERROR_LOG_BYTES], "ptxas failed at level %d", (int) given[LEVEL]);
+        return INVALID_PTX;
+    }
     *module = &lock;
     return SUCCESS;
 }

@@ -50,6 +50,16 @@ class DriverTest {
     }
 
     @Test
+    void aKernelThatTheOptimiserFailsOnIsLoadedUnoptimised() throws IOException {
+        launchTwice(javaWithDriver(folder, "FAILING_LEVEL=1")).prints("first: ran", "second: ran");
+    }
+
+    @Test
+    void aKernelThatCompilesAtNoLevelFailsWithTheFirstLog() throws IOException {
+        launchTwice(javaWithDriver(folder, "FAILING_LEVEL=0")).prints("first: DRIVER", "ptxas failed at level 4");
+    }
+
+    @Test
     void aKernelThatTheWatchdogEndsHasARemedy() throws IOException {
         launchTwice(javaWithDriver(folder, "KERNEL_STATUS=702")).prints(
                 "first: DEVICE_LOST", "CUDA_ERROR_LAUNCH_TIMEOUT (702)", "watchdog", "shorter submissions");
