@@ -24,8 +24,12 @@ impl<T> Handles<T> {
         self.objects.write().insert(object).data().as_ffi() as jlong
     }
 
+    pub fn find(&self, handle: jlong) -> Option<Arc<T>> {
+        key(handle).and_then(|key| self.objects.read().get(key).cloned())
+    }
+
     pub fn get(&self, handle: jlong) -> Result<Arc<T>> {
-        key(handle).and_then(|key| self.objects.read().get(key).cloned()).ok_or_else(|| self.stale(handle))
+        self.find(handle).ok_or_else(|| self.stale(handle))
     }
 
     /// Returns the object, so that it is dropped outside the table's lock.

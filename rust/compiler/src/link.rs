@@ -6,9 +6,13 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use crate::edit::instructions;
-use crate::simplify::sink;
+use crate::loops::hoist_all;
+use crate::simplify::{simplify, sink};
 
 pub fn plan(mut host: Function, kernels: Vec<Kernel>, source: SourceMap, tail: Option<Tail>) -> Plan {
+    // A loop around launches then works out their guards and shapes once.
+    hoist_all(&mut host);
+    simplify(&mut host);
     sink(&mut host);
     let kernels = keep_launched(&mut host, kernels);
     Plan::new(host, kernels, source, tail).expect("lowering leaves valid host code")

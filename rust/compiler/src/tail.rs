@@ -69,7 +69,7 @@ fn final_loads(host: &Function, uses: &Uses, array: Value) -> Option<Vec<Value>>
         match host[user].op {
             Op::Load | Op::LoadConstant if host.bits(host[user].args[1]).is_some() => loads.push((block, user)),
             Op::Launch(_) | Op::Library(_) | Op::Store => writers.push((block, user)),
-            Op::Length | Op::Discard | Op::Compare(_) => {}
+            Op::Length | Op::Discard | Op::Footprint | Op::Compare(_) => {}
             _ => return None,
         }
     }

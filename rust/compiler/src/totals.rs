@@ -32,8 +32,11 @@ pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<Kernel>) {
         moved.extend(dependents(host, &uses, of_one_total, allows).into_iter().flatten());
     }
     for inst in insts {
-        if matches!(host[inst].op, Op::Store | Op::Launch(_)) && host[inst].args.iter().any(|arg| moved.contains(arg)) {
-            take_over(host, kernels, &moved, inst);
+        match host[inst].op {
+            _ if !host[inst].args.iter().any(|arg| moved.contains(arg)) => {}
+            Op::Store | Op::Launch(_) => take_over(host, kernels, &moved, inst),
+            Op::Footprint => widen(host, inst),
+            _ => {}
         }
     }
     loads.into_iter().for_each(|load| host[load].op = Op::Load);
@@ -52,7 +55,7 @@ fn reads_a_result(host: &Function, cfg: &Cfg, uses: &Uses, (block, load): (Block
     let is_settled = uses.of(array).iter().all(|&(home, usage)| {
         let Use::Inst(user) = usage else { return false };
         match host[user].op {
-            Op::Load | Op::Length | Op::Discard | Op::Compare(_) => true,
+            Op::Load | Op::Length | Op::Discard | Op::Footprint | Op::Compare(_) => true,
             Op::Library(_) | Op::Launch(_) => {
                 is_result |= matches!(host[user].op, Op::Library(_)) && host[user].args.last() == Some(&array);
                 precedes(home, user)
@@ -95,9 +98,18 @@ pub fn can_take_over(host: &Function, kernels: &[Kernel], value: Value, usage: U
     let args = &host[user].args;
     match host[user].op {
         Op::Store => args[1] != value,
+        Op::Footprint => true,
         Op::Launch(kernel) => !args[..SHAPE].contains(&value) && has_room(&kernels[kernel.index()]),
         _ => false,
     }
+}
+
+/// Makes a footprint span its array, since no range is worth waiting for a total.
+fn widen(host: &mut Function, footprint: Value) {
+    let mut b = Builder::at(host, Function::ENTRY);
+    let (low, high, is_dense) = (b.i64(0), b.i64(i32::MAX.into()), b.bool(false));
+    let args = &mut host[footprint].args;
+    (args[1], args[2], args[4]) = (low, high, is_dense);
 }
 
 fn has_room(kernel: &Kernel) -> bool {

@@ -28,6 +28,8 @@ pub enum Shape {
     Object(ClassId, Vec<(ClassId, Arc<str>, Shape)>),
     /// A new array of objects, of this array class.
     Elements(ClassId, Vec<Shape>),
+    /// An object of an earlier stage's result, which is returned as it is. The shape describes it to later stages.
+    Earlier(InputId, Box<Shape>),
     /// One scalar, which is an index into these, and then the values of them all.
     Choice(Vec<Shape>),
     /// An `Object` or `Elements` that is already complete, numbered in the order in which they were completed.

@@ -64,6 +64,11 @@ impl Kernel {
         self.function.params().iter().map(|&param| 1 + usize::from(self.function.ty(param).is_array())).sum()
     }
 
+    /// Whether the application chose its block's size and shared memory, for which a device may have no room.
+    pub fn is_grid(&self) -> bool {
+        matches!(self.geometry, Geometry::Exact { .. })
+    }
+
     pub fn max_block_threads(&self) -> u32 {
         match self.geometry {
             Geometry::Covering => COVERING_THREADS,

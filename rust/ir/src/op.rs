@@ -210,6 +210,13 @@ pub enum Op {
     Launch(KernelId),
     /// `[array]`: the next launch or library call writes every element before anything reads one.
     Discard,
+    /// `[array, low, high, writes, is_dense]`: the launches up to the next `EndFootprints` may read, or write, the
+    /// elements from `low` to `high`, both `I64`. If `is_dense`, they write every one of them. They use no element
+    /// outside an array's footprints, unless it has none.
+    Footprint,
+    EndFootprints,
+    /// A `Bool`: whether the execution has a use for footprints, which take time to work out.
+    WantsFootprints,
     /// The `long[]` in which kernels record their earliest fault.
     FaultRecord,
     /// The `int[]` whose one element a faulting kernel sets.
@@ -231,7 +238,7 @@ impl Op {
     pub fn is_pure(self) -> bool {
         use Op::*;
         self.is_arithmetic()
-            || matches!(self, Length | Lane(_) | SharedArray | Apart | FaultRecord | FaultFlag)
+            || matches!(self, Length | Lane(_) | SharedArray | Apart | FaultRecord | FaultFlag | WantsFootprints)
             || matches!(self, ThreadIndex(_) | BlockIndex(_) | BlockSize(_) | GridSize(_))
     }
 
@@ -243,7 +250,7 @@ impl Op {
 
     /// Whether it asks something of the runtime, which keeps every loop around it on the host.
     pub fn is_for_the_runtime(self) -> bool {
-        matches!(self, Op::Launch(_) | Op::Library(_) | Op::Survey(_) | Op::Discard)
+        matches!(self, Op::Launch(_) | Op::Library(_) | Op::Survey(_) | Op::Discard | Op::Footprint | Op::EndFootprints)
     }
 
     pub fn is_load(self) -> bool {
@@ -264,7 +271,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
         self.is_store()
-            || matches!(self, Library(_) | Survey(_))
+            || matches!(self, Library(_) | Survey(_) | Footprint | EndFootprints)
             || matches!(self, Grid(op) if op != GridOp::NewShared && !op.loads_matrices())
             || matches!(self, Check(_) | Barrier | ShuffleDown | Shuffle | Launch(_) | Discard | Confirm)
     }

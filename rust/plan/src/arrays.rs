@@ -120,6 +120,11 @@ impl Arrays {
         }
     }
 
+    /// Whether the array has not been used yet, and its first use overwrites it.
+    pub fn is_discarded(&self, id: ArrayId) -> bool {
+        self.all[id.0 as usize].phase == Phase::Discarded
+    }
+
     /// Makes an array ready for a command that accesses it so.
     fn prepare(&mut self, id: ArrayId, access: Access, commands: &mut Vec<Command>) -> &mut Array {
         let array = &mut self.all[id.0 as usize];

@@ -21,6 +21,9 @@ pub(crate) enum Step {
     Store { array: Register, index: Register, value: Register },
     New { elem: Elem, length: Register, result: Register },
     Discard { array: Register },
+    Footprint { array: Register, ends: [Register; 2], writes: Register, is_dense: Register },
+    EndFootprints,
+    WantsFootprints { result: Register },
     Check { site: SiteId, holds: Register, details: [Register; 2] },
     Launch { kernel: KernelId, shape: [Register; 4], args: Box<[Argument]> },
     Call { routine: Routine, operands: Box<[(Register, Type)]> },
@@ -47,6 +50,7 @@ pub(crate) struct Code {
     pub steps: Vec<Step>,
     /// The registers before the arguments go in.
     pub initial: Vec<u64>,
+    /// These are the first registers.
     pub scalar_params: Vec<Register>,
     pub array_params: Vec<Register>,
     pub array_registers: Vec<Register>,
@@ -129,6 +133,11 @@ impl Encoder<'_> {
             (Op::Store, _) => Step::Store { array: a, index: b, value: c },
             (Op::NewArray, Type::Array(elem)) => Step::New { elem, length: a, result },
             (Op::Discard, _) => Step::Discard { array: a },
+            (Op::Footprint, _) => {
+                Step::Footprint { array: a, ends: [b, c], writes: d, is_dense: self.register(inst.args[4]) }
+            }
+            (Op::EndFootprints, _) => Step::EndFootprints,
+            (Op::WantsFootprints, _) => Step::WantsFootprints { result },
             (Op::Check(site), _) => Step::Check { site, holds: a, details: [b, c] },
             (Op::Launch(kernel), _) => {
                 Step::Launch { kernel, shape: [a, b, c, d], args: self.launch_args(kernel.index(), &inst.args[4..])? }

@@ -1,5 +1,7 @@
 //! What an execution asks of the runtime.
 
+use std::ops::Range;
+
 use cortado_ir::{KernelId, Routine, SiteId};
 use smallvec::SmallVec;
 
@@ -22,6 +24,12 @@ pub enum Command {
         offset: u64,
         bytes: SmallVec<[u8; 16]>,
     },
+    /// Comes before each launch or call that uses a tracked array, reads first. The range is in bytes.
+    Touch {
+        array: ArrayId,
+        range: Range<u64>,
+        kind: Touch,
+    },
     Launch(Launch),
     Call(Call),
     Free {
@@ -29,6 +37,16 @@ pub enum Command {
     },
     /// Wait for the commands so far, and go on only if no kernel has faulted.
     Confirm,
+}
+
+/// What is about to be done to a range of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Touch {
+    Read,
+    /// Every element is written.
+    Overwrite,
+    /// Any of the elements may be written.
+    Update,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +73,11 @@ pub struct Call {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaunchArg {
     Word(u64),
+    /// A scalar parameter, as it is.
+    Scalar {
+        index: u32,
+        bits: u64,
+    },
     Address(ArrayId),
     /// The address of [`crate::FAULT_RECORD_WORDS`] words of device memory, zero when the execution starts.
     FaultRecord,

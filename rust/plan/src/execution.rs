@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
+use crate::footprints::Footprints;
 use crate::plan::Access;
-use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Usage};
+use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Touch, Usage};
 
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
 const COMMANDS_PER_CALL: usize = 256;
@@ -25,6 +26,7 @@ struct Machine {
     next: usize,
     registers: Vec<u64>,
     arrays: Arrays,
+    footprints: Footprints,
     launches: u64,
     /// Since the last confirmation.
     may_have_faulted: bool,
@@ -49,11 +51,25 @@ impl Execution {
             }
         }
         let arrays = Arrays::new(elems.into_iter().zip(lengths.iter().copied()));
-        Execution { plan, machine: Machine { next: 0, registers, arrays, launches: 0, may_have_faulted: false } }
+        let footprints = Footprints::default();
+        Execution {
+            plan,
+            machine: Machine { next: 0, registers, arrays, footprints, launches: 0, may_have_faulted: false },
+        }
+    }
+
+    /// Asks for a [`Command::Touch`] ahead of each use of an argument, so that only those ranges need be moved.
+    pub fn track(&mut self, array: ArrayId) {
+        self.machine.footprints.track(array);
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
         &self.plan
+    }
+
+    /// The bits of a scalar parameter, as a kernel is given them.
+    pub fn scalar(&self, index: u32) -> u64 {
+        self.machine.get(index)
     }
 
     /// Appends commands until there is a reason to stop. A return, a throw or a refusal is the end.
@@ -142,11 +158,23 @@ impl Machine {
                 }
                 Step::New { elem, length, result } => self.allocate(code, elem, length, result, commands),
                 Step::Discard { array } => self.arrays.discard(self.get(array)),
+                Step::Footprint { array, ends, writes, is_dense } => {
+                    let kind = match [writes, is_dense].map(|flag| self.get(flag) != 0) {
+                        [false, _] => Touch::Read,
+                        [true, true] => Touch::Overwrite,
+                        [true, false] => Touch::Update,
+                    };
+                    if let Some(id) = arrays::id(self.get(array)) {
+                        self.footprints.declare(id, self.arrays.usage(id), ends.map(|end| self.get(end) as i64), kind);
+                    }
+                }
+                Step::EndFootprints => self.footprints.end(),
+                Step::WantsFootprints { result } => self.set(result, self.footprints.are_wanted().into()),
                 Step::Check { site, holds, details } if self.get(holds) == 0 => return Err(self.threw(site, details)),
                 Step::Check { .. } => {}
                 Step::Launch { kernel, shape, ref args } => {
                     let [x, y, z, shared] = shape.map(|register| self.get(register));
-                    let args = self.launch_args(args, commands);
+                    let args = self.launch_args(code, args, commands);
                     commands.push(Command::Launch(Launch {
                         kernel,
                         extent: [x, y, z],
@@ -196,12 +224,14 @@ impl Machine {
 
     fn call(&mut self, routine: Routine, operands: &[(Register, Type)], commands: &mut Vec<Command>) {
         let (sizes, factors, arrays) = Default::default();
+        let access = |position| Access { reads: position + 1 < operands.len(), writes: position + 1 == operands.len() };
+        let uses = operands.iter().enumerate().filter(|(_, (_, ty))| ty.is_array());
+        self.announce(uses.map(|(position, &(register, _))| (register, access(position))), commands);
         let mut call = Call { routine, is_double: false, sizes, factors, arrays };
         for (position, &(register, ty)) in operands.iter().enumerate() {
             match ty {
                 Type::Array(elem) => {
-                    let writes = position + 1 == operands.len();
-                    self.arrays.address(self.get(register), Access { reads: !writes, writes }, commands);
+                    self.arrays.address(self.get(register), access(position), commands);
                     call.arrays.push(self.checked_array(register));
                     call.is_double = elem == Elem::Double;
                 }
@@ -212,7 +242,21 @@ impl Machine {
         commands.push(Command::Call(call));
     }
 
-    fn launch_args(&mut self, args: &[Argument], commands: &mut Vec<Command>) -> SmallVec<[LaunchArg; 12]> {
+    /// Says which ranges of the tracked arrays the next command uses.
+    fn announce(&mut self, uses: impl Iterator<Item = (Register, Access)>, commands: &mut Vec<Command>) {
+        if self.footprints.are_wanted() {
+            let uses = uses.filter_map(|(register, access)| Some((arrays::id(self.get(register))?, access)));
+            self.footprints.announce(uses, &self.arrays, commands);
+        }
+    }
+
+    fn launch_args(
+        &mut self,
+        code: &Code,
+        args: &[Argument],
+        commands: &mut Vec<Command>,
+    ) -> SmallVec<[LaunchArg; 12]> {
+        self.announce(args.iter().filter_map(|&(register, access)| Some((register, access?))), commands);
         for &(register, access) in args {
             if let Some(access) = access {
                 self.arrays.prepare_input(self.get(register), access, commands);
@@ -226,6 +270,9 @@ impl Machine {
                     self.may_have_faulted |= bits == arrays::FAULT_FLAG;
                     words.push(self.arrays.address(bits, access, commands));
                     words.push(LaunchArg::Word(u64::from(self.arrays.length(bits) as u32)));
+                }
+                None if (register as usize) < code.scalar_params.len() => {
+                    words.push(LaunchArg::Scalar { index: register, bits })
                 }
                 None => words.push(LaunchArg::Word(bits)),
             }

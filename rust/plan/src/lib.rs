@@ -9,13 +9,14 @@ mod code;
 mod command;
 mod execution;
 mod fault;
+mod footprints;
 mod plan;
 mod repeats;
 mod survey;
 mod tail;
 
 pub use arrays::{ArrayId, Usage};
-pub use command::{Call, Command, Launch, LaunchArg, Stop};
+pub use command::{Call, Command, Launch, LaunchArg, Stop, Touch};
 pub use execution::Execution;
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
 pub use plan::{ArrayParam, Plan, PlanError};

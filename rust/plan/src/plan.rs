@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cortado_ir::{Cfg, Elem, Function, GridOp, Kernel, Module, Op, Origins, ParseError, SourceMap, Value};
+use cortado_ir::{Cfg, Elem, Function, GridOp, Kernel, Module, Op, Origins, ParseError, SourceMap, Terminator, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::Tail;
@@ -15,6 +15,8 @@ pub struct Plan {
     pub kernels: Vec<Kernel>,
     pub arrays: Vec<ArrayParam>,
     pub scalar_count: usize,
+    /// For each scalar parameter, whether host code does anything with it but pass it to kernels.
+    pub steers_host: Vec<bool>,
     pub source: SourceMap,
     pub host: Function,
     pub tail: Option<Tail>,
@@ -25,7 +27,9 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArrayParam {
     pub elem: Elem,
+    pub may_read: bool,
     pub may_write: bool,
+    pub may_return: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,12 +54,18 @@ impl Plan {
     pub fn new(host: Function, kernels: Vec<Kernel>, source: SourceMap, tail: Option<Tail>) -> Result<Plan, PlanError> {
         let kernel_accesses: Vec<_> = kernels.iter().map(|kernel| accesses(&kernel.function, &[])).collect();
         let code = Code::new(&host, &kernels, &kernel_accesses)?;
-        let params = host.params().iter().zip(accesses(&host, &kernel_accesses));
-        let arrays: Vec<_> = params
-            .filter_map(|(&param, access)| Some(ArrayParam { elem: host.ty(param).elem()?, may_write: access.writes }))
-            .collect();
-        let scalar_count = host.params().len() - arrays.len();
-        Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, source, host, tail, code })
+        let (params, returned) = (host.params().iter().zip(accesses(&host, &kernel_accesses)), returned(&host));
+        let describe = |(param, access): (&Value, Access)| {
+            Some(ArrayParam {
+                elem: host.ty(*param).elem()?,
+                may_read: access.reads,
+                may_write: access.writes,
+                may_return: returned.contains(param),
+            })
+        };
+        let arrays: Vec<_> = params.filter_map(describe).collect();
+        let (scalar_count, steers_host) = (host.params().len() - arrays.len(), steering(&host));
+        Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, steers_host, source, host, tail, code })
     }
 
     /// Whether host code refuses some arguments.
@@ -77,6 +87,26 @@ impl fmt::Display for Plan {
         self.tail.iter().try_for_each(|tail| write!(f, "\n{}", tail.plan.host))?;
         self.kernels.iter().try_for_each(|kernel| write!(f, "\n{kernel}"))
     }
+}
+
+fn steering(host: &Function) -> Vec<bool> {
+    let mut is_used = SecondaryMap::<Value, bool>::new();
+    for block in Cfg::new(host).order {
+        for inst in host[block].insts.iter().map(|&value| &host[value]) {
+            let operands = if matches!(inst.op, Op::Launch(_)) { &inst.args[..4] } else { &inst.args[..] };
+            operands.iter().for_each(|&operand| is_used[operand] = true);
+        }
+        host[block].end.uses().for_each(|operand| is_used[operand] = true);
+    }
+    host.params().iter().filter(|&&param| !host.ty(param).is_array()).map(|&param| is_used[param]).collect()
+}
+
+/// The parameters and allocations that a function may return.
+fn returned(func: &Function) -> Vec<Value> {
+    let cfg = Cfg::new(func);
+    let origins = Origins::new(func, &cfg);
+    let ends = cfg.order.iter().map(|&block| &func[block].end).filter(|end| matches!(end, Terminator::Return(_)));
+    ends.flat_map(Terminator::uses).flat_map(|value| origins.of(value).iter().copied()).collect()
 }
 
 /// How a function accesses each of its parameters.

@@ -120,7 +120,7 @@ pub trait LoadedKernel: Any + Send + Sync {
     /// The most shared memory that one block may have.
     fn max_shared_bytes(&self) -> u32;
 
-    /// Whether it leaves alone the fault record that it is given, so that later work need not wait for its verdict.
+    /// Whether it leaves alone the fault record that it is given, so that later work need not be gated on it.
     fn never_faults(&self) -> bool {
         false
     }

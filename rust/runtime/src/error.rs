@@ -10,7 +10,7 @@ pub enum Error {
     /// The same call may succeed once memory has been freed.
     #[error("out of device memory: {requested} bytes requested, with {in_use} of {limit} bytes in use{}", others(*.requested, *.in_use, *.limit))]
     OutOfMemory { requested: u64, in_use: u64, limit: u64 },
-    #[error("out of page-locked host memory: {requested} bytes requested")]
+    #[error("out of host memory: {requested} bytes requested")]
     OutOfHostMemory { requested: usize },
     /// Nothing runs on the device any more, and it no longer touches any memory.
     #[error("the device is lost: {0}")]

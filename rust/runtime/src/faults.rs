@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use cortado_ir::gate;
+use cortado_ir::gate::GATES;
 use cortado_plan::{FAULT_RECORD_WORDS, Fault};
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use crate::timeline::Timeline;
+use crate::transfer::filling;
 use crate::{Address, Context, Error, PinnedMemory, Result};
 
 const RECORD_BYTES: usize = FAULT_RECORD_WORDS * size_of::<u64>();
@@ -106,15 +108,10 @@ impl FaultRecord {
         }
         let mut bytes = vec![0; RECORD_BYTES];
         // SAFETY: `self` keeps the record allocated.
-        unsafe { context.copy_to_host(self.clone(), self.address(), &mut bytes)? };
+        unsafe { context.copy_to_host(self.clone(), self.address(), RECORD_BYTES, &mut filling(&mut bytes))? };
         let (words, _) = bytes.as_chunks();
         let fault = Fault::decode(&std::array::from_fn(|index| u64::from_ne_bytes(words[index])));
         fault.map(Some).ok_or_else(|| Error::Internal("a kernel flagged a fault without recording one".into()))
-    }
-
-    /// Whether a shut gate, and not a fault, is what set it.
-    pub fn was_skipped(&self) -> bool {
-        self.location.flag().load(Ordering::SeqCst) == gate::SKIPPED
     }
 
     pub fn is_set(&self) -> bool {
@@ -125,5 +122,40 @@ impl FaultRecord {
 impl Drop for FaultRecord {
     fn drop(&mut self) {
         self.pool.state.lock().free.push(self.location);
+    }
+}
+
+pub(crate) type Records = SmallVec<[Arc<FaultRecord>; GATES]>;
+
+/// How a job that is in flight may yet fail: it has if any of these records is set.
+pub(crate) struct PendingFault {
+    records: Mutex<Records>,
+    /// The job's new arrays, which hold nothing of worth if it fails, until something else writes them.
+    pub new_arrays: SmallVec<[Address; 2]>,
+}
+
+impl PendingFault {
+    pub fn new(records: Records, new_arrays: SmallVec<[Address; 2]>) -> Arc<PendingFault> {
+        Arc::new(PendingFault { records: records.into(), new_arrays })
+    }
+
+    /// Adds the records that are not there yet, and says whether the job has any.
+    pub fn add_records_to(&self, all: &mut Records) -> bool {
+        let records = self.records.lock();
+        for record in records.iter() {
+            if !all.iter().any(|known| Arc::ptr_eq(known, record)) {
+                all.push(record.clone());
+            }
+        }
+        !records.is_empty()
+    }
+
+    pub fn has_happened(&self) -> bool {
+        self.records.lock().iter().any(|record| record.is_set())
+    }
+
+    /// The job has succeeded. Its buffers may name it for a long time yet, and should not keep its records.
+    pub fn rule_out(&self) {
+        self.records.lock().clear();
     }
 }

@@ -1,16 +1,19 @@
 //! Runs plans on a [`Device`].
 //!
 //! A [`Context`] owns one executor's memory and staging space. A [`Job`] walks a plan and issues its
-//! commands to a [`Stream`], and ends with a ticket that completes when the device has run them.
+//! commands to a [`Stream`], and ends with a ticket that completes when the device has run them. Whatever is still to be learnt or
+//! done then belongs to its [`InFlight`].
 //!
 //! The runtime keeps no thread that waits for the device. Whatever may wait takes a [`Wait`]: with [`Wait::Never`] it
 //! stops short instead, so that the caller can go on from a thread that may block.
 
+mod changes;
 mod context;
 mod device;
 mod error;
 mod faults;
 mod host;
+mod in_flight;
 mod job;
 mod kernels;
 mod library;
@@ -19,26 +22,28 @@ mod operation;
 mod page_locked;
 mod parallel_copy;
 mod profile;
+mod ranges;
 mod relay;
 mod staging;
 mod stream;
 mod streaming_stores;
 mod timeline;
 mod transfer;
-mod verdict;
+mod write_back;
 
 pub use context::{Context, Stats};
 pub use device::{Address, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
 pub use host::HostArray;
-pub use job::{Argument, Graph, Job, Outcome, ResultArray, Returned, Scalars};
+pub use in_flight::{Completion, Dependency, InFlight, Totals};
+pub use job::{Argument, Contents, Graph, Job, Outcome, Queued, ResultArray, Scalars, may_be_refused};
 pub use library::{LibraryCall, LibraryPlan};
 pub use memory::Buffer;
 pub use operation::{Executable, Operation, Shared};
 pub use page_locked::PageLocked;
 pub use profile::{Activity, ActivityKind};
 pub use stream::Stream;
-pub use verdict::{Doubt, Finding, Totals};
+pub use write_back::DeviceCopy;
 
 /// Whether the calling thread may be kept waiting by a kernel, a large copy or the driver's compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

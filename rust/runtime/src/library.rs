@@ -13,7 +13,7 @@ use crate::{Address, Buffer};
 
 /// How many plans a stream keeps, besides those that work in flight or a graph is using.
 const CAPACITY: usize = 64;
-/// How much workspace those plans keep between them. It is no part of the executor's allowance for arrays.
+/// How much workspace those plans keep between them. It does not count towards the executor's limit.
 const KEPT_WORKSPACE_BYTES: u64 = 64 << 20;
 
 /// A routine with its operands, which are those of the Java method that defines it.
@@ -53,7 +53,7 @@ struct Entry {
 #[derive(Default)]
 pub(crate) struct LibraryPlans {
     entries: Mutex<Vec<Entry>>,
-    allowance: OnceLock<Arc<Memory>>,
+    workspaces: OnceLock<Arc<Memory>>,
 }
 
 impl LibraryPlans {
@@ -69,8 +69,8 @@ impl LibraryPlans {
         let mut entries = self.entries.lock();
         let entry = entries.iter_mut().rfind(|known| known.call.key() == call.key())?;
         if entry.workspace.is_none() {
-            let allowance = self.allowance.get_or_init(|| Memory::new(service.clone(), KEPT_WORKSPACE_BYTES));
-            entry.workspace = allowance.allocate(timeline, entry.plan.workspace_bytes()).ok();
+            let workspaces = self.workspaces.get_or_init(|| Memory::new(service.clone(), KEPT_WORKSPACE_BYTES));
+            entry.workspace = workspaces.allocate(timeline, entry.plan.workspace_bytes()).ok();
         }
         entry.workspace.clone()
     }

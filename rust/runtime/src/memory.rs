@@ -8,10 +8,11 @@ use cortado_plan::Survey;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use crate::faults::PendingFault;
 use crate::timeline::Timeline;
 use crate::{Address, Error, Result};
 
-/// One executor's allowance of device memory.
+/// Device memory, up to a limit.
 pub(crate) struct Memory {
     /// Never runs a kernel, so nothing queued on it waits for one.
     pub service: Arc<Timeline>,
@@ -28,6 +29,11 @@ impl Memory {
         self.in_use.load(Ordering::Relaxed)
     }
 
+    /// Whether half the memory would still be free after allocating `bytes`.
+    pub fn has_room_to_spare(&self, bytes: u64) -> bool {
+        self.in_use().saturating_add(bytes) <= self.limit / 2
+    }
+
     /// A buffer that `timeline`'s later operations may use.
     pub fn allocate(self: &Arc<Self>, timeline: &Timeline, bytes: u64) -> Result<Arc<Buffer>> {
         let exhausted = |in_use| Error::OutOfMemory { requested: bytes, in_use, limit: self.limit };
@@ -36,14 +42,7 @@ impl Memory {
         // Empty arrays get an address too, so that nothing downstream needs a special case.
         let address = timeline.queue.allocate(bytes.max(1)).and_then(|address| address.ok_or(exhausted(in_use)));
         let address = address.inspect_err(|_| self.release(bytes))?;
-        Ok(Arc::new(Buffer {
-            memory: self.clone(),
-            address,
-            bytes,
-            freed: false,
-            uses: Mutex::default(),
-            survey: Mutex::default(),
-        }))
+        Ok(Arc::new(Buffer { memory: self.clone(), address, bytes, freed: false, state: Mutex::default() }))
     }
 
     fn release(&self, bytes: u64) {
@@ -57,10 +56,17 @@ pub struct Buffer {
     address: Address,
     bytes: u64,
     freed: bool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
     /// The last write and the reads since, one at most for each timeline.
-    uses: Mutex<SmallVec<[Use; 2]>>,
+    uses: SmallVec<[Use; 2]>,
+    /// Of the job that last wrote the buffer, if that could fail.
+    pending_writer: Option<Arc<PendingFault>>,
     /// What is known of the contents, as indices, since they were last written.
-    pub(crate) survey: Mutex<Option<Survey>>,
+    survey: Option<Survey>,
 }
 
 #[derive(Clone)]
@@ -83,40 +89,55 @@ impl Buffer {
 
     /// Whether no work in flight uses the buffer.
     pub fn is_idle(&self) -> Result<bool> {
-        self.wait_until_ready(Access::Write, Duration::ZERO)
+        self.is_ready(Access::Write)
     }
 
     pub(crate) fn address(&self) -> Address {
         self.address
     }
 
+    pub(crate) fn pending_writer(&self) -> Option<Arc<PendingFault>> {
+        self.state.lock().pending_writer.clone()
+    }
+
+    pub(crate) fn set_pending_writer(&self, writer: Option<Arc<PendingFault>>) {
+        self.state.lock().pending_writer = writer;
+    }
+
+    pub(crate) fn survey(&self) -> Option<Survey> {
+        self.state.lock().survey.clone()
+    }
+
+    pub(crate) fn set_survey(&self, survey: Survey) {
+        self.state.lock().survey = Some(survey);
+    }
+
     /// Holds `timeline` until the earlier uses that conflict with `access` have run.
     pub(crate) fn order(&self, timeline: &Timeline, access: Access) -> Result<()> {
-        self.prepare_for(access);
-        self.conflicts(access, Some(timeline)).iter().try_for_each(|used| timeline.follow(&used.timeline, used.ticket))
+        self.begin(access, Some(timeline)).iter().try_for_each(|used| timeline.follow(&used.timeline, used.ticket))
     }
 
-    /// As [`Buffer::order`], for the calling thread. Each conflicting use gets `patience`.
-    pub(crate) fn wait_until_ready(&self, access: Access, patience: Duration) -> Result<bool> {
-        for used in self.conflicts(access, None) {
-            if !used.timeline.wait(used.ticket, patience)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
+    /// As [`Buffer::order`], for the calling thread.
     pub(crate) fn finish_conflicts(&self, access: Access) -> Result<()> {
-        self.prepare_for(access);
-        self.conflicts(access, None).iter().try_for_each(|used| used.timeline.finish(used.ticket))
+        self.begin(access, None).iter().try_for_each(|used| used.timeline.finish(used.ticket))
+    }
+
+    /// Whether those uses have run already.
+    pub(crate) fn is_ready(&self, access: Access) -> Result<bool> {
+        let conflicts = self.state.lock().conflicts(access, None);
+        conflicts.iter().try_fold(true, |all, used| Ok(all && used.timeline.wait(used.ticket, Duration::ZERO)?))
     }
 
     /// Notes a use that was ordered with [`Buffer::order`].
     pub(crate) fn record(&self, timeline: &Arc<Timeline>, ticket: u64, access: Access) {
-        let mut uses = self.uses.lock();
-        let superseded = |used: &Use| used.access == Access::Read && Arc::ptr_eq(&used.timeline, timeline);
-        uses.retain(|used| access == Access::Read && !superseded(used) && used.ticket > used.timeline.retired());
-        uses.push(Use { timeline: timeline.clone(), ticket, access });
+        let uses = &mut self.state.lock().uses;
+        let is_superseded = |used: &Use| access == Access::Write || used.ticket <= used.timeline.retired();
+        let is_same = |used: &Use| used.access == access && Arc::ptr_eq(&used.timeline, timeline);
+        uses.retain(|used| is_same(used) || !is_superseded(used));
+        match uses.iter_mut().find(|used| is_same(used)) {
+            Some(used) => used.ticket = ticket,
+            None => uses.push(Use { timeline: timeline.clone(), ticket, access }),
+        }
     }
 
     /// Frees a temporary in stream order, so that the stream's next allocation can have its memory.
@@ -129,16 +150,20 @@ impl Buffer {
         self.freed = true;
     }
 
-    fn prepare_for(&self, access: Access) {
+    /// Gives the uses that a new one must come after.
+    fn begin(&self, access: Access, timeline: Option<&Timeline>) -> SmallVec<[Use; 2]> {
+        let mut state = self.state.lock();
         if access == Access::Write {
-            *self.survey.lock() = None;
+            state.survey = None;
         }
+        state.conflicts(access, timeline)
     }
+}
 
+impl State {
     fn conflicts(&self, access: Access, except: Option<&Timeline>) -> SmallVec<[Use; 2]> {
         let elsewhere = |used: &Use| !except.is_some_and(|timeline| std::ptr::eq(timeline, &*used.timeline));
-        let uses = self.uses.lock();
-        uses.iter().filter(|used| access.max(used.access) == Access::Write && elsewhere(used)).cloned().collect()
+        self.uses.iter().filter(|used| access.max(used.access) == Access::Write && elsewhere(used)).cloned().collect()
     }
 }
 

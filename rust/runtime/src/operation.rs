@@ -1,13 +1,20 @@
-//! What a graph is made of: operations with every address and value filled in.
+//! Operations with every address and value filled in, which go to a queue or into a graph.
 
 use std::sync::Arc;
 
 use cortado_ir::LaunchShape;
+use smallvec::SmallVec;
 
 use crate::{Address, Direction, Event, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result};
 
 /// Equal only to itself.
 pub struct Shared<T: ?Sized>(pub Arc<T>);
+
+impl<T: ?Sized> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Shared(self.0.clone())
+    }
+}
 
 impl<T: ?Sized> PartialEq for Shared<T> {
     fn eq(&self, other: &Self) -> bool {
@@ -15,11 +22,15 @@ impl<T: ?Sized> PartialEq for Shared<T> {
     }
 }
 
-#[derive(PartialEq)]
+/// A kernel's arguments.
+pub type Words = SmallVec<[u64; 24]>;
+
+#[derive(Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "boxing would cost each launch an allocation")]
 pub enum Operation {
     Zero { address: Address, bytes: u64 },
     Copy { direction: Direction, to: Address, from: Address, bytes: u64 },
-    Launch { kernel: Shared<dyn LoadedKernel>, shape: LaunchShape, shared_bytes: u32, args: Vec<u64> },
+    Launch { kernel: Shared<dyn LoadedKernel>, shape: LaunchShape, shared_bytes: u32, args: Words },
     Call { plan: Shared<dyn LibraryPlan>, call: Box<LibraryCall> },
     Record(Shared<dyn Event>),
 }

@@ -60,11 +60,19 @@ impl Stores {
 }
 
 pub(crate) fn copy(to: &mut [u8], from: &[u8], stores: Stores) {
+    assert_eq!(to.len(), from.len());
+    in_pieces(to, &|offset, piece| stores.copy(piece, &from[offset..][..piece.len()]));
+}
+
+/// Fills a piece of memory, given the piece's offset. No element of a primitive array spans two pieces.
+type Fill<'a> = dyn Fn(usize, &mut [u8]) + Sync + 'a;
+
+pub(crate) fn in_pieces(to: &mut [u8], fill: &Fill) {
     if to.len() > SHARED_BYTES {
         let two_pieces_each = to.len() / (2 * PIECE_BYTES) - 1;
-        helpers().copy(to, from, stores, two_pieces_each);
+        helpers().fill(to, fill, two_pieces_each);
     } else {
-        stores.copy(to, from);
+        fill(0, to);
     }
 }
 
@@ -86,9 +94,9 @@ struct Board {
 /// One copy. Its memory is borrowed until `copied` reaches `bytes`.
 struct Task {
     to: usize,
-    from: usize,
+    /// The address of a reference to a [`Fill`].
+    fill: usize,
     bytes: usize,
-    stores: Stores,
     /// The helpers with a lower index are wanted.
     helpers: usize,
     claimed: AtomicUsize,
@@ -107,11 +115,16 @@ impl Helpers {
         Self { threads: (0..count).map_while(spawn).collect(), board }
     }
 
-    fn copy(&self, to: &mut [u8], from: &[u8], stores: Stores, helpers: usize) {
-        assert_eq!(to.len(), from.len());
+    fn fill(&self, to: &mut [u8], fill: &Fill, helpers: usize) {
         let (bytes, (claimed, copied)) = (to.len(), Default::default());
-        let (to, from) = (to.as_mut_ptr() as usize, from.as_ptr() as usize);
-        let task = Arc::new(Task { to, from, bytes, stores, helpers, claimed, copied });
+        let task = Arc::new(Task {
+            to: to.as_mut_ptr() as usize,
+            fill: &raw const fill as usize,
+            bytes,
+            helpers,
+            claimed,
+            copied,
+        });
         self.board.tasks.write().push(task.clone());
         self.board.posts.fetch_add(1, Ordering::Release);
         self.threads.iter().take(helpers).for_each(Thread::unpark);
@@ -166,9 +179,10 @@ impl Task {
                 break;
             }
             let bytes = PIECE_BYTES.min(self.bytes - offset);
-            let (to, from) = ((self.to + offset) as *mut u8, (self.from + offset) as *const u8);
-            // SAFETY: the piece is this thread's alone, and the task's caller keeps both slices until it is counted.
-            unsafe { self.stores.copy(slice::from_raw_parts_mut(to, bytes), slice::from_raw_parts(from, bytes)) };
+            // SAFETY: the piece is this thread's alone, and the task's caller keeps all that it lent until that is counted.
+            unsafe {
+                (*(self.fill as *const &Fill))(offset, slice::from_raw_parts_mut((self.to + offset) as *mut u8, bytes))
+            };
             copied += bytes;
         }
         self.copied.fetch_add(copied, Ordering::Release);
@@ -178,6 +192,12 @@ impl Task {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Helpers {
+        fn copy(&self, to: &mut [u8], from: &[u8], stores: Stores, helpers: usize) {
+            self.fill(to, &|offset, piece| stores.copy(piece, &from[offset..][..piece.len()]), helpers);
+        }
+    }
 
     fn pattern(length: usize, seed: usize) -> Vec<u8> {
         (0..length).map(|index| ((index + seed) % 251) as u8).collect()

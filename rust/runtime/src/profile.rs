@@ -11,7 +11,9 @@ use crate::{Device, Direction, Event, Result};
 /// A long host loop gives back its events this many spans at a time.
 const SPANS_PER_SWEEP: usize = 256;
 
-/// In the order of `GpuProfile.Kind`.
+/// A transfer's last event may trail it by a moment.
+const LAST_EVENT_PATIENCE: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActivityKind {
     Kernel,
@@ -80,15 +82,20 @@ impl Profile {
         Ok(result)
     }
 
-    /// Reads a span whose events have been reached, and are about to be used again.
-    pub fn read(&mut self, (activity, [start, end]): &Span) -> Result<()> {
+    /// Reads spans that follow all others so far. Their events have been reached, and are about to be used again.
+    pub fn append(&mut self, spans: &[Span]) -> Result<()> {
+        self.sweep(LAST_EVENT_PATIENCE)?;
+        spans.iter().try_for_each(|span| self.read(span))
+    }
+
+    fn read(&mut self, (activity, [start, end]): &Span) -> Result<()> {
         self.measured.push((activity.clone(), end.since(&**start)?));
         Ok(())
     }
 
-    /// For work that has run. A transfer's last event may trail it by a moment.
+    /// For work that has run.
     pub fn finish(mut self) -> Result<Vec<(Activity, Duration)>> {
-        self.sweep(Duration::from_secs(1))?;
+        self.sweep(LAST_EVENT_PATIENCE)?;
         Ok(self.measured)
     }
 

@@ -4,16 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use crate::library::LibraryPlans;
 use crate::memory::Access;
 use crate::profile::Profile;
 use crate::timeline::Timeline;
-use crate::verdict::Verdict;
-use crate::{Activity, Address, Buffer, Context, Direction, Error, PageLocked, Result};
+use crate::{Activity, Address, Buffer, Context, Direction, Error, InFlight, PageLocked, Queued, Result};
 
 /// The driver blocks a caller once about a thousand launches and events are queued; stay well short of that.
 const MAX_BACKLOG: usize = 384;
@@ -21,18 +18,17 @@ const MAX_BACKLOG: usize = 384;
 /// Work ends with a ticket. Tickets count from 1 and complete in order. Dropping a stream waits for them all.
 pub struct Stream {
     pub(crate) timeline: Arc<Timeline>,
-    /// What finished jobs have left to be settled, by their tickets.
-    pub(crate) verdicts: Mutex<FxHashMap<u64, Verdict>>,
-    /// Likewise their profiles.
-    pub(crate) profiles: Mutex<FxHashMap<u64, Box<Profile>>>,
     pub(crate) library_plans: LibraryPlans,
     pub(crate) context: Arc<Context>,
 }
 
 impl Stream {
     pub fn new(context: Arc<Context>) -> Result<Arc<Self>> {
-        let (timeline, (verdicts, profiles, library_plans)) = (Timeline::new(&context.device)?, Default::default());
-        Ok(Arc::new(Self { timeline, verdicts, profiles, library_plans, context }))
+        Ok(Arc::new(Self {
+            timeline: Timeline::new(&context.device)?,
+            library_plans: LibraryPlans::default(),
+            context,
+        }))
     }
 
     /// The driver's own name for the stream.
@@ -86,14 +82,13 @@ impl Stream {
         retired + (self.timeline.last_ticket() - retired).div_ceil(2)
     }
 
-    /// What the work that ended with `ticket`, which is complete, spent its time on. It is reported once.
-    pub fn take_profile(&self, ticket: u64) -> Result<Vec<(Activity, Duration)>> {
-        let profile = self.profiles.lock().remove(&ticket);
-        profile.map_or(Ok(Vec::new()), |profile| profile.finish())
-    }
-
-    /// Queues a copy of all of `buffer` from or to the [`PageLocked`] memory at `host`, and returns its ticket.
-    pub fn copy_page_locked(&self, direction: Direction, buffer: &Arc<Buffer>, host: Address) -> Result<u64> {
+    /// Queues a copy of all of `buffer` from or to the [`PageLocked`] memory at `host`.
+    pub fn copy_page_locked(
+        self: &Arc<Self>,
+        direction: Direction,
+        buffer: &Arc<Buffer>,
+        host: Address,
+    ) -> Result<Queued> {
         let Some(allocation) = PageLocked::containing(host, buffer.bytes()) else {
             return Err(Error::Misuse("the host memory is not page-locked".into()));
         };
@@ -110,11 +105,12 @@ impl Stream {
         Profile::time(&mut profile, queue, || Activity::copy(direction, buffer.bytes()), copy)?;
         let ticket = self.timeline.seal(smallvec![buffer.clone() as _, allocation as _], 1)?;
         buffer.record(&self.timeline, ticket, access);
-        if let Some(profile) = profile {
-            self.profiles.lock().insert(ticket, profile);
+        if access == Access::Write {
+            buffer.set_pending_writer(None);
         }
         counter.fetch_add(buffer.bytes(), Ordering::Relaxed);
-        Ok(ticket)
+        let in_flight = profile.map(|profile| Arc::new(InFlight::new(self.clone(), ticket, Some(profile))));
+        Ok(Queued { ticket, in_flight, scalars: Vec::new(), arrays: Vec::new() })
     }
 }
 

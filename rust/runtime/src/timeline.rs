@@ -13,7 +13,7 @@ use crate::relay::Relay;
 use crate::{Device, Error, Event, Result};
 
 /// Buffers, staging slots and kernels that must outlive queued operations.
-pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 4]>;
+pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 8]>;
 
 pub(crate) struct Timeline {
     device: Arc<dyn Device>,

@@ -11,10 +11,10 @@ use smallvec::smallvec;
 
 use crate::host::check_range;
 use crate::memory::Access;
-use crate::parallel_copy::Stores;
+use crate::parallel_copy::{self, Stores};
 use crate::staging::{RING_CHUNKS, Ring, SLOT_BYTES, Slot};
 use crate::timeline::Timeline;
-use crate::{Address, Buffer, Context, Direction, HostArray, Result, parallel_copy};
+use crate::{Address, Buffer, Context, Direction, HostArray, Result};
 
 /// Long enough for a small copy on a working device, short enough for a caller that must answer interrupts.
 const SMALL_COPY_PATIENCE: Duration = Duration::from_millis(2);
@@ -22,56 +22,90 @@ const SMALL_COPY_PATIENCE: Duration = Duration::from_millis(2);
 /// Keeps device memory allocated.
 type Owner = Arc<dyn Any + Send + Sync>;
 
+/// Takes each chunk of a download, with the chunk's offset.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
+
 impl Context {
-    /// Copies all of `host` into `buffer` at `offset`, after the work that uses the buffer.
-    pub fn upload(&self, buffer: &Arc<Buffer>, offset: u64, host: &dyn HostArray) -> Result<()> {
-        self.copy_to_device(buffer, offset, host)?;
+    /// Replaces the start of `buffer` with all of `host`, after the work that uses the buffer.
+    pub fn upload(&self, buffer: &Arc<Buffer>, host: &dyn HostArray) -> Result<()> {
+        self.copy_to_device(buffer, 0..host.byte_len() as u64, host, 0)?;
+        buffer.set_pending_writer(None);
         self.stats.bytes_to_device.fetch_add(host.byte_len() as u64, Ordering::Relaxed);
         Ok(())
     }
 
-    pub(crate) fn copy_to_device(&self, buffer: &Arc<Buffer>, offset: u64, host: &dyn HostArray) -> Result<()> {
-        check_range(offset, host.byte_len() as u64, buffer.bytes())?;
+    /// Fills a range of `buffer` with the bytes of `host` from `start` on.
+    pub(crate) fn copy_to_device(
+        &self,
+        buffer: &Arc<Buffer>,
+        range: Range<u64>,
+        host: &dyn HostArray,
+        start: usize,
+    ) -> Result<()> {
+        let bytes = (range.end - range.start) as usize;
+        check_range(range.start, bytes as u64, buffer.bytes())?;
         buffer.finish_conflicts(Access::Write)?;
         self.lanes.run(&self.device, |lane| {
-            let ring = lane.ring_for(&*self.device, host.byte_len())?;
-            let pipe = Pipe::new(&lane.timeline, ring, buffer.clone(), buffer.address() + offset, host.byte_len());
+            let ring = lane.ring_for(&*self.device, bytes)?;
+            let pipe = Pipe::new(&lane.timeline, ring, buffer.clone(), buffer.address() + range.start, bytes);
             for index in 0..pipe.chunks() {
-                if let Some(previous_tenant) = index.checked_sub(RING_CHUNKS) {
-                    pipe.finish(previous_tenant)?;
+                if let Some(previous) = index.checked_sub(RING_CHUNKS) {
+                    pipe.finish(previous)?;
                 }
                 // SAFETY: the copy that last used this part of the ring has run.
                 let staged = unsafe { pinned_bytes(pipe.staged(index), pipe.range(index).len()) };
                 // The device is half as fast on memory that a core still has in its cache.
-                host.read(&mut |bytes| parallel_copy::copy(staged, &bytes[pipe.range(index)], Stores::Streaming))?;
+                host.copy_out(start + pipe.range(index).start, staged, Stores::Streaming)?;
                 pipe.queue(index, Direction::ToDevice)?;
             }
             Ok(())
         })
     }
 
-    /// Fills `host` from `buffer` at `offset`, after the work that writes the buffer.
-    pub fn download(&self, buffer: &Arc<Buffer>, offset: u64, host: &mut dyn HostArray) -> Result<()> {
-        check_range(offset, host.byte_len() as u64, buffer.bytes())?;
+    /// Fills `host` from the start of `buffer`, after the work that writes the buffer.
+    pub fn download(&self, buffer: &Arc<Buffer>, host: &mut dyn HostArray) -> Result<()> {
         buffer.finish_conflicts(Access::Read)?;
-        // SAFETY: the range was checked, and nothing in flight writes it.
-        unsafe { self.copy_to_host(buffer.clone(), buffer.address() + offset, host)? };
-        self.stats.bytes_to_host.fetch_add(host.byte_len() as u64, Ordering::Relaxed);
+        let (range, stores) = (0..host.byte_len() as u64, Stores::to_fill(host.byte_len()));
+        self.download_range(buffer, range, &mut |at, chunk| host.copy_in(at, chunk, stores))
+    }
+
+    /// For a buffer whose writers have run. The sink's offsets are those in the buffer.
+    pub(crate) fn download_range(&self, buffer: &Arc<Buffer>, range: Range<u64>, sink: Sink) -> Result<()> {
+        let (start, bytes) = (range.start, range.end - range.start);
+        check_range(start, bytes, buffer.bytes())?;
+        let sink: Sink = &mut |at, chunk| sink(start as usize + at, chunk);
+        // SAFETY: the range was checked.
+        unsafe { self.copy_to_host(buffer.clone(), buffer.address() + start, bytes as usize, sink)? };
+        self.stats.bytes_to_host.fetch_add(bytes, Ordering::Relaxed);
         Ok(())
+    }
+
+    /// As [`Context::download_range`], for the runtime's own use. It is not counted.
+    pub(crate) fn read_into(&self, buffer: &Arc<Buffer>, offset: u64, into: &mut [u8]) -> Result<()> {
+        let bytes = into.len();
+        check_range(offset, bytes as u64, buffer.bytes())?;
+        // SAFETY: the range was checked.
+        unsafe { self.copy_to_host(buffer.clone(), buffer.address() + offset, bytes, &mut filling(into)) }
     }
 
     /// Downloads a small buffer that is ready. Returns false, with `host` untouched, if that cannot be done quickly.
     pub fn try_download(&self, buffer: &Arc<Buffer>, host: &mut dyn HostArray) -> Result<bool> {
-        check_range(0, host.byte_len() as u64, buffer.bytes())?;
-        if host.byte_len() > SLOT_BYTES || !buffer.wait_until_ready(Access::Read, Duration::ZERO)? {
+        let bytes = host.byte_len();
+        check_range(0, bytes as u64, buffer.bytes())?;
+        if bytes > SLOT_BYTES || !buffer.is_ready(Access::Read)? {
             return Ok(false);
         }
         let Some(slot) = self.slots.take() else { return Ok(false) };
-        let (service, patience) = (&self.memory.service, Some(SMALL_COPY_PATIENCE));
-        // SAFETY: the range was checked.
-        let done = unsafe { self.read_through(slot, service, buffer.clone(), buffer.address(), host, patience)? };
-        self.stats.bytes_to_host.fetch_add(if done { host.byte_len() as u64 } else { 0 }, Ordering::Relaxed);
-        Ok(done)
+        let service = &self.memory.service;
+        // SAFETY: the range was checked, and fits the slot.
+        let ticket = unsafe { slot.fetch(service, buffer.clone(), buffer.address(), bytes)? };
+        if !service.wait(ticket, SMALL_COPY_PATIENCE)? {
+            return Ok(false);
+        }
+        // SAFETY: the copy has run, and nobody else has the slot.
+        host.copy_in(0, unsafe { pinned_bytes(slot.address, bytes) }, Stores::Cached)?;
+        self.stats.bytes_to_host.fetch_add(bytes as u64, Ordering::Relaxed);
+        Ok(true)
     }
 
     /// Clears `buffer`, after the work that uses it.
@@ -85,22 +119,23 @@ impl Context {
     }
 
     /// # Safety
-    /// `owner` keeps as many bytes as `host` has allocated at `from`.
-    pub(crate) unsafe fn copy_to_host(&self, owner: Owner, from: Address, host: &mut dyn HostArray) -> Result<()> {
-        if let Some(slot) = self.slot_for(host.byte_len())? {
-            // SAFETY: the caller's promise.
-            return unsafe { self.read_through(slot, &self.memory.service, owner, from, host, None) }.map(drop);
+    /// `owner` keeps that many bytes allocated at `from`.
+    pub(crate) unsafe fn copy_to_host(&self, owner: Owner, from: Address, bytes: usize, sink: Sink) -> Result<()> {
+        if let Some(slot) = self.slot_for(bytes)? {
+            // SAFETY: the caller's promise. Once the copy has run, nobody else has the slot.
+            unsafe {
+                self.memory.service.finish(slot.fetch(&self.memory.service, owner, from, bytes)?)?;
+                return sink(0, pinned_bytes(slot.address, bytes));
+            }
         }
         self.lanes.run(&self.device, |lane| {
-            let ring = lane.ring_for(&*self.device, host.byte_len())?;
-            let pipe = Pipe::new(&lane.timeline, ring, owner, from, host.byte_len());
-            let stores = Stores::to_fill(host.byte_len());
+            let ring = lane.ring_for(&*self.device, bytes)?;
+            let pipe = Pipe::new(&lane.timeline, ring, owner, from, bytes);
             (0..pipe.chunks().min(RING_CHUNKS)).try_for_each(|index| pipe.queue(index, Direction::ToHost))?;
             for index in 0..pipe.chunks() {
                 pipe.finish(index)?;
                 // SAFETY: the copy into this part of the ring has run, and the next is not yet queued.
-                let staged = unsafe { pinned_bytes(pipe.staged(index), pipe.range(index).len()) };
-                host.write(&mut |bytes| parallel_copy::copy(&mut bytes[pipe.range(index)], staged, stores))?;
+                sink(pipe.range(index).start, unsafe { pinned_bytes(pipe.staged(index), pipe.range(index).len()) })?;
                 if index + RING_CHUNKS < pipe.chunks() {
                     pipe.queue(index + RING_CHUNKS, Direction::ToHost)?;
                 }
@@ -113,31 +148,30 @@ impl Context {
     pub(crate) fn slot_for(&self, bytes: usize) -> Result<Option<Arc<Slot>>> {
         if bytes > SLOT_BYTES { Ok(None) } else { self.slots.take_or_grow(&*self.device) }
     }
+}
 
-    /// Fills `host` in `timeline`'s order, unless that takes longer than `patience`.
+impl Slot {
+    /// Queues a copy into the slot, and returns its ticket.
     ///
     /// # Safety
-    /// `owner` keeps as many bytes as `host` has allocated at `from`, and they fit a slot.
-    pub(crate) unsafe fn read_through(
-        &self,
-        slot: Arc<Slot>,
+    /// `owner` keeps that many bytes allocated at `from`, and they fit the slot.
+    pub(crate) unsafe fn fetch(
+        self: &Arc<Self>,
         timeline: &Timeline,
         owner: Owner,
         from: Address,
-        host: &mut dyn HostArray,
-        patience: Option<Duration>,
-    ) -> Result<bool> {
+        bytes: usize,
+    ) -> Result<u64> {
         // SAFETY: both ends are retained until the copy has run.
-        unsafe { timeline.queue.copy(Direction::ToHost, slot.address, from, host.byte_len() as u64)? };
-        let ticket = timeline.seal(smallvec![owner, slot.clone() as Owner], 1)?;
-        match patience {
-            Some(patience) if !timeline.wait(ticket, patience)? => return Ok(false),
-            _ => timeline.finish(ticket)?,
-        }
-        // SAFETY: the copy has run, and nobody else has the slot.
-        let staged = unsafe { pinned_bytes(slot.address, host.byte_len()) };
-        host.write(&mut |bytes| bytes.copy_from_slice(staged))?;
-        Ok(true)
+        unsafe { timeline.queue.copy(Direction::ToHost, self.address, from, bytes as u64)? };
+        timeline.seal(smallvec![owner, self.clone() as Owner], 1)
+    }
+}
+
+pub(crate) fn filling(into: &mut [u8]) -> impl FnMut(usize, &[u8]) -> Result<()> {
+    move |at, chunk| {
+        parallel_copy::copy(&mut into[at..][..chunk.len()], chunk, Stores::Cached);
+        Ok(())
     }
 }
 

@@ -21,6 +21,7 @@ struct State {
     /// A random state, and the longest delay in microseconds.
     jitter: Option<(u64, u64)>,
     failing_launches: u32,
+    failing_allocations: u32,
     capability: Option<(u32, u32)>,
     lost: Option<String>,
 }
@@ -48,6 +49,11 @@ impl Controls {
         self.state.lock().failing_launches = count;
     }
 
+    /// Makes the next `count` allocations find no room.
+    pub fn fail_allocations(&self, count: u32) {
+        self.state.lock().failing_allocations = count;
+    }
+
     /// Loads kernels as a card of this compute capability would.
     pub fn limit_capability(&self, major: u32, minor: u32) {
         self.state.lock().capability = Some((major, minor));
@@ -73,6 +79,11 @@ impl Controls {
         let Some(left) = state.failing_launches.checked_sub(1) else { return Ok(()) };
         state.failing_launches = left;
         Err(Error::Driver("the simulator was told to refuse this launch".into()))
+    }
+
+    pub(crate) fn admits_allocation(&self) -> bool {
+        let failing = &mut self.state.lock().failing_allocations;
+        std::mem::replace(failing, failing.saturating_sub(1)) == 0
     }
 
     pub(crate) fn wait_while_held(&self, queue: u64) {

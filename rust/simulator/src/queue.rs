@@ -67,7 +67,7 @@ impl Queue for SimulatedQueue {
     }
 
     fn allocate(&self, bytes: u64) -> Result<Option<Address>> {
-        self.controls.check().map(|()| self.heap.allocate(bytes))
+        self.controls.check().map(|()| self.controls.admits_allocation().then(|| self.heap.allocate(bytes)).flatten())
     }
 
     unsafe fn free(&self, address: Address) {

@@ -21,6 +21,7 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
         Shape::Elements(class, elements) => out.int(8).int(class.0).list(elements, shape),
         Shape::Again(at) => out.int(9).int(*at),
         Shape::Choice(options) => out.int(10).list(options, shape),
+        Shape::Earlier(input, contents) => shape(out.int(11).int(input.0), contents),
     }
 }
 

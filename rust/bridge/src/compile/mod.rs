@@ -11,7 +11,7 @@ use std::thread;
 
 use cortado_compiler::{Forecaster, Workload};
 use cortado_frontend::{Entry, Failure};
-use cortado_ir::{Allowance, SiteId};
+use cortado_ir::{Allowance, Kernel, SiteId};
 use jni::objects::{JByteArray, JClass, JIntArray, JObject};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
@@ -114,10 +114,12 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
     reply.text(&compilation.report);
     match compilation.outcome {
         Ok(plan) => {
-            reply.flag(true).list(&plan.arrays, |out, array| out.flag(array.may_write));
+            reply
+                .flag(true)
+                .list(&plan.arrays, |out, array| out.flag(array.may_read).flag(array.may_write).flag(array.may_return));
             let late = plan.tail.as_ref().map_or(&[][..], |tail| &tail.positions);
             reply.list(late, |out, &position| out.int(position as u32));
-            reply.flag(plan.may_refuse());
+            reply.flag(plan.may_refuse() || plan.kernels.iter().any(Kernel::is_grid));
             let forecaster = workload.map(|workload| Arc::new(Forecaster::new(workload, &plan)));
             let handle = programs::insert(Arc::new(plan));
             FORECASTERS.write().extend(forecaster.map(|forecaster| (handle, forecaster)));

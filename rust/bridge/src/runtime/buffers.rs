@@ -1,43 +1,46 @@
 //! Device arrays and page-locked memory.
 
+use std::iter;
+
 use cortado_runtime::{Direction, PageLocked};
-use jni::objects::{JByteBuffer, JClass, JObject};
+use jni::objects::{JByteBuffer, JClass, JLongArray, JObject};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{EnvUnowned, jni_mangle};
 
 use super::heap_array::HeapArray;
+use super::reply::Reply;
 use super::{BUFFERS, CONTEXTS, STREAMS, non_negative};
 use crate::guard::guard;
 use crate::handles::Handles;
 
 static PAGE_LOCKED: Handles<PageLocked> = Handles::new("page-locked buffer");
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn new_buffer<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, bytes: jlong) -> jlong {
     guard(env, |_| Ok(BUFFERS.insert(CONTEXTS.get(context)?.allocate(non_negative(bytes)?)?)))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn buffer_is_idle<'l>(env: EnvUnowned<'l>, _: JClass<'l>, buffer: jlong) -> jboolean {
     guard(env, |_| Ok(BUFFERS.get(buffer)?.is_idle()?))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn buffer_zero<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong) {
     guard(env, |_| Ok(CONTEXTS.get(context)?.zero(&BUFFERS.get(buffer)?)?))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn buffer_upload<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong, from: JObject<'l>) {
-    guard(env, |env| Ok(CONTEXTS.get(context)?.upload(&BUFFERS.get(buffer)?, 0, &HeapArray::new(env, &from)?)?))
+    guard(env, |env| Ok(CONTEXTS.get(context)?.upload(&BUFFERS.get(buffer)?, &HeapArray::new(env, &from)?)?))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn buffer_download<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong, into: JObject<'l>) {
-    guard(env, |env| Ok(CONTEXTS.get(context)?.download(&BUFFERS.get(buffer)?, 0, &mut HeapArray::new(env, &into)?)?))
+    guard(env, |env| Ok(CONTEXTS.get(context)?.download(&BUFFERS.get(buffer)?, &mut HeapArray::new(env, &into)?)?))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn buffer_try_download<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,
@@ -50,7 +53,7 @@ pub fn buffer_try_download<'l>(
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn buffer_copy_page_locked<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,
@@ -58,20 +61,22 @@ pub fn buffer_copy_page_locked<'l>(
     buffer: jlong,
     host: JByteBuffer<'l>,
     to_device: jboolean,
-) -> jlong {
+    reply: JLongArray<'l>,
+) {
     guard(env, |env| {
         let direction = if to_device { Direction::ToDevice } else { Direction::ToHost };
         let address = env.get_direct_buffer_address(&host)? as u64;
-        Ok(STREAMS.get(stream)?.copy_page_locked(direction, &BUFFERS.get(buffer)?, address)? as jlong)
+        let queued = STREAMS.get(stream)?.copy_page_locked(direction, &BUFFERS.get(buffer)?, address)?;
+        Reply::new(iter::empty()).queued(queued).send(env, &reply)
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn buffer_free<'l>(env: EnvUnowned<'l>, _: JClass<'l>, buffer: jlong) {
     guard(env, |_| BUFFERS.remove(buffer).map(drop))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn new_page_locked<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, bytes: jint) -> jlong {
     guard(env, |_| {
         let bytes = non_negative(bytes.into())? as usize;
@@ -79,7 +84,7 @@ pub fn new_page_locked<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, b
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn page_locked_view<'l>(env: EnvUnowned<'l>, _: JClass<'l>, memory: jlong) -> JByteBuffer<'l> {
     guard(env, |env| {
         let memory = PAGE_LOCKED.get(memory)?;
@@ -88,7 +93,7 @@ pub fn page_locked_view<'l>(env: EnvUnowned<'l>, _: JClass<'l>, memory: jlong) -
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn is_page_locked<'l>(env: EnvUnowned<'l>, _: JClass<'l>, view: JByteBuffer<'l>) -> jboolean {
     guard(env, |env| {
         let (address, bytes) = (env.get_direct_buffer_address(&view)?, env.get_direct_buffer_capacity(&view)?);
@@ -96,7 +101,7 @@ pub fn is_page_locked<'l>(env: EnvUnowned<'l>, _: JClass<'l>, view: JByteBuffer<
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn page_locked_free<'l>(env: EnvUnowned<'l>, _: JClass<'l>, memory: jlong) {
     guard(env, |_| PAGE_LOCKED.remove(memory).map(drop))
 }

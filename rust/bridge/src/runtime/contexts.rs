@@ -10,6 +10,7 @@ use jni::objects::{JClass, JLongArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{EnvUnowned, jni_mangle};
 
+use super::protocol::*;
 use super::{CONTEXTS, definitions, long_array, non_negative};
 use crate::guard::{Error, Result, guard};
 
@@ -20,17 +21,17 @@ fn describe(ordinal: jint) -> Result<DeviceInfo> {
     card.ok_or_else(|| Error::Argument(format!("there is no device {ordinal}")))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn device_count<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> jint {
     guard(env, |_| Ok(cortado_cuda::list()?.len() as jint))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn device_name<'l>(env: EnvUnowned<'l>, _: JClass<'l>, ordinal: jint) -> JString<'l> {
     guard(env, |env| Ok(env.new_string(describe(ordinal)?.name)?))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn device_properties<'l>(env: EnvUnowned<'l>, _: JClass<'l>, ordinal: jint) -> JLongArray<'l> {
     guard(env, |env| {
         let DeviceInfo { memory_bytes, compute_capability: (major, minor), .. } = describe(ordinal)?;
@@ -38,7 +39,7 @@ pub fn device_properties<'l>(env: EnvUnowned<'l>, _: JClass<'l>, ordinal: jint) 
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn new_context<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,
@@ -57,30 +58,30 @@ pub fn new_context<'l>(
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn context_stats<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong) -> JLongArray<'l> {
     guard(env, |env| {
         let context = CONTEXTS.get(context)?;
-        let stats = &context.stats;
+        let (stats, mut words) = (&context.stats, [0; STAT_COUNT as usize]);
         let counters = [
-            &stats.kernel_launches,
-            &stats.bytes_to_device,
-            &stats.bytes_to_host,
-            &stats.library_calls,
-            &stats.graph_launches,
+            (STAT_KERNEL_LAUNCHES, &stats.kernel_launches),
+            (STAT_LIBRARY_CALLS, &stats.library_calls),
+            (STAT_GRAPH_LAUNCHES, &stats.graph_launches),
+            (STAT_BYTES_TO_DEVICE, &stats.bytes_to_device),
+            (STAT_BYTES_TO_HOST, &stats.bytes_to_host),
         ];
-        let [launches, to_device, to_host, calls, graphs] =
-            counters.map(|counter| counter.load(Ordering::Relaxed) as jlong);
-        long_array(env, &[launches, to_device, to_host, context.bytes_in_use() as jlong, calls, graphs])
+        counters.iter().for_each(|(word, counter)| words[*word as usize] = counter.load(Ordering::Relaxed) as jlong);
+        words[STAT_BYTES_IN_USE as usize] = context.bytes_in_use() as jlong;
+        long_array(env, &words)
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn context_abandon<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong) {
     guard(env, |_| CONTEXTS.get(context).map(|context| context.abandon()))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn context_close<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong) {
     guard(env, |_| CONTEXTS.remove(context).map(drop))
 }

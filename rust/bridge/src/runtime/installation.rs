@@ -6,12 +6,12 @@ use jni::{EnvUnowned, jni_mangle};
 
 use crate::guard::guard;
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn driver_version<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> jint {
     guard(env, |_| Ok(cortado_cuda::installed_driver()?))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn find_libraries<'l>(env: EnvUnowned<'l>, _: JClass<'l>, library_path: JString<'l>) -> JString<'l> {
     guard(env, |env| {
         let library_path = (!library_path.is_null()).then(|| library_path.try_to_string(env)).transpose()?;

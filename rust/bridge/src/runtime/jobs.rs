@@ -1,207 +1,184 @@
-//! Running a program. `Frame.java` and `Reply.java` describe the words that cross here.
+//! Running a program, and completing the run.
 
+use std::iter;
 use std::sync::Arc;
 
-use cortado_plan::{Fault, Plan};
-use cortado_runtime::Error::{MissingFeature, TooManyRegisters, TooMuchSharedMemory};
-use cortado_runtime::{self as runtime, Argument, Finding, HostArray, Job, Outcome, ResultArray, Returned, Stream};
-use jni::objects::{JClass, JLongArray, JObject, JObjectArray};
-use jni::sys::{jboolean, jlong};
+use cortado_plan::ArrayId;
+use cortado_runtime::Error::{MissingFeature, OutOfMemory, TooManyRegisters, TooMuchSharedMemory};
+use cortado_runtime::{ActivityKind, Completion, Dependency, HostArray, Job, Outcome, Wait};
+use jni::objects::{JClass, JIntArray, JLongArray, JObjectArray, JString};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
 
-use super::frame::Frame;
-use super::heap_array::HeapArray;
-use super::{BUFFERS, STREAMS, long_array, non_negative, wait_if};
-use crate::guard::{Result, guard};
+use super::graphs::GRAPHS;
+use super::heap_array::{HeapArray, elements};
+use super::protocol::*;
+use super::reply::Reply;
+use super::{CONTEXTS, IN_FLIGHT, STREAMS, request};
+use crate::guard::{Error, Result, guard};
 use crate::handles::Handles;
 use crate::programs;
 
-/// The jobs that have stopped short.
-static JOBS: Handles<Mutex<Option<Job>>> = Handles::new("job");
+/// The jobs that have stopped short, and can go on.
+static SUSPENDED: Handles<Mutex<Option<Job>>> = Handles::new("suspended job");
 
-type Words = SmallVec<[jlong; 16]>;
-
-const HEADER_WORDS: usize = 5;
-
-enum Status {
-    Returned,
-    WouldWait,
-    OutOfMemory,
-    Threw,
-    Refused,
-    Tainted,
-    Unfit,
-    Skipped,
-    Stale,
-}
-
-enum ResultKind {
-    Null,
-    Heap,
-    Same,
-    Device,
-}
-
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn submit_with_args<'l>(
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+#[allow(clippy::too_many_arguments)]
+pub fn job_start<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,
     stream: jlong,
     program: jlong,
-    frame: JLongArray<'l>,
+    stage_before: jlong,
+    graph: jlong,
+    launches: jboolean,
+    request: JLongArray<'l>,
     heap: JObjectArray<'l>,
-    may_wait: jboolean,
-) -> JLongArray<'l> {
+    reply: JLongArray<'l>,
+) {
     guard(env, |env| {
-        let stream = STREAMS.get(stream)?;
-        start(env, &stream, program, &frame, &heap, may_wait, |plan, scalars, arguments| {
-            Job::new(stream.clone(), plan, scalars, arguments)
-        })
-    })
-}
-
-/// Runs the job that `new_job` makes of a program and its frame.
-pub(super) fn start<'l>(
-    env: &mut Env<'l>,
-    stream: &Stream,
-    program: jlong,
-    frame: &JLongArray<'l>,
-    heap: &JObjectArray<'l>,
-    may_wait: bool,
-    new_job: impl FnOnce(Arc<Plan>, &[u64], &[Argument]) -> runtime::Result<Job>,
-) -> Result<JLongArray<'l>> {
-    let plan = programs::get(program)?;
-    let objects = elements(env, heap)?;
-    let mut heap = heap_arrays(env, &objects)?;
-    let Some(frame) = Frame::read(env, frame, &plan, stream, &heap)? else {
-        return long_array(env, &[Status::Stale as jlong]);
-    };
-    let mut job = new_job(plan, &frame.scalars, &frame.arguments)?;
-    frame.stage_before.into_iter().for_each(|doubt| job.follow_stage(doubt));
-    let reply = run(job, &mut heap, may_wait)?;
-    long_array(env, &reply)
-}
-
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn job_resume<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong, heap: JObjectArray<'l>) -> JLongArray<'l> {
-    guard(env, |env| {
-        let job = take(job)?;
+        let (stream, plan) = (STREAMS.get(stream)?, programs::get(program)?);
+        let stage_before = (stage_before != 0).then(|| IN_FLIGHT.get(stage_before)).transpose()?;
         let objects = elements(env, &heap)?;
-        let reply = run(job, &mut heap_arrays(env, &objects)?, true)?;
-        long_array(env, &reply)
+        let heap = HeapArray::all(env, &objects)?;
+        let mut words: SmallVec<[jlong; 32]> =
+            smallvec![0; plan.scalar_count + ARGUMENT_WORDS as usize * plan.arrays.len()];
+        request.get_region(env, 0, &mut words)?;
+        let (scalars, arrays) = words.split_at(plan.scalar_count);
+        let scalars: SmallVec<[u64; 16]> = scalars.iter().map(|&bits| bits as u64).collect();
+        let arguments =
+            arrays.as_chunks().0.iter().map(|&words| request::argument(words, &heap, stage_before.as_deref()));
+        let arguments = arguments.collect::<Result<SmallVec<[_; 4]>>>()?;
+
+        let mut job = Job::new(stream, plan, &scalars, arguments.into_iter())?;
+        stage_before.inspect(|before| job.follow_stage(before));
+        if graph != 0 {
+            job.run_as(GRAPHS.get(graph)?, &scalars, launches)?;
+        }
+        run(env, job, &heap, Wait::Never, &reply)
     })
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn job_resume<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong, heap: JObjectArray<'l>, reply: JLongArray<'l>) {
+    guard(env, |env| {
+        let objects = elements(env, &heap)?;
+        let heap = HeapArray::all(env, &objects)?;
+        run(env, take(job)?, &heap, Wait::AsNeeded, &reply)
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn job_discard<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong) {
     guard(env, |_| take(job).map(drop))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn job_write_back<'l>(
+fn take(job: jlong) -> Result<Job> {
+    Ok(SUSPENDED.remove(job)?.lock().take().expect("a job is taken when it is removed"))
+}
+
+fn run(env: &mut Env, mut job: Job, heap: &[HeapArray], wait: Wait, to: &JLongArray) -> Result<()> {
+    let hosts: SmallVec<[&dyn HostArray; 8]> = heap.iter().map(|array| array as _).collect();
+    let outcome = job.run(&hosts, wait);
+    let mut reply = Reply::new((0..job.plan().arrays.len()).map(|parameter| job.wrote(parameter)));
+    let error = outcome.as_ref().err().cloned();
+    let suspend = || SUSPENDED.insert(Arc::new(Mutex::new(Some(job))));
+    match outcome {
+        Ok(Outcome::Queued(queued)) => reply.queued(queued),
+        Ok(Outcome::WouldWait) => reply.status(STATUS_WOULD_WAIT, &[]).set(JOB, suspend()),
+        Ok(Outcome::Threw(fault)) => reply.threw(fault),
+        Ok(Outcome::Refused(site)) => reply.status(STATUS_REFUSED, &[site.as_u32().into()]),
+        Ok(Outcome::Poisoned(parameter)) => reply.skipped(Dependency::Writer(parameter)),
+        Ok(Outcome::Skipped(dependency)) => reply.skipped(dependency),
+        Err(OutOfMemory { requested, .. }) => {
+            reply.status(STATUS_OUT_OF_MEMORY, &[requested as jlong]).set(JOB, suspend())
+        }
+        Err(TooMuchSharedMemory { .. } | TooManyRegisters { .. } | MissingFeature { .. }) => {
+            reply.status(STATUS_UNFIT, &[])
+        }
+        Err(_) => reply.status(STATUS_FAILED, &[]),
+    }
+    .send(env, to)?;
+    error.map_or(Ok(()), |error| Err(error.into()))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn job_write_back<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong, heap: JObjectArray<'l>) {
+    guard(env, |env| {
+        let (job, objects) = (IN_FLIGHT.get(job)?, elements(env, &heap)?);
+        let mut heap = HeapArray::all(env, &objects)?;
+        Ok(job.write_back(&mut heap.iter_mut().map(|array| array as &mut dyn HostArray).collect::<Vec<_>>())?)
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn job_profile<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong) -> JString<'l> {
+    guard(env, |env| {
+        let mut lines = String::new();
+        for (step, time) in IN_FLIGHT.get(job)?.take_profile()? {
+            let kind = match step.kind {
+                ActivityKind::Kernel => "KERNEL",
+                ActivityKind::LibraryCall => "LIBRARY_CALL",
+                ActivityKind::ToDevice => "COPY_TO_DEVICE",
+                ActivityKind::ToHost => "COPY_TO_HOST",
+            };
+            lines += &format!("{kind} {} {} {}\n", step.bytes, time.as_nanos(), step.name);
+        }
+        Ok(env.new_string(lines)?)
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn job_finish<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong, to: JLongArray<'l>, first_scalar: jint) {
+    guard(env, |env| {
+        let mut reply = Reply::new(iter::empty());
+        match IN_FLIGHT.remove(job)?.completion()? {
+            Completion::Succeeded(scalars) => {
+                if let Some(scalars) = scalars {
+                    to.set_region(
+                        env,
+                        first_scalar,
+                        &scalars.into_iter().map(|bits| bits as jlong).collect::<Vec<_>>(),
+                    )?;
+                }
+                reply.status(STATUS_SUCCEEDED, &[])
+            }
+            Completion::Threw(fault) => reply.threw(fault),
+            Completion::Skipped(dependency) => reply.skipped(dependency),
+        }
+        .send(env, &to)
+    })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn job_release<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong) {
+    guard(env, |_| IN_FLIGHT.remove(job).map(drop))
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn may_be_refused<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,
-    stream: jlong,
-    ticket: jlong,
-    heap: JObjectArray<'l>,
+    context: jlong,
+    program: jlong,
+    scalars: JLongArray<'l>,
+    identities: JIntArray<'l>,
+    lengths: JIntArray<'l>,
 ) -> jboolean {
     guard(env, |env| {
-        let (stream, objects) = (STREAMS.get(stream)?, elements(env, &heap)?);
-        Ok(stream.write_back(non_negative(ticket)?, &mut as_hosts(&mut heap_arrays(env, &objects)?))?)
-    })
-}
-
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn future_get_result<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong) -> JLongArray<'l> {
-    guard(env, |env| {
-        let (status, details): (_, Words) = match STREAMS.get(stream)?.take_finding(non_negative(ticket)?)? {
-            Finding::Succeeded(None) => return Ok(JLongArray::default()),
-            Finding::Succeeded(Some(scalars)) => {
-                let header = [0, 0, scalars.len() as u64, 0];
-                (Status::Returned, header.into_iter().chain(scalars).map(|bits| bits as jlong).collect())
-            }
-            Finding::Threw(fault) => (Status::Threw, fault_words(fault).into_iter().collect()),
-            Finding::Skipped => (Status::Skipped, Words::new()),
-        };
-        long_array(env, &[&[status as jlong], &details[..]].concat())
-    })
-}
-
-fn take(job: jlong) -> Result<Job> {
-    Ok(JOBS.remove(job)?.lock().take().expect("a job is taken when it is removed"))
-}
-
-fn elements<'l>(env: &mut Env<'l>, array: &JObjectArray<'l>) -> Result<Vec<JObject<'l>>> {
-    if array.is_null() {
-        return Ok(Vec::new());
-    }
-    let length = array.len(env)?;
-    env.ensure_local_capacity(length + 16)?;
-    (0..length).map(|index| Ok(array.get_element(env, index)?)).collect()
-}
-
-fn heap_arrays<'a>(env: &mut Env, objects: &'a [JObject<'a>]) -> Result<Vec<HeapArray<'a>>> {
-    objects.iter().map(|object| HeapArray::new(env, object)).collect()
-}
-
-fn as_hosts<'a>(heap: &'a mut [HeapArray]) -> SmallVec<[&'a mut dyn HostArray; 8]> {
-    heap.iter_mut().map(|array| array as &mut dyn HostArray).collect()
-}
-
-/// The lowest bit is the first flag.
-fn bits<const N: usize>(flags: [bool; N]) -> jlong {
-    (0..).zip(flags).map(|(bit, flag)| jlong::from(flag) << bit).sum()
-}
-
-fn run(mut job: Job, heap: &mut [HeapArray], may_wait: bool) -> Result<Words> {
-    let outcome = job.run(&mut as_hosts(heap), wait_if(may_wait));
-    let mut reply: Words = smallvec![0; HEADER_WORDS];
-    reply.extend((0..job.plan().arrays.len()).map(|parameter| bits([job.wrote(parameter), job.relied_on(parameter)])));
-    let suspend = || JOBS.insert(Arc::new(Mutex::new(Some(job))));
-    let (status, details): (_, &[jlong]) = match outcome {
-        Ok(Outcome::Returned(returned)) => (Status::Returned, &encode_results(returned, &mut reply)),
-        Ok(Outcome::WouldWait) => (Status::WouldWait, &[suspend()]),
-        Err(runtime::Error::OutOfMemory { requested, in_use, limit }) => {
-            (Status::OutOfMemory, &[suspend(), requested as jlong, in_use as jlong, limit as jlong])
+        let (context, plan) = (CONTEXTS.get(context)?, programs::get(program)?);
+        let (mut bits, mut ids, mut sizes) =
+            (vec![0; plan.scalar_count], vec![0; plan.arrays.len()], vec![0; lengths.len(env)?]);
+        scalars.get_region(env, 0, &mut bits)?;
+        identities.get_region(env, 0, &mut ids)?;
+        lengths.get_region(env, 0, &mut sizes)?;
+        if ids.iter().any(|&id| i64::from(id) >= sizes.len() as i64) {
+            return Err(Error::Argument("an array has no length".into()));
         }
-        Ok(Outcome::Threw(fault)) => (Status::Threw, &fault_words(fault)),
-        Ok(Outcome::Refused(site)) => (Status::Refused, &[site.as_u32().into()]),
-        Ok(Outcome::Tainted(parameter)) => (Status::Tainted, &[parameter as jlong]),
-        Ok(Outcome::Skipped) => (Status::Skipped, &[]),
-        // These are refusals. An exception could not say which arrays are still as they were.
-        Err(error @ (TooMuchSharedMemory { .. } | TooManyRegisters { .. } | MissingFeature { .. })) => {
-            reply.extend(error.to_string().chars().map(|letter| letter as jlong));
-            (Status::Unfit, &[matches!(error, MissingFeature { .. }).into()])
-        }
-        Err(error) => return Err(error.into()),
-    };
-    reply[0] = status as jlong;
-    reply[1..][..details.len()].copy_from_slice(details);
-    Ok(reply)
-}
-
-/// Appends the results, and returns the reply's details.
-fn encode_results(returned: Returned, reply: &mut Words) -> [jlong; 4] {
-    let Returned { ticket, may_throw, is_in_doubt, has_late_scalars, writes_back, scalars, arrays } = returned;
-    let outstanding = bits([may_throw, is_in_doubt, has_late_scalars, writes_back]);
-    let details = [ticket as jlong, outstanding, scalars.len() as jlong, arrays.len() as jlong];
-    reply.extend(scalars.into_iter().map(|bits| bits as jlong));
-    for array in arrays {
-        reply.extend(match array {
-            ResultArray::Null => [ResultKind::Null as jlong, 0, 0, 0],
-            ResultArray::Heap(index) => [ResultKind::Heap as jlong, index as jlong, 0, 0],
-            ResultArray::Same(index) => [ResultKind::Same as jlong, index as jlong, 0, 0],
-            ResultArray::Device(buffer, elem) => {
-                let length = buffer.bytes() / u64::from(elem.bytes());
-                [ResultKind::Device as jlong, BUFFERS.insert(buffer), elem as jlong, length as jlong]
-            }
-        });
-    }
-    details
-}
-
-fn fault_words(fault: Fault) -> [jlong; 3] {
-    [fault.site.as_u32().into(), fault.details[0].into(), fault.details[1].into()]
+        let bits: Vec<_> = bits.into_iter().map(|bits| bits as u64).collect();
+        let ids: Vec<_> = ids.into_iter().map(|id| u32::try_from(id).ok().map(ArrayId)).collect();
+        Ok(cortado_runtime::may_be_refused(&context, &plan, &bits, &ids, &sizes))
+    })
 }

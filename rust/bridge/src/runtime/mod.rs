@@ -1,17 +1,20 @@
-//! The entry points of `dev.cortado.internal.runtime.Native`, whose Javadoc says what each one does.
+//! The entry points of `dev.cortado.internal.runtime.jni.Native`, whose Javadoc says what each one does.
 
 mod buffers;
 mod contexts;
 mod definitions;
-mod frame;
 mod graphs;
 mod heap_array;
 mod installation;
 mod jobs;
+mod protocol;
+mod reply;
+mod request;
 mod simulator;
+mod stack;
 mod streams;
 
-use cortado_runtime::{self as runtime, Buffer, Context, Stream, Wait};
+use cortado_runtime::{self as runtime, Buffer, Context, InFlight, Stream};
 use jni::Env;
 use jni::objects::JLongArray;
 
@@ -21,6 +24,7 @@ use crate::handles::Handles;
 static CONTEXTS: Handles<Context> = Handles::new("executor");
 static STREAMS: Handles<Stream> = Handles::new("stream");
 static BUFFERS: Handles<Buffer> = Handles::new("device array");
+static IN_FLIGHT: Handles<InFlight> = Handles::new("job in flight");
 
 impl From<runtime::Error> for Error {
     fn from(error: runtime::Error) -> Self {
@@ -42,22 +46,10 @@ impl From<runtime::Error> for Error {
     }
 }
 
-/// Every launch ends here, so it does without the checks for a pending exception that `jni` puts round each call.
 fn long_array<'local>(env: &mut Env<'local>, values: &[i64]) -> Result<JLongArray<'local>> {
-    let (raw, length) = (env.get_raw(), values.len() as i32);
-    // SAFETY: no exception is pending, or the caller would have failed; the region is the whole of the new array.
-    unsafe {
-        let array = ((**raw).v1_2.NewLongArray)(raw, length);
-        if array.is_null() {
-            return Err(jni::errors::Error::JavaException.into());
-        }
-        ((**raw).v1_2.SetLongArrayRegion)(raw, array, 0, length, values.as_ptr());
-        Ok(JLongArray::from_raw(env, array))
-    }
-}
-
-fn wait_if(may_wait: bool) -> Wait {
-    if may_wait { Wait::AsNeeded } else { Wait::Never }
+    let array = env.new_long_array(values.len())?;
+    array.set_region(env, 0, values)?;
+    Ok(array)
 }
 
 fn non_negative(value: i64) -> Result<u64> {

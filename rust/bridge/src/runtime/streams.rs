@@ -3,57 +3,47 @@
 use std::time::Duration;
 
 use cortado_runtime::Stream;
-use jni::objects::{JClass, JString};
+use jni::objects::JClass;
 use jni::sys::jlong;
 use jni::{EnvUnowned, jni_mangle};
 
 use super::{CONTEXTS, STREAMS, non_negative};
 use crate::guard::guard;
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn new_stream<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong) -> jlong {
     guard(env, |_| Ok(STREAMS.insert(Stream::new(CONTEXTS.get(context)?)?)))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_handle<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) -> jlong {
     guard(env, |_| Ok(STREAMS.get(stream)?.handle() as jlong))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_mark<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) -> jlong {
     guard(env, |_| Ok(STREAMS.get(stream)?.mark()? as jlong))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_poll<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) -> jlong {
     guard(env, |_| Ok(STREAMS.get(stream)?.poll()? as jlong))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_follow<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, other: jlong, ticket: jlong) {
     guard(env, |_| Ok(STREAMS.get(stream)?.follow(&*STREAMS.get(other)?, non_negative(ticket)?)?))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_close<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) {
     guard(env, |_| STREAMS.remove(stream).map(drop))
 }
 
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn future_synchronize<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong, nanos: jlong) -> jlong {
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn stream_wait<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong, nanos: jlong) -> jlong {
     guard(env, |_| {
         let patience = Duration::from_nanos(non_negative(nanos)?);
         Ok(STREAMS.get(stream)?.wait(non_negative(ticket)?, patience)? as jlong)
-    })
-}
-
-#[jni_mangle("dev.cortado.internal.runtime.Native")]
-pub fn future_profile<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong) -> JString<'l> {
-    guard(env, |env| {
-        let steps = STREAMS.get(stream)?.take_profile(non_negative(ticket)?)?;
-        let lines =
-            steps.iter().map(|(it, time)| format!("{} {} {} {}\n", it.kind as u8, it.bytes, time.as_nanos(), it.name));
-        Ok(env.new_string(lines.collect::<String>())?)
     })
 }

@@ -1,40 +1,43 @@
-//! Arrays that a nest overwrites whole, which need no upload and no zeroing.
+//! How many elements of an array a nest is certain to write. An array that it overwrites whole needs no upload and no
+//! zeroing, and a range that it overwrites can be copied back as it is.
 
-use cortado_ir::{BinaryOp, Cond, Type, Value};
+use cortado_ir::{BinaryOp, Value};
 
 use super::{Access, Nest};
 use crate::loops::LoopId;
 
+#[derive(Clone, Copy)]
+pub struct Coverage {
+    pub array: Value,
+    /// An `I64` in host code: the nest writes at least this many different elements, unless it faults.
+    pub elements: Value,
+    pub is_also_read: bool,
+}
+
 impl Nest {
-    /// Each array that may be covered, with the host condition under which it is, unless the nest faults.
-    ///
-    /// `levels` are nested loops whose iterations write different elements. If they write as many as the array has,
-    /// they write them all.
-    pub fn covered_arrays(&mut self, accesses: &[Access], levels: &[LoopId]) -> Vec<(Value, Value)> {
+    /// `levels` are nested loops whose iterations write different elements.
+    pub fn coverage(&mut self, accesses: &[Access], levels: &[LoopId]) -> Vec<Coverage> {
         let Some((&innermost, _)) = levels.split_last() else { return Vec::new() };
         let always_enters =
             |pair: &[LoopId]| self.shape.always_passes(&self.func, pair[0], &[self.shape.header(pair[1])]);
         if !levels.iter().all(|&id| self.is_rectangular(id)) || !levels.windows(2).all(always_enters) {
             return Vec::new();
         }
-        let mut covered: Vec<(Value, Value)> = Vec::new();
+        let mut covered: Vec<Coverage> = Vec::new();
         for store in accesses.iter().filter(|it| it.writes() && self.is_invariant(it.array)).collect::<Vec<_>>() {
-            if covered.iter().any(|&(array, _)| array == store.array) {
+            let array = store.array;
+            let (stores, loads): (Vec<_>, Vec<_>) =
+                accesses.iter().filter(|it| it.shared.contains(&array)).partition(|it| it.writes());
+            // Iterations may share the elements that they accumulate into.
+            if covered.iter().any(|it| it.array == array) || stores.iter().any(|it| it.accumulation.is_some()) {
                 continue;
             }
-            let same_array: Vec<_> = accesses.iter().filter(|it| it.shared.contains(&store.array)).collect();
-            let written = if same_array.iter().all(|it| it.writes()) {
-                self.elements_written(&same_array, store, innermost)
-            } else {
-                0
-            };
+            let written = self.elements_written(&stores, store, innermost);
             let trips: Option<Vec<_>> = levels.iter().map(|&id| self.trip(id)).collect();
             let (Some(trips), 1..) = (trips, written) else { continue };
             let mut b = self.host();
-            let total = trips.iter().fold(b.i64(written), |total, trip| b.binary(BinaryOp::Mul, total, trip.count));
-            let length = b.length(store.array);
-            let length = b.convert(Type::I64, length);
-            covered.push((store.array, b.compare(Cond::Eq, total, length)));
+            let elements = trips.iter().fold(b.i64(written), |total, trip| b.binary(BinaryOp::Mul, total, trip.count));
+            covered.push(Coverage { array, elements, is_also_read: !loads.is_empty() });
         }
         covered
     }

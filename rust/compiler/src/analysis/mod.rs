@@ -10,6 +10,7 @@ mod checks;
 mod coverage;
 mod dependence;
 mod facts;
+mod footprint;
 mod linear;
 mod nest;
 mod poly;
@@ -19,6 +20,7 @@ mod streams;
 mod trips;
 
 pub use access::Access;
+pub use coverage::Coverage;
 pub use dependence::{Guard, Sharing};
 pub use nest::Nest;
 pub use poly::{Poly, Var};

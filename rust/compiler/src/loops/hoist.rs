@@ -14,7 +14,9 @@ pub fn hoist_invariants(func: &mut Function, shape: &mut Shape) {
             .filter(|&(_, inst)| func[inst].op.is_store())
             .map(|(_, inst)| func[inst].args[0])
             .collect();
-        let waits = instructions(func, &blocks).any(|(_, inst)| func[inst].op.publishes());
+        // Other threads, kernels and libraries write arrays with no store to show for it here.
+        let others_write = instructions(func, &blocks)
+            .any(|(_, inst)| func[inst].op.publishes() || func[inst].op.is_for_the_runtime());
         for &block in &blocks {
             // The header runs at least once, so up to its first check that stays, checks and loads may move too.
             let mut runs_first = block == shape.header(id);
@@ -23,13 +25,14 @@ pub fn hoist_invariants(func: &mut Function, shape: &mut Shape) {
                     Op::Check(_) => runs_first,
                     Op::Load => {
                         runs_first
-                            && !waits
+                            && !others_write
                             && !stored.iter().any(|&it| may_alias(func, &origins, it, func[inst].args[0]))
                     }
                     op => op.is_pure(),
                 };
                 let target = if movable && is_invariant(func, shape, id, inst) { preheader } else { block };
-                runs_first &= target == preheader || !matches!(func[inst].op, Op::Check(_));
+                let may_throw = matches!(func[inst].op, Op::Check(_)) || func[inst].op.is_for_the_runtime();
+                runs_first &= target == preheader || !may_throw;
                 shape.homes[inst] = target;
                 func[target].insts.push(inst);
             }

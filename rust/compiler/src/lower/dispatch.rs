@@ -47,6 +47,7 @@ impl Lowering {
             at = next;
         }
 
+        Builder::at(&mut nest.func, launched).effect(Op::EndFootprints, &[]);
         let mut values = values_after(&mut nest, launched, count);
         if let Some(partials) = partials {
             let name = self.kernel_name(&nest, "total");

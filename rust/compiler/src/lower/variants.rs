@@ -2,11 +2,11 @@
 //! only those that are launched.
 
 use cortado_ir::gate::MAX_PARAMETER_WORDS;
-use cortado_ir::{Axis, BinaryOp, Block, Builder, Edge, Function, Op, Refusal, Value};
+use cortado_ir::{Axis, BinaryOp, Block, Builder, Cond, Edge, Function, Op, Refusal, Type, Value};
 
 use super::Lowering;
 use super::mapping::Choice;
-use crate::analysis::{Nest, Reduction};
+use crate::analysis::{Coverage, Nest, Reduction};
 use crate::edit::{call, only_if, when};
 use crate::kernel::{self, Bins, Built, FaultSink, Mapping, PrivateArray, State, Variant};
 use crate::refusals;
@@ -48,7 +48,7 @@ impl Lowering {
             Some(("checked", b.bool(true), Variant { stops_early: true, ..Variant::default() })),
         ];
 
-        let mut at = discard_covered(nest, choice, at);
+        let mut at = describe_accesses(nest, choice, at);
         let tiled = self.tiled(nest, choice, shared);
         if let Some((attempt, _)) = &tiled {
             let (args, mut b) = (nest.func.params().to_vec(), Builder::at(&mut nest.func, at));
@@ -122,13 +122,17 @@ pub fn shape(b: &mut Builder, mapping: &Mapping, variant: Variant, scratch: u32)
     [x, y, z, variant.bins.map_or_else(|| b.i32(scratch as i32), |bins| bins.shared_bytes)]
 }
 
-/// Gives the block in which to go on.
-fn discard_covered(nest: &mut Nest, choice: &Choice, at: Block) -> Block {
+/// Tells the runtime which elements the nest uses, and which arrays it overwrites. Gives the block in which to go on.
+fn describe_accesses(nest: &mut Nest, choice: &Choice, at: Block) -> Block {
     let threads = choice.threads();
     let is_exclusive = choice.is_proved && threads.len() == choice.levels.len();
-    let covered = if is_exclusive { nest.covered_arrays(&choice.accesses, &threads) } else { Vec::new() };
+    let coverage = if is_exclusive { nest.coverage(&choice.accesses, &threads) } else { Vec::new() };
+    let at = nest.declare_footprints(&coverage, at);
     let mut b = Builder::at(&mut nest.func, at);
-    for (array, is_covered) in covered {
+    for &Coverage { array, elements, .. } in coverage.iter().filter(|it| !it.is_also_read) {
+        let length = b.length(array);
+        let length = b.convert(Type::I64, length);
+        let is_covered = b.compare(Cond::Eq, elements, length);
         only_if(&mut b, is_covered, |b| b.effect(Op::Discard, &[array]));
     }
     b.block

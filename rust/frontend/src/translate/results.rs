@@ -105,6 +105,6 @@ impl Translator<'_, '_> {
             }
         };
         returned.complete.push(slot.clone());
-        Ok(shape)
+        Ok(if let Slot::Input(id) = *slot { Shape::Earlier(id, shape.into()) } else { shape })
     }
 }

@@ -1,142 +1,207 @@
-//! Issues a plan's commands. A command that halts has queued nothing that trying it again would repeat.
+//! The stream as the interpreter's target: each operation is queued as soon as it is made.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cortado_ir::Elem;
-use cortado_plan::{ArrayId, Command, Execution, Launch, LaunchArg};
-use smallvec::SmallVec;
+use cortado_plan::{ArrayId, Touch};
 
-use super::{Argument, Halt, Issuer, Outcome, ResultArray, Step, Turn};
-use crate::faults::FaultRecord;
+use super::arrays::Origin;
+use super::interpreter::Target;
+use super::{Caller, Halt, Issuer, Outcome, ResultArray, Step};
 use crate::host::check_range;
-use crate::memory::Access;
+use crate::operation::Words;
+use crate::parallel_copy::Stores;
 use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
 use crate::transfer::pinned_bytes;
-use crate::{Activity, Address, Buffer, Direction, Error, HostArray, LoadedKernel, Result, Wait, kernels};
+use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result, Wait};
 
-impl Issuer {
-    pub(super) fn issue(&mut self, command: &Command, execution: &Execution, turn: &Turn) -> Step {
-        match command {
-            Command::Allocate { array, .. } if self.mailbox_address(*array).is_some() => {}
-            Command::Allocate { array, bytes } => self.arrays.get(*array).buffer = Some(self.allocate(*bytes)?),
-            Command::Zero { array } => {
-                let buffer = self.buffer(*array, execution, turn)?.clone();
-                self.unsealed += 1;
-                // SAFETY: the job's ticket retains the buffer.
-                unsafe { self.stream.timeline.queue.zero(buffer.address(), buffer.bytes())? };
-            }
-            Command::Write { array, offset, bytes } => {
-                self.before_ungated_write(*array, turn)?;
-                let buffer = self.buffer(*array, execution, turn)?.clone();
-                self.write(&buffer, *offset, &bytes.to_vec(), turn)?;
-                self.arrays.get(*array).used = true;
-            }
-            Command::Launch(launch) => self.launch(launch, execution, turn)?,
-            Command::Call(call) => self.call(call, execution, turn)?,
-            Command::Free { array } => self.free(*array),
-            Command::Confirm => self.confirm_own(turn)?,
+impl Target for Issuer {
+    fn issuer(&mut self) -> &mut Issuer {
+        self
+    }
+
+    fn allocate(&mut self, id: ArrayId, bytes: u64, _: &Caller) -> Step {
+        if self.in_mailbox(id).is_none() {
+            self.arrays.get(id).buffer = Some(self.new_buffer(bytes)?);
         }
         Ok(())
     }
 
-    fn mailbox_address(&self, id: ArrayId) -> Option<Address> {
-        self.mailbox.as_ref()?.address_of(id)
+    fn free(&mut self, id: ArrayId) {
+        if let Some(buffer) = self.arrays.get(id).buffer.take() {
+            self.free_in_order(buffer);
+        }
     }
 
-    /// The array on the device. A heap array gets there at its first mention.
-    pub(super) fn buffer(&mut self, id: ArrayId, execution: &Execution, turn: &Turn) -> Step<&Arc<Buffer>> {
-        let needs_contents = execution.usage(id).needs_contents;
-        if needs_contents {
-            self.rely_on(id)?;
+    fn locate(&mut self, id: ArrayId, caller: &Caller) -> Step<(Address, u64)> {
+        self.in_mailbox(id).map_or_else(|| self.buffer(id, caller).map(|it| (it.address(), it.bytes())), Ok)
+    }
+
+    fn touch(&mut self, id: ArrayId, range: Range<u64>, kind: Touch, caller: &Caller) -> Step {
+        self.touch_heap(id, range, kind, caller)
+    }
+
+    fn before_ungated_write(&mut self, id: ArrayId, caller: &Caller) -> Step {
+        self.confirm_stage_before(id, caller)
+    }
+
+    fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step {
+        let buffer = self.buffer(id, caller)?.clone();
+        self.write(&buffer, offset, &bytes.to_vec(), caller)?;
+        self.note_use(id);
+        Ok(())
+    }
+
+    /// The one that the stream keeps for this shape, or else one that is freed after this call.
+    fn workspace(&mut self, call: &LibraryCall, plan: &dyn LibraryPlan, _: &Caller) -> Step<Address> {
+        let stream = &self.stream;
+        if let Some(kept) = stream.library_plans.workspace(call, &stream.timeline, &stream.context.memory.service) {
+            self.retained.push(kept.clone());
+            return Ok(kept.address());
+        }
+        let scratch = self.new_buffer(plan.workspace_bytes())?;
+        Ok(self.scratch.insert(scratch).address())
+    }
+
+    fn gate(&mut self, words: &mut Words, may_fault: bool, caller: &Caller) -> Step {
+        self.append_gates(words, caller)?;
+        self.is_unconfirmed |= may_fault;
+        Ok(())
+    }
+
+    fn confirm(&mut self, caller: &Caller) -> Step {
+        self.confirm_own(caller)
+    }
+
+    fn emit(&mut self, operation: Operation, arrays: &[ArrayId], activity: Option<Activity>) -> Step {
+        arrays.iter().for_each(|&id| self.note_use(id));
+        let (is_launch, is_call) =
+            (matches!(operation, Operation::Launch { .. }), matches!(operation, Operation::Call { .. }));
+        if let Operation::Call { plan, .. } = &operation {
+            self.retained.push(plan.0.clone());
+        }
+        // SAFETY: these are the plan's own arguments, and the job's ticket retains what they name.
+        let outcome = unsafe { self.queue(operation, activity) };
+        if let Some(scratch) = self.scratch.take() {
+            self.free_in_order(scratch);
+        }
+        outcome?;
+        let stats = &self.stream.context.stats;
+        if is_launch || is_call {
+            if is_call { &stats.library_calls } else { &stats.kernel_launches }.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+}
+
+impl Issuer {
+    /// # Safety
+    /// As for [`Operation::issue`].
+    pub(super) unsafe fn queue(&mut self, operation: Operation, activity: Option<Activity>) -> Result<()> {
+        self.unsealed += 1;
+        let queue = &self.stream.timeline.queue;
+        // SAFETY: the caller's promise.
+        let issue = || unsafe { queue.issue(operation) };
+        match activity {
+            Some(activity) => Profile::time(&mut self.profile, queue, || activity, issue),
+            None => issue(),
+        }
+    }
+
+    fn note_use(&mut self, id: ArrayId) {
+        let is_written = self.execution.usage(id).written;
+        let array = self.arrays.get(id);
+        array.is_used = true;
+        array.is_written |= is_written;
+    }
+
+    fn in_mailbox(&self, id: ArrayId) -> Option<(Address, u64)> {
+        self.mailbox.as_ref()?.locate(id)
+    }
+
+    /// The array on the device.
+    pub(super) fn buffer(&mut self, id: ArrayId, caller: &Caller) -> Step<&Arc<Buffer>> {
+        if self.execution.usage(id).needs_contents {
+            self.depend_on_contents(id)?;
         }
         let array = self.arrays.get(id);
-        if array.buffer.is_none() {
-            let buffer = match (array.origin.clone(), array.access) {
-                (Argument::Heap { bytes, .. }, _) if !needs_contents => self.allocate(bytes)?,
-                (Argument::Heap { index, newer, .. }, access) => match (newer.upgrade(), access) {
-                    (Some(newer), Access::Read) => newer,
-                    // That one is still to be written back, whatever becomes of this job.
-                    (Some(newer), Access::Write) => self.copy_of(&newer)?,
-                    (None, _) => self.upload(turn.heap[index], turn)?,
-                },
-                (Argument::Scalars(scalars), _) => self.fetch_scalars(&scalars, turn)?,
-                _ => return Err(Halt::unallocated()),
-            };
-            self.arrays.get(id).buffer = Some(buffer);
+        match (&array.origin, &array.buffer) {
+            (Origin::Heap(_), None) => _ = self.take_newer_contents(id).and_then(|()| self.heap_buffer(id))?,
+            (Origin::Scalars(scalars), None) => {
+                let scalars = scalars.clone();
+                self.arrays.get(id).buffer = Some(self.fetch_scalars(&scalars, caller)?);
+            }
+            _ => {}
         }
         self.arrays.get(id).buffer.as_ref().ok_or_else(Halt::unallocated)
     }
 
-    pub(super) fn result(&mut self, id: ArrayId, elem: Elem) -> Step<ResultArray> {
-        if !self.arrays.get(id).used {
-            self.rely_on(id)?;
+    pub(super) fn result(&mut self, id: ArrayId) -> Step<ResultArray> {
+        if !self.arrays.get(id).is_used {
+            self.depend_on_contents(id)?;
         }
+        let elem = self.execution.usage(id).elem;
         let array = self.arrays.get(id);
-        match (array.origin.clone(), array.buffer.clone()) {
-            (Argument::Heap { index, .. }, _) => Ok(ResultArray::Heap(index)),
-            (Argument::Resident { buffer, copy_if_returned: true, .. }, _) => {
-                let copy = self.copy_of(&buffer)?;
-                self.arrays.add_copy(copy.clone());
-                Ok(ResultArray::Device(copy, elem))
+        match (&array.origin, array.buffer.clone()) {
+            (Origin::Resident { copy_if_returned: true, .. }, Some(buffer)) => {
+                let copy = self.new_buffer(buffer.bytes())?;
+                self.copy_within_device(&copy, 0, &buffer, 0..buffer.bytes())?;
+                self.arrays.copies.push(copy.clone());
+                Ok(ResultArray::New(copy, elem))
             }
-            (_, Some(buffer)) => Ok(ResultArray::Device(buffer, elem)),
-            (_, None) => Err(Halt::unallocated()),
+            (Origin::Heap(_) | Origin::Resident { .. }, _) => {
+                Ok(ResultArray::Argument(self.arrays.first_parameter(id)))
+            }
+            (_, buffer) => Ok(ResultArray::New(buffer.ok_or_else(Halt::unallocated)?, elem)),
         }
     }
 
-    fn copy_of(&mut self, buffer: &Arc<Buffer>) -> Result<Arc<Buffer>> {
-        let copy = self.allocate(buffer.bytes())?;
-        self.retained.extend([buffer.clone() as _, copy.clone() as _]);
-        let queue = &self.stream.timeline.queue;
-        // SAFETY: the two are of one size, and the job's ticket retains both.
-        unsafe { queue.copy(Direction::WithinDevice, copy.address(), buffer.address(), buffer.bytes())? };
-        Ok(copy)
+    pub(super) fn copy_within_device(
+        &mut self,
+        to: &Arc<Buffer>,
+        offset: u64,
+        from: &Arc<Buffer>,
+        range: Range<u64>,
+    ) -> Result<()> {
+        let bytes = range.end - range.start;
+        check_range(offset, bytes, to.bytes()).and(check_range(range.start, bytes, from.bytes()))?;
+        self.retained.extend([from.clone() as _, to.clone() as _]);
+        let (to, from) = (to.address() + offset, from.address() + range.start);
+        // SAFETY: both ranges were checked, and the job's ticket retains both.
+        unsafe { self.queue(Operation::Copy { direction: Direction::WithinDevice, to, from, bytes }, None) }
     }
 
-    pub(super) fn allocate(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
+    /// A buffer that the stream's later operations may use.
+    pub(super) fn new_buffer(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
         let buffer = self.stream.context.memory.allocate(&self.stream.timeline, bytes)?;
         self.unsealed += 1;
         Ok(buffer)
     }
 
-    pub(super) fn free(&mut self, id: ArrayId) {
-        match self.arrays.get(id).buffer.take().map(Arc::try_unwrap) {
-            // SAFETY: the plan allocated it, so only this job's operations use it.
-            Some(Ok(buffer)) => unsafe { buffer.free_on(&self.stream.timeline) },
-            Some(Err(shared)) => self.retained.push(shared),
-            None => {}
+    /// For a buffer that the job has made. The stream's next allocation can have its memory.
+    pub(super) fn free_in_order(&mut self, buffer: Arc<Buffer>) {
+        match Arc::try_unwrap(buffer) {
+            // SAFETY: nothing else refers to it, so only this job's operations use it.
+            Ok(buffer) => unsafe { buffer.free_on(&self.stream.timeline) },
+            Err(shared) => self.retained.push(shared),
         }
     }
 
-    /// A small array is copied in stream order. A large one goes through a lane, and overlaps the stream's kernels.
-    fn upload(&mut self, host: &dyn HostArray, turn: &Turn) -> Step<Arc<Buffer>> {
-        let (context, bytes) = (self.stream.context.clone(), host.byte_len() as u64);
-        if let Some(slot) = self.slot(host.byte_len(), turn)? {
-            let buffer = self.allocate(bytes)?;
-            let staged = self.stage(slot, &buffer, 0, host);
-            staged.inspect_err(|_| self.retained.push(buffer.clone()))?;
-            context.stats.bytes_to_device.fetch_add(bytes, Ordering::Relaxed);
-            return Ok(buffer);
-        }
-        let buffer = context.allocate(bytes)?;
-        self.transfer(Direction::ToDevice, bytes, |context| context.upload(&buffer, 0, host))?;
-        Ok(buffer)
-    }
-
-    pub(super) fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, turn: &Turn) -> Step {
-        if let Some(slot) = self.slot(bytes.len(), turn)? {
-            return Ok(self.stage(slot, buffer, offset, bytes)?);
+    pub(super) fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, caller: &Caller) -> Step {
+        let range = offset..offset + bytes.len() as u64;
+        if let Some(slot) = self.slot(bytes.len(), caller)? {
+            return Ok(self.stage(slot, buffer, range, bytes, 0)?);
         }
         self.drain()?;
-        Ok(self.stream.context.copy_to_device(buffer, offset, bytes)?)
+        Ok(self.stream.context.copy_to_device(buffer, range, bytes, 0)?)
     }
 
-    /// `None` only on a turn that may wait.
-    fn slot(&self, bytes: usize, turn: &Turn) -> Step<Option<Arc<Slot>>> {
+    /// `None` only for a caller that may wait.
+    pub(super) fn slot(&self, bytes: usize, caller: &Caller) -> Step<Option<Arc<Slot>>> {
         let context = &self.stream.context;
-        match turn.wait {
+        match caller.wait {
             Wait::AsNeeded => Ok(context.slot_for(bytes)?),
             Wait::Never => {
                 let slot = (bytes <= SLOT_BYTES).then(|| context.slots.take()).flatten();
@@ -145,81 +210,22 @@ impl Issuer {
         }
     }
 
-    fn stage(&mut self, slot: Arc<Slot>, buffer: &Buffer, offset: u64, host: &dyn HostArray) -> Result<()> {
-        let bytes = host.byte_len();
-        check_range(offset, bytes as u64, buffer.bytes())?;
+    /// Fills a range of `buffer` in stream order, with the bytes of `host` from `start` on. They fit the slot.
+    pub(super) fn stage(
+        &mut self,
+        slot: Arc<Slot>,
+        buffer: &Buffer,
+        range: Range<u64>,
+        host: &dyn HostArray,
+        start: usize,
+    ) -> Result<()> {
+        let (direction, bytes) = (Direction::ToDevice, range.end - range.start);
+        check_range(range.start, bytes, buffer.bytes())?;
         // SAFETY: the slot is this job's alone, and was chosen to fit.
-        let staged = unsafe { pinned_bytes(slot.address, bytes) };
-        host.read(&mut |contents| staged.copy_from_slice(contents))?;
-        let (to, from) = (buffer.address() + offset, slot.address);
+        host.copy_out(start, unsafe { pinned_bytes(slot.address, bytes as usize) }, Stores::Cached)?;
+        let copy = Operation::Copy { direction, to: buffer.address() + range.start, from: slot.address, bytes };
         self.retained.push(slot);
-        self.unsealed += 1;
-        let queue = &self.stream.timeline.queue;
         // SAFETY: the range was checked, and the job's ticket retains both ends.
-        let copy = || unsafe { queue.copy(Direction::ToDevice, to, from, bytes as u64) };
-        Profile::time(&mut self.profile, queue, || Activity::copy(Direction::ToDevice, bytes as u64), copy)
-    }
-
-    pub(super) fn kernel(&self, launch: &Launch, turn: &Turn) -> Step<Arc<dyn LoadedKernel>> {
-        let context = &self.stream.context;
-        let loaded = match kernels::get(&*context.device, &self.plan, launch.kernel) {
-            Some(loaded) => loaded,
-            None => {
-                turn.may_wait()?;
-                kernels::load(&*context.device, &self.plan, launch.kernel)?
-            }
-        };
-        if launch.shared_bytes > loaded.max_shared_bytes() {
-            let (limit, device) = (loaded.max_shared_bytes(), context.device.info().name.clone());
-            return Err(Error::TooMuchSharedMemory { needed: launch.shared_bytes, limit, device }.into());
-        }
-        Ok(loaded)
-    }
-
-    fn launch(&mut self, launch: &Launch, execution: &Execution, turn: &Turn) -> Step {
-        let loaded = self.kernel(launch, turn)?;
-        let mut words = SmallVec::<[u64; 24]>::new();
-        for &arg in &launch.args {
-            words.push(match arg {
-                LaunchArg::Word(word) => word,
-                LaunchArg::Address(id) => match self.mailbox_address(id) {
-                    Some(pinned) => pinned,
-                    None => self.buffer(id, execution, turn)?.address(),
-                },
-                LaunchArg::FaultRecord | LaunchArg::FaultFlag if loaded.never_faults() => 0,
-                LaunchArg::FaultRecord => self.fault_record(turn)?.address(),
-                LaunchArg::FaultFlag => self.fault_record(turn)?.flag_address(),
-            });
-        }
-        self.append_gates(&mut words, turn)?;
-        for &arg in &launch.args {
-            match arg {
-                LaunchArg::Address(id) => self.arrays.get(id).used = true,
-                LaunchArg::FaultFlag => self.unconfirmed |= !loaded.never_faults(),
-                _ => {}
-            }
-        }
-        let (kernel, queue) = (&self.plan.kernels[launch.kernel.as_u32() as usize], &self.stream.timeline.queue);
-        let shape = kernel.shape(launch.extent, loaded.occupancy());
-        self.unsealed += 1;
-        // SAFETY: these are the plan's own arguments, and the job's ticket retains what they name.
-        let run = || unsafe { queue.launch_soon(loaded, shape, launch.shared_bytes, &words) };
-        Profile::time(&mut self.profile, queue, || Activity::kernel(&kernel.name), run)?;
-        self.stream.context.stats.kernel_launches.fetch_add(1, Ordering::Relaxed);
-        Ok(())
-    }
-
-    pub(super) fn fault_record(&mut self, turn: &Turn) -> Step<&FaultRecord> {
-        let context = &self.stream.context;
-        while self.fault_record.is_none() {
-            self.fault_record = context.fault_records.take(&self.stream.timeline)?;
-            if self.fault_record.is_none() {
-                turn.may_wait()?;
-                context.fault_records.grow(context)?;
-            } else {
-                self.unsealed += 1;
-            }
-        }
-        Ok(self.fault_record.as_deref().expect("the loop found one"))
+        unsafe { self.queue(copy, self.profile.is_some().then(|| Activity::copy(direction, bytes))) }
     }
 }

@@ -5,66 +5,62 @@ use std::sync::Arc;
 
 use cortado_ir::gate::{self, GATE_WORDS, GATES};
 use cortado_plan::ArrayId;
-use smallvec::SmallVec;
 
-use super::{Argument, Halt, Issuer, Outcome, Step, Turn};
-use crate::faults::FaultRecord;
-use crate::{Address, Doubt};
+use super::arrays::Origin;
+use super::{Caller, Contents, Halt, Issuer, Outcome, Step};
+use crate::Dependency;
+use crate::faults::{PendingFault, Records};
+use crate::in_flight::Dependencies;
+use crate::operation::Words;
 
 #[derive(Default)]
 pub(super) struct Gates {
-    pub records: SmallVec<[Arc<FaultRecord>; GATES]>,
-    /// How many of them a kernel will pass on to the job's own record.
+    /// The stage before comes first. If that fails, this job must leave no trace. If an array's writer fails, this job's
+    /// arrays are poisoned too.
+    pub dependencies: Dependencies,
+    pub records: Records,
+    /// How many of the records a kernel will pass on to the job's own.
     passed_on: usize,
-    /// If that fails, this job must leave no trace. If an array's writer fails, this job's arrays fail with it.
-    stage_before: Option<Arc<Doubt>>,
 }
 
 impl Gates {
-    pub fn behind_stage(&mut self, doubt: Arc<Doubt>) {
-        self.add(&doubt);
-        self.stage_before = Some(doubt);
-    }
-
-    fn add(&mut self, doubt: &Doubt) {
-        for record in doubt.records() {
-            if !self.records.iter().any(|known| Arc::ptr_eq(known, record)) {
-                self.records.push(record.clone());
-            }
+    pub fn depend_on(&mut self, dependency: Dependency, fault: Arc<PendingFault>) {
+        if fault.add_records_to(&mut self.records) {
+            self.dependencies.0.push((dependency, fault));
         }
-    }
-
-    pub fn any_is_shut(&self) -> bool {
-        self.records.iter().any(|record| record.is_set())
     }
 }
 
 impl Issuer {
     /// Notes that the job needs the contents of an array.
-    pub(super) fn rely_on(&mut self, id: ArrayId) -> Step {
+    pub(super) fn depend_on_contents(&mut self, id: ArrayId) -> Step {
         let array = self.arrays.get(id);
-        match &array.origin {
-            Argument::Resident { tainted: true, .. } => {
-                return Err(Halt::With(Outcome::Tainted(self.arrays.first_parameter(id))));
+        let (Origin::Resident { contents, .. }, Some(buffer)) = (&mut array.origin, &array.buffer) else {
+            return Ok(());
+        };
+        match contents {
+            Contents::Valid => {}
+            Contents::Poisoned => return Err(Halt::With(Outcome::Poisoned(self.arrays.first_parameter(id)))),
+            Contents::Pending => {
+                // From here on, the gates answer for the contents.
+                *contents = Contents::Valid;
+                if let Some(fault) = buffer.pending_writer() {
+                    self.gates.depend_on(Dependency::Writer(self.arrays.first_parameter(id)), fault);
+                }
             }
-            Argument::Resident { doubt: Some(doubt), .. } if !array.relied_on => {
-                self.gates.add(doubt);
-                array.relied_on = true;
-            }
-            _ => {}
         }
         Ok(())
     }
 
-    /// Waits to learn whether the work behind the gates has failed, and halts if so.
-    pub(super) fn confirm_gates(&mut self, turn: &Turn) -> Step {
+    /// Waits to learn whether a dependency has failed, and halts if so.
+    pub(super) fn confirm_gates(&mut self, caller: &Caller) -> Step {
         if !self.gates.records.is_empty() {
-            turn.may_wait()?;
+            caller.may_wait()?;
             if self.unsealed > 0 || self.stream.timeline.retired() < self.stream.timeline.last_ticket() {
                 self.drain()?;
             }
-            if self.gates.any_is_shut() {
-                return Err(Halt::With(Outcome::Skipped));
+            if let Some(dependency) = self.gates.dependencies.first_failed() {
+                return Err(Halt::With(Outcome::Skipped(dependency)));
             }
             self.gates = Gates::default();
         }
@@ -72,40 +68,44 @@ impl Issuer {
     }
 
     /// A copy or a library cannot be gated, so it waits for the stage before if it writes what would outlast that.
-    pub(super) fn before_ungated_write(&mut self, id: ArrayId, turn: &Turn) -> Step {
-        let (Argument::Resident { buffer, doubt, .. }, Some(before)) =
-            (&self.arrays.get(id).origin, &self.gates.stage_before)
+    pub(super) fn confirm_stage_before(&mut self, id: ArrayId, caller: &Caller) -> Step {
+        let array = self.arrays.get(id);
+        let (Origin::Resident { .. }, Some(buffer), Some((Dependency::StageBefore, before))) =
+            (&array.origin, &array.buffer, self.gates.dependencies.0.first())
         else {
             return Ok(());
         };
-        let fails_with_it = doubt.as_ref().is_some_and(|doubt| Arc::ptr_eq(doubt, before));
-        if fails_with_it && before.expendable.contains(&buffer.address()) { Ok(()) } else { self.confirm_gates(turn) }
+        let is_its_last_write = buffer.pending_writer().is_some_and(|writer| Arc::ptr_eq(&writer, before));
+        if is_its_last_write && before.new_arrays.contains(&buffer.address()) {
+            Ok(())
+        } else {
+            self.confirm_gates(caller)
+        }
     }
 
     /// Work that launches no kernel hands its gates on as they are, so they would pile up from job to job.
-    pub(super) fn limit_gates(&mut self, turn: &Turn) -> Step {
-        if self.gates.records.len() > GATES { self.confirm_gates(turn) } else { Ok(()) }
+    pub(super) fn limit_gates(&mut self, caller: &Caller) -> Step {
+        if self.gates.records.len() > GATES { self.confirm_gates(caller) } else { Ok(()) }
     }
 
-    /// Appends a launch's gates to its own words. Nothing may halt between this and the launch.
-    pub(super) fn append_gates(&mut self, words: &mut SmallVec<[u64; 24]>, turn: &Turn) -> Step {
-        if gate::fits_after(words.len()) { self.limit_gates(turn) } else { self.confirm_gates(turn) }?;
+    pub(super) fn append_gates(&mut self, words: &mut Words, caller: &Caller) -> Step {
+        if gate::fits_after(words.len()) { self.limit_gates(caller) } else { self.confirm_gates(caller) }?;
         if self.gates.records.is_empty() {
             words.extend(no_gates(words.len()));
             return Ok(());
         }
-        let own = self.fault_record(turn).map(|record| [record.address(), record.flag_address()])?;
+        let own = self.fault_record(caller).map(|record| [record.address(), record.flag_address()])?;
         words.extend(self.gates.records.iter().cycle().take(GATES).map(|record| record.address()).chain(own));
         self.gates.passed_on = self.gates.records.len();
         Ok(())
     }
 
     /// How the job may yet fail, once it has issued everything.
-    pub(super) fn doubt(&self, expendable: impl Iterator<Item = Address>) -> Option<Arc<Doubt>> {
-        let own = self.fault_record.as_ref().filter(|_| self.unconfirmed || self.gates.passed_on > 0).cloned();
-        let inherited: SmallVec<_> = self.gates.records[self.gates.passed_on..].iter().cloned().collect();
-        (own.is_some() || !inherited.is_empty())
-            .then(|| Arc::new(Doubt { inherited, own, expendable: expendable.collect() }))
+    pub(super) fn pending_fault(&self) -> Option<Arc<PendingFault>> {
+        let own = self.fault_record.iter().filter(|_| self.is_unconfirmed || self.gates.passed_on > 0);
+        let records: Records = self.gates.records[self.gates.passed_on..].iter().chain(own).cloned().collect();
+        let new_arrays = || self.arrays.new_buffers().map(|buffer| buffer.address()).collect();
+        (!records.is_empty()).then(|| PendingFault::new(records, new_arrays()))
     }
 }
 

@@ -35,8 +35,8 @@ impl Mailbox {
         Some(Mailbox { array, bytes: bytes as usize, slot: suits.then(|| cells.take())?? })
     }
 
-    pub fn address_of(&self, array: ArrayId) -> Option<Address> {
-        (array == self.array).then_some(self.slot.address)
+    pub fn locate(&self, array: ArrayId) -> Option<(Address, u64)> {
+        (array == self.array).then_some((self.slot.address, self.bytes as u64))
     }
 
     /// # Safety
@@ -66,6 +66,6 @@ fn uses(command: &Command, id: ArrayId) -> bool {
         Command::Zero { array } | Command::Write { array, .. } => *array == id,
         Command::Launch(launch) => launch.args.contains(&LaunchArg::Address(id)),
         Command::Call(call) => call.arrays.contains(&id),
-        Command::Allocate { .. } | Command::Free { .. } | Command::Confirm => false,
+        Command::Allocate { .. } | Command::Touch { .. } | Command::Free { .. } | Command::Confirm => false,
     }
 }

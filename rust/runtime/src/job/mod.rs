@@ -5,63 +5,60 @@
 
 mod arrays;
 mod commands;
+mod dry_run;
 mod gates;
 mod graph;
+mod heap;
+mod interpreter;
 mod issuer;
-mod libraries;
 mod mailbox;
+mod reads;
 mod totals;
 
 use std::sync::Arc;
 
 use cortado_ir::{Elem, SiteId};
-use cortado_plan::{ArrayId, Command, Execution, Fault, Plan, Stop};
+use cortado_plan::{ArrayId, Command, Fault, Plan, Stop};
 
-pub use self::arrays::Argument;
-use self::arrays::Arrays;
+pub use self::arrays::{Argument, Contents};
+pub use self::dry_run::may_be_refused;
 pub use self::graph::Graph;
 use self::graph::Replay;
 use self::issuer::Issuer;
 use self::mailbox::Mailbox;
 pub use self::totals::Scalars;
-use crate::host::check_range;
-use crate::verdict::Verdict;
-use crate::{Buffer, Doubt, Error, HostArray, Result, Stream, Totals, Wait};
+use crate::{Buffer, Dependency, Error, HostArray, InFlight, Result, Stream, Wait};
+
+/// A long job gets a ticket this often, so that its progress shows and it is not taken for stuck.
+const OPERATIONS_PER_TICKET: usize = 12;
 
 /// How a call of [`Job::run`] ended. The job can go on only after `WouldWait` and [`Error::OutOfMemory`].
 pub enum Outcome {
-    /// Everything is queued.
-    Returned(Returned),
+    Queued(Queued),
     WouldWait,
     Threw(Fault),
     Refused(SiteId),
-    /// The job needs the contents of this array parameter, which was marked as tainted.
-    Tainted(usize),
-    /// Work in flight that the job relied on has failed.
-    Skipped,
+    /// The job needs the contents of this array parameter, which are [`Contents::Poisoned`].
+    Poisoned(usize),
+    Skipped(Dependency),
 }
 
-/// If any of the flags is set, [`Stream::take_finding`] has the last word once the ticket is complete.
-pub struct Returned {
+/// Work of which everything is queued.
+pub struct Queued {
     pub ticket: u64,
-    /// One of the job's own kernels may fault.
-    pub may_throw: bool,
-    /// That, or work that it relies on may.
-    pub is_in_doubt: bool,
-    pub has_late_scalars: bool,
-    /// It has written heap arrays, which are left to [`Stream::write_back`].
-    pub writes_back: bool,
+    /// `None` if the work has succeeded once the ticket is complete, and nothing more is to be said of it.
+    pub in_flight: Option<Arc<InFlight>>,
     pub scalars: Vec<u64>,
     pub arrays: Vec<ResultArray>,
 }
 
 pub enum ResultArray {
     Null,
-    /// The heap array with this index.
-    Heap(usize),
+    /// The very array that was given for this parameter.
+    Argument(usize),
     /// The same array as the earlier result with this index.
     Same(usize),
-    Device(Arc<Buffer>, Elem),
+    New(Arc<Buffer>, Elem),
 }
 
 /// Ends a call of `run`, leaving the step in progress to be tried again.
@@ -85,69 +82,70 @@ impl From<Error> for Halt {
 type Step<T = ()> = std::result::Result<T, Halt>;
 
 /// What one call of `run` was given.
-struct Turn<'a, 'h> {
-    heap: &'a mut [&'h mut dyn HostArray],
+struct Caller<'a> {
+    heap: &'a [&'a dyn HostArray],
     wait: Wait,
 }
 
-impl Turn<'_, '_> {
+impl Caller<'_> {
     fn may_wait(&self) -> Step {
         if self.wait == Wait::AsNeeded { Ok(()) } else { Err(Halt::With(Outcome::WouldWait)) }
     }
 }
 
 pub struct Job {
-    execution: Execution,
     commands: Vec<Command>,
     next_command: usize,
     /// What follows `commands`; `None` until the execution has first advanced.
     stop: Option<Stop>,
     issuer: Issuer,
-    replay: Option<Box<Replay>>,
-    ran_out: bool,
+    replay: Option<Replay>,
+    /// Why the last call of `run` could not go on, unless it only had to wait.
+    setback: Option<Halt>,
 }
 
 impl Job {
     /// `arguments` has an entry for each of the plan's array parameters.
-    pub fn new(stream: Arc<Stream>, plan: Arc<Plan>, scalars: &[u64], arguments: &[Argument]) -> Result<Job> {
-        if scalars.len() != plan.scalar_count || arguments.len() != plan.arrays.len() {
-            return Err(Error::Misuse(format!("the arguments do not match the parameters of {}", plan.name)));
-        }
-        let (arrays, lengths) = Arrays::new(&plan, arguments)?;
-        arrays.order(&stream.timeline)?;
-        let execution = Execution::new(plan.clone(), scalars, arrays.parameters(), &lengths);
-        let issuer = Issuer::new(stream, plan, arrays);
-        Ok(Job {
-            execution,
-            commands: Vec::with_capacity(2),
-            next_command: 0,
-            stop: None,
-            issuer,
-            replay: None,
-            ran_out: false,
-        })
+    pub fn new(
+        stream: Arc<Stream>,
+        plan: Arc<Plan>,
+        scalars: &[u64],
+        arguments: impl Iterator<Item = Argument>,
+    ) -> Result<Job> {
+        let issuer = Issuer::new(stream, plan, scalars, arguments)?;
+        Ok(Job { commands: Vec::new(), next_command: 0, stop: None, issuer, replay: None, setback: None })
     }
 
     /// Makes the job a later stage of one in flight on its stream, so that it has no effect if that fails.
-    pub fn follow_stage(&mut self, doubt: Arc<Doubt>) {
-        self.issuer.gates.behind_stage(doubt);
+    pub fn follow_stage(&mut self, before: &InFlight) {
+        before
+            .pending_fault
+            .iter()
+            .for_each(|fault| self.issuer.gates.depend_on(Dependency::StageBefore, fault.clone()));
     }
 
     pub fn plan(&self) -> &Plan {
-        &self.issuer.plan
+        self.issuer.execution.plan()
     }
 
     /// Issues as much as `wait` allows. `heap` holds the arrays that [`Argument::Heap`] names.
-    pub fn run(&mut self, heap: &mut [&mut dyn HostArray], wait: Wait) -> Result<Outcome> {
+    pub fn run(&mut self, heap: &[&dyn HostArray], wait: Wait) -> Result<Outcome> {
         self.issuer.arrays.check_heap(heap)?;
-        // What the job's own operations keep alive may be the memory that it lacked.
-        if std::mem::take(&mut self.ran_out) && wait == Wait::AsNeeded && !self.issuer.retained.is_empty() {
-            self.issuer.drain()?;
-        }
-        match self.proceed(&mut Turn { heap, wait }) {
-            Ok(outcome) | Err(Halt::With(outcome)) => Ok(outcome),
-            Err(Halt::Failed(error)) => {
-                self.ran_out = matches!(error, Error::OutOfMemory { .. });
+        let caller = &Caller { heap, wait };
+        let halt = match self.retry(caller).and_then(|()| self.proceed(caller)) {
+            Ok(queued) => return Ok(Outcome::Queued(queued)),
+            Err(Halt::With(Outcome::WouldWait)) => return Ok(Outcome::WouldWait),
+            Err(halt) => halt,
+        };
+        // Had the job waited for its dependencies and its own kernels, a fault of theirs would have ended it first.
+        match (self.issuer.confirm(caller), halt) {
+            (Err(Halt::With(Outcome::WouldWait)), halt) => {
+                self.setback = Some(halt);
+                Ok(Outcome::WouldWait)
+            }
+            (Err(Halt::With(outcome)), _) | (_, Halt::With(outcome)) => Ok(outcome),
+            (_, Halt::Failed(error)) => {
+                self.setback = Some(error.clone().into());
                 Err(error)
             }
         }
@@ -155,99 +153,82 @@ impl Job {
 
     /// Whether a command issued so far may have changed this array parameter on the device.
     pub fn wrote(&self, parameter: usize) -> bool {
-        if let Some(replay) = &self.replay {
-            return replay.wrote(parameter);
-        }
-        let arrays = &self.issuer.arrays;
-        arrays.parameters()[parameter].is_some_and(|id| arrays.was_used(id) && self.execution.usage(id).written)
+        self.issuer.arrays.wrote(parameter)
     }
 
-    /// Whether the job fails if the work in flight that wrote this array parameter does.
-    pub fn relied_on(&self, parameter: usize) -> bool {
-        self.issuer.arrays.parameters()[parameter].is_some_and(|id| self.issuer.arrays.was_relied_on(id))
-    }
-
-    fn proceed(&mut self, turn: &mut Turn) -> Step<Outcome> {
-        if self.stop.is_none() && !self.issuer.stream.has_room()? {
-            turn.may_wait()?;
-            self.issuer.stream.wait_for_room()?;
-        }
-        if let Some(mut replay) = self.replay.take() {
-            let outcome = self.replay(&mut replay, turn).transpose();
-            if let Some(outcome) = outcome {
-                self.replay = Some(replay);
-                return outcome;
+    /// Only a lack of memory can pass. What the job's own operations keep alive may be the memory that it lacked.
+    fn retry(&mut self, caller: &Caller) -> Step {
+        match self.setback.take() {
+            Some(Halt::Failed(Error::OutOfMemory { .. })) => {
+                if !self.issuer.retained.is_empty() {
+                    caller.may_wait()?;
+                    self.issuer.drain()?;
+                }
+                self.issuer.move_baselines_to_host(caller)
             }
+            None => Ok(()),
+            Some(lasting) => Err(lasting),
+        }
+    }
+
+    fn proceed(&mut self, caller: &Caller) -> Step<Queued> {
+        let issuer = &mut self.issuer;
+        if self.stop.is_none() && !issuer.stream.has_room()? {
+            caller.may_wait()?;
+            issuer.stream.wait_for_room()?;
+        }
+        if let Some(replay) = &self.replay {
+            if let Some(queued) = replay.run(issuer, caller)? {
+                return Ok(queued);
+            }
+            self.replay = None;
         }
         loop {
             while let Some(command) = self.commands.get(self.next_command) {
-                self.issuer.issue(command, &self.execution, turn)?;
+                interpreter::run(issuer, command, caller)?;
                 self.next_command += 1;
+                issuer.mark_progress(OPERATIONS_PER_TICKET)?;
             }
-            match self.stop {
+            match &mut self.stop {
                 None => {}
-                Some(Stop::Paused) => self.issuer.pause(turn)?,
-                Some(Stop::Read { array, offset, bytes }) => {
-                    let contents = self.read(array, offset, bytes as usize, turn)?;
-                    self.execution.supply(&contents);
-                }
-                Some(Stop::Survey { array, ref request }) => self.survey(array, request.clone(), turn)?,
-                Some(Stop::Threw(fault)) => return self.issuer.confirm(turn).map(|()| Outcome::Threw(fault)),
-                Some(Stop::Refused(site)) => return self.issuer.confirm(turn).map(|()| Outcome::Refused(site)),
-                Some(Stop::Returned { .. }) => return self.finish(turn).map(Outcome::Returned),
+                Some(Stop::Paused) => issuer.pause(caller)?,
+                Some(Stop::Returned { scalars, arrays }) => return issuer.finish(scalars, arrays, caller),
+                Some(Stop::Threw(fault)) => return Err(Halt::With(Outcome::Threw(*fault))),
+                Some(Stop::Refused(site)) => return Err(Halt::With(Outcome::Refused(*site))),
+                Some(question) => issuer.answer(question, caller)?,
             }
             self.commands.clear();
             self.next_command = 0;
-            let stop = self.execution.advance(&mut self.commands);
-            if let Some(mailbox) = self.issuer.mailbox.take() {
+            let stop = issuer.execution.advance(&mut self.commands);
+            if let Some(mailbox) = issuer.mailbox.take() {
                 // SAFETY: the last stop was its read, which waited.
                 unsafe { mailbox.close(&mut self.commands) };
             }
-            let cells = &self.issuer.stream.context.cells;
-            self.issuer.mailbox = Mailbox::open(&self.commands, &stop, &self.issuer.plan, cells);
+            issuer.mailbox =
+                Mailbox::open(&self.commands, &stop, issuer.execution.plan(), &issuer.stream.context.cells);
             self.stop = Some(stop);
         }
     }
+}
 
-    fn read(&mut self, array: ArrayId, offset: u64, bytes: usize, turn: &mut Turn) -> Step<Vec<u8>> {
-        let mut contents = vec![0; bytes];
-        if let Some(index) = self.issuer.arrays.only_on_heap(array) {
-            self.issuer.confirm_own(turn)?;
-            check_range(offset, bytes as u64, turn.heap[index].byte_len() as u64)?;
-            turn.heap[index].read(&mut |all| contents.copy_from_slice(&all[offset as usize..][..bytes]))?;
-        } else {
-            self.issuer.read(array, offset, &mut contents, &self.execution, turn)?;
-        }
-        Ok(contents)
-    }
-
-    fn finish(&mut self, turn: &mut Turn) -> Step<Returned> {
-        let Some(Stop::Returned { scalars, arrays: returned }) = &mut self.stop else { unreachable!("it returned") };
-        let (issuer, execution) = (&mut self.issuer, &self.execution);
-        let tail = execution.plan().tail.as_ref();
-        let (returned, for_tail) = tail.map_or((&returned[..], &[][..]), |tail| tail.split_arrays(returned));
-        issuer.limit_gates(turn)?;
-        let cells = issuer.cells_for(for_tail, turn)?;
+impl Issuer {
+    /// Ends a job whose host code has returned.
+    fn finish(&mut self, scalars: &mut Vec<u64>, returned: &[Option<ArrayId>], caller: &Caller) -> Step<Queued> {
+        let tail = self.execution.plan().tail.clone();
+        let (returned, for_tail) = tail.as_ref().map_or((returned, &[][..]), |tail| tail.split_arrays(returned));
+        self.limit_gates(caller)?;
+        self.find_changes(caller)?;
+        let cells = self.cells_for(for_tail, caller)?;
         let mut arrays = Vec::with_capacity(returned.len());
         for (position, &id) in returned.iter().enumerate() {
             arrays.push(match (id, returned[..position].iter().position(|&earlier| earlier == id)) {
                 (None, _) => ResultArray::Null,
                 (_, Some(earlier)) => ResultArray::Same(earlier),
-                (Some(id), None) => issuer.result(id, execution.usage(id).elem)?,
+                (Some(id), None) => self.result(id)?,
             });
         }
-        let (mut results, mut verdict) = (std::mem::take(scalars), Verdict::default());
-        if let Some(tail) = tail {
-            let scalars = results.split_off(results.len() - tail.plan.scalar_count);
-            let posted = for_tail.iter().flatten().zip(cells).map(|(&id, cell)| {
-                let usage = execution.usage(id);
-                issuer.post_total(id, &cell).map(|()| (cell, usage.length as usize * usage.elem.bytes() as usize))
-            });
-            let arrays = posted.collect::<Step<_>>()?;
-            verdict.totals = Some(Arc::new(Totals { tail: tail.clone(), scalars, arrays, results: results.clone() }));
-        }
-        let written = issuer.arrays.heap_copies().filter(|(id, ..)| execution.usage(*id).written);
-        verdict.write_backs = written.map(|(_, index, buffer)| (index, buffer)).collect();
-        Ok(issuer.conclude(results, arrays, verdict)?)
+        let mut scalars = std::mem::take(scalars);
+        let totals = tail.map(|tail| self.post_totals(tail, &mut scalars, for_tail, cells)).transpose()?;
+        Ok(self.conclude(scalars, arrays, totals)?)
     }
 }

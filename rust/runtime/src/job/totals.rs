@@ -7,9 +7,10 @@ use cortado_plan::{ArrayId, MAX_TOTAL_BYTES, Tail};
 use smallvec::SmallVec;
 
 use super::gates::no_gates;
-use super::{Halt, Issuer, Step, Turn};
+use super::{Caller, Halt, Issuer, Step};
+use crate::operation::Words;
 use crate::staging::Slot;
-use crate::{Buffer, Direction, Error, Totals, kernels};
+use crate::{Buffer, Direction, Error, Operation, Shared, Totals};
 
 /// The scalar results of the stage before, as a `long[]` that kernels read.
 #[derive(Clone)]
@@ -31,14 +32,14 @@ pub(super) type Cells = SmallVec<[Arc<Slot>; 2]>;
 
 impl Issuer {
     /// Pinned memory for each total.
-    pub(super) fn cells_for(&self, totals: &[Option<ArrayId>], turn: &Turn) -> Step<Cells> {
+    pub(super) fn cells_for(&self, totals: &[Option<ArrayId>], caller: &Caller) -> Step<Cells> {
         let context = &self.stream.context;
         let cell_for = |&id: &Option<ArrayId>| match &self.mailbox {
-            Some(mailbox) if id.and_then(|id| mailbox.address_of(id)).is_some() => Ok(mailbox.slot.clone()),
+            Some(mailbox) if id.and_then(|id| mailbox.locate(id)).is_some() => Ok(mailbox.slot.clone()),
             _ => match context.cells.take() {
                 Some(cell) => Ok(cell),
                 None => {
-                    turn.may_wait()?;
+                    caller.may_wait()?;
                     let cell = context.cells.take_or_grow(&*context.device)?;
                     Ok(cell.ok_or(Error::OutOfHostMemory { requested: MAX_TOTAL_BYTES as usize })?)
                 }
@@ -47,46 +48,57 @@ impl Issuer {
         totals.iter().map(cell_for).collect()
     }
 
+    /// Takes the tail's arguments off the end of `results`.
+    pub(super) fn post_totals(
+        &mut self,
+        tail: Tail,
+        results: &mut Vec<u64>,
+        totals: &[Option<ArrayId>],
+        cells: Cells,
+    ) -> Step<Arc<Totals>> {
+        let scalars = results.split_off(results.len() - tail.plan.scalar_count);
+        let posted = totals.iter().flatten().zip(cells).map(|(&id, cell)| {
+            let usage = self.execution.usage(id);
+            self.post_total(id, &cell).map(|()| (cell, usage.length as usize * usage.elem.bytes() as usize))
+        });
+        Ok(Arc::new(Totals { arrays: posted.collect::<Step<_>>()?, tail, scalars, results: results.clone() }))
+    }
+
     /// Has the stream put a total in its cell, unless a kernel writes it there.
-    pub(super) fn post_total(&mut self, id: ArrayId, cell: &Arc<Slot>) -> Step {
-        if let Some(buffer) = self.arrays.get(id).buffer.clone() {
+    fn post_total(&mut self, id: ArrayId, cell: &Arc<Slot>) -> Step {
+        if let Some(buffer) = self.arrays.get(id).buffer.take() {
             self.retained.push(cell.clone());
-            self.unsealed += 1;
-            // SAFETY: a tail's arrays fit a cell, and the job's ticket retains both ends.
-            unsafe {
-                self.stream.timeline.queue.copy(Direction::ToHost, cell.address, buffer.address(), buffer.bytes())?
-            };
-            drop(buffer);
-            self.free(id);
-        } else if self.mailbox.as_ref().and_then(|mailbox| mailbox.address_of(id)).is_none() {
+            let (to, from, bytes) = (cell.address, buffer.address(), buffer.bytes());
+            // SAFETY: a tail's arrays fit a cell. The job's ticket retains that, and the array is freed after the copy.
+            let outcome =
+                unsafe { self.queue(Operation::Copy { direction: Direction::ToHost, to, from, bytes }, None) };
+            self.free_in_order(buffer);
+            outcome?;
+        } else if self.mailbox.as_ref().and_then(|mailbox| mailbox.locate(id)).is_none() {
             return Err(Halt::unallocated());
         }
         Ok(())
     }
 
-    pub(super) fn fetch_scalars(&mut self, scalars: &Scalars, turn: &Turn) -> Step<Arc<Buffer>> {
+    pub(super) fn fetch_scalars(&mut self, scalars: &Scalars, caller: &Caller) -> Step<Arc<Buffer>> {
         match scalars {
             Scalars::Known(bytes) => {
-                let buffer = self.allocate(scalars.bytes())?;
+                let buffer = self.new_buffer(scalars.bytes())?;
                 self.retained.push(buffer.clone());
-                self.write(&buffer, 0, bytes, turn)?;
+                self.write(&buffer, 0, bytes, caller)?;
                 Ok(buffer)
             }
-            Scalars::Pending(totals) => self.run_tail(totals, scalars.bytes(), turn),
+            Scalars::Pending(totals) => self.run_tail(totals, scalars.bytes(), caller),
         }
     }
 
     /// If the stage before faults, this computes nonsense that no kernel will read.
-    fn run_tail(&mut self, totals: &Arc<Totals>, bytes: u64, turn: &Turn) -> Step<Arc<Buffer>> {
+    fn run_tail(&mut self, totals: &Arc<Totals>, bytes: u64, caller: &Caller) -> Step<Arc<Buffer>> {
         let (Tail { plan, .. }, id) = (&totals.tail, KernelId::from_u32(0));
-        let device = &*self.stream.context.device;
-        let loaded = match kernels::get(device, plan, id) {
-            Some(loaded) => loaded,
-            None => turn.may_wait().and_then(|()| Ok(kernels::load(device, plan, id)?))?,
-        };
-        let buffer = self.allocate(bytes)?;
+        let loaded = self.kernel(plan, id, caller)?;
+        let buffer = self.new_buffer(bytes)?;
         let (mut scalars, mut arrays) = (totals.scalars.iter(), totals.arrays.iter());
-        let mut words = Vec::new();
+        let mut words = Words::new();
         for &param in plan.host.params() {
             let missing = || Error::Internal("a tail lacks an argument".into());
             if let Some(elem) = plan.host.ty(param).elem() {
@@ -101,7 +113,7 @@ impl Issuer {
         self.retained.extend([totals.clone() as _, buffer.clone() as _]);
         let shape = plan.kernels[0].shape([1; 3], loaded.occupancy());
         // SAFETY: these are the kernel's arguments, and the job's ticket retains the cells, the plan and the buffer.
-        unsafe { self.stream.timeline.queue.launch_soon(loaded, shape, 0, &words)? };
+        unsafe { self.queue(Operation::Launch { kernel: Shared(loaded), shape, shared_bytes: 0, args: words }, None)? };
         Ok(buffer)
     }
 }

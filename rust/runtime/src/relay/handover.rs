@@ -5,21 +5,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{hint, io, thread};
 
-use cortado_ir::LaunchShape;
 use parking_lot::{Mutex, MutexGuard};
-use smallvec::SmallVec;
 
-use crate::{Error, Event, LoadedKernel, Queue, Result};
+use crate::{Error, Operation, Queue, Result};
 
 /// The driver takes one call at a time, so a second helper would only burn a core.
 static HELPER_TAKEN: AtomicBool = AtomicBool::new(false);
-
-/// An operation that is left to the helper.
-#[expect(clippy::large_enum_variant, reason = "boxing would cost each launch an allocation")]
-pub(super) enum Deferred {
-    Launch(Arc<dyn LoadedKernel>, LaunchShape, u32, SmallVec<[u64; 24]>),
-    Record(Arc<dyn Event>),
-}
 
 /// What the caller and the helper share.
 pub(super) struct Handover {
@@ -35,7 +26,7 @@ pub(super) struct Handover {
 
 #[derive(Default)]
 struct State {
-    pending: Vec<Deferred>,
+    pending: Vec<Operation>,
     is_open: bool,
 }
 
@@ -68,7 +59,7 @@ impl Inbox<'_> {
     }
 
     /// The inbox is open.
-    pub fn push(&mut self, operation: Deferred) {
+    pub fn push(&mut self, operation: Operation) {
         self.state.pending.push(operation);
         self.handover.handed_over.fetch_add(1, Ordering::Release);
     }
@@ -122,23 +113,15 @@ impl Handover {
             std::mem::swap(&mut batch, &mut state.pending);
             drop(state);
             for operation in batch.drain(..) {
-                if self.failure.get().is_none()
-                    && let Err(error) = self.issue(operation)
-                {
+                // SAFETY: the promise made to `Relay::issue`, which holds until the operation has run.
+                let outcome = self.check().and_then(|()| unsafe { operation.issue(&*self.queue) });
+                if let Err(error) = outcome {
                     self.failure.get_or_init(|| error);
                 }
+                // An event can be used again only if nothing else refers to it once it has been reached.
+                drop(operation);
                 self.issued.fetch_add(1, Ordering::Release);
             }
-        }
-    }
-
-    fn issue(&self, operation: Deferred) -> Result<()> {
-        match operation {
-            // SAFETY: the promise made to `launch_soon`, which holds until the kernel has run.
-            Deferred::Launch(kernel, shape, shared, args) => unsafe {
-                self.queue.launch(&*kernel, shape, shared, &args)
-            },
-            Deferred::Record(event) => self.queue.record(&*event),
         }
     }
 }

@@ -10,11 +10,11 @@ mod handover;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use cortado_ir::{DEFAULT_SHARED_BYTES, LaunchShape};
+use cortado_ir::DEFAULT_SHARED_BYTES;
 
 use self::burst::{Burst, POLICY, Policy};
-use self::handover::{Deferred, Handover};
-use crate::{Event, LoadedKernel, Queue, Result};
+use self::handover::Handover;
+use crate::{Event, Operation, Queue, Result, Shared};
 
 /// How far the caller may run ahead of the helper, in operations.
 const MAX_PENDING: u64 = 64;
@@ -34,30 +34,26 @@ impl Relay {
     }
 
     /// # Safety
-    /// As for [`Queue::launch`].
-    pub unsafe fn launch_soon(
-        &self,
-        kernel: Arc<dyn LoadedKernel>,
-        shape: LaunchShape,
-        shared_bytes: u32,
-        args: &[u64],
-    ) -> Result<()> {
+    /// As for [`Operation::issue`].
+    pub unsafe fn issue(&self, operation: Operation) -> Result<()> {
         self.check()?;
-        // Only a launch that asks for more can be refused for its own sake.
-        if shared_bytes <= DEFAULT_SHARED_BYTES {
+        // Only a launch that asks for more shared memory can be refused for its own sake.
+        if matches!(operation, Operation::Launch { shared_bytes: ..=DEFAULT_SHARED_BYTES, .. }) {
             self.handover.wait_until_issued(self.handover.position().saturating_sub(MAX_PENDING));
             let mut inbox = self.handover.inbox();
             if !inbox.is_open() && self.burst.note_launch() && inbox.try_open().is_err() {
                 self.burst.end();
             }
             if inbox.is_open() {
-                inbox.push(Deferred::Launch(kernel, shape, shared_bytes, args.into()));
+                inbox.push(operation);
                 return Ok(());
             }
+        } else {
+            self.end_burst();
         }
         self.catch_up();
         // SAFETY: the caller's promise.
-        unsafe { self.handover.queue.launch(&*kernel, shape, shared_bytes, args) }
+        unsafe { operation.issue(&*self.handover.queue) }
     }
 
     /// The event means nothing until the relay [has issued](Self::has_issued) the position returned.
@@ -66,7 +62,7 @@ impl Relay {
         if self.burst.is_on() {
             let mut inbox = self.handover.inbox();
             if inbox.is_open() {
-                inbox.push(Deferred::Record(event.clone()));
+                inbox.push(Operation::Record(Shared(event.clone())));
                 return Ok(self.handover.position());
             }
         }
@@ -114,11 +110,11 @@ mod tests {
     use std::thread;
     use std::time::Duration;
 
-    use cortado_ir::Occupancy;
+    use cortado_ir::{LaunchShape, Occupancy};
     use parking_lot::Mutex;
 
     use super::*;
-    use crate::{Address, Direction, Error, Executable, LibraryCall, LibraryPlan};
+    use crate::{Address, Direction, Error, Executable, LibraryCall, LibraryPlan, LoadedKernel};
 
     const RECORD: u64 = u64::MAX;
     const REFUSED: u64 = u64::MAX - 1;
@@ -203,8 +199,9 @@ mod tests {
     }
 
     fn launch(relay: &Relay, word: u64) -> Result<()> {
+        let (shape, args) = (LaunchShape { grid: [1; 3], block: [1; 3] }, [word][..].into());
         // SAFETY: the fake touches no memory.
-        unsafe { relay.launch_soon(Arc::new(Inert), LaunchShape { grid: [1; 3], block: [1; 3] }, 0, &[word]) }
+        unsafe { relay.issue(Operation::Launch { kernel: Shared(Arc::new(Inert)), shape, shared_bytes: 0, args }) }
     }
 
     /// One test, since the process has one helper.

@@ -46,6 +46,7 @@ impl Lowering {
                 inputs.extend(size);
             }
             if call(&mut b, &launcher, &inputs).is_some() {
+                b.effect(Op::EndFootprints, &[]);
                 b.jump(edges[1].block, &[]);
             }
         }
@@ -75,7 +76,8 @@ impl Lowering {
         let mut grid = GridNest { nest, levels, block: [sizes[3], sizes[4], sizes[5]], shared, private_arrays };
         let promises = Promises { proved_checks: &proved_checks, constant_loads: &constant_loads };
         let start = grid.nest.func.add_block();
-        let mut at = self.require(&mut grid.nest.func, start, &fits, None);
+        let fitting = self.require(&mut grid.nest.func, start, &fits, None);
+        let mut at = grid.nest.declare_footprints(&[], fitting);
         let (mut ladder, always) = (Vec::new(), grid.nest.host().bool(true));
         for (kind, holds, promises) in [("grid", promised, Some(promises)), ("checked_grid", always, None)] {
             if grid.nest.func.bits(holds) != Some(0) && ladder.last().is_none_or(|&(guard, _)| guard != always) {

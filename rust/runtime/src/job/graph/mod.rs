@@ -1,32 +1,28 @@
 //! A job that runs as one graph.
 //!
-//! A replay with the arguments of the one before is a single launch. Any other first runs the plan's host code to the
-//! end, with no device, and the operations that come of it update the graph. That attempt starts afresh whenever the
-//! job stops short, and keeps what it has allocated so far.
+//! A replay with the arguments of the one before is a single launch. If only scalars differ that host code just passes
+//! on, the launches that take them are patched. Any other replay first runs the plan's host code to the end, with no
+//! device, and the operations that come of it update the graph. That attempt starts afresh whenever the job stops
+//! short, and keeps what it has allocated so far. Heap arrays move around the graph, as they do for any job.
 
 mod record;
 mod store;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cortado_plan::{ArrayId, Execution, Plan};
+use cortado_plan::{ArrayId, Plan, Touch};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use self::store::Store;
-use super::{Argument, Job, Outcome, Returned, Step, Turn};
-use crate::parallel_copy::Stores;
+use super::{Caller, Issuer, Job, Queued, Step};
 use crate::profile::Span;
-use crate::staging::SLOT_BYTES;
-use crate::transfer::pinned_bytes;
-use crate::verdict::Verdict;
-use crate::{Address, Executable, Result, Stream, parallel_copy};
+use crate::{Address, Buffer, Error, Executable, Result, Stream};
 
-/// A visit to a heap array holds up the garbage collector.
-const PIECE_BYTES: usize = 16 << 20;
-
-/// Its replays are issued one at a time, to its own stream. Dropping it waits for the last.
+/// Its replays are issued one at a time, to its own stream, each after the last has written its heap arrays back.
+/// Dropping it waits for the last.
 pub struct Graph {
     stream: Arc<Stream>,
     state: Mutex<State>,
@@ -40,25 +36,12 @@ struct State {
 }
 
 /// What a recording depends on, but for the contents of arrays.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 struct Inputs {
     scalars: SmallVec<[u64; 8]>,
-    lengths: SmallVec<[i32; 8]>,
-    places: SmallVec<[Place; 8]>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
-    Null,
-    Heap(usize),
-    Device(Address),
-}
-
-/// A heap array's page-locked twin.
-struct Staged {
-    index: usize,
-    address: Address,
-    bytes: usize,
+    parameters: SmallVec<[Option<ArrayId>; 4]>,
+    /// Of each distinct argument: its length, and its address unless it is on the heap.
+    arrays: SmallVec<[(i32, Option<Address>); 4]>,
 }
 
 struct Recording {
@@ -68,15 +51,23 @@ struct Recording {
     depends_on_contents: bool,
     /// The address of the record that the kernels were given, if any can fault.
     fault_record: Option<Address>,
-    uploads: Vec<Staged>,
-    downloads: Vec<Staged>,
-    /// The resident arrays whose contents are needed.
-    read: Vec<ArrayId>,
-    /// For each array parameter.
-    written: Arc<[bool]>,
+    /// The buffers that stand for heap arrays, and what the operations do to those.
+    heap_buffers: Vec<(ArrayId, Arc<Buffer>)>,
+    touches: Vec<(ArrayId, Range<u64>, Touch)>,
+    /// The arguments whose contents are needed, and those that are written.
+    read: SmallVec<[ArrayId; 4]>,
+    written: SmallVec<[ArrayId; 4]>,
     launches: u64,
     library_calls: u64,
     spans: Vec<Span>,
+    scalar_words: Vec<ScalarWord>,
+}
+
+/// An argument of a recorded launch that is one of the plan's scalar parameters.
+struct ScalarWord {
+    operation: usize,
+    word: usize,
+    scalar: u32,
 }
 
 /// A job's part in a graph.
@@ -84,46 +75,12 @@ pub(super) struct Replay {
     graph: Arc<Graph>,
     inputs: Inputs,
     launches: bool,
-    /// Set once the graph has been launched.
-    written: Option<Arc<[bool]>>,
-}
-
-impl Replay {
-    pub fn wrote(&self, parameter: usize) -> bool {
-        self.written.as_ref().is_some_and(|written| written[parameter])
-    }
 }
 
 impl Graph {
     pub fn new(stream: Arc<Stream>) -> Arc<Graph> {
         let state = State { recording: None, executable: None, store: Store::new(stream.clone()) };
         Arc::new(Graph { stream, state: Mutex::new(state) })
-    }
-
-    pub fn stream(&self) -> &Arc<Stream> {
-        &self.stream
-    }
-
-    /// A job that brings the graph up to date with these arguments, and then launches it if asked to. Its result is
-    /// dropped. A graph has no gates, so the arguments must not depend on how work in flight turns out.
-    pub fn job(
-        self: Arc<Self>,
-        plan: Arc<Plan>,
-        scalars: &[u64],
-        arguments: &[Argument],
-        launches: bool,
-    ) -> Result<Job> {
-        let mut job = Job::new(self.stream.clone(), plan, scalars, arguments)?;
-        let place = |argument: &Argument| match argument {
-            Argument::Null | Argument::Scalars(_) => Place::Null,
-            Argument::Heap { index, .. } => Place::Heap(*index),
-            Argument::Resident { buffer, .. } => Place::Device(buffer.address()),
-        };
-        let distinct = job.issuer.arrays.parameters().iter().flatten().map(|id| id.0 + 1).max().unwrap_or(0);
-        let lengths = (0..distinct).map(|id| job.execution.usage(ArrayId(id)).length).collect();
-        let inputs = Inputs { scalars: scalars.into(), lengths, places: arguments.iter().map(place).collect() };
-        job.replay = Some(Box::new(Replay { graph: self, inputs, launches, written: None }));
-        Ok(job)
     }
 }
 
@@ -134,126 +91,100 @@ impl Drop for State {
 }
 
 impl Job {
+    /// Has a new job bring the graph up to date with its arguments, and then launch it if asked to. Its result is
+    /// dropped. A graph has no gates, so the arguments must not depend on how work in flight turns out.
+    pub fn run_as(&mut self, graph: Arc<Graph>, scalars: &[u64], launches: bool) -> Result<()> {
+        if !Arc::ptr_eq(&graph.stream, &self.issuer.stream) {
+            return Err(Error::Misuse("the graph belongs to another stream".into()));
+        }
+        let arrays = &self.issuer.arrays;
+        let addresses = arrays.all.iter().map(|array| array.buffer.as_ref().map(|buffer| buffer.address()));
+        let inputs = Inputs {
+            scalars: scalars.into(),
+            parameters: arrays.parameters.clone(),
+            arrays: arrays.lengths.iter().copied().zip(addresses).collect(),
+        };
+        self.replay = Some(Replay { graph, inputs, launches });
+        Ok(())
+    }
+}
+
+impl Replay {
     /// `None` if host code throws. The job then runs command by command, so that an earlier fault still comes first.
-    pub(super) fn replay(&mut self, replay: &mut Replay, turn: &mut Turn) -> Step<Option<Outcome>> {
-        let mut state = replay.graph.state.lock();
-        if !self.is_recorded(&state, &replay.inputs, turn)? {
+    pub fn run(&self, issuer: &mut Issuer, caller: &Caller) -> Step<Option<Queued>> {
+        let mut state = self.graph.state.lock();
+        if !self.is_recorded(&state, issuer, caller)? {
             state.recording = None;
-            let recorded = self.record(&mut state, &replay.inputs, turn);
-            self.restart(&replay.inputs);
-            if !recorded? && replay.launches {
+            let recorded = record::record(issuer, &mut state, &self.inputs, caller);
+            issuer.restart(&self.inputs.scalars);
+            if !recorded? && self.launches {
                 return Ok(None);
             }
+        } else if state.recording.as_ref().is_some_and(|recording| recording.inputs.scalars != self.inputs.scalars) {
+            record::patch_scalars(issuer, &mut state, &self.inputs, caller)?;
         }
-        let returned = match &mut *state {
-            State { recording: Some(recording), executable: Some(executable), store } if replay.launches => {
-                self.stage(recording, store, turn)?;
-                replay.written = Some(recording.written.clone());
-                self.launch(recording, &**executable, store, turn)?
+        match &mut *state {
+            State { recording: Some(recording), executable: Some(executable), store } if self.launches => {
+                recording.prepare(issuer, caller)?;
+                recording.launch(issuer, &**executable, store, caller).map(Some)
             }
-            _ => self.issuer.conclude(Vec::new(), Vec::new(), Verdict::default())?,
-        };
-        Ok(Some(Outcome::Returned(returned)))
+            _ => Ok(Some(issuer.conclude(Vec::new(), Vec::new(), None)?)),
+        }
     }
 
-    fn restart(&mut self, inputs: &Inputs) {
-        let parameters = self.issuer.arrays.parameters();
-        self.execution = Execution::new(self.issuer.plan.clone(), &inputs.scalars, parameters, &inputs.lengths);
-    }
-
-    fn is_recorded(&mut self, state: &State, inputs: &Inputs, turn: &Turn) -> Step<bool> {
+    /// Whether host code would give the commands that were recorded, but for scalars that it passes on.
+    fn is_recorded(&self, state: &State, issuer: &mut Issuer, caller: &Caller) -> Step<bool> {
         let Some(recording) = &state.recording else { return Ok(false) };
-        if !Arc::ptr_eq(&recording.plan, &self.issuer.plan) || recording.inputs != *inputs {
+        let (old, new) = (&recording.inputs, &self.inputs);
+        let mut scalars = old.scalars.iter().zip(&new.scalars).zip(&recording.plan.steers_host);
+        if !Arc::ptr_eq(&recording.plan, issuer.execution.plan())
+            || (&old.parameters, &old.arrays) != (&new.parameters, &new.arrays)
+            || scalars.any(|((old, new), &steers_host)| steers_host && old != new)
+        {
             return Ok(false);
         }
         // Each replay has a fault record of its own, which is most often the one before's.
         let same_record = match recording.fault_record {
-            Some(address) => self.issuer.fault_record(turn)?.address() == address,
+            Some(address) => issuer.fault_record(caller)?.address() == address,
             None => true,
         };
         Ok(same_record && !recording.depends_on_contents)
     }
-
-    /// Everything that can stop a replay short comes here, before the launch.
-    fn stage(&mut self, recording: &Recording, store: &Store, turn: &Turn) -> Step {
-        for &id in &recording.read {
-            self.issuer.rely_on(id)?;
-        }
-        if recording.is_awaited() || recording.uploads.iter().any(|upload| upload.bytes > SLOT_BYTES) {
-            turn.may_wait()?;
-        }
-        for upload in &recording.uploads {
-            store.wait_until_idle(turn)?;
-            for (offset, staged) in upload.pieces() {
-                turn.heap[upload.index]
-                    .read(&mut |all| parallel_copy::copy(staged, &all[offset..][..staged.len()], Stores::Streaming))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn launch(
-        &mut self,
-        recording: &Recording,
-        graph: &dyn Executable,
-        store: &mut Store,
-        turn: &mut Turn,
-    ) -> Step<Returned> {
-        let issuer = &mut self.issuer;
-        issuer.unsealed += 1;
-        issuer.unconfirmed = recording.fault_record.is_some();
-        store.note_launch(None);
-        // SAFETY: the job's ticket retains the resident arrays, and the store keeps the rest until that is complete.
-        unsafe { graph.launch(&*issuer.stream.timeline.queue)? };
-        recording.count(&issuer.stream);
-        if recording.is_awaited() {
-            issuer.drain()?;
-            issuer.confirm(turn)?;
-            issuer.stream.context.check_wanted()?;
-            for download in &recording.downloads {
-                for (offset, staged) in download.pieces() {
-                    let heap = &mut turn.heap[download.index];
-                    let stores = Stores::to_fill(heap.byte_len());
-                    heap.write(&mut |all| parallel_copy::copy(&mut all[offset..][..staged.len()], staged, stores))?;
-                }
-            }
-            if let Some(profile) = &mut issuer.profile {
-                recording.spans.iter().try_for_each(|span| profile.read(span))?;
-            }
-        }
-        let returned = issuer.conclude(Vec::new(), Vec::new(), Verdict::default())?;
-        store.note_launch(Some(returned.ticket));
-        Ok(returned)
-    }
 }
 
 impl Recording {
-    /// Whether a replay leaves something that the next would overwrite.
-    fn is_awaited(&self) -> bool {
-        !self.downloads.is_empty() || !self.spans.is_empty()
-    }
-
-    fn count(&self, stream: &Stream) {
-        let stats = &stream.context.stats;
-        let bytes = |copies: &[Staged]| copies.iter().map(|copy| copy.bytes as u64).sum();
-        let amounts = [
-            (&stats.graph_launches, 1),
-            (&stats.kernel_launches, self.launches),
-            (&stats.library_calls, self.library_calls),
-            (&stats.bytes_to_device, bytes(&self.uploads)),
-            (&stats.bytes_to_host, bytes(&self.downloads)),
-        ];
-        for (counter, amount) in amounts.into_iter().filter(|&(_, amount)| amount > 0) {
-            counter.fetch_add(amount, Ordering::Relaxed);
+    /// Everything that can stop a replay short comes here, before the launch.
+    fn prepare(&self, issuer: &mut Issuer, caller: &Caller) -> Step {
+        self.read.iter().try_for_each(|&id| issuer.depend_on_contents(id))?;
+        // The buffers are there already, so a caller that may wait gets through the uploads and the launch in one go.
+        if !self.spans.is_empty() || !self.touches.is_empty() {
+            caller.may_wait()?;
         }
+        for (id, buffer) in &self.heap_buffers {
+            issuer.arrays.get(*id).buffer = Some(buffer.clone());
+        }
+        self.touches.iter().try_for_each(|(id, range, kind)| issuer.touch_heap(*id, range.clone(), *kind, caller))
     }
-}
 
-impl Staged {
-    /// For use while no replay is in flight.
-    fn pieces(&self) -> impl Iterator<Item = (usize, &mut [u8])> {
-        // SAFETY: the store owns the memory, and its lock is held.
-        let staged = unsafe { pinned_bytes(self.address, self.bytes) };
-        (0..).step_by(PIECE_BYTES).zip(staged.chunks_mut(PIECE_BYTES))
+    fn launch(&self, issuer: &mut Issuer, graph: &dyn Executable, store: &mut Store, caller: &Caller) -> Step<Queued> {
+        issuer.unsealed += 1;
+        issuer.is_unconfirmed = self.fault_record.is_some();
+        self.written.iter().for_each(|&id| issuer.arrays.get(id).is_written = true);
+        store.note_launch(None);
+        // SAFETY: the job's ticket retains the resident arrays, and the store keeps the rest until that is complete.
+        unsafe { graph.launch(&*issuer.stream.timeline.queue)? };
+        let stats = &issuer.stream.context.stats;
+        stats.graph_launches.fetch_add(1, Ordering::Relaxed);
+        stats.kernel_launches.fetch_add(self.launches, Ordering::Relaxed);
+        stats.library_calls.fetch_add(self.library_calls, Ordering::Relaxed);
+        issuer.find_changes(caller)?;
+        if !self.spans.is_empty() {
+            // The next replay records the same events again.
+            issuer.drain()?;
+            issuer.profile.iter_mut().try_for_each(|profile| profile.append(&self.spans))?;
+        }
+        let queued = issuer.conclude(Vec::new(), Vec::new(), None)?;
+        store.note_launch(Some(queued.ticket));
+        Ok(queued)
     }
 }

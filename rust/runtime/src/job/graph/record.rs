@@ -1,282 +1,283 @@
-//! Runs a plan's host code to the end, and turns its commands into a graph's operations.
+//! A graph as the interpreter's target: a plan's host code runs to the end, and its operations are collected.
 
-use cortado_plan::{ArrayId, Command, Launch, LaunchArg, Stop};
+use std::ops::Range;
+
+use cortado_plan::{ArrayId, Command, Launch, LaunchArg, Plan, Stop, Touch};
 
 use super::store::Store;
-use super::{Inputs, Recording, Staged, State};
+use super::{Inputs, Recording, ScalarWord, State};
+use crate::job::arrays::Origin;
 use crate::job::gates::no_gates;
-use crate::job::libraries::bind;
-use crate::job::{Argument, Halt, Issuer, Job, Outcome, Step, Turn};
+use crate::job::interpreter::{self, Target};
+use crate::job::{Caller, Halt, Issuer, Outcome, Step};
+use crate::operation::Words;
 use crate::transfer::pinned_bytes;
-use crate::{Activity, Address, Direction, Error, Operation, Shared};
+use crate::{Activity, Address, Direction, Error, LibraryCall, LibraryPlan, Operation, Shared};
 
 /// Recording more would take seconds, and gain nothing over replaying a smaller graph in a loop.
 const MAX_COMMANDS: usize = 20_000;
 
 const NEEDS_A_RESULT: &str = "code between its kernels needs a value that the device computes, such as a bound, a \
     condition, a factor or sparse indices. Leave the value in an array, and read it inside the next loop";
-const NEEDS_A_VERDICT: &str = "a loop that might never end comes after one that may throw, and must wait to learn \
+const NEEDS_A_WAIT: &str = "a loop that might never end comes after one that may throw, and must wait to learn \
     whether it did. Capture the two separately";
 
 fn uncapturable(why: &str) -> Halt {
     Error::Uncapturable(format!("the work cannot be captured: {why}.")).into()
 }
 
-impl Job {
-    /// Returns false, with nothing recorded, if host code throws.
-    pub(super) fn record(&mut self, state: &mut State, inputs: &Inputs, turn: &mut Turn) -> Step<bool> {
-        let Some((commands, depends_on_contents)) = self.trace(inputs, turn)? else { return Ok(false) };
-        let written = |id: &Option<ArrayId>| id.is_some_and(|id| self.execution.usage(id).written);
-        let recording = Recording {
-            plan: self.issuer.plan.clone(),
-            inputs: inputs.clone(),
-            depends_on_contents,
-            fault_record: None,
-            uploads: Vec::new(),
-            downloads: Vec::new(),
-            read: Vec::new(),
-            written: self.issuer.arrays.parameters().iter().map(written).collect(),
-            launches: 0,
-            library_calls: 0,
-            spans: Vec::new(),
-        };
-        state.store.begin();
-        let (operations, arrays) = (Vec::with_capacity(commands.len()), Vec::new());
-        let mut recorder = Recorder { job: self, store: &mut state.store, turn, recording, operations, arrays };
-        recorder.record(&commands)?;
-        let Recorder { recording, operations, .. } = recorder;
-        self.issuer.install(state, operations, turn)?;
-        state.recording = Some(recording);
-        Ok(true)
+/// Returns false, with nothing recorded, if host code throws.
+pub(super) fn record(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, caller: &Caller) -> Step<bool> {
+    let expected = state.executable.as_ref().map_or(0, |executable| executable.operations().len());
+    let mut commands = Vec::with_capacity(expected);
+    let Some(depends_on_contents) = trace(issuer, &mut commands, caller)? else { return Ok(false) };
+    if needs_a_wait(&commands, issuer.execution.plan()) {
+        return Err(uncapturable(NEEDS_A_WAIT));
     }
+    let (heap_buffers, touches, read, written, spans, scalar_words) = Default::default();
+    let recording = Recording {
+        plan: issuer.execution.plan().clone(),
+        inputs: inputs.clone(),
+        depends_on_contents,
+        fault_record: None,
+        heap_buffers,
+        touches,
+        read,
+        written,
+        launches: 0,
+        library_calls: 0,
+        spans,
+        scalar_words,
+    };
+    let store = &mut state.store;
+    store.begin();
+    let constant = stage_constants(&commands, store, caller)?;
+    let operations = Vec::with_capacity(commands.len());
+    let mut recorder = Recorder { issuer, store, recording, operations, arrays: Vec::new(), constant };
+    for command in &commands {
+        interpreter::run(&mut recorder, command, caller)?;
+        if let Command::Launch(launch) = command {
+            recorder.note_scalars(launch);
+        }
+    }
+    let Recorder { recording, operations, .. } = recorder;
+    if state.store.end(caller)? {
+        state.executable = None;
+    }
+    install(issuer, state, operations, caller)?;
+    state.recording = Some(recording);
+    Ok(true)
+}
 
-    /// The commands, and whether they depend on the contents of an array.
-    fn trace(&mut self, inputs: &Inputs, turn: &mut Turn) -> Step<Option<(Vec<Command>, bool)>> {
-        let (mut commands, mut depends_on_contents) = (Vec::new(), false);
-        loop {
-            let stop = self.execution.advance(&mut commands);
-            if commands.len() > MAX_COMMANDS {
-                let why = format!("it has more than {MAX_COMMANDS} steps. Capture one round, and replay it in a loop");
-                return Err(uncapturable(&why));
-            }
-            if let Stop::Read { array, .. } | Stop::Survey { array, .. } = stop {
-                if array.0 as usize >= inputs.lengths.len() || self.execution.usage(array).written {
+/// Gives the recorded launches new values of scalars that do not steer host code, which therefore need not run.
+pub(super) fn patch_scalars(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, caller: &Caller) -> Step {
+    let (Some(mut recording), Some(executable)) = (state.recording.take(), &state.executable) else { return Ok(()) };
+    let mut operations = executable.operations().to_vec();
+    for &ScalarWord { operation, word, scalar } in &recording.scalar_words {
+        if let Operation::Launch { args, .. } = &mut operations[operation] {
+            args[word] = issuer.execution.scalar(scalar);
+        }
+    }
+    install(issuer, state, operations, caller)?;
+    recording.inputs.scalars.copy_from_slice(&inputs.scalars);
+    state.recording = Some(recording);
+    Ok(())
+}
+
+/// Gives whether the commands depend on the contents of an array, or `None` if host code throws.
+fn trace(issuer: &mut Issuer, commands: &mut Vec<Command>, caller: &Caller) -> Step<Option<bool>> {
+    let (mut depends_on_contents, mut steps) = (false, 0);
+    loop {
+        let known = commands.len();
+        let stop = issuer.execution.advance(commands);
+        steps += commands[known..].iter().filter(|command| !matches!(command, Command::Touch { .. })).count();
+        if steps > MAX_COMMANDS {
+            let why = format!("it has more than {MAX_COMMANDS} steps. Capture one round, and replay it in a loop");
+            return Err(uncapturable(&why));
+        }
+        match stop {
+            Stop::Returned { .. } => return Ok(Some(depends_on_contents)),
+            Stop::Threw(_) => return Ok(None),
+            Stop::Refused(site) => return Err(Halt::With(Outcome::Refused(site))),
+            Stop::Read { array, .. } | Stop::Survey { array, .. } => {
+                if array.0 as usize >= issuer.arrays.lengths.len() || issuer.execution.usage(array).written {
                     return Err(uncapturable(NEEDS_A_RESULT));
                 }
                 depends_on_contents = true;
+                issuer.answer(&stop, caller)?;
             }
-            match stop {
-                Stop::Returned { .. } => return Ok(Some((commands, depends_on_contents))),
-                Stop::Threw(_) => return Ok(None),
-                Stop::Refused(site) => return Err(Halt::With(Outcome::Refused(site))),
-                Stop::Read { array, offset, bytes } => {
-                    let contents = self.read(array, offset, bytes as usize, turn)?;
-                    self.execution.supply(&contents);
-                }
-                Stop::Survey { array, request } => self.survey(array, request, turn)?,
-                Stop::Paused => {
-                    turn.may_wait()?;
-                    self.issuer.stream.context.check_wanted()?;
-                }
+            Stop::Paused => {
+                caller.may_wait()?;
+                issuer.stream.context.check_wanted()?;
             }
         }
     }
 }
 
-impl Issuer {
-    fn install(&mut self, state: &mut State, operations: Vec<Operation>, turn: &Turn) -> Step {
-        if state.store.end(turn)? {
-            state.executable = None;
+/// A kernel that only watches takes the fault flag for the simulator to use, which must capture what a GPU would.
+fn needs_a_wait(commands: &[Command], plan: &Plan) -> bool {
+    let may_throw = |command: &Command| match command {
+        Command::Launch(launch) if launch.args.contains(&LaunchArg::FaultFlag) => {
+            !plan.kernels[launch.kernel.as_u32() as usize].only_watches()
         }
-        if let Some(executable) = &state.executable {
-            if executable.operations() == operations {
-                return Ok(());
-            }
-            if !executable.is_quick_to_update(&operations) {
-                turn.may_wait()?;
-            }
-            // Replays in flight still use the library plans that are about to be let go.
-            for operation in executable.operations() {
-                if let Operation::Call { plan, .. } = operation {
-                    self.retained.push(plan.0.clone());
-                    self.unsealed += 1;
-                }
-            }
-        } else {
-            turn.may_wait()?;
-        }
-        let mut executable = state.executable.take().map_or_else(|| self.stream.timeline.queue.new_executable(), Ok)?;
-        // SAFETY: the operations are the plan's own, on memory that the job and the store hold.
-        unsafe { executable.update(operations)? };
-        state.executable = Some(executable);
-        Ok(())
-    }
+        _ => false,
+    };
+    let last_wait = commands.iter().rposition(|command| matches!(command, Command::Confirm));
+    last_wait.is_some_and(|at| commands[..at].iter().any(may_throw))
 }
 
-struct Recorder<'a, 't, 'h> {
-    job: &'a mut Job,
+/// Puts all that host code stores into arrays, in order, where the graph can copy it from.
+fn stage_constants(commands: &[Command], store: &mut Store, caller: &Caller) -> Step<Address> {
+    let mut constants = Vec::new();
+    for command in commands {
+        if let Command::Write { bytes, .. } = command {
+            constants.extend_from_slice(bytes);
+        }
+    }
+    if constants.is_empty() {
+        return Ok(0);
+    }
+    let address = store.pinned(constants.len(), caller)?;
+    store.wait_until_idle(caller)?;
+    // SAFETY: the store owns the memory, and no replay is in flight.
+    unsafe { pinned_bytes(address, constants.len()) }.copy_from_slice(&constants);
+    Ok(address)
+}
+
+fn install(issuer: &mut Issuer, state: &mut State, operations: Vec<Operation>, caller: &Caller) -> Step {
+    if let Some(executable) = &state.executable {
+        if executable.operations() == operations {
+            return Ok(());
+        }
+        if !executable.is_quick_to_update(&operations) {
+            caller.may_wait()?;
+        }
+        // Replays in flight still use the library plans that are about to be let go.
+        for operation in executable.operations() {
+            if let Operation::Call { plan, .. } = operation {
+                issuer.retained.push(plan.0.clone());
+                issuer.unsealed += 1;
+            }
+        }
+    } else {
+        caller.may_wait()?;
+    }
+    let mut executable = state.executable.take().map_or_else(|| issuer.stream.timeline.queue.new_executable(), Ok)?;
+    // SAFETY: the operations are the plan's own, on memory that the job and the store hold.
+    unsafe { executable.update(operations)? };
+    state.executable = Some(executable);
+    Ok(())
+}
+
+struct Recorder<'a> {
+    issuer: &'a mut Issuer,
     store: &'a mut Store,
-    turn: &'a Turn<'t, 'h>,
     recording: Recording,
     operations: Vec<Operation>,
     /// The address and bytes of each array that has been mentioned, by its id.
     arrays: Vec<Option<(Address, u64)>>,
+    /// Where the bytes of host code's next store are.
+    constant: Address,
 }
 
-impl Recorder<'_, '_, '_> {
-    fn record(&mut self, commands: &[Command]) -> Step {
-        let mut constant = self.stage_constants(commands)?;
-        let mut unconfirmed = 0;
-        for (at, command) in commands.iter().enumerate() {
-            match *command {
-                Command::Allocate { array, bytes } => {
-                    *self.slot(array) = Some((self.store.buffer(bytes, self.turn)?, bytes))
-                }
-                Command::Zero { array } => {
-                    let (address, bytes) = self.array(array)?;
-                    self.operations.push(Operation::Zero { address, bytes });
-                }
-                Command::Write { array, offset, ref bytes } => {
-                    let to = self.array(array)?.0 + offset;
-                    self.copy(Direction::ToDevice, to, constant, bytes.len() as u64)?;
-                    constant += bytes.len() as u64;
-                }
-                Command::Launch(ref launch) => self.launch(launch)?,
-                Command::Call(ref call) => self.call(call)?,
-                Command::Free { array } => {
-                    let (address, _) = self.array(array)?;
-                    self.store.give_back(address);
-                }
-                Command::Confirm if commands[unconfirmed..at].iter().any(|it| self.may_throw(it)) => {
-                    return Err(uncapturable(NEEDS_A_VERDICT));
-                }
-                Command::Confirm => unconfirmed = at,
-            }
-        }
-        self.write_back()
+impl Recorder<'_> {
+    /// For the launch that has just been recorded.
+    fn note_scalars(&mut self, launch: &Launch) {
+        let operation = self.operations.iter().rposition(|it| matches!(it, Operation::Launch { .. }));
+        self.recording.scalar_words.extend(launch.args.iter().enumerate().filter_map(|(word, arg)| match *arg {
+            LaunchArg::Scalar { index, .. } => Some(ScalarWord { operation: operation?, word, scalar: index }),
+            _ => None,
+        }));
     }
 
-    /// A grid whose checks were all made at launch takes the fault flag only for the simulator to use.
-    fn may_throw(&self, command: &Command) -> bool {
-        let Command::Launch(launch) = command else { return false };
-        launch.args.contains(&LaunchArg::FaultFlag)
-            && !self.job.issuer.plan.kernels[launch.kernel.as_u32() as usize].only_watches()
-    }
-
-    /// Puts all that host code stores into arrays, in order, where the graph can copy it from.
-    fn stage_constants(&mut self, commands: &[Command]) -> Step<Address> {
-        let mut constants = Vec::new();
-        for command in commands {
-            if let Command::Write { bytes, .. } = command {
-                constants.extend_from_slice(bytes);
-            }
-        }
-        if constants.is_empty() {
-            return Ok(0);
-        }
-        let address = self.store.pinned(constants.len(), self.turn)?;
-        self.store.wait_until_idle(self.turn)?;
-        // SAFETY: the store owns the memory, and no replay is in flight.
-        unsafe { pinned_bytes(address, constants.len()) }.copy_from_slice(&constants);
-        Ok(address)
-    }
-
-    fn slot(&mut self, id: ArrayId) -> &mut Option<(Address, u64)> {
+    fn place(&mut self, id: ArrayId) -> &mut Option<(Address, u64)> {
         self.arrays.resize(self.arrays.len().max(id.0 as usize + 1), None);
         &mut self.arrays[id.0 as usize]
     }
+}
 
-    /// A heap array is uploaded at its first mention.
-    fn array(&mut self, id: ArrayId) -> Step<(Address, u64)> {
-        if let Some(known) = *self.slot(id) {
-            return Ok(known);
-        }
-        let needs_contents = self.job.execution.usage(id).needs_contents;
-        let found = match self.job.issuer.arrays.get(id).origin {
-            Argument::Resident { ref buffer, .. } => {
-                self.recording.read.extend(needs_contents.then_some(id));
-                (buffer.address(), buffer.bytes())
-            }
-            Argument::Heap { index, bytes, .. } => {
-                let address = self.store.buffer(bytes, self.turn)?;
-                if needs_contents && bytes > 0 {
-                    let staged = self.store.pinned(bytes as usize, self.turn)?;
-                    self.copy(Direction::ToDevice, address, staged, bytes)?;
-                    self.recording.uploads.push(Staged { index, address: staged, bytes: bytes as usize });
-                }
-                (address, bytes)
-            }
-            Argument::Null | Argument::Scalars(_) => return Err(Halt::unallocated()),
-        };
-        Ok(*self.slot(id).insert(found))
+impl Target for Recorder<'_> {
+    fn issuer(&mut self) -> &mut Issuer {
+        self.issuer
     }
 
-    fn write_back(&mut self) -> Step {
-        for id in (0..self.recording.inputs.lengths.len() as u32).map(ArrayId) {
-            let (Argument::Heap { index, .. }, Some((from, bytes @ 1..))) =
-                (self.job.issuer.arrays.get(id).origin.clone(), *self.slot(id))
-            else {
-                continue;
-            };
-            if self.job.execution.usage(id).written {
-                let uploaded = self.recording.uploads.iter().find(|upload| upload.index == index).map(|it| it.address);
-                let address = uploaded.map_or_else(|| self.store.pinned(bytes as usize, self.turn), Ok)?;
-                self.copy(Direction::ToHost, address, from, bytes)?;
-                self.recording.downloads.push(Staged { index, address, bytes: bytes as usize });
+    fn allocate(&mut self, id: ArrayId, bytes: u64, caller: &Caller) -> Step {
+        *self.place(id) = Some((self.store.buffer(bytes, caller)?.address(), bytes));
+        Ok(())
+    }
+
+    fn free(&mut self, id: ArrayId) {
+        self.place(id).take().into_iter().for_each(|(address, _)| self.store.give_back(address));
+    }
+
+    fn locate(&mut self, id: ArrayId, caller: &Caller) -> Step<(Address, u64)> {
+        if let Some(known) = *self.place(id) {
+            return Ok(known);
+        }
+        let (usage, array) = (self.issuer.execution.usage(id), self.issuer.arrays.get(id));
+        let buffer = match (&array.origin, &array.buffer) {
+            (Origin::Resident { .. }, Some(buffer)) => buffer,
+            (Origin::Heap(heap), _) => {
+                &self.recording.heap_buffers.push_mut((id, self.store.unshared_buffer(heap.bytes, caller)?)).1
             }
+            _ => return Err(Halt::unallocated()),
+        };
+        let found = (buffer.address(), buffer.bytes());
+        self.recording.read.extend(usage.needs_contents.then_some(id));
+        self.recording.written.extend(usage.written.then_some(id));
+        Ok(*self.place(id).insert(found))
+    }
+
+    /// A range is uploaded before its first use, so no earlier operation changes it, and it can go before them all.
+    fn touch(&mut self, id: ArrayId, range: Range<u64>, kind: Touch, _: &Caller) -> Step {
+        if matches!(self.issuer.arrays.get(id).origin, Origin::Heap(_)) {
+            self.recording.touches.push((id, range, kind));
         }
         Ok(())
     }
 
-    fn copy(&mut self, direction: Direction, to: Address, from: Address, bytes: u64) -> Step {
-        self.push(Operation::Copy { direction, to, from, bytes }, || Activity::copy(direction, bytes))
+    /// A graph is launched only once its dependencies have succeeded.
+    fn before_ungated_write(&mut self, _: ArrayId, _: &Caller) -> Step {
+        Ok(())
     }
 
-    fn launch(&mut self, launch: &Launch) -> Step {
-        let kernel = self.job.issuer.kernel(launch, self.turn)?;
-        let mut args = Vec::with_capacity(launch.args.len());
-        for &arg in &launch.args {
-            args.push(match arg {
-                LaunchArg::Word(word) => word,
-                LaunchArg::Address(id) => self.array(id)?.0,
-                LaunchArg::FaultRecord | LaunchArg::FaultFlag if kernel.never_faults() => 0,
-                LaunchArg::FaultRecord | LaunchArg::FaultFlag => {
-                    let record = self.job.issuer.fault_record(self.turn)?;
-                    self.recording.fault_record = Some(record.address());
-                    if arg == LaunchArg::FaultFlag { record.flag_address() } else { record.address() }
-                }
-            });
+    fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step {
+        let (direction, bytes) = (Direction::ToDevice, bytes.len() as u64);
+        let copy = Operation::Copy { direction, to: self.locate(id, caller)?.0 + offset, from: self.constant, bytes };
+        self.constant += bytes;
+        self.emit(copy, &[id], self.issuer.profile.is_some().then(|| Activity::copy(direction, bytes)))
+    }
+
+    fn workspace(&mut self, _: &LibraryCall, plan: &dyn LibraryPlan, caller: &Caller) -> Step<Address> {
+        let address = self.store.buffer(plan.workspace_bytes(), caller)?.address();
+        self.store.give_back(address);
+        Ok(address)
+    }
+
+    fn gate(&mut self, words: &mut Words, may_fault: bool, _: &Caller) -> Step {
+        words.extend(no_gates(words.len()));
+        if may_fault {
+            self.recording.fault_record = self.issuer.fault_record.as_ref().map(|record| record.address());
         }
-        args.extend(no_gates(args.len()));
-        let plan = self.recording.plan.clone();
-        let code = &plan.kernels[launch.kernel.as_u32() as usize];
-        let (shape, shared_bytes) = (code.shape(launch.extent, kernel.occupancy()), launch.shared_bytes);
-        self.recording.launches += 1;
-        self.push(Operation::Launch { kernel: Shared(kernel), shape, shared_bytes, args }, || {
-            Activity::kernel(&code.name)
-        })
+        Ok(())
     }
 
-    fn call(&mut self, call: &cortado_plan::Call) -> Step {
-        let mut bound = Box::new(bind(call, |id| self.array(id))?);
-        let plan = self.job.issuer.library_plan(&bound, self.turn)?;
-        if plan.workspace_bytes() > 0 {
-            bound.workspace = self.store.buffer(plan.workspace_bytes(), self.turn)?;
-            self.store.give_back(bound.workspace);
-        }
-        self.recording.library_calls += 1;
-        self.push(Operation::Call { plan: Shared(plan), call: bound }, || Activity::call(call.routine))
+    /// [`needs_a_wait`] has found that there is no fault to wait for.
+    fn confirm(&mut self, _: &Caller) -> Step {
+        Ok(())
     }
 
-    fn push(&mut self, operation: Operation, activity: impl FnOnce() -> Activity) -> Step {
-        if self.job.issuer.profile.is_none() {
+    fn emit(&mut self, operation: Operation, _: &[ArrayId], activity: Option<Activity>) -> Step {
+        self.recording.launches += u64::from(matches!(operation, Operation::Launch { .. }));
+        self.recording.library_calls += u64::from(matches!(operation, Operation::Call { .. }));
+        let Some(activity) = activity else {
             self.operations.push(operation);
             return Ok(());
-        }
+        };
         let timers = [self.store.timer()?, self.store.timer()?];
         let [start, end] = timers.clone().map(|timer| Operation::Record(Shared(timer)));
         self.operations.extend([start, operation, end]);
-        self.recording.spans.push((activity(), timers));
+        self.recording.spans.push((activity, timers));
         Ok(())
     }
 }

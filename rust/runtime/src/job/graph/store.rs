@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::job::{Step, Turn};
+use crate::job::{Caller, Step};
 use crate::{Address, Buffer, Event, PinnedMemory, Stream};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,12 +38,12 @@ impl Store {
         self.last_ticket = ticket;
     }
 
-    pub fn wait_until_idle(&self, turn: &Turn) -> Step {
+    pub fn wait_until_idle(&self, caller: &Caller) -> Step {
         let timeline = &self.stream.timeline;
         match self.last_ticket {
             Some(ticket) if timeline.wait(ticket, Duration::ZERO)? => Ok(()),
-            Some(ticket) => turn.may_wait().and_then(|()| Ok(timeline.finish(ticket)?)),
-            None => turn.may_wait().and_then(|()| Ok(timeline.drain()?)),
+            Some(ticket) => caller.may_wait().and_then(|()| Ok(timeline.finish(ticket)?)),
+            None => caller.may_wait().and_then(|()| Ok(timeline.drain()?)),
         }
     }
 
@@ -60,30 +60,39 @@ impl Store {
     }
 
     /// Frees what the recording did not want. Returns whether earlier operations may name memory that is gone.
-    pub fn end(&mut self, turn: &Turn) -> Step<bool> {
-        self.free_unwanted_buffers(turn)?;
+    pub fn end(&mut self, caller: &Caller) -> Step<bool> {
+        self.free_unwanted_buffers(caller)?;
         if self.pinned.iter().any(|(claim, ..)| *claim == Claim::Unwanted) {
-            turn.may_wait()?;
-            self.wait_until_idle(turn)?;
+            caller.may_wait()?;
+            self.wait_until_idle(caller)?;
             self.pinned.retain(|(claim, ..)| *claim != Claim::Unwanted);
             self.shrank = true;
         }
         Ok(std::mem::take(&mut self.shrank))
     }
 
-    pub fn buffer(&mut self, bytes: u64, turn: &Turn) -> Step<Address> {
-        let fits = |(claim, buffer): &&mut (Claim, Arc<Buffer>)| *claim != Claim::Held && buffer.bytes() == bytes;
+    /// A buffer for the operations from here on.
+    pub fn buffer(&mut self, bytes: u64, caller: &Caller) -> Step<Arc<Buffer>> {
+        self.claim(bytes, &[Claim::Unwanted, Claim::Returned], caller)
+    }
+
+    /// One that no earlier operation uses either, so that it can be filled before the graph is launched.
+    pub fn unshared_buffer(&mut self, bytes: u64, caller: &Caller) -> Step<Arc<Buffer>> {
+        self.claim(bytes, &[Claim::Unwanted], caller)
+    }
+
+    fn claim(&mut self, bytes: u64, among: &[Claim], caller: &Caller) -> Step<Arc<Buffer>> {
+        let fits = |(claim, buffer): &&mut (Claim, Arc<Buffer>)| among.contains(claim) && buffer.bytes() == bytes;
         if let Some((claim, buffer)) = self.buffers.iter_mut().find(fits) {
             *claim = Claim::Held;
-            return Ok(buffer.address());
+            return Ok(buffer.clone());
         }
-        turn.may_wait()?;
+        caller.may_wait()?;
         // A shape has changed, and the graph must not need room for both.
-        self.free_unwanted_buffers(turn)?;
+        self.free_unwanted_buffers(caller)?;
         let buffer = self.stream.context.allocate(bytes)?;
-        let address = buffer.address();
-        self.buffers.push((Claim::Held, buffer));
-        Ok(address)
+        self.buffers.push((Claim::Held, buffer.clone()));
+        Ok(buffer)
     }
 
     pub fn give_back(&mut self, address: Address) {
@@ -92,10 +101,10 @@ impl Store {
         }
     }
 
-    pub fn pinned(&mut self, bytes: usize, turn: &Turn) -> Step<Address> {
+    pub fn pinned(&mut self, bytes: usize, caller: &Caller) -> Step<Address> {
         let known = self.pinned.iter().position(|&(claim, size, _)| claim != Claim::Held && size == bytes);
         if known.is_none() {
-            turn.may_wait()?;
+            caller.may_wait()?;
             self.pinned.push((Claim::Held, bytes, self.stream.context.device.allocate_pinned(bytes)?));
         }
         let at = known.unwrap_or(self.pinned.len() - 1);
@@ -111,9 +120,9 @@ impl Store {
         Ok(self.timers[self.timers_held - 1].clone())
     }
 
-    fn free_unwanted_buffers(&mut self, turn: &Turn) -> Step {
+    fn free_unwanted_buffers(&mut self, caller: &Caller) -> Step {
         if self.buffers.iter().any(|(claim, _)| *claim == Claim::Unwanted) {
-            self.wait_until_idle(turn)?;
+            self.wait_until_idle(caller)?;
             self.buffers.retain(|(claim, _)| *claim != Claim::Unwanted);
             self.shrank = true;
         }

@@ -1,13 +1,15 @@
 package dev.cortado;
 
-import dev.cortado.internal.runtime.ArrayHandle;
+import dev.cortado.internal.runtime.future.ArrayHandle;
 
 /**
  * A primitive array that stays on the device from one submission to the next.
  *
  * <p>Any thread and any stream may use it. Uses take effect in the order in which they were called, so no sequence of
  * calls reads stale data. If work that was writing the array fails, reading it reports that failure until it is
- * overwritten. It belongs to the first device that uses it, and moves to the host if its executor closes first.
+ * overwritten. If work that would have written it does not run, reading it reports why, unless the application has been
+ * given that failure already or cancelled the work. It belongs to the first device that uses it, and moves to the host
+ * if its executor closes first.
  *
  * <p>This interface is not for applications to implement.
  *
@@ -56,8 +58,10 @@ public interface GpuArray<T> extends AutoCloseable {
     GpuFuture<T> toHost(T into);
 
     /**
-     * Replaces the contents for all later work. It waits for no kernel, and {@code from} is free once it returns.
+     * Replaces the contents for all later work. {@code from} is free once it returns. It waits only while too much work
+     * is queued.
      *
+     * @throws GpuException if that wait times out or is interrupted
      * @throws IllegalArgumentException if {@code from} has another length
      * @throws IllegalStateException if the array is closed
      */

@@ -2,10 +2,8 @@ package dev.cortado;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cortado.internal.runtime.Cleanup;
 import dev.cortado.internal.runtime.Devices;
 import dev.cortado.internal.runtime.Engine;
-import dev.cortado.internal.runtime.Options;
 import dev.cortado.internal.runtime.Route;
 import java.lang.ref.Reference;
 import java.lang.reflect.Method;
@@ -49,7 +47,7 @@ public final class GpuExecutor implements AutoCloseable {
         if (ordinal < 0) {
             throw new IllegalArgumentException("the ordinal is negative: " + ordinal);
         }
-        return open(Devices.resolve(ordinal), Options.DEFAULT);
+        return open(Devices.resolve(ordinal), Engine.Options.DEFAULT);
     }
 
     /** Opens {@code device}. */
@@ -62,19 +60,20 @@ public final class GpuExecutor implements AutoCloseable {
         return new Builder();
     }
 
-    private static GpuExecutor open(int ordinal, Options options) {
+    private static GpuExecutor open(int ordinal, Engine.Options options) {
         GpuExecutor executor = new GpuExecutor(Devices.open(ordinal, options));
-        Cleanup.watchExecutor(executor, executor.engine);
+        executor.engine.closeAfter(executor);
         return executor;
     }
 
     /**
      * Runs {@code work} on the device, and returns without waiting for a kernel or a large copy.
      *
-     * <p>Scalars and fields are read now. Heap arrays belong to the work until its future is done; they are uploaded if
-     * read, and written back if written.
+     * <p>Scalars and fields are read now. The elements of heap arrays that the work uses belong to it until its future
+     * is done, and it changes only those that it writes. This waits while too much work is queued.
      *
-     * @throws GpuException of kind {@code REJECTED} if the work cannot run on a device with the JVM's result
+     * @throws GpuException of kind {@code REJECTED} if the work cannot run on a device with the JVM's result, or if the
+     *     wait times out or is interrupted
      * @throws IllegalStateException if the executor is closed, or a {@link GpuArray} is closed or on another device
      */
     public <T> GpuFuture<T> submit(GpuSupplier<T> work) {
@@ -159,7 +158,7 @@ public final class GpuExecutor implements AutoCloseable {
     public GpuStream newStream() {
         Route route = engine.newRoute();
         GpuStream created = new GpuStream(this, route);
-        Cleanup.watchStream(created, route);
+        route.closeStreamAfter(created);
         return created;
     }
 
@@ -170,7 +169,7 @@ public final class GpuExecutor implements AutoCloseable {
 
     /** Returns the totals so far, also after closing. */
     public GpuStats stats() {
-        return new GpuStats(engine.counters());
+        return new GpuStats(engine.stats());
     }
 
     /**
@@ -194,10 +193,10 @@ public final class GpuExecutor implements AutoCloseable {
     /** Settings for an executor. A builder is not thread-safe, and can open any number of executors. */
     public static final class Builder {
         private @Nullable GpuDevice device;
-        private long timeoutNanos = Options.DEFAULT.timeoutNanos();
-        private long memoryLimit = Options.DEFAULT.memoryLimit();
-        private boolean fallbackToJvm = Options.DEFAULT.fallbackToJvm();
-        private boolean profiling = Options.DEFAULT.profiling();
+        private long timeoutNanos = Engine.Options.DEFAULT.timeoutNanos();
+        private long memoryLimit = Engine.Options.DEFAULT.memoryLimit();
+        private boolean fallbackToJvm = Engine.Options.DEFAULT.fallbackToJvm();
+        private boolean profiling = Engine.Options.DEFAULT.profiling();
 
         private Builder() {}
 
@@ -208,7 +207,8 @@ public final class GpuExecutor implements AutoCloseable {
         }
 
         /**
-         * Sets how long a wait may last before the device is taken to be stuck; 60 seconds unless set.
+         * Sets how long a wait may last; 60 seconds unless set. The device is taken to be stuck if it completes nothing
+         * in that time.
          *
          * @throws IllegalArgumentException if {@code timeout} is not positive
          */
@@ -254,7 +254,7 @@ public final class GpuExecutor implements AutoCloseable {
         /** Opens an executor with these settings. */
         public GpuExecutor open() {
             int ordinal = device == null ? Devices.resolve(0) : device.ordinal();
-            return GpuExecutor.open(ordinal, new Options(timeoutNanos, memoryLimit, fallbackToJvm, profiling));
+            return GpuExecutor.open(ordinal, new Engine.Options(timeoutNanos, memoryLimit, fallbackToJvm, profiling));
         }
     }
 }

@@ -10,7 +10,8 @@ import java.util.function.Function;
  * The outcome of submitted work. It completes with no call from the application, and any thread may use it.
  *
  * <p>Arrays in the result stay on the device until {@link #get()} or a host stage asks for them, and can still be read
- * after the executor closes. When a stage fails, the stages after it do not run, and fail with the same exception.
+ * after the executor closes. When a stage fails, the stages after it do not run, and fail with the same exception. A
+ * failure that nothing retrieves is logged once.
  *
  * <p>This interface is not for applications to implement.
  *
@@ -18,7 +19,7 @@ import java.util.function.Function;
  */
 public interface GpuFuture<T> {
     /**
-     * Waits for the result. Every call returns the same object.
+     * Waits for the result. Every call returns the same object, which later stages then read and write.
      *
      * @throws GpuException if the work failed; of kind {@code TIMEOUT} if the wait passed the executor's timeout; or
      *     of kind {@code CANCELLED} if the thread was interrupted, in which case its interrupt status stays set
@@ -51,7 +52,7 @@ public interface GpuFuture<T> {
     /**
      * Runs {@code function} over the result on the device, on the same stream, with no download between. If the
      * function is refused, the future returned has failed. Behind a host stage or a download it is submitted only when
-     * that value arrives, and reads its fields and takes its turn on {@link GpuArray}s then.
+     * that value arrives, and reads its fields and queues for its {@link GpuArray}s then.
      *
      * @throws IllegalStateException if the function uses a {@link GpuArray} that is closed or on another device
      */

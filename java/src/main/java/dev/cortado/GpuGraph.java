@@ -3,12 +3,11 @@ package dev.cortado;
 import static java.util.Objects.requireNonNull;
 
 import dev.cortado.internal.runtime.Replayer;
-import dev.cortado.internal.runtime.Source;
 import java.lang.ref.Reference;
 
 /**
- * Work that {@link GpuStream#capture} has recorded as one CUDA graph: its copies, kernels and library calls start with
- * a single launch. Any thread may use it.
+ * Work that {@link GpuStream#capture} has recorded as one CUDA graph: its kernels and library calls start with a
+ * single launch. Any thread may use it.
  *
  * <p>A replay gives what launching the work on the graph's stream would, exceptions included. Heap arrays are copied at
  * each replay, and belong to it until its future is done. A {@link GpuArray} stays where it is.
@@ -25,7 +24,8 @@ public final class GpuGraph implements AutoCloseable {
     }
 
     /**
-     * Runs the work that was last given, with the scalars and fields that it had then.
+     * Runs the work that was last given, with the scalars and fields that it had then, on the elements and rows that
+     * its arrays have now.
      *
      * @throws IllegalStateException if the graph, its stream, its executor or one of its arrays is closed
      */
@@ -47,7 +47,7 @@ public final class GpuGraph implements AutoCloseable {
      */
     public GpuFuture<Void> replay(GpuRunnable work) {
         try {
-            return replayer.replay(new Source.Run(requireNonNull(work, "work")));
+            return replayer.replay(requireNonNull(work, "work"));
         } finally {
             Reference.reachabilityFence(this);
         }

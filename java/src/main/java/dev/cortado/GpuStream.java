@@ -3,8 +3,9 @@ package dev.cortado;
 import static java.util.Objects.requireNonNull;
 
 import dev.cortado.internal.compile.GridWork;
+import dev.cortado.internal.runtime.Replayer;
 import dev.cortado.internal.runtime.Route;
-import dev.cortado.internal.runtime.Source;
+import dev.cortado.internal.runtime.fallback.Source;
 import java.lang.ref.Reference;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
@@ -56,7 +57,7 @@ public final class GpuStream implements AutoCloseable {
      * @throws IllegalStateException if the stream, its executor or one of the work's arrays is closed
      */
     public GpuGraph capture(GpuRunnable work) {
-        return new GpuGraph(this, whileReachable(() -> route.capture(new Source.Run(requireNonNull(work, "work")))));
+        return new GpuGraph(this, whileReachable(() -> Replayer.capture(route, requireNonNull(work, "work"))));
     }
 
     /** As {@link GpuExecutor#upload}, on this stream. */
@@ -103,7 +104,7 @@ public final class GpuStream implements AutoCloseable {
     /** Waits for the stream's work, unless the device is stuck, and releases the stream. May be called twice. */
     @Override
     public void close() {
-        runWhileReachable(() -> route.close(true));
+        runWhileReachable(route::closeStream);
     }
 
     private <T> GpuFuture<T> submit(Source source) {

@@ -2,7 +2,7 @@ package dev.cortado;
 
 import dev.cortado.internal.grid.Lane;
 import dev.cortado.internal.grid.Scheduler;
-import dev.cortado.internal.runtime.JvmRun;
+import dev.cortado.internal.runtime.fallback.JvmRun;
 
 /** Where the JVM and the device part: the compiler replaces {@link #run} by a launch of {@link #thread}. */
 final class GridLaunch {

@@ -137,8 +137,8 @@ class EarlyEndingTest extends SimulatorTest {
         int[] zeros = new int[32];
         try (GpuArray<int[]> input = GpuArray.wrap(zeros);
                 GpuArray<int[]> output = GpuArray.wrap(zeros);
-                GpuArray<int[]> spoilt = GpuArray.wrap(zeros)) {
-            Checks.fails(Kind.KERNEL_THREW, gpu.launch(() -> Kernels.divide(spoilt.array(), ZEROS))::get);
+                GpuArray<int[]> poisoned = GpuArray.wrap(zeros)) {
+            Checks.fails(Kind.KERNEL_THREW, gpu.launch(() -> Kernels.divide(poisoned.array(), ZEROS))::get);
             device.hold();
             GpuFuture<Void> writer = gpu.launch(() -> Kernels.divide(input.array(), ZEROS));
             GpuFuture<?> reader = switch (stop) {
@@ -151,7 +151,7 @@ class EarlyEndingTest extends SimulatorTest {
                     Kernels.mixInHugeTile(output.array());
                 });
                 case ANOTHER_FAILED_INPUT -> gpu.launch(() -> {
-                    Kernels.mixFrom(input.array(), spoilt.array());
+                    Kernels.mixFrom(input.array(), poisoned.array());
                     Kernels.fill(output.array(), 1);
                 });
             };

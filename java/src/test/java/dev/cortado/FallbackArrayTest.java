@@ -78,7 +78,7 @@ class FallbackArrayTest extends FallbackFixture {
     }
 
     @Test
-    void anArrayThatIsNotCapturedTakesItsTurnAtFirstUse() {
+    void anArrayThatIsNotCapturedIsReservedAtFirstUse() {
         GpuExecutor absent = absent();
         try (GpuArray<int[]> array = GpuArray.allocate(int[].class, N)) {
             List<GpuArray<int[]>> hidden = List.of(array);
@@ -147,7 +147,7 @@ class FallbackArrayTest extends FallbackFixture {
 
     /** A stream's wait for a download is one that the search for a cycle does not see. */
     @Test
-    void workThatTimesOutOnATurnChangesNothingAndHoldsNothing() {
+    void workThatTimesOutOnAnArrayChangesNothingAndHoldsNothing() {
         GpuExecutor.Builder builder = GpuExecutor.builder().fallbackToJvm(true).timeout(Duration.ofMillis(100));
         GpuExecutor impatient = NoDeviceTest.openWithoutDevice(builder);
         try (GpuArray<int[]> x = GpuArray.wrap(new int[] {1}); GpuArray<int[]> y = GpuArray.wrap(new int[] {1})) {
@@ -189,7 +189,7 @@ class FallbackArrayTest extends FallbackFixture {
     }
 
     @Test
-    void workThatThrowsSpoilsTheArraysThatItChanged() {
+    void workThatThrowsPoisonsTheArraysThatItChanged() {
         try (GpuArray<int[]> read = GpuArray.wrap(new int[] {1}); GpuArray<int[]> written = GpuArray.wrap(new int[1])) {
             GpuFuture<Void> work = gpu.launch(() -> {
                 addOnJvm(written.array(), read.array()[0]);

@@ -60,6 +60,26 @@ class FallbackTest extends FallbackFixture {
         assertEquals(1, gpu.stats().jvmFallbacks());
     }
 
+    static final class Settings {
+        int amount = 1;
+        int[] data;
+    }
+
+    @Test
+    void workThatFallsBackBehindOtherWorkHasTheFieldsThatItHadAtSubmit() {
+        int[] values = new int[N];
+        Settings settings = new Settings();
+        settings.data = values;
+        gpu.launch(() -> Kernels.sumOfSome(RandomChainTest.churn(50_000)));
+        GpuFuture<Void> done = gpu.launch(() -> {
+            for (int i = 1; i < values.length; i++) values[i] = settings.data[i - 1] + settings.amount;
+        });
+        settings.amount = 1000;
+        done.get();
+        assertArrayEquals(Kernels.ramp(N, 0), values);
+        assertEquals(1, gpu.stats().jvmFallbacks());
+    }
+
     static int[][] doubled(int[][] rows) {
         for (int row = 0; row < rows.length; row++) {
             for (int i = 0; i < rows[row].length; i++) rows[row][i] *= 2;

@@ -119,15 +119,15 @@ class GpuArrayTest extends DeviceTest {
     }
 
     @Test
-    void failedWorkTaintsWhatItWasWritingUntilThatIsOverwritten() {
+    void failedWorkPoisonsWhatItWasWritingUntilThatIsOverwritten() {
         try (GpuArray<int[]> array = GpuArray.wrap(values);
                 GpuArray<int[]> zeros = GpuArray.allocate(int[].class, N);
                 GpuArray<int[]> downstream = GpuArray.wrap(values)) {
             GpuFuture<Void> faulty = gpu.launch(() -> Kernels.divide(array.array(), zeros.array()));
             GpuFuture<Void> reader = gpu.launch(() -> Kernels.mixFrom(downstream.array(), array.array()));
             GpuException failure = Checks.fails(Kind.KERNEL_THREW, faulty::get);
-            for (GpuFuture<?> tainted : List.of(reader, array.toHost(), downstream.toHost())) {
-                assertSame(failure, Checks.fails(Kind.KERNEL_THREW, tainted::get));
+            for (GpuFuture<?> poisoned : List.of(reader, array.toHost(), downstream.toHost())) {
+                assertSame(failure, Checks.fails(Kind.KERNEL_THREW, poisoned::get));
             }
             assertArrayEquals(new int[N], zeros.toHost().get());
 
@@ -139,7 +139,7 @@ class GpuArrayTest extends DeviceTest {
     }
 
     @Test
-    void workThatTheDeviceRefusesTaintsOnlyWhatItHasWritten() {
+    void workThatTheDeviceRefusesPoisonsOnlyWhatItHasWritten() {
         try (GpuArray<int[]> written = GpuArray.wrap(values);
                 GpuArray<int[]> untouched = GpuArray.wrap(values)) {
             GpuFuture<Void> work = gpu.launch(() -> {

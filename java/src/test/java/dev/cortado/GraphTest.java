@@ -150,7 +150,7 @@ class GraphTest extends DeviceTest {
     }
 
     @Test
-    void aFailedReplayTaintsWhatItWasWriting() {
+    void aFailedReplayPoisonsWhatItWasWriting() {
         int[] indices = {0, 9};
         try (GpuArray<int[]> to = GpuArray.allocate(int[].class, 2);
                 GpuGraph failing = stream.capture(() -> Kernels.gather(indices, indices, to.array()));
@@ -259,6 +259,44 @@ class GraphTest extends DeviceTest {
             done.set(true);
         }
         others.join();
+    }
+
+    @Test
+    void scalarsThatOnlyKernelsUseChangeAsThoseThatSteerHostCodeDo() {
+        int[] values = Kernels.ramp(N, 0);
+        float[] reals = new float[N];
+        try (GpuGraph graph = stream.capture(steps(values, reals, 0, 0, 1))) {
+            for (int[] with : new int[][] {{1, 2, 1}, {-3, 2, 1}, {-3, 5, 3}, {4, -1, 3}, {4, -1, 3}, {0, 0, 1}}) {
+                replaysAsOnTheJvm(graph, steps(values, reals, with[0], with[1], with[2]), 0);
+            }
+        }
+    }
+
+    private static GpuRunnable steps(int[] values, float[] reals, int amount, float factor, int rounds) {
+        return () -> {
+            Kernels.reverseTwice(values, rounds);
+            Kernels.mix(values, amount);
+            for (int i = 0; i < reals.length; i++) reals[i] = factor * values[N - 1 - i] + rounds;
+        };
+    }
+
+    @Test
+    void aReplaySeesRowsThatWereSwappedOrReplaced() {
+        int[][] rows = {Kernels.ramp(N, 0), new int[N]};
+        int[][] expected = {rows[0].clone(), new int[N]};
+        try (GpuGraph graph = stream.capture(() -> Kernels.mixFrom(rows[1], rows[0]))) {
+            for (int round = 0; round < 4; round++) {
+                graph.replay().get();
+                Kernels.mixFrom(expected[1], expected[0]);
+                assertArrayEquals(expected, rows);
+                for (int[][] pair : new int[][][] {rows, expected}) {
+                    int[] first = round == 2 ? Kernels.ramp(N, 9) : pair[0];
+                    pair[0] = pair[1];
+                    pair[1] = first;
+                }
+            }
+        }
+        assertEquals(4, gpu.stats().graphLaunches());
     }
 
     @Test

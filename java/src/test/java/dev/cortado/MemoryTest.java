@@ -131,6 +131,28 @@ class MemoryTest {
     }
 
     @Test
+    @Tag(Shard.WHOLE_CARD)
+    void unreachableResultsAreFreedLongBeforeTheDeviceIsFull() {
+        // Results are looked for once they take 2 GiB, or a sixteenth of the device.
+        long threshold = Math.min(2L << 30, TestDevice.get().memoryBytes() / 16);
+        int length = (int) (threshold / 8 / Integer.BYTES);
+        try (GpuExecutor whole = TestDevice.open()) {
+            GpuFuture<int[]> chain = whole.submit(() -> Kernels.ramp(1, 0));
+            long most = 0;
+            for (int stage = 0; stage < 24; stage++) {
+                chain = chain.thenApplyGpu(before -> {
+                    int[] next = new int[length];
+                    for (int i = 0; i < 32; i++) next[i] = before[0] + 1;
+                    return next;
+                });
+                assertEquals(stage + 1, chain.thenApplyGpu(values -> values[0]).get());
+                most = Math.max(most, whole.stats().deviceBytesInUse());
+            }
+            assertTrue(most < 1.5 * threshold, most + " bytes were held");
+        }
+    }
+
+    @Test
     @NeedsGpu
     @Tag(Shard.WHOLE_CARD)
     void theCardItselfCanRunOutAndRecover() {

@@ -97,11 +97,14 @@ class NoDeviceTest {
     }
 
     @Test
-    void launchesThatNobodyChecksAreLoggedOnceAndChangeNothing() {
+    void launchesThatNobodyChecksAreLoggedOnceAndReportedByTheirArrays() {
         GpuExecutor gpu = openWithoutDevice(GpuExecutor.builder());
         try (Logs logs = new Logs(); GpuArray<int[]> array = GpuArray.wrap(new int[] {1, 2})) {
             for (int step = 0; step < 3; step++) {
                 gpu.launch(() -> Kernels.fill(array.array(), 0));
+            }
+            for (int step = 0; step < 3; step++) {
+                Checks.fails(Kind.NO_DEVICE, () -> array.toHost().get());
             }
             assertArrayEquals(new int[] {1, 2}, array.toHost().get());
             assertEquals(1, logs.containing("does not run: GPUs are turned off").size());

@@ -93,7 +93,7 @@ class OrderingTest extends SimulatorTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void streamsTakeTurnsOnAnArray(boolean firstIsStillQueued) {
+    void streamsUseAnArrayInTheOrderOfTheCalls(boolean firstIsStillQueued) {
         try (GpuStream first = gpu.newStream();
                 GpuStream second = gpu.newStream();
                 GpuArray<int[]> array = GpuArray.wrap(Kernels.ramp(N, 0))) {

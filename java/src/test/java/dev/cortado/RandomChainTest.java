@@ -24,15 +24,44 @@ class RandomChainTest extends DeviceTest {
     private int[] heap;
     private int[] expectedHeap;
 
-    /** In both, {@code expected} is null after a failure. */
     private static final class Chain {
         GpuFuture<int[]> future;
         int[] expected;
+        boolean hasFailed;
     }
 
     private static final class Cell {
         final GpuArray<int[]> array = GpuArray.allocate(int[].class, LENGTH);
         int[] expected = new int[LENGTH];
+        boolean isPoisoned;
+
+        /** How many pieces of work that would have written the array did not run. */
+        int skipped;
+
+        /** As it is while the application has been given no failure. */
+        boolean failsReaders() {
+            return isPoisoned || skipped > 0;
+        }
+
+        /** Work that changes the array in place, unless the stage before has failed. Returns whether it fails. */
+        boolean update(boolean beforeHasFailed, boolean faults, UnaryOperator<int[]> change) {
+            if (beforeHasFailed || failsReaders()) {
+                skipped++;
+            } else if (faults) {
+                isPoisoned = true;
+            } else {
+                expected = change.apply(expected);
+            }
+            return failsReaders();
+        }
+
+        /** Each failure of skipped work is reported at most once more, and then the values are as they were. */
+        int[] readPastSkippedWork() {
+            for (int left = skipped; left > 0; left--) {
+                array.toHost().toCompletableFuture().exceptionally(failure -> null).join();
+            }
+            return array.toHost().get();
+        }
     }
 
     static int[] churn(int rounds) {
@@ -80,10 +109,18 @@ class RandomChainTest extends DeviceTest {
 
     private void end() {
         gpu.launch(() -> churn(0)).get();
-        chains.forEach(chain -> check(chain.future, chain.expected));
-        cells.forEach(cell -> check(cell.array.toHost(), cell.expected));
+        List<GpuFuture<int[]>> reads = cells.stream().map(cell -> cell.array.toHost()).toList();
+        chains.forEach(chain -> check(chain.future, chain.hasFailed ? null : chain.expected));
+        for (Cell cell : cells) {
+            check(reads.get(cells.indexOf(cell)), cell.failsReaders() ? null : cell.expected);
+            if (cell.isPoisoned) {
+                check(cell.array.toHost(), null);
+            } else {
+                assertArrayEquals(cell.expected, cell.readPastSkippedWork());
+            }
+            cell.array.close();
+        }
         assertArrayEquals(expectedHeap, heap);
-        cells.forEach(cell -> cell.array.close());
     }
 
     private static void check(GpuFuture<int[]> future, int[] expected) {
@@ -97,6 +134,7 @@ class RandomChainTest extends DeviceTest {
     private void restart(Chain chain, int k) {
         chain.future = gpu.submit(() -> Kernels.ramp(LENGTH, k));
         chain.expected = Kernels.ramp(LENGTH, k);
+        chain.hasFailed = false;
     }
 
     private void step(Chain chain, Cell cell, Random random) {
@@ -109,27 +147,39 @@ class RandomChainTest extends DeviceTest {
             case 0 -> restart(chain, k);
             case 1 -> then(chain, a -> Kernels.plus(a, k), a -> Kernels.plus(a, k));
             case 2 -> then(chain, a -> Kernels.mix(a, k), a -> Kernels.mix(a, k));
-            case 3, 4 ->
-                then(chain, a -> Kernels.divide(a, divisors), a -> faults ? null : Kernels.divide(a, divisors));
+            case 3, 4 -> {
+                chain.hasFailed |= faults;
+                then(chain, a -> Kernels.divide(a, divisors), a -> Kernels.divide(a, divisors));
+            }
             case 5 -> {
                 chain.future = chain.future.thenApplyGpu(Kernels::sum).thenApplyGpu(sum -> Kernels.ramp(LENGTH, sum));
-                chain.expected = chain.expected == null ? null : Kernels.ramp(LENGTH, Kernels.sum(chain.expected));
+                chain.expected = Kernels.ramp(LENGTH, Kernels.sum(chain.expected));
             }
             case 6 -> then(chain, a -> mixed(shared, a), a -> mixed(expectedHeap, a));
             case 7 -> then(chain, a -> mixed(a, shared), a -> mixed(a, expectedHeap));
-            case 8 -> then(chain, a -> mixed(a, array.array()), a -> mixed(a, cell.expected));
-            case 9 -> then(chain, a -> mixed(array.array(), a), a -> copyOf(mixed(cell.expected, a)));
-            case 10 -> then(chain, a -> filled(array.array(), k), a -> {
-                cell.expected = filled(new int[LENGTH], k);
-                return cell.expected.clone();
-            });
-            case 11 -> then(chain, a -> Kernels.divide(array.array(), divisors), a -> {
-                cell.expected = faults || cell.expected == null ? null : Kernels.divide(cell.expected, divisors);
-                return copyOf(cell.expected);
-            });
+            case 8 -> {
+                chain.hasFailed |= cell.failsReaders();
+                then(chain, a -> mixed(a, array.array()), a -> mixed(a, cell.expected));
+            }
+            case 9 -> {
+                chain.hasFailed = cell.update(chain.hasFailed, false, values -> mixed(values, chain.expected));
+                then(chain, a -> mixed(array.array(), a), a -> cell.expected.clone());
+            }
+            case 10 -> {
+                if (!chain.hasFailed) {
+                    cell.isPoisoned = false;
+                    cell.skipped = 0;
+                }
+                chain.hasFailed = cell.update(chain.hasFailed, false, values -> filled(values, k));
+                then(chain, a -> filled(array.array(), k), a -> cell.expected.clone());
+            }
+            case 11 -> {
+                chain.hasFailed = cell.update(chain.hasFailed, faults, values -> Kernels.divide(values, divisors));
+                then(chain, a -> Kernels.divide(array.array(), divisors), a -> cell.expected.clone());
+            }
             case 12 -> {
                 gpu.launch(() -> Kernels.divide(array.array(), divisors));
-                cell.expected = faults || cell.expected == null ? null : Kernels.divide(cell.expected, divisors);
+                cell.update(false, faults, values -> Kernels.divide(values, divisors));
             }
             default -> {
                 gpu.launch(() -> Kernels.mix(shared, k));
@@ -140,13 +190,10 @@ class RandomChainTest extends DeviceTest {
 
     private static void then(Chain chain, GpuFunction<int[], int[]> stage, UnaryOperator<int[]> model) {
         chain.future = chain.future.thenApplyGpu(stage);
-        chain.expected = chain.expected == null ? null : model.apply(chain.expected);
+        chain.expected = chain.hasFailed ? chain.expected : model.apply(chain.expected);
     }
 
     private static int[] mixed(int[] values, int[] other) {
-        if (values == null || other == null) {
-            return null;
-        }
         Kernels.mixFrom(values, other);
         return values;
     }
@@ -154,9 +201,5 @@ class RandomChainTest extends DeviceTest {
     private static int[] filled(int[] values, int value) {
         Kernels.fill(values, value);
         return values;
-    }
-
-    private static int[] copyOf(int[] values) {
-        return values == null ? null : values.clone();
     }
 }

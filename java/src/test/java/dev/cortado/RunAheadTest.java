@@ -95,31 +95,32 @@ class RunAheadTest extends SimulatorTest {
     void stagesThatNeverRanLeaveEveryArrayAsItWas() {
         int[] heap = Kernels.ramp(N, 5);
         try (GpuArray<int[]> sound = GpuArray.wrap(Kernels.ramp(N, 7));
-                GpuArray<int[]> spoilt = GpuArray.wrap(Kernels.ramp(N, 9))) {
-            GpuFuture<Void> spoiler = gpu.launch(() -> Kernels.divide(spoilt.array(), ZEROS));
+                GpuArray<int[]> poisoned = GpuArray.wrap(Kernels.ramp(N, 9))) {
+            GpuFuture<Void> thrower = gpu.launch(() -> Kernels.divide(poisoned.array(), ZEROS));
             GpuFuture<int[]> faulty = dividedRamp(true);
             GpuFuture<int[]> later = faulty.thenApplyGpu(a -> {
                 Kernels.mixFrom(sound.array(), a);
-                Kernels.fill(spoilt.array(), 1);
+                Kernels.fill(poisoned.array(), 1);
                 return Kernels.mix(heap, 1);
             }).thenApplyGpu(a -> Kernels.mix(sound.array(), a.length));
             awaitIssueOfAllSoFar();
             assertSame(Checks.fails(Kind.KERNEL_THREW, faulty::get), Checks.fails(Kind.KERNEL_THREW, later::get));
             assertArrayEquals(Kernels.ramp(N, 5), heap);
             assertArrayEquals(Kernels.ramp(N, 7), sound.toHost().get());
-            GpuException spoiling = Checks.fails(Kind.KERNEL_THREW, spoiler::get);
-            assertSame(spoiling, Checks.fails(Kind.KERNEL_THREW, spoilt.toHost()::get));
+            GpuException thrown = Checks.fails(Kind.KERNEL_THREW, thrower::get);
+            assertSame(thrown, Checks.fails(Kind.KERNEL_THREW, poisoned.toHost()::get));
         }
     }
 
     @Test
-    void otherWorkOnAnArrayOutlivesAStageThatNeverWroteIt() {
+    void anArrayReportsAStageThatNeverWroteItOnceAndIsThenAsItWas() {
         try (GpuArray<int[]> array = GpuArray.wrap(Kernels.ramp(N, 0))) {
             dividedRamp(true).thenApplyGpu(a -> Kernels.mix(array.array(), 1));
             GpuFuture<int[]> other = gpu.submit(() -> Kernels.plus(array.array(), 1));
             Checks.staysPending(other);
             device.resume();
-            assertArrayEquals(Kernels.ramp(N, 1), other.get());
+            Checks.fails(Kind.KERNEL_THREW, other::get);
+            assertArrayEquals(Kernels.ramp(N, 1), gpu.submit(() -> Kernels.plus(array.array(), 1)).get());
         }
     }
 
@@ -184,7 +185,7 @@ class RunAheadTest extends SimulatorTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 4})
-    void workMayHaveMoreInputsInDoubtThanAKernelHasGates(int faulty) {
+    void workMayHaveMorePendingInputsThanAKernelHasGates(int faulty) {
         List<GpuArray<int[]>> inputs = new ArrayList<>();
         for (int i = 0; i < 5; i++) {
             inputs.add(dividedRamp(i == faulty).toGpuArray());

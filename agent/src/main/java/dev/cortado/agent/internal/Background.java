@@ -1,6 +1,6 @@
 package dev.cortado.agent.internal;
 
-import dev.cortado.internal.runtime.Daemons;
+import dev.cortado.internal.runtime.schedule.Daemons;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;

@@ -1,10 +1,9 @@
 package dev.cortado.agent.internal;
 
 import dev.cortado.GpuException;
-import dev.cortado.internal.runtime.Daemons;
 import dev.cortado.internal.runtime.Devices;
 import dev.cortado.internal.runtime.Engine;
-import dev.cortado.internal.runtime.Options;
+import dev.cortado.internal.runtime.schedule.Daemons;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +60,7 @@ final class Device {
     private void openNow() {
         try {
             int ordinal = Devices.resolve(0);
-            Engine engine = Background.beforeExit(() -> Devices.open(ordinal, Options.DEFAULT));
+            Engine engine = Background.beforeExit(() -> Devices.open(ordinal, Engine.Options.DEFAULT));
             // An engine without a device throws the reason.
             engine.defaultRoute().handle();
             Streams opened = new Streams(engine);

@@ -1,7 +1,6 @@
 package dev.cortado.agent.internal;
 
 import dev.cortado.internal.compile.Call;
-import dev.cortado.internal.compile.PackedArray;
 import java.util.function.LongSupplier;
 
 /** Keeps the copies that all calls in flight make from being what drives the application out of memory. */
@@ -22,7 +21,7 @@ final class HeapRoom {
         long bytes = 0;
         for (int at = 0; at < call.arrays().length; at++) {
             Object array = call.arrays()[at];
-            int copies = call.program().mayWrite(at) ? 2 : array instanceof PackedArray ? 1 : 0;
+            int copies = call.program().mayWrite(at) ? 2 : 0;
             bytes += array == null ? 0 : copies * (long) Demand.bytes(array);
         }
         return bytes;

@@ -1,6 +1,6 @@
 package dev.cortado.agent.internal;
 
-import dev.cortado.internal.runtime.Daemons;
+import dev.cortado.internal.runtime.schedule.Daemons;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.PrintStream;

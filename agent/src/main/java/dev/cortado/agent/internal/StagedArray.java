@@ -8,24 +8,23 @@ import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.PackedArray;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands between the device and an array that a call may write. The runtime writes whole arrays back, one after
- * another: that would undo what other threads have meanwhile written to other elements, and a failure part of the way
- * would spoil the rerun. So it gets a copy, and only once all has gone well do the changed elements reach the array.
+ * Stands between the device and an array that a call may write. The runtime writes arrays back one after another, and a
+ * failure part of the way would spoil the rerun. So it gets a copy, and only once all has gone well do the changed
+ * elements reach the array.
  */
 final class StagedArray implements PackedArray {
-    private final Object source;
+    private final Object argument;
     private final Object[] rows;
     private final Object before;
     private final Object after;
 
     private StagedArray(Object argument, Scratch scratch) {
-        source = sourceOf(argument);
+        this.argument = argument;
         // Not the rows that it has now: another thread may have replaced one of its own, by one of another length.
         rows = argument instanceof PackedArray packed ? withoutNulls(packed.rows()) : new Object[] {argument};
         before = scratch.take(typeOf(argument), lengthOf(argument));
@@ -91,24 +90,28 @@ final class StagedArray implements PackedArray {
 
     @Override
     public Object source() {
-        return source;
+        return sourceOf(argument);
     }
 
     @Override
-    public List<@Nullable Object> rows() {
-        return Arrays.<@Nullable Object>asList(rows);
+    public @Nullable Object part(int depth, int position) {
+        return argument instanceof PackedArray packed ? packed.part(depth, position) : argument;
+    }
+
+    /** The runtime sees the copy alone. */
+    @Override
+    public Object[] rows() {
+        Object[] one = (Object[]) Array.newInstance(after.getClass(), 1);
+        one[0] = after;
+        return one;
     }
 
     @Override
-    public Object pack() {
-        return after;
+    public int[] boundaries() {
+        return new int[] {0, length()};
     }
 
-    /** That waits for {@link #commit}. */
-    @Override
-    public void unpack(Object flat) {}
-
-    private static Object[] withoutNulls(List<@Nullable Object> rows) {
+    private static Object[] withoutNulls(@Nullable Object[] rows) {
         List<Object> present = new ArrayList<>();
         for (Object row : rows) {
             if (row != null) {

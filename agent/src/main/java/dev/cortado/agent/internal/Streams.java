@@ -3,8 +3,9 @@ package dev.cortado.agent.internal;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Route;
-import dev.cortado.internal.runtime.Source;
+import dev.cortado.internal.runtime.fallback.Source;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,11 @@ final class Streams {
         @Override
         public @Nullable Object runOnJvm() {
             throw new IllegalStateException("the agent's engine has no fallback");
+        }
+
+        @Override
+        public List<?> roots() {
+            return List.of();
         }
     }
 

@@ -10,7 +10,6 @@ final class Arguments {
     private int scalarCount;
     private @Nullable Object[] arrays;
     private int arrayCount;
-    private boolean hasRows;
 
     /** With the right counts, nothing is copied. */
     Arguments(int expectedScalars, int expectedArrays) {
@@ -45,7 +44,6 @@ final class Arguments {
             arrays = Arrays.copyOf(arrays, 2 * arrayCount + 1);
         }
         arrays[arrayCount++] = array;
-        hasRows |= array instanceof Rows;
     }
 
     long[] scalars() {
@@ -58,9 +56,5 @@ final class Arguments {
 
     @Nullable Object[] arrays() {
         return arrays.length == arrayCount ? arrays : Arrays.copyOf(arrays, arrayCount);
-    }
-
-    boolean hasRows() {
-        return hasRows;
     }
 }

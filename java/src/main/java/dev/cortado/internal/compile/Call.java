@@ -1,7 +1,10 @@
 package dev.cortado.internal.compile;
 
+import java.lang.reflect.Array;
 import java.lang.reflect.Method;
-import java.util.function.IntFunction;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,46 +13,84 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Call {
     private final Program program;
-    private final @Nullable Object[] passed;
+    private final @Nullable Input[] inputs;
+
+    /** What each input held. */
+    private final @Nullable Object[] values;
+
     private final long[] scalars;
     private final int @Nullable [] scalarSources;
     private final @Nullable Object[] arrays;
     private final boolean compiledNow;
 
-    Call(Program program, @Nullable Object[] inputs, Arguments arguments, boolean compiledNow) {
+    Call(Program program, @Nullable Input[] inputs, @Nullable Object[] values, Arguments arguments,
+            boolean compiledNow) {
         this.program = program;
-        passed = program.passedOf(inputs);
+        this.inputs = inputs;
+        this.values = values;
         this.compiledNow = compiledNow;
         scalars = arguments.scalars();
         scalarSources = arguments.scalarSources();
         arrays = arguments.arrays();
-        if (arguments.hasRows()) {
-            SharedRows.refuseIfWritten(program, arrays);
-        }
+        SharedRows.refuseIfWritten(program, arrays);
     }
 
     /** Returns the call of a {@code GpuSupplier} or a {@code GpuRunnable}. */
     public static Call of(Object lambda) {
-        CallSite site = lambda instanceof GridWork work
+        return siteOf(lambda).call(new Roots(lambda));
+    }
+
+    private static CallSite siteOf(Object lambda) {
+        return lambda instanceof GridWork work
                 ? CallSites.GRIDS.get(work.body().getClass())
                 : CallSites.WORK.get(lambda.getClass());
-        return site.call(new Object[] {lambda});
     }
 
     /** Returns the call of a static method. Arguments that do not fit it are a {@code REJECTED} failure. */
     public static Call of(Method staticMethod, @Nullable Object[] args) {
-        @Nullable Object[] roots = MethodArguments.convert(staticMethod, args);
+        Roots roots = new Roots(MethodArguments.convert(staticMethod, args));
         return CallSites.of(staticMethod).call(roots);
     }
 
     /** Returns the call of a {@code GpuFunction} on a value in hand, which may be a {@link Resident}. */
     public static Call of(Object function, @Nullable Object argument) {
-        return CallSites.FUNCTIONS.get(function.getClass()).call(new @Nullable Object[] {function, argument});
+        return CallSites.FUNCTIONS.get(function.getClass()).call(new Roots(function, argument));
     }
 
     /** Returns the call of a {@code GpuFunction} on the result of {@code previous}, before that result exists. */
-    public static Call then(Call previous, Object function) {
-        return of(function, Pending.of(previous.program.result(), previous));
+    public static Call then(ResultBuilder previous, Object function) {
+        return of(function, Pending.of(previous.program().result(), previous));
+    }
+
+    /**
+     * Returns a call of a {@code GpuFunction} on a placeholder, which uses the arrays that a real call would. Returns
+     * null if the parameter is an object, whose class and fields decide that.
+     */
+    public static @Nullable Call onPlaceholder(Object function) {
+        Class<?> type = Lambdas.parameterType(function);
+        Primitive scalar = Primitive.of(type);
+        Primitive element = Primitive.within(type);
+        if (element != null) {
+            int[] lengths = new int[Primitive.rank(type)];
+            Arrays.fill(lengths, 1);
+            return of(function, Array.newInstance(element.type, lengths));
+        }
+        return scalar == null && type != Void.class ? null : of(function, scalar == null ? null : scalar.boxed(0));
+    }
+
+    /** Returns whether the call depends on the elements of an array of arrays or of objects. */
+    public boolean readsElements() {
+        for (Input input : inputs) {
+            if (input != null && input.source() instanceof InputSource.Element) {
+                return true;
+            }
+        }
+        return SharedRows.hasRows(arrays);
+    }
+
+    /** Returns a call of the same lambda with the fields that this one read, and those elements as they are now. */
+    public Call again(Object lambda) {
+        return siteOf(lambda).call(new Roots(lambda).withFieldsOf(inputs, values));
     }
 
     /** Returns the compiled code. */
@@ -80,39 +121,24 @@ public final class Call {
         return arrays;
     }
 
-    /**
-     * Returns the argument for a {@link ResultArray} that has turned out to be the source of a {@link PackedArray}.
-     *
-     * @throws Refusal if the work may write to a row that is in two places
-     */
-    public PackedArray repack(int arrayParameter, Object[] source) {
-        Rows rows = new Rows(source, Primitive.rank(source.getClass()));
-        @Nullable Object[] resolved = arrays.clone();
-        resolved[arrayParameter] = rows;
-        SharedRows.refuseIfWritten(program, resolved);
-        return rows;
+    /** Returns whether an argument is an array of arrays, or a row of one. */
+    public boolean takesRows() {
+        Set<Input.Kind> kinds = EnumSet.of(Input.Kind.RECTANGULAR, Input.Kind.PART, Input.Kind.RAGGED);
+        return Arrays.stream(inputs).anyMatch(input -> input != null && kinds.contains(input.kind()));
     }
 
-    /** Returns whether the result is exactly one primitive array, which is then result array 0. */
-    public boolean returnsArray() {
-        return program.result() instanceof Shape.Whole;
+    /** Returns whether the result may hold an array or an object of the stage before's. */
+    public boolean mayReturnEarlierResult() {
+        for (int at = 0; at < arrays.length; at++) {
+            if (arrays[at] instanceof ResultArray && program.mayReturn(at)) {
+                return true;
+            }
+        }
+        return Arrays.stream(passed()).anyMatch(Pending.class::isInstance);
     }
 
-    /** Returns the type of the result, where {@link #returnsArray()} holds. */
-    public Class<?> resultArrayType() {
-        return program.result().type();
-    }
-
-    /**
-     * Builds the Java result.
-     *
-     * @param resultArray gives a returned array by its index: null for null, and the source of a {@link PackedArray}
-     */
-    public @Nullable Object result(long[] scalars, IntFunction<@Nullable Object> resultArray) {
-        return program.result().build(new ResultBuilder(this, scalars, resultArray));
-    }
-
-    @Nullable Object passed(int index) {
-        return passed[index];
+    /** Returns the inputs that are part of the result. Keeping the others would keep every earlier stage alive. */
+    @Nullable Object[] passed() {
+        return program.passedOf(values);
     }
 }

@@ -46,8 +46,7 @@ final class CallSite {
         this.isStatic = isStatic;
     }
 
-    /** Takes any receiver, and then the arguments of the method. */
-    Call call(@Nullable Object[] roots) {
+    Call call(Roots roots) {
         Call call = find(roots);
         if (call != null) {
             return call;
@@ -75,7 +74,7 @@ final class CallSite {
         }
     }
 
-    @Nullable Call find(@Nullable Object[] roots) {
+    @Nullable Call find(Roots roots) {
         for (Variant variant : variants) {
             Call call = variant.tryCall(roots, false);
             if (call != null) {
@@ -90,7 +89,7 @@ final class CallSite {
      * afterwards, and if they no longer suit the code, it is compiled again. That ends, because each further round
      * needs a class that no earlier one used.
      */
-    private Call compile(@Nullable Object[] roots) {
+    private Call compile(Roots roots) {
         NativeLibrary.load();
         List<Class<?>> rootTypes = new ArrayList<>(type.parameterList());
         if (!isStatic) {

@@ -18,11 +18,11 @@ public final class DiscreetSite {
      * @throws Refusal if such arguments have been refused
      */
     public @Nullable Call find(@Nullable Object[] arguments) {
-        return site.find(arguments);
+        return site.find(new Roots(arguments));
     }
 
     /** As {@link #find}, compiling if need be. Its call has a {@link Forecast}. */
     public Call compile(@Nullable Object[] arguments) {
-        return site.call(arguments);
+        return site.call(new Roots(arguments));
     }
 }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** Where one input is read from at each submission. An {@code int} names an earlier input, whose guard has held. */
 sealed interface InputSource {
     /** Returns the value: boxed if it is primitive, and {@link Pending} if an earlier stage has yet to give it. */
-    @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs);
+    @Nullable Object read(Roots roots, @Nullable Object[] inputs);
 
     /** Returns the type that every value has. */
     default Class<?> type() {
@@ -15,15 +15,15 @@ sealed interface InputSource {
 
     record Root(int index, @Override Class<?> type) implements InputSource {
         @Override
-        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
-            return roots[index];
+        public @Nullable Object read(Roots roots, @Nullable Object[] inputs) {
+            return roots.get(index);
         }
     }
 
     record StaticField(FieldAccess field) implements InputSource {
         @Override
-        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
-            return field.get(null);
+        public @Nullable Object read(Roots roots, @Nullable Object[] inputs) {
+            return roots.read(field, null);
         }
 
         @Override
@@ -34,8 +34,8 @@ sealed interface InputSource {
 
     record InstanceField(int object, FieldAccess field) implements InputSource {
         @Override
-        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
-            return inputs[object] instanceof Pending pending ? pending.field(field) : field.get(inputs[object]);
+        public @Nullable Object read(Roots roots, @Nullable Object[] inputs) {
+            return inputs[object] instanceof Pending pending ? pending.field(field) : roots.read(field, inputs[object]);
         }
 
         @Override
@@ -47,14 +47,14 @@ sealed interface InputSource {
     /** The number in a box. */
     record Unboxed(int box, @Override Class<?> type) implements InputSource {
         @Override
-        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+        public @Nullable Object read(Roots roots, @Nullable Object[] inputs) {
             return inputs[box];
         }
     }
 
     record Length(int array) implements InputSource {
         @Override
-        public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+        public Object read(Roots roots, @Nullable Object[] inputs) {
             Object elements = Objects.requireNonNull(inputs[array]);
             return elements instanceof Pending pending ? pending.length() : ((Object[]) elements).length;
         }
@@ -67,7 +67,7 @@ sealed interface InputSource {
 
     record Element(int array, int index) implements InputSource {
         @Override
-        public @Nullable Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+        public @Nullable Object read(Roots roots, @Nullable Object[] inputs) {
             Object elements = Objects.requireNonNull(inputs[array]);
             return elements instanceof Pending pending ? pending.element(index) : ((Object[]) elements)[index];
         }
@@ -75,14 +75,14 @@ sealed interface InputSource {
 
     record Contents(int gpuArray) implements InputSource {
         @Override
-        public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+        public Object read(Roots roots, @Nullable Object[] inputs) {
             return ResidentHandle.of(Objects.requireNonNull(inputs[gpuArray]));
         }
     }
 
     record Same(int first, int second) implements InputSource {
         @Override
-        public Object read(@Nullable Object[] roots, @Nullable Object[] inputs) {
+        public Object read(Roots roots, @Nullable Object[] inputs) {
             return inputs[first] instanceof Pending a && inputs[second] instanceof Pending b
                     ? a.shape() == b.shape()
                     : inputs[first] == inputs[second];

@@ -2,6 +2,7 @@ package dev.cortado.internal.compile;
 
 import dev.cortado.GpuException.Reason;
 import java.io.Serializable;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
@@ -44,6 +45,15 @@ public final class Lambdas {
             // This rests on how this JVM builds lambdas, which no specification promises.
             throw unknown();
         }
+    }
+
+    /** Returns the type that a function's source gives its parameter, or {@code Object} if that is not known. */
+    static Class<?> parameterType(Object function) {
+        if (isLambda(function.getClass()) && NativeAccess.writeReplace(function) instanceof SerializedLambda form) {
+            ClassLoader loader = function.getClass().getClassLoader();
+            return MethodType.fromMethodDescriptorString(form.getInstantiatedMethodType(), loader).parameterType(0);
+        }
+        return Object.class;
     }
 
     /** A lambda's class calls its method, and otherwise only {@code Object}'s constructor and boxing conversions. */

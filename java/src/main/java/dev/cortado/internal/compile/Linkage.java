@@ -29,7 +29,7 @@ final class Linkage {
     final Initialisers initialisers = new Initialisers();
     final Arguments arguments = new Arguments(0, 0);
 
-    private final @Nullable Object[] roots;
+    private final Roots roots;
     private final List<Class<?>> rootTypes;
     private final @Nullable Discretion discretion;
     private final Predicate<Class<?>> countsAsInitialised;
@@ -37,7 +37,7 @@ final class Linkage {
     private @Nullable Object[] values = new Object[0];
     private boolean hasFailed;
 
-    Linkage(@Nullable Object[] roots, List<Class<?>> rootTypes, @Nullable Discretion discretion,
+    Linkage(Roots roots, List<Class<?>> rootTypes, @Nullable Discretion discretion,
             Predicate<Class<?>> countsAsInitialised) {
         this.countsAsInitialised = countsAsInitialised;
         this.discretion = discretion;

@@ -1,7 +1,6 @@
 package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An argument that is an array of arrays, which the device sees as one primitive array. */
@@ -15,14 +14,14 @@ public interface PackedArray {
     /** Returns the array of arrays itself, which gives this argument its identity. */
     Object source();
 
-    /** Returns the innermost rows in order, as they were at submit. */
-    List<@Nullable Object> rows();
+    /** Returns the innermost rows in order, as they were at submit, in an array whose own type is that of rows. */
+    @Nullable Object[] rows();
 
-    /** Returns a new flat copy of the rows. */
-    Object pack();
+    /** Returns the part at a position among all those that lay {@code depth} levels down at submit. */
+    @Nullable Object part(int depth, int position);
 
-    /** Copies a flat form back into the rows. */
-    void unpack(Object flat);
+    /** Returns where each row starts in the flat form, and then the length of that. */
+    int[] boundaries();
 
     /** Returns the application's object for an argument, which is a primitive array or a packed one. */
     static Object sourceOf(Object argument) {
@@ -37,5 +36,10 @@ public interface PackedArray {
     /** Returns the length of such an argument's flat form. */
     static int lengthOf(Object argument) {
         return argument instanceof PackedArray packed ? packed.length() : Array.getLength(argument);
+    }
+
+    /** Returns the size of such an argument's flat form. */
+    static long bytesOf(Object argument) {
+        return (long) lengthOf(argument) * Primitive.ofArray(typeOf(argument)).bytes();
     }
 }

@@ -3,14 +3,28 @@ package dev.cortado.internal.compile;
 import dev.cortado.GpuException.Reason;
 import org.jspecify.annotations.Nullable;
 
-/** A part of an earlier stage's result, which does not exist yet. */
-record Pending(Shape shape, Call call) {
+/**
+ * A part of an earlier stage's result, which does not exist yet.
+ *
+ * @param original the same object in the result of the stage that made it, if that is a still earlier one
+ */
+record Pending(Shape shape, ResultBuilder results, @Nullable Pending original) {
     /** Returns the value itself where it is known already. */
-    static @Nullable Object of(Shape shape, Call call) {
+    static @Nullable Object of(Shape shape, ResultBuilder results) {
         if (shape instanceof Shape.Null) {
             return null;
         }
-        return shape instanceof Shape.Passed passed ? call.passed(passed.index()) : new Pending(shape, call);
+        if (shape instanceof Shape.Earlier earlier) {
+            return new Pending(earlier.contents(), results, (Pending) results.passed(earlier.index()));
+        }
+        return shape instanceof Shape.Passed passed
+                ? results.passed(passed.index())
+                : new Pending(shape, results, null);
+    }
+
+    /** Returns this part as the stage that made it has it. */
+    Pending first() {
+        return original == null ? this : original;
     }
 
     /** Returns the class of any input's value, which for an array on the device is that of its contents. */
@@ -30,7 +44,7 @@ record Pending(Shape shape, Call call) {
         if (shape instanceof Shape.Instance instance) {
             for (Shape.Component component : instance.components()) {
                 if (component.field().isSameField(field)) {
-                    return of(component.value(), call);
+                    return of(component.value(), results);
                 }
             }
         }
@@ -42,7 +56,7 @@ record Pending(Shape shape, Call call) {
     }
 
     @Nullable Object element(int index) {
-        return of(((Shape.Elements) shape).elements().get(index), call);
+        return of(((Shape.Elements) shape).elements().get(index), results);
     }
 
     static LinkFailure notYetKnown() {

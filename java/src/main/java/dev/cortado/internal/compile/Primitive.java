@@ -1,7 +1,9 @@
 package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The primitive types, in the order of the IR's element types, and their values as raw bits. */
@@ -56,7 +58,7 @@ public enum Primitive {
     }
 
     /** Returns the primitive in an array of any rank, or null for any other class. */
-    static @Nullable Primitive within(Class<?> array) {
+    public static @Nullable Primitive within(Class<?> array) {
         Class<?> component = array.getComponentType();
         if (component == null) {
             return null;
@@ -82,6 +84,48 @@ public enum Primitive {
     /** Returns the class of a one-dimensional array. */
     public Class<?> arrayType() {
         return arrayType;
+    }
+
+    /** Copies a one-dimensional array of any primitive type. */
+    public static Object copyOf(Object array) {
+        int length = Array.getLength(array);
+        Object copy = ofArray(array.getClass()).newArray(length);
+        System.arraycopy(array, 0, copy, 0, length);
+        return copy;
+    }
+
+    /** Fills {@code array} from the start of {@code from}. */
+    public static void read(ByteBuffer from, Object array) {
+        switch (ofArray(array.getClass())) {
+            case BOOLEAN -> {
+                boolean[] flags = (boolean[]) array;
+                IntStream.range(0, flags.length).forEach(i -> flags[i] = from.get(i) != 0);
+            }
+            case BYTE -> from.get(0, (byte[]) array);
+            case CHAR -> from.asCharBuffer().get((char[]) array);
+            case SHORT -> from.asShortBuffer().get((short[]) array);
+            case INT -> from.asIntBuffer().get((int[]) array);
+            case LONG -> from.asLongBuffer().get((long[]) array);
+            case FLOAT -> from.asFloatBuffer().get((float[]) array);
+            case DOUBLE -> from.asDoubleBuffer().get((double[]) array);
+        }
+    }
+
+    /** Puts {@code array} at the start of {@code to}. */
+    public static void write(Object array, ByteBuffer to) {
+        switch (ofArray(array.getClass())) {
+            case BOOLEAN -> {
+                boolean[] flags = (boolean[]) array;
+                IntStream.range(0, flags.length).forEach(i -> to.put(i, (byte) (flags[i] ? 1 : 0)));
+            }
+            case BYTE -> to.put(0, (byte[]) array);
+            case CHAR -> to.asCharBuffer().put((char[]) array);
+            case SHORT -> to.asShortBuffer().put((short[]) array);
+            case INT -> to.asIntBuffer().put((int[]) array);
+            case LONG -> to.asLongBuffer().put((long[]) array);
+            case FLOAT -> to.asFloatBuffer().put((float[]) array);
+            case DOUBLE -> to.asDoubleBuffer().put((double[]) array);
+        }
     }
 
     Class<?> arrayType(int rank) {

@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.internal.Origin;
 import java.lang.ref.Reference;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -12,13 +13,21 @@ import org.jspecify.annotations.Nullable;
 
 /** A compiled plan. Its handle is valid for as long as this object is reachable. */
 public final class Program {
+    private static final @Nullable Object[] NOTHING = {};
+
+    public final Origin.Sampler origins = new Origin.Sampler();
+
     private final String kernelName;
     private final String report;
+    private final boolean[] mayRead;
     private final boolean[] mayWrite;
+    private final boolean[] mayReturn;
     private final BitSet lateScalars;
     private final boolean mayRefuse;
     private final long handle;
     private final Shape result;
+    private final int scalarResults;
+    private final int arrayResults;
     private final int[] passedInputs;
     private final Faults faults;
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
@@ -27,9 +36,13 @@ public final class Program {
     Program(String kernelName, String report, Wire.Reader reply, Linkage linkage) {
         this.kernelName = kernelName;
         this.report = report;
-        mayWrite = new boolean[reply.number()];
+        mayRead = new boolean[reply.number()];
+        mayWrite = new boolean[mayRead.length];
+        mayReturn = new boolean[mayWrite.length];
         for (int at = 0; at < mayWrite.length; at++) {
+            mayRead[at] = reply.flag();
             mayWrite[at] = reply.flag();
+            mayReturn[at] = reply.flag();
         }
         lateScalars = new BitSet();
         for (int left = reply.number(); left > 0; left--) {
@@ -45,6 +58,8 @@ public final class Program {
         } catch (LinkFailure failure) {
             throw failure.asRefusal(kernelName);
         }
+        scalarResults = shapes.scalarCount();
+        arrayResults = shapes.arrayCount();
         passedInputs = shapes.passedInputs();
         PtxDump.writeIfAsked(this);
     }
@@ -52,12 +67,16 @@ public final class Program {
     private Program(Program original, long handle) {
         kernelName = original.kernelName;
         report = original.report;
+        mayRead = original.mayRead;
         mayWrite = original.mayWrite;
+        mayReturn = original.mayReturn;
         lateScalars = original.lateScalars;
         mayRefuse = original.mayRefuse;
         this.handle = handle;
         ProgramLease.begin(this, handle);
         result = original.result;
+        scalarResults = original.scalarResults;
+        arrayResults = original.arrayResults;
         passedInputs = original.passedInputs;
         faults = original.faults;
         PtxDump.writeIfAsked(this);
@@ -97,7 +116,7 @@ public final class Program {
         return kernelName;
     }
 
-    /** Returns whether the plan refuses some arguments before it runs a kernel on them. */
+    /** Returns whether the plan refuses some arguments, or has a grid that a device may have no room for. */
     public boolean mayRefuse() {
         return mayRefuse;
     }
@@ -105,6 +124,22 @@ public final class Program {
     /** Returns whether the plan may write to an array parameter. */
     public boolean mayWrite(int arrayParameter) {
         return mayWrite[arrayParameter];
+    }
+
+    boolean mayRead(int arrayParameter) {
+        return mayRead[arrayParameter];
+    }
+
+    boolean mayReturn(int arrayParameter) {
+        return mayReturn[arrayParameter];
+    }
+
+    public int scalarResults() {
+        return scalarResults;
+    }
+
+    public int arrayResults() {
+        return arrayResults;
     }
 
     /**
@@ -133,11 +168,11 @@ public final class Program {
         return result;
     }
 
-    /** Returns the inputs that are part of the result. Keeping the others would keep every earlier stage alive. */
     @Nullable Object[] passedOf(@Nullable Object[] inputs) {
-        @Nullable Object[] passed = new Object[passedInputs.length];
+        @Nullable Object[] passed = passedInputs.length == 0 ? NOTHING : new Object[passedInputs.length];
         for (int at = 0; at < passed.length; at++) {
-            passed[at] = inputs[passedInputs[at]];
+            Object input = inputs[passedInputs[at]];
+            passed[at] = input instanceof Pending pending ? pending.first() : input;
         }
         return passed;
     }

@@ -16,6 +16,9 @@ public abstract class ResidentHandle {
         return handle.openState();
     }
 
+    /** Returns the state, open or closed. */
+    public abstract Resident state();
+
     /** Returns the state, or throws if the array is closed. */
     protected abstract Resident openState();
 }

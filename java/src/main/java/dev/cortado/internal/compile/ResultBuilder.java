@@ -4,50 +4,86 @@ import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Makes Java values of what one run returned. What was one object on the device is one object in the result. */
-final class ResultBuilder {
-    private final Call call;
-    private final long[] scalars;
-    private final IntFunction<@Nullable Object> arrays;
-    private final IdentityHashMap<Shape, @Nullable Object> built = new IdentityHashMap<>(2);
+/**
+ * Makes Java values of what one run returned. What was one object on the device is one object in the result, and in
+ * those of the stages that pass it on. Stages that may share a result must not build at the same time.
+ */
+public abstract class ResultBuilder {
+    private final Program program;
+    private final @Nullable Object[] passed;
+
+    // Both are null unless the result has parts.
+    private final @Nullable IdentityHashMap<Shape, @Nullable Object> built;
+
     /** For each flat array, the parts made from it, by rank and position. */
-    private final IdentityHashMap<Object, Map<Long, Object>> parts = new IdentityHashMap<>(2);
+    private final @Nullable IdentityHashMap<Object, Map<Long, Object>> parts;
 
-    ResultBuilder(Call call, long[] scalars, IntFunction<@Nullable Object> arrays) {
-        this.call = call;
-        this.scalars = scalars;
-        this.arrays = arrays;
-    }
-
-    long scalar(int index) {
-        return scalars[index];
-    }
-
-    @Nullable Object array(int index) {
-        return arrays.apply(index);
-    }
-
-    @Nullable Object passed(int index) {
-        return call.passed(index);
-    }
-
-    @Nullable Object once(Shape shape) {
-        if (!built.containsKey(shape)) {
-            built.put(shape, shape.build(this));
+    /** {@code before} builds the result of the stage before, if there is one. */
+    protected ResultBuilder(Call call, @Nullable ResultBuilder before) {
+        program = call.program();
+        passed = call.passed();
+        Shape result = program.result();
+        boolean isWhole = result instanceof Shape.Null || result instanceof Shape.Scalar
+                || result instanceof Shape.Whole || result instanceof Shape.Passed || result instanceof Shape.Constant;
+        built = isWhole ? null : new IdentityHashMap<>(2);
+        if (before != null && before.parts != null && call.mayReturnEarlierResult()) {
+            parts = before.parts;
+        } else {
+            parts = isWhole ? null : new IdentityHashMap<>(2);
         }
-        return built.get(shape);
+    }
+
+    protected abstract long scalar(int index);
+
+    /** Returns null, a primitive array, or an argument that is a {@link PackedArray}. */
+    protected abstract @Nullable Object array(int index);
+
+    public final Program program() {
+        return program;
+    }
+
+    /** Returns the type of a result that is exactly one primitive array, which is then array 0; or else null. */
+    public final @Nullable Class<?> arrayType() {
+        return program.result() instanceof Shape.Whole whole ? whole.type() : null;
+    }
+
+    /** Returns whether the result has objects or rows, which the device does not hold as the heap does. */
+    protected final boolean hasParts() {
+        return built != null;
+    }
+
+    /** Returns the builders of the earlier stages that made objects of this result. */
+    protected final List<ResultBuilder> earlierResults() {
+        return Arrays.stream(passed).filter(Pending.class::isInstance)
+                .map(it -> ((Pending) it).results()).distinct().toList();
+    }
+
+    protected final @Nullable Object build() {
+        return hasParts() ? once(program.result()) : program.result().build(this);
+    }
+
+    final @Nullable Object passed(int index) {
+        return passed[index];
+    }
+
+    final @Nullable Object once(Shape shape) {
+        IdentityHashMap<Shape, @Nullable Object> known = Objects.requireNonNull(built);
+        if (!known.containsKey(shape)) {
+            known.put(shape, shape.build(this));
+        }
+        return known.get(shape);
     }
 
     /** Here and below, {@code flat} is either the flat elements or the argument that they came from. */
     @Nullable Object row(Object flat, int start, int length, int position) {
-        if (flat instanceof Object[] argument) {
-            return find(argument, Primitive.rank(flat.getClass()) - 1, position);
+        if (flat instanceof PackedArray argument) {
+            return argument.part(Primitive.rank(argument.source().getClass()) - 1, position);
         }
         if (length == Array.getLength(flat) && position == 0) {
             // It may be a whole array that shared a variable with rows, and then it has to keep its identity.
@@ -57,8 +93,8 @@ final class ResultBuilder {
     }
 
     @Nullable Object grid(Object flat, int position, int[] dimensions) {
-        if (flat instanceof Object[] argument) {
-            return find(argument, Primitive.rank(flat.getClass()) - dimensions.length, position);
+        if (flat instanceof PackedArray argument) {
+            return argument.part(Primitive.rank(argument.source().getClass()) - dimensions.length, position);
         }
         int[] inner = Arrays.copyOfRange(dimensions, 1, dimensions.length);
         return part(flat, dimensions.length, position, dimensions[0], rows -> {
@@ -79,7 +115,7 @@ final class ResultBuilder {
     }
 
     private Object part(Object flat, int rank, int position, int length, Consumer<Object> fill) {
-        Map<Long, Object> known = parts.computeIfAbsent(flat, unused -> new HashMap<>());
+        Map<Long, Object> known = Objects.requireNonNull(parts).computeIfAbsent(flat, unused -> new HashMap<>());
         long key = (long) rank << Integer.SIZE | position;
         Object part = known.get(key);
         if (part == null) {
@@ -89,15 +125,5 @@ final class ResultBuilder {
             known.put(key, part);
         }
         return part;
-    }
-
-    /** Returns the part at a position among all those that lie {@code depth} levels down. */
-    private static @Nullable Object find(Object[] argument, int depth, int position) {
-        if (depth == 0) {
-            return argument;
-        }
-        int siblings = ((Object[]) Objects.requireNonNull(find(argument, depth - 1, 0))).length;
-        Object[] parent = (Object[]) Objects.requireNonNull(find(argument, depth - 1, position / siblings));
-        return parent[position % siblings];
     }
 }

@@ -3,7 +3,6 @@ package dev.cortado.internal.compile;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +13,8 @@ final class Rows implements PackedArray {
     private static final int MAX_LENGTH = Integer.MAX_VALUE - 8;
 
     private final Object[] source;
-    private final List<@Nullable Object> rows = new ArrayList<>();
+    private final @Nullable Object[] rows;
+    private final List<List<@Nullable Object>> levels = new ArrayList<>();
     private final int[] dimensions;
     private boolean isRectangular = true;
     private long length;
@@ -23,18 +23,23 @@ final class Rows implements PackedArray {
         this.source = source;
         dimensions = new int[rank];
         Arrays.fill(dimensions, -1);
+        for (int level = 0; level < rank; level++) {
+            levels.add(new ArrayList<>());
+        }
         visit(source, 0);
+        List<@Nullable Object> found = levels.get(rank - 1);
+        rows = found.toArray((Object[]) Array.newInstance(arrayType(), found.size()));
         for (int level = 0; level < rank; level++) {
             dimensions[level] = Math.max(dimensions[level], 0);
         }
     }
 
     private void visit(@Nullable Object array, int level) {
+        levels.get(level).add(array);
         int count = lengthOf(array);
         isRectangular &= count >= 0 && (dimensions[level] < 0 || dimensions[level] == count);
         dimensions[level] = count;
         if (level == dimensions.length - 1) {
-            rows.add(array);
             length += Math.max(count, 0);
         } else if (array instanceof Object[] elements) {
             for (Object element : elements) {
@@ -60,25 +65,35 @@ final class Rows implements PackedArray {
     }
 
     @Override
-    public List<@Nullable Object> rows() {
-        return Collections.unmodifiableList(rows);
+    public @Nullable Object[] rows() {
+        return rows;
+    }
+
+    @Override
+    public @Nullable Object part(int depth, int position) {
+        return levels.get(depth).get(position);
     }
 
     /** Returns each row's length, or -1 where it is null. */
     int[] lengths() {
-        int[] lengths = new int[rows.size()];
+        int[] lengths = new int[rows.length];
         for (int row = 0; row < lengths.length; row++) {
-            lengths[row] = lengthOf(rows.get(row));
+            lengths[row] = lengthOf(rows[row]);
         }
         return lengths;
     }
 
     int[] starts() {
-        int[] starts = new int[rows.size()];
-        for (int row = 1; row < starts.length; row++) {
-            starts[row] = starts[row - 1] + Math.max(lengthOf(rows.get(row - 1)), 0);
+        return Arrays.copyOf(boundaries(), rows.length);
+    }
+
+    @Override
+    public int[] boundaries() {
+        int[] boundaries = new int[rows.length + 1];
+        for (int row = 0; row < rows.length; row++) {
+            boundaries[row + 1] = boundaries[row] + Math.max(lengthOf(rows[row]), 0);
         }
-        return starts;
+        return boundaries;
     }
 
     @Override
@@ -94,33 +109,5 @@ final class Rows implements PackedArray {
     @Override
     public Object source() {
         return source;
-    }
-
-    @Override
-    public Object pack() {
-        Object flat = Array.newInstance(arrayType().getComponentType(), length());
-        copy(flat, true);
-        return flat;
-    }
-
-    @Override
-    public void unpack(Object flat) {
-        copy(flat, false);
-    }
-
-    private void copy(Object flat, boolean toFlat) {
-        int start = 0;
-        for (Object row : rows) {
-            int count = lengthOf(row);
-            if (count <= 0) {
-                continue;
-            }
-            if (toFlat) {
-                System.arraycopy(row, 0, flat, start, count);
-            } else {
-                System.arraycopy(flat, start, row, 0, count);
-            }
-            start += count;
-        }
     }
 }

@@ -35,6 +35,15 @@ sealed interface Shape {
         }
     }
 
+    /** The very object that an earlier stage returned. {@code contents} describes it by this stage's results. */
+    record Earlier(int index, Shape contents) implements Shape {
+        @Override
+        public @Nullable Object build(ResultBuilder results) {
+            Pending first = (Pending) Objects.requireNonNull(results.passed(index));
+            return first.results().once(first.shape());
+        }
+    }
+
     record Scalar(Primitive primitive, int scalar) implements Shape {
         @Override
         public Class<?> type() {
@@ -55,7 +64,8 @@ sealed interface Shape {
     record Whole(@Override Class<?> type, int array) implements Shape {
         @Override
         public @Nullable Object build(ResultBuilder results) {
-            return results.array(array);
+            Object whole = results.array(array);
+            return whole == null ? null : PackedArray.sourceOf(whole);
         }
 
         @Override
@@ -107,8 +117,8 @@ sealed interface Shape {
         @Override
         public @Nullable Object build(ResultBuilder results) {
             Object flat = results.array(array);
-            if (flat == null || flat instanceof Object[]) {
-                return flat;
+            if (flat == null || flat instanceof PackedArray) {
+                return flat == null ? null : PackedArray.sourceOf(flat);
             }
             int[] starts = (int[]) Objects.requireNonNull(results.array(array + 1));
             int[] lengths = (int[]) Objects.requireNonNull(results.array(array + 2));

@@ -23,7 +23,8 @@ final class ShapeReader {
         INSTANCE,
         ELEMENTS,
         AGAIN,
-        CHOICE
+        CHOICE,
+        EARLIER
     }
 
     ShapeReader(Wire.Reader in, ClassTable classes) {
@@ -55,7 +56,21 @@ final class ShapeReader {
             case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
             case AGAIN -> complete.get(in.number());
             case CHOICE -> new Shape.Choice(scalars++, elements());
+            case EARLIER -> {
+                passed.add(in.number());
+                Shape earlier = new Shape.Earlier(passed.size() - 1, read());
+                complete.set(complete.size() - 1, earlier);
+                yield earlier;
+            }
         };
+    }
+
+    int scalarCount() {
+        return scalars;
+    }
+
+    int arrayCount() {
+        return arrays;
     }
 
     /** Returns the inputs that the shapes read so far give back, in the order in which they number them. */

@@ -6,15 +6,18 @@ import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Flattening gives a row one copy for each place it is in, so a write to one would not be seen in the others. */
-final class SharedRows {
+public final class SharedRows {
     private SharedRows() {}
 
     /** Throws a {@link Refusal} if a row is in two places among the arguments, and may be written in either. */
-    static void refuseIfWritten(Program program, @Nullable Object[] arrays) {
+    public static void refuseIfWritten(Program program, @Nullable Object[] arrays) {
+        if (!hasRows(arrays)) {
+            return;
+        }
         IdentityHashMap<Object, Boolean> written = new IdentityHashMap<>();
         IdentityHashMap<Object, Rows> flattened = new IdentityHashMap<>();
         for (int at = 0; at < arrays.length; at++) {
-            Object array = arrays[at];
+            Object array = program.mayRead(at) || program.mayWrite(at) ? arrays[at] : null;
             if (array instanceof Rows rows) {
                 array = rows.source();
                 flattened.put(array, rows);
@@ -36,6 +39,15 @@ final class SharedRows {
                 }
             }
         }
+    }
+
+    static boolean hasRows(@Nullable Object[] arrays) {
+        for (Object array : arrays) {
+            if (array instanceof Rows) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static Refusal refusal(Program program, Rows rows) {

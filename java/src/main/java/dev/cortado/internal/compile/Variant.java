@@ -38,7 +38,7 @@ final class Variant {
     }
 
     /** Returns the call, or null if the inputs or the code are not as this variant assumes. */
-    @Nullable Call tryCall(@Nullable Object[] roots, boolean compiledNow) {
+    @Nullable Call tryCall(Roots roots, boolean compiledNow) {
         if (!inProgress.isEmpty() && !awaitInitialisers()) {
             return null;
         }
@@ -80,6 +80,6 @@ final class Variant {
         if (refusal != null) {
             throw refusal;
         }
-        return new Call(Objects.requireNonNull(program), values, arguments, compiledNow);
+        return new Call(Objects.requireNonNull(program), inputs, values, arguments, compiledNow);
     }
 }

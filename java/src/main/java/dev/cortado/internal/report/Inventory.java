@@ -4,7 +4,6 @@ import dev.cortado.GpuDevice;
 import dev.cortado.GpuException;
 import dev.cortado.internal.NativeLibrary;
 import dev.cortado.internal.runtime.Devices;
-import dev.cortado.internal.runtime.Installation;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
@@ -39,7 +38,7 @@ final class Inventory {
 
     private void driver() {
         try {
-            String cuda = Installation.driverCudaVersion();
+            String cuda = Devices.driverCudaVersion();
             row("Driver", "CUDA " + cuda + ", " + loadedFile("libcuda.so"));
         } catch (GpuException e) {
             row("Driver", "not found");
@@ -56,7 +55,7 @@ final class Inventory {
     }
 
     private void libraries() {
-        Map<String, Optional<String>> libraries = Installation.libraries();
+        Map<String, Optional<String>> libraries = Devices.libraries();
         libraries.forEach((name, file) -> row(name, file.map(Inventory::loadedFile).orElse("not found")));
         if (libraries.containsValue(Optional.<String>empty())) {
             row("", "Only library calls need these. Name their folder in -Dcortado.cuda.path, or set CUDA_HOME.");

@@ -1,146 +1,137 @@
 package dev.cortado.internal.runtime;
 
-import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.Log;
+import dev.cortado.internal.runtime.fallback.Fallback;
+import dev.cortado.internal.runtime.fallback.JvmRun;
+import dev.cortado.internal.runtime.jni.Native;
+import dev.cortado.internal.runtime.jni.Protocol;
+import dev.cortado.internal.runtime.memory.Allocation;
+import dev.cortado.internal.runtime.memory.Context;
+import dev.cortado.internal.runtime.memory.DeviceArray;
+import dev.cortado.internal.runtime.memory.Transfers;
+import dev.cortado.internal.runtime.schedule.Action;
+import dev.cortado.internal.runtime.schedule.Cleanup;
+import dev.cortado.internal.runtime.schedule.Completion;
+import dev.cortado.internal.runtime.schedule.Daemons;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Watchdog;
+import dev.cortado.internal.runtime.stream.Device;
+import dev.cortado.internal.runtime.stream.Reclaimer;
+import dev.cortado.internal.runtime.stream.Stream;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
-/** An executor that has a device. Its native context stays open until its last stream and buffer are gone. */
-final class DeviceEngine implements Engine {
-    static final String CLOSED_BEFORE_ISSUE = "the executor was closed before this stage was issued";
-
-    final int ordinal;
-    final long context;
-    final long memoryLimit;
-    final Options options;
+/** An executor that has a device. */
+final class DeviceEngine extends Device implements Engine {
     final Fallback fallback;
     final LongAdder compilations = new LongAdder();
-    final Completion released = new Completion();
-    final Set<DeviceStream> streams = ConcurrentHashMap.newKeySet();
-    final Set<Allocation> allocations = ConcurrentHashMap.newKeySet();
+
+    private final DeviceRoute defaultRoute;
 
     /** Stages that are waiting for a host stage, and are not on any stream yet. */
-    final Set<Completion> continuations = ConcurrentHashMap.newKeySet();
+    private final Set<Completion> deferred = ConcurrentHashMap.newKeySet();
 
-    /** How many pieces of work are looking for device memory. */
-    final AtomicInteger reclaimers = new AtomicInteger();
+    /** Keeps a stream or a page-locked buffer from being made as the executor closes. */
+    private final ReentrantLock opening = new ReentrantLock();
 
-    private final DeviceStream defaultStream;
-    private final AtomicInteger users = new AtomicInteger(1);
-    private final ReentrantLock closing = new ReentrantLock();
     private final Completion shutDown = new Completion();
-    private volatile boolean closed;
-    private volatile boolean lost;
-    private volatile @Nullable Completion stuckOn;
-    private long @Nullable [] finalStats;
 
-    private DeviceEngine(int ordinal, long context, Options options) {
-        this.ordinal = ordinal;
-        this.context = context;
-        this.options = options;
-        memoryLimit = Math.min(options.memoryLimit(), Native.deviceProperties(ordinal)[0]);
-        fallback = new Fallback(options);
-        defaultStream = DeviceStream.open(this);
+    private DeviceEngine(Context context, Options options) {
+        super(context, options.timeoutNanos(), options.profiling());
+        fallback = new Fallback(options.fallbackToJvm());
+        defaultRoute = new DeviceRoute(this);
     }
 
     static DeviceEngine open(int ordinal, Options options) {
-        long context =
-                Native.newContext(ordinal, options.memoryLimit(), options.profiling(), Installation.libraryPath());
+        // A class that failed to initialise for want of heap or stack would be lost for good, so that is done now.
+        Failure.expected(Watchdog.stillStuck());
+        Context context = new Context(ordinal, options.memoryLimit(), options.profiling(), Devices.libraryPath());
         try {
-            return new DeviceEngine(ordinal, context, options);
+            return new DeviceEngine(context, options);
         } catch (RuntimeException e) {
-            Native.contextClose(context);
+            context.release();
             throw e;
         }
     }
 
-    static GpuException stillStuck() {
-        return Failures.of(Kind.TIMEOUT, "the device is still stuck on work that timed out earlier");
-    }
-
     @Override
-    public DeviceStream defaultRoute() {
-        return defaultStream;
+    public DeviceRoute defaultRoute() {
+        return defaultRoute;
     }
 
     @Override
     public Route newRoute() {
-        return whileOpen(() -> DeviceStream.open(this));
+        return whileOpen(() -> new DeviceRoute(this));
     }
 
     @Override
     public ByteBuffer allocatePageLocked(int bytes) {
-        return whileOpen(() -> PageLocked.allocate(context, bytes));
+        return whileOpen(() -> context.allocatePageLocked(bytes));
     }
 
     @Override
     public boolean isAvailable() {
-        return !closed && !lost && !isStuck();
+        return !isClosed() && !isLost() && !watchdog.isStuck();
     }
 
     @Override
-    public synchronized Counters counters() {
-        long[] stats = finalStats == null ? Native.contextStats(context) : finalStats;
-        return new Counters(
-                stats[0], stats[4], stats[5], compilations.sum(), stats[1], stats[2], stats[3], fallback.count());
+    public long[] stats() {
+        long[] stats = context.stats().clone();
+        stats[Protocol.STAT_COMPILATIONS] = compilations.sum();
+        stats[Protocol.STAT_JVM_FALLBACKS] = fallback.count();
+        return stats;
     }
 
-    boolean isClosed() {
-        return closed;
-    }
-
-    void requireOpen() {
-        if (closed) {
-            throw new IllegalStateException("the executor is closed");
+    void cancelOnClose(Completion submitted) {
+        deferred.add(submitted);
+        submitted.onDone(Action.of(Daemons.AT_ONCE, () -> deferred.remove(submitted)));
+        if (isClosed()) {
+            cancel(submitted);
         }
     }
 
-    /** While this holds, no work runs ahead of write-backs, which would take the memory that they free. */
-    boolean isShortOfMemory() {
-        return reclaimers.get() > 0;
-    }
-
-    boolean isStuck() {
-        Completion work = stuckOn;
-        return work != null && !work.poll();
-    }
-
-    void noteStuck(Completion work) {
-        stuckOn = work;
-    }
-
-    void noteFailure(GpuException failure) {
-        if (failure.getKind() == Kind.DEVICE_LOST) {
-            lost = true;
-        }
-    }
-
-    void retain() {
-        users.incrementAndGet();
-    }
-
-    void release() {
-        if (users.decrementAndGet() == 0) {
-            Daemons.WORKERS.execute(this::releaseContext);
+    private void cancel(Completion submitted) {
+        String message = "the executor was closed before this stage was issued";
+        Failure reason = defaultRoute.failures().add(Failures.of(Kind.CANCELLED, message));
+        if (!submitted.cancel(reason)) {
+            reason.deliver();
         }
     }
 
     @Override
-    public boolean close() {
+    public void closeAfter(Object user) {
+        Cleanup.watchUntil(context.released, user, () -> {
+            // This also runs as a close ends, which it must not wait for.
+            if (!isClosed() && closeOnce()) {
+                Log.LOGGER.log(Level.WARNING, "executor closed by cleaner; prefer try-with-resources");
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        closeOnce();
+    }
+
+    /** Returns whether this call was the first. */
+    private boolean closeOnce() {
+        Native.requireStack();
+        JvmRun.releaseArrays();
         boolean isFirst;
-        synchronized (Task.ORDER) {
-            isFirst = !closed;
-            closed = true;
+        opening.lock();
+        try {
+            isFirst = !isClosed();
+            markClosed();
+        } finally {
+            opening.unlock();
         }
         if (!isFirst) {
             // Each wait of the first call has a limit.
@@ -156,66 +147,49 @@ final class DeviceEngine implements Engine {
     }
 
     private void shutDown() {
-        continuations.forEach(stage -> stage.cancel(CLOSED_BEFORE_ISSUE));
-        List<DeviceStream> open = lastStreams();
-        open.forEach(stream -> stream.close(false));
-        boolean finished = open.stream().allMatch(DeviceStream::awaitClosed);
+        deferred.forEach(this::cancel);
+        List<Stream> open = List.copyOf(streams);
+        open.forEach(Stream::beginClosing);
+        boolean finished = open.stream().allMatch(stream -> watchdog.awaitWhileMoving(stream.released));
         if (!finished) {
             Log.LOGGER.log(Level.WARNING, "closing an executor whose device is stuck; its unfinished work has failed");
-            Native.contextAbandon(context);
-            open.forEach(DeviceStream::abandon);
+            Native.contextAbandon(context.handle);
+            String message = "the executor was closed while the device was stuck";
+            Failure failure = failures.add(Failures.of(Kind.TIMEOUT, message));
+            open.forEach(stream -> stream.abandon(failure));
         }
+        failures.flush();
         finished = evacuate(finished);
-        release();
-        if (finished && allocations.isEmpty()) {
-            released.awaitUninterruptibly(options.timeoutNanos());
+        context.release();
+        if (finished && context.allocations.isEmpty()) {
+            context.released.awaitUninterruptibly(watchdog.timeoutNanos);
         }
     }
 
-    /** A stream that is being opened just now is in the set once the lock can be had. */
-    private List<DeviceStream> lastStreams() {
-        closing.lock();
-        try {
-            return List.copyOf(streams);
-        } finally {
-            closing.unlock();
-        }
-    }
-
-    /** Moves what the application can still reach to the host. An array that the heap has no room for stays. */
+    /** Moves what the application can still reach to the host. Returns whether that was done in time. */
     private boolean evacuate(boolean wait) {
-        Reclaimer.collectIfWorthwhile(this);
+        Reclaimer.collectIfWorthwhile(context);
         boolean onTime = wait;
-        for (Allocation allocation : allocations) {
+        for (Allocation allocation : context.allocations) {
             DeviceArray array = allocation.array();
             if (array == null) {
                 allocation.free();
             } else {
-                Completion eviction = ArrayTasks.evict(array);
-                onTime = onTime && eviction.awaitUninterruptibly(options.timeoutNanos());
+                Completion eviction = Transfers.evict(array);
+                onTime = onTime && eviction.awaitUninterruptibly(watchdog.timeoutNanos);
             }
         }
         return onTime;
     }
 
-    private void releaseContext() {
-        synchronized (this) {
-            finalStats = Native.contextStats(context);
-        }
-        try {
-            Native.contextClose(context);
-        } finally {
-            released.end(null);
-        }
-    }
-
     private <T> T whileOpen(Supplier<T> action) {
-        closing.lock();
+        Native.requireStack();
+        opening.lock();
         try {
             requireOpen();
             return action.get();
         } finally {
-            closing.unlock();
+            opening.unlock();
         }
     }
 }

@@ -4,12 +4,16 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.NativeLibrary;
+import dev.cortado.internal.runtime.jni.Native;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** The devices that this process can use. */
+/** The devices, driver and libraries that this process can use. */
 public final class Devices {
     /** The simulator's ordinal. */
     public static final int SIMULATOR = -1;
@@ -53,20 +57,38 @@ public final class Devices {
     }
 
     /** Opens a device. If it is not there, the engine fails all work with the reason. */
-    public static Engine open(int ordinal, Options options) {
+    public static Engine open(int ordinal, Engine.Options options) {
         try {
             if (ordinal == SIMULATOR) {
                 NativeLibrary.load();
             } else {
                 requireEnabled();
-                if (ordinal < Native.deviceCount()) {
-                    Primer.startOnce();
-                }
             }
             return DeviceEngine.open(ordinal, options);
         } catch (GpuException e) {
             return new AbsentEngine(missing(e), options);
         }
+    }
+
+    /** Returns the newest CUDA that the driver supports, such as {@code 12.8}, or throws if there is no driver. */
+    public static String driverCudaVersion() {
+        NativeLibrary.load();
+        int version = Native.driverVersion();
+        return version / 1000 + "." + version % 1000 / 10;
+    }
+
+    /** Loads each math library as its first call would, and returns their files by their names. */
+    public static Map<String, Optional<String>> libraries() {
+        NativeLibrary.load();
+        Map<String, Optional<String>> files = new LinkedHashMap<>();
+        Native.findLibraries(libraryPath()).lines().map(line -> line.split(" ", 2)).forEach(
+                parts -> files.put(parts[0], Optional.of(parts[1]).filter(file -> !file.isEmpty())));
+        return files;
+    }
+
+    /** Returns the only directories in which to seek the libraries, or null for the usual ones. */
+    static @Nullable String libraryPath() {
+        return System.getProperty("cortado.cuda.path");
     }
 
     private static Throwable missing(GpuException failure) {

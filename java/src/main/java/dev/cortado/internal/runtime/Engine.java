@@ -1,9 +1,15 @@
 package dev.cortado.internal.runtime;
 
+import dev.cortado.internal.runtime.schedule.Watchdog;
 import java.nio.ByteBuffer;
 
 /** The state behind a {@code GpuExecutor}. It does not refer to the executor, which can so be found abandoned. */
 public interface Engine {
+    /** What an executor's builder was told. */
+    record Options(long timeoutNanos, long memoryLimit, boolean fallbackToJvm, boolean profiling) {
+        public static final Options DEFAULT = new Options(Watchdog.DEFAULT_TIMEOUT_NANOS, Long.MAX_VALUE, false, false);
+    }
+
     /** Returns the stream that the executor's own methods use. */
     Route defaultRoute();
 
@@ -16,9 +22,12 @@ public interface Engine {
     /** Returns whether work submitted now would reach a device. */
     boolean isAvailable();
 
-    /** Returns the totals so far. */
-    Counters counters();
+    /** Returns the totals so far, as the {@code STAT_} constants of the protocol number them. */
+    long[] stats();
 
-    /** Waits for submitted work and releases the device. Returns whether there was anything to release. */
-    boolean close();
+    /** Waits for submitted work and releases the device. */
+    void close();
+
+    /** Closes the executor, with a warning, if {@code user} becomes unreachable first. */
+    void closeAfter(Object user);
 }

@@ -2,15 +2,14 @@ package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuFuture;
+import dev.cortado.internal.runtime.fallback.Source;
+import dev.cortado.internal.runtime.future.StageRunner;
 import java.nio.ByteBuffer;
 
 /** The state behind a {@code GpuStream}. */
-public interface Route {
+public interface Route extends StageRunner {
     /** Submits work, or throws its refusal. */
     <T> GpuFuture<T> submit(Source source);
-
-    /** Records work as a graph, or throws its refusal. */
-    Replayer capture(Source source);
 
     /** Copies between page-locked memory and all of an array. */
     GpuFuture<Void> copy(ByteBuffer host, GpuArray<?> array, boolean toDevice);
@@ -24,6 +23,9 @@ public interface Route {
     /** Returns the driver's name for the stream. */
     long handle();
 
-    /** Takes no more work, and releases the stream once its work is done, waiting for that if asked. */
-    void close(boolean wait);
+    /** Takes no more work, and waits until its work is done and the stream is released, unless the device is stuck. */
+    void closeStream();
+
+    /** Closes the stream once {@code user} is unreachable. */
+    void closeStreamAfter(Object user);
 }

@@ -4,123 +4,160 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuException;
+import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.Refusal;
+import dev.cortado.internal.runtime.fallback.Captures;
+import dev.cortado.internal.runtime.fallback.Source;
+import dev.cortado.internal.runtime.future.AbstractFuture;
+import dev.cortado.internal.runtime.future.ArrayHandle;
+import dev.cortado.internal.runtime.future.DeferredFuture;
+import dev.cortado.internal.runtime.future.ValueFuture;
+import dev.cortado.internal.runtime.memory.Adoption;
+import dev.cortado.internal.runtime.memory.Transfers;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Waiter;
+import dev.cortado.internal.runtime.stream.Submission;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The future of a {@link Submission}. Its arrays stay on the device until its value is asked for. */
 final class WorkFuture<T> extends AbstractFuture<T> {
     final Submission work;
 
-    private volatile @Nullable Value value;
+    private final DeviceRoute route;
+
+    // Guarded by this.
+    private boolean hasValue;
+    private @Nullable Object value;
     private @Nullable GpuArray<T> adopted;
 
-    WorkFuture(Submission work) {
-        super(work.stream, work.completion);
+    WorkFuture(DeviceRoute route, Submission work) {
+        super(route, work.completion);
+        this.route = route;
         this.work = work;
     }
 
     /** The value is null only where the work returned null or nothing. */
     @Override
     @SuppressWarnings({"unchecked", "NullAway"})
-    T value(Deadline deadline) {
-        if (value == null) {
-            Value built = new Value(work.result(array -> onHost(array, deadline)));
-            synchronized (this) {
-                value = value == null ? built : value;
-            }
+    protected T value(Waiter waiter) {
+        Object built = hasValue() ? null : work.results.value(waiter);
+        synchronized (this) {
+            value = hasValue ? value : built;
+            hasValue = true;
+            return (T) value;
         }
-        return (T) value.object();
+    }
+
+    private synchronized boolean hasValue() {
+        return hasValue;
     }
 
     @Override
-    boolean isOnHost() {
-        return value != null || work.results.arrays().isEmpty();
-    }
-
-    @Override
-    AbstractFuture<?> awaitOrdered() {
-        return this;
+    protected boolean isOnHost() {
+        return hasValue() || work.results.needsNoDownload();
     }
 
     @Override
     public <R> GpuFuture<R> thenApplyGpu(GpuFunction<? super T, ? extends R> function) {
         requireNonNull(function, "function");
-        DeviceStream stream = work.stream.orDefault();
-        GpuException failure = completion.failure();
-        if (failure != null || stream.engine.isStuck()) {
-            return ValueFuture.failed(stream, failure == null ? DeviceEngine.stillStuck() : failure);
-        }
         try {
-            Submission next = new Submission(stream, Call.then(work.call, function), new Stage<>(function), work);
-            next.schedule();
-            return new WorkFuture<>(next);
-        } catch (Refusal refusal) {
-            return stream.engine.fallback.isEnabled()
-                    ? super.thenApplyGpu(function)
-                    : ValueFuture.failed(stream, refusal.asFailure());
+            DeviceRoute target = route.forLaterStages();
+            Failure failure = completion.failure();
+            if (failure != null) {
+                return skip(target, function, failure);
+            }
+            GpuFuture<R> next = isHeapObject() ? null : onDevice(target, function);
+            return next == null ? onHeap(target, function) : next;
+        } catch (Failure.Inherited e) {
+            return skip(route, function, e.failure);
         } catch (IllegalStateException e) {
-            if (!stream.engine.isClosed()) {
+            if (!route.engine.isClosed()) {
                 throw e;
             }
-            return DeferredFuture.cancelledByClose(stream);
+            return DeferredFuture.cancelledByClose(route, function);
         }
+    }
+
+    /** Returns whether the application may have the result, in a form that is not the device's. */
+    private boolean isHeapObject() {
+        synchronized (this) {
+            if (hasValue && adopted != null) {
+                return true;
+            }
+        }
+        return work.results.isOnHeapAlready();
+    }
+
+    /** Returns null if the result has just become a heap object. */
+    private <R> @Nullable GpuFuture<R> onDevice(DeviceRoute target, GpuFunction<? super T, ? extends R> function) {
+        target.prepareToQueue();
+        work.results.requireOpen();
+        GpuException refusal;
+        try {
+            Call call = target.counted(Call.then(work.results, function));
+            Submission next = target.newSubmission(call, work, null);
+            if (!work.results.enrolOnDevice(next)) {
+                return null;
+            }
+            next.start();
+            refusal = target.refusalOf(next, call);
+            if (refusal == null) {
+                return new WorkFuture<>(target, next);
+            }
+        } catch (Refusal e) {
+            refusal = e.asFailure();
+        }
+        return target.engine.fallback.isEnabled()
+                ? target.fallBack(new Source.Applied<>(function, getForStage()), refusal)
+                : refused(target, function, refusal);
+    }
+
+    /** This waits, if the result shares objects with another that the application has and is not done itself. */
+    private <R> GpuFuture<R> onHeap(DeviceRoute target, GpuFunction<? super T, ? extends R> function) {
+        Source stage = new Source.Applied<>(function, getForStage());
+        try {
+            return target.submit(stage);
+        } catch (GpuException e) {
+            if (e.getKind() != Kind.REJECTED) {
+                throw e;
+            }
+            return refused(target, function, e);
+        }
+    }
+
+    private static <R> GpuFuture<R> refused(DeviceRoute target, Object function, GpuException refusal) {
+        Failure failure = target.failures().add(refusal);
+        skipStage(function, failure);
+        return ValueFuture.failed(target, failure);
+    }
+
+    private <R> GpuFuture<R> skip(DeviceRoute target, Object function, Failure failure) {
+        if (!failure.wasDeliveredBy(Failure.now())) {
+            Transfers.skip(Captures.writtenBy(() -> Call.then(work.results, function), List.of(function)), failure);
+        }
+        return ValueFuture.failed(target, failure);
     }
 
     @Override
     public GpuArray<T> toGpuArray() {
-        if (!work.call.returnsArray()) {
+        Class<?> type = work.results.arrayType();
+        if (type == null) {
             return super.toGpuArray();
         }
-        DeviceArray array = work.results.array(0);
         synchronized (this) {
-            if (adopted == null && array.adopt(Primitive.ofArray(work.call.resultArrayType()))) {
-                adopted = new ArrayHandle<>(array);
+            if (adopted == null && !hasValue) {
+                Adoption adoption = work.results.adopt(Primitive.ofArray(type), route, route.device.context.ordinal);
+                adopted = new ArrayHandle<>(adoption.handle, adoption.completion);
             }
             if (adopted != null) {
                 return adopted;
             }
         }
-        DeviceArray copy = work.results.copyOnceWrittenBack();
-        return copy == null ? super.toGpuArray() : new ArrayHandle<>(copy);
-    }
-
-    private static @Nullable Object onHost(DeviceArray array, Deadline deadline) {
-        if (!array.isOwned() && array.allocation() != null) {
-            deadline.require(ArrayTasks.evict(array));
-        }
-        if (array.isOwned()) {
-            return ArrayTasks.download(array, null).get(deadline);
-        }
-        array.throwIfFailed();
-        return array.host();
-    }
-
-    /** A later stage, should it have to run on the JVM when its turn comes. */
-    private final class Stage<R> implements Source {
-        private final GpuFunction<? super T, R> function;
-
-        Stage(GpuFunction<? super T, R> function) {
-            this.function = function;
-        }
-
-        @Override
-        public Call compile() {
-            return Call.then(work.call, function);
-        }
-
-        @Override
-        @SuppressWarnings({"unchecked", "NullAway"})
-        public @Nullable Object runOnJvm() {
-            JvmRun run = requireNonNull(JvmRun.current());
-            Object argument = work.result(array -> {
-                boolean onHeap = !array.isOwned() && array.allocation() == null;
-                return onHeap ? array.host() : run.borrow(array);
-            });
-            return function.apply((T) argument);
-        }
+        return super.toGpuArray();
     }
 }

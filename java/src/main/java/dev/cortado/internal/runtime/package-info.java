@@ -1,4 +1,9 @@
-/** Orders, issues and completes submitted work. Not API. */
+/**
+ * Executors, streams and graphs as the application calls them. Not API.
+ *
+ * <p>Each of these packages uses only those after it: this one, {@code future}, {@code fallback}, {@code stream},
+ * {@code memory}, {@code schedule} and {@code jni}.
+ */
 @NullMarked
 package dev.cortado.internal.runtime;
 

@@ -1,13 +1,14 @@
 package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuStream;
+import dev.cortado.internal.runtime.jni.NativeSimulator;
 
 /** Delays and failures for one executor on the simulator. */
 public final class Simulation {
     private final long context;
 
     public Simulation(Engine engine) {
-        context = ((DeviceEngine) engine).context;
+        context = ((DeviceEngine) engine).context.handle;
     }
 
     /** Stops every stream at its next kernel. Copies go on. */
@@ -36,6 +37,11 @@ public final class Simulation {
 
     public void failLaunches(int count) {
         NativeSimulator.failLaunches(context, count);
+    }
+
+    /** Has the next so many allocations of device memory find none. */
+    public void failAllocations(int count) {
+        NativeSimulator.failAllocations(context, count);
     }
 
     /** Refuses the kernels that an older card could not load. */

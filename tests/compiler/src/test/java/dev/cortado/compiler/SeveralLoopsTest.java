@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.cortado.GpuArray;
+import dev.cortado.ops.Blas;
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -177,6 +178,25 @@ class SeveralLoopsTest extends DeviceTest {
                 }
             } while (change > 1e-9);
             return root;
+        });
+    }
+
+    @Test
+    void aLoopsTestSeesWhatItsKernelsAndLibraryCallsWrite() {
+        int[] counts = new int[N];
+        same(() -> {
+            int rounds = 0;
+            while (counts[0] < 10 && rounds++ < 50) {
+                for (int i = 0; i < counts.length; i++) counts[i] += 1;
+            }
+            return rounds;
+        });
+        float[] ones = {1, 1, 1};
+        float[] sums = new float[3];
+        sameEvenIfIdle(() -> {
+            int rounds = 0;
+            while (sums[0] < 10 && rounds++ < 50) Blas.saxpy(3, 1, ones, sums);
+            return rounds;
         });
     }
 

@@ -1,0 +1,88 @@
+package dev.cortado.internal.runtime.memory;
+
+import dev.cortado.GpuException;
+import dev.cortado.internal.Flight;
+import dev.cortado.internal.runtime.jni.Native;
+import dev.cortado.internal.runtime.schedule.Cleanup;
+import java.lang.ref.Cleaner;
+import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
+
+/** A device buffer. It is freed by hand, or once its array is unreachable, and keeps its context open until then. */
+public final class Allocation {
+    public final long handle;
+    public final long bytes;
+
+    final Context context;
+
+    private final boolean isResult;
+    private final WeakReference<DeviceArray> array;
+    private final Cleaner.Cleanable cleanable;
+
+    /** If this throws, the buffer is still the caller's. */
+    Allocation(Context context, long handle, long bytes, DeviceArray owner, boolean isResult) {
+        this.context = context;
+        this.handle = handle;
+        this.bytes = bytes;
+        this.isResult = isResult;
+        array = new WeakReference<>(owner);
+        cleanable = Cleanup.watch(owner, this::release);
+        context.retain();
+        if (isResult) {
+            context.countResult(bytes, 1);
+        }
+        try {
+            context.allocations.add(this);
+        } catch (OutOfMemoryError e) {
+            // The set only helps to free buffers sooner.
+        }
+    }
+
+    /** Returns null once the array is unreachable. */
+    public @Nullable DeviceArray array() {
+        return array.get();
+    }
+
+    public void free() {
+        cleanable.clean();
+    }
+
+    /** Returns whether no work in flight uses the buffer. */
+    public boolean isIdle() {
+        try {
+            return Native.bufferIsIdle(handle);
+        } catch (GpuException | IllegalStateException lostOrFreed) {
+            return false;
+        }
+    }
+
+    /** Waits. */
+    void upload(Object from) {
+        Flight.transfer(true, bytes, () -> {
+            Native.bufferUpload(context.handle, handle, from);
+            return true;
+        });
+    }
+
+    /** Waits. */
+    void download(Object into) {
+        Flight.transfer(false, bytes, () -> {
+            Native.bufferDownload(context.handle, handle, into);
+            return true;
+        });
+    }
+
+    /** Returns false if the download cannot be done quickly. */
+    boolean tryDownload(Object into) {
+        return Flight.transfer(false, bytes, () -> Native.bufferTryDownload(context.handle, handle, into));
+    }
+
+    private void release() {
+        Native.bufferFree(handle);
+        context.allocations.remove(this);
+        if (isResult) {
+            context.countResult(-bytes, -1);
+        }
+        context.release();
+    }
+}

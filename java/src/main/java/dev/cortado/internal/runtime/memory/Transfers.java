@@ -1,0 +1,219 @@
+package dev.cortado.internal.runtime.memory;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cortado.GpuException;
+import dev.cortado.GpuException.Kind;
+import dev.cortado.internal.compile.Primitive;
+import dev.cortado.internal.runtime.memory.DeviceArray.Absent;
+import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
+import dev.cortado.internal.runtime.memory.DeviceArray.OnHeap;
+import dev.cortado.internal.runtime.memory.DeviceArray.Snapshot;
+import dev.cortado.internal.runtime.schedule.Backlog;
+import dev.cortado.internal.runtime.schedule.Backlog.Kept;
+import dev.cortado.internal.runtime.schedule.Completion;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Hold;
+import dev.cortado.internal.runtime.schedule.Task;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What can be done to an array apart from any stream. Each is a task, in order with the work that uses the array. */
+public final class Transfers {
+    private Transfers() {}
+
+    /** Copies the values to {@code into}, or to a new array. */
+    public static Download download(DeviceArray array, @Nullable Object into) {
+        Download download = new Download(array, into) {
+            @Override
+            protected void admit() {
+                array.requireOpen();
+            }
+        };
+        download.uses(array.queue, false);
+        download.schedule();
+        return download;
+    }
+
+    /** Copies the values to a new array, for a caller that has a {@link Hold} on this one. */
+    public static Download downloadHeld(DeviceArray array) {
+        Download download = new Download(array, null);
+        download.schedule();
+        return download;
+    }
+
+    /**
+     * Gives the application a result. From then on the result is that heap array, and its buffer goes once earlier
+     * readers are done with it. A result that a {@code GpuArray} has taken over is only copied.
+     */
+    static Download fetch(DeviceArray result) {
+        Download fetch = new Download(result, null) {
+            @Override
+            @Nullable Object shortcut(DeviceArray array) {
+                // A reader that is still ahead must not see the application's changes.
+                boolean canTakeSnapshot = !array.isOwned() && array.queue.startsWith(this);
+                return array.fetched(canTakeSnapshot && array.contents() instanceof Snapshot it ? it.array() : null);
+            }
+
+            @Override
+            Object keep(DeviceArray array, Object copy) {
+                return array.isOwned() ? copy : requireNonNull(array.fetched(copy));
+            }
+        };
+        fetch.uses(result.queue, false);
+        Task drop = Task.brief(result.queue, () -> {
+            Object fetched = result.resolve().fetched(null);
+            if (fetched != null) {
+                result.resolve().replace(new OnHeap(fetched));
+            }
+        });
+        // No writer may come between the two.
+        Task.enrolBoth(result.queue, fetch, drop);
+        drop.start();
+        fetch.start();
+        return fetch;
+    }
+
+    /** Replaces the values with those that {@code from} has now. */
+    public static void overwrite(DeviceArray handle, Object from) {
+        Owner owner = handle.owner();
+        Hold hold = owner == null || owner.watchdog().isStuck() ? null : Hold.tryAcquire(handle.queue);
+        try {
+            if (hold != null && handle.isOpen() && uploadInPlace(handle.resolve(), from)) {
+                return;
+            }
+        } finally {
+            if (hold != null) {
+                hold.release();
+            }
+        }
+        // Rather than wait for the work that uses the old values, let it keep the old buffer.
+        Backlog backlog = owner == null || hold != null ? null : owner.watchdog().backlog;
+        if (backlog != null) {
+            backlog.awaitRoom(List.of(new Kept(new Object(), handle.bytes())));
+        }
+        Task replacement = new Replacement(handle, new Snapshot(Primitive.copyOf(from)), backlog);
+        replacement.schedule();
+    }
+
+    private static boolean uploadInPlace(DeviceArray array, Object from) {
+        if (!(array.contents() instanceof OnDevice resident) || !resident.buffer().isIdle()) {
+            return false;
+        }
+        try {
+            resident.buffer().upload(from);
+        } catch (GpuException e) {
+            array.written(Write.poisoned(Failure.expected(e)));
+            throw e;
+        }
+        array.written(null);
+        return true;
+    }
+
+    public static void close(DeviceArray handle) {
+        Task drop = Task.brief(handle.queue, () -> handle.resolve().replace(Absent.CLOSED));
+        synchronized (handle.queue) {
+            if (!handle.isOpen()) {
+                return;
+            }
+            drop.enrol();
+            handle.markClosed();
+        }
+        drop.start();
+    }
+
+    /** Notes, in order, that work which would have written the arrays is not going to run. */
+    public static void skip(Collection<DeviceArray> arrays, Failure failure) {
+        long time = Failure.now();
+        arrays.forEach(array -> Task.brief(array.queue, () -> array.resolve().skipped(failure, time)).schedule());
+    }
+
+    /** Moves the values to the heap, unseen by the application. Returns what ends once that has been tried. */
+    public static Completion evict(DeviceArray array) {
+        Completion tried = new Completion();
+        Task eviction = new Task() {
+            @Override
+            protected boolean tryRun() {
+                return false;
+            }
+
+            @Override
+            protected void runWaiting() {
+                evictHeld(array);
+            }
+
+            @Override
+            protected void afterLeaving() {
+                tried.end(null);
+            }
+        };
+        eviction.uses(array.queue, true);
+        eviction.schedule();
+        return tried;
+    }
+
+    /** For a worker that has the array to itself. One that the heap has no room for stays on the device. */
+    public static void evictHeld(DeviceArray array) {
+        // What matters is whether the values can ever be read, and any skipped write may yet be delivered.
+        array.awaitWriters(Long.MAX_VALUE);
+        Write write = array.writeSeenAt(Long.MAX_VALUE);
+        if (!(array.contents() instanceof OnDevice)) {
+            return;
+        }
+        try {
+            if (write != null) {
+                array.replace(Absent.ZEROS);
+            } else {
+                Object snapshot = array.newHostArray();
+                array.copyTo(snapshot);
+                array.replace(new Snapshot(snapshot));
+            }
+        } catch (GpuException e) {
+            if (e.getKind() != Kind.OUT_OF_MEMORY) {
+                array.written(Write.poisoned(new Failure(e)));
+                array.replace(Absent.ZEROS);
+            }
+        } catch (IllegalStateException discardedMeanwhile) {
+            // It was the result of work that has failed.
+        }
+    }
+
+    private static final class Replacement extends Task {
+        private final DeviceArray handle;
+        private final Snapshot snapshot;
+        private final @Nullable Backlog backlog;
+        private final List<Kept> kept;
+
+        Replacement(DeviceArray handle, Snapshot snapshot, @Nullable Backlog backlog) {
+            this.handle = handle;
+            this.snapshot = snapshot;
+            this.backlog = backlog;
+            kept = List.of(new Kept(snapshot.array(), handle.bytes()));
+            uses(handle.queue, true);
+        }
+
+        @Override
+        protected void admit() {
+            handle.requireOpen();
+            if (backlog != null) {
+                backlog.add(kept);
+            }
+        }
+
+        @Override
+        protected boolean isBrief() {
+            return true;
+        }
+
+        @Override
+        protected boolean tryRun() {
+            handle.resolve().replace(snapshot);
+            handle.resolve().written(null);
+            if (backlog != null) {
+                backlog.remove(kept);
+            }
+            return true;
+        }
+    }
+}

@@ -1,0 +1,262 @@
+package dev.cortado.internal.runtime.stream;
+
+import dev.cortado.GpuException;
+import dev.cortado.internal.runtime.jni.Native;
+import dev.cortado.internal.runtime.memory.Owner;
+import dev.cortado.internal.runtime.schedule.AccessQueue;
+import dev.cortado.internal.runtime.schedule.Action;
+import dev.cortado.internal.runtime.schedule.Completion;
+import dev.cortado.internal.runtime.schedule.Daemons;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Poller;
+import dev.cortado.internal.runtime.schedule.Watchdog;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream on a device. Its tasks are issued one at a time, in the order of its queue, and are then in flight. They are
+ * retired in the same order, by whichever thread next asks the device: a waiting one, a worker or the poller.
+ */
+public class Stream implements Owner, Completion.Timeline {
+    private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    public final Device device;
+    public final long handle;
+    public final Completion released = new Completion();
+
+    final AccessQueue queue = new AccessQueue();
+    final WriteBacks writeBacks = new WriteBacks(this);
+
+    private final Failure.Unretrieved failures = new Failure.Unretrieved();
+    private final Map<Long, Completion> graphs = new ConcurrentHashMap<>();
+    private final BooleanSupplier poller = this::pollIfBusy;
+
+    /** Set under the queue's monitor. */
+    private volatile boolean isClosed;
+
+    private volatile boolean isReleasing;
+
+    // The work in flight is a list after a spent link. The task being issued appends, and a retiring thread removes.
+    private final ReentrantLock retiring = new ReentrantLock();
+    private volatile Link head = new Link();
+    private Link tail = head;
+
+    private volatile long lastIssued;
+    private final AtomicLong lastComplete = new AtomicLong();
+
+    /** What the poller found last time. No other thread uses it. */
+    private long lastPolled;
+
+    static final class Link {
+        volatile @Nullable Link next;
+
+        /** Null until the task has left its queues, and again once it has been retired. */
+        volatile @Nullable StreamTask task;
+    }
+
+    protected Stream(Device device) {
+        this.device = device;
+        handle = Native.newStream(device.context.handle);
+        device.context.retain();
+        device.streams.add(this);
+        Poller.watch(poller);
+    }
+
+    @Override
+    public final Watchdog watchdog() {
+        return device.watchdog;
+    }
+
+    @Override
+    public final Failure.Unretrieved failures() {
+        return isReleasing ? device.failures : failures;
+    }
+
+    public final boolean isClosed() {
+        return isClosed;
+    }
+
+    public final void requireOpen() {
+        device.requireOpen();
+        if (isClosed) {
+            throw new IllegalStateException("the stream is closed");
+        }
+    }
+
+    /** Takes no more work, and releases the stream once its work is done. */
+    public final void beginClosing() {
+        Action release = Action.of(Daemons.WORKERS, this::release);
+        Barrier last = Barrier.last(this, release);
+        synchronized (queue) {
+            if (isClosed) {
+                return;
+            }
+            last.enrol();
+            isClosed = true;
+        }
+        last.start();
+        Poller.hurry();
+    }
+
+    /** Waits for as long as this stream's work goes on completing. Returns whether {@code work} ended. */
+    public final boolean awaitWhileMoving(Completion work) {
+        return device.watchdog.awaitWhileMoving(work, lastComplete::get);
+    }
+
+    /** Fails the work that is not done. What is on the device is released if the device ever gets through it. */
+    public final void abandon(Failure failure) {
+        queue.tasks().forEach(task -> ((StreamTask) task).completion.end(failure));
+        for (Link link = head.next; link != null; link = link.next) {
+            StreamTask task = link.task;
+            if (task != null) {
+                task.completion.end(failure);
+            }
+        }
+        failures.flush();
+    }
+
+    /** Returns the handle of a graph that is freed with the stream, unless {@link #freeGraph} comes first. */
+    public final long newGraph(Completion freed) {
+        synchronized (queue) {
+            requireOpen();
+            long graph = Native.newGraph(handle);
+            graphs.put(graph, freed);
+            return graph;
+        }
+    }
+
+    /** Waits. */
+    public final void freeGraph(long graph) {
+        Completion freed = graphs.remove(graph);
+        if (freed != null) {
+            Native.graphClose(graph);
+            freed.end(null);
+        }
+    }
+
+    /** For the task being issued. Returns a ticket that covers it and all before it, even if it queued nothing. */
+    final long append(Link link, long ticket) {
+        tail.next = link;
+        tail = link;
+        if (ticket > lastIssued) {
+            lastIssued = ticket;
+        }
+        return lastIssued;
+    }
+
+    /** For a worker: waits for the work that is in flight now, and retires it. */
+    final void awaitIssued() {
+        StreamTask last = null;
+        for (Link link = head.next; link != null; link = link.next) {
+            StreamTask task = link.task;
+            last = task == null ? last : task;
+        }
+        if (last != null) {
+            awaitRetirement(last.position(), last::isRetired);
+        }
+    }
+
+    /** For a worker: retires work until that of {@code ticket} is, or the executor's timeout has passed. */
+    final void awaitRetirement(long ticket, BooleanSupplier isRetired) {
+        long start = System.nanoTime();
+        while (!isRetired.getAsBoolean() && System.nanoTime() - start < device.watchdog.timeoutNanos) {
+            if (advance(ticket, SLICE_NANOS) && !isRetired.getAsBoolean()) {
+                // Another thread is retiring work, which is brief unless that is a worker with arrays to write back.
+                retiring.lock();
+                try {
+                    advance(ticket, 0);
+                } finally {
+                    retiring.unlock();
+                }
+            }
+        }
+    }
+
+    @Override
+    public final boolean advance(long ticket, long nanos) {
+        Native.requireStack();
+        try {
+            retire(Native.streamWait(handle, ticket, nanos), null);
+        } catch (GpuException e) {
+            retire(lastIssued, device.failure(e, failures));
+        } catch (IllegalStateException releasedMeanwhile) {
+            return true;
+        }
+        return ticket <= lastComplete.get();
+    }
+
+    /** Returns whether any work is on the device or being issued, and not only waiting for an array. */
+    final boolean isBusy() {
+        return head.next != null || queue.hasRunningTask();
+    }
+
+    /** Asks the device how far it has got. */
+    final void poll() {
+        Native.requireStack();
+        try {
+            retire(Native.streamPoll(handle), null);
+        } catch (GpuException e) {
+            if (head.next != null) {
+                retire(lastIssued, device.failure(e, failures));
+            }
+        } catch (IllegalStateException releasedMeanwhile) {
+            // It has no work left.
+        }
+    }
+
+    /** Asking the driver contends with launches for its lock, so it is asked only if nobody else has lately. */
+    private boolean pollIfBusy() {
+        if (head.next == null) {
+            return false;
+        }
+        advance(0, 0);
+        if (lastComplete.get() == lastPolled) {
+            poll();
+        }
+        lastPolled = lastComplete.get();
+        return true;
+    }
+
+    /** {@code failure} is that of the whole stream, whose work then never completes. */
+    private void retire(long complete, @Nullable Failure failure) {
+        if (complete > lastComplete.get() && complete > lastComplete.getAndAccumulate(complete, Math::max)) {
+            device.watchdog.noteProgress();
+        }
+        if (!retiring.tryLock()) {
+            return;
+        }
+        try {
+            for (Link link; (link = head.next) != null; ) {
+                StreamTask task = link.task;
+                if (task == null || task.ticket() > complete || !task.retire(failure)) {
+                    return;
+                }
+                link.task = null;
+                head = link;
+            }
+        } finally {
+            retiring.unlock();
+        }
+    }
+
+    /** Safe to repeat. */
+    private void release() {
+        Poller.forget(poller);
+        graphs.keySet().forEach(this::freeGraph);
+        isReleasing = true;
+        failures.flush();
+        if (device.streams.remove(this)) {
+            try {
+                Native.streamClose(handle);
+            } finally {
+                device.context.release();
+                released.end(null);
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+package dev.cortado.internal.runtime.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cortado.GpuException;
+import dev.cortado.internal.Failures;
+import dev.cortado.internal.Origin;
+import dev.cortado.internal.runtime.jni.Native;
+import dev.cortado.internal.runtime.schedule.Backlog.Kept;
+import dev.cortado.internal.runtime.schedule.Completion;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Poller;
+import dev.cortado.internal.runtime.schedule.Task;
+import dev.cortado.internal.runtime.schedule.Watchdog;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A task that queues operations on a stream, and is done when the device has run them. */
+public abstract class StreamTask extends Task {
+    /** The ticket of work that queued nothing, which is always complete. */
+    static final long NOTHING_QUEUED = 0;
+
+    public final Stream stream;
+    public final Completion completion = new Completion();
+
+    /** When the application made its call, on the clock of {@link Failure}. */
+    final long time = Failure.now();
+
+    /** Dropped once it is in the stream's list, or a future would keep every later link alive. */
+    private Stream.@Nullable Link link = new Stream.Link();
+
+    private List<Kept> kept = List.of();
+    private @Nullable Throwable origin;
+
+    // Set by the time that the task has been issued.
+    private long ticket;
+    private long position;
+    private @Nullable Failure earlyFailure;
+    private @Nullable Completion writeBacksSoFar;
+
+    /** Made only if somebody asks, under the completion's monitor. */
+    private volatile @Nullable Completion issued;
+
+    private volatile boolean isIssued;
+    private volatile boolean isRetired;
+
+    StreamTask(Stream stream) {
+        this.stream = stream;
+        uses(stream.queue, true);
+    }
+
+    /**
+     * Ends work whose ticket is complete, or never will be because of {@code streamFailure}. This is safe to repeat.
+     * Returns false, to be called again, if only a worker can do that.
+     */
+    boolean complete(@Nullable Failure streamFailure) {
+        completion.end(streamFailure);
+        return true;
+    }
+
+    /** Returns the work's method, for its failures. */
+    @Nullable String kernelName() {
+        return null;
+    }
+
+    /** Returns whether issued work is likely enough to fail for its caller's stack to be worth keeping. */
+    boolean mayYetFail() {
+        return false;
+    }
+
+    Throwable takeOrigin() {
+        return Origin.or(new Throwable());
+    }
+
+    /** Called when other threads can see the task in flight. It must not throw. */
+    void onInFlight() {}
+
+    /** Sets the heap arrays that the task keeps alive, before it is enrolled. */
+    final void keeps(List<Kept> arrays) {
+        kept = arrays;
+    }
+
+    /**
+     * Applies back-pressure, before the task is enrolled. While the device is stuck the task fails at once, and goes
+     * through its queues only to tell its arrays.
+     */
+    public final void awaitRoom() {
+        stream.watchdog().backlog.awaitRoom(kept);
+        if (stream.watchdog().isStuck()) {
+            completion.end(stream.failures().add(Watchdog.stillStuck()));
+        }
+    }
+
+    /** Subclasses make their own checks first. */
+    @Override
+    protected void admit() {
+        stream.watchdog().backlog.add(kept);
+    }
+
+    /** Recording the stack costs a third of a launch, so that waits until it may be needed. */
+    @Override
+    protected final void onHandOver(boolean hasRun) {
+        if (origin == null && (!hasRun || mayYetFail())) {
+            origin = takeOrigin();
+        }
+    }
+
+    /** Notes the ticket of the task's operations. */
+    final void queued(long withTicket) {
+        ticket = withTicket;
+    }
+
+    /** Has the task fail as soon as it has left its queues, ahead of the work in flight. */
+    final void failEarly(Failure failure, boolean hasQueuedSome) {
+        earlyFailure = failure;
+        try {
+            // What failed work has queued holds memory until somebody sees it complete.
+            ticket = hasQueuedSome ? Native.streamMark(stream.handle) : NOTHING_QUEUED;
+        } catch (GpuException lost) {
+            ticket = NOTHING_QUEUED;
+        }
+    }
+
+    @Override
+    protected void onError(Throwable error) {
+        failEarly(failureOf(error), true);
+    }
+
+    @Override
+    protected final @Nullable Task finish() {
+        Stream.Link own = requireNonNull(link);
+        link = null;
+        position = stream.append(own, ticket);
+        writeBacksSoFar = stream.writeBacks.last();
+        Task ready = leave();
+        if (earlyFailure != null) {
+            completion.end(earlyFailure);
+        }
+        own.task = this;
+        completion.issued(stream, ticket);
+        isIssued = true;
+        Completion awaited = issued;
+        if (awaited != null) {
+            awaited.end(null);
+        }
+        onInFlight();
+        Poller.wake();
+        return ready;
+    }
+
+    /** Returns what ends once the task has queued all that it will. */
+    public final Completion issued() {
+        Completion event;
+        synchronized (completion) {
+            event = issued == null ? new Completion() : issued;
+            issued = event;
+        }
+        if (isIssued) {
+            event.end(null);
+        }
+        return event;
+    }
+
+    public final boolean isIssued() {
+        return isIssued;
+    }
+
+    final boolean isRetired() {
+        return isRetired;
+    }
+
+    final long ticket() {
+        return ticket;
+    }
+
+    /** Returns a ticket that covers this task and all before it. */
+    final long position() {
+        return position;
+    }
+
+    /** Returns what ends when the heap arrays of this task and all before it are back, if any were still to come. */
+    final @Nullable Completion writeBacksSoFar() {
+        return writeBacksSoFar;
+    }
+
+    final boolean retire(@Nullable Failure streamFailure) {
+        if (!complete(streamFailure)) {
+            return false;
+        }
+        stream.watchdog().backlog.remove(kept);
+        kept = List.of();
+        origin = null;
+        isRetired = true;
+        return true;
+    }
+
+    /** Returns a failure of the task's own, which shows where it was submitted. */
+    final Failure failureOf(Throwable error) {
+        return stream.device.failure(describe(error), stream.failures());
+    }
+
+    final GpuException describe(Throwable error) {
+        GpuException cause = Failures.from(error);
+        String kernel = cause.getKernel() == null ? kernelName() : cause.getKernel();
+        String message = String.valueOf(cause.getMessage());
+        GpuException failure = Failures.of(cause.getKind(), message, cause.getReason(), kernel, cause.getCause());
+        return Origin.show(failure, origin == null ? failure : origin);
+    }
+}

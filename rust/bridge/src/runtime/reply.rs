@@ -1,0 +1,76 @@
+//! Writes how a job stands into an array that Java has allocated beforehand, so that a full heap cannot lose the news.
+
+use cortado_plan::Fault;
+use cortado_runtime::{Dependency, Queued, ResultArray};
+use jni::Env;
+use jni::objects::JLongArray;
+use jni::sys::jlong;
+use smallvec::{SmallVec, smallvec};
+
+use super::protocol::*;
+use super::{BUFFERS, IN_FLIGHT};
+use crate::guard::Result;
+
+pub(super) struct Reply(SmallVec<[jlong; 24]>);
+
+impl Reply {
+    pub fn new(written: impl Iterator<Item = bool>) -> Reply {
+        let mut words = smallvec![0; HEADER_WORDS as usize];
+        Extend::extend(&mut words, written.map(jlong::from));
+        Reply(words)
+    }
+
+    pub fn set(&mut self, word: i64, value: jlong) -> &mut Reply {
+        self.0[word as usize] = value;
+        self
+    }
+
+    pub fn status(&mut self, status: i64, details: &[jlong]) -> &mut Reply {
+        self.0[DETAILS as usize..][..details.len()].copy_from_slice(details);
+        self.set(STATUS, status)
+    }
+
+    pub fn threw(&mut self, Fault { site, details }: Fault) -> &mut Reply {
+        self.status(STATUS_THREW, &[site.as_u32().into(), details[0].into(), details[1].into()])
+    }
+
+    pub fn skipped(&mut self, dependency: Dependency) -> &mut Reply {
+        let cause = match dependency {
+            Dependency::StageBefore => STAGE_BEFORE,
+            Dependency::Writer(parameter) => parameter as jlong,
+        };
+        self.status(STATUS_SKIPPED, &[cause])
+    }
+
+    pub fn queued(&mut self, Queued { ticket, in_flight, scalars, arrays }: Queued) -> &mut Reply {
+        if let Some(job) = in_flight {
+            let flags = [
+                (FLAG_MAY_THROW, job.may_throw()),
+                (FLAG_MAY_FAIL, job.may_fail()),
+                (FLAG_CONDITIONAL, job.is_conditional()),
+                (FLAG_WRITES_BACK, job.writes_back()),
+                (FLAG_COMPARES, job.compares()),
+            ];
+            self.set(FLAGS, flags.iter().map(|&(flag, is_set)| flag * jlong::from(is_set)).sum());
+            self.set(JOB, IN_FLIGHT.insert(job));
+        }
+        self.0.extend(scalars.into_iter().map(|bits| bits as jlong));
+        for array in arrays {
+            let words: [jlong; RESULT_WORDS as usize] = match array {
+                ResultArray::Null => [RESULT_NULL, 0, 0, 0],
+                ResultArray::Argument(parameter) => [RESULT_ARGUMENT, parameter as jlong, 0, 0],
+                ResultArray::Same(index) => [RESULT_SAME, index as jlong, 0, 0],
+                ResultArray::New(buffer, elem) => {
+                    let length = buffer.bytes() / u64::from(elem.bytes());
+                    [RESULT_NEW, BUFFERS.insert(buffer), elem as jlong, length as jlong]
+                }
+            };
+            self.0.extend(words);
+        }
+        self.set(TICKET, ticket as jlong).status(STATUS_QUEUED, &[])
+    }
+
+    pub fn send(&self, env: &mut Env, to: &JLongArray) -> Result<()> {
+        Ok(to.set_region(env, 0, &self.0)?)
+    }
+}

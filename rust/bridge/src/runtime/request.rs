@@ -1,0 +1,41 @@
+//! Reads a job's arguments.
+
+use cortado_runtime::{Argument, Contents, HostArray, InFlight, Scalars};
+use jni::sys::jlong;
+
+use super::heap_array::HeapArray;
+use super::protocol::*;
+use super::{BUFFERS, IN_FLIGHT};
+use crate::guard::{Error, Result};
+
+pub(super) type ArgumentWords = [jlong; ARGUMENT_WORDS as usize];
+
+pub(super) fn argument(words: ArgumentWords, heap: &[HeapArray], stage_before: Option<&InFlight>) -> Result<Argument> {
+    let invalid = || Error::Argument(format!("{words:?} is not an array argument"));
+    Ok(match words {
+        [ARGUMENT_NULL, ..] => Argument::Null,
+        [ARGUMENT_HEAP, index, writer, index_there] => {
+            let bytes = heap.get(index as usize).ok_or_else(invalid)?.byte_len() as u64;
+            // A job that is no longer in flight has written its arrays back.
+            let newer = IN_FLIGHT.find(writer).map(|job| job.device_copy(index_there as usize)).unwrap_or_default();
+            Argument::Heap { index: index as usize, bytes, newer }
+        }
+        [ARGUMENT_RESIDENT, buffer, contents, copy_if_returned] => {
+            let contents = match contents {
+                CONTENTS_VALID => Contents::Valid,
+                CONTENTS_PENDING => Contents::Pending,
+                _ => Contents::Poisoned,
+            };
+            Argument::Resident { buffer: BUFFERS.get(buffer)?, contents, copy_if_returned: copy_if_returned != 0 }
+        }
+        [ARGUMENT_KNOWN_SCALARS, index, ..] => {
+            let (array, mut bytes) = (heap.get(index as usize).ok_or_else(invalid)?, Vec::new());
+            array.read(0..array.byte_len(), &mut |_, piece| bytes.extend_from_slice(piece))?;
+            Argument::Scalars(Scalars::Known(bytes.into()))
+        }
+        [ARGUMENT_PENDING_SCALARS, ..] => {
+            Argument::Scalars(Scalars::Pending(stage_before.and_then(InFlight::totals).ok_or_else(invalid)?))
+        }
+        _ => return Err(invalid()),
+    })
+}

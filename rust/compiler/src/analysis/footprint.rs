@@ -1,0 +1,75 @@
+//! The ranges of elements that a nest reads and writes, so that the runtime need move no others.
+//!
+//! Range analysis gives host code for the least and greatest value of each subscript. For
+//! `for (i = from; i < to; i++) a[i] += b[i + 1]` that makes three footprints: `a` is read from `from` to `to - 1`, `b`
+//! is read one further on, and `a` is written where it is read. A subscript that comes from data spans the array.
+
+use std::collections::BTreeMap;
+
+use cortado_ir::{BinaryOp, Block, Builder, Cond, GridOp, Op, Origins, Type, Value};
+
+use super::{Coverage, Nest};
+use crate::edit::only_if;
+
+/// An array that is read in more places than this gets one range around them all.
+const MAX_READ_RANGES: usize = 8;
+
+/// The least and the greatest index, as `I64`s in host code.
+type Ends = [Value; 2];
+
+impl Nest {
+    /// Builds from `at` the code that declares the footprints, and gives the block in which to go on.
+    pub fn declare_footprints(&mut self, coverage: &[Coverage], at: Block) -> Block {
+        let ranges = self.ranges();
+        let mut b = Builder::at(&mut self.func, at);
+        let wanted = b.op(Op::WantsFootprints, Type::Bool, &[]);
+        only_if(&mut b, wanted, |b| {
+            for ((array, writes), mut ranges) in ranges {
+                if writes || ranges.len() > MAX_READ_RANGES {
+                    ranges =
+                        ranges.into_iter().reduce(|x, y| [b.min(x[0], y[0]), b.max(x[1], y[1])]).into_iter().collect();
+                }
+                for [low, high] in ranges {
+                    let covered = coverage.iter().find(|it| writes && it.array == array);
+                    let is_dense = covered.map(|it| {
+                        let (distance, last) = (b.sub(high, low), b.binary_with(BinaryOp::Sub, it.elements, 1));
+                        b.compare(Cond::Eq, distance, last)
+                    });
+                    let flags = [b.bool(writes), is_dense.unwrap_or_else(|| b.bool(false))];
+                    b.effect(Op::Footprint, &[array, low, high, flags[0], flags[1]]);
+                }
+            }
+        });
+        b.block
+    }
+
+    /// The distinct ranges of each array from outside the nest, by the array and whether they are written.
+    fn ranges(&mut self) -> BTreeMap<(Value, bool), Vec<Ends>> {
+        let origins = Origins::new(&self.func, &self.shape.cfg);
+        let whole = [0, i32::MAX.into()].map(|end| self.host().i64(end));
+        let mut ranges = BTreeMap::<_, Vec<_>>::new();
+        for (block, inst) in self.instructions().collect::<Vec<_>>() {
+            let (op, args) = (self.func[inst].op, self.func[inst].args.clone());
+            let (reads, writes, is_one_element) = match op {
+                Op::Load => (true, false, true),
+                Op::Store => (false, true, true),
+                Op::Atomic(_) | Op::Grid(GridOp::Fetch(_)) => (true, true, true),
+                _ => (op.is_load() || op.is_store(), op.is_store(), false),
+            };
+            for array in args.iter().copied().filter(|&arg| self.func.ty(arg).is_array()).collect::<Vec<_>>() {
+                let mut candidates = if self.is_invariant(array) { vec![array] } else { origins.of(array).to_vec() };
+                candidates.retain(|&it| self.is_invariant(it) && (reads || writes));
+                let span = (is_one_element && !candidates.is_empty()).then(|| self.span(args[1], block));
+                let ends = span.filter(|it| it.is_bounded()).map_or(whole, |it| [it.low, it.high]);
+                let kinds = [reads.then_some(false), writes.then_some(true)].into_iter().flatten();
+                for key in kinds.flat_map(|writes| candidates.iter().map(move |&it| (it, writes))) {
+                    let known = ranges.entry(key).or_default();
+                    if !known.contains(&ends) {
+                        known.push(ends);
+                    }
+                }
+            }
+        }
+        ranges
+    }
+}

@@ -1,0 +1,90 @@
+//! Answers host code's questions about the contents of arrays.
+
+use std::sync::atomic::Ordering;
+
+use cortado_plan::{ArrayId, Stop, SurveyRequest, Touch};
+
+use super::arrays::Origin;
+use super::{Caller, Contents, Issuer, Step};
+use crate::host::check_range;
+use crate::memory::Access;
+use crate::parallel_copy::Stores;
+use crate::transfer::pinned_bytes;
+
+/// A visit to a heap array holds up the garbage collector.
+const SURVEY_PIECE_BYTES: u64 = 4 << 20;
+
+impl Issuer {
+    /// `question` is a read or a survey.
+    pub(super) fn answer(&mut self, question: &Stop, caller: &Caller) -> Step {
+        match *question {
+            Stop::Read { array, offset, bytes } => {
+                let contents = self.read(array, offset, bytes as usize, caller)?;
+                self.execution.supply(&contents);
+                Ok(())
+            }
+            Stop::Survey { array, ref request } => self.survey(array, request, caller),
+            _ => unreachable!("the stop asks nothing"),
+        }
+    }
+
+    /// A resident array that the plan only reads is surveyed once, until something writes it.
+    fn survey(&mut self, id: ArrayId, request: &SurveyRequest, caller: &Caller) -> Step {
+        let array = self.arrays.get(id);
+        let is_valid = matches!(array.origin, Origin::Resident { contents, .. } if contents != Contents::Poisoned);
+        let steady = array.buffer.clone().filter(|_| is_valid && array.access == Access::Read);
+        let (count, mut survey) = (request.count, request.clone().resume(steady.as_ref().and_then(|it| it.survey())));
+        while survey.count() < count {
+            caller.may_wait()?;
+            let [offset, end] = [survey.count(), count].map(|elements| elements as u64 * size_of::<i32>() as u64);
+            survey.extend(&self.read(id, offset, (end - offset).min(SURVEY_PIECE_BYTES) as usize, caller)?);
+        }
+        steady.inspect(|buffer| buffer.set_survey(survey.clone()));
+        self.execution.supply_survey(id, survey);
+        Ok(())
+    }
+
+    fn read(&mut self, id: ArrayId, offset: u64, bytes: usize, caller: &Caller) -> Step<Vec<u8>> {
+        let mut contents = vec![0; bytes];
+        if let Origin::Heap(heap) = &self.arrays.get(id).origin
+            && heap.is_current()
+        {
+            let host = caller.heap[heap.index];
+            self.confirm_own(caller)?;
+            host.copy_out(offset as usize, &mut contents, Stores::Cached)?;
+            return Ok(contents);
+        }
+        caller.may_wait()?;
+        if self.mailbox.is_some() {
+            self.drain()?;
+        }
+        if let Some(mailbox) = &self.mailbox {
+            // SAFETY: the stream has drained.
+            contents.copy_from_slice(unsafe { mailbox.contents() });
+        } else {
+            // So that there is a cell for the next mailbox.
+            self.stream.context.cells.take_or_grow(&*self.stream.context.device)?;
+            self.touch_heap(id, offset..offset + bytes as u64, Touch::Read, caller)?;
+            self.copy_back(id, offset, &mut contents, caller)?;
+        }
+        self.stream.context.stats.bytes_to_host.fetch_add(bytes as u64, Ordering::Relaxed);
+        self.confirm(caller).map(|()| contents)
+    }
+
+    fn copy_back(&mut self, id: ArrayId, offset: u64, into: &mut [u8], caller: &Caller) -> Step {
+        let buffer = self.buffer(id, caller)?.clone();
+        let Some(slot) = self.stream.context.slot_for(into.len())? else {
+            self.drain()?;
+            return Ok(self.stream.context.read_into(&buffer, offset, into)?);
+        };
+        check_range(offset, into.len() as u64, buffer.bytes())?;
+        let (timeline, from) = (&self.stream.timeline, buffer.address() + offset);
+        // SAFETY: the range was checked, and fits the slot. Once the copy has run, nobody else has the slot.
+        unsafe {
+            timeline.finish(slot.fetch(timeline, buffer, from, into.len())?)?;
+            into.copy_from_slice(pinned_bytes(slot.address, into.len()));
+        }
+        self.note_drained();
+        Ok(())
+    }
+}
