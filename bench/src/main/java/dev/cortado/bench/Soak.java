@@ -1,49 +1,34 @@
 package dev.cortado.bench;
 
-import dev.cortado.GpuArray;
 import dev.cortado.GpuExecutor;
-import dev.cortado.GpuFuture;
-import dev.cortado.GpuStream;
-import dev.cortado.GpuSupplier;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
- * A million submissions from 16 threads, then a thousand opens and closes, with every result checked and the process
- * measured before and after each. It runs in a JVM of its own with a fixed heap, so that growth is native growth.
+ * Ten million submissions from 16 threads with faults among them, then a thousand opens and closes, with every outcome
+ * checked and the process measured before and after each. It runs in a JVM of its own with a fixed heap, so that growth
+ * is native growth.
  */
 final class Soak {
     private static final int THREADS = 16;
-    private static final int SUBMISSIONS = 1_000_000;
+    private static final int SUBMISSIONS = Integer.getInteger("cortado.bench.submissions", 10_000_000);
     private static final int OPENS = 1000;
-    private static final int LENGTH = 64;
 
     /** Idle pool threads end after two seconds. */
     private static final long QUIET_NANOS = 2_500_000_000L;
 
-    private static final List<String> PHASES = List.of("a million submissions", "1,000 opens");
+    private static final List<String> PHASES = List.of("submissions with faults", "1,000 opens");
     private static final List<String> GAUGES = List.of("resident memory", "device memory", "threads");
 
     private Soak() {}
-
-    static int[] scaled(int[] values, int factor) {
-        int[] products = new int[values.length];
-        for (int i = 0; i < products.length; i++) {
-            products[i] = values[i] * factor + i;
-        }
-        return products;
-    }
 
     static void run(Bench bench) {
         List<String> command = Processes.java();
@@ -67,7 +52,7 @@ final class Soak {
     }
 
     public static void main(String[] args) throws IOException {
-        try (GpuExecutor gpu = GpuExecutor.open()) {
+        try (GpuExecutor gpu = GpuExecutor.builder().memoryLimit(SoakThread.MEMORY_LIMIT).open()) {
             measure(PHASES.get(0), SUBMISSIONS, count -> submitFromThreads(gpu, count));
             Bench.check(gpu.stats().deviceBytesInUse() == 0, "no device memory is left in use");
         }
@@ -84,37 +69,18 @@ final class Soak {
     private static void submitFromThreads(GpuExecutor gpu, int count) {
         IntStream.range(0, THREADS)
                 .mapToObj(thread -> CompletableFuture.runAsync(
-                        () -> submit(gpu, thread, count / THREADS), task -> new Thread(task).start()))
+                        () -> SoakThread.run(gpu, thread, count / THREADS), task -> new Thread(task).start()))
                 .toList()
                 .forEach(CompletableFuture::join);
     }
 
-    /** Even threads share the executor's stream, and odd ones have their own. */
-    private static void submit(GpuExecutor gpu, int thread, int count) {
-        int[] host = new SplittableRandom(thread).ints(LENGTH).toArray();
-        Deque<Runnable> checks = new ArrayDeque<>();
-        try (GpuStream own = gpu.newStream(); GpuArray<int[]> resident = GpuArray.wrap(host)) {
-            for (int i = 0; i < count; i++) {
-                int factor = i;
-                GpuSupplier<int[]> work =
-                        i % 8 == 0 ? () -> scaled(host, factor) : () -> scaled(resident.array(), factor);
-                GpuFuture<int[]> future = thread % 2 == 0 ? gpu.submit(work) : own.submit(work);
-                checks.add(() -> Bench.check(Arrays.equals(future.get(), scaled(host, factor)), "a submission"));
-                if (checks.size() > 8) {
-                    checks.remove().run();
-                }
-            }
-            checks.forEach(Runnable::run);
-        }
-    }
-
     private static void openAndClose(int count) {
-        int[] host = IntStream.range(0, LENGTH).toArray();
+        int[] host = IntStream.range(0, SoakThread.LENGTH).toArray();
         for (int i = 0; i < count; i++) {
             int factor = i;
             try (GpuExecutor gpu = GpuExecutor.open()) {
-                int[] products = gpu.submit(() -> scaled(host, factor)).get();
-                Bench.check(Arrays.equals(products, scaled(host, factor)), "a fresh executor's result");
+                int[] products = gpu.submit(() -> SoakThread.scaled(host, factor)).get();
+                Bench.check(Arrays.equals(products, SoakThread.scaled(host, factor)), "a fresh executor's result");
             }
         }
     }
