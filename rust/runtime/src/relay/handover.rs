@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{hint, io, thread};
 
+use crossbeam_utils::CachePadded;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::{Error, Operation, Queue, Result};
@@ -12,14 +13,14 @@ use crate::{Error, Operation, Queue, Result};
 /// The driver takes one call at a time, so a second helper would only burn a core.
 static HELPER_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// What the caller and the helper share.
+/// What the caller and the helper share. What one of them writes often has a cache line to itself.
 pub(super) struct Handover {
     pub queue: Box<dyn Queue>,
     linger: Duration,
-    state: Mutex<State>,
+    state: CachePadded<Mutex<State>>,
     /// Counts of the operations given to the helper, and of those that it has passed on.
-    handed_over: AtomicU64,
-    issued: AtomicU64,
+    handed_over: CachePadded<AtomicU64>,
+    issued: CachePadded<AtomicU64>,
     /// The caller of an operation that failed on the helper has long gone, so the whole queue fails from then on.
     failure: OnceLock<Error>,
 }
@@ -27,6 +28,7 @@ pub(super) struct Handover {
 #[derive(Default)]
 struct State {
     pending: Vec<Operation>,
+    pushed: u64,
     is_open: bool,
 }
 
@@ -61,7 +63,9 @@ impl Inbox<'_> {
     /// The inbox is open.
     pub fn push(&mut self, operation: Operation) {
         self.state.pending.push(operation);
-        self.handover.handed_over.fetch_add(1, Ordering::Release);
+        self.state.pushed += 1;
+        // A store does not wait for the line that the helper is watching, as an atomic addition would.
+        self.handover.handed_over.store(self.state.pushed, Ordering::Release);
     }
 }
 
@@ -98,10 +102,10 @@ impl Handover {
     }
 
     fn serve(&self) {
-        let mut batch = Vec::new();
+        let (mut batch, mut kernels, mut issued) = (Vec::new(), Vec::new(), self.issued.load(Ordering::Acquire));
         loop {
             let idle_since = Instant::now();
-            while self.issued.load(Ordering::Relaxed) == self.position() && idle_since.elapsed() < self.linger {
+            while issued == self.position() && idle_since.elapsed() < self.linger {
                 hint::spin_loop();
             }
             let mut state = self.state.lock();
@@ -118,10 +122,16 @@ impl Handover {
                 if let Err(error) = outcome {
                     self.failure.get_or_init(|| error);
                 }
-                // An event can be used again only if nothing else refers to it once it has been reached.
-                drop(operation);
-                self.issued.fetch_add(1, Ordering::Release);
+                match operation {
+                    // The caller keeps changing a kernel's reference count, so these are let go together.
+                    Operation::Launch { kernel, .. } => kernels.push(kernel),
+                    // An event can be used again only if nothing else refers to it once it has been reached.
+                    other => drop(other),
+                }
+                issued += 1;
+                self.issued.store(issued, Ordering::Release);
             }
+            kernels.clear();
         }
     }
 }
