@@ -64,6 +64,7 @@ public final class Main {
             System.out.printf("%s, Java %s, %d cores. Medians by the host's clock.%n",
                     gpus.isEmpty() ? "No GPU" : gpus.get(0).name(), Runtime.version(),
                     Runtime.getRuntime().availableProcessors());
+            gpus.stream().limit(1).forEach(WarmUp::run);
             boolean benchmarksSucceeded = benchmarks.isEmpty() || runBenchmarks(benchmarks, gpus);
             boolean workloadsSucceeded = workloads.isEmpty() || runWorkloads(workloads, gpus, deviceOnly);
             System.exit(benchmarksSucceeded && workloadsSucceeded ? 0 : 1);
