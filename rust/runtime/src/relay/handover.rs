@@ -13,6 +13,10 @@ use crate::{Error, Operation, Queue, Result};
 /// The driver takes one call at a time, so a second helper would only burn a core.
 static HELPER_TAKEN: AtomicBool = AtomicBool::new(false);
 
+/// The helper collects operations no more often than this. Each visit takes cache lines from the caller, which between
+/// two sockets costs a third of what preparing a launch does.
+const VISIT_INTERVAL: Duration = Duration::from_micros(30);
+
 /// What the caller and the helper share. What one of them writes often has a cache line to itself.
 pub(super) struct Handover {
     pub queue: Box<dyn Queue>,
@@ -21,6 +25,10 @@ pub(super) struct Handover {
     /// Counts of the operations given to the helper, and of those that it has passed on.
     handed_over: CachePadded<AtomicU64>,
     issued: CachePadded<AtomicU64>,
+    /// An earlier value of `issued`, which most often answers a question without reading the helper's line.
+    known_issued: CachePadded<AtomicU64>,
+    /// Whether a helper is taking operations. It changes under the lock.
+    is_open: AtomicBool,
     /// The caller of an operation that failed on the helper has long gone, so the whole queue fails from then on.
     failure: OnceLock<Error>,
 }
@@ -29,7 +37,6 @@ pub(super) struct Handover {
 struct State {
     pending: Vec<Operation>,
     pushed: u64,
-    is_open: bool,
 }
 
 /// Where a caller leaves operations. The helper cannot end while this is held.
@@ -41,7 +48,7 @@ pub(super) struct Inbox<'a> {
 impl Inbox<'_> {
     /// Whether a helper is taking operations.
     pub fn is_open(&self) -> bool {
-        self.state.is_open
+        self.handover.is_open.load(Ordering::Relaxed)
     }
 
     /// Starts a helper, unless the process has one already.
@@ -50,14 +57,14 @@ impl Inbox<'_> {
             let handover = self.handover.clone();
             let started = thread::Builder::new().name("gpu-launcher".into()).spawn(move || handover.serve());
             started.inspect_err(|_| HELPER_TAKEN.store(false, Ordering::Release))?;
-            self.state.is_open = true;
+            self.handover.is_open.store(true, Ordering::Relaxed);
         }
         Ok(())
     }
 
     /// The helper still issues what it has been given.
     pub fn close(&mut self) {
-        self.state.is_open = false;
+        self.handover.is_open.store(false, Ordering::Relaxed);
     }
 
     /// The inbox is open.
@@ -71,8 +78,8 @@ impl Inbox<'_> {
 
 impl Handover {
     pub fn new(queue: Box<dyn Queue>, linger: Duration) -> Arc<Handover> {
-        let (state, handed_over, issued, failure) = Default::default();
-        Arc::new(Handover { queue, linger, state, handed_over, issued, failure })
+        let (state, handed_over, issued, known_issued, is_open, failure) = Default::default();
+        Arc::new(Handover { queue, linger, state, handed_over, issued, known_issued, is_open, failure })
     }
 
     pub fn inbox(self: &Arc<Self>) -> Inbox<'_> {
@@ -89,7 +96,12 @@ impl Handover {
     }
 
     pub fn has_issued(&self, position: u64) -> bool {
-        self.issued.load(Ordering::Acquire) >= position
+        if self.known_issued.load(Ordering::Acquire) >= position {
+            return true;
+        }
+        let issued = self.issued.load(Ordering::Acquire);
+        self.known_issued.store(issued, Ordering::Release);
+        issued >= position
     }
 
     /// The wait is for a few of the driver's calls, so it is too short to sleep through.
@@ -110,12 +122,13 @@ impl Handover {
             }
             let mut state = self.state.lock();
             if state.pending.is_empty() {
-                state.is_open = false;
+                self.is_open.store(false, Ordering::Relaxed);
                 HELPER_TAKEN.store(false, Ordering::Release);
                 return;
             }
             std::mem::swap(&mut batch, &mut state.pending);
             drop(state);
+            let visited = Instant::now();
             for operation in batch.drain(..) {
                 // SAFETY: the promise made to `Relay::issue`, which holds until the operation has run.
                 let outcome = self.check().and_then(|()| unsafe { operation.issue(&*self.queue) });
@@ -132,6 +145,9 @@ impl Handover {
                 self.issued.store(issued, Ordering::Release);
             }
             kernels.clear();
+            while visited.elapsed() < VISIT_INTERVAL && self.is_open.load(Ordering::Relaxed) {
+                hint::spin_loop();
+            }
         }
     }
 }
