@@ -20,6 +20,7 @@ import java.util.stream.IntStream;
 final class Soak {
     private static final int THREADS = 16;
     private static final int SUBMISSIONS = Integer.getInteger("cortado.bench.submissions", 10_000_000);
+    private static final int ROUND = 1_000_000;
     private static final int OPENS = 1000;
 
     /** Idle pool threads end after two seconds. */
@@ -53,17 +54,25 @@ final class Soak {
 
     public static void main(String[] args) throws IOException {
         try (GpuExecutor gpu = GpuExecutor.builder().memoryLimit(SoakThread.MEMORY_LIMIT).open()) {
-            measure(PHASES.get(0), SUBMISSIONS, count -> submitFromThreads(gpu, count));
+            measure(PHASES.get(0), SUBMISSIONS, count -> submitInRounds(gpu, count));
             Bench.check(gpu.stats().deviceBytesInUse() == 0, "no device memory is left in use");
         }
         measure(PHASES.get(1), OPENS, Soak::openAndClose);
     }
 
     private static void measure(String phase, int count, IntConsumer work) throws IOException {
-        work.accept(count / 10);
+        work.accept(count / 25);
         printGauges(phase, "before");
         System.out.println(phase + " " + Bench.seconds(() -> work.accept(count)));
         printGauges(phase, "after");
+    }
+
+    /** Reports each round, so that a slow run can be told from a hung one. */
+    private static void submitInRounds(GpuExecutor gpu, int count) {
+        for (int left = count; left > 0; left -= ROUND) {
+            submitFromThreads(gpu, Math.min(left, ROUND));
+            System.err.println("soak: " + Math.max(0, left - ROUND) + " submissions to go");
+        }
     }
 
     private static void submitFromThreads(GpuExecutor gpu, int count) {

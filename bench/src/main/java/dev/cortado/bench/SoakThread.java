@@ -31,7 +31,7 @@ final class SoakThread {
     private final Deque<Runnable> checks = new ArrayDeque<>();
 
     private interface Submitter {
-        GpuFuture<int[]> submit(GpuSupplier<int[]> work);
+        <T> GpuFuture<T> submit(GpuSupplier<T> work);
     }
 
     private SoakThread(Submitter submitter, GpuArray<int[]> state, int[] host) {
@@ -120,7 +120,7 @@ final class SoakThread {
                 }
                 expect(future, mix(expected, k).clone());
             }
-            default -> succeed(choice % 8, k);
+            default -> succeed(choice % 16, k);
         }
     }
 
@@ -132,10 +132,14 @@ final class SoakThread {
         } else if (choice == 1) {
             int[] own = input.clone();
             expect(submitter.submit(() -> mix(own, k)), mix(input.clone(), k));
-        } else if (choice < 5) {
+        } else if (choice == 2) {
             expect(submitter.submit(() -> scaled(array.array(), k)), scaled(expected, k));
-        } else {
+        } else if (choice == 3) {
             expect(submitter.submit(() -> mix(array.array(), k)), mix(expected, k).clone());
+        } else {
+            // Every later value depends on this step, and on its place in the order.
+            submitter.submit(() -> mix(array.array(), k).length);
+            mix(expected, k);
         }
     }
 
