@@ -23,7 +23,7 @@ class ExhaustionTest {
 
     private static int addSlowly(int[] values, int count, int rounds) {
         for (int i = 0; i < count; i++) values[i]++;
-        return Kernels.sum(RandomChainTest.churn(rounds));
+        return Kernels.sum(Kernels.churn(rounds));
     }
 
     private static void succeed(GpuExecutor gpu) {

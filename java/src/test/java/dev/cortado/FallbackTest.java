@@ -70,7 +70,7 @@ class FallbackTest extends FallbackFixture {
         int[] values = new int[N];
         Settings settings = new Settings();
         settings.data = values;
-        gpu.launch(() -> Kernels.sumOfSome(RandomChainTest.churn(50_000)));
+        gpu.launch(() -> Kernels.sumOfSome(Kernels.churn(50_000)));
         GpuFuture<Void> done = gpu.launch(() -> {
             for (int i = 1; i < values.length; i++) values[i] = settings.data[i - 1] + settings.amount;
         });

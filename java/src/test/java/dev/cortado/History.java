@@ -1,5 +1,7 @@
 package dev.cortado;
 
+import static dev.cortado.Kernels.filled;
+import static dev.cortado.Kernels.mixed;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -140,16 +142,6 @@ final class History {
         if (value != null) {
             assertArrayEquals(expected, (int[]) value, "call " + at);
         }
-    }
-
-    private static int[] filled(int[] values, int value) {
-        Kernels.fill(values, value);
-        return values;
-    }
-
-    private static int[] mixed(int[] values, int[] other) {
-        Kernels.mixFrom(values, other);
-        return values;
     }
 
     /** Needs a temporary array of the given length. */

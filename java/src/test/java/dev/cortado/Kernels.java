@@ -24,6 +24,27 @@ final class Kernels {
         for (int i = 0; i < values.length; i++) values[i] = value;
     }
 
+    static int[] mixed(int[] values, int[] other) {
+        mixFrom(values, other);
+        return values;
+    }
+
+    static int[] filled(int[] values, int value) {
+        fill(values, value);
+        return values;
+    }
+
+    /** Keeps the device busy. */
+    static int[] churn(int rounds) {
+        int[] values = new int[32];
+        for (int i = 0; i < values.length; i++) {
+            int value = i;
+            for (int round = 0; round < rounds; round++) value = value * value + round;
+            values[i] = value;
+        }
+        return values;
+    }
+
     static int[] ramp(int length, int start) {
         int[] values = new int[length];
         for (int i = 0; i < length; i++) values[i] = start + i;

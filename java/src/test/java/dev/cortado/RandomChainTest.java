@@ -1,5 +1,8 @@
 package dev.cortado;
 
+import static dev.cortado.Kernels.churn;
+import static dev.cortado.Kernels.filled;
+import static dev.cortado.Kernels.mixed;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -62,16 +65,6 @@ class RandomChainTest extends DeviceTest {
             }
             return array.toHost().get();
         }
-    }
-
-    static int[] churn(int rounds) {
-        int[] values = new int[32];
-        for (int i = 0; i < values.length; i++) {
-            int value = i;
-            for (int round = 0; round < rounds; round++) value = value * value + round;
-            values[i] = value;
-        }
-        return values;
     }
 
     @Test
@@ -191,15 +184,5 @@ class RandomChainTest extends DeviceTest {
     private static void then(Chain chain, GpuFunction<int[], int[]> stage, UnaryOperator<int[]> model) {
         chain.future = chain.future.thenApplyGpu(stage);
         chain.expected = chain.hasFailed ? chain.expected : model.apply(chain.expected);
-    }
-
-    private static int[] mixed(int[] values, int[] other) {
-        Kernels.mixFrom(values, other);
-        return values;
-    }
-
-    private static int[] filled(int[] values, int value) {
-        Kernels.fill(values, value);
-        return values;
     }
 }

@@ -24,7 +24,7 @@ class WriteBackTest extends DeviceTest {
     }
 
     private static int churn(int rounds) {
-        return Kernels.sum(RandomChainTest.churn(rounds));
+        return Kernels.sum(Kernels.churn(rounds));
     }
 
     /** Runs {@code meanwhile} after the work has read its arrays and, most likely, before it has ended. */

@@ -48,8 +48,7 @@ final class DeviceRoute extends Stream implements Route {
             return fallBack(source, refusal.asFailure());
         }
         Submission work = newSubmission(call, null, null);
-        work.enrol();
-        work.start();
+        work.schedule();
         GpuException refusal = refusalOf(work, call);
         return refusal == null ? new WorkFuture<>(this, work) : fallBack(source, refusal);
     }

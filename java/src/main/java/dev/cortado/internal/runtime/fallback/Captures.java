@@ -81,13 +81,16 @@ public final class Captures {
         } catch (RuntimeException | LinkageError cannotBeCompiled) {
             return null;
         }
+        if (call == null) {
+            return null;
+        }
         Set<DeviceArray> written = new HashSet<>();
-        for (int at = 0; call != null && at < call.arrays().length; at++) {
+        for (int at = 0; at < call.arrays().length; at++) {
             if (call.arrays()[at] instanceof DeviceArray array && call.program().mayWrite(at)) {
                 written.add(array);
             }
         }
-        return call == null ? null : written;
+        return written;
     }
 
     /** Searches through fields, arrays and the JDK's collections. */
