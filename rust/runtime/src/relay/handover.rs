@@ -13,8 +13,7 @@ use crate::{Error, Operation, Queue, Result};
 /// The driver takes one call at a time, so a second helper would only burn a core.
 static HELPER_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// The helper collects operations no more often than this. Each visit takes cache lines from the caller, which between
-/// two sockets costs a third of what preparing a launch does.
+/// The helper collects operations no more often than this. Each visit takes cache lines from the caller.
 const VISIT_INTERVAL: Duration = Duration::from_micros(30);
 
 /// What the caller and the helper share. What one of them writes often has a cache line to itself.

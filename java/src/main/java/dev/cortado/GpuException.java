@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Why work was refused, failed or could not be waited for. When work fails after it was submitted, the stack trace is
- * that of the submission.
+ * that of the submission; or, where one thread submits the same lambda in a tight loop, that of a recent one.
  */
 public final class GpuException extends RuntimeException {
     private static final long serialVersionUID = 1L;
