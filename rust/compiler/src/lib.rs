@@ -64,7 +64,7 @@ pub fn compile(program: Program, allowance: Allowance) -> Compilation {
             }
             totals::keep_on_device(&mut host, &mut kernels);
             simplify::simplify(&mut host);
-            let plan = link::plan(host, kernels, source, tail);
+            let plan = link::plan(host, kernels, Default::default(), source, tail);
             log::debug!("{report}{plan}");
             Ok(plan)
         }

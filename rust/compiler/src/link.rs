@@ -1,7 +1,10 @@
 //! Makes a plan of host code and the kernels that it can launch.
 
-use cortado_ir::{Cfg, Function, Kernel, KernelId, Op, SourceMap, Value};
-use cortado_plan::{Plan, Tail};
+use std::sync::Arc;
+
+use cortado_ir::{Cfg, Function, KernelId, Op, SourceMap, Value};
+use cortado_plan::cost::Choice;
+use cortado_plan::{LazyKernel, Plan, Tail};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
@@ -9,17 +12,23 @@ use crate::edit::instructions;
 use crate::loops::hoist_all;
 use crate::simplify::{simplify, sink};
 
-pub fn plan(mut host: Function, kernels: Vec<Kernel>, source: SourceMap, tail: Option<Tail>) -> Plan {
+pub fn plan(
+    mut host: Function,
+    kernels: Vec<LazyKernel>,
+    choices: Arc<[Choice]>,
+    source: SourceMap,
+    tail: Option<Tail>,
+) -> Plan {
     // A loop around launches then works out their guards and shapes once.
     hoist_all(&mut host);
     simplify(&mut host);
     sink(&mut host);
     let kernels = keep_launched(&mut host, kernels);
-    Plan::new(host, kernels, source, tail).expect("lowering leaves valid host code")
+    Plan::new(host, kernels, choices, source, tail).expect("lowering leaves valid host code")
 }
 
 /// Gives each kernel a name of its own, too.
-fn keep_launched(host: &mut Function, kernels: Vec<Kernel>) -> Vec<Kernel> {
+fn keep_launched(host: &mut Function, kernels: Vec<LazyKernel>) -> Vec<LazyKernel> {
     let launch = |(_, inst): (_, Value)| match host[inst].op {
         Op::Launch(kernel) => Some((kernel, inst)),
         _ => None,

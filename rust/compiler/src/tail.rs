@@ -1,8 +1,10 @@
 //! Lets work return numbers that its kernels compute without waiting for them, and the next stage take them from the
 //! device. [`Tail`] says what becomes of them.
 
-use cortado_ir::{Block, Builder, Cfg, Elem, Function, Geometry, Kernel, Op, Terminator, Type, UnaryOp, Value, Values};
-use cortado_plan::{MAX_TOTAL_BYTES, Plan, Tail};
+use cortado_ir::{
+    Block, Builder, Cfg, Elem, Function, Geometry, Kernel, Math, Op, Terminator, Type, UnaryOp, Value, Values,
+};
+use cortado_plan::{LazyKernel, MAX_TOTAL_BYTES, Plan, Tail};
 use rustc_hash::FxHashSet;
 
 use crate::edit::{Use, Uses, ValueMap, call, extract, instructions, reachable, substitute};
@@ -13,7 +15,7 @@ use crate::totals;
 const WORDS: Type = Type::Array(Elem::Long);
 
 /// Takes out of host code the arithmetic between its totals and its results, and returns what that needs instead.
-pub fn split_off(host: &mut Function, kernels: &[Kernel]) -> Option<Tail> {
+pub fn split_off(host: &mut Function, kernels: &[LazyKernel]) -> Option<Tail> {
     let cfg = Cfg::new(host);
     let mut exits = cfg.order.iter().filter(|&&block| matches!(host[block].end, Terminator::Return(_)));
     let (Some(&exit), None) = (exits.next(), exits.next()) else { return None };
@@ -31,12 +33,13 @@ pub fn split_off(host: &mut Function, kernels: &[Kernel]) -> Option<Tail> {
     let values = returned.into_iter().map(stand_in).chain(inputs).collect();
     host[exit].end = Terminator::Return(values);
     let kernel = storing_kernel(&function, &positions);
-    let plan = Plan::new(function, vec![kernel], Default::default(), None).expect("a tail is valid host code");
+    let plan = Plan::new(function, vec![kernel.into()], Default::default(), Default::default(), None)
+        .expect("a tail is valid host code");
     Some(Tail { plan: plan.into(), positions })
 }
 
 /// The loads from each total that the host needs for nothing but its results, and all that is computed from them.
-fn late_values(host: &Function, cfg: &Cfg, kernels: &[Kernel]) -> FxHashSet<Value> {
+fn late_values(host: &Function, cfg: &Cfg, kernels: &[LazyKernel]) -> FxHashSet<Value> {
     let (uses, mut late) = (Uses::new(host, cfg), FxHashSet::default());
     for (_, array) in instructions(host, &cfg.order).filter(|&(_, inst)| is_small_array(host, inst)) {
         let Some(loads) = final_loads(host, &uses, array) else { continue };
@@ -97,7 +100,7 @@ fn slice(host: &Function, cfg: &Cfg, late: &FxHashSet<Value>, results: &Values) 
     let mut draft = host.clone();
     let block = draft.add_block();
     for &inst in &insts {
-        draft[inst].fast = false;
+        draft[inst].math = Math::Exact;
         if draft[inst].op == Op::LoadConstant {
             draft[inst].op = Op::Load;
         }
@@ -142,5 +145,5 @@ pub fn taking_from_device(plan: &Plan, sources: &[Option<usize>]) -> Option<Plan
     if instructions(&host, &Cfg::new(&host).order).any(reads_them) {
         return None;
     }
-    Some(crate::link::plan(host, kernels, plan.source.clone(), plan.tail.clone()))
+    Some(crate::link::plan(host, kernels, plan.choices.clone(), plan.source.clone(), plan.tail.clone()))
 }

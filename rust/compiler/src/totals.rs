@@ -3,6 +3,7 @@
 //! kernel.
 
 use cortado_ir::{Block, Builder, Cfg, Function, Geometry, Kernel, KernelId, Op, Terminator, Value, Values};
+use cortado_plan::{Access, LazyKernel};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
@@ -22,7 +23,7 @@ pub fn mark_library_results(host: &mut Function) {
 }
 
 /// Leaves no constant load in host code.
-pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<Kernel>) {
+pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<LazyKernel>) {
     let cfg = Cfg::new(host);
     let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).map(|it| it.1).collect::<Vec<_>>());
     let loads: Vec<_> = insts.iter().copied().filter(|&inst| host[inst].op == Op::LoadConstant).collect();
@@ -93,7 +94,7 @@ pub fn dependents(
 }
 
 /// Whether the user of a value can be given to a kernel that computes the value itself.
-pub fn can_take_over(host: &Function, kernels: &[Kernel], value: Value, usage: Use) -> bool {
+pub fn can_take_over(host: &Function, kernels: &[LazyKernel], value: Value, usage: Use) -> bool {
     let Use::Inst(user) = usage else { return false };
     let args = &host[user].args;
     match host[user].op {
@@ -112,12 +113,12 @@ fn widen(host: &mut Function, footprint: Value) {
     (args[1], args[2], args[4]) = (low, high, is_dense);
 }
 
-fn has_room(kernel: &Kernel) -> bool {
-    kernel.function.params().len() <= MAX_MOVED
+fn has_room(kernel: &LazyKernel) -> bool {
+    kernel.params.len() <= MAX_MOVED
 }
 
 /// Replaces a store or a launch by the launch of a kernel that first computes the moved values.
-fn take_over(host: &mut Function, kernels: &mut Vec<Kernel>, moved: &FxHashSet<Value>, inst: Value) {
+fn take_over(host: &mut Function, kernels: &mut Vec<LazyKernel>, moved: &FxHashSet<Value>, inst: Value) {
     let (op, args) = (host[inst].op, host[inst].args.clone());
     let mut func = Function::new("store_total");
     let mut mover = Mover { host, moved, copier: Copier::default(), inputs: Values::new() };
@@ -125,21 +126,41 @@ fn take_over(host: &mut Function, kernels: &mut Vec<Kernel>, moved: &FxHashSet<V
     let skipped = if op == Op::Store { 0 } else { SHAPE };
     let values: Vec<_> = args[skipped..].iter().map(|&arg| mover.bring(&mut b, arg)).collect();
     let inputs = mover.inputs;
-    let (name, geometry, shape) = if let Op::Launch(original) = op {
-        let original = &kernels[original.index()];
-        call(&mut b, &original.function, &values);
-        (original.name.clone(), original.geometry, args[..SHAPE].to_vec())
+    let (kernel, shape) = if let Op::Launch(original) = op {
+        (after_prelude(func, values, kernels[original.index()].clone()), args[..SHAPE].to_vec())
     } else {
         b.effect(op, &values);
+        b.finish(Terminator::Return(Values::new()));
+        let geometry = Geometry::Blocks { threads: 1, resident: 1 };
+        let mut kernel = LazyKernel::from(Kernel { name: func.name.clone(), function: func, geometry });
+        kernel.loc = host[inst].loc;
         let mut host = Builder::at(host, Function::ENTRY);
-        let shape = vec![host.i64(1), host.i64(1), host.i64(1), host.i32(0)];
-        (b.func.name.clone(), Geometry::Blocks { threads: 1, resident: 1 }, shape)
+        (kernel, vec![host.i64(1), host.i64(1), host.i64(1), host.i32(0)])
     };
-    b.finish(Terminator::Return(Values::new()));
-    func.name.clone_from(&name);
     host[inst].op = Op::Launch(KernelId::new(kernels.len()));
     host[inst].args = shape.into_iter().chain(inputs).collect();
-    kernels.push(Kernel { name, function: func, geometry });
+    kernels.push(kernel);
+}
+
+/// A kernel that runs `prelude`, which is one unfinished block, and then `original` with some of its values.
+fn after_prelude(mut prelude: Function, args: Vec<Value>, original: LazyKernel) -> LazyKernel {
+    let describe = |&param: &Value| {
+        let is_loaded = prelude[Function::ENTRY].insts.iter().any(|&inst| prelude[inst].args[0] == param);
+        let mut access = Access { reads: is_loaded && prelude.ty(param).is_array(), writes: false };
+        for (_, (_, passed)) in args.iter().zip(&original.params).filter(|it| *it.0 == param) {
+            access = Access { reads: access.reads || passed.reads, writes: access.writes || passed.writes };
+        }
+        (prelude.ty(param), access)
+    };
+    let (params, inner) = (prelude.params().iter().map(describe).collect(), original.clone());
+    let mut kernel = LazyKernel::new(&original.name, original.geometry, params, move || {
+        let mut b = Builder::at(&mut prelude, Function::ENTRY);
+        call(&mut b, &inner.function, &args);
+        b.finish(Terminator::Return(Values::new()));
+        prelude
+    });
+    (kernel.loc, kernel.version) = (original.loc, original.version);
+    kernel
 }
 
 struct Mover<'a> {

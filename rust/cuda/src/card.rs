@@ -7,9 +7,11 @@ use once_cell::sync::OnceCell;
 
 use crate::driver::Driver;
 use crate::driver::types::{
-    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, DeviceId,
-    Handle,
+    CU_DEVICE_ATTRIBUTE_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+    CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+    CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, DeviceId, Handle,
 };
 
 const OLDEST_CAPABILITY: (u32, u32) = (7, 0);
@@ -104,7 +106,18 @@ fn describe(driver: &'static Driver, ordinal: i32) -> Result<Card> {
         // SAFETY: the device is the driver's own, and the pointer is to a local.
         unsafe { driver.cuDeviceGetAttribute(&mut value, attribute, device) }.map(|()| value as u32)
     };
+    // Memory moves data on both edges of its clock, and nine tenths of that rate can be had. A device that does not
+    // say, such as one that shares the host's memory, gets a laptop's figure.
+    let bus_bytes = u64::from(attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 8);
+    let peak = 2 * 1000 * u64::from(attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?) * bus_bytes;
+    let speeds = cortado_runtime::Card {
+        multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?.max(1),
+        clock_khz: attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?.max(1),
+        bytes_per_second: (peak / 10 * 9).max(100_000_000_000),
+        double_lanes: 128 / attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)?.clamp(1, 64),
+    };
     let info = DeviceInfo {
+        speeds,
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
         memory_bytes: memory_bytes as u64,
         compute_capability: (

@@ -46,7 +46,7 @@ impl Module {
             shared_bytes_allowed: AtomicU32::new(DEFAULT_SHARED_BYTES),
         };
         let (mut function, mut blocks, mut threads) = (0, 0, 0);
-        let limit = kernel.max_block_threads() as i32;
+        let limit = kernel.geometry.max_block_threads() as i32;
         // SAFETY: the module is loaded, and the pointers are to locals.
         unsafe {
             driver.cuModuleGetFunction(&mut function, loaded.module, name.as_ptr())?;

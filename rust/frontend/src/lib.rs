@@ -13,7 +13,7 @@ mod linker;
 mod shape;
 mod translate;
 
-use cortado_ir::{Allowance, Program, Reason};
+use cortado_ir::{Allowance, Math, Program, Reason};
 
 pub use exceptions::exception_of;
 pub use linker::{ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Source};
@@ -26,6 +26,8 @@ pub struct Entry {
     pub method: MethodName,
     pub is_static: bool,
     pub allowance: Allowance,
+    /// What holds for all the work, beside what its methods are marked with.
+    pub math: Math,
 }
 
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! Appends instructions to a function, folding what it can.
 
 use crate::{
-    BinaryOp, Block, Cond, Edge, Elem, Function, Inst, Loc, Op, SiteId, Terminator, Type, UnaryOp, Value, Values,
+    BinaryOp, Block, Cond, Edge, Elem, Function, Inst, Loc, Math, Op, SiteId, Terminator, Type, UnaryOp, Value, Values,
 };
 
 pub struct Builder<'f> {
@@ -9,7 +9,7 @@ pub struct Builder<'f> {
     /// Where instructions go.
     pub block: Block,
     pub loc: Loc,
-    pub fast: bool,
+    pub math: Math,
 }
 
 /// Defines a method for each of the common binary operations.
@@ -23,13 +23,13 @@ macro_rules! binary_methods {
 
 impl<'f> Builder<'f> {
     pub fn at(func: &'f mut Function, block: Block) -> Builder<'f> {
-        Builder { func, block, loc: Loc::UNKNOWN, fast: false }
+        Builder { func, block, loc: Loc::UNKNOWN, math: Math::Exact }
     }
 
     pub fn op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         crate::fold(self.func, op, ty, args).unwrap_or_else(|| {
-            let fast = self.fast && ty.is_float();
-            let value = self.func.values.push(Inst { op, ty, args: Values::from_slice(args), loc: self.loc, fast });
+            let math = if ty.is_float() { self.math } else { Math::Exact };
+            let value = self.func.values.push(Inst { op, ty, args: Values::from_slice(args), loc: self.loc, math });
             self.func[self.block].insts.push(value);
             value
         })

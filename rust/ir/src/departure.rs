@@ -3,10 +3,8 @@
 /// In the order of `Departure.java`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Departure {
-    /// A float sum or product that a parallel loop carries in a variable is regrouped.
-    RegroupedSum,
-    /// Floats are accumulated into shared elements in no fixed order.
-    UnorderedAtomics,
+    /// `@GpuKernel(reassociate = true)` takes effect.
+    Reassociation,
     /// `Math.sin` and its kin are within their documented error, but need not give the JVM's bits.
     Transcendentals,
     /// `@GpuKernel(fastMath = true)` takes effect.
@@ -35,9 +33,7 @@ impl Departure {
     /// What a refusal tells the user to do. Only the agent withholds any departure, so it speaks of its options.
     pub fn advice(self) -> &'static str {
         match self {
-            Departure::RegroupedSum | Departure::UnorderedAtomics => {
-                "The agent's option allow=regrouping permits that."
-            }
+            Departure::Reassociation => "The agent's option allow=regrouping permits that.",
             Departure::Transcendentals => "The agent's option allow=transcendentals permits that.",
             Departure::FastMath => "The agent's option allow=fastMath permits that.",
             Departure::Libraries => "The agent's option allow=libraries permits that.",

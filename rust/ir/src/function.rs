@@ -26,8 +26,33 @@ pub struct Inst {
     pub ty: Type,
     pub args: Values,
     pub loc: Loc,
-    /// Under `fastMath`: may be fused, regrouped or approximated.
-    pub fast: bool,
+    pub math: Math,
+}
+
+impl Inst {
+    pub fn is_fast(&self) -> bool {
+        self.math == Math::Fast
+    }
+}
+
+/// How far float arithmetic may stray from Java's. Each mode allows all that the one before does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Math {
+    #[default]
+    Exact,
+    /// Sums and products may be regrouped.
+    Reassociate,
+    /// Operations may be fused or approximated.
+    Fast,
+}
+
+impl Math {
+    pub const ALL: [Math; 3] = [Math::Exact, Math::Reassociate, Math::Fast];
+
+    /// What stands before an operation in the text form.
+    pub(crate) fn prefix(self) -> &'static str {
+        ["", "reassociate ", "fast "][self as usize]
+    }
 }
 
 /// A jump's target, and the values of that block's parameters.
@@ -170,7 +195,7 @@ impl Function {
     }
 
     fn detached(&mut self, op: Op, ty: Type) -> Value {
-        self.values.push(Inst { op, ty, args: Values::new(), loc: Loc::UNKNOWN, fast: false })
+        self.values.push(Inst { op, ty, args: Values::new(), loc: Loc::UNKNOWN, math: Math::Exact })
     }
 
     pub fn ty(&self, value: Value) -> Type {

@@ -10,6 +10,11 @@ use crate::Function;
 pub struct KernelId(u32);
 entity_impl!(KernelId, "k");
 
+/// A place where host code picks one of several ways to run some loops.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ChoiceId(u32);
+entity_impl!(ChoiceId, "choice");
+
 /// No [`Geometry::Resident`] launch has more blocks.
 pub const MAX_RESIDENT_BLOCKS: u32 = 8192;
 
@@ -46,7 +51,7 @@ pub struct Kernel {
 /// What a device can do with one kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Occupancy {
-    /// The block size that fills a multiprocessor best, up to [`Kernel::max_block_threads`].
+    /// The block size that fills a multiprocessor best, up to [`Geometry::max_block_threads`].
     pub block_threads: u32,
     /// How many blocks of that size the whole device holds at once.
     pub resident_blocks: u32,
@@ -63,14 +68,16 @@ impl Kernel {
     pub fn parameter_words(&self) -> usize {
         self.function.params().iter().map(|&param| 1 + usize::from(self.function.ty(param).is_array())).sum()
     }
+}
 
+impl Geometry {
     /// Whether the application chose its block's size and shared memory, for which a device may have no room.
-    pub fn is_grid(&self) -> bool {
-        matches!(self.geometry, Geometry::Exact { .. })
+    pub fn is_grid(self) -> bool {
+        matches!(self, Geometry::Exact { .. })
     }
 
-    pub fn max_block_threads(&self) -> u32 {
-        match self.geometry {
+    pub fn max_block_threads(self) -> u32 {
+        match self {
             Geometry::Covering => COVERING_THREADS,
             Geometry::Exact { max_threads: threads }
             | Geometry::Resident { max_threads: threads, .. }
@@ -79,10 +86,10 @@ impl Kernel {
     }
 
     /// The shape that runs `extent` points, each at least 1. A block is a power of two of threads, 32 or more.
-    pub fn shape(&self, extent: [u64; 3], occupancy: Occupancy) -> LaunchShape {
+    pub fn shape(self, extent: [u64; 3], occupancy: Occupancy) -> LaunchShape {
         let threads = 1 << occupancy.block_threads.clamp(WARP, self.max_block_threads().max(WARP)).ilog2();
         let block = block_for(extent, threads);
-        let mut blocks_left = match self.geometry {
+        let mut blocks_left = match self {
             Geometry::Covering => u64::MAX,
             Geometry::Exact { .. } => {
                 return LaunchShape { grid: extent.map(|it| (it >> 32) as u32), block: extent.map(|it| it as u32) };
@@ -122,8 +129,7 @@ mod tests {
     use super::*;
 
     fn shape(geometry: Geometry, extent: [u64; 3]) -> LaunchShape {
-        let kernel = Kernel { name: "k".into(), function: Function::new("k"), geometry };
-        kernel.shape(extent, Occupancy { block_threads: 256, resident_blocks: 1056 })
+        geometry.shape(extent, Occupancy { block_threads: 256, resident_blocks: 1056 })
     }
 
     #[test]

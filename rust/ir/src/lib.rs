@@ -31,10 +31,12 @@ pub use builder::Builder;
 pub use cfg::Cfg;
 pub use departure::{Allowance, Departure};
 pub use fold::fold;
-pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value, Values};
+pub use function::{Block, BlockData, Edge, Function, Inst, Math, Terminator, Value, Values};
 pub use grid::{FetchOp, GridOp, MatrixType};
 pub use hazard::Hazard;
-pub use kernel::{DEFAULT_SHARED_BYTES, Geometry, Kernel, KernelId, LaunchShape, MAX_RESIDENT_BLOCKS, Occupancy};
+pub use kernel::{
+    ChoiceId, DEFAULT_SHARED_BYTES, Geometry, Kernel, KernelId, LaunchShape, MAX_RESIDENT_BLOCKS, Occupancy,
+};
 pub use needs::Feature;
 pub use op::{AtomicOp, Axis, BinaryOp, Cond, Op, UnaryOp};
 pub use origins::Origins;

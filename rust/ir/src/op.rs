@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; [`crate::eval`] defines the arithmetic.
 
-use crate::{GridOp, KernelId, Routine, SiteId, Statistic};
+use crate::{ChoiceId, GridOp, KernelId, Routine, SiteId, Statistic};
 
 /// Declares an enum whose variants each have a name in the text form.
 macro_rules! named {
@@ -223,6 +223,9 @@ pub enum Op {
     FaultFlag,
     /// `[offset, (factor, low, high)...]`, all `I64`: true only if [`crate::apart`] is, as a `Bool`.
     Apart,
+    /// `[is_legal..., sizes...]`: asks the cost model about the alternatives of one of the plan's choices, given a
+    /// `Bool` for each and the `I64` sizes that their costs depend on. Bit `n` of the `I32` says to try alternative `n`.
+    Choose(ChoiceId),
     /// How many kernels the plan has launched so far, as an `I64`.
     LaunchCount,
     /// Goes on only if no kernel launched so far has faulted.
@@ -250,7 +253,8 @@ impl Op {
 
     /// Whether it asks something of the runtime, which keeps every loop around it on the host.
     pub fn is_for_the_runtime(self) -> bool {
-        matches!(self, Op::Launch(_) | Op::Library(_) | Op::Survey(_) | Op::Discard | Op::Footprint | Op::EndFootprints)
+        use Op::*;
+        matches!(self, Launch(_) | Choose(_) | Library(_) | Survey(_) | Discard | Footprint | EndFootprints)
     }
 
     pub fn is_load(self) -> bool {
@@ -271,7 +275,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
         self.is_store()
-            || matches!(self, Library(_) | Survey(_) | Footprint | EndFootprints)
+            || matches!(self, Choose(_) | Library(_) | Survey(_) | Footprint | EndFootprints)
             || matches!(self, Grid(op) if op != GridOp::NewShared && !op.loads_matrices())
             || matches!(self, Check(_) | Barrier | ShuffleDown | Shuffle | Launch(_) | Discard | Confirm)
     }

@@ -27,7 +27,7 @@ use rustc_hash::FxHashMap;
 use crate::print::PLAIN_OPS;
 use crate::verify::verify;
 use crate::{AtomicOp, Axis, BinaryOp, Block, Cond, Edge, Elem, Function, Geometry, Inst, Kernel, KernelId, Loc};
-use crate::{Op, Routine, SiteId, Statistic, Terminator, Type, UnaryOp, Value, Values};
+use crate::{ChoiceId, Math, Op, Routine, SiteId, Statistic, Terminator, Type, UnaryOp, Value, Values};
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {problem}")]
@@ -152,10 +152,10 @@ impl<'t> Parser<'t> {
     fn instruction(&mut self, text: &'t str) -> Option<()> {
         let (result, text) = text.split_once(" = ").unwrap_or((":void", text));
         let (name, ty) = result.split_once(':')?;
-        let (fast, text) = text.strip_prefix("fast ").map_or((false, text), |rest| (true, rest));
+        let (math, text) = Math::ALL.into_iter().rev().find_map(|it| Some((it, text.strip_prefix(it.prefix())?)))?;
         let words = words(text);
         let (op, ty, args) = (parse_op(words.first()?)?, parse_type(ty)?, self.operands(&words[1..])?);
-        let value = self.func.values.push(Inst { op, ty, args, loc: Loc::UNKNOWN, fast });
+        let value = self.func.values.push(Inst { op, ty, args, loc: Loc::UNKNOWN, math });
         self.func[self.block].insts.push(value);
         self.define(name, value);
         Some(())
@@ -205,6 +205,7 @@ fn parse_op(text: &str) -> Option<Op> {
         Some(("private", capacity)) => capacity.parse().ok().map(Op::PrivateArray),
         Some(("library", routine)) => Routine::named(routine).map(Op::Library),
         Some(("survey", statistic)) => Statistic::named(statistic).map(Op::Survey),
+        Some(("choose", choice)) => Some(Op::Choose(ChoiceId::new(choice.parse().ok()?))),
         Some(("launch", kernel)) => Some(Op::Launch(KernelId::new(kernel.parse().ok()?))),
         _ => (BinaryOp::named(text).map(Op::Binary))
             .or_else(|| UnaryOp::named(text).map(Op::Unary))

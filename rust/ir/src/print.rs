@@ -57,6 +57,7 @@ impl Display for Op {
             Op::PrivateArray(capacity) => write!(f, "private.{capacity}"),
             Op::Library(routine) => write!(f, "library.{}", routine.name()),
             Op::Survey(statistic) => write!(f, "survey.{}", statistic.name()),
+            Op::Choose(choice) => write!(f, "choose.{}", choice.index()),
             Op::Launch(kernel) => write!(f, "launch.{}", kernel.index()),
             plain => f.write_str(PLAIN_OPS.iter().find(|(op, _)| *op == plain).ok_or(fmt::Error)?.1),
         }
@@ -91,8 +92,8 @@ impl Function {
             for &value in &data.insts {
                 let inst = &self[value];
                 let result = if inst.ty == Type::Void { String::new() } else { format!("{value}:{} = ", inst.ty) };
-                let fast = if inst.fast { "fast " } else { "" };
-                writeln!(f, "    {}", format!("{result}{fast}{} {}", inst.op, self.operands(&inst.args)).trim_end())?;
+                let math = inst.math.prefix();
+                writeln!(f, "    {}", format!("{result}{math}{} {}", inst.op, self.operands(&inst.args)).trim_end())?;
             }
             let end = match &data.end {
                 Terminator::Unfinished => "unfinished".to_owned(),

@@ -5,10 +5,12 @@
 //! - a value is defined once, in a place that dominates its uses; constants are in no block;
 //! - every operation has the number and types of operands that [`Op`] gives it;
 //! - all returns give the same types.
+//!
+//! [`verify_as`] also checks that a finished function holds only what its side can run.
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{BinaryOp, Block, Cfg, Cond, Elem, Function, Op, Terminator, Type, UnaryOp, Value};
+use crate::{BinaryOp, Block, Cfg, Cond, Elem, Function, GridOp, Op, Terminator, Type, UnaryOp, Value};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{function}, {block}: {problem}")]
@@ -23,6 +25,38 @@ pub fn verify(func: &Function) -> Result<(), VerifyError> {
     let mut verifier = Verifier { func, cfg: &cfg, homes: SecondaryMap::new(), returned: None };
     cfg.order.iter().try_for_each(|&block| {
         verifier.block(block).map_err(|problem| VerifyError { function: func.name.clone(), block, problem })
+    })
+}
+
+/// Where a finished function runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Host,
+    Kernel,
+}
+
+impl Side {
+    fn runs(self, op: Op) -> bool {
+        use Op::*;
+        let is_the_hosts = op.is_for_the_runtime()
+            || matches!(op, NewArray | Check(_) | WantsFootprints | FaultRecord | FaultFlag)
+            || matches!(op, Apart | LaunchCount | Confirm);
+        let is_common = op.is_arithmetic() || matches!(op, Length | Load | Store);
+        is_common || (is_the_hosts == (self == Side::Host) && !matches!(op, Grid(GridOp::Begin | GridOp::NewShared)))
+    }
+}
+
+pub fn verify_as(side: Side, func: &Function) -> Result<(), VerifyError> {
+    verify(func)?;
+    Cfg::new(func).order.into_iter().try_for_each(|block| {
+        let foreign = func[block].insts.iter().map(|&inst| func[inst].op).find(|&op| !side.runs(op));
+        let ends_work = matches!(func[block].end, Terminator::Throw(..) | Terminator::Refuse(_));
+        let problem = match foreign {
+            Some(op) => format!("`{op}` cannot run in {side:?} code"),
+            None if ends_work && side == Side::Kernel => "a kernel can neither throw nor refuse".to_owned(),
+            None => return Ok(()),
+        };
+        Err(VerifyError { function: func.name.clone(), block, problem })
     })
 }
 
@@ -130,6 +164,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Survey(it), [Array(Elem::Int), I32, Array(Elem::Int), I32]) => ty == I32 && it.takes_rows(),
         (Op::FaultRecord, []) => ty == Array(Elem::Long),
         (Op::Grid(op), _) => op.well_typed(ty, args),
+        (Op::Choose(_), [Bool, ..]) => ty == I32 && args.iter().skip_while(|&&it| it == Bool).all(|&it| it == I64),
         (Op::LaunchCount, []) => ty == I64,
         (Op::Footprint, [Array(_), I64, I64, Bool, Bool]) | (Op::EndFootprints, []) => ty == Void,
         (Op::WantsFootprints, []) => ty == Bool,

@@ -1,13 +1,13 @@
 //! Host code, flattened into numbered steps over registers so that a submission costs little.
 
 use cortado_ir::{
-    Block, Cfg, Edge, Elem, Function, Kernel, KernelId, Op, Routine, SiteId, Statistic, Terminator, Type, Value,
+    Block, Cfg, ChoiceId, Edge, Elem, Function, KernelId, Op, Routine, SiteId, Statistic, Terminator, Type, Value,
 };
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::PlanError;
 use crate::arrays::{FAULT_FLAG, FAULT_RECORD};
 use crate::plan::Access;
+use crate::{LazyKernel, PlanError};
 
 pub(crate) type Register = u32;
 /// A launch's argument has an access if it is an array.
@@ -28,6 +28,7 @@ pub(crate) enum Step {
     Launch { kernel: KernelId, shape: [Register; 4], args: Box<[Argument]> },
     Call { routine: Routine, operands: Box<[(Register, Type)]> },
     Survey { statistic: Statistic, operands: [Register; 4], result: Register },
+    Choose { choice: ChoiceId, operands: Box<[Register]>, result: Register },
     LaunchCount { result: Register },
     Apart { numbers: Box<[Register]>, result: Register },
     Confirm,
@@ -57,7 +58,7 @@ pub(crate) struct Code {
 }
 
 impl Code {
-    pub fn new(func: &Function, kernels: &[Kernel], accesses: &[Vec<Access>]) -> Result<Code, PlanError> {
+    pub fn new(func: &Function, kernels: &[LazyKernel]) -> Result<Code, PlanError> {
         let order = Cfg::new(func).order;
         let is_step = |value: &&Value| !matches!(func[**value].op, Op::FaultRecord | Op::FaultFlag);
         let mut starts = SecondaryMap::new();
@@ -66,7 +67,7 @@ impl Code {
             start + func[block].insts.iter().filter(is_step).count() + 1
         });
         let code = Code::default();
-        let mut encoder = Encoder { func, kernels, accesses, starts, registers: SecondaryMap::new(), code };
+        let mut encoder = Encoder { func, kernels, starts, registers: SecondaryMap::new(), code };
         (encoder.code.scalar_params, encoder.code.array_params) = encoder.by_kind(func.params());
         for block in order {
             for &value in func[block].insts.iter().filter(is_step) {
@@ -82,8 +83,7 @@ impl Code {
 
 struct Encoder<'a> {
     func: &'a Function,
-    kernels: &'a [Kernel],
-    accesses: &'a [Vec<Access>],
+    kernels: &'a [LazyKernel],
     starts: SecondaryMap<Block, usize>,
     registers: SecondaryMap<Value, Option<Register>>,
     code: Code,
@@ -147,6 +147,9 @@ impl Encoder<'_> {
                 operands: inst.args.iter().map(|&arg| (self.register(arg), func.ty(arg))).collect(),
             },
             (Op::Survey(statistic), _) => Step::Survey { statistic, operands: [a, b, c, d], result },
+            (Op::Choose(choice), _) => {
+                Step::Choose { choice, operands: inst.args.iter().map(|&arg| self.register(arg)).collect(), result }
+            }
             (Op::LaunchCount, _) => Step::LaunchCount { result },
             (Op::Apart, _) => {
                 Step::Apart { numbers: inst.args.iter().map(|&arg| self.register(arg)).collect(), result }
@@ -157,13 +160,13 @@ impl Encoder<'_> {
     }
 
     fn launch_args(&mut self, kernel: usize, args: &[Value]) -> Result<Box<[Argument]>, PlanError> {
-        let (func, accesses) = (self.func, self.accesses);
-        let callee = &self.kernels.get(kernel).ok_or(PlanError::BadLaunch(kernel))?.function;
-        if !args.iter().map(|&arg| func.ty(arg)).eq(callee.params().iter().map(|&param| callee.ty(param))) {
+        let (func, kernels) = (self.func, self.kernels);
+        let params = &kernels.get(kernel).ok_or(PlanError::BadLaunch(kernel))?.params;
+        if !args.iter().map(|&arg| func.ty(arg)).eq(params.iter().map(|param| param.0)) {
             return Err(PlanError::BadLaunch(kernel));
         }
-        let args = args.iter().zip(&accesses[kernel]);
-        Ok(args.map(|(&arg, &access)| (self.register(arg), func.ty(arg).is_array().then_some(access))).collect())
+        let args = args.iter().zip(params);
+        Ok(args.map(|(&arg, &(_, access))| (self.register(arg), func.ty(arg).is_array().then_some(access))).collect())
     }
 
     fn jump(&mut self, edge: &Edge) -> Jump {

@@ -52,7 +52,7 @@ pub enum Touch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
     pub kernel: KernelId,
-    /// Each at least 1; [`cortado_ir::Kernel::shape`] turns it into blocks and threads.
+    /// Each at least 1; [`cortado_ir::Geometry::shape`] turns it into blocks and threads.
     pub extent: [u64; 3],
     pub shared_bytes: u32,
     pub args: SmallVec<[LaunchArg; 12]>,

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Elem, Routine, SiteId, Type, eval};
+use cortado_ir::{Elem, Loc, Routine, SiteId, Type, eval};
 use smallvec::SmallVec;
 
 use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
+use crate::cost::{Card, Choice, Decision, Limit};
 use crate::footprints::Footprints;
 use crate::plan::Access;
 use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Touch, Usage};
@@ -30,6 +31,31 @@ struct Machine {
     launches: u64,
     /// Since the last confirmation.
     may_have_faulted: bool,
+    card: Card,
+    expectation: Expectation,
+}
+
+/// What the cost model expects of the loops that an execution has launched so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Expectation {
+    pub device_seconds: f64,
+    /// On one core.
+    pub jvm_seconds: f64,
+    /// The line of the loop that loses the most time to the JVM in one go, what limits it, and that loss.
+    pub worst: Option<(Loc, Limit, f64)>,
+}
+
+impl Expectation {
+    pub fn add(&mut self, choice: &Choice, decision: Decision) {
+        if choice.operations.is_some() {
+            self.device_seconds += decision.time.seconds;
+            self.jvm_seconds += decision.jvm_seconds;
+            let loss = decision.time.seconds - decision.jvm_seconds;
+            if self.worst.is_none_or(|it| it.2 < loss) {
+                self.worst = Some((choice.loc, decision.time.limit, loss));
+            }
+        }
+    }
 }
 
 impl Execution {
@@ -54,8 +80,27 @@ impl Execution {
         let footprints = Footprints::default();
         Execution {
             plan,
-            machine: Machine { next: 0, registers, arrays, footprints, launches: 0, may_have_faulted: false },
+            machine: Machine {
+                next: 0,
+                registers,
+                arrays,
+                footprints,
+                launches: 0,
+                may_have_faulted: false,
+                card: Card::H100,
+                expectation: Expectation::default(),
+            },
         }
+    }
+
+    /// Has the cost model choose for this card.
+    pub fn on(mut self, card: Card) -> Execution {
+        self.machine.card = card;
+        self
+    }
+
+    pub fn expectation(&self) -> Expectation {
+        self.machine.expectation
     }
 
     /// Asks for a [`Command::Touch`] ahead of each use of an argument, so that only those ranges need be moved.
@@ -74,7 +119,7 @@ impl Execution {
 
     /// Appends commands until there is a reason to stop. A return, a throw or a refusal is the end.
     pub fn advance(&mut self, commands: &mut Vec<Command>) -> Stop {
-        let stop = self.machine.run(&self.plan.code, commands);
+        let stop = self.machine.run(&self.plan, commands);
         match &stop {
             Stop::Returned { arrays, .. } => {
                 arrays.iter().flatten().for_each(|&id| self.machine.arrays.keep(id, commands));
@@ -118,10 +163,10 @@ impl Machine {
         Stop::Threw(Fault { site, details: details.map(|detail| self.get(detail) as i32) })
     }
 
-    fn run(&mut self, code: &Code, commands: &mut Vec<Command>) -> Stop {
+    fn run(&mut self, plan: &Plan, commands: &mut Vec<Command>) -> Stop {
         let enough_commands = commands.len() + COMMANDS_PER_CALL;
         for _ in 0..JUMPS_PER_CALL {
-            match self.run_block(code, commands) {
+            match self.run_block(plan, commands) {
                 Ok(jump) => self.take(jump),
                 Err(stop) => return stop,
             }
@@ -140,7 +185,8 @@ impl Machine {
         self.next = jump.step;
     }
 
-    fn run_block<'c>(&mut self, code: &'c Code, commands: &mut Vec<Command>) -> Result<&'c Jump, Stop> {
+    fn run_block<'c>(&mut self, plan: &'c Plan, commands: &mut Vec<Command>) -> Result<&'c Jump, Stop> {
+        let code = &plan.code;
         loop {
             match code.steps[self.next] {
                 Step::Compute { op, from, to, args, result } => {
@@ -189,6 +235,13 @@ impl Machine {
                     let (elements, row_starts) = (operand(0), statistic.takes_rows().then(|| operand(2)));
                     let answer = crate::survey::answer(statistic, elements, row_starts, &mut self.arrays, commands)?;
                     self.set(result, u64::from(answer as u32));
+                }
+                Step::Choose { choice, ref operands, result } => {
+                    let operands: SmallVec<[u64; 16]> = operands.iter().map(|&operand| self.get(operand)).collect();
+                    let choice = &plan.choices[choice.as_u32() as usize];
+                    let decision = choice.decide(&self.card, &operands);
+                    self.expectation.add(choice, decision);
+                    self.set(result, decision.mask.into());
                 }
                 Step::LaunchCount { result } => self.set(result, self.launches),
                 Step::Apart { ref numbers, result } => {

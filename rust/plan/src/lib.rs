@@ -7,9 +7,11 @@
 mod arrays;
 mod code;
 mod command;
+pub mod cost;
 mod execution;
 mod fault;
 mod footprints;
+mod kernel;
 mod plan;
 mod repeats;
 mod survey;
@@ -17,8 +19,9 @@ mod tail;
 
 pub use arrays::{ArrayId, Usage};
 pub use command::{Call, Command, Launch, LaunchArg, Stop, Touch};
-pub use execution::Execution;
+pub use execution::{Execution, Expectation};
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
-pub use plan::{ArrayParam, Plan, PlanError};
+pub use kernel::LazyKernel;
+pub use plan::{Access, ArrayParam, Plan, PlanError};
 pub use survey::{Survey, SurveyRequest};
 pub use tail::{MAX_TOTAL_BYTES, Tail};

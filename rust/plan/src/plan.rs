@@ -1,18 +1,21 @@
 //! A plan, and what it may do to each array it is given.
 
 use std::fmt;
+use std::sync::Arc;
 
-use cortado_ir::{Cfg, Elem, Function, GridOp, Kernel, Module, Op, Origins, ParseError, SourceMap, Terminator, Value};
+use cortado_ir::{Cfg, Elem, Function, GridOp, Module, Op, Origins, ParseError, SourceMap, Terminator, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::Tail;
 use crate::code::{Code, Step};
+use crate::cost::Choice;
+use crate::{LazyKernel, Tail};
 
 /// Host code and the kernels it launches. Its arguments are the host function's scalars and its arrays, each in order.
 #[derive(Debug)]
 pub struct Plan {
     pub name: String,
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<LazyKernel>,
+    pub choices: Arc<[Choice]>,
     pub arrays: Vec<ArrayParam>,
     pub scalar_count: usize,
     /// For each scalar parameter, whether host code does anything with it but pass it to kernels.
@@ -32,8 +35,8 @@ pub struct ArrayParam {
     pub may_return: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Access {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Access {
     pub reads: bool,
     pub writes: bool,
 }
@@ -51,10 +54,15 @@ pub enum PlanError {
 }
 
 impl Plan {
-    pub fn new(host: Function, kernels: Vec<Kernel>, source: SourceMap, tail: Option<Tail>) -> Result<Plan, PlanError> {
-        let kernel_accesses: Vec<_> = kernels.iter().map(|kernel| accesses(&kernel.function, &[])).collect();
-        let code = Code::new(&host, &kernels, &kernel_accesses)?;
-        let (params, returned) = (host.params().iter().zip(accesses(&host, &kernel_accesses)), returned(&host));
+    pub fn new(
+        host: Function,
+        kernels: Vec<LazyKernel>,
+        choices: Arc<[Choice]>,
+        source: SourceMap,
+        tail: Option<Tail>,
+    ) -> Result<Plan, PlanError> {
+        let code = Code::new(&host, &kernels)?;
+        let (params, returned) = (host.params().iter().zip(accesses(&host, &kernels)), returned(&host));
         let describe = |(param, access): (&Value, Access)| {
             Some(ArrayParam {
                 elem: host.ty(*param).elem()?,
@@ -65,7 +73,18 @@ impl Plan {
         };
         let arrays: Vec<_> = params.filter_map(describe).collect();
         let (scalar_count, steers_host) = (host.params().len() - arrays.len(), steering(&host));
-        Ok(Plan { name: host.name.clone(), kernels, arrays, scalar_count, steers_host, source, host, tail, code })
+        Ok(Plan {
+            name: host.name.clone(),
+            kernels,
+            choices,
+            arrays,
+            scalar_count,
+            steers_host,
+            source,
+            host,
+            tail,
+            code,
+        })
     }
 
     /// Whether host code refuses some arguments.
@@ -77,7 +96,13 @@ impl Plan {
     pub fn parse(text: &str) -> Result<Plan, PlanError> {
         let module = Module::parse(text)?;
         let [host] = module.functions.try_into().map_err(|_| PlanError::NotOneFunction)?;
-        Plan::new(host, module.kernels, SourceMap::default(), None)
+        Plan::new(
+            host,
+            module.kernels.into_iter().map(Into::into).collect(),
+            Arc::default(),
+            SourceMap::default(),
+            None,
+        )
     }
 }
 
@@ -85,7 +110,7 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.host)?;
         self.tail.iter().try_for_each(|tail| write!(f, "\n{}", tail.plan.host))?;
-        self.kernels.iter().try_for_each(|kernel| write!(f, "\n{kernel}"))
+        self.kernels.iter().try_for_each(|kernel| write!(f, "\n{}", **kernel))
     }
 }
 
@@ -110,7 +135,7 @@ fn returned(func: &Function) -> Vec<Value> {
 }
 
 /// How a function accesses each of its parameters.
-fn accesses(func: &Function, kernels: &[Vec<Access>]) -> Vec<Access> {
+pub(crate) fn accesses(func: &Function, kernels: &[LazyKernel]) -> Vec<Access> {
     let cfg = Cfg::new(func);
     let origins = Origins::new(func, &cfg);
     let mut found = SecondaryMap::<Value, Access>::new();
@@ -122,8 +147,8 @@ fn accesses(func: &Function, kernels: &[Vec<Access>]) -> Vec<Access> {
     };
     for inst in cfg.order.iter().flat_map(|&block| &func[block].insts).map(|&value| &func[value]) {
         if let Op::Launch(kernel) = inst.op {
-            let params = kernels.get(kernel.index()).into_iter().flatten();
-            inst.args[4..].iter().zip(params).for_each(|(&arg, &access)| note(arg, access));
+            let params = kernels.get(kernel.index()).into_iter().flat_map(|it| &it.params);
+            inst.args[4..].iter().zip(params).for_each(|(&arg, &(_, access))| note(arg, access));
         } else if let Op::Library(_) | Op::Survey(_) = inst.op {
             for (position, &arg) in inst.args.iter().enumerate().filter(|&(_, &arg)| func.ty(arg).is_array()) {
                 note(arg, Access { reads: true, writes: position + 1 == inst.args.len() });

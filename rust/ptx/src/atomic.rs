@@ -20,7 +20,7 @@ impl Writer<'_> {
         if let Some(op) = op.arithmetic().filter(|_| !is_native) {
             return self.update_by_swapping(op, inst, &address, value);
         }
-        if class == Class::F32 && space != Space::Shared && !inst.fast {
+        if class == Class::F32 && space != Space::Shared && !inst.is_fast() {
             self.add_keeping_subnormals(space.suffix(), &address, value);
             return;
         }

@@ -14,7 +14,7 @@ impl Writer<'_> {
             BinaryOp::Rem => self.float_remainder(a, b),
             BinaryOp::Min | BinaryOp::Max => self.extreme(op, a, b),
             BinaryOp::Div => self.quotient(inst, a, b),
-            _ => self.rounded(op, inst.fast, a, b),
+            _ => self.rounded(op, inst.is_fast(), a, b),
         }
     }
 
@@ -35,21 +35,21 @@ impl Writer<'_> {
     fn quotient(&mut self, inst: &Inst, a: Operand, b: Operand) -> Operand {
         let (class, divisor) = (a.class(), &self.func[inst.args[1]]);
         let is_one = a == class.float(1.0);
-        let reciprocal = if let Some(constant) = constant_reciprocal(b, inst.fast) {
+        let reciprocal = if let Some(constant) = constant_reciprocal(b, inst.is_fast()) {
             constant
-        } else if !inst.fast || class != Class::F32 {
+        } else if !inst.is_fast() || class != Class::F32 {
             return if is_one {
                 self.compute(class, format_args!("rcp.rn.{class}"), &[&b])
             } else {
                 self.rounded(BinaryOp::Div, false, a, b)
             };
-        } else if divisor.op == Op::Unary(UnaryOp::Sqrt) && divisor.fast {
+        } else if divisor.op == Op::Unary(UnaryOp::Sqrt) && divisor.is_fast() {
             let square = self.scalar(divisor.args[0]);
             self.approximate("rsqrt", square)
         } else {
             self.approximate("rcp", b)
         };
-        if is_one { reciprocal } else { self.rounded(BinaryOp::Mul, inst.fast, a, reciprocal) }
+        if is_one { reciprocal } else { self.rounded(BinaryOp::Mul, inst.is_fast(), a, reciprocal) }
     }
 
     fn approximate(&mut self, function: &str, a: Operand) -> Operand {

@@ -67,7 +67,7 @@ pub fn module(kernel: &Kernel, source: &SourceMap) -> String {
     let names = (0..words).map(|word| format!("arg{word}")).chain(gate::parameters().filter(|_| has_gates));
     let parameters: Vec<_> = names.map(|name| format!("\n    .param .b64 {name}")).collect();
     text += &format!(".visible .entry {}({})\n", kernel.name, parameters.join(","));
-    text += &format!(".maxntid {}, 1, 1\n", kernel.max_block_threads());
+    text += &format!(".maxntid {}, 1, 1\n", kernel.geometry.max_block_threads());
     if let Geometry::Blocks { resident, .. } = kernel.geometry {
         text += &format!(".minnctapersm {resident}\n");
     }

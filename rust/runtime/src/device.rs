@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cortado_ir::{Kernel, LaunchShape, Occupancy, SourceMap};
+pub use cortado_plan::cost::Card;
 
 use crate::{Error, Executable, LibraryCall, LibraryPlan, Result};
 
@@ -16,6 +17,7 @@ pub struct DeviceInfo {
     pub name: String,
     pub memory_bytes: u64,
     pub compute_capability: (u32, u32),
+    pub speeds: Card,
 }
 
 impl DeviceInfo {
@@ -144,7 +146,12 @@ mod tests {
         b.effect(Op::Grid(GridOp::CommitCopies), &[]);
         b.finish(Terminator::Return(Default::default()));
         let kernel = Kernel { name: "k".into(), function, geometry: Geometry::Exact { max_threads: 32 } };
-        let card = |compute_capability| DeviceInfo { name: "the card".into(), memory_bytes: 0, compute_capability };
+        let card = |compute_capability| DeviceInfo {
+            name: "the card".into(),
+            memory_bytes: 0,
+            compute_capability,
+            speeds: Card::H100,
+        };
         assert_eq!(card((8, 0)).require_features(&kernel), Ok(()));
         let message = card((7, 5)).require_features(&kernel).unwrap_err().to_string();
         assert_eq!(message, "asynchronous copies need compute capability 8.0, and the card has 7.5");

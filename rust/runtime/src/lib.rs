@@ -32,7 +32,7 @@ mod transfer;
 mod write_back;
 
 pub use context::{Context, Stats};
-pub use device::{Address, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
+pub use device::{Address, Card, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
 pub use host::HostArray;
 pub use in_flight::{Completion, Dependency, InFlight, Totals};

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use cortado_ir::{Kernel, Occupancy, SourceMap};
-use cortado_runtime::{Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
+use cortado_runtime::{Card, Device, DeviceInfo, Error, Event, LoadedKernel, PinnedMemory, Queue, Result};
 
 use crate::event::SimulatedEvent;
 use crate::memory::{Allocation, Heap};
@@ -14,6 +14,7 @@ static INFO: LazyLock<DeviceInfo> = LazyLock::new(|| DeviceInfo {
     name: "Cortado simulator".into(),
     memory_bytes: 4 << 30,
     compute_capability: (9, 0),
+    speeds: Card::H100,
 });
 
 /// Few, and not a power of two, so that small tests make kernels stride and end unevenly.

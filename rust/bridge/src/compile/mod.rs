@@ -11,7 +11,7 @@ use std::thread;
 
 use cortado_compiler::{Forecaster, Workload};
 use cortado_frontend::{Entry, Failure};
-use cortado_ir::{Allowance, Kernel, SiteId};
+use cortado_ir::{Allowance, Math, SiteId};
 use jni::objects::{JByteArray, JClass, JIntArray, JObject};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
@@ -84,7 +84,10 @@ fn garbled() -> Error {
 /// The entry, and whether it is the agent's. Only that has an allowance, and needs a forecaster.
 fn read_entry(message: &mut Reader) -> Option<(Entry, bool)> {
     let (method, is_static, allowance) = (message.method()?, message.flag()?, message.int().map(Allowance));
-    Some((Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL) }, allowance.is_some()))
+    Some((
+        Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL), math: Math::Exact },
+        allowance.is_some(),
+    ))
 }
 
 fn answer(env: &mut Env, linkage: &JObject, question: &[u8]) -> Result<Vec<u8>> {
@@ -119,7 +122,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
                 .list(&plan.arrays, |out, array| out.flag(array.may_read).flag(array.may_write).flag(array.may_return));
             let late = plan.tail.as_ref().map_or(&[][..], |tail| &tail.positions);
             reply.list(late, |out, &position| out.int(position as u32));
-            reply.flag(plan.may_refuse() || plan.kernels.iter().any(Kernel::is_grid));
+            reply.flag(plan.may_refuse() || plan.kernels.iter().any(|kernel| kernel.geometry.is_grid()));
             let forecaster = workload.map(|workload| Arc::new(Forecaster::new(workload, &plan)));
             let handle = programs::insert(Arc::new(plan));
             FORECASTERS.write().extend(forecaster.map(|forecaster| (handle, forecaster)));

@@ -1,7 +1,7 @@
 //! What the branches on the way to a block have established.
 
 use std::cmp::Reverse;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cortado_ir::{BinaryOp, Block, Cond, Op, Terminator, Type, UnaryOp, Value};
 
@@ -31,9 +31,9 @@ pub struct Constraint {
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     /// Longer sums come first, and `!=` last since it only trims an end.
-    pub constraints: Rc<Vec<Rc<Constraint>>>,
+    pub constraints: Arc<Vec<Arc<Constraint>>>,
     /// Conditions that the nest does not change, and their truth.
-    pub invariants: Rc<Vec<(Value, bool)>>,
+    pub invariants: Arc<Vec<(Value, bool)>>,
 }
 
 impl Nest {
@@ -63,7 +63,7 @@ impl Nest {
         let inst = &self.func[condition];
         match (inst.op, truth) {
             _ if depth == 0 || facts.constraints.len() + facts.invariants.len() >= MAX_FACTS => {}
-            _ if self.is_invariant(condition) => Rc::make_mut(&mut facts.invariants).push((condition, truth)),
+            _ if self.is_invariant(condition) => Arc::make_mut(&mut facts.invariants).push((condition, truth)),
             (Op::Unary(UnaryOp::Not), _) => self.assume(facts, inst.args[0], !truth, depth - 1),
             (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
                 inst.args.iter().for_each(|&part| self.assume(facts, part, truth, depth - 1));
@@ -78,10 +78,10 @@ impl Nest {
                     Cond::Lt => Relation { cond: Cond::Le, x: y, y: x },
                     Cond::Le => Relation { cond: Cond::Lt, x: y, y: x },
                 };
-                let constraints = Rc::make_mut(&mut facts.constraints);
+                let constraints = Arc::make_mut(&mut facts.constraints);
                 let implied = self.fixed_limit(relation);
                 constraints
-                    .extend([relation].into_iter().chain(implied).filter_map(|it| self.constraint(it)).map(Rc::new));
+                    .extend([relation].into_iter().chain(implied).filter_map(|it| self.constraint(it)).map(Arc::new));
                 constraints.sort_by_cached_key(|it| (Reverse(it.unit.vars().len()), it.relation.cond == Cond::Ne));
             }
             _ => {}

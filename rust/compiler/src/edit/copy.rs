@@ -33,7 +33,7 @@ impl Copier {
         let inst = &from[value];
         let copy = self.provided.get(&value).copied().unwrap_or_else(|| {
             let args: Values = inst.args.iter().map(|&arg| self.value(b.func, from, arg)).collect();
-            Builder { func: b.func, block: b.block, loc: inst.loc, fast: inst.fast }.op(inst.op, inst.ty, &args)
+            Builder { func: b.func, block: b.block, loc: inst.loc, math: inst.math }.op(inst.op, inst.ty, &args)
         });
         self.record(b.func, from, value, copy);
     }

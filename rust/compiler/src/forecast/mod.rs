@@ -73,7 +73,7 @@ impl Forecaster {
             match inst.op {
                 Op::Launch(kernel) => {
                     let extent = [0, 1, 2].map(|axis| host.bits(inst.args[axis]).unwrap_or(1).clamp(1, 1 << 31));
-                    let shape = plan.kernels[kernel.index()].shape(extent, AMPLE);
+                    let shape = plan.kernels[kernel.index()].geometry.shape(extent, AMPLE);
                     let threads = shape.grid.iter().chain(&shape.block).map(|&count| f64::from(count)).product();
                     forecast.threads = forecast.threads.max(threads);
                     forecast.commands += runs;

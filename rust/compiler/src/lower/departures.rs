@@ -17,10 +17,10 @@ impl Lowering {
     ) -> Result<(), Refusal> {
         let loc = nest.loc();
         let sum = reductions.iter().find(|it| regroups(nest, it));
-        if let Some(sum) = sum.filter(|_| !self.allowance.allows(Departure::RegroupedSum)) {
+        if let Some(sum) = sum.filter(|_| !self.allowance.allows(Departure::Reassociation)) {
             return Err(refusals::regrouped_sum(nest.name(sum.params[0]), loc));
         }
-        if !self.allowance.allows(Departure::UnorderedAtomics) {
+        if !self.allowance.allows(Departure::Reassociation) {
             let array = choices.iter().find_map(|it| unordered_array(nest, it));
             choices.retain(|it| unordered_array(nest, it).is_none());
             if choices.is_empty() {
@@ -28,8 +28,8 @@ impl Lowering {
             }
         }
         let is_unordered = choices.iter().any(|it| unordered_array(nest, it).is_some());
-        self.departures.extend(sum.map(|_| Departure::RegroupedSum));
-        self.departures.extend(is_unordered.then_some(Departure::UnorderedAtomics));
+        self.departures.extend(sum.map(|_| Departure::Reassociation));
+        self.departures.extend(is_unordered.then_some(Departure::Reassociation));
         Ok(())
     }
 }
@@ -47,5 +47,5 @@ fn unordered_array(nest: &Nest, choice: &Choice) -> Option<Value> {
 
 fn is_exact(nest: &Nest, value: Value) -> bool {
     let inst = &nest.func[value];
-    inst.ty.is_float() && inst.op.is_arithmetic() && inst.op != Op::Select && !inst.fast
+    inst.ty.is_float() && inst.op.is_arithmetic() && inst.op != Op::Select && inst.math == cortado_ir::Math::Exact
 }

@@ -42,7 +42,7 @@ const MAX_REWRITES: u32 = 3;
 
 pub struct Lowering {
     pub source: SourceMap,
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<cortado_plan::LazyKernel>,
     pub report: Report,
     /// Why the first loop left to the host could not be parallel. It counts if the work has no kernel at all.
     pub first_sequential: Option<Refusal>,
@@ -207,7 +207,7 @@ impl Lowering {
     }
 
     fn add_kernel(&mut self, kernel: Kernel) -> KernelId {
-        self.kernels.push(kernel);
+        self.kernels.push(kernel.into());
         KernelId::new(self.kernels.len() - 1)
     }
 }

@@ -81,7 +81,7 @@ fn starts_afresh(nest: &Nest, accesses: &[&Access]) -> bool {
 fn privatise(func: &mut Function, nest: &Nest, scratch: &Scratch, stale: SiteId) {
     let (header, shared) = (nest.shape.header(nest.root), func.params()[scratch.at]);
     let start = split_edge(func, header, nest.counted[&nest.root].stay);
-    let mut b = Builder { func, block: start, loc: nest.func[header].loc, fast: false };
+    let mut b = Builder { loc: nest.func[header].loc, ..Builder::at(func, start) };
     let length = scratch.constant_length.map(|length| b.i32(length as i32)).unwrap_or_else(|| b.length(shared));
     let [own, is_set] = [b.func.ty(shared), Type::Array(Elem::Boolean)].map(|ty| b.op(Op::NewArray, ty, &[length]));
 

@@ -36,7 +36,7 @@ impl Lowering {
         let (mark, departures) = (self.report.mark(), self.departures.len());
         let lowered = self.around_kernels(nest).ok();
         self.report.rewind(mark);
-        let is_faithful = !self.departures[departures..].contains(&Departure::RegroupedSum);
+        let is_faithful = !self.departures[departures..].contains(&Departure::Reassociation);
         let root_sums = |&variable: &Value| nest.func.ty(variable).is_float();
         let kept = lowered.filter(|_| is_faithful || nest.carried_variables(nest.root).iter().any(root_sums));
         if kept.is_none() {

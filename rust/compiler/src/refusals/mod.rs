@@ -24,12 +24,12 @@ pub fn quoted(name: Option<&str>, otherwise: &str) -> String {
 pub fn regrouped_sum(variable: Option<&str>, loc: Loc) -> Refusal {
     let problem =
         format!("in parallel, the floating-point total {} would be regrouped", quoted(variable, "of this loop"));
-    refusal(Reason::LoopDependence, loc, problem, Departure::RegroupedSum.advice())
+    refusal(Reason::LoopDependence, loc, problem, Departure::Reassociation.advice())
 }
 
 pub fn unordered_sums(array: Option<&str>, loc: Loc) -> Refusal {
     let problem = format!("in parallel, the floating-point totals in {} would be regrouped", quoted(array, "an array"));
-    refusal(Reason::LoopDependence, loc, problem, Departure::UnorderedAtomics.advice())
+    refusal(Reason::LoopDependence, loc, problem, Departure::Reassociation.advice())
 }
 
 pub fn dependence(store: Touch, other: Touch, same_name: bool, same_access: bool) -> Refusal {

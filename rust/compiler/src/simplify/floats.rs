@@ -16,7 +16,8 @@ pub fn in_float(b: &mut Builder, double: Value) -> Option<Value> {
     let operand_fits = |&operand: &Value| {
         // Fast math has the hardware's reciprocal square root.
         let root = &b.func[operand];
-        let is_fast_root = inst.fast && inst.op == Op::Binary(Div) && root.op == Op::Unary(UnaryOp::Sqrt) && root.fast;
+        let is_fast_root =
+            inst.is_fast() && inst.op == Op::Binary(Div) && root.op == Op::Unary(UnaryOp::Sqrt) && root.is_fast();
         is_float(b.func, if is_fast_root { root.args[0] } else { operand }, DEPTH)
     };
     let fits = if rounds_once { inst.args.iter().all(operand_fits) } else { is_float(b.func, double, DEPTH) };
@@ -44,7 +45,7 @@ fn rebuild(b: &mut Builder, value: Value) -> Value {
         Op::Const(_) | Op::Convert => b.convert(Type::F32, value),
         op => {
             let operands: Values = inst.args.iter().map(|&operand| rebuild(b, operand)).collect();
-            Builder { func: b.func, fast: b.fast && inst.fast, ..*b }.op(op, Type::F32, &operands)
+            Builder { func: b.func, math: b.math.min(inst.math), ..*b }.op(op, Type::F32, &operands)
         }
     }
 }

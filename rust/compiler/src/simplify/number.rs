@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use cortado_ir::{BinaryOp, Block, Builder, Cfg, Function, Op, Terminator, Type, UnaryOp, Value, Values};
+use cortado_ir::{BinaryOp, Block, Builder, Cfg, Function, Math, Op, Terminator, Type, UnaryOp, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -32,7 +32,7 @@ struct Expression {
     op: Op,
     ty: Type,
     args: Values,
-    fast: bool,
+    math: Math,
     memory: u32,
 }
 
@@ -111,7 +111,7 @@ impl Numbering<'_> {
     fn instruction(&mut self, block: Block, value: Value) -> Option<Value> {
         let mut inst = self.func[value].clone();
         inst.args.iter_mut().for_each(|arg| *arg = self.current(block, *arg));
-        let mut b = Builder { func: self.func, block, loc: inst.loc, fast: inst.fast };
+        let mut b = Builder { func: self.func, block, loc: inst.loc, math: inst.math };
         if let Some(simpler) =
             cortado_ir::fold(b.func, inst.op, inst.ty, &inst.args).or_else(|| peephole::rewrite(&mut b, &inst))
         {
@@ -124,11 +124,12 @@ impl Numbering<'_> {
             Op::Check(_) if self.func.bits(inst.args[0]) == Some(1) => return Some(inst.args[0]),
             Op::Check(_) => self.learn(block, inst.args[0], true),
             Op::Store if self.func.ty(inst.args[0]).elem() == self.func.ty(inst.args[2]).storage() => {
-                let load = self.expression(Op::Load, self.func.ty(inst.args[2]), &inst.args[..2], false);
+                let load = self.expression(Op::Load, self.func.ty(inst.args[2]), &inst.args[..2], Math::Exact);
                 self.available.insert(load, block, inst.args[2]);
             }
             op if op.is_pure() || op == Op::LoadConstant || reads_memory(op) => {
-                let expression = self.expression(op, inst.ty, &inst.args, inst.fast && op.is_pure());
+                let math = if op.is_pure() { inst.math } else { Math::Exact };
+                let expression = self.expression(op, inst.ty, &inst.args, math);
                 match self.available.get(self.cfg, &expression, block) {
                     Some(earlier) => return Some(earlier),
                     None => self.available.insert(expression, block, value),
@@ -140,13 +141,13 @@ impl Numbering<'_> {
         None
     }
 
-    fn expression(&self, op: Op, ty: Type, args: &[Value], fast: bool) -> Expression {
+    fn expression(&self, op: Op, ty: Type, args: &[Value], math: Math) -> Expression {
         let mut args = Values::from_slice(args);
         if matches!(op, Op::Binary(op) if op.commutes()) {
             args.sort_unstable();
         }
         let memory = if reads_memory(op) { self.memory.state(self.func, args[0]) } else { 0 };
-        Expression { op, ty, args, fast, memory }
+        Expression { op, ty, args, math, memory }
     }
 
     fn terminator(&mut self, block: Block) {

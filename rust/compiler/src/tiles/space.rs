@@ -1,6 +1,6 @@
 //! A perfect nest seen as a space of independent points, and how a kernel deals them to its blocks.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cortado_ir::{Axis, BinaryOp, Builder, Cond, Geometry, Op, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
@@ -20,8 +20,8 @@ pub struct Space {
     pub nest: Nest,
     /// x first.
     pub axes: Vec<LoopId>,
-    pub body: Rc<Body>,
-    pub accesses: Rc<[Access]>,
+    pub body: Arc<Body>,
+    pub accesses: Arc<[Access]>,
     /// An element that the source keeps updating has become a variable.
     pub holds_elements: bool,
     /// Host values: each loop's iterations, as an `I32`.
@@ -51,7 +51,15 @@ impl Space {
             guard = b.all([guard, trip.known, trip.ends, fits]);
             counts.insert(id, b.convert(Type::I32, trip.count));
         }
-        Some(Space { accesses: nest.accesses().into(), nest, axes, body: Rc::new(body), holds_elements, counts, guard })
+        Some(Space {
+            accesses: nest.accesses().into(),
+            nest,
+            axes,
+            body: Arc::new(body),
+            holds_elements,
+            counts,
+            guard,
+        })
     }
 
     pub fn count(&self, id: LoopId) -> Value {

@@ -11,6 +11,7 @@ const MAX_NESTING: u32 = 32;
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
     pub fast_math: bool,
+    pub reassociate: bool,
     pub excluded: bool,
 }
 
@@ -25,7 +26,10 @@ impl Marks {
         for annotation in table.list(|table| read_annotation(table, pool, 0))? {
             match &*annotation.descriptor {
                 "Ldev/cortado/GpuExclude;" => self.excluded = true,
-                "Ldev/cortado/GpuKernel;" => self.fast_math = annotation.switched_on.contains(&"fastMath".into()),
+                "Ldev/cortado/GpuKernel;" => {
+                    self.fast_math = annotation.switched_on.contains(&"fastMath".into());
+                    self.reassociate = annotation.switched_on.contains(&"reassociate".into());
+                }
                 _ => {}
             }
         }

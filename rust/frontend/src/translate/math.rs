@@ -1,6 +1,6 @@
 //! `Math`, and the bit methods of the boxes. Whatever is not here is compiled from the JDK's own bytecode.
 
-use cortado_ir::{BinaryOp, Departure, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Departure, Math, Op, Type, UnaryOp, Value};
 
 use super::approximate::approximate;
 use super::calls::Call;
@@ -43,7 +43,7 @@ impl Translator<'_, '_> {
             let library = self.classes().find(ClassId::LIBRARY, DEVICE_MATH)?;
             let own = self.classes().method(library, &call.target.name, &call.target.descriptor)?;
             if let Some(method) = own.filter(|method| method.class == library && !method.member().is_private()) {
-                if name != "IEEEremainder" && !self.ir().fast {
+                if name != "IEEEremainder" && self.ir().math != Math::Fast {
                     if let Some(square) = self.exact_square(name, &operands) {
                         return Ok(Some(Slot::Number(square)));
                     }
@@ -92,7 +92,7 @@ impl Translator<'_, '_> {
 
     /// The hardware's function under `fastMath`, where each operand is a widened float or a constant of float's range.
     fn approximation(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
-        let mut ir = Some(self.ir()).filter(|ir| ir.fast)?;
+        let mut ir = Some(self.ir()).filter(|ir| ir.math == Math::Fast)?;
         let is_float = |&operand: &Value| match ir.func[operand].op {
             _ if ir.func.ty(operand) != Type::F64 => false,
             Op::Const(bits) => (f64::from_bits(bits) as f32).is_normal(),

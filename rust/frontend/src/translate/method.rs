@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Block, Frame, Loc, Terminator};
+use cortado_ir::{Block, Departure, Frame, Loc, Math, Terminator};
 use rustc_hash::FxHashMap;
 
 use super::body::{Body, is_grid_library, title};
@@ -35,7 +35,8 @@ pub struct Activation {
     caller: Loc,
     line: Option<u32>,
     heap_allowance: usize,
-    under_fast_math: bool,
+    /// The most that the executor, this method or a caller allows.
+    math: Math,
     object_arguments: Vec<Slot>,
     /// The paths that have reached each block not yet visited.
     pending: FxHashMap<usize, Vec<Arrival>>,
@@ -44,9 +45,9 @@ pub struct Activation {
 }
 
 impl Activation {
-    /// Library code is written for exact rounding, whoever calls it.
-    pub fn is_fast(&self) -> bool {
-        self.under_fast_math && !self.body.is_library
+    /// Library code is written for exactly rounded operations, whoever calls it.
+    pub fn math(&self) -> Math {
+        if self.body.is_library { self.math.min(Math::Reassociate) } else { self.math }
     }
 
     /// Has a path wait at the block that starts at `pc`.
@@ -86,7 +87,12 @@ impl Translator<'_, '_> {
         let locals = self.lay_out(arguments, body.code.locals)?;
         let caller_locals = std::mem::replace(&mut self.state.locals, locals);
         let caller_stack = std::mem::take(&mut self.state.stack);
-        let under_fast_math = self.activations.last().is_some_and(|caller| caller.under_fast_math);
+        let inherited = self.activations.last().map_or(self.known.math, |caller| caller.math);
+        let marked = match (body.marks, self.known.allowance) {
+            (marks, allowance) if marks.fast_math && allowance.allows(Departure::FastMath) => Math::Fast,
+            (marks, allowance) if marks.reassociate && allowance.allows(Departure::Reassociation) => Math::Reassociate,
+            _ => Math::Exact,
+        };
         self.activations.push(Activation {
             body: body.clone(),
             pc: 0,
@@ -97,8 +103,7 @@ impl Translator<'_, '_> {
             caller: self.activations.last().map_or(Loc::UNKNOWN, |caller| caller.loc),
             line: None,
             heap_allowance: self.state.heap.len() + HEAP_SLACK,
-            under_fast_math: under_fast_math
-                || (body.marks.fast_math && self.known.allowance.allows(cortado_ir::Departure::FastMath)),
+            math: inherited.max(marked),
             object_arguments,
             pending: FxHashMap::default(),
             headers: FxHashMap::default(),

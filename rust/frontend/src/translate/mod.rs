@@ -40,7 +40,7 @@ mod strings;
 
 use std::rc::Rc;
 
-use cortado_ir::{Allowance, Block, Builder, Function, Loc, Program, Refusal, SourceMap, Type, Value};
+use cortado_ir::{Allowance, Block, Builder, Function, Loc, Math, Program, Refusal, SourceMap, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::Classes;
@@ -85,6 +85,7 @@ const MAX_ATTEMPTS: usize = 100;
 /// What holds from one attempt to the next.
 struct Knowledge<'l> {
     allowance: Allowance,
+    math: Math,
     classes: Classes<'l>,
     bodies: FxHashMap<(ClassId, usize), Rc<body::Body>>,
     answers: inputs::Answers,
@@ -126,6 +127,7 @@ struct Translator<'k, 'l> {
 pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
     let mut known = Knowledge {
         allowance: entry.allowance,
+        math: entry.math,
         classes: Classes::new(linker),
         bodies: FxHashMap::default(),
         answers: inputs::Answers::default(),
@@ -197,8 +199,8 @@ impl<'k, 'l> Translator<'k, 'l> {
 
     /// Appends to the current block, at the current line.
     fn ir(&mut self) -> Builder<'_> {
-        let fast = self.activations.last().is_some_and(method::Activation::is_fast);
-        Builder { loc: self.loc(), fast, block: self.block, func: &mut self.func }
+        let math = self.activations.last().map_or(Math::Exact, method::Activation::math);
+        Builder { loc: self.loc(), math, block: self.block, func: &mut self.func }
     }
 
     fn int(&mut self, value: i32) -> Value {

@@ -18,13 +18,13 @@ pub fn may_be_refused(
     lengths: &[i32],
 ) -> bool {
     let may_not_fit = |command: &Command| match command {
-        Command::Launch(launch) if plan.kernels[launch.kernel.as_u32() as usize].is_grid() => {
+        Command::Launch(launch) if plan.kernels[launch.kernel.as_u32() as usize].geometry.is_grid() => {
             let loaded = kernels::get(&*context.device, plan, launch.kernel);
             loaded.is_none_or(|kernel| launch.shared_bytes > kernel.max_shared_bytes())
         }
         _ => false,
     };
-    let mut execution = Execution::new(plan.clone(), scalars, arrays, lengths);
+    let mut execution = Execution::new(plan.clone(), scalars, arrays, lengths).on(context.device.info().speeds);
     for _ in 0..MAX_ROUNDS {
         let mut commands = Vec::new();
         let stop = execution.advance(&mut commands);

@@ -247,7 +247,7 @@ impl Issuer {
             let (count, (plan, kernel)) =
                 (contents.bytes() / heap.element_bytes as u64, changes::kernel(heap.element_bytes));
             let loaded = self.kernel(plan, kernel, caller)?;
-            let shape = plan.kernels[kernel.as_u32() as usize].shape([mask.bytes(), 1, 1], loaded.occupancy());
+            let shape = plan.kernels[kernel.as_u32() as usize].geometry.shape([mask.bytes(), 1, 1], loaded.occupancy());
             let now = self.heap_buffer(id)?.address() + start;
             let mut args = Words::from_slice(&[now, count, contents.address(), count, mask.address(), mask.bytes()]);
             args.extend(no_gates(args.len()));

@@ -65,7 +65,7 @@ fn run_launch(target: &mut impl Target, launch: &Launch, caller: &Caller) -> Ste
         return Err(Error::TooMuchSharedMemory { needed: launch.shared_bytes, limit, device }.into());
     }
     let code = &issuer.execution.plan().kernels[launch.kernel.as_u32() as usize];
-    let shape = code.shape(launch.extent, kernel.occupancy());
+    let shape = code.geometry.shape(launch.extent, kernel.occupancy());
     let activity = issuer.profile.is_some().then(|| Activity::kernel(&code.name));
 
     let (mut args, mut arrays, mut may_fault) = (Words::new(), SmallVec::<[ArrayId; 8]>::new(), false);

@@ -30,8 +30,9 @@ pub(super) struct Issuer {
     pub profile: Option<Box<Profile>>,
 }
 
-fn execution(plan: Arc<Plan>, scalars: &[u64], arrays: &Arrays) -> Execution {
-    let mut execution = Execution::new(plan, scalars, &arrays.parameters, &arrays.lengths);
+fn execution(stream: &Stream, plan: Arc<Plan>, scalars: &[u64], arrays: &Arrays) -> Execution {
+    let card = stream.context.device.info().speeds;
+    let mut execution = Execution::new(plan, scalars, &arrays.parameters, &arrays.lengths).on(card);
     arrays.on_heap().for_each(|(id, _)| execution.track(id));
     execution
 }
@@ -50,8 +51,8 @@ impl Issuer {
         arrays.order(&stream.timeline)?;
         Ok(Issuer {
             profile: stream.context.new_profile(),
+            execution: execution(&stream, plan, scalars, &arrays),
             stream,
-            execution: execution(plan, scalars, &arrays),
             arrays,
             gates: Gates::default(),
             fault_record: None,
@@ -65,7 +66,7 @@ impl Issuer {
 
     /// Goes back to the start of the host code, for a job that has issued none of its commands.
     pub fn restart(&mut self, scalars: &[u64]) {
-        self.execution = execution(self.execution.plan().clone(), scalars, &self.arrays);
+        self.execution = execution(&self.stream, self.execution.plan().clone(), scalars, &self.arrays);
     }
 
     /// Ends the job.

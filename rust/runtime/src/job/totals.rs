@@ -111,7 +111,7 @@ impl Issuer {
         words.extend([buffer.address(), totals.results.len() as u64]);
         words.extend(no_gates(words.len()));
         self.retained.extend([totals.clone() as _, buffer.clone() as _]);
-        let shape = plan.kernels[0].shape([1; 3], loaded.occupancy());
+        let shape = plan.kernels[0].geometry.shape([1; 3], loaded.occupancy());
         // SAFETY: these are the kernel's arguments, and the job's ticket retains the cells, the plan and the buffer.
         unsafe { self.queue(Operation::Launch { kernel: Shared(loaded), shape, shared_bytes: 0, args: words }, None)? };
         Ok(buffer)

@@ -85,7 +85,8 @@ fn volume(sizes: [u32; 3]) -> u64 {
 }
 
 fn check_shape(kernel: &Kernel, shape: LaunchShape) -> Result<(), Violation> {
-    let fits = (1..=kernel.max_block_threads().into()).contains(&volume(shape.block)) && volume(shape.grid) > 0;
+    let fits =
+        (1..=kernel.geometry.max_block_threads().into()).contains(&volume(shape.block)) && volume(shape.grid) > 0;
     if fits { Ok(()) } else { Err(Violation::Shape(shape)) }
 }
 

@@ -1,6 +1,6 @@
 //! The values that a polynomial sweeps modulo 2^32, narrowed by the branches that guard it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Op, Type, UnaryOp, Value};
 
@@ -92,7 +92,7 @@ impl Nest {
         self.sweep_under(poly, &place.facts.constraints, place)
     }
 
-    fn sweep_under(&mut self, poly: &Poly, constraints: &[Rc<Constraint>], place: &Place) -> Sweep {
+    fn sweep_under(&mut self, poly: &Poly, constraints: &[Arc<Constraint>], place: &Place) -> Sweep {
         let mut rest = poly.varying();
         let mut parts = Vec::new();
         for (at, unit) in constraints.iter().map(|it| &it.unit).enumerate() {

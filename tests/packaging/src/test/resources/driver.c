@@ -161,8 +161,13 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = (size_t) MEMORY_MI
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     switch (attribute) {
+        case 13: *value = 1980000; break;
+        case 16: *value = 132; break;
+        case 36: *value = 2619000; break;
+        case 37: *value = 5120; break;
         case 75: *value = CAPABILITY / 10; break;
         case 76: *value = CAPABILITY % 10; break;
+        case 87: *value = 2; break;
         case 97: *value = 96 << 10; break;
         case 115: *value = POOLS; break;
         default: return INVALID_VALUE;

@@ -12,6 +12,13 @@ import java.lang.annotation.Target;
 @Target(ElementType.METHOD)
 public @interface GpuKernel {
     /**
+     * Allows floating-point sums and products to be regrouped, in this method and in all that it calls. That includes
+     * totals in array elements, such as {@code bins[k] += x}. Results may then differ from the JVM's in their last
+     * bits, or by more where Java's own order loses accuracy or overflows.
+     */
+    boolean reassociate() default false;
+
+    /**
      * Allows fused multiply-add, regrouping and the hardware's approximate functions, in this method and in all that it
      * calls outside the JDK. Floating-point results may then differ from the JVM's. The approximations serve float
      * division and calls such as {@code (float) Math.exp(aFloat)}, and treat subnormal numbers as zero.

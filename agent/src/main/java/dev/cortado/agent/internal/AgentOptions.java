@@ -93,7 +93,7 @@ record AgentOptions(List<String> packages, @Nullable String reportTo, boolean fo
 
     private static List<Departure> departures(String name) {
         return switch (name) {
-            case "regrouping" -> List.of(Departure.REGROUPED_SUM, Departure.UNORDERED_ATOMICS);
+            case "regrouping" -> List.of(Departure.REASSOCIATION);
             case "transcendentals" -> List.of(Departure.TRANSCENDENTALS);
             case "fastMath" -> List.of(Departure.FAST_MATH);
             case "libraries" -> List.of(Departure.LIBRARIES);

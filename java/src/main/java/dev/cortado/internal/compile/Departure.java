@@ -2,8 +2,7 @@ package dev.cortado.internal.compile;
 
 /** A way in which compiled work may behave otherwise than the JVM. {@code departure.rs} has them in this order. */
 public enum Departure {
-    REGROUPED_SUM,
-    UNORDERED_ATOMICS,
+    REASSOCIATION,
     TRANSCENDENTALS,
     FAST_MATH,
     LIBRARIES,

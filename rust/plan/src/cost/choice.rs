@@ -1,0 +1,159 @@
+//! Picks among the ways to run some loops, at launch.
+
+use std::cell::Cell;
+use std::hash::BuildHasher;
+use std::sync::RwLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use cortado_ir::Loc;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::{Card, Cost, Count, Time};
+
+/// The model is rough, and each further kernel takes the driver some milliseconds to load. So an earlier alternative
+/// keeps its place until a later one is expected to take less than this share of its time.
+const CLEAR_GAIN: f64 = 0.9;
+/// What one core of a JVM takes for an operation of a loop.
+const JVM_OPERATION_SECONDS: f64 = 0.25e-9;
+const REMEMBERED: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Alternative {
+    /// As the schedule's text form has it.
+    pub label: String,
+    pub cost: Cost,
+}
+
+/// The alternatives behind one [`cortado_ir::Op::Choose`], in the order in which host code tries them.
+#[derive(Debug)]
+pub struct Choice {
+    pub loc: Loc,
+    pub alternatives: Vec<Alternative>,
+    /// The operations of the loops as written, if the alternatives launch kernels with no further choice.
+    pub operations: Option<Count>,
+    /// Unique in the process, so that a remembered decision is never taken for another choice's.
+    serial: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Decision {
+    /// A bit for each alternative to try. The last that is legal always has its bit.
+    pub mask: u32,
+    /// Of the first of those.
+    pub time: Time,
+    /// What one core of a JVM would take instead. Zero if a further choice will say.
+    pub jvm_seconds: f64,
+}
+
+/// What takes the cost model's place, so that tests can run any legal schedule at any size.
+#[derive(Clone, Debug)]
+pub enum Forced {
+    /// Each choice takes one of its legal alternatives, and successive numbers go through them all.
+    Number(u64),
+    /// Alternatives whose labels contain this text come first.
+    Label(String),
+}
+
+static FORCED: RwLock<Option<Forced>> = RwLock::new(None);
+static IS_FORCED: AtomicBool = AtomicBool::new(false);
+
+/// Applies to every later execution in the process.
+pub fn force(forced: Option<Forced>) {
+    let mut current = FORCED.write().expect("nothing panics under the lock");
+    IS_FORCED.store(forced.is_some(), Ordering::Relaxed);
+    *current = forced;
+}
+
+impl Choice {
+    pub fn new(loc: Loc, alternatives: Vec<Alternative>, operations: Option<Count>) -> Choice {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        assert!(alternatives.len() <= u32::BITS as usize, "each alternative has a bit");
+        Choice { loc, alternatives, operations, serial: SERIALS.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    /// `operands` are those of the instruction. A thread remembers its recent decisions by a hash of what they follow
+    /// from, since weighing alternatives takes longer than the rest of a launch's host code.
+    pub fn decide(&self, card: &Card, operands: &[u64]) -> Decision {
+        thread_local! {
+            static RECENT: [Cell<Option<(u64, u32, Decision)>>; REMEMBERED] =
+                const { [const { Cell::new(None) }; REMEMBERED] };
+        }
+        let (flags, sizes) = operands.split_at(self.alternatives.len());
+        let legal = flags.iter().rev().fold(0, |mask, &flag| mask << 1 | flag as u32);
+        if IS_FORCED.load(Ordering::Relaxed) {
+            return self.weigh(card, self.narrowed(legal), sizes);
+        }
+        let key = FxBuildHasher.hash_one((self.serial, card, sizes));
+        RECENT.with(|recent| {
+            let slot = &recent[key as usize % REMEMBERED];
+            let known = slot.get().filter(|it| (it.0, it.1) == (key, legal));
+            let decision = known.map_or_else(|| self.weigh(card, [legal; 2], sizes), |it| it.2);
+            slot.set(Some((key, legal, decision)));
+            decision
+        })
+    }
+
+    /// `legal` has a bit for each alternative that may run, and `eligible` for each that may be preferred.
+    fn weigh(&self, card: &Card, [legal, eligible]: [u32; 2], sizes: &[u64]) -> Decision {
+        let sizes: SmallVec<[f64; 8]> = sizes.iter().map(|&size| (size as i64).max(0) as f64).collect();
+        let jvm_seconds = self.operations.as_ref().map_or(0.0, |it| it.at(&sizes) * JVM_OPERATION_SECONDS);
+        let mut decision = Decision { jvm_seconds, ..Decision::default() };
+        let mut least = f64::INFINITY;
+        for (at, alternative) in self.alternatives.iter().enumerate().rev().filter(|it| legal >> it.0 & 1 != 0) {
+            let (time, is_eligible) = (alternative.cost.time(card, &sizes), eligible >> at & 1 != 0);
+            if decision.mask == 0 || (is_eligible && time.seconds * CLEAR_GAIN <= least) {
+                (decision.mask, decision.time) = (decision.mask | 1 << at, time);
+                least = if is_eligible { least.min(time.seconds) } else { least };
+            }
+        }
+        decision
+    }
+
+    fn narrowed(&self, legal: u32) -> [u32; 2] {
+        let numbers = (0..self.alternatives.len()).filter(|at| legal >> at & 1 != 0);
+        let eligible = match &*FORCED.read().expect("nothing panics under the lock") {
+            Some(Forced::Number(number)) => {
+                // An outer choice keeps each alternative for a few numbers, so that the inner ones go through theirs.
+                let number = if self.operations.is_some() { *number } else { number / 3 };
+                numbers.cycle().nth((number % u64::from(legal.count_ones().max(1))) as usize).map_or(0, |at| 1 << at)
+            }
+            Some(Forced::Label(text)) => {
+                numbers.filter(|&at| self.alternatives[at].label.contains(text)).map(|at| 1 << at).sum()
+            }
+            None => 0,
+        };
+        [legal, if eligible == 0 { legal } else { eligible }]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cost::Size;
+
+    /// Alternatives that wait `fixed + factor * size` times.
+    fn choice(costs: &[(f64, f64)]) -> Choice {
+        let alternative = |&(fixed, factor): &(f64, f64)| {
+            let mut waits = Count::constant(fixed);
+            waits.add(factor, &Count::of(Size(0)));
+            Alternative { label: String::new(), cost: Cost::Repeat(waits, Box::new(Cost::Wait)) }
+        };
+        Choice::new(Loc::UNKNOWN, costs.iter().map(alternative).collect(), None)
+    }
+
+    #[test]
+    fn the_size_decides_and_the_last_legal_alternative_remains() {
+        let choice = choice(&[(100.0, 1.0), (0.0, 10.0), (0.0, 20.0)]);
+        let mask = |operands: [u64; 4]| choice.decide(&Card::H100, &operands).mask;
+        assert_eq!(mask([1, 1, 1, 2]), 0b110);
+        assert_eq!(mask([1, 1, 1, 1000]), 0b111);
+        assert_eq!(mask([0, 1, 1, 1000]), 0b110);
+        assert_eq!(mask([1, 0, 0, 2]), 0b001);
+    }
+
+    #[test]
+    fn a_small_gain_does_not_displace_an_earlier_alternative() {
+        assert_eq!(choice(&[(100.0, 0.0), (95.0, 0.0)]).decide(&Card::H100, &[1, 1, 0]).mask, 0b11);
+    }
+}

@@ -1,0 +1,163 @@
+//! The cost model: how long a way of running some loops will take on a card, once its sizes are known.
+//!
+//! The compiler describes each kernel by its [`Demand`], as polynomials in the loops' trip counts. A card runs its
+//! arithmetic, its cache, its memory and its threads' dependent chains at the same time, so a kernel takes about as long
+//! as the busiest of them, as in a roofline model. For `for (i) for (k) y[i] += a[i * n + k] * x[k]` with a thread to
+//! each `i`, 64 rows of a million are bound by one thread's chain, and a million rows of 64 by the cache, because a
+//! warp's 32 loads from `a` touch 32 lines.
+
+mod card;
+mod choice;
+mod count;
+
+pub use card::Card;
+pub use choice::{Alternative, Choice, Decision, Forced, force};
+pub use count::{Count, Size};
+
+/// From one launch to the next, when neither has anything to do.
+const LAUNCH_SECONDS: f64 = 3e-6;
+/// For the host to get a value back from the device, and the device to get going again.
+pub const WAIT_SECONDS: f64 = 10e-6;
+const WARP: f64 = 32.0;
+const LANES_PER_MULTIPROCESSOR: f64 = 128.0;
+/// The share of the less busy resources' time that does not overlap with the busiest.
+const UNHIDDEN: f64 = 0.15;
+
+/// What one launch asks of a card.
+#[derive(Clone, Debug, Default)]
+pub struct Demand {
+    pub threads: Count,
+    pub block_threads: u32,
+    /// How many blocks a multiprocessor holds at once.
+    pub resident: u32,
+    /// For each thread, as are the next three.
+    pub instructions: Count,
+    pub double_instructions: Count,
+    /// Of the first-level cache and shared memory, for the thread's warp.
+    pub cache_cycles: Count,
+    /// The cycles that it would take with the card to itself.
+    pub chain_cycles: Count,
+    /// To and from the card's memory, for the whole launch.
+    pub bytes: Count,
+}
+
+/// What a way of running some loops asks of the card and the host.
+#[derive(Clone, Debug)]
+pub enum Cost {
+    Launch(Box<Demand>),
+    /// The host waits for the device.
+    Wait,
+    Sum(Vec<Cost>),
+    Repeat(Count, Box<Cost>),
+    /// A later choice picks among these.
+    Least(Vec<Cost>),
+}
+
+/// What most of the time goes on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Limit {
+    #[default]
+    Launches,
+    Waits,
+    /// Too few threads, each with too much to do in order.
+    Chain,
+    Memory,
+    /// Accesses that do not coalesce, or that are repeated.
+    Cache,
+    Arithmetic,
+    Doubles,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Time {
+    pub seconds: f64,
+    pub limit: Limit,
+}
+
+impl Demand {
+    pub fn time(&self, card: &Card, sizes: &[f64]) -> Time {
+        let threads = self.threads.at(sizes).max(WARP);
+        let blocks = (threads / f64::from(self.block_threads)).ceil();
+        let rounds = (blocks / f64::from(card.multiprocessors)).ceil();
+        // Of the multiprocessor that gets the most blocks.
+        let own_threads = rounds * threads / blocks;
+        let waves = (rounds / f64::from(self.resident)).max(1.0);
+        let cycle = 1e-3 / f64::from(card.clock_khz);
+        let demands = [
+            (Limit::Arithmetic, cycle * own_threads * self.instructions.at(sizes) / LANES_PER_MULTIPROCESSOR),
+            (Limit::Doubles, cycle * own_threads * self.double_instructions.at(sizes) / f64::from(card.double_lanes)),
+            (Limit::Cache, cycle * own_threads * self.cache_cycles.at(sizes) / WARP),
+            (Limit::Chain, cycle * waves * self.chain_cycles.at(sizes)),
+            (Limit::Memory, self.bytes.at(sizes) / card.bytes_per_second as f64),
+        ];
+        let (limit, busiest) = demands.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("there are demands");
+        let others = demands.iter().map(|it| it.1).sum::<f64>() - busiest;
+        let limit = if busiest < LAUNCH_SECONDS { Limit::Launches } else { limit };
+        Time { seconds: LAUNCH_SECONDS + busiest + UNHIDDEN * others, limit }
+    }
+}
+
+impl Cost {
+    pub fn time(&self, card: &Card, sizes: &[f64]) -> Time {
+        let by_seconds = |a: &Time, b: &Time| a.seconds.total_cmp(&b.seconds);
+        match self {
+            Cost::Launch(demand) => demand.time(card, sizes),
+            Cost::Wait => Time { seconds: WAIT_SECONDS, limit: Limit::Waits },
+            Cost::Sum(parts) => {
+                let times: Vec<_> = parts.iter().map(|part| part.time(card, sizes)).collect();
+                let seconds = times.iter().map(|it| it.seconds).sum();
+                Time { seconds, ..times.into_iter().max_by(by_seconds).unwrap_or_default() }
+            }
+            Cost::Repeat(count, each) => {
+                let each = each.time(card, sizes);
+                Time { seconds: count.at(sizes) * each.seconds, ..each }
+            }
+            Cost::Least(ways) => ways.iter().map(|way| way.time(card, sizes)).min_by(by_seconds).unwrap_or_default(),
+        }
+    }
+}
+
+impl From<Demand> for Cost {
+    fn from(demand: Demand) -> Cost {
+        Cost::Launch(Box::new(demand))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A thread to each of `sizes[0]` rows of `sizes[1]` doubles.
+    fn row_sums() -> Demand {
+        let (rows, columns) = (Count::of(Size(0)), Count::of(Size(1)));
+        Demand {
+            threads: rows.clone(),
+            block_threads: 256,
+            resident: 8,
+            instructions: columns.scaled(3.0),
+            double_instructions: columns.scaled(16.0),
+            cache_cycles: columns.clone(),
+            chain_cycles: columns.scaled(80.0),
+            bytes: rows.times(&columns).scaled(8.0),
+        }
+    }
+
+    #[test]
+    fn the_limit_follows_the_sizes() {
+        let limit = |sizes: [f64; 2]| row_sums().time(&Card::H100, &sizes).limit;
+        assert_eq!([[64.0, 1e6], [1e6, 64.0], [64.0, 8.0]].map(limit), [Limit::Chain, Limit::Memory, Limit::Launches]);
+    }
+
+    #[test]
+    fn the_limit_follows_the_card() {
+        let consumer = Card { double_lanes: 2, ..Card::H100 };
+        assert_eq!(row_sums().time(&consumer, &[1e6, 64.0]).limit, Limit::Doubles);
+    }
+
+    #[test]
+    fn a_loop_of_small_launches_is_bound_by_launching() {
+        let time = Cost::Repeat(Count::constant(1000.0), Box::new(row_sums().into())).time(&Card::H100, &[64.0, 1.0]);
+        assert_eq!(time.limit, Limit::Launches);
+        assert!((3e-3..3.2e-3).contains(&time.seconds), "{time:?}");
+    }
+}
