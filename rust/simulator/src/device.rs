@@ -84,6 +84,6 @@ impl LoadedKernel for SimulatedKernel {
     }
 
     fn occupancy(&self) -> Occupancy {
-        Occupancy { block_threads: self.0.max_block_threads().min(256), resident_blocks: RESIDENT_BLOCKS }
+        Occupancy { block_threads: self.0.geometry.max_block_threads().min(256), resident_blocks: RESIDENT_BLOCKS }
     }
 }
