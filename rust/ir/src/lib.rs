@@ -39,7 +39,7 @@ pub use needs::Feature;
 pub use op::{AtomicOp, Axis, BinaryOp, Cond, Op, UnaryOp};
 pub use origins::Origins;
 pub use parse::{Module, ParseError};
-pub use routine::{Library, Routine, Statistic};
+pub use routine::{Library, Output, Routine, Statistic};
 pub use source::{FaultKind, Frame, Loc, Reason, Refusal, Site, SiteId, SourceMap, is_grid_library};
 pub use types::{Elem, Type};
 

@@ -1,5 +1,7 @@
 //! The calls that host code can make into NVIDIA's libraries, and the questions it can ask about index arrays.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::op::named;
 
 named! {
@@ -46,6 +48,17 @@ named! {
     }
 }
 
+/// What a call does to the elements of its output that lie within [`Routine::extents`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// It writes them all, and reads none, as when `beta` is zero.
+    Overwritten,
+    /// It reads and writes them all.
+    Accumulated,
+    /// It may read or write any, and may leave some alone, such as those between the matrices of a batch.
+    Partial,
+}
+
 impl Routine {
     pub fn library(self) -> Library {
         use Routine::*;
@@ -55,6 +68,62 @@ impl Routine {
             Fft | FftFromReal | FftToReal => Library::Cufft,
             Conv2d | MaxPool2d | AveragePool2d | Relu | Sigmoid | Tanh | Softmax | LogSoftmax => Library::Cudnn,
             Spmv | Spmm => Library::Cusparse,
+        }
+    }
+
+    /// How many elements of each array a call uses, from the first on. Host code has checked the sizes.
+    ///
+    /// # Panics
+    /// If these are not as many sizes as the routine takes.
+    pub fn extents(self, sizes: &[i32]) -> SmallVec<[i64; 5]> {
+        use Routine::*;
+        let sizes: SmallVec<[i64; 10]> = sizes.iter().map(|&size| size.into()).collect();
+        let spectrum = |rows: i64, n: i64, batch: i64| 2 * rows * (n / 2 + 1) * batch;
+        match (self, &sizes[..]) {
+            (Gemm, &[_, _, m, n, k, stride_a, stride_b, stride_c, batch]) => {
+                let last = batch - 1;
+                smallvec![last * stride_a + m * k, last * stride_b + k * n, last * stride_c + m * n]
+            }
+            (GemmTf32 | GemmFp16 | GemmBf16, &[_, _, m, n, k]) | (GemmE4M3 | GemmE5M2ByE4M3, &[m, n, k]) => {
+                smallvec![m * k, k * n, m * n]
+            }
+            (GemmBias | GemmBiasRelu | GemmBiasGelu, &[_, _, m, n, k]) => smallvec![m * k, k * n, n, m * n],
+            (Gemv, &[0, m, n]) => smallvec![m * n, n, m],
+            (Gemv, &[_, m, n]) => smallvec![m * n, m, n],
+            (Axpy | Relu | Sigmoid | Tanh, &[n]) => smallvec![n, n],
+            (Dot, &[n]) => smallvec![n, n, 1],
+            (Nrm2, &[n]) => smallvec![n, 1],
+            (Fft, &[rows, n, batch, _]) => smallvec![2 * rows * n * batch; 2],
+            (FftFromReal, &[rows, n, batch]) => smallvec![rows * n * batch, spectrum(rows, n, batch)],
+            (FftToReal, &[rows, n, batch]) => smallvec![spectrum(rows, n, batch), rows * n * batch],
+            (
+                Conv2d | MaxPool2d | AveragePool2d,
+                &[batch, channels, height, width, window_height, window_width, stride, padding, ref filters @ ..],
+            ) => {
+                let steps = |side, window| (side + 2 * padding - window) / stride + 1;
+                let positions = steps(height, window_height) * steps(width, window_width);
+                let input = batch * channels * height * width;
+                match filters.first() {
+                    Some(filters) => {
+                        smallvec![input, filters * channels * window_height * window_width, batch * filters * positions]
+                    }
+                    None => smallvec![input, batch * channels * positions],
+                }
+            }
+            (Softmax | LogSoftmax, &[rows, columns]) => smallvec![rows * columns; 2],
+            (Spmv, &[height, width, entries]) => smallvec![height + 1, entries, entries, width, height],
+            (Spmm, &[height, width, entries, n]) => smallvec![height + 1, entries, entries, width * n, height * n],
+            _ => panic!("{} does not take {} sizes", self.name(), sizes.len()),
+        }
+    }
+
+    /// What a call does to the extent of its last array, given which of its factors are zero.
+    pub fn output(self, sizes: &[i32], are_zero: &[bool]) -> Output {
+        match (self, sizes, are_zero) {
+            (Routine::Gemm, &[_, _, m, n, _, _, _, stride, batch], _) if batch > 1 && stride != m * n => Output::Partial,
+            (Routine::Axpy, _, [true]) => Output::Partial,
+            (Routine::Axpy, ..) | (_, _, [_, false]) => Output::Accumulated,
+            _ => Output::Overwritten,
         }
     }
 }

@@ -225,8 +225,6 @@ impl Machine {
     fn call(&mut self, routine: Routine, operands: &[(Register, Type)], commands: &mut Vec<Command>) {
         let (sizes, factors, arrays) = Default::default();
         let access = |position| Access { reads: position + 1 < operands.len(), writes: position + 1 == operands.len() };
-        let uses = operands.iter().enumerate().filter(|(_, (_, ty))| ty.is_array());
-        self.announce(uses.map(|(position, &(register, _))| (register, access(position))), commands);
         let mut call = Call { routine, is_double: false, sizes, factors, arrays };
         for (position, &(register, ty)) in operands.iter().enumerate() {
             match ty {
@@ -238,6 +236,9 @@ impl Machine {
                 Type::I32 => call.sizes.push(self.get(register) as i32),
                 _ => call.factors.push(self.get(register)),
             }
+        }
+        if self.footprints.are_wanted() {
+            self.footprints.announce_call(&call, &self.arrays, commands);
         }
         commands.push(Command::Call(call));
     }

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use cortado_ir::Output;
+use smallvec::SmallVec;
+
 use crate::arrays::Arrays;
 use crate::plan::Access;
-use crate::{ArrayId, Command, Touch, Usage};
+use crate::{ArrayId, Call, Command, Touch, Usage};
 
 /// Reading the bytes between two ranges that are this close costs less than a second copy does.
 const NEAR_BYTES: u64 = 16 << 10;
@@ -27,7 +30,27 @@ impl Footprints {
     /// The ends are inclusive, and may lie outside the array.
     pub fn declare(&mut self, array: ArrayId, usage: Usage, [low, high]: [i64; 2], kind: Touch) {
         let offset = |index: i64| index.clamp(0, usage.length.into()) as u64 * u64::from(usage.elem.bytes());
-        self.declared.push((array, kind, offset(low)..offset(high.saturating_add(1))));
+        if self.tracked.contains(&array) {
+            self.declared.push((array, kind, offset(low)..offset(high.saturating_add(1))));
+        }
+    }
+
+    /// Appends the commands for a library call, whose footprints follow from its sizes.
+    pub fn announce_call(&mut self, call: &Call, arrays: &Arrays, commands: &mut Vec<Command>) {
+        let is_zero = |&bits: &u64| if call.is_double { f64::from_bits(bits) == 0.0 } else { f32::from_bits(bits as u32) == 0.0 };
+        let are_zero: SmallVec<[bool; 2]> = call.factors.iter().map(is_zero).collect();
+        let of_output: &[Touch] = match call.routine.output(&call.sizes, &are_zero) {
+            Output::Overwritten => &[Touch::Overwrite],
+            Output::Accumulated => &[Touch::Read, Touch::Overwrite],
+            Output::Partial => &[Touch::Update],
+        };
+        for (position, (&id, extent)) in call.arrays.iter().zip(call.routine.extents(&call.sizes)).enumerate() {
+            for &kind in if position + 1 == call.arrays.len() { of_output } else { &[Touch::Read] } {
+                self.declare(id, arrays.usage(id), [0, extent - 1], kind);
+            }
+        }
+        self.announce(call.arrays.iter().map(|&id| (id, Access { reads: true, writes: true })), arrays, commands);
+        self.end();
     }
 
     pub fn end(&mut self) {

@@ -1,9 +1,7 @@
 package dev.cortado.ops;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import dev.cortado.GpuException;
 import dev.cortado.ops.Dnn.Images;
 import dev.cortado.ops.Dnn.Window;
 import dev.cortado.testing.NeedsGpu;
@@ -15,16 +13,9 @@ class DnnTest extends OperationTest {
     private static final List<Window> WINDOWS =
             List.of(new Window(3, 3, 1, 1), new Window(2, 5, 2, 1), new Window(1, 1, 3, 0), new Window(11, 13, 1, 0));
 
-    /** Unlike the other libraries, cuDNN does not come with the CUDA toolkit. */
     @BeforeEach
-    void skipWithoutCudnn() {
-        float[] x = new float[1];
-        try {
-            gpu.launch(() -> Dnn.relu(1, x, x)).get();
-        } catch (GpuException e) {
-            assumeFalse(e.getKind() == GpuException.Kind.LIBRARY_MISSING, e.getMessage());
-            throw e;
-        }
+    void requireCudnn() {
+        skipWithoutCudnn();
     }
 
     @Test

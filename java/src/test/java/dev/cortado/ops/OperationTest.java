@@ -4,7 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.cortado.GpuException;
 import dev.cortado.GpuGraph;
 import dev.cortado.GpuRunnable;
 import dev.cortado.GpuStream;
@@ -40,6 +42,17 @@ abstract class OperationTest extends DeviceTest {
     @AfterEach
     final void reportEveryFailure() {
         assertAll(failures);
+    }
+
+    /** Unlike the other libraries, cuDNN does not come with the CUDA toolkit. */
+    final void skipWithoutCudnn() {
+        float[] x = new float[1];
+        try {
+            gpu.launch(() -> Dnn.relu(1, x, x)).get();
+        } catch (GpuException e) {
+            assumeFalse(e.getKind() == GpuException.Kind.LIBRARY_MISSING, e.getMessage());
+            throw e;
+        }
     }
 
     /** The graph comes first, so that the library meets each shape for the first time during a capture. */
