@@ -6,7 +6,8 @@ use cortado_ir::{Block, Builder, Cfg, Function, Geometry, Kernel, KernelId, Op, 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
-use crate::edit::{Copier, Use, Uses, call, instructions};
+use crate::analysis::with_footprint_of_store;
+use crate::edit::{Copier, Use, Uses, call, instructions, keep, replace_with};
 
 /// Every thread of a kernel repeats the arithmetic.
 const MAX_MOVED: usize = 64;
@@ -24,17 +25,22 @@ pub fn mark_library_results(host: &mut Function) {
 /// Leaves no constant load in host code.
 pub fn keep_on_device(host: &mut Function, kernels: &mut Vec<Kernel>) {
     let cfg = Cfg::new(host);
-    let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).map(|it| it.1).collect::<Vec<_>>());
-    let loads: Vec<_> = insts.iter().copied().filter(|&inst| host[inst].op == Op::LoadConstant).collect();
+    let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).collect::<Vec<_>>());
+    let loads: Vec<_> = insts.iter().map(|it| it.1).filter(|&inst| host[inst].op == Op::LoadConstant).collect();
     let mut moved = FxHashSet::default();
     for of_one_total in loads.chunk_by(|&a, &b| host[a].args[0] == host[b].args[0]) {
         let allows = |value, _, usage| can_take_over(host, kernels, value, usage);
         moved.extend(dependents(host, &uses, of_one_total, allows).into_iter().flatten());
     }
-    for inst in insts {
+    for (block, inst) in insts {
         match host[inst].op {
             _ if !host[inst].args.iter().any(|arg| moved.contains(arg)) => {}
-            Op::Store | Op::Launch(_) => take_over(host, kernels, &moved, inst),
+            Op::Launch(_) => take_over(host, kernels, &moved, inst),
+            Op::Store => {
+                let (array, index) = (host[inst].args[0], host[inst].args[1]);
+                take_over(host, kernels, &moved, inst);
+                replace_with(host, block, inst, |b| with_footprint_of_store(b, array, index, |b| keep(b, inst)));
+            }
             Op::Footprint => widen(host, inst),
             _ => {}
         }

@@ -210,9 +210,10 @@ pub enum Op {
     Launch(KernelId),
     /// `[array]`: the next launch or library call writes every element before anything reads one.
     Discard,
-    /// `[array, low, high, writes, is_dense]`: the launches up to the next `EndFootprints` may read, or write, the
-    /// elements from `low` to `high`, both `I64`. If `is_dense`, they write every one of them. They use no element
-    /// outside an array's footprints, unless it has none.
+    /// `[array, low, high, writes, is_dense, counts_rows]`: the launches up to the next `EndFootprints` may read, or
+    /// write, the elements from `low` to `high`, both `I64`. If `is_dense`, they write every one of them. If
+    /// `counts_rows`, the two ends are rows of an array of arrays instead, numbered as in a `Cell`. The launches use no
+    /// element outside an array's footprints, unless it has none.
     Footprint,
     EndFootprints,
     /// A `Bool`: whether the execution has a use for footprints, which take time to work out.

@@ -120,7 +120,9 @@ impl Routine {
     /// What a call does to the extent of its last array, given which of its factors are zero.
     pub fn output(self, sizes: &[i32], are_zero: &[bool]) -> Output {
         match (self, sizes, are_zero) {
-            (Routine::Gemm, &[_, _, m, n, _, _, _, stride, batch], _) if batch > 1 && stride != m * n => Output::Partial,
+            (Routine::Gemm, &[_, _, m, n, _, _, _, stride, batch], _) if batch > 1 && stride != m * n => {
+                Output::Partial
+            }
             (Routine::Axpy, _, [true]) => Output::Partial,
             (Routine::Axpy, ..) | (_, _, [_, false]) => Output::Accumulated,
             _ => Output::Overwritten,

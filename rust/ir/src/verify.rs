@@ -131,7 +131,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::FaultRecord, []) => ty == Array(Elem::Long),
         (Op::Grid(op), _) => op.well_typed(ty, args),
         (Op::LaunchCount, []) => ty == I64,
-        (Op::Footprint, [Array(_), I64, I64, Bool, Bool]) | (Op::EndFootprints, []) => ty == Void,
+        (Op::Footprint, [Array(_), I64, I64, Bool, Bool, Bool]) | (Op::EndFootprints, []) => ty == Void,
         (Op::WantsFootprints, []) => ty == Bool,
         (Op::Apart, _) => ty == Bool && args.len() > 1 && args.len() % 3 == 1 && args.iter().all(|&arg| arg == I64),
         (Op::FaultFlag, []) => ty == Array(Elem::Int),

@@ -21,7 +21,7 @@ pub(crate) enum Step {
     Store { array: Register, index: Register, value: Register },
     New { elem: Elem, length: Register, result: Register },
     Discard { array: Register },
-    Footprint { array: Register, ends: [Register; 2], writes: Register, is_dense: Register },
+    Footprint { array: Register, ends: [Register; 2], flags: [Register; 3] },
     EndFootprints,
     WantsFootprints { result: Register },
     Check { site: SiteId, holds: Register, details: [Register; 2] },
@@ -134,7 +134,7 @@ impl Encoder<'_> {
             (Op::NewArray, Type::Array(elem)) => Step::New { elem, length: a, result },
             (Op::Discard, _) => Step::Discard { array: a },
             (Op::Footprint, _) => {
-                Step::Footprint { array: a, ends: [b, c], writes: d, is_dense: self.register(inst.args[4]) }
+                Step::Footprint { array: a, ends: [b, c], flags: [3, 4, 5].map(|at| self.register(inst.args[at])) }
             }
             (Op::EndFootprints, _) => Step::EndFootprints,
             (Op::WantsFootprints, _) => Step::WantsFootprints { result },

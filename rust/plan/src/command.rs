@@ -24,10 +24,10 @@ pub enum Command {
         offset: u64,
         bytes: SmallVec<[u8; 16]>,
     },
-    /// Comes before each launch or call that uses a tracked array, reads first. The range is in bytes.
+    /// Comes before each launch or call that uses a tracked array, reads first.
     Touch {
         array: ArrayId,
-        range: Range<u64>,
+        part: Part,
         kind: Touch,
     },
     Launch(Launch),
@@ -39,7 +39,15 @@ pub enum Command {
     Confirm,
 }
 
-/// What is about to be done to a range of an array.
+/// A part of an array.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    Bytes(Range<u64>),
+    /// Rows of an array of arrays, of which the runtime knows where they lie. The range may reach past the last.
+    Rows(Range<u64>),
+}
+
+/// What is about to be done to a part of an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Touch {
     Read,

@@ -9,7 +9,7 @@ use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
 use crate::footprints::Footprints;
 use crate::plan::Access;
-use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Touch, Usage};
+use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Usage};
 
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
 const COMMANDS_PER_CALL: usize = 256;
@@ -158,14 +158,10 @@ impl Machine {
                 }
                 Step::New { elem, length, result } => self.allocate(code, elem, length, result, commands),
                 Step::Discard { array } => self.arrays.discard(self.get(array)),
-                Step::Footprint { array, ends, writes, is_dense } => {
-                    let kind = match [writes, is_dense].map(|flag| self.get(flag) != 0) {
-                        [false, _] => Touch::Read,
-                        [true, true] => Touch::Overwrite,
-                        [true, false] => Touch::Update,
-                    };
+                Step::Footprint { array, ends, flags } => {
                     if let Some(id) = arrays::id(self.get(array)) {
-                        self.footprints.declare(id, self.arrays.usage(id), ends.map(|end| self.get(end) as i64), kind);
+                        let (ends, flags) = (ends.map(|end| self.get(end) as i64), flags.map(|it| self.get(it) != 0));
+                        self.footprints.declare(id, self.arrays.usage(id), ends, flags);
                     }
                 }
                 Step::EndFootprints => self.footprints.end(),

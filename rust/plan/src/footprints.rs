@@ -1,4 +1,4 @@
-//! Turns the footprints that host code declares into commands that say which bytes of an array are about to be used.
+//! Turns the footprints that host code declares into commands that say which parts of an array are about to be used.
 
 use std::ops::Range;
 
@@ -7,15 +7,37 @@ use smallvec::SmallVec;
 
 use crate::arrays::Arrays;
 use crate::plan::Access;
-use crate::{ArrayId, Call, Command, Touch, Usage};
+use crate::{ArrayId, Call, Command, Part, Touch, Usage};
 
 /// Reading the bytes between two ranges that are this close costs less than a second copy does.
 const NEAR_BYTES: u64 = 16 << 10;
 
+#[derive(Clone, Debug)]
+struct Footprint {
+    kind: Touch,
+    array: ArrayId,
+    /// Whether the range is of rows, and not of bytes.
+    counts_rows: bool,
+    range: Range<u64>,
+}
+
+impl Footprint {
+    /// The ends are inclusive, and may lie outside the array.
+    fn of_elements(array: ArrayId, usage: Usage, [low, high]: [i64; 2], kind: Touch) -> Footprint {
+        let offset = |index: i64| index.clamp(0, usage.length.into()) as u64 * u64::from(usage.elem.bytes());
+        Footprint { kind, array, counts_rows: false, range: offset(low)..offset(high.saturating_add(1)) }
+    }
+
+    /// Only footprints that are alike in this can be joined.
+    fn key(&self) -> (Touch, ArrayId, bool) {
+        (self.kind, self.array, self.counts_rows)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Footprints {
     tracked: Vec<ArrayId>,
-    declared: Vec<(ArrayId, Touch, Range<u64>)>,
+    declared: Vec<Footprint>,
 }
 
 impl Footprints {
@@ -27,17 +49,34 @@ impl Footprints {
         !self.tracked.is_empty()
     }
 
-    /// The ends are inclusive, and may lie outside the array.
-    pub fn declare(&mut self, array: ArrayId, usage: Usage, [low, high]: [i64; 2], kind: Touch) {
-        let offset = |index: i64| index.clamp(0, usage.length.into()) as u64 * u64::from(usage.elem.bytes());
-        if self.tracked.contains(&array) {
-            self.declared.push((array, kind, offset(low)..offset(high.saturating_add(1))));
+    /// Takes the operands of an [`cortado_ir::Op::Footprint`].
+    pub fn declare(
+        &mut self,
+        array: ArrayId,
+        usage: Usage,
+        ends: [i64; 2],
+        [writes, is_dense, counts_rows]: [bool; 3],
+    ) {
+        if !self.tracked.contains(&array) {
+            return;
         }
+        let kind = match [writes, is_dense] {
+            [false, _] => Touch::Read,
+            [true, true] => Touch::Overwrite,
+            [true, false] => Touch::Update,
+        };
+        self.declared.push(if counts_rows {
+            let [start, end] = [ends[0], ends[1].saturating_add(1)].map(|row| row.max(0) as u64);
+            Footprint { kind, array, counts_rows, range: start..end }
+        } else {
+            Footprint::of_elements(array, usage, ends, kind)
+        });
     }
 
     /// Appends the commands for a library call, whose footprints follow from its sizes.
     pub fn announce_call(&mut self, call: &Call, arrays: &Arrays, commands: &mut Vec<Command>) {
-        let is_zero = |&bits: &u64| if call.is_double { f64::from_bits(bits) == 0.0 } else { f32::from_bits(bits as u32) == 0.0 };
+        let is_zero =
+            |&bits: &u64| if call.is_double { f64::from_bits(bits) == 0.0 } else { f32::from_bits(bits as u32) == 0.0 };
         let are_zero: SmallVec<[bool; 2]> = call.factors.iter().map(is_zero).collect();
         let of_output: &[Touch] = match call.routine.output(&call.sizes, &are_zero) {
             Output::Overwritten => &[Touch::Overwrite],
@@ -46,7 +85,7 @@ impl Footprints {
         };
         for (position, (&id, extent)) in call.arrays.iter().zip(call.routine.extents(&call.sizes)).enumerate() {
             for &kind in if position + 1 == call.arrays.len() { of_output } else { &[Touch::Read] } {
-                self.declare(id, arrays.usage(id), [0, extent - 1], kind);
+                self.declared.push(Footprint::of_elements(id, arrays.usage(id), [0, extent - 1], kind));
             }
         }
         self.announce(call.arrays.iter().map(|&id| (id, Access { reads: true, writes: true })), arrays, commands);
@@ -67,25 +106,27 @@ impl Footprints {
         let mut touches = Vec::new();
         for (id, access) in uses.filter(|(id, _)| self.tracked.contains(id)) {
             let applies = |kind: Touch| if kind == Touch::Read { access.reads } else { access.writes };
-            let mut declared = self.declared.iter().filter(|it| it.0 == id).peekable();
+            let mut declared = self.declared.iter().filter(|it| it.array == id).peekable();
             if declared.peek().is_some() {
-                touches.extend(declared.filter(|it| applies(it.1)).map(|it| (it.1, id, it.2.clone())));
+                touches.extend(declared.filter(|it| applies(it.kind)).cloned());
             } else {
-                let usage = arrays.usage(id);
                 let write = if arrays.is_discarded(id) { Touch::Overwrite } else { Touch::Update };
-                let whole = 0..usage.length as u64 * u64::from(usage.elem.bytes());
                 let kinds = [Touch::Read, write].into_iter().filter(|&kind| applies(kind));
-                touches.extend(kinds.map(|kind| (kind, id, whole.clone())));
+                touches.extend(kinds.map(|kind| Footprint::of_elements(id, arrays.usage(id), [0, i64::MAX], kind)));
             }
         }
-        touches.retain(|it| !it.2.is_empty());
-        touches.sort_unstable_by_key(|(kind, id, range)| (*kind, *id, range.start));
+        touches.retain(|it| !it.range.is_empty());
+        touches.sort_unstable_by_key(|it| (it.key(), it.range.start));
         touches.dedup_by(|next, first| {
-            let gap = if first.0 == Touch::Read { NEAR_BYTES } else { 0 };
-            let joins = (next.0, next.1) == (first.0, first.1) && next.2.start <= first.2.end + gap;
-            first.2.end = if joins { first.2.end.max(next.2.end) } else { first.2.end };
+            let gap = if first.kind == Touch::Read && !first.counts_rows { NEAR_BYTES } else { 0 };
+            let joins = next.key() == first.key() && next.range.start <= first.range.end + gap;
+            first.range.end = if joins { first.range.end.max(next.range.end) } else { first.range.end };
             joins
         });
-        commands.extend(touches.into_iter().map(|(kind, array, range)| Command::Touch { array, range, kind }));
+        commands.extend(touches.into_iter().map(|Footprint { kind, array, counts_rows, range }| Command::Touch {
+            array,
+            part: if counts_rows { Part::Rows(range) } else { Part::Bytes(range) },
+            kind,
+        }));
     }
 }

@@ -16,7 +16,7 @@ mod survey;
 mod tail;
 
 pub use arrays::{ArrayId, Usage};
-pub use command::{Call, Command, Launch, LaunchArg, Stop, Touch};
+pub use command::{Call, Command, Launch, LaunchArg, Part, Stop, Touch};
 pub use execution::Execution;
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
 pub use plan::{ArrayParam, Plan, PlanError};

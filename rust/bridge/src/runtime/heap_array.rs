@@ -121,6 +121,13 @@ impl HostArray for HeapArray<'_> {
         self.bytes
     }
 
+    fn bytes_of_rows(&self, rows: Range<usize>) -> Range<usize> {
+        // A single row may stand for all the rows of an array, as the agent's copy of one does.
+        let [_, _, .., last] = self.row_starts[..] else { return 0..self.bytes };
+        let offset = |row| *self.row_starts.get(row).unwrap_or(&last) as usize * self.element_bytes;
+        offset(rows.start)..offset(rows.end)
+    }
+
     fn read(&self, range: Range<usize>, visit: &mut dyn FnMut(usize, &[u8])) -> runtime::Result<()> {
         // SAFETY: the piece stays put within its region. Java code that writes it meanwhile can only change bytes.
         self.visit(range, sys::JNI_ABORT, |at, start, bytes| visit(at, unsafe { slice::from_raw_parts(start, bytes) }))

@@ -3,6 +3,9 @@
 //! Range analysis gives host code for the least and greatest value of each subscript. For
 //! `for (i = from; i < to; i++) a[i] += b[i + 1]` that makes three footprints: `a` is read from `from` to `to - 1`, `b`
 //! is read one further on, and `a` is written where it is read. A subscript that comes from data spans the array.
+//!
+//! In `rows[i][j]` the subscript comes from data if the rows differ in length, but `i` still has a range. The footprint
+//! is then in rows, and the runtime, which knows where each row lies, turns it into elements.
 
 use std::collections::BTreeMap;
 
@@ -17,34 +20,53 @@ const MAX_READ_RANGES: usize = 8;
 /// The least and the greatest index, as `I64`s in host code.
 type Ends = [Value; 2];
 
+/// What a group of ranges describes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Use {
+    array: Value,
+    writes: bool,
+    counts_rows: bool,
+}
+
+/// Has `build` put a launch in host code whose only effect on an argument is to store `array[index]`.
+pub fn with_footprint_of_store(b: &mut Builder, array: Value, index: Value, build: impl FnOnce(&mut Builder)) {
+    let (index, yes, no) = (b.convert(Type::I64, index), b.bool(true), b.bool(false));
+    b.effect(Op::Footprint, &[array, index, index, yes, yes, no]);
+    build(b);
+    b.effect(Op::EndFootprints, &[]);
+}
+
 impl Nest {
     /// Builds from `at` the code that declares the footprints, and gives the block in which to go on.
     pub fn declare_footprints(&mut self, coverage: &[Coverage], at: Block) -> Block {
-        let ranges = self.ranges();
+        let all = self.ranges();
         let mut b = Builder::at(&mut self.func, at);
         let wanted = b.op(Op::WantsFootprints, Type::Bool, &[]);
         only_if(&mut b, wanted, |b| {
-            for ((array, writes), mut ranges) in ranges {
+            for (&Use { array, writes, counts_rows }, ranges) in &all {
+                // The count of written elements says that a range is dense only if none of them lies outside it.
+                let has_every_write = writes && !all.contains_key(&Use { array, writes, counts_rows: true });
+                let mut ranges = ranges.clone();
                 if writes || ranges.len() > MAX_READ_RANGES {
                     ranges =
                         ranges.into_iter().reduce(|x, y| [b.min(x[0], y[0]), b.max(x[1], y[1])]).into_iter().collect();
                 }
                 for [low, high] in ranges {
-                    let covered = coverage.iter().find(|it| writes && it.array == array);
+                    let covered = coverage.iter().find(|it| has_every_write && it.array == array);
                     let is_dense = covered.map(|it| {
                         let (distance, last) = (b.sub(high, low), b.binary_with(BinaryOp::Sub, it.elements, 1));
                         b.compare(Cond::Eq, distance, last)
                     });
-                    let flags = [b.bool(writes), is_dense.unwrap_or_else(|| b.bool(false))];
-                    b.effect(Op::Footprint, &[array, low, high, flags[0], flags[1]]);
+                    let flags = [b.bool(writes), is_dense.unwrap_or_else(|| b.bool(false)), b.bool(counts_rows)];
+                    b.effect(Op::Footprint, &[array, low, high, flags[0], flags[1], flags[2]]);
                 }
             }
         });
         b.block
     }
 
-    /// The distinct ranges of each array from outside the nest, by the array and whether they are written.
-    fn ranges(&mut self) -> BTreeMap<(Value, bool), Vec<Ends>> {
+    /// The distinct ranges of each array from outside the nest.
+    fn ranges(&mut self) -> BTreeMap<Use, Vec<Ends>> {
         let origins = Origins::new(&self.func, &self.shape.cfg);
         let whole = [0, i32::MAX.into()].map(|end| self.host().i64(end));
         let mut ranges = BTreeMap::<_, Vec<_>>::new();
@@ -59,10 +81,12 @@ impl Nest {
             for array in args.iter().copied().filter(|&arg| self.func.ty(arg).is_array()).collect::<Vec<_>>() {
                 let mut candidates = if self.is_invariant(array) { vec![array] } else { origins.of(array).to_vec() };
                 candidates.retain(|&it| self.is_invariant(it) && (reads || writes));
-                let span = (is_one_element && !candidates.is_empty()).then(|| self.span(args[1], block));
-                let ends = span.filter(|it| it.is_bounded()).map_or(whole, |it| [it.low, it.high]);
+                let bounded = (is_one_element && !candidates.is_empty()).then(|| self.bounds(args[1], block));
+                let (ends, counts_rows) = bounded.flatten().unwrap_or((whole, false));
                 let kinds = [reads.then_some(false), writes.then_some(true)].into_iter().flatten();
-                for key in kinds.flat_map(|writes| candidates.iter().map(move |&it| (it, writes))) {
+                for key in
+                    kinds.flat_map(|writes| candidates.iter().map(move |&array| Use { array, writes, counts_rows }))
+                {
                     let known = ranges.entry(key).or_default();
                     if !known.contains(&ends) {
                         known.push(ends);
@@ -71,5 +95,14 @@ impl Nest {
             }
         }
         ranges
+    }
+
+    /// The range of a subscript or, failing that, of its row; and whether it is the latter.
+    fn bounds(&mut self, index: Value, block: Block) -> Option<(Ends, bool)> {
+        let row = (self.func[index].op == Op::Cell).then(|| (self.func[index].args[2], true));
+        [(index, false)].into_iter().chain(row).find_map(|(value, counts_rows)| {
+            let span = self.span(value, block);
+            span.is_bounded().then_some(([span.low, span.high], counts_rows))
+        })
     }
 }

@@ -22,6 +22,7 @@ mod trips;
 pub use access::Access;
 pub use coverage::Coverage;
 pub use dependence::{Guard, Sharing};
+pub use footprint::with_footprint_of_store;
 pub use nest::Nest;
 pub use poly::{Poly, Var};
 pub use reduction::{Combine, Reduction};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cortado_plan::{ArrayId, Touch};
+use cortado_plan::{ArrayId, Part, Touch};
 
 use super::arrays::Origin;
 use super::interpreter::Target;
@@ -39,8 +39,8 @@ impl Target for Issuer {
         self.in_mailbox(id).map_or_else(|| self.buffer(id, caller).map(|it| (it.address(), it.bytes())), Ok)
     }
 
-    fn touch(&mut self, id: ArrayId, range: Range<u64>, kind: Touch, caller: &Caller) -> Step {
-        self.touch_heap(id, range, kind, caller)
+    fn touch(&mut self, id: ArrayId, part: Part, kind: Touch, caller: &Caller) -> Step {
+        self.touch_heap(id, part, kind, caller)
     }
 
     fn before_ungated_write(&mut self, id: ArrayId, caller: &Caller) -> Step {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use cortado_ir::Elem;
-use cortado_plan::{ArrayId, Touch};
+use cortado_plan::{ArrayId, Part, Touch};
 
 use super::arrays::Origin;
 use super::gates::no_gates;
@@ -89,10 +89,15 @@ impl HeapArray {
 
 impl Issuer {
     /// Does nothing unless the array is on the heap.
-    pub(super) fn touch_heap(&mut self, id: ArrayId, range: Range<u64>, kind: Touch, caller: &Caller) -> Step {
-        if !matches!(self.arrays.get(id).origin, Origin::Heap(_)) {
-            return Ok(());
-        }
+    pub(super) fn touch_heap(&mut self, id: ArrayId, part: Part, kind: Touch, caller: &Caller) -> Step {
+        let Origin::Heap(heap) = &self.arrays.get(id).origin else { return Ok(()) };
+        let range = match part {
+            Part::Bytes(range) => range,
+            Part::Rows(rows) => {
+                let range = caller.heap[heap.index].bytes_of_rows(rows.start as usize..rows.end as usize);
+                range.start as u64..range.end as u64
+            }
+        };
         self.take_newer_contents(id)?;
         if kind == Touch::Read {
             return self.fill(id, range, caller);

@@ -2,11 +2,10 @@
 //!
 //! A command that halts has done nothing that trying it again would repeat.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use cortado_ir::KernelId;
-use cortado_plan::{ArrayId, Call, Command, Launch, LaunchArg, Plan, Touch};
+use cortado_plan::{ArrayId, Call, Command, Launch, LaunchArg, Part, Plan, Touch};
 use smallvec::SmallVec;
 
 use super::{Caller, Issuer, Step};
@@ -20,8 +19,8 @@ pub(super) trait Target {
     fn free(&mut self, id: ArrayId);
     /// The address and bytes of an array that the next operation uses.
     fn locate(&mut self, id: ArrayId, caller: &Caller) -> Step<(Address, u64)>;
-    /// Readies a range of an array, if it is on the heap, for a later operation.
-    fn touch(&mut self, id: ArrayId, range: Range<u64>, kind: Touch, caller: &Caller) -> Step;
+    /// Readies a part of an array, if it is on the heap, for a later operation.
+    fn touch(&mut self, id: ArrayId, part: Part, kind: Touch, caller: &Caller) -> Step;
     /// Comes before an operation that writes an array, and that no gate can stop.
     fn before_ungated_write(&mut self, id: ArrayId, caller: &Caller) -> Step;
     fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step;
@@ -43,10 +42,10 @@ pub(super) fn run(target: &mut impl Target, command: &Command, caller: &Caller) 
         }
         Command::Write { array, offset, ref bytes } => {
             target.before_ungated_write(array, caller)?;
-            target.touch(array, offset..offset + bytes.len() as u64, Touch::Overwrite, caller)?;
+            target.touch(array, Part::Bytes(offset..offset + bytes.len() as u64), Touch::Overwrite, caller)?;
             target.store(array, offset, bytes, caller)
         }
-        Command::Touch { array, ref range, kind } => target.touch(array, range.clone(), kind, caller),
+        Command::Touch { array, ref part, kind } => target.touch(array, part.clone(), kind, caller),
         Command::Launch(ref launch) => run_launch(target, launch, caller),
         Command::Call(ref call) => run_call(target, call, caller),
         Command::Free { array } => {

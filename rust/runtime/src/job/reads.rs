@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use cortado_plan::{ArrayId, Stop, SurveyRequest, Touch};
+use cortado_plan::{ArrayId, Part, Stop, SurveyRequest, Touch};
 
 use super::arrays::Origin;
 use super::{Caller, Contents, Issuer, Step};
@@ -64,7 +64,7 @@ impl Issuer {
         } else {
             // So that there is a cell for the next mailbox.
             self.stream.context.cells.take_or_grow(&*self.stream.context.device)?;
-            self.touch_heap(id, offset..offset + bytes as u64, Touch::Read, caller)?;
+            self.touch_heap(id, Part::Bytes(offset..offset + bytes as u64), Touch::Read, caller)?;
             self.copy_back(id, offset, &mut contents, caller)?;
         }
         self.stream.context.stats.bytes_to_host.fetch_add(bytes as u64, Ordering::Relaxed);

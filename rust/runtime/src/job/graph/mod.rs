@@ -8,11 +8,10 @@
 mod record;
 mod store;
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cortado_plan::{ArrayId, Plan, Touch};
+use cortado_plan::{ArrayId, Part, Plan, Touch};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -53,7 +52,7 @@ struct Recording {
     fault_record: Option<Address>,
     /// The buffers that stand for heap arrays, and what the operations do to those.
     heap_buffers: Vec<(ArrayId, Arc<Buffer>)>,
-    touches: Vec<(ArrayId, Range<u64>, Touch)>,
+    touches: Vec<(ArrayId, Part, Touch)>,
     /// The arguments whose contents are needed, and those that are written.
     read: SmallVec<[ArrayId; 4]>,
     written: SmallVec<[ArrayId; 4]>,
@@ -163,7 +162,7 @@ impl Recording {
         for (id, buffer) in &self.heap_buffers {
             issuer.arrays.get(*id).buffer = Some(buffer.clone());
         }
-        self.touches.iter().try_for_each(|(id, range, kind)| issuer.touch_heap(*id, range.clone(), *kind, caller))
+        self.touches.iter().try_for_each(|(id, part, kind)| issuer.touch_heap(*id, part.clone(), *kind, caller))
     }
 
     fn launch(&self, issuer: &mut Issuer, graph: &dyn Executable, store: &mut Store, caller: &Caller) -> Step<Queued> {

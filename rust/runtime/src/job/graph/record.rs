@@ -1,8 +1,6 @@
 //! A graph as the interpreter's target: a plan's host code runs to the end, and its operations are collected.
 
-use std::ops::Range;
-
-use cortado_plan::{ArrayId, Command, Launch, LaunchArg, Plan, Stop, Touch};
+use cortado_plan::{ArrayId, Command, Launch, LaunchArg, Part, Plan, Stop, Touch};
 
 use super::store::Store;
 use super::{Inputs, Recording, ScalarWord, State};
@@ -229,9 +227,9 @@ impl Target for Recorder<'_> {
     }
 
     /// A range is uploaded before its first use, so no earlier operation changes it, and it can go before them all.
-    fn touch(&mut self, id: ArrayId, range: Range<u64>, kind: Touch, _: &Caller) -> Step {
+    fn touch(&mut self, id: ArrayId, part: Part, kind: Touch, _: &Caller) -> Step {
         if matches!(self.issuer.arrays.get(id).origin, Origin::Heap(_)) {
-            self.recording.touches.push((id, range, kind));
+            self.recording.touches.push((id, part, kind));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.cortado.testing.DeviceTest;
 import dev.cortado.testing.TestDevice;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -174,6 +175,95 @@ class WriteBackTest extends DeviceTest {
         sameEffect(() -> Kernels.mixFrom(rows[7], rows[30]));
         assertTrue(gpu.stats().bytesToDevice() < 3 * 4 * N, gpu.stats()::toString);
         assertEquals(4 * N, gpu.stats().bytesToHost());
+    }
+
+    @Test
+    void aTotalMovesOnlyItsOwnElement() {
+        int[] values = Kernels.ramp(N, 0);
+        int[] totals = Kernels.ramp(LARGE, 0);
+        int at = in.opaque(70_000);
+        moves(4 * N, 4, () -> totals[at] += Kernels.sum(values));
+        moves(4 * N, 4, () -> {
+            for (int i = 0; i < values.length; i++) totals[5] += values[i];
+        });
+        moves(4 * N, 8, () -> {
+            int sum = 0;
+            for (int i = 0; i < N; i++) sum += totals[i];
+            totals[1] = sum;
+            totals[at] = -sum;
+        });
+    }
+
+    @Test
+    void aScalarOfTheStageBeforeMovesOnlyTheElementThatTakesIt() {
+        int[] values = Kernels.ramp(N, 0);
+        int[] totals = new int[LARGE];
+        gpu.submit(() -> Kernels.sum(values)).thenApplyGpu(sum -> {
+            totals[9] = sum;
+            return Kernels.sum(values);
+        }).get();
+        assertEquals(Kernels.sum(values), totals[9]);
+        assertEquals(totals[9], Kernels.sum(totals));
+        assertTrue(gpu.stats().bytesToDevice() < 3 * 4 * N, gpu.stats()::toString);
+    }
+
+    /** Row {@code i} has {@code 100 * i} elements. */
+    private static int[][] triangle(int count) {
+        return IntStream.range(0, count).mapToObj(i -> Kernels.ramp(100 * i, i)).toArray(int[][]::new);
+    }
+
+    private static void addToRows(int[][] rows, int from, int to) {
+        for (int i = from; i < to; i++) {
+            for (int j = 0; j < rows[i].length; j++) rows[i][j] += i + j;
+        }
+    }
+
+    private void moves(long up, long down, GpuRunnable work) {
+        GpuStats before = gpu.stats();
+        sameEffect(work);
+        assertEquals(up, gpu.stats().bytesToDevice() - before.bytesToDevice(), "bytes to the device");
+        assertEquals(down, gpu.stats().bytesToHost() - before.bytesToHost(), "bytes to the host");
+    }
+
+    @Test
+    void onlyTheRaggedRowsInUseAreMoved() {
+        int[][] rows = triangle(40);
+        rows[9] = null;
+        // Each row also has its start and its length.
+        moves(4 * 1200 + 3 * 8, 4 * 1200, () -> addToRows(rows, 3, 6));
+        moves(4 * 7700 + 2 * 8, 4 * 7700, () -> addToRows(rows, 38, 40));
+        int[] sums = new int[4];
+        moves(4 * 4600 + 4 * 8, 4 * 4, () -> {
+            for (int i = 0; i < 4; i++) sums[i] = Kernels.sum(rows[13 - i]);
+        });
+        sameFault(ArrayIndexOutOfBoundsException.class, () -> {
+            addToRows(rows, 38, 42);
+            return 0;
+        });
+    }
+
+    @Test
+    void aColumnThatComesFromDataMovesOnlyItsRows() {
+        int[][] rows = new int[50][N];
+        int[] columns = {7, N - 1, 0};
+        moves(4 * 3 * N + 4 * 3, 4 * 3 * N, () -> {
+            for (int i = 0; i < 3; i++) rows[20 + i][columns[i]] = i + 1;
+        });
+    }
+
+    @Test
+    void aReplayFindsRaggedRowsThatHaveMoved() {
+        int[][] rows = triangle(8);
+        int[][] expected = triangle(8);
+        try (GpuStream stream = gpu.newStream(); GpuGraph graph = stream.capture(() -> addToRows(rows, 2, 4))) {
+            for (int round = 0; round < 3; round++) {
+                graph.replay().get();
+                addToRows(expected, 2, 4);
+                Collections.rotate(Arrays.asList(rows), 3);
+                Collections.rotate(Arrays.asList(expected), 3);
+            }
+        }
+        assertArrayEquals(expected, rows);
     }
 
     @Test

@@ -14,7 +14,10 @@ public interface PackedArray {
     /** Returns the array of arrays itself, which gives this argument its identity. */
     Object source();
 
-    /** Returns the innermost rows in order, as they were at submit, in an array whose own type is that of rows. */
+    /**
+     * Returns the innermost rows in order, as they were at submit, in an array whose own type is that of rows. The flat
+     * form may stand for them as a single row. Any other grouping would mislead the runtime, which moves rows by number.
+     */
     @Nullable Object[] rows();
 
     /** Returns the part at a position among all those that lay {@code depth} levels down at submit. */
