@@ -2,10 +2,13 @@
 
 use std::any::Any;
 
+use cortado_ir::Reason;
 use jni::errors::ErrorPolicy;
 use jni::objects::JThrowable;
 use jni::strings::JNIString;
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
+
+use crate::protocol::{FailureKind, JavaEnum};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -17,9 +20,12 @@ pub enum Error {
     /// Becomes an `IllegalStateException`.
     #[error("{0}")]
     State(String),
-    /// Becomes a `GpuException`; `kind` is the name of a `GpuException.Kind`, and for a rejection a space and its reason.
-    #[error("{message}")]
-    Gpu { kind: &'static str, message: String },
+    /// Becomes a `GpuException`.
+    #[error("{1}")]
+    Gpu(FailureKind, String),
+    /// Becomes a `GpuException` of the kind `REJECTED`.
+    #[error("{1}")]
+    Rejected(Reason, String),
     /// Leaves a pending Java exception as it is, and otherwise becomes an internal `GpuException`.
     #[error(transparent)]
     Jni(#[from] jni::errors::Error),
@@ -47,7 +53,7 @@ impl<T: Default> ErrorPolicy<T, Error> for Throw {
     ) -> jni::errors::Result<T> {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         let message = format!("native code panicked: {}", text.unwrap_or("no message"));
-        throw(env, Error::Gpu { kind: "INTERNAL", message });
+        throw(env, Error::Gpu(FailureKind::Internal, message));
         Ok(T::default())
     }
 }
@@ -61,8 +67,11 @@ fn throw(env: &mut Env, error: Error) {
     let _pending = match error {
         Error::Argument(_) => env.throw_new(jni_str!("java/lang/IllegalArgumentException"), JNIString::new(message)),
         Error::State(_) => env.throw_new(jni_str!("java/lang/IllegalStateException"), JNIString::new(message)),
-        Error::Gpu { kind, .. } => throw_gpu_exception(env, kind, &message),
-        Error::Jni(_) => throw_gpu_exception(env, "INTERNAL", &message),
+        Error::Gpu(kind, _) => throw_gpu_exception(env, kind.java_name(), &message),
+        Error::Rejected(reason, _) => {
+            throw_gpu_exception(env, &format!("{} {}", FailureKind::Rejected.java_name(), reason.java_name()), &message)
+        }
+        Error::Jni(_) => throw_gpu_exception(env, FailureKind::Internal.java_name(), &message),
     };
 }
 

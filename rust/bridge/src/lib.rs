@@ -4,6 +4,7 @@ mod compile;
 mod guard;
 mod handles;
 mod programs;
+mod protocol;
 mod runtime;
 mod unload;
 mod version;

@@ -1,6 +1,6 @@
 //! The ways in which a plan may behave otherwise than the JVM.
 
-/// In the order of `Departure.java`.
+/// `Departure.java` has the same names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Departure {
     /// A float sum or product that a parallel loop carries in a variable is regrouped.
@@ -25,6 +25,10 @@ impl Allowance {
     /// What submitted work has.
     pub const ALL: Allowance = Allowance(u32::MAX);
     pub const NONE: Allowance = Allowance(0);
+
+    pub fn of(departures: impl Iterator<Item = Departure>) -> Allowance {
+        Allowance(departures.fold(0, |bits, departure| bits | 1 << departure as u32))
+    }
 
     pub fn allows(self, departure: Departure) -> bool {
         self.0 >> departure as u32 & 1 != 0

@@ -18,8 +18,8 @@ const LAST_EVENT_PATIENCE: Duration = Duration::from_secs(1);
 pub enum ActivityKind {
     Kernel,
     LibraryCall,
-    ToDevice,
-    ToHost,
+    CopyToDevice,
+    CopyToHost,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,8 +42,8 @@ impl Activity {
 
     pub(crate) fn copy(direction: Direction, bytes: u64) -> Activity {
         let (kind, name) = match direction {
-            Direction::ToHost => (ActivityKind::ToHost, "download"),
-            _ => (ActivityKind::ToDevice, "upload"),
+            Direction::ToHost => (ActivityKind::CopyToHost, "download"),
+            _ => (ActivityKind::CopyToDevice, "upload"),
         };
         Activity { kind, name: name.to_owned(), bytes }
     }

@@ -4,24 +4,26 @@ use cortado_frontend::{Shape, exception_of};
 use cortado_ir::{FaultKind, Frame, Site, SourceMap};
 
 use super::wire::Writer;
+use crate::protocol::ShapeTag;
 
 pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
     match result {
-        Shape::Null => out.int(0),
-        Shape::Scalar(elem) => out.int(1).elem(*elem),
-        Shape::Array(elem) => out.int(2).elem(*elem),
-        Shape::Row(elem) => out.int(3).elem(*elem).int(1),
-        Shape::Rectangular(elem, rank) => out.int(3).elem(*elem).int((*rank).into()),
-        Shape::Ragged(elem) => out.int(4).elem(*elem),
-        Shape::Input(input) => out.int(5).int(input.0),
-        Shape::Enum(class) => out.int(6).int(class.0),
-        Shape::Object(class, fields) => {
-            out.int(7).int(class.0).list(fields, |out, (owner, name, value)| shape(out.int(owner.0).text(name), value))
-        }
-        Shape::Elements(class, elements) => out.int(8).int(class.0).list(elements, shape),
-        Shape::Again(at) => out.int(9).int(*at),
-        Shape::Choice(options) => out.int(10).list(options, shape),
-        Shape::Earlier(input, contents) => shape(out.int(11).int(input.0), contents),
+        Shape::Null => out.constant(ShapeTag::Null),
+        Shape::Scalar(elem) => out.constant(ShapeTag::Scalar).constant(*elem),
+        Shape::Array(elem) => out.constant(ShapeTag::Whole).constant(*elem),
+        Shape::Row(elem) => out.constant(ShapeTag::Part).constant(*elem).int(1),
+        Shape::Rectangular(elem, rank) => out.constant(ShapeTag::Part).constant(*elem).int((*rank).into()),
+        Shape::Ragged(elem) => out.constant(ShapeTag::Ragged).constant(*elem),
+        Shape::Input(input) => out.constant(ShapeTag::Passed).int(input.0),
+        Shape::Enum(class) => out.constant(ShapeTag::Constant).int(class.0),
+        Shape::Object(class, fields) => out
+            .constant(ShapeTag::Instance)
+            .int(class.0)
+            .list(fields, |out, (owner, name, value)| shape(out.int(owner.0).text(name), value)),
+        Shape::Elements(class, elements) => out.constant(ShapeTag::Elements).int(class.0).list(elements, shape),
+        Shape::Again(at) => out.constant(ShapeTag::Again).int(*at),
+        Shape::Choice(options) => out.constant(ShapeTag::Choice).list(options, shape),
+        Shape::Earlier(input, contents) => shape(out.constant(ShapeTag::Earlier).int(input.0), contents),
     }
 }
 
@@ -29,7 +31,7 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
 /// exception's own class and the pieces of its message.
 pub fn site<'w>(out: &'w mut Writer, site: &Site, source: &SourceMap) -> &'w mut Writer {
     let (kind, loc) = match site {
-        Site::Refusal(refusal) => return out.flag(false).reason(refusal.reason).text(&source.describe(refusal)),
+        Site::Refusal(refusal) => return out.flag(false).constant(refusal.reason).text(&source.describe(refusal)),
         Site::Fault(kind, loc) => (kind, *loc),
     };
     let frames: Vec<_> = source.frames(loc).cloned().collect();

@@ -1,10 +1,11 @@
-//! Puts the front end's questions to `Linkage.java`. The numbers that start them are the ordinals of its enums.
+//! Puts the front end's questions to `Linkage.java`.
 
 use std::sync::mpsc::{Receiver, Sender};
 
 use cortado_frontend::{ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Source};
 
 use super::wire::{Reader, Writer};
+use crate::protocol::{InputKind, Question};
 
 type Result<T> = std::result::Result<T, LinkError>;
 
@@ -28,30 +29,34 @@ impl JavaLinker {
 }
 
 fn read_refusal(answer: &mut Reader) -> Option<LinkError> {
-    Some(LinkError::Refused { reason: answer.reason()?, problem: answer.text()?.into(), advice: answer.text()?.into() })
+    Some(LinkError::Refused {
+        reason: answer.constant()?,
+        problem: answer.text()?.into(),
+        advice: answer.text()?.into(),
+    })
 }
 
 fn read_input(answer: &mut Reader) -> Option<Input> {
-    Some(match answer.int()? {
-        0 => Input::Null,
-        1 => Input::Constant(answer.elem()?, answer.long()?),
-        2 => Input::Scalar(answer.elem()?),
-        3 => Input::Array(answer.elem()?),
-        4 => Input::Rectangular(answer.elem()?, answer.int()?.try_into().ok()?),
-        5 => Input::Part(answer.elem()?, answer.int()?.try_into().ok()?),
-        6 => Input::Ragged(answer.elem()?),
-        7 => Input::Object { class: answer.class()?, pending: answer.flag()? },
-        _ => return None,
+    Some(match answer.constant()? {
+        InputKind::Null => Input::Null,
+        InputKind::Constant => Input::Constant(answer.constant()?, answer.long()?),
+        InputKind::Scalar => Input::Scalar(answer.constant()?),
+        InputKind::Array => Input::Array(answer.constant()?),
+        InputKind::Rectangular => Input::Rectangular(answer.constant()?, answer.int()?.try_into().ok()?),
+        InputKind::Part => Input::Part(answer.constant()?, answer.int()?.try_into().ok()?),
+        InputKind::Ragged => Input::Ragged(answer.constant()?),
+        InputKind::Object => Input::Object { class: answer.class()?, pending: false },
+        InputKind::PendingObject => Input::Object { class: answer.class()?, pending: true },
     })
 }
 
 impl Linker for JavaLinker {
     fn find_class(&mut self, from: ClassId, name: &str) -> Result<ClassId> {
-        self.ask(Writer::default().int(0).int(from.0).text(name), |answer| answer.class())
+        self.ask(Writer::default().constant(Question::FindClass).int(from.0).text(name), |answer| answer.class())
     }
 
     fn describe(&mut self, class: ClassId) -> Result<ClassInfo> {
-        self.ask(Writer::default().int(1).int(class.0), |answer| {
+        self.ask(Writer::default().constant(Question::Describe).int(class.0), |answer| {
             Some(ClassInfo {
                 name: answer.text()?.into(),
                 superclass: answer.classes()?.pop(),
@@ -63,19 +68,23 @@ impl Linker for JavaLinker {
     }
 
     fn class_file(&mut self, class: ClassId) -> Result<Vec<u8>> {
-        self.ask(Writer::default().int(2).int(class.0), |answer| answer.bytes().map(<[u8]>::to_vec))
+        self.ask(Writer::default().constant(Question::ClassFile).int(class.0), |answer| {
+            answer.bytes().map(<[u8]>::to_vec)
+        })
     }
 
     fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Result<bool> {
-        self.ask(Writer::default().int(3).int(class.0).int(of.0), |answer| answer.flag())
+        self.ask(Writer::default().constant(Question::IsSubtype).int(class.0).int(of.0), |answer| answer.flag())
     }
 
     fn implementation(&mut self, lambda: InputId) -> Result<(MethodName, u32)> {
-        self.ask(Writer::default().int(4).int(lambda.0), |answer| Some((answer.method()?, answer.int()?)))
+        self.ask(Writer::default().constant(Question::Implementation).int(lambda.0), |answer| {
+            Some((answer.method()?, answer.int()?))
+        })
     }
 
     fn initialise(&mut self, class: ClassId) -> Result<Initialisation> {
-        self.ask(Writer::default().int(11).int(class.0), |answer| match answer.flag()? {
+        self.ask(Writer::default().constant(Question::Initialise).int(class.0), |answer| match answer.flag()? {
             true => Some(Initialisation::Succeeded),
             false => Some(Initialisation::Failed { errors: [answer.class()?, answer.class()?] }),
         })
@@ -84,14 +93,16 @@ impl Linker for JavaLinker {
     fn input(&mut self, source: &Source) -> Result<Input> {
         let mut question = Writer::default();
         match source {
-            Source::Root(at) => question.int(5).int(*at),
-            Source::Field { object, class, name } => {
-                question.int(6).int(object.map_or(u32::MAX, |object| object.0)).int(class.0).text(name)
-            }
-            Source::Length(array) => question.int(7).int(array.0),
-            Source::Element(array, at) => question.int(8).int(array.0).int(*at),
-            Source::Contents(array) => question.int(9).int(array.0),
-            Source::Same(a, b) => question.int(10).int(a.0).int(b.0),
+            Source::Root(at) => question.constant(Question::Root).int(*at),
+            Source::Field { object, class, name } => question
+                .constant(Question::Field)
+                .int(object.map_or(u32::MAX, |object| object.0))
+                .int(class.0)
+                .text(name),
+            Source::Length(array) => question.constant(Question::Length).int(array.0),
+            Source::Element(array, at) => question.constant(Question::Element).int(array.0).int(*at),
+            Source::Contents(array) => question.constant(Question::Contents).int(array.0),
+            Source::Same(a, b) => question.constant(Question::Same).int(a.0).int(b.0),
         };
         self.ask(&mut question, read_input)
     }

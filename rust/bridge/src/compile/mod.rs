@@ -11,13 +11,14 @@ use std::thread;
 
 use cortado_compiler::{Forecaster, Workload};
 use cortado_frontend::{Entry, Failure};
-use cortado_ir::{Allowance, Kernel, SiteId};
+use cortado_ir::{Allowance, Departure, Kernel, SiteId};
 use jni::objects::{JByteArray, JClass, JIntArray, JObject};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
 
 use crate::guard::{Error, Result, guard};
 use crate::programs;
+use crate::protocol::{FailureKind, JavaEnum};
 use forecast::FORECASTERS;
 use linker::JavaLinker;
 use wire::{Reader, Writer};
@@ -74,17 +75,22 @@ pub fn forget_forecasters() {
 
 fn on_a_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<thread::JoinHandle<T>> {
     let started = thread::Builder::new().name("cortado-compile".to_owned()).stack_size(STACK_BYTES).spawn(work);
-    started.map_err(|error| Error::Gpu { kind: "OUT_OF_MEMORY", message: format!("cannot start compiling: {error}") })
+    started.map_err(|error| Error::Gpu(FailureKind::OutOfMemory, format!("cannot start compiling: {error}")))
 }
 
 fn garbled() -> Error {
-    Error::Gpu { kind: "INTERNAL", message: "the compiler's Java and native halves do not match".to_owned() }
+    Error::Gpu(FailureKind::Internal, "the compiler's Java and native halves do not match".to_owned())
 }
 
 /// The entry, and whether it is the agent's. Only that has an allowance, and needs a forecaster.
 fn read_entry(message: &mut Reader) -> Option<(Entry, bool)> {
-    let (method, is_static, allowance) = (message.method()?, message.flag()?, message.int().map(Allowance));
+    let (method, is_static, allowance) = (message.method()?, message.flag()?, message.int().map(allowed_by));
     Some((Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL) }, allowance.is_some()))
+}
+
+/// `bits` has one for each ordinal.
+fn allowed_by(bits: u32) -> Allowance {
+    Allowance::of(Departure::VALUES.iter().copied().filter(|departure| bits >> departure.ordinal() & 1 != 0))
 }
 
 fn answer(env: &mut Env, linkage: &JObject, question: &[u8]) -> Result<Vec<u8>> {
@@ -105,7 +111,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
         Ok(translated) => translated,
         Err(Failure::Aborted) => return Err(garbled()),
         Err(Failure::Refused { reason, message }) => {
-            reply.text("").flag(false).reason(reason).text(&message);
+            reply.text("").flag(false).constant(reason).text(&message);
             return Ok(reply);
         }
     };
@@ -126,7 +132,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
             encode::shape(reply.int((handle >> 32) as u32).int(handle as u32), &translated.result)
         }
         Err(refused) => {
-            reply.flag(false).reason(refused.refusal.reason).text(&refused.source.describe(&refused.refusal))
+            reply.flag(false).constant(refused.refusal.reason).text(&refused.source.describe(&refused.refusal))
         }
     };
     Ok(reply)

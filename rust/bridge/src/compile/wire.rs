@@ -3,19 +3,8 @@
 //! Numbers are big-endian, a string is its length and its UTF-8, and a list is its length and its items.
 
 use cortado_frontend::{ClassId, MethodName};
-use cortado_ir::{Elem, Reason};
 
-/// In the order of `GpuException.Reason`.
-const REASONS: [Reason; 8] = [
-    Reason::LoopDependence,
-    Reason::UncountedLoop,
-    Reason::Recursion,
-    Reason::TypeMismatch,
-    Reason::Unsupported,
-    Reason::Excluded,
-    Reason::TooLarge,
-    Reason::ClassUnavailable,
-];
+use crate::protocol::JavaEnum;
 
 #[derive(Default)]
 pub struct Writer(pub Vec<u8>);
@@ -35,12 +24,8 @@ impl Writer {
         self
     }
 
-    pub fn elem(&mut self, elem: Elem) -> &mut Self {
-        self.int(elem as u32)
-    }
-
-    pub fn reason(&mut self, reason: Reason) -> &mut Self {
-        self.int(REASONS.iter().take_while(|&&other| other != reason).count() as u32)
+    pub fn constant(&mut self, constant: impl JavaEnum) -> &mut Self {
+        self.int(constant.ordinal())
     }
 
     pub fn list<T>(&mut self, items: &[T], write: impl for<'w> Fn(&'w mut Self, &T) -> &'w mut Self) -> &mut Self {
@@ -73,12 +58,8 @@ impl<'a> Reader<'a> {
         str::from_utf8(self.bytes()?).ok()
     }
 
-    pub fn elem(&mut self) -> Option<Elem> {
-        Elem::ALL.get(self.int()? as usize).copied()
-    }
-
-    pub fn reason(&mut self) -> Option<Reason> {
-        REASONS.get(self.int()? as usize).copied()
+    pub fn constant<E: JavaEnum>(&mut self) -> Option<E> {
+        E::VALUES.get(self.int()? as usize).copied()
     }
 
     pub fn class(&mut self) -> Option<ClassId> {

@@ -10,9 +10,9 @@ use jni::objects::{JClass, JLongArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{EnvUnowned, jni_mangle};
 
-use super::protocol::*;
 use super::{CONTEXTS, definitions, long_array, non_negative};
 use crate::guard::{Error, Result, guard};
+use crate::protocol::*;
 
 /// A negative ordinal means the simulator.
 fn describe(ordinal: jint) -> Result<DeviceInfo> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cortado_plan::ArrayId;
 use cortado_runtime::Error::{MissingFeature, OutOfMemory, TooManyRegisters, TooMuchSharedMemory};
-use cortado_runtime::{ActivityKind, Completion, Dependency, HostArray, Job, Outcome, Wait};
+use cortado_runtime::{Completion, Dependency, HostArray, Job, Outcome, Wait};
 use jni::objects::{JClass, JIntArray, JLongArray, JObjectArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle};
@@ -14,12 +14,12 @@ use smallvec::{SmallVec, smallvec};
 
 use super::graphs::GRAPHS;
 use super::heap_array::{HeapArray, elements};
-use super::protocol::*;
 use super::reply::Reply;
 use super::{CONTEXTS, IN_FLIGHT, STREAMS, request};
 use crate::guard::{Error, Result, guard};
 use crate::handles::Handles;
 use crate::programs;
+use crate::protocol::*;
 
 /// The jobs that have stopped short, and can go on.
 static SUSPENDED: Handles<Mutex<Option<Job>>> = Handles::new("suspended job");
@@ -118,13 +118,7 @@ pub fn job_profile<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong) -> JStrin
     guard(env, |env| {
         let mut lines = String::new();
         for (step, time) in IN_FLIGHT.get(job)?.take_profile()? {
-            let kind = match step.kind {
-                ActivityKind::Kernel => "KERNEL",
-                ActivityKind::LibraryCall => "LIBRARY_CALL",
-                ActivityKind::ToDevice => "COPY_TO_DEVICE",
-                ActivityKind::ToHost => "COPY_TO_HOST",
-            };
-            lines += &format!("{kind} {} {} {}\n", step.bytes, time.as_nanos(), step.name);
+            lines += &format!("{} {} {} {}\n", step.kind.java_name(), step.bytes, time.as_nanos(), step.name);
         }
         Ok(env.new_string(lines)?)
     })

@@ -7,19 +7,20 @@ mod graphs;
 mod heap_array;
 mod installation;
 mod jobs;
-mod protocol;
 mod reply;
 mod request;
 mod simulator;
 mod stack;
 mod streams;
 
+use cortado_ir::Reason;
 use cortado_runtime::{self as runtime, Buffer, Context, InFlight, Stream};
 use jni::Env;
 use jni::objects::JLongArray;
 
 use crate::guard::{Error, Result};
 use crate::handles::Handles;
+use crate::protocol::FailureKind;
 
 static CONTEXTS: Handles<Context> = Handles::new("executor");
 static STREAMS: Handles<Stream> = Handles::new("stream");
@@ -28,21 +29,21 @@ static IN_FLIGHT: Handles<InFlight> = Handles::new("job in flight");
 
 impl From<runtime::Error> for Error {
     fn from(error: runtime::Error) -> Self {
+        use runtime::Error::*;
+        let message = error.to_string();
         let kind = match error {
-            runtime::Error::Misuse(message) => return Error::Argument(message),
-            runtime::Error::NoDevice(_) => "NO_DEVICE",
-            runtime::Error::OutOfMemory { .. } | runtime::Error::OutOfHostMemory { .. } => "OUT_OF_MEMORY",
-            runtime::Error::DeviceLost(_) => "DEVICE_LOST",
-            runtime::Error::Driver(_) => "DRIVER",
-            runtime::Error::TooMuchSharedMemory { .. } | runtime::Error::TooManyRegisters { .. } => {
-                "REJECTED TOO_LARGE"
-            }
-            runtime::Error::MissingFeature { .. } | runtime::Error::Uncapturable(_) => "REJECTED UNSUPPORTED",
-            runtime::Error::LibraryMissing(_) => "LIBRARY_MISSING",
-            runtime::Error::Abandoned => "TIMEOUT",
-            runtime::Error::Internal(_) => "INTERNAL",
+            Misuse(_) => return Error::Argument(message),
+            TooMuchSharedMemory { .. } | TooManyRegisters { .. } => return Error::Rejected(Reason::TooLarge, message),
+            MissingFeature { .. } | Uncapturable(_) => return Error::Rejected(Reason::Unsupported, message),
+            NoDevice(_) => FailureKind::NoDevice,
+            OutOfMemory { .. } | OutOfHostMemory { .. } => FailureKind::OutOfMemory,
+            DeviceLost(_) => FailureKind::DeviceLost,
+            Driver(_) => FailureKind::Driver,
+            LibraryMissing(_) => FailureKind::LibraryMissing,
+            Abandoned => FailureKind::Timeout,
+            Internal(_) => FailureKind::Internal,
         };
-        Error::Gpu { kind, message: error.to_string() }
+        Error::Gpu(kind, message)
     }
 }
 

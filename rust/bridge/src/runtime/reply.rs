@@ -7,9 +7,9 @@ use jni::objects::JLongArray;
 use jni::sys::jlong;
 use smallvec::{SmallVec, smallvec};
 
-use super::protocol::*;
 use super::{BUFFERS, IN_FLIGHT};
 use crate::guard::Result;
+use crate::protocol::*;
 
 pub(super) struct Reply(SmallVec<[jlong; 24]>);
 
@@ -62,7 +62,7 @@ impl Reply {
                 ResultArray::Same(index) => [RESULT_SAME, index as jlong, 0, 0],
                 ResultArray::New(buffer, elem) => {
                     let length = buffer.bytes() / u64::from(elem.bytes());
-                    [RESULT_NEW, BUFFERS.insert(buffer), elem as jlong, length as jlong]
+                    [RESULT_NEW, BUFFERS.insert(buffer), elem.ordinal().into(), length as jlong]
                 }
             };
             self.0.extend(words);

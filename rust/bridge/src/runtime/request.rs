@@ -4,9 +4,9 @@ use cortado_runtime::{Argument, Contents, HostArray, InFlight, Scalars};
 use jni::sys::jlong;
 
 use super::heap_array::HeapArray;
-use super::protocol::*;
 use super::{BUFFERS, IN_FLIGHT};
 use crate::guard::{Error, Result};
+use crate::protocol::*;
 
 pub(super) type ArgumentWords = [jlong; ARGUMENT_WORDS as usize];
 

@@ -1,6 +1,6 @@
 package dev.cortado.internal.compile;
 
-/** A way in which compiled work may behave otherwise than the JVM. {@code departure.rs} has them in this order. */
+/** A way in which compiled work may behave otherwise than the JVM. */
 public enum Departure {
     REGROUPED_SUM,
     UNORDERED_ATOMICS,

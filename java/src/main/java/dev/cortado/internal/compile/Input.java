@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param constant the value that was compiled in, if one was
  */
 record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive primitive, @Nullable Object constant) {
-    /** Mirrors the front end's {@code Input}. The last two are its {@code Object}. */
+    /** What the front end may assume. A pending object is a result of the stage before that does not exist yet. */
     enum Kind {
         NULL,
         CONSTANT,
@@ -92,13 +92,13 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
 
     /** Tells the front end what it may assume. */
     Wire.Writer writeTo(Wire.Writer out, ClassTable classes) {
-        out.constant(kind == Kind.PENDING_OBJECT ? Kind.OBJECT : kind);
+        out.constant(kind);
         return switch (kind) {
             case NULL -> out;
             case CONSTANT -> out.constant(element()).wide(element().bits(value()));
             case SCALAR, ARRAY, RAGGED -> out.constant(element());
             case RECTANGULAR, PART -> out.constant(element()).number(Primitive.rank(type));
-            case OBJECT, PENDING_OBJECT -> out.number(classes.numberOf(type)).flag(kind == Kind.PENDING_OBJECT);
+            case OBJECT, PENDING_OBJECT -> out.number(classes.numberOf(type));
         };
     }
 

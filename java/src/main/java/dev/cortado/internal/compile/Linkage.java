@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers the native compiler's questions during one compilation, and notes which inputs the program reads. */
 final class Linkage {
-    /** In the order in which {@code linker.rs} numbers them. */
+    /** What {@code linker.rs} can ask. */
     private enum Question {
         FIND_CLASS,
         DESCRIBE,

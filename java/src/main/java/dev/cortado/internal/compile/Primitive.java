@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The primitive types, in the order of the IR's element types, and their values as raw bits. */
+/** The primitive types, and their values as raw bits. */
 public enum Primitive {
     BOOLEAN(boolean.class, Boolean.class, 1),
     BYTE(byte.class, Byte.class, 1),

@@ -7,9 +7,10 @@ import java.nio.charset.StandardCharsets;
 
 /**
  * The messages between the compiler's Java and Rust halves; {@code wire.rs} is the other end. Numbers are big-endian, a
- * string is its length and its UTF-8, and a list is its length and its items.
+ * string is its length and its UTF-8, and a list is its length and its items. A constant is its ordinal: the bridge's
+ * build script lists the enums that cross, and makes their Rust side from these sources.
  */
-@SuppressWarnings("EnumOrdinal") // Both ends are built together, and list their constants in one order.
+@SuppressWarnings("EnumOrdinal") // Both ends are built together, from one list of constants.
 final class Wire {
     private Wire() {}
 
