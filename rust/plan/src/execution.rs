@@ -10,7 +10,7 @@ use crate::code::{Argument, Code, Jump, Register, Step};
 use crate::cost::{Card, Choice, Decision, Limit};
 use crate::footprints::Footprints;
 use crate::plan::Access;
-use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Touch, Usage};
+use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Usage};
 
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
 const COMMANDS_PER_CALL: usize = 256;
@@ -204,14 +204,10 @@ impl Machine {
                 }
                 Step::New { elem, length, result } => self.allocate(code, elem, length, result, commands),
                 Step::Discard { array } => self.arrays.discard(self.get(array)),
-                Step::Footprint { array, ends, writes, is_dense } => {
-                    let kind = match [writes, is_dense].map(|flag| self.get(flag) != 0) {
-                        [false, _] => Touch::Read,
-                        [true, true] => Touch::Overwrite,
-                        [true, false] => Touch::Update,
-                    };
+                Step::Footprint { array, ends, flags } => {
                     if let Some(id) = arrays::id(self.get(array)) {
-                        self.footprints.declare(id, self.arrays.usage(id), ends.map(|end| self.get(end) as i64), kind);
+                        let (ends, flags) = (ends.map(|end| self.get(end) as i64), flags.map(|it| self.get(it) != 0));
+                        self.footprints.declare(id, self.arrays.usage(id), ends, flags);
                     }
                 }
                 Step::EndFootprints => self.footprints.end(),
@@ -278,8 +274,6 @@ impl Machine {
     fn call(&mut self, routine: Routine, operands: &[(Register, Type)], commands: &mut Vec<Command>) {
         let (sizes, factors, arrays) = Default::default();
         let access = |position| Access { reads: position + 1 < operands.len(), writes: position + 1 == operands.len() };
-        let uses = operands.iter().enumerate().filter(|(_, (_, ty))| ty.is_array());
-        self.announce(uses.map(|(position, &(register, _))| (register, access(position))), commands);
         let mut call = Call { routine, is_double: false, sizes, factors, arrays };
         for (position, &(register, ty)) in operands.iter().enumerate() {
             match ty {
@@ -291,6 +285,9 @@ impl Machine {
                 Type::I32 => call.sizes.push(self.get(register) as i32),
                 _ => call.factors.push(self.get(register)),
             }
+        }
+        if self.footprints.are_wanted() {
+            self.footprints.announce_call(&call, &self.arrays, commands);
         }
         commands.push(Command::Call(call));
     }
