@@ -1,74 +1,66 @@
-//! From a program to a plan. [`compile`] holds the order of the passes.
+//! From a program to a plan: normalise, classify, schedule, and then generate. `pipeline.rs` holds the order of the passes.
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod classify;
 mod edit;
 mod forecast;
+mod generate;
 mod kernel;
 mod link;
 mod loops;
-mod lower;
+mod normalise;
 mod optimise;
+mod pass;
+mod pipeline;
 mod refusals;
+mod schedule;
 mod simplify;
 mod tail;
-mod tiles;
 mod totals;
 
-use cortado_ir::{Allowance, Program, Refusal, SourceMap};
+use cortado_ir::{Program, Refusal, SourceMap};
 use cortado_plan::Plan;
 
 pub use crate::forecast::{Arguments, Forecast, Forecaster, Workload};
-use crate::lower::Lowering;
+use crate::pipeline::Unit;
 pub use crate::tail::taking_from_device;
 
 #[derive(Debug)]
 pub struct Compilation {
     pub outcome: Result<Plan, Refused>,
-    /// Loop by loop, with source lines: what runs in parallel, and why or why not.
+    /// Loop by loop, with source lines: what runs in parallel, and why or why not. A plan can say more for given values.
     pub report: String,
 }
 
 /// No values could make the program run on a device.
 #[derive(Debug)]
 pub struct Refused {
+    /// The root cause.
     pub refusal: Refusal,
+    pub further: Vec<Refusal>,
     pub source: SourceMap,
 }
 
 /// # Panics
 /// If the program does not verify.
-pub fn compile(program: Program, allowance: Allowance) -> Compilation {
-    let Program { function: mut host, source } = program;
-    let mut lowering = Lowering::new(source, allowance);
-    simplify::refusals_into_faults(&mut host);
-    let mut lowered = lowering.lower_grids(&mut host).and_then(|()| {
-        simplify::simplify(&mut host);
-        simplify::widen_totals(&mut host);
-        log::trace!("simplified:\n{host}");
-        lowering.lower(&mut host)
-    });
-    let Lowering { source, mut kernels, mut report, first_sequential, .. } = lowering;
-    if let Some(refusal) = first_sequential.filter(|_| lowered.is_ok() && !lower::launches_kernels(&host)) {
-        report.refuse_all();
-        lowered = Err(refusal);
-    }
-    let report = report.render(&source) + &lower::describe_library_calls(&host, &source);
-    let outcome = match lowered {
-        Ok(()) => {
-            simplify::simplify(&mut host);
-            totals::mark_library_results(&mut host);
-            let tail = tail::split_off(&mut host, &kernels);
-            if tail.is_some() {
-                simplify::simplify(&mut host);
-            }
-            totals::keep_on_device(&mut host, &mut kernels);
-            simplify::simplify(&mut host);
-            let plan = link::plan(host, kernels, Default::default(), source, tail);
-            log::debug!("{report}{plan}");
-            Ok(plan)
-        }
-        Err(refusal) => Err(Refused { refusal, source }),
+pub fn compile(program: Program) -> Compilation {
+    let mut unit = Unit::new(program);
+    let (outcome, report) = (unit.run_through(None), unit.report());
+    let outcome = match outcome {
+        Ok(()) => Ok(unit.into_plan()),
+        Err(mut further) => Err(Refused { refusal: further.remove(0), further, source: unit.into_source() }),
     };
+    outcome.iter().for_each(|plan| log::debug!("{report}{plan}"));
     Compilation { outcome, report }
+}
+
+/// For file tests: the code, or the schedule, that some passes leave, and any refusal.
+///
+/// # Panics
+/// If no pass has one of the names.
+pub fn after_passes(program: Program, names: &[&str]) -> String {
+    let mut unit = Unit::new(program);
+    let refusals = names.iter().try_for_each(|name| unit.run_named(name)).err().unwrap_or_default();
+    refusals.iter().fold(unit.to_string(), |text, refusal| text + &format!("refused: {}\n", refusal.problem))
 }

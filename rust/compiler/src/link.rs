@@ -9,8 +9,6 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use crate::edit::instructions;
-use crate::loops::hoist_all;
-use crate::simplify::{simplify, sink};
 
 pub fn plan(
     mut host: Function,
@@ -19,10 +17,6 @@ pub fn plan(
     source: SourceMap,
     tail: Option<Tail>,
 ) -> Plan {
-    // A loop around launches then works out their guards and shapes once.
-    hoist_all(&mut host);
-    simplify(&mut host);
-    sink(&mut host);
     let kernels = keep_launched(&mut host, kernels);
     Plan::new(host, kernels, choices, source, tail).expect("lowering leaves valid host code")
 }

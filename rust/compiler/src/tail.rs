@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::edit::{Use, Uses, ValueMap, call, extract, instructions, reachable, substitute};
 use crate::kernel::{from_word, to_word};
-use crate::simplify::simplify;
+use crate::simplify::{simplify, sink};
 use crate::totals;
 
 const WORDS: Type = Type::Array(Elem::Long);
@@ -145,5 +145,8 @@ pub fn taking_from_device(plan: &Plan, sources: &[Option<usize>]) -> Option<Plan
     if instructions(&host, &Cfg::new(&host).order).any(reads_them) {
         return None;
     }
-    Some(crate::link::plan(host, kernels, plan.choices.clone(), plan.source.clone(), plan.tail.clone()))
+    sink(&mut host);
+    let mut taking = crate::link::plan(host, kernels, plan.choices.clone(), plan.source.clone(), plan.tail.clone());
+    taking.loops = plan.loops.clone();
+    Some(taking)
 }

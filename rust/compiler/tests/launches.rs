@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cortado_compiler::{Arguments, Forecast, Forecaster, Workload};
-use cortado_ir::{Allowance, FaultKind, Loc, Module, Program, Reason, Site, SourceMap};
+use cortado_ir::{FaultKind, Loc, Module, Program, Reason, Site, SourceMap};
 use cortado_plan::{ArrayId, Command, Execution, Plan, Stop};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -42,7 +42,7 @@ fn parse(text: &str) -> Program {
 }
 
 fn compile(text: &str) -> Result<Arc<Plan>, Reason> {
-    let outcome = cortado_compiler::compile(parse(text), Allowance::ALL).outcome;
+    let outcome = cortado_compiler::compile(parse(text)).outcome;
     outcome.map(Arc::new).map_err(|refused| refused.refusal.reason)
 }
 
@@ -113,7 +113,7 @@ fn a_loop_is_counted_as_java_would_run_it() {
 fn a_forecast_follows_the_bounds_and_foresees_a_refusal() {
     let program = parse(&copy_loop("1:i32", "shift"));
     let workload = Workload::of(&program);
-    let plan = cortado_compiler::compile(program, Allowance::NONE).outcome.unwrap();
+    let plan = cortado_compiler::compile(program).outcome.unwrap();
     let forecaster = Forecaster::new(workload, &plan);
     let forecast = |start: u64, end: u64, target: u16| -> Forecast {
         let arrays = [Some((1 << 20, 0)), Some((1 << 20, target))];

@@ -81,6 +81,9 @@ pub enum Terminator {
     Throw(SiteId, [Value; 2]),
     /// The values in hand cannot run on the device. The compiler leaves none in a kernel.
     Refuse(SiteId),
+    /// This version of a loop does not suit the values in hand, and has had no effect, so another may take over. If
+    /// there is none it refuses. The compiler leaves none.
+    Decline(SiteId),
 }
 
 impl Terminator {

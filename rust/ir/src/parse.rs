@@ -118,6 +118,7 @@ impl<'t> Parser<'t> {
             }
             ("return", _) => Terminator::Return(self.operands(&words(rest))?),
             ("throw", number) => Terminator::Throw(site(number)?, self.operands(&words(rest))?[..].try_into().ok()?),
+            ("decline", number) => Terminator::Decline(site(number)?),
             ("refuse", number) => Terminator::Refuse(site(number)?),
             _ => return self.instruction(text),
         };

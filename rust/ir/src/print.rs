@@ -103,6 +103,7 @@ impl Function {
                 }
                 Terminator::Return(values) => format!("return {}", self.operands(values)),
                 Terminator::Throw(site, details) => format!("throw.{} {}", site.index(), self.operands(details)),
+                Terminator::Decline(site) => format!("decline.{}", site.index()),
                 Terminator::Refuse(site) => format!("refuse.{}", site.index()),
             };
             writeln!(f, "    {}", end.trim_end())?;

@@ -135,6 +135,12 @@ impl SourceMap {
         }
     }
 
+    /// The innermost call on the way to `loc` whose frame is not hidden, or `loc` itself if all are.
+    pub fn outside(&self, loc: Loc, is_hidden: impl Fn(&Frame) -> bool) -> Loc {
+        let mut calls = std::iter::successors(Some(loc), |&at| Some(self.locs[at].as_ref()?.1));
+        calls.find(|&at| self.locs[at].as_ref().is_some_and(|it| !is_hidden(&it.0))).unwrap_or(loc)
+    }
+
     pub fn position(&self, loc: Loc) -> String {
         self.frames(loc).next().map_or_else(|| "Unknown Source".to_owned(), Frame::position)
     }

@@ -54,6 +54,7 @@ pub fn verify_as(side: Side, func: &Function) -> Result<(), VerifyError> {
         let problem = match foreign {
             Some(op) => format!("`{op}` cannot run in {side:?} code"),
             None if ends_work && side == Side::Kernel => "a kernel can neither throw nor refuse".to_owned(),
+            None if matches!(func[block].end, Terminator::Decline(_)) => "no version takes over".to_owned(),
             None => return Ok(()),
         };
         Err(VerifyError { function: func.name.clone(), block, problem })
@@ -112,7 +113,7 @@ impl Verifier<'_> {
         let types = self.types(end.operands());
         let fits = match end {
             Terminator::Unfinished => false,
-            Terminator::Jump(_) | Terminator::Refuse(_) => true,
+            Terminator::Jump(_) | Terminator::Refuse(_) | Terminator::Decline(_) => true,
             Terminator::Branch(..) => types == [Type::Bool],
             Terminator::Throw(..) => types == [Type::I32; 2],
             Terminator::Return(_) => *self.returned.get_or_insert_with(|| types.clone()) == types,

@@ -190,7 +190,7 @@ impl Encoder<'_> {
             Terminator::Throw(site, details) => {
                 Step::Throw { site: *site, details: details.map(|it| self.register(it)) }
             }
-            Terminator::Refuse(site) => Step::Refuse(*site),
+            Terminator::Refuse(site) | Terminator::Decline(site) => Step::Refuse(*site),
         }
     }
 }

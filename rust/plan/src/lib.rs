@@ -14,6 +14,7 @@ mod footprints;
 mod kernel;
 mod plan;
 mod repeats;
+mod report;
 mod survey;
 mod tail;
 
@@ -23,5 +24,6 @@ pub use execution::{Execution, Expectation};
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
 pub use kernel::LazyKernel;
 pub use plan::{Access, ArrayParam, Plan, PlanError};
+pub use report::{Entry, Report};
 pub use survey::{Survey, SurveyRequest};
 pub use tail::{MAX_TOTAL_BYTES, Tail};

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use cortado_ir::{Cfg, Elem, Function, GridOp, Module, Op, Origins, ParseError, SourceMap, Terminator, Value};
+use cortado_ir::{
+    Cfg, Elem, Function, GridOp, KernelId, Module, Op, Origins, ParseError, SourceMap, Terminator, Value,
+};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::code::{Code, Step};
 use crate::cost::Choice;
-use crate::{LazyKernel, Tail};
+use crate::{LazyKernel, Report, Tail};
 
 /// Host code and the kernels it launches. Its arguments are the host function's scalars and its arrays, each in order.
 #[derive(Debug)]
@@ -23,6 +25,7 @@ pub struct Plan {
     pub source: SourceMap,
     pub host: Function,
     pub tail: Option<Tail>,
+    pub loops: Arc<Report>,
     pub(crate) code: Code,
 }
 
@@ -83,8 +86,15 @@ impl Plan {
             source,
             host,
             tail,
+            loops: Arc::default(),
             code,
         })
+    }
+
+    /// Loop by loop, with source lines: what runs in parallel when these kernels are launched, and why or why not.
+    pub fn report(&self, launched: &[KernelId]) -> String {
+        let versions: Vec<_> = launched.iter().filter_map(|id| self.kernels[id.index()].version).collect();
+        self.loops.render(&self.source, &versions)
     }
 
     /// Whether host code refuses some arguments.

@@ -119,7 +119,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
         }
     };
     let workload = forecasts.then(|| Workload::of(&translated.program));
-    let compilation = cortado_compiler::compile(translated.program, entry.allowance);
+    let compilation = cortado_compiler::compile(translated.program);
     reply.text(&compilation.report);
     match compilation.outcome {
         Ok(plan) => {

@@ -97,6 +97,32 @@ impl Nest {
         any_of.iter().all(|&it| self.func.bits(it) != Some(1)).then(|| Guard { any_of: any_of.into(), refusal })
     }
 
+    /// One host condition for some guards. Unlike a test of each in turn, it works out every alternative.
+    pub fn all_hold(&mut self, guards: &[Guard]) -> Value {
+        let mut b = self.host();
+        let each: Vec<_> =
+            guards.iter().map(|it| it.any_of.iter().fold(b.bool(false), |any, &it| b.or(any, it))).collect();
+        b.all(each)
+    }
+
+    /// A guard for a version that another always backs up, so that no user sees its refusal.
+    pub fn silent_guard(&self, holds: Value) -> Option<Guard> {
+        self.guard(&[holds], refusals::counter_wraps(self.loc()))
+    }
+
+    /// The guard that the root, which is counted, has the count that it seems to.
+    pub fn count_is_known(&mut self) -> Option<Guard> {
+        let trip = self.trip(self.root).expect("the root is counted");
+        self.guard(&[trip.known], refusals::counter_wraps(self.loc()))
+    }
+
+    /// The guard that a loop runs exactly as often as it is counted to, if it needs one. None if nothing can ensure that.
+    pub fn ends_as_counted(&mut self, id: LoopId) -> Option<Option<Guard>> {
+        let trip = self.trip(id).filter(|_| self.is_regular(id) && self.shape.exits(&self.func, id).len() == 1)?;
+        let exact = self.host().and(trip.known, trip.ends);
+        Some(self.silent_guard(exact))
+    }
+
     pub fn touch(&self, access: &Access, array: Value) -> Touch<'_> {
         let loc = self.func[access.inst].loc;
         let is_inner = |var: &Var| matches!(var, Var::Counter(id) if *id != self.root);

@@ -7,6 +7,7 @@ mod access;
 mod accumulation;
 mod cells;
 mod checks;
+mod control;
 mod coverage;
 mod dependence;
 mod facts;

@@ -92,6 +92,11 @@ impl Poly {
         vars
     }
 
+    /// The values from outside the nest that it is made of.
+    pub fn invariants(&self) -> impl Iterator<Item = Value> {
+        self.0.iter().flat_map(|((_, values), _)| values.iter().copied())
+    }
+
     pub fn is_invariant(&self) -> bool {
         self.0.iter().all(|((var, _), _)| var.is_none())
     }

@@ -1,6 +1,6 @@
 //! Builds branches and loops.
 
-use cortado_ir::{Builder, Cond, Edge, Value};
+use cortado_ir::{Block, Builder, Cond, Edge, Function, Value};
 
 use super::block_like;
 
@@ -64,4 +64,16 @@ pub fn load_if_present(b: &mut Builder, array: Value, index: Value) -> (Value, V
     let length = b.max(length, zero);
     let exists = b.compare(Cond::LtUnsigned, index, length);
     (when(b, exists, &[nothing], |b| vec![b.load(array, index)])[0], exists)
+}
+
+/// Tests conditions in order from `at` on, and gives the block reached as soon as one holds.
+pub fn require_any(func: &mut Function, at: Block, any_of: &[Value], failed: Block) -> Block {
+    let passed = func.add_block();
+    let mut b = Builder::at(func, at);
+    for &holds in any_of {
+        let fails = b.not(holds);
+        b.continue_if(fails, Edge::new(passed, &[]));
+    }
+    b.jump(failed, &[]);
+    passed
 }

@@ -67,17 +67,35 @@ impl Copier {
     }
 }
 
+/// What a caller does if its callee declines.
+#[derive(Clone, Copy)]
+pub enum OnDecline {
+    /// It has had no effect either.
+    Decline,
+    Refuse,
+    GoTo(Block),
+}
+
 /// Inlines `callee` where the builder stands, and goes on with its results. Gives none if it never returns.
 pub fn call(b: &mut Builder, callee: &Function, args: &[Value]) -> Option<Vec<Value>> {
+    call_or(b, callee, args, OnDecline::Decline)
+}
+
+pub fn call_or(b: &mut Builder, callee: &Function, args: &[Value], on_decline: OnDecline) -> Option<Vec<Value>> {
     let order = Cfg::new(callee).order;
     let mut copier = Copier::default();
     let entry = copier.copy(b.func, callee, &order);
     b.jump(entry, args);
     let mut after = None;
     for block in order.iter().map(|block| copier.blocks[block]) {
-        if let Terminator::Return(values) = b.func[block].end.clone() {
-            let (target, _) = *after.get_or_insert_with(|| block_like(b.func, &values));
-            Builder::at(b.func, block).jump(target, &values);
+        match (b.func[block].end.clone(), on_decline) {
+            (Terminator::Return(values), _) => {
+                let (target, _) = *after.get_or_insert_with(|| block_like(b.func, &values));
+                Builder::at(b.func, block).jump(target, &values);
+            }
+            (Terminator::Decline(site), OnDecline::Refuse) => b.func[block].end = Terminator::Refuse(site),
+            (Terminator::Decline(_), OnDecline::GoTo(next)) => Builder::at(b.func, block).jump(next, &[]),
+            _ => {}
         }
     }
     let (block, results) = after?;
@@ -86,8 +104,8 @@ pub fn call(b: &mut Builder, callee: &Function, args: &[Value]) -> Option<Vec<Va
 }
 
 /// Inlines `callee` where the builder stands, and returns what it does.
-pub fn tail_call(b: &mut Builder, callee: &Function, args: &[Value]) {
-    if let Some(results) = call(b, callee, args) {
+pub fn tail_call(b: &mut Builder, callee: &Function, args: &[Value], on_decline: OnDecline) {
+    if let Some(results) = call_or(b, callee, args, on_decline) {
         b.finish(Terminator::Return(results.into()));
     }
 }
@@ -95,22 +113,31 @@ pub fn tail_call(b: &mut Builder, callee: &Function, args: &[Value]) {
 /// Makes a function of a region that is entered by passing `entry_args` to its first block and that no edge leaves.
 /// Also gives the values from outside that it takes as parameters.
 pub fn extract(func: &Function, region: &[Block], entry_args: &[Value]) -> (Function, Vec<Value>) {
+    let inputs = free_values(func, region, entry_args);
+    (extract_with(func, region, entry_args, &inputs), inputs)
+}
+
+fn free_values(func: &Function, region: &[Block], entry_args: &[Value]) -> Vec<Value> {
     let insts = || instructions(func, region).map(|(_, inst)| inst);
     let params = region.iter().flat_map(|&block| func[block].params.iter().copied());
     let mut known: FxHashSet<Value> = insts().chain(params).collect();
     let used = (entry_args.iter().copied())
         .chain(insts().flat_map(|inst| func[inst].args.iter().copied()))
         .chain(region.iter().flat_map(|&block| func[block].end.uses()));
-    let inputs: Vec<_> = used.filter(|&value| func.bits(value).is_none() && known.insert(value)).collect();
+    used.filter(|&value| func.bits(value).is_none() && known.insert(value)).collect()
+}
 
+/// As [`extract`], with these values as the parameters. The region uses no others from outside.
+pub fn extract_with(func: &Function, region: &[Block], entry_args: &[Value], inputs: &[Value]) -> Function {
+    assert!(free_values(func, region, entry_args).iter().all(|it| inputs.contains(it)), "an input is missing");
     let mut extracted = Function::new(func.name.clone());
     let mut copier = Copier::default();
-    for &input in &inputs {
+    for &input in inputs {
         let param = extracted.add_param(Function::ENTRY, func.ty(input));
         copier.record(&mut extracted, func, input, param);
     }
     let args: Values = entry_args.iter().map(|&arg| copier.value(&mut extracted, func, arg)).collect();
     let first = copier.copy(&mut extracted, func, region);
     Builder::at(&mut extracted, Function::ENTRY).jump(first, &args);
-    (extracted, inputs)
+    extracted
 }

@@ -4,18 +4,20 @@ mod control;
 mod copy;
 mod evaluate;
 mod forest;
+mod import;
 mod insert;
 mod narrowing;
 mod promote;
 
 mod uses;
 
-pub use control::{for_each, load_if_present, only_if, repeat, when};
-pub use copy::{Copier, call, extract, tail_call};
-use cortado_ir::{Block, Cfg, Edge, Function, Terminator, Type, Value};
+pub use control::{for_each, load_if_present, only_if, repeat, require_any, when};
+pub use copy::{Copier, OnDecline, call, call_or, extract, extract_with, tail_call};
+use cortado_ir::{Block, Cfg, Edge, Function, Op, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 pub use evaluate::evaluate;
 pub use forest::{LoopId, Loops, is_header};
+pub use import::Importer;
 pub use insert::{at_start, before_end, keep, replace_with, split_block, split_edge};
 pub use narrowing::{Narrowing, cast, fits, keeps_low_bits};
 pub use promote::promote;
@@ -58,6 +60,21 @@ pub fn substitute(func: &mut Function, blocks: &[Block], map: &ValueMap) {
 
 pub fn instructions<'f>(func: &'f Function, blocks: &'f [Block]) -> impl Iterator<Item = (Block, Value)> + 'f {
     blocks.iter().flat_map(|&block| func[block].insts.iter().map(move |&inst| (block, inst)))
+}
+
+pub fn has_op(func: &Function, is_wanted: impl Fn(Op) -> bool) -> bool {
+    instructions(func, &Cfg::new(func).order).any(|(_, inst)| is_wanted(func[inst].op))
+}
+
+pub fn may_decline(func: &Function) -> bool {
+    Cfg::new(func).order.into_iter().any(|block| matches!(func[block].end, Terminator::Decline(_)))
+}
+
+/// A function with the same parameters, and nothing in it.
+pub fn signature_of(func: &Function) -> Function {
+    let mut empty = Function::new(func.name.clone());
+    func.params().iter().for_each(|&param| _ = empty.add_param(Function::ENTRY, func.ty(param)));
+    empty
 }
 
 /// Whether a block does nothing but compute.

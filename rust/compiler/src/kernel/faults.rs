@@ -1,6 +1,6 @@
 //! Turns checks into jumps to code that records the earliest fault, in the format that `cortado_plan::Fault` reads.
 
-use cortado_ir::{AtomicOp, BinaryOp, Block, Builder, Cond, Edge, Elem, Function, GridOp, Kernel, Op, Type, Value};
+use cortado_ir::{AtomicOp, BinaryOp, Block, Builder, Cond, Edge, Elem, Function, GridOp, Op, Type, Value};
 use cortado_plan::FAULT_CHUNK_BITS;
 
 use super::Draft;
@@ -28,11 +28,10 @@ impl FaultSink {
         FaultSink::Plan { record, flag, launch: b.op(Op::LaunchCount, Type::I64, &[]) }
     }
 
-    /// Gives the simulator a place to report a false `@Parallel`. The kernel is finished, and takes `inputs` of `host`,
-    /// so the code that a GPU runs stays the same.
-    pub fn watch(self, kernel: &mut Kernel, inputs: &mut Vec<Value>, host: &Function) {
+    /// Gives the simulator a place to report a false `@Parallel`. The kernel takes `inputs` of `host`, and the code that a
+    /// GPU runs stays the same.
+    pub fn watch(self, func: &mut Function, inputs: &mut Vec<Value>, host: &Function) {
         let FaultSink::Plan { record, flag, launch } = self else { return };
-        let func = &mut kernel.function;
         let params = [record, flag, launch].map(|value| match inputs.iter().position(|&input| input == value) {
             Some(at) => func.params()[at],
             None => {
@@ -126,7 +125,7 @@ impl Draft<'_> {
         self.report = Some(report);
 
         // Java would never have reached a later iteration, so that one need not end.
-        let levels = self.mapping.levels.iter().filter(|_| stops_early).map(|it| it.id);
+        let levels = self.spec.levels.iter().filter(|_| stops_early).map(|it| it.id);
         let zero = self.func.constant(Type::I32, 0);
         let count_rounds =
             |id| (id, nest.shape.carry(&mut self.func, id, zero, |b, it| b.binary_with(BinaryOp::Add, it, 1)));

@@ -1,51 +1,48 @@
-//! The last steps of every kernel: takes its code out of the host's function, optimises it, and settles its parameters.
+//! The last steps of every kernel: takes its code out of the host's function, settles its parameters, and optimises it.
 
 use cortado_ir::{Block, Builder, Cfg, Function, Geometry, Kernel, Value};
+use cortado_plan::LazyKernel;
 
-use crate::edit::{Uses, extract};
-use crate::loops::hoist_all;
-use crate::optimise::{Unrolling, flatten, merge_adjacent, tighten};
+use crate::edit::{Uses, extract, extract_with};
 use crate::simplify::{simplify, sink};
 
-/// The size up to which a loop of a few iterations is written out.
-const UNROLLED_INSTRUCTIONS: usize = 256;
-
-/// Makes a kernel of everything that `start` reaches, and gives the host values that it needs.
-pub fn finish_kernel(draft: Function, start: Block, name: String, geometry: Geometry) -> (Kernel, Vec<Value>) {
-    let (mut function, inputs) = extract_kernel(draft, start);
-    flatten(&mut function, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS });
-    hoist_all(&mut function);
-    tighten(&mut function);
-    // A tile has laid out its accesses already.
-    if !matches!(geometry, Geometry::Blocks { .. }) {
-        merge_adjacent(&mut function, &[]);
-    }
-    seal_kernel(function, inputs, name, geometry)
-}
-
+/// Takes everything that `start` reaches, and gives the host values that it needs.
 pub(super) fn extract_kernel(mut draft: Function, start: Block) -> (Function, Vec<Value>) {
-    draft[Function::ENTRY] = Default::default();
-    Builder::at(&mut draft, Function::ENTRY).jump(start, &[]);
-    let (mut function, inputs) = extract(&draft, &Cfg::new(&draft).order, &[]);
+    let region = region_from(&mut draft, start);
+    let (mut function, inputs) = extract(&draft, &region, &[]);
     simplify(&mut function);
     (function, inputs)
 }
 
-/// Drops the parameters that the finished code does not use, and their host values.
-pub(super) fn seal_kernel(
-    mut function: Function,
-    inputs: Vec<Value>,
-    name: String,
-    geometry: Geometry,
-) -> (Kernel, Vec<Value>) {
-    // A pass that changes nothing may still leave empty blocks around loops.
-    simplify(&mut function);
-    sink(&mut function);
+/// The same, for a kernel whose parameters were settled beforehand.
+pub(super) fn extract_taking(mut draft: Function, start: Block, inputs: &[Value]) -> Function {
+    let region = region_from(&mut draft, start);
+    extract_with(&draft, &region, &[], inputs)
+}
 
-    let uses = Uses::new(&function, &Cfg::new(&function));
-    let is_used = |param: &Value| !uses.of(*param).is_empty();
-    let inputs = inputs.into_iter().zip(function.params()).filter(|(_, param)| is_used(param)).map(|it| it.0).collect();
-    function[Function::ENTRY].params.retain(is_used);
-    function.name.clone_from(&name);
-    (Kernel { name, function, geometry }, inputs)
+fn region_from(draft: &mut Function, start: Block) -> Vec<Block> {
+    draft[Function::ENTRY] = Default::default();
+    Builder::at(draft, Function::ENTRY).jump(start, &[]);
+    Cfg::new(draft).order
+}
+
+/// Drops the parameters that the code does not use, and their host values.
+pub(super) fn drop_unused(function: &mut Function, inputs: &mut Vec<Value>) {
+    let uses = Uses::new(function, &Cfg::new(function));
+    let mut params = function.params().iter();
+    inputs.retain(|_| params.next().is_some_and(|&param| !uses.of(param).is_empty()));
+    function[Function::ENTRY].params.retain(|&param| !uses.of(param).is_empty());
+}
+
+/// A kernel that is optimised if it is ever launched.
+pub(super) fn optimised_later(function: Function, name: &str, geometry: Geometry) -> LazyKernel {
+    LazyKernel::drafted(Kernel { name: name.to_owned(), function, geometry }, move |it| optimise(it, geometry))
+}
+
+pub(super) fn optimise(function: &mut Function, geometry: Geometry) {
+    simplify(function);
+    // A tile has laid out its accesses already.
+    let last = if matches!(geometry, Geometry::Blocks { .. }) { "expose-offsets" } else { "merge-adjacent" };
+    crate::optimise::run(function, "unroll", last);
+    sink(function);
 }

@@ -3,24 +3,24 @@
 use cortado_ir::{Cond, Elem, Op, UnaryOp, Value};
 use rustc_hash::FxHashSet;
 
+use super::Draft;
 use super::bins::Copies;
-use super::{Draft, Variant};
 use crate::edit::replace_with;
 
 impl Draft<'_> {
     /// No other iteration writes what one reads, so a load is constant unless a store of its own comes first.
-    pub(super) fn mark_constant_loads(&mut self, variant: Variant) {
-        let vectors = variant.vectors;
-        let threads: Vec<_> = self.mapping.levels.iter().filter(|it| it.axis.is_some()).map(|it| it.id).collect();
+    pub(super) fn mark_constant_loads(&mut self) {
+        let vectors = self.spec.vectors;
+        let threads: Vec<_> = self.spec.levels.iter().filter(|it| it.axis.is_some()).map(|it| it.id).collect();
         let in_stream = |inst: Value| vectors.is_some_and(|it| it.streams.iter().any(|it| it.accesses.contains(&inst)));
-        let accesses = self.mapping.accesses;
+        let accesses = self.spec.accesses;
         for elem in Elem::ALL {
             let of_type = accesses.iter().filter(|it| self.nest.func.ty(it.array).elem() == Some(elem));
             let stores: Vec<_> = of_type.clone().filter(|it| it.writes() && !it.shared.is_empty()).collect();
             let late: FxHashSet<_> =
                 self.nest.following(&stores, accesses, &threads).iter().map(|it| it.inst).collect();
             for load in of_type.filter(|it| !it.writes() && it.private.is_empty()) {
-                let is_input = variant.inputs_are_apart && !stores.iter().any(|store| store.may_share(load));
+                let is_input = self.spec.inputs_are_apart && !stores.iter().any(|store| store.may_share(load));
                 if (is_input || !late.contains(&load.inst)) && !in_stream(load.inst) {
                     self.func[load.inst].op = Op::LoadConstant;
                 }
@@ -29,7 +29,8 @@ impl Draft<'_> {
     }
 
     pub(super) fn make_atomic(&mut self, copies: Option<&Copies>) {
-        for store in self.mapping.accesses.iter().filter(|it| it.writes()) {
+        let spec = self.spec;
+        for store in spec.accesses.iter().filter(|it| it.writes() && !spec.leaves_out(it)) {
             let Some(update) = store.accumulation else { continue };
             replace_with(&mut self.func, store.block, store.inst, |b| {
                 let index = b.func[store.inst].args[1];

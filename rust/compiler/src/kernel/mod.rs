@@ -4,25 +4,34 @@
 //! number of threads, so each thread runs a subset of the iterations in Java's order, whatever the launch's size.
 
 mod bins;
+pub mod collective;
 mod faults;
 mod finish;
 mod grid;
 mod memory;
+pub mod ordered;
+pub mod pieces;
 mod private;
+mod record;
 mod reduce;
+pub mod script;
 mod threads;
+pub mod tiled;
 mod vector;
 
 pub use bins::Bins;
-use cortado_ir::{Axis, Block, Builder, Edge, Function, Geometry, Kernel, Terminator, Value};
+use cortado_ir::gate::MAX_PARAMETER_WORDS;
+use cortado_ir::{Axis, BinaryOp, Block, Builder, Cond, Edge, Function, Geometry, Op, Terminator, Type, Value};
+use cortado_plan::LazyKernel;
 pub use faults::{FaultSink, ORDINAL_LIMIT};
-pub use finish::finish_kernel;
+use finish::{drop_unused, extract_kernel, optimised_later};
 pub use grid::{GridNest, Promises, SharedLayout};
 pub use private::PrivateArray;
+pub use record::{Place, Sink, Target, term_function};
 pub use reduce::{State, from_word, to_word};
 
 use crate::analysis::{Access, Nest, Reduction, Vectors};
-use crate::edit::{ValueMap, remove};
+use crate::edit::{ValueMap, before_end, remove, split_edge};
 use crate::loops::LoopId;
 
 const REDUCING_THREADS: u32 = 256;
@@ -41,8 +50,9 @@ pub struct Level {
     pub count: Value,
 }
 
-/// What all the kernels for one way of running a nest have in common.
-pub struct Mapping<'a> {
+/// The kernel to build.
+#[derive(Clone, Default)]
+pub struct Spec<'a> {
     pub levels: Vec<Level>,
     /// Those marked as accumulations become atomic.
     pub accesses: &'a [Access],
@@ -50,11 +60,9 @@ pub struct Mapping<'a> {
     /// The host array that takes each block's share of the reductions, if there are any.
     pub partials: Option<Value>,
     pub private_arrays: &'a [PrivateArray],
-}
-
-/// What sets one kernel apart from the others of its mapping.
-#[derive(Clone, Copy, Default)]
-pub struct Variant<'a> {
+    pub order: Order<'a>,
+    /// It relies on `@Parallel`, which the simulator checks.
+    pub is_vouched: bool,
     pub proved_checks: &'a [Value],
     /// [`Nest::inputs_are_apart`] holds.
     pub inputs_are_apart: bool,
@@ -64,8 +72,39 @@ pub struct Variant<'a> {
     pub stops_early: bool,
 }
 
+/// How the kernel keeps the order of floating-point totals.
+#[derive(Clone, Copy, Default)]
+pub enum Order<'a> {
+    #[default]
+    Free,
+    /// It runs the root from iteration `first`, an `I64` host value, up to the level's count, and gives terms to sinks.
+    Recorded { first: Value, sinks: &'a [Sink<'a>] },
+    /// No level has an axis, and one thread runs them all. It stores each of these variables in its array.
+    Sequential(&'a [[Value; 2]]),
+}
+
+impl Spec<'_> {
+    /// Host code: the extent along each axis, and the shared bytes.
+    pub fn shape(&self, b: &mut Builder, state: &State) -> [Value; 4] {
+        let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| {
+            let Some(at) = self.levels.iter().position(|level| level.axis == Some(axis)) else { return b.i64(1) };
+            let count = match self.order {
+                Order::Recorded { first, .. } if at == 0 => b.sub(self.levels[at].count, first),
+                _ => self.levels[at].count,
+            };
+            let points = self.vectors.map_or(count, |vectors| vectors.divide(b, count).1);
+            b.binary_with(BinaryOp::Max, points, 1)
+        });
+        [x, y, z, self.bins.map_or_else(|| b.i32(state.shared_bytes() as i32), |bins| bins.shared_bytes)]
+    }
+}
+
+pub fn fits_parameters(func: &Function, inputs: &[Value]) -> bool {
+    inputs.iter().map(|&input| 1 + usize::from(func.ty(input).is_array())).sum::<usize>() <= MAX_PARAMETER_WORDS
+}
+
 pub struct Built {
-    pub kernel: Kernel,
+    pub kernel: LazyKernel,
     /// The host values to pass.
     pub inputs: Vec<Value>,
     /// It has a loop that wrong data could keep from ending.
@@ -76,7 +115,7 @@ pub struct Built {
 struct Draft<'a> {
     func: Function,
     nest: &'a Nest,
-    mapping: &'a Mapping<'a>,
+    spec: &'a Spec<'a>,
     /// Runs first, and dominates everything else.
     start: Block,
     /// Where a thread goes when it is done, with its reductions' state.
@@ -87,33 +126,48 @@ struct Draft<'a> {
     renamed: ValueMap,
     /// Where a thread goes to record a fault.
     report: Option<Block>,
+    /// For [`record::report_misaligned`].
+    flags: Vec<(Value, Value)>,
 }
 
-pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink, name: String) -> Built {
+pub fn build(nest: &Nest, spec: &Spec, faults: FaultSink, name: &str) -> Built {
     let mut func = nest.func.clone();
     let (start, finish) = (func.add_block(), func.add_block());
     let preheader = nest.shape.preheader(nest.root);
     // What the host computes is left undefined, and so becomes the kernel's parameters.
     func[preheader].insts.clear();
     func[preheader].params.clear();
-    let mut draft =
-        Draft { func, nest, mapping, start, finish, counters: Vec::new(), renamed: ValueMap::default(), report: None };
+    let mut draft = Draft {
+        func,
+        nest,
+        spec,
+        start,
+        finish,
+        counters: Vec::new(),
+        renamed: ValueMap::default(),
+        report: None,
+        flags: Vec::new(),
+    };
 
-    let is_resident = mapping.partials.is_some() || variant.bins.is_some() || variant.stops_early;
-    remove(&mut draft.func, nest.blocks(), variant.proved_checks.iter().copied());
-    draft.mark_constant_loads(variant);
-    let copies = variant.bins.map(|bins| draft.share_bins(bins));
+    let is_resident = spec.partials.is_some() || spec.bins.is_some() || spec.stops_early;
+    remove(&mut draft.func, nest.blocks(), spec.proved_checks.iter().copied());
+    draft.mark_constant_loads();
+    let copies = spec.bins.map(|bins| draft.share_bins(bins));
     draft.make_atomic(copies.as_ref());
     draft.spread_over_threads();
+    draft.record_terms();
     let (idle_state, state) = draft.carry_reductions();
     let exit = Edge::new(finish, &state);
     draft.func[nest.shape.header(nest.root)].end.edges_mut()[1] = exit;
-    let may_spin = draft.report_faults(faults, variant.stops_early, &idle_state);
-    mapping.private_arrays.iter().for_each(|array| array.zero(&mut draft.func, nest));
+    if let Order::Sequential(results) = spec.order {
+        draft.run_in_one_thread(results, &idle_state);
+    }
+    let may_spin = draft.report_faults(faults, spec.stops_early, &idle_state);
+    spec.private_arrays.iter().for_each(|array| array.zero(&mut draft.func, nest));
 
     let entry = draft.func.add_block();
     draft.func[entry] = std::mem::take(&mut draft.func[preheader]);
-    match variant.vectors {
+    match spec.vectors {
         Some(vectors) => draft.vectorise(entry, vectors, !is_resident),
         None if !is_resident => draft.run_once_along_x(),
         None => {}
@@ -122,22 +176,50 @@ pub fn build(nest: &Nest, mapping: &Mapping, variant: Variant, faults: FaultSink
     copies.iter().for_each(|copies| copies.clear(&mut b));
     b.jump(entry, &[]);
     b.block = finish;
+    record::report_misaligned(&mut b, &draft.flags);
     copies.iter().for_each(|copies| copies.flush(&mut b));
-    if let Some(partials) = mapping.partials {
+    if let Some(partials) = spec.partials {
         let state = b.func[finish].params.clone();
-        State::new(nest, mapping.reductions).store_partial(&mut b, &state, partials);
+        State::new(nest, spec.reductions).store_partial(
+            &mut b,
+            &state,
+            partials,
+            matches!(spec.order, Order::Recorded { .. }),
+        );
     }
     b.finish(Terminator::Return(Default::default()));
 
-    let geometry = match variant.bins {
+    let geometry = match spec.bins {
         Some(_) => Geometry::Resident { max_threads: BINNING_THREADS, waves: 1 },
+        None if matches!(spec.order, Order::Sequential(_)) => Geometry::Blocks { threads: 32, resident: 1 },
         // A thread that spins may be waiting for a fault in any block, so all must be running.
-        None if may_spin && is_resident || variant.stops_early => {
+        None if may_spin && is_resident || spec.stops_early => {
             Geometry::Resident { max_threads: REDUCING_THREADS, waves: 1 }
         }
         None if is_resident => Geometry::Resident { max_threads: REDUCING_THREADS, waves: REDUCING_WAVES },
         None => Geometry::Covering,
     };
-    let (kernel, inputs) = finish_kernel(draft.func, start, name, geometry);
-    Built { kernel, inputs, may_spin }
+    let (mut function, mut inputs) = extract_kernel(draft.func, start);
+    drop_unused(&mut function, &mut inputs);
+    if spec.is_vouched {
+        faults.watch(&mut function, &mut inputs, &nest.func);
+    }
+    Built { kernel: optimised_later(function, name, geometry), inputs, may_spin }
+}
+
+impl Draft<'_> {
+    /// The rest of the warp only takes part in combining the reductions.
+    fn run_in_one_thread(&mut self, results: &[[Value; 2]], idle_state: &[Value]) {
+        let leaving = split_edge(&mut self.func, self.nest.shape.header(self.nest.root), 1);
+        let mut b = Builder::at(&mut self.func, leaving);
+        let first = b.i32(0);
+        results.iter().for_each(|&[variable, array]| b.store(array, first, variable));
+        let entry = self.nest.shape.preheader(self.nest.root);
+        b.block = entry;
+        before_end(&mut b, |b| {
+            let thread = b.op(Op::ThreadIndex(Axis::X), Type::I32, &[]);
+            let is_first = b.compare_with(Cond::Eq, thread, 0);
+            b.continue_if(is_first, Edge::new(self.finish, idle_state));
+        });
+    }
 }

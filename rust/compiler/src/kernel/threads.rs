@@ -2,7 +2,7 @@
 
 use cortado_ir::{Axis, BinaryOp, Block, Builder, Cond, Op, Terminator, Type, Value};
 
-use super::{Draft, Level};
+use super::{Draft, Level, Order};
 use crate::edit::{ValueMap, at_start, reachable, substitute};
 use crate::loops::inductions;
 
@@ -35,12 +35,17 @@ pub fn thread_in_block(b: &mut Builder) -> (Value, Value) {
 impl Draft<'_> {
     /// Afterwards the first edge of each spread loop's header stays in it, and the second leaves.
     pub(super) fn spread_over_threads(&mut self) {
-        for &level in &self.mapping.levels {
+        for &level in &self.spec.levels {
             let mut b = Builder::at(&mut self.func, self.start);
             let (first, stride) = level.axis.map(|axis| position(&mut b, axis)).unwrap_or_else(|| (b.i64(0), b.i64(1)));
+            let skipped = match self.spec.order {
+                Order::Recorded { first, .. } if level.id == self.nest.root => Some(first),
+                _ => None,
+            };
+            let first = skipped.map_or(first, |skipped| b.add(first, skipped));
             let counter = self.nest.shape.carry(&mut self.func, level.id, first, |b, counter| b.add(counter, stride));
             self.counters.push(counter);
-            if level.axis.is_some() {
+            if level.axis.is_some() || skipped.is_some() {
                 self.count_by(level, counter);
             }
             if let Terminator::Branch(condition, edges) = self.func[self.nest.shape.header(level.id)].end.clone()
@@ -59,7 +64,7 @@ impl Draft<'_> {
         let (header, mut counted) = (nest.shape.header(id), nest.counted[&id]);
         let mut known = inductions(&nest.func, &nest.shape, id);
         // A count such as `total++` advances like an induction variable, but each thread adds only its own share.
-        known.retain(|it| !self.mapping.reductions.iter().any(|reduction| reduction.chain.contains(&it.param)));
+        known.retain(|it| !self.spec.reductions.iter().any(|reduction| reduction.chain.contains(&it.param)));
         let renamed = |value: Value| self.renamed.get(&value).copied().unwrap_or(value);
         known.iter_mut().for_each(|it| (it.start, it.step) = (renamed(it.start), renamed(it.step)));
         [&mut counted.low, &mut counted.high].into_iter().for_each(|side| side.start = renamed(side.start));
@@ -86,7 +91,7 @@ impl Draft<'_> {
     pub(super) fn run_once_along_x(&mut self) {
         let shape = &self.nest.shape;
         if let Some(level) =
-            self.mapping.levels.iter().find(|it| it.axis == Some(Axis::X) && self.nest.has_int_counter(it.id))
+            self.spec.levels.iter().find(|it| it.axis == Some(Axis::X) && self.nest.has_int_counter(it.id))
         {
             let exit = self.func[shape.header(level.id)].end.edges()[1].clone();
             let round =
@@ -104,7 +109,7 @@ impl Draft<'_> {
         let shape = &self.nest.shape;
         let mut b = Builder::at(&mut self.func, into);
         let mut ordinal = b.i64(0);
-        for (level, &counter) in self.mapping.levels.iter().zip(&self.counters) {
+        for (level, &counter) in self.spec.levels.iter().zip(&self.counters) {
             let parent = shape.loops[level.id].parent;
             let stops = |block: Block| {
                 parent.is_none_or(|parent| block == shape.header(parent) || !shape.loops.contains(parent, block))

@@ -54,7 +54,7 @@ impl Draft<'_> {
     pub(super) fn vectorise(&mut self, entry: Block, vectors: &Vectors, is_covered: bool) {
         let header = self.nest.shape.header(self.nest.root);
         let (params, exit) = (self.func[header].params.clone(), self.func[header].end.edges()[1].clone());
-        let (count, mut carried) = (self.mapping.levels[0].count, self.func[entry].end.edges()[0].args.to_vec());
+        let (count, mut carried) = (self.spec.levels[0].count, self.func[entry].end.edges()[0].args.to_vec());
         let iteration = self.iteration(header, &vectors.streams);
 
         let is_light = self.nest.instructions().count() * vectors.lanes as usize <= LIGHT;

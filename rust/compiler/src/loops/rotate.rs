@@ -55,7 +55,7 @@ fn rotate(func: &mut Function, shape: &Shape, id: LoopId, source: &mut SourceMap
 
     if func.bits(exact) != Some(1) {
         let wraps = source.add_refusal(refusals::counter_wraps(func[header].loc));
-        let refuse = Edge::new(block_ending(func, Terminator::Refuse(wraps)), &[]);
+        let refuse = Edge::new(block_ending(func, Terminator::Decline(wraps)), &[]);
         before_end(&mut Builder::at(func, preheader), |b| b.continue_if(exact, refuse));
     }
     Some(())

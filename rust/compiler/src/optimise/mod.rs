@@ -20,8 +20,12 @@ pub use subscripts::LAUNCH_ALIGNMENT;
 pub use sums::factor_out_constants;
 pub use unroll::Unrolling;
 
+use crate::loops::hoist_all;
+use crate::pass::{Pass, after};
 use crate::simplify::simplify;
 
+/// The size up to which a loop of a few iterations is written out.
+const UNROLLED_INSTRUCTIONS: usize = 256;
 /// Each round unrolls one layer of loops.
 const MAX_ROUNDS: usize = 8;
 
@@ -39,11 +43,33 @@ pub fn flatten(func: &mut Function, policy: Unrolling) {
     }
 }
 
-/// Tightens the loops that [`flatten`] has left.
-pub fn tighten(func: &mut Function) {
-    for pass in [loads::hoist_loads, strength::reduce_strength, partial::unroll_partly, offsets::expose_offsets] {
+type ThreadPass = Pass<fn(&mut Function) -> bool>;
+
+/// For the kernel of a nest, in order. Each says whether it leaves anything to simplify.
+pub const PASSES: [ThreadPass; 7] = [
+    ("unroll", |func| tidy(|| flatten(func, Unrolling::Short { max_instructions: UNROLLED_INSTRUCTIONS }))),
+    ("hoist", |func| tidy(|| hoist_all(func))),
+    ("hoist-loads", loads::hoist_loads),
+    ("strength-reduce", strength::reduce_strength),
+    ("unroll-partly", partial::unroll_partly),
+    ("expose-offsets", offsets::expose_offsets),
+    ("merge-adjacent", |func| tidy(|| merge_adjacent(func, &[]))),
+];
+
+fn tidy(pass: impl FnOnce()) -> bool {
+    pass();
+    false
+}
+
+/// Runs the passes from one name to another.
+pub fn run(func: &mut Function, first: &str, last: &str) {
+    let [first, last] = [first, last].map(|name| PASSES.iter().position(|it| it.0 == name).expect("a pass's name"));
+    for (name, pass) in &PASSES[first..=last] {
         if pass(func) {
             simplify(func);
         }
+        after(name, func);
     }
+    // A pass that changes nothing may still leave empty blocks around loops.
+    simplify(func);
 }

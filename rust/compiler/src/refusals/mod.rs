@@ -2,7 +2,7 @@
 
 pub mod grid;
 
-use cortado_ir::{Departure, Loc, Reason, Refusal};
+use cortado_ir::{Loc, Reason, Refusal};
 
 /// One access, as a message speaks of it.
 pub struct Touch<'a> {
@@ -21,15 +21,14 @@ pub fn quoted(name: Option<&str>, otherwise: &str) -> String {
     name.map_or_else(|| otherwise.to_owned(), |name| format!("`{name}`"))
 }
 
-pub fn regrouped_sum(variable: Option<&str>, loc: Loc) -> Refusal {
-    let problem =
-        format!("in parallel, the floating-point total {} would be regrouped", quoted(variable, "of this loop"));
-    refusal(Reason::LoopDependence, loc, problem, Departure::Reassociation.advice())
+pub fn not_with_these_values(loc: Loc) -> Refusal {
+    refusal(Reason::LoopDependence, loc, "with these values its iterations cannot be shown to be independent", "")
 }
 
-pub fn unordered_sums(array: Option<&str>, loc: Loc) -> Refusal {
-    let problem = format!("in parallel, the floating-point totals in {} would be regrouped", quoted(array, "an array"));
-    refusal(Reason::LoopDependence, loc, problem, Departure::Reassociation.advice())
+pub fn too_many_terms(loc: Loc) -> Refusal {
+    let problem =
+        "one iteration adds more than 2^29 terms to a floating-point total, which is too many to keep in order";
+    refusal(Reason::TooLarge, loc, problem, "Allow regrouping with @GpuKernel(reassociate = true).")
 }
 
 pub fn dependence(store: Touch, other: Touch, same_name: bool, same_access: bool) -> Refusal {

@@ -16,32 +16,32 @@ use cortado_ir::{Cfg, Function};
 pub use sink::sink;
 pub use throws::refusals_into_faults;
 
+use crate::pass::{Pass, after};
+
 /// More rounds would only tidy deeply nested conditions, and would cost compile time its linearity.
 const MAX_ROUNDS: usize = 10;
 
 /// Each narrow total that is widened costs a walk of the function.
 const MAX_WIDENED_TOTALS: usize = 10;
 
-/// A pass says whether it changed anything.
-type Pass = fn(&mut Function, &Cfg) -> bool;
-
-const PASSES: [(&str, Pass); 6] = [
-    ("params", params::remove_trivial),
-    ("number", number::number_values),
-    ("dead", dead::remove_dead),
-    ("blocks", blocks::merge_blocks),
-    ("throws", throws::turn_into_checks),
-    ("selects", selects::convert_branches),
+/// Each says whether it changed anything.
+pub const PASSES: [Pass<fn(&mut Function, &Cfg) -> bool>; 6] = [
+    ("trivial-params", params::remove_trivial),
+    ("gvn", number::number_values),
+    ("dce", dead::remove_dead),
+    ("merge-blocks", blocks::merge_blocks),
+    ("throws-to-checks", throws::turn_into_checks),
+    ("if-convert", selects::convert_branches),
 ];
 
 pub fn simplify(func: &mut Function) {
-    verify(func, "the pass before simplification");
+    after("unsimplified", func);
     let mut cfg = Cfg::new(func);
     let mut idle = 0;
     for (name, pass) in PASSES.iter().cycle().take(MAX_ROUNDS * PASSES.len()) {
         idle += 1;
         if pass(func, &cfg) {
-            verify(func, name);
+            after(name, func);
             cfg = Cfg::new(func);
             idle = 0;
         } else if idle == PASSES.len() {
@@ -55,13 +55,5 @@ pub fn widen_totals(func: &mut Function) {
     let widened = (0..MAX_WIDENED_TOTALS).take_while(|_| narrow_totals::widen_one(func, &Cfg::new(func))).count();
     if widened > 0 {
         simplify(func);
-    }
-}
-
-fn verify(func: &Function, after: &str) {
-    if cfg!(debug_assertions)
-        && let Err(error) = cortado_ir::verify::verify(func)
-    {
-        panic!("after {after}: {error}\n{func}");
     }
 }

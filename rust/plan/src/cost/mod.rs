@@ -51,6 +51,8 @@ pub enum Cost {
     Repeat(Count, Box<Cost>),
     /// A later choice picks among these.
     Least(Vec<Cost>),
+    /// A cost in terms of sizes of its own, each of which is a count of the outer ones.
+    Within(Vec<Count>, Box<Cost>),
 }
 
 /// What most of the time goes on.
@@ -75,6 +77,11 @@ pub struct Time {
 }
 
 impl Demand {
+    /// A launch of one block that does next to nothing.
+    pub fn idle() -> Demand {
+        Demand { threads: Count::constant(WARP), block_threads: WARP as u32, resident: 1, ..Demand::default() }
+    }
+
     pub fn time(&self, card: &Card, sizes: &[f64]) -> Time {
         let threads = self.threads.at(sizes).max(WARP);
         let blocks = (threads / f64::from(self.block_threads)).ceil();
@@ -112,6 +119,7 @@ impl Cost {
                 let each = each.time(card, sizes);
                 Time { seconds: count.at(sizes) * each.seconds, ..each }
             }
+            Cost::Within(own, cost) => cost.time(card, &own.iter().map(|it| it.at(sizes)).collect::<Vec<_>>()),
             Cost::Least(ways) => ways.iter().map(|way| way.time(card, sizes)).min_by(by_seconds).unwrap_or_default(),
         }
     }

@@ -1,6 +1,6 @@
 //! A block's threads, and how they meet at barriers and shuffles.
 
-use super::code::Code;
+use super::code::{Code, Step};
 use super::grid::Watcher;
 use super::memory::{GARBAGE, Spaces};
 use super::thread::{State, Thread};
@@ -81,7 +81,7 @@ impl Block {
                     }
                     match &mut self.watcher {
                         Some(watcher) => watcher.meet(&launch.code, number * WARP, warp, &mut spaces)?,
-                        None => shuffle(warp, &launch.code)?,
+                        None => exchange(warp, &launch.code)?,
                     }
                 }
             }
@@ -107,9 +107,15 @@ fn together(threads: &[Thread]) -> bool {
     threads.iter().all(|thread| thread.next == threads[0].next)
 }
 
-fn shuffle(warp: &mut [Thread], code: &Code) -> Result<(), Violation> {
+/// Performs the shuffle or the ballot at which a whole warp is waiting.
+fn exchange(warp: &mut [Thread], code: &Code) -> Result<(), Violation> {
     if warp.len() < WARP || !together(warp) {
         return Err(Violation::DivergentShuffle);
+    }
+    if let Step::Ballot { to, condition } = code.steps[warp[0].next - 1] {
+        let votes = warp.iter().enumerate().map(|(lane, it)| it.registers[condition as usize] << lane).sum();
+        warp.iter_mut().for_each(|lane| (lane.registers[to as usize], lane.state) = (votes, State::Ready));
+        return Ok(());
     }
     let ([result, number, source], is_relative) = code.shuffle_before(warp[0].next);
     for lane in 0..WARP {

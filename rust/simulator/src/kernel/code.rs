@@ -102,6 +102,10 @@ pub(super) enum Step {
     Barrier,
     /// One of [`Code::grid_steps`].
     Grid(u32),
+    Ballot {
+        to: Slot,
+        condition: Slot,
+    },
     Shuffle {
         to: Slot,
         number: Slot,

@@ -154,6 +154,7 @@ impl Decoder<'_> {
             }
             Op::Atomic(op) => self.push(Step::Atomic { op, at: at(1), from: c }),
             Op::Grid(GridOp::Watch) => {}
+            Op::Grid(GridOp::Ballot) => self.push(Step::Ballot { to, condition: a }),
             Op::Barrier => self.push(Step::Barrier),
             op @ (Op::ShuffleDown | Op::Shuffle) => {
                 self.push(Step::Shuffle { to, number: a, source: b, is_relative: op == Op::ShuffleDown })

@@ -3,19 +3,19 @@
 mod faults;
 mod shared;
 
-use cortado_ir::{BinaryOp, Builder, Cfg, Cond, Elem, Function, Geometry, GridOp, Op, Terminator, Type, Value};
+use cortado_ir::{BinaryOp, Builder, Cfg, Cond, Elem, Function, Geometry, GridOp, Kernel, Op, Terminator, Type, Value};
 
 pub use shared::SharedLayout;
 
-use super::finish::{extract_kernel, seal_kernel};
+use super::finish::{drop_unused, extract_kernel};
 use super::{Built, PrivateArray};
 use crate::analysis::Nest;
 use crate::edit::{always_take, instructions, remove};
-use crate::loops::{LoopId, hoist_all};
+use crate::loops::LoopId;
 use crate::optimise::{
-    LAUNCH_ALIGNMENT, Unrolling, factor_out_constants, flatten, merge_adjacent, promote_arrays, tighten, worth_aligning,
+    self, LAUNCH_ALIGNMENT, Unrolling, factor_out_constants, flatten, merge_adjacent, promote_arrays, worth_aligning,
 };
-use crate::simplify::simplify;
+use crate::simplify::{simplify, sink};
 
 /// Authors of such kernels count on short loops being written out, as a CUDA compiler does.
 const UNROLLED_INSTRUCTIONS: usize = 3000;
@@ -67,15 +67,18 @@ impl GridNest {
         better.into_iter().chain([(always, finish(&[], name.to_owned()))]).collect()
     }
 
-    fn finish(&self, mut func: Function, inputs: Vec<Value>, aligned: &[Value], name: String) -> Built {
+    fn finish(&self, mut func: Function, mut inputs: Vec<Value>, aligned: &[Value], name: String) -> Built {
         merge_adjacent(&mut func, aligned);
         faults::report(&mut func);
         promote_arrays(&mut func);
         simplify(&mut func);
-        hoist_all(&mut func);
-        tighten(&mut func);
+        optimise::run(&mut func, "hoist", "expose-offsets");
         unwatch_if_independent(&mut func);
-        let (kernel, inputs) = seal_kernel(func, inputs, name, Geometry::Exact { max_threads: MAX_BLOCK_THREADS });
+        simplify(&mut func);
+        sink(&mut func);
+        drop_unused(&mut func, &mut inputs);
+        let kernel =
+            Kernel { name, function: func, geometry: Geometry::Exact { max_threads: MAX_BLOCK_THREADS } }.into();
         let may_spin = self.nest.shape.loops.all().any(|it| !self.nest.counted.contains_key(&it.id));
         Built { kernel, inputs, may_spin }
     }

@@ -1,15 +1,17 @@
 //! Combines the states of a block's threads, and those of a launch's blocks.
 //!
-//! The partials array holds the number of blocks, and then each block's state.
+//! The partials array holds the number of blocks, and then each block's state. Its bits are flipped where the neutral
+//! state's are set, so that zeros are neutral.
 
 use cortado_ir::{
-    BinaryOp, Builder, Cond, Elem, Function, Geometry, Kernel, MAX_RESIDENT_BLOCKS, Op, Terminator, Type, Value,
+    AtomicOp, BinaryOp, Builder, Cond, Elem, Function, Geometry, MAX_RESIDENT_BLOCKS, Op, Terminator, Type, Value,
 };
+use cortado_plan::LazyKernel;
 
 use super::{NEVER, State, from_word, to_word};
 use crate::analysis::{Combine, Reduction};
 use crate::edit::{ValueMap, only_if, repeat, when};
-use crate::kernel::finish_kernel;
+use crate::kernel::finish::optimised_later;
 use crate::kernel::threads::{linear_index, thread_in_block};
 
 const TOTAL_THREADS: u32 = 1024;
@@ -97,33 +99,57 @@ impl State {
         });
     }
 
-    pub(in crate::kernel) fn store_partial(&self, b: &mut Builder, state: &[Value], partials: Value) {
+    fn against_neutral(&self, b: &mut Builder, state: &[Value]) -> Vec<Value> {
+        let neutral = self.neutral(b);
+        let flip = |(&value, neutral): (&Value, Value)| {
+            let [word, mask] = [value, neutral].map(|it| to_word(b, it));
+            let flipped = b.binary(BinaryOp::Xor, word, mask);
+            from_word(b, b.func.ty(value), flipped)
+        };
+        state.iter().zip(neutral).map(flip).collect()
+    }
+
+    fn load_partial(&self, b: &mut Builder, op: Op, partials: Value, block: Value) -> Vec<Value> {
+        let stored = self.load(b, op, partials, block, 0);
+        self.against_neutral(b, &stored)
+    }
+
+    /// If the launch `follows_others` over the same loop, each block adds to what its namesakes have left.
+    pub(in crate::kernel) fn store_partial(
+        &self,
+        b: &mut Builder,
+        state: &[Value],
+        partials: Value,
+        follows_others: bool,
+    ) {
         self.across_block(b, state, |b, state| {
             let (block, blocks) = linear_index(b, Op::BlockIndex, Op::GridSize);
-            self.store(b, partials, block, state, 0);
+            let earlier = follows_others.then(|| self.load_partial(b, Op::Load, partials, block));
+            let state = earlier.map_or_else(|| state.to_vec(), |earlier| self.combine(b, &earlier, state));
+            let state = self.against_neutral(b, &state);
+            self.store(b, partials, block, &state, 0);
             only_if_zero(b, block, |b| {
                 let count = to_word(b, blocks);
-                b.store(partials, block, count);
+                b.effect(if follows_others { Op::Atomic(AtomicOp::Max) } else { Op::Store }, &[partials, block, count]);
             });
         });
     }
 
-    /// A kernel of one block that combines the partials into the total, and the host values that it takes.
-    pub fn total_kernel(&self, name: String, partials: Value, total: Value) -> (Kernel, Vec<Value>) {
-        let mut func = Function::new(name.clone());
-        let (start, inputs) = (func.add_block(), [(); 2].map(|()| func.add_param(Function::ENTRY, WORDS)));
+    /// A kernel of one block that combines the partials into the total, and takes those two.
+    pub fn total_kernel(&self, name: &str) -> LazyKernel {
+        let mut func = Function::new(name);
+        let (start, inputs) = (Function::ENTRY, [(); 2].map(|()| func.add_param(Function::ENTRY, WORDS)));
         let mut b = Builder::at(&mut func, start);
         let ((thread, threads), first, neutral) = (thread_in_block(&mut b), b.i32(0), self.neutral(&mut b));
         let count = b.load(inputs[0], first);
         let count = from_word(&mut b, Type::I32, count);
         let state = repeat(&mut b, [thread, count, threads], &neutral, |b, block, state| {
-            let partial = self.load(b, Op::LoadConstant, inputs[0], block, 0);
+            let partial = self.load_partial(b, Op::LoadConstant, inputs[0], block);
             self.combine(b, state, &partial)
         });
         self.across_block(&mut b, &state, |b, state| self.store(b, inputs[1], first, state, 0));
         b.finish(Terminator::Return(Default::default()));
-        let (kernel, used) = finish_kernel(func, start, name, Geometry::Blocks { threads: TOTAL_THREADS, resident: 1 });
-        (kernel, used.into_iter().map(|input| if input == inputs[0] { partials } else { total }).collect())
+        optimised_later(func, name, Geometry::Blocks { threads: TOTAL_THREADS, resident: 1 })
     }
 
     /// Host code: moves each variable in `values` from its first value to its last.

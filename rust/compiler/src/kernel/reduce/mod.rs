@@ -1,6 +1,6 @@
 //! Reductions: each thread carries its own state, each block combines its threads', a second kernel combines the
 //! blocks', and the host combines that with the variables' first values. The order is fixed by the launch's shape,
-//! so a float sum repeats from run to run.
+//! so a reassociated float sum repeats from run to run.
 
 mod blocks;
 mod ordinals;
@@ -119,10 +119,10 @@ impl Draft<'_> {
     /// Gives `finish` its parameters. Gives the state of a thread that has nothing to add, and the state in the
     /// root's header.
     pub(super) fn carry_reductions(&mut self) -> (Vec<Value>, Vec<Value>) {
-        let (nest, layout) = (self.nest, State::new(self.nest, self.mapping.reductions));
+        let (nest, layout) = (self.nest, State::new(self.nest, self.spec.reductions));
         let (header, preheader) = (nest.shape.header(nest.root), nest.shape.preheader(nest.root));
         let mut state = Vec::new();
-        for reduction in self.mapping.reductions {
+        for reduction in self.spec.reductions {
             state.extend(&reduction.params);
             if let Combine::Fold(op) = reduction.combine {
                 let param = reduction.params[0];

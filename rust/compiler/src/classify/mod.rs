@@ -1,0 +1,105 @@
+//! Gives each loop of a nest its kind: parallel, perhaps under guards and with reductions, or sequential.
+//!
+//! Only the **chain** is classified: the root, and each loop that is alone in the one before and does all its writing. In
+//! `for (i) for (j) { c[i][j] = 0; for (k) c[i][j] += a[i][k] * b[k][j]; }` that is `i` and `j`, and both are parallel.
+//! Each is tested on its own, so any of the parallel ones can be spread over threads together. [`order`] then finds the
+//! totals that must keep Java's order all the same.
+
+mod order;
+
+use cortado_ir::Refusal;
+pub use order::{Operation, Order, Ordered, Site, Step, Subject};
+
+use crate::analysis::{Access, Guard, Nest, Reduction, Sharing};
+use crate::edit::Uses;
+use crate::loops::LoopId;
+
+pub struct Classification {
+    /// Every variable that the root carries is one.
+    pub reductions: Vec<Reduction>,
+    pub accesses: Vec<Access>,
+    pub chain: Vec<LoopId>,
+    uses: Uses,
+}
+
+/// The kinds of the chain's loops, for one rule on what iterations may share.
+pub struct Kinds {
+    pub parallel: Vec<Parallel>,
+    pub sequential: Vec<(LoopId, Refusal)>,
+    /// Analysis has shown, with no word from the author, that iterations write different elements.
+    pub is_proved: bool,
+}
+
+/// A loop whose iterations are independent if its guards hold.
+#[derive(Clone)]
+pub struct Parallel {
+    pub id: LoopId,
+    pub guards: Vec<Guard>,
+    /// Only `@Parallel` says so.
+    pub is_vouched: bool,
+}
+
+impl Classification {
+    /// Fails if the root carries a variable that is no reduction.
+    pub fn of(nest: &mut Nest) -> Result<Classification, Refusal> {
+        let uses = Uses::new(&nest.func, &nest.shape.cfg);
+        let (reductions, accesses) = (nest.reductions(&uses)?, nest.accesses());
+        Ok(Classification { reductions, chain: chain(nest, &accesses), accesses, uses })
+    }
+
+    pub fn kinds(&self, nest: &mut Nest, sharing: Sharing) -> Kinds {
+        let Classification { reductions, accesses, chain, uses } = self;
+        let (mut parallel, mut sequential) = (Vec::new(), Vec::new());
+        let mut is_proved = sharing == Sharing::None;
+        for (depth, &id) in chain.iter().enumerate() {
+            // What the author vouches for, and what tells iterations apart in a triangle, holds within one outer iteration.
+            let is_enclosed = parallel.len() == depth;
+            let is_vouched = nest.func[nest.shape.header(id)].vouched && is_enclosed;
+            let checked = if id == nest.root { Ok(()) } else { nest.carries_only(id, reductions, uses) };
+            let guards = checked.and_then(|()| match nest.independence(accesses, id, sharing) {
+                Ok(guards) if !is_vouched || guards.iter().all(|it| it.any_of.len() == 1) => Ok(guards),
+                Err(refusal) if !is_vouched || nest.writes_outer_scratch(accesses, id).is_some() => Err(refusal),
+                _ => {
+                    is_proved = false;
+                    Ok(Vec::new())
+                }
+            });
+            match guards {
+                Ok(guards) if is_enclosed || nest.is_rectangular(id) => {
+                    let is_vouched = is_vouched && !is_proved;
+                    parallel.push(Parallel { id, guards: if is_vouched { Vec::new() } else { guards }, is_vouched });
+                }
+                Ok(_) => {}
+                Err(refusal) => sequential.push((id, refusal)),
+            }
+        }
+
+        Kinds { parallel, sequential, is_proved }
+    }
+
+    /// Whether [`Sharing::Commuting`] is worth trying. It suits scattered updates, while time steps over several loops do
+    /// better as time steps.
+    pub fn can_commute(&self, nest: &Nest) -> bool {
+        let Classification { accesses, chain, .. } = self;
+        let commutes =
+            |it: &&Access| it.accumulation.is_some() || it.stored.is_some_and(|value| nest.is_invariant(value));
+        let is_scattered = |it: &Access| {
+            it.index.vars().iter().any(|var| nest.shape.loops.all().all(|it| nest.identity(it.id) != *var))
+        };
+        let is_in_chain = |it: &Access| nest.shape.loops.innermost(it.block).is_some_and(|id| chain.contains(&id));
+        accesses.iter().filter(commutes).any(|it| is_scattered(it) || is_in_chain(it))
+    }
+}
+
+fn chain(nest: &mut Nest, accesses: &[Access]) -> Vec<LoopId> {
+    let mut chain = vec![nest.root];
+    while let [inner] = nest.shape.loops[chain[chain.len() - 1]].children[..]
+        && nest.is_regular(inner)
+        && nest.shape.exits(&nest.func, inner).len() == 1
+        && accesses.iter().all(|it| !it.writes() || it.shared.is_empty() || nest.shape.loops.contains(inner, it.block))
+        && nest.trip(inner).is_some()
+    {
+        chain.push(inner);
+    }
+    chain
+}

@@ -1,0 +1,53 @@
+//! Ordinary ways of writing a loop that hide a parallel one. A rewrite that holds only for most values tests them at
+//! launch.
+
+mod extremes;
+mod flags;
+mod keys;
+mod narrow;
+mod quotients;
+mod unflatten;
+
+use cortado_ir::{Builder, Edge, Function, Terminator, Value};
+
+use crate::analysis::Nest;
+use crate::edit::{before_end, block_ending};
+use crate::pass::after;
+use crate::simplify::simplify;
+
+/// A nest's function in another form, and the host conditions under which that means the same.
+struct Rewrite {
+    func: Function,
+    conditions: Vec<Value>,
+}
+
+/// The nest's function after the first rewrite that applies. It ends in `otherwise` where the values do not suit that.
+pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
+    let mut func = keys::carry_key(nest)
+        .or_else(|| flags::split_at_flag(nest, otherwise.clone()))
+        .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
+        .or_else(|| under_conditions(nest, otherwise))?;
+    simplify(&mut func);
+    after("idioms", &func);
+    Some(func)
+}
+
+/// The idioms that leave the loops as they are, and need only a test before them.
+fn under_conditions(nest: &Nest, otherwise: Terminator) -> Option<Function> {
+    let idioms = [narrow::widen_counters, narrow::widen_totals, extremes::separate, quotients::count];
+    let Rewrite { mut func, conditions } =
+        idioms.into_iter().filter_map(|idiom| idiom(nest)).find(|it| !it.conditions.is_empty())?;
+    let unsuited = block_ending(&mut func, otherwise);
+    let mut b = host(nest, &mut func);
+    let suits = b.all(conditions);
+    if b.func.bits(suits) == Some(0) {
+        return None;
+    }
+    before_end(&mut b, |b| b.continue_if(suits, Edge::new(unsuited, &[])));
+    Some(func)
+}
+
+/// Appends to the code that runs before the nest, in a copy of its function.
+fn host<'f>(nest: &Nest, func: &'f mut Function) -> Builder<'f> {
+    Builder::at(func, nest.shape.preheader(nest.root))
+}

@@ -1,0 +1,151 @@
+//! The ways to run one nest, in the order in which they are tried.
+
+use cortado_ir::{Axis, Function, Refusal, Terminator};
+
+use super::demand::{Layout, Sizes, operations};
+use super::mapping::{best_mapping, mappings, ordinals_fit};
+use super::{Finder, Schedule, Scheduler, Search};
+use crate::analysis::Nest;
+use crate::edit::has_op;
+use crate::kernel::{Level, PrivateArray};
+use crate::normalise::distribute::Distribution;
+use crate::normalise::privatise::{Scratch, privatise};
+use crate::normalise::scalar_promotion::{find_slots, without_slots};
+use crate::normalise::{idioms, search};
+use crate::refusals;
+
+/// Each rewrite of a loop can double its versions.
+const MAX_REWRITES: u32 = 3;
+
+type Attempt = Result<Schedule, Refusal>;
+
+impl Scheduler<'_> {
+    /// `func` holds one loop, and whatever is inside it.
+    pub(super) fn nest(&mut self, func: Function, scratch: &[Scratch]) -> Schedule {
+        if has_op(&func, |op| op.is_for_the_runtime()) {
+            return self.around_the_runtime(func);
+        }
+        let nest = match Nest::new(func, self.source) {
+            Ok(nest) => nest,
+            Err(func) => return self.code(*func),
+        };
+        match self.in_parallel(nest.clone()) {
+            Ok(parallel) => {
+                let plain = self.backed_by_host(parallel, &nest);
+                match self.rewriting(|it| it.with_more_threads(nest)) {
+                    Some(wider) => Schedule::Cheapest(vec![wider, ("as one nest", plain)]),
+                    None => plain,
+                }
+            }
+            Err(refusal) => (self.with_own_scratch(&nest, scratch, &refusal))
+                .or_else(|| self.rewriting(|it| it.without_idiom(&nest, &refusal)))
+                .unwrap_or_else(|| self.on_host(nest, refusal)),
+        }
+    }
+
+    fn rewriting<T>(&mut self, rewrite: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.rewrites += 1;
+        let rewritten = (self.rewrites <= MAX_REWRITES).then(|| rewrite(self)).flatten();
+        self.rewrites -= 1;
+        rewritten
+    }
+
+    fn backed_by_host(&mut self, parallel: Schedule, nest: &Nest) -> Schedule {
+        parallel.or_else(["in parallel", "on the host"], || self.if_not_independent(nest))
+    }
+
+    /// A way to spread the inner loops of a parallel nest too.
+    fn with_more_threads(&mut self, nest: Nest) -> Option<(&'static str, Schedule)> {
+        if nest.shape.loops[nest.root].children.is_empty() {
+            return None;
+        }
+        let distributed = self.distributed(nest.clone()).map(|it| ("distributed", it));
+        distributed.or_else(|| Some(("outer loop on the host", self.few_on_host(nest)?)))
+    }
+
+    fn distributed(&mut self, mut nest: Nest) -> Option<Schedule> {
+        let distribution = Distribution::of(&mut nest)?;
+        let gains_threads = |part: &Function| {
+            let mapping = Nest::new(part.clone(), self.source).ok().and_then(|mut it| best_mapping(&mut it));
+            mapping.is_some_and(|(_, it)| it.threads().len() > distribution.common_loops)
+        };
+        let joined = distribution.parts.iter().any(gains_threads).then(|| distribution.joined())??;
+        let detail = format!("split into {} nests, so that inner loops are parallel too", distribution.parts.len());
+        let body = Box::new(self.if_all_parallel(joined)?.noted(detail));
+        Some(Schedule::Guarded { nest: Box::new(nest), guards: distribution.guards, body })
+    }
+
+    /// `refusal` says why the nest is not parallel as it stands.
+    fn with_own_scratch(&mut self, nest: &Nest, scratch: &[Scratch], refusal: &Refusal) -> Option<Schedule> {
+        let func = privatise(nest, scratch, refusal, self.source)?;
+        let parallel = self.again(func, Self::in_parallel).ok()?;
+        Some(self.backed_by_host(parallel, nest))
+    }
+
+    fn without_idiom(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
+        let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
+        self.if_all_parallel(idioms::rewrite(nest, unsuited)?)
+    }
+
+    /// Another form of a nest, unless one of its loops is refused or does its work on the host.
+    fn if_all_parallel(&mut self, func: Function) -> Option<Schedule> {
+        Some(self.code(func)).filter(|it| it.refusals().is_empty() && it.first_on_host().is_none())
+    }
+
+    /// Schedules a function that was made from a nest by a change that keeps its loop.
+    fn again(&mut self, func: Function, attempt: fn(&mut Self, Nest) -> Attempt) -> Attempt {
+        match Nest::new(func, self.source) {
+            Ok(nest) if nest.is_regular(nest.root) => attempt(self, nest),
+            Ok(nest) => Err(refusals::uncounted(nest.loc())),
+            Err(func) => {
+                let schedule = self.code(*func);
+                schedule.refusals().first().map(|&it| it.clone()).map_or(Ok(schedule), Err)
+            }
+        }
+    }
+
+    fn in_parallel(&mut self, nest: Nest) -> Attempt {
+        if !nest.is_regular(nest.root) {
+            return Err(refusals::uncounted(nest.loc()));
+        }
+        if nest.shape.exits(&nest.func, nest.root).len() > 1 { self.search(nest) } else { self.promoted(nest) }
+    }
+
+    /// For a nest whose root is counted and has no other exit.
+    pub(super) fn promoted(&mut self, mut nest: Nest) -> Attempt {
+        let (slots, guards) = find_slots(&mut nest);
+        if slots.is_empty() {
+            return self.spread(nest);
+        }
+        let body = Box::new(self.again(without_slots(&nest, &slots), Self::spread)?);
+        let promoted = Schedule::Promoted { nest: Box::new(nest.clone()), slots, guards, body };
+        Ok(promoted.or_else(["in variables", "in memory"], || self.spread(nest).ok()))
+    }
+
+    fn spread(&mut self, mut nest: Nest) -> Attempt {
+        let (reductions, mappings) = mappings(&mut nest)?;
+        self.parallel(nest, reductions, mappings)
+    }
+
+    fn search(&mut self, mut nest: Nest) -> Attempt {
+        let mut guards = search::exits_are_independent(&mut nest)?;
+        let count = nest.trip(nest.root).expect("the root is counted").count;
+        let level = Level { id: nest.root, axis: Some(Axis::X), count };
+        guards.extend(ordinals_fit(&mut nest, &[level]));
+        let has_effects = !nest.carried_variables(nest.root).is_empty()
+            || nest.accesses().iter().any(|it| it.writes() && !it.shared.is_empty());
+        let before = has_effects.then(|| self.again(search::iterations_before(&nest), Self::promoted)).transpose()?;
+        let finder = self.again(search::finder(&nest), Self::finder)?;
+        Ok(Schedule::Search(Box::new(Search { nest, guards, finder, before })))
+    }
+
+    fn finder(&mut self, mut nest: Nest) -> Attempt {
+        let (private_arrays, guards) = PrivateArray::all(&mut nest)?;
+        let (accesses, axes, mut sizes) = (nest.accesses(), [nest.root], Sizes::default());
+        let cost = Layout { axes: &axes, keeps_checks: true, ..Layout::default() }
+            .demand(&mut nest, &accesses, &mut sizes)
+            .into();
+        let (operations, version) = (operations(&nest, &mut sizes), self.version());
+        Ok(Schedule::Finder(Box::new(Finder { nest, private_arrays, guards, version, sizes, cost, operations })))
+    }
+}
