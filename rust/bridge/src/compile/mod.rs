@@ -11,7 +11,7 @@ use std::thread;
 
 use cortado_compiler::{Forecaster, Workload};
 use cortado_frontend::{Entry, Failure};
-use cortado_ir::{Allowance, Departure, Math, SiteId};
+use cortado_ir::{Allowance, Departure, SiteId};
 use jni::objects::{JByteArray, JClass, JIntArray, JObject};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
@@ -84,11 +84,9 @@ fn garbled() -> Error {
 
 /// The entry, and whether it is the agent's. Only that has an allowance, and needs a forecaster.
 fn read_entry(message: &mut Reader) -> Option<(Entry, bool)> {
-    let (method, is_static, allowance) = (message.method()?, message.flag()?, message.int().map(allowed_by));
-    Some((
-        Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL), math: Math::Exact },
-        allowance.is_some(),
-    ))
+    let (method, is_static, math) = (message.method()?, message.flag()?, message.constant()?);
+    let allowance = message.int().map(allowed_by);
+    Some((Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL), math }, allowance.is_some()))
 }
 
 /// `bits` has one for each ordinal.

@@ -2,6 +2,7 @@ package dev.cortado;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.runtime.Devices;
 import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Route;
@@ -27,9 +28,11 @@ import org.jspecify.annotations.Nullable;
 public final class GpuExecutor implements AutoCloseable {
     private final Engine engine;
     private final GpuStream stream;
+    private final MathMode math;
 
-    private GpuExecutor(Engine engine) {
+    private GpuExecutor(Engine engine, MathMode math) {
         this.engine = engine;
+        this.math = math;
         stream = new GpuStream(this, engine.defaultRoute());
     }
 
@@ -61,7 +64,7 @@ public final class GpuExecutor implements AutoCloseable {
     }
 
     private static GpuExecutor open(int ordinal, Engine.Options options) {
-        GpuExecutor executor = new GpuExecutor(Devices.open(ordinal, options));
+        GpuExecutor executor = new GpuExecutor(Devices.open(ordinal, options), options.math());
         executor.engine.closeAfter(executor);
         return executor;
     }
@@ -105,12 +108,12 @@ public final class GpuExecutor implements AutoCloseable {
      * but the static initialisers of the classes that the work uses.
      */
     public KernelReport explain(GpuSupplier<?> work) {
-        return KernelReport.of(requireNonNull(work, "work"));
+        return KernelReport.of(requireNonNull(work, "work"), math);
     }
 
     /** As {@link #explain(GpuSupplier)}, for work without a result. */
     public KernelReport explain(GpuRunnable work) {
-        return KernelReport.of(requireNonNull(work, "work"));
+        return KernelReport.of(requireNonNull(work, "work"), math);
     }
 
     /**
@@ -197,6 +200,8 @@ public final class GpuExecutor implements AutoCloseable {
         private long memoryLimit = Engine.Options.DEFAULT.memoryLimit();
         private boolean fallbackToJvm = Engine.Options.DEFAULT.fallbackToJvm();
         private boolean profiling = Engine.Options.DEFAULT.profiling();
+        private boolean reassociate;
+        private boolean fastMath;
 
         private Builder() {}
 
@@ -251,10 +256,30 @@ public final class GpuExecutor implements AutoCloseable {
             return this;
         }
 
+        /**
+         * Compiles all of the executor's work as if it had {@link GpuKernel#reassociate()}, lambdas and other people's
+         * code included; off unless set. Floating-point sums and products may then differ from the JVM's.
+         */
+        public Builder reassociate(boolean enabled) {
+            reassociate = enabled;
+            return this;
+        }
+
+        /**
+         * Compiles all of the executor's work as if it had {@link GpuKernel#fastMath()}, which includes {@link
+         * #reassociate}; off unless set. Floating-point results may then differ from the JVM's.
+         */
+        public Builder fastMath(boolean enabled) {
+            fastMath = enabled;
+            return this;
+        }
+
         /** Opens an executor with these settings. */
         public GpuExecutor open() {
             int ordinal = device == null ? Devices.resolve(0) : device.ordinal();
-            return GpuExecutor.open(ordinal, new Engine.Options(timeoutNanos, memoryLimit, fallbackToJvm, profiling));
+            MathMode math = fastMath ? MathMode.FAST : reassociate ? MathMode.REASSOCIATE : MathMode.EXACT;
+            return GpuExecutor.open(
+                    ordinal, new Engine.Options(timeoutNanos, memoryLimit, fallbackToJvm, profiling, math));
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.cortado;
 
 import dev.cortado.internal.compile.Explanation;
+import dev.cortado.internal.compile.MathMode;
 
 /** What the compiler makes of a piece of work, whether it accepts it or not. Immutable. */
 public final class KernelReport {
@@ -10,8 +11,8 @@ public final class KernelReport {
         this.explanation = explanation;
     }
 
-    static KernelReport of(Object work) {
-        return new KernelReport(Explanation.of(work));
+    static KernelReport of(Object work, MathMode math) {
+        return new KernelReport(Explanation.of(work, math));
     }
 
     /**

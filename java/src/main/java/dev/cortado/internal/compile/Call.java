@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One submission's program and argument values, read at submit. Each factory compiles only the first time that its call
- * site is given objects of these classes, and throws a {@link Refusal} if the work cannot run on the device.
+ * site is given objects of these classes in this mode, and throws a {@link Refusal} if the work cannot run on the
+ * device. A stage or a replay has the mode of the call that it follows.
  */
 public final class Call {
     private final Program program;
@@ -36,8 +37,8 @@ public final class Call {
     }
 
     /** Returns the call of a {@code GpuSupplier} or a {@code GpuRunnable}. */
-    public static Call of(Object lambda) {
-        return siteOf(lambda).call(new Roots(lambda));
+    public static Call of(Object lambda, MathMode math) {
+        return siteOf(lambda).call(new Roots(lambda), math);
     }
 
     private static CallSite siteOf(Object lambda) {
@@ -47,19 +48,19 @@ public final class Call {
     }
 
     /** Returns the call of a static method. Arguments that do not fit it are a {@code REJECTED} failure. */
-    public static Call of(Method staticMethod, @Nullable Object[] args) {
+    public static Call of(Method staticMethod, @Nullable Object[] args, MathMode math) {
         Roots roots = new Roots(MethodArguments.convert(staticMethod, args));
-        return CallSites.of(staticMethod).call(roots);
+        return CallSites.of(staticMethod).call(roots, math);
     }
 
     /** Returns the call of a {@code GpuFunction} on a value in hand, which may be a {@link Resident}. */
-    public static Call of(Object function, @Nullable Object argument) {
-        return CallSites.FUNCTIONS.get(function.getClass()).call(new Roots(function, argument));
+    public static Call of(Object function, @Nullable Object argument, MathMode math) {
+        return CallSites.FUNCTIONS.get(function.getClass()).call(new Roots(function, argument), math);
     }
 
     /** Returns the call of a {@code GpuFunction} on the result of {@code previous}, before that result exists. */
     public static Call then(ResultBuilder previous, Object function) {
-        return of(function, Pending.of(previous.program().result(), previous));
+        return of(function, Pending.of(previous.program().result(), previous), previous.program().math());
     }
 
     /**
@@ -73,9 +74,12 @@ public final class Call {
         if (element != null) {
             int[] lengths = new int[Primitive.rank(type)];
             Arrays.fill(lengths, 1);
-            return of(function, Array.newInstance(element.type, lengths));
+            return of(function, Array.newInstance(element.type, lengths), MathMode.EXACT);
         }
-        return scalar == null && type != Void.class ? null : of(function, scalar == null ? null : scalar.boxed(0));
+        if (scalar == null && type != Void.class) {
+            return null;
+        }
+        return of(function, scalar == null ? null : scalar.boxed(0), MathMode.EXACT);
     }
 
     /** Returns whether the call depends on the elements of an array of arrays or of objects. */
@@ -90,7 +94,7 @@ public final class Call {
 
     /** Returns a call of the same lambda with the fields that this one read, and those elements as they are now. */
     public Call again(Object lambda) {
-        return siteOf(lambda).call(new Roots(lambda).withFieldsOf(inputs, values));
+        return siteOf(lambda).call(new Roots(lambda).withFieldsOf(inputs, values), program.math());
     }
 
     /** Returns the compiled code. */

@@ -46,18 +46,18 @@ final class CallSite {
         this.isStatic = isStatic;
     }
 
-    Call call(Roots roots) {
-        Call call = find(roots);
+    Call call(Roots roots, MathMode math) {
+        Call call = find(roots, math);
         if (call != null) {
             return call;
         }
         boolean locked = lock();
         try {
-            call = find(roots);
+            call = find(roots, math);
             if (call != null) {
                 return call;
             }
-            return Flight.isOn() ? CompilationEvent.around(() -> compile(roots)) : compile(roots);
+            return Flight.isOn() ? CompilationEvent.around(() -> compile(roots, math)) : compile(roots, math);
         } finally {
             if (locked) {
                 compiling.unlock();
@@ -74,9 +74,9 @@ final class CallSite {
         }
     }
 
-    @Nullable Call find(Roots roots) {
+    @Nullable Call find(Roots roots, MathMode math) {
         for (Variant variant : variants) {
-            Call call = variant.tryCall(roots, false);
+            Call call = variant.math == math ? variant.tryCall(roots, false) : null;
             if (call != null) {
                 return call;
             }
@@ -89,7 +89,7 @@ final class CallSite {
      * afterwards, and if they no longer suit the code, it is compiled again. That ends, because each further round
      * needs a class that no earlier one used.
      */
-    private Call compile(Roots roots) {
+    private Call compile(Roots roots, MathMode math) {
         NativeLibrary.load();
         List<Class<?>> rootTypes = new ArrayList<>(type.parameterList());
         if (!isStatic) {
@@ -98,7 +98,7 @@ final class CallSite {
         Set<Class<?>> initialised = new HashSet<>();
         while (true) {
             Linkage linkage = new Linkage(roots, rootTypes, discretion, countsAsInitialised);
-            Variant variant = compile(linkage);
+            Variant variant = compile(linkage, math);
             if (!initialised.addAll(linkage.initialisers.used())) {
                 return variant.call(linkage.values(), linkage.arguments, true);
             }
@@ -109,13 +109,13 @@ final class CallSite {
         }
     }
 
-    private Variant compile(Linkage linkage) {
+    private Variant compile(Linkage linkage, MathMode math) {
         Wire.Writer entry = new Wire.Writer().number(linkage.classes.numberOf(owner));
-        entry.text(name).text(type.toMethodDescriptorString()).flag(isStatic);
+        entry.text(name).text(type.toMethodDescriptorString()).flag(isStatic).constant(math);
         if (discretion != null) {
             discretion.writeTo(entry);
         }
-        Variant variant = new Variant(linkage, new Wire.Reader(NativeCompiler.compile(linkage, entry.finish())));
+        Variant variant = new Variant(linkage, math, new Wire.Reader(NativeCompiler.compile(linkage, entry.finish())));
         if (!linkage.hasFailed() || discretion != null) {
             remember(variant);
         }

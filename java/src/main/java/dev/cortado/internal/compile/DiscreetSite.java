@@ -6,10 +6,12 @@ import org.jspecify.annotations.Nullable;
 /** A static method whose calls are offloaded unasked. Finding and compiling are apart, so callers need not wait. */
 public final class DiscreetSite {
     private final CallSite site;
+    private final MathMode math;
 
     /** Every refusal is remembered, even one for a class that is not initialised: make a new site once it is. */
     public DiscreetSite(Class<?> owner, String name, MethodType type, Terms terms) {
         site = new CallSite(owner, name, type, true, new Discretion(terms), used -> false);
+        math = terms.allowed().contains(Departure.REASSOCIATION) ? MathMode.REASSOCIATE : MathMode.EXACT;
     }
 
     /**
@@ -18,11 +20,11 @@ public final class DiscreetSite {
      * @throws Refusal if such arguments have been refused
      */
     public @Nullable Call find(@Nullable Object[] arguments) {
-        return site.find(new Roots(arguments));
+        return site.find(new Roots(arguments), math);
     }
 
     /** As {@link #find}, compiling if need be. Its call has a {@link Forecast}. */
     public Call compile(@Nullable Object[] arguments) {
-        return site.call(new Roots(arguments));
+        return site.call(new Roots(arguments), math);
     }
 }

@@ -13,9 +13,9 @@ public final class Explanation {
     }
 
     /** Compiles a {@code GpuSupplier} or {@code GpuRunnable}, unless that has been done, and runs nothing. */
-    public static Explanation of(Object work) {
+    public static Explanation of(Object work, MathMode math) {
         try {
-            Program program = Call.of(work).program();
+            Program program = Call.of(work, math).program();
             return new Explanation(join(program.kernelName(), program.report()), program);
         } catch (Refusal refusal) {
             String verdict = "refused (" + refusal.reason() + "): " + refusal.getMessage();

@@ -19,6 +19,7 @@ public final class Program {
 
     private final String kernelName;
     private final String report;
+    private final MathMode math;
     private final boolean[] mayRead;
     private final boolean[] mayWrite;
     private final boolean[] mayReturn;
@@ -33,9 +34,10 @@ public final class Program {
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
 
     /** Reads the rest of the native compiler's reply. */
-    Program(String kernelName, String report, Wire.Reader reply, Linkage linkage) {
+    Program(String kernelName, String report, MathMode math, Wire.Reader reply, Linkage linkage) {
         this.kernelName = kernelName;
         this.report = report;
+        this.math = math;
         mayRead = new boolean[reply.number()];
         mayWrite = new boolean[mayRead.length];
         mayReturn = new boolean[mayWrite.length];
@@ -67,6 +69,7 @@ public final class Program {
     private Program(Program original, long handle) {
         kernelName = original.kernelName;
         report = original.report;
+        math = original.math;
         mayRead = original.mayRead;
         mayWrite = original.mayWrite;
         mayReturn = original.mayReturn;
@@ -162,6 +165,10 @@ public final class Program {
 
     String report() {
         return report;
+    }
+
+    MathMode math() {
+        return math;
     }
 
     Shape result() {

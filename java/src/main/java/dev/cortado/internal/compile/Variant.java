@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The outcome of one compilation: a program or a refusal, for all submissions whose inputs are as it assumed. */
 final class Variant {
+    final MathMode math;
+
     /** Null where an input can never change, and need not be read again. */
     private final @Nullable Input[] inputs;
 
@@ -19,7 +21,8 @@ final class Variant {
     private volatile List<Class<?>> inProgress;
 
     /** Reads the native compiler's reply. */
-    Variant(Linkage linkage, Wire.Reader reply) {
+    Variant(Linkage linkage, MathMode math, Wire.Reader reply) {
+        this.math = math;
         inputs = new Input[linkage.inputs().size()];
         for (int at = 0; at < inputs.length; at++) {
             Input input = linkage.inputs().get(at);
@@ -33,7 +36,7 @@ final class Variant {
         String kernel = reply.text();
         String report = reply.text();
         boolean accepted = reply.flag();
-        program = accepted ? new Program(kernel, report, reply, linkage) : null;
+        program = accepted ? new Program(kernel, report, math, reply, linkage) : null;
         refusal = accepted ? null : new Refusal(reply.reason(), kernel, reply.text(), report);
     }
 

@@ -47,7 +47,8 @@ final class AbsentEngine implements Engine, Route {
         if (fallback.isEnabled()) {
             return ValueFuture.of(this, fallback.run(source, noDevice(), this));
         }
-        return failed(ArrayHandle.anyExists() ? Captures.writtenBy(source::compile, source.roots()) : List.of());
+        return failed(
+                ArrayHandle.anyExists() ? Captures.writtenBy(source::compileInAnyMode, source.roots()) : List.of());
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.cortado.internal.runtime;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.Log;
+import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.runtime.fallback.Fallback;
 import dev.cortado.internal.runtime.fallback.JvmRun;
 import dev.cortado.internal.runtime.jni.Native;
@@ -32,6 +33,7 @@ import java.util.function.Supplier;
 /** An executor that has a device. */
 final class DeviceEngine extends Device implements Engine {
     final Fallback fallback;
+    final MathMode math;
     final LongAdder compilations = new LongAdder();
 
     private final DeviceRoute defaultRoute;
@@ -47,6 +49,7 @@ final class DeviceEngine extends Device implements Engine {
     private DeviceEngine(Context context, Options options) {
         super(context, options.timeoutNanos(), options.profiling());
         fallback = new Fallback(options.fallbackToJvm());
+        math = options.math();
         defaultRoute = new DeviceRoute(this);
     }
 

@@ -43,7 +43,7 @@ final class DeviceRoute extends Stream implements Route {
         prepareToQueue();
         Call call;
         try {
-            call = counted(source.compile());
+            call = counted(source.compile(engine.math));
         } catch (Refusal refusal) {
             return fallBack(source, refusal.asFailure());
         }

@@ -1,13 +1,15 @@
 package dev.cortado.internal.runtime;
 
+import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.runtime.schedule.Watchdog;
 import java.nio.ByteBuffer;
 
 /** The state behind a {@code GpuExecutor}. It does not refer to the executor, which can so be found abandoned. */
 public interface Engine {
     /** What an executor's builder was told. */
-    record Options(long timeoutNanos, long memoryLimit, boolean fallbackToJvm, boolean profiling) {
-        public static final Options DEFAULT = new Options(Watchdog.DEFAULT_TIMEOUT_NANOS, Long.MAX_VALUE, false, false);
+    record Options(long timeoutNanos, long memoryLimit, boolean fallbackToJvm, boolean profiling, MathMode math) {
+        public static final Options DEFAULT =
+                new Options(Watchdog.DEFAULT_TIMEOUT_NANOS, Long.MAX_VALUE, false, false, MathMode.EXACT);
     }
 
     /** Returns the stream that the executor's own methods use. */

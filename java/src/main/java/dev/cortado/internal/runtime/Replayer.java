@@ -4,6 +4,7 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuRunnable;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.compile.Refusal;
 import dev.cortado.internal.runtime.fallback.Source;
 import dev.cortado.internal.runtime.schedule.Action;
@@ -12,7 +13,7 @@ import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.stream.Barrier;
 import dev.cortado.internal.runtime.stream.Submission;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +50,7 @@ public final class Replayer {
 
     private Replayer(Route route, GpuRunnable lambda) {
         this.route = route;
-        latest = compile(lambda, () -> Call.of(lambda));
+        latest = compile(lambda, math -> Call.of(lambda, math));
         graph = route instanceof DeviceRoute stream ? new NativeGraph(stream, new Completion()) : null;
     }
 
@@ -85,12 +86,12 @@ public final class Replayer {
         }
     }
 
-    private Work compile(GpuRunnable lambda, Supplier<Call> compiler) {
+    private Work compile(GpuRunnable lambda, Function<MathMode, Call> compiler) {
         if (!(route instanceof DeviceRoute stream)) {
             return new Work(lambda, null);
         }
         try {
-            return new Work(lambda, stream.counted(compiler.get()));
+            return new Work(lambda, stream.counted(compiler.apply(stream.engine.math)));
         } catch (Refusal refusal) {
             if (!stream.engine.fallback.isEnabled()) {
                 throw refusal.asFailure();
@@ -103,12 +104,15 @@ public final class Replayer {
     public GpuFuture<Void> replay() {
         Work work = latest;
         Call call = work.call;
-        return run(call == null || !call.readsElements() ? work : compile(work.lambda, () -> call.again(work.lambda)));
+        if (call == null || !call.readsElements()) {
+            return run(work);
+        }
+        return run(compile(work.lambda, math -> call.again(work.lambda)));
     }
 
     /** Runs other work, or the same with other values, or throws its refusal. */
     public GpuFuture<Void> replay(GpuRunnable lambda) {
-        Work work = compile(lambda, () -> Call.of(lambda));
+        Work work = compile(lambda, math -> Call.of(lambda, math));
         GpuFuture<Void> future = run(work);
         latest = work;
         return future;

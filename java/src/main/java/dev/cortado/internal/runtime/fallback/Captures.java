@@ -9,6 +9,7 @@ import dev.cortado.GpuStream;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.GridWork;
 import dev.cortado.internal.compile.Lambdas;
+import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.ResidentHandle;
 import dev.cortado.internal.runtime.memory.DeviceArray;
@@ -63,7 +64,7 @@ public final class Captures {
         if (written == null) {
             // Static fields are found only by compiling.
             written = reachableFrom(List.of(function));
-            written.addAll(requireNonNullElse(compiledWrites(() -> Call.of(function, null)), Set.of()));
+            written.addAll(requireNonNullElse(compiledWrites(() -> Call.of(function, null, MathMode.EXACT)), Set.of()));
         }
         return written;
     }

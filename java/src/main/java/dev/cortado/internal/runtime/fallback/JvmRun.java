@@ -133,7 +133,7 @@ public final class JvmRun {
             Failure failure = cause == null ? log.add(Failures.thrownBy("work on the JVM", e)) : cause;
             if (e == denial) {
                 // The work has written only to its copies, and can be tried again.
-                Transfers.skip(Captures.writtenBy(source::compile, source.roots()), failure);
+                Transfers.skip(Captures.writtenBy(source::compileInAnyMode, source.roots()), failure);
             } else {
                 changed().forEach(array -> array.resolve().written(Write.poisoned(failure)));
             }

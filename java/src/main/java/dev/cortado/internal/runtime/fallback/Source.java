@@ -7,6 +7,7 @@ import dev.cortado.GpuFunction;
 import dev.cortado.GpuRunnable;
 import dev.cortado.GpuSupplier;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.compile.Refusal;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -22,7 +23,12 @@ public interface Source {
      *
      * @throws Refusal if the work cannot run on a device
      */
-    Call compile();
+    Call compile(MathMode math);
+
+    /** As {@link #compile}, only to learn which arrays the work uses, which is the same in every mode. */
+    default Call compileInAnyMode() {
+        return compile(MathMode.EXACT);
+    }
 
     /** Runs the work on this thread, and throws whatever it does. */
     @Nullable Object runOnJvm() throws Throwable;
@@ -33,8 +39,8 @@ public interface Source {
     /** A lambda with a result. */
     record Supplied(GpuSupplier<?> work) implements Source {
         @Override
-        public Call compile() {
-            return Call.of(work);
+        public Call compile(MathMode math) {
+            return Call.of(work, math);
         }
 
         @Override
@@ -51,8 +57,8 @@ public interface Source {
     /** A lambda without one. */
     record Run(GpuRunnable work) implements Source {
         @Override
-        public Call compile() {
-            return Call.of(work);
+        public Call compile(MathMode math) {
+            return Call.of(work, math);
         }
 
         @Override
@@ -70,8 +76,8 @@ public interface Source {
     /** A function of a value that is on the host. */
     record Applied<T>(GpuFunction<T, ?> function, T argument) implements Source {
         @Override
-        public Call compile() {
-            return Call.of(function, argument);
+        public Call compile(MathMode math) {
+            return Call.of(function, argument, math);
         }
 
         @Override
@@ -100,8 +106,8 @@ public interface Source {
         }
 
         @Override
-        public Call compile() {
-            return Call.of(method, args);
+        public Call compile(MathMode math) {
+            return Call.of(method, args, math);
         }
 
         @Override
