@@ -4,6 +4,7 @@ mod access;
 mod encode;
 mod forecast;
 mod linker;
+mod schedules;
 mod wire;
 
 use std::sync::{Arc, mpsc};

@@ -23,6 +23,15 @@ final class NativeCompiler {
     /** Returns the figures of a {@link Forecast}, and the site at which the arguments will be refused or -1. */
     static native byte[] forecast(long program, byte[] arguments);
 
+    /** See {@link Schedules#force(long)}. */
+    static native void forceNumber(long number);
+
+    /** See {@link Schedules#force(String)}. */
+    static native void forceLabel(byte[] label);
+
+    /** See {@link Schedules#release()}. */
+    static native void forceNothing();
+
     /** Frees a program, once the work that runs it is done. */
     static native void release(long program);
 }

@@ -1,0 +1,29 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.internal.NativeLibrary;
+
+/**
+ * Overrides the cost model, so that tests can run any legal schedule at any size. A setting applies to every later
+ * submission in the process, and needs no device.
+ */
+public final class Schedules {
+    private Schedules() {}
+
+    /** Has each choice take one of its legal alternatives. Successive numbers go through them all. */
+    public static void force(long number) {
+        NativeLibrary.load();
+        NativeCompiler.forceNumber(number);
+    }
+
+    /** Has each choice prefer its legal alternatives whose labels contain this text, if it has any. */
+    public static void force(String label) {
+        NativeLibrary.load();
+        NativeCompiler.forceLabel(new Wire.Writer().text(label).finish());
+    }
+
+    /** Leaves the choices to the cost model again. */
+    public static void release() {
+        NativeLibrary.load();
+        NativeCompiler.forceNothing();
+    }
+}
