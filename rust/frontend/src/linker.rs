@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Elem, Reason};
+use cortado_ir::{Author, Elem, Reason};
 
 /// A loaded class. The linker numbers them, and gives one class one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,7 @@ pub struct ClassInfo {
     pub is_platform: bool,
     /// Made by the JVM for a lambda, so that it has no class file.
     pub is_lambda: bool,
+    pub author: Author,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod apart;
+mod blame;
 mod builder;
 mod cfg;
 mod departure;
@@ -27,6 +28,7 @@ mod types;
 pub mod verify;
 
 pub use apart::apart;
+pub use blame::Author;
 pub use builder::Builder;
 pub use cfg::Cfg;
 pub use departure::{Allowance, Departure};

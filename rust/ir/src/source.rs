@@ -6,6 +6,8 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::Author;
+
 /// A source line together with the calls that lead to it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
 pub struct Loc(u32);
@@ -84,7 +86,8 @@ pub struct Refusal {
     pub reason: Reason,
     /// What is wrong, as a clause with no full stop.
     pub problem: String,
-    /// What to write instead, as a sentence.
+    /// What to write instead, as a sentence. In a library's code it is given only if its first words show that the
+    /// caller can follow it; `blame.rs` lists those.
     pub advice: String,
     pub loc: Loc,
 }
@@ -101,6 +104,8 @@ pub struct SourceMap {
     known_locs: FxHashMap<(Frame, Loc), Loc>,
     sites: PrimaryMap<SiteId, Site>,
     known_sites: FxHashMap<Site, SiteId>,
+    /// By the names of classes. Any other is the user's.
+    authors: FxHashMap<Arc<str>, Author>,
 }
 
 impl Default for SourceMap {
@@ -111,6 +116,7 @@ impl Default for SourceMap {
             known_locs: FxHashMap::default(),
             sites: PrimaryMap::new(),
             known_sites: FxHashMap::default(),
+            authors: FxHashMap::default(),
         }
     }
 }
@@ -139,6 +145,22 @@ impl SourceMap {
         self.frames(loc).next().map_or_else(|| "Unknown Source".to_owned(), Frame::position)
     }
 
+    /// The first line of the work.
+    pub fn entry(&self) -> Loc {
+        let is_own = |loc: &Loc| self.frames(*loc).any(|frame| self.author(frame) == Author::User);
+        self.locs.keys().find(is_own).unwrap_or_default()
+    }
+
+    pub fn set_author(&mut self, class: Arc<str>, author: Author) {
+        if author != Author::User {
+            self.authors.insert(class, author);
+        }
+    }
+
+    pub fn author(&self, frame: &Frame) -> Author {
+        self.authors.get(&frame.class).copied().unwrap_or_default()
+    }
+
     pub fn add_site(&mut self, site: Site) -> SiteId {
         *self.known_sites.entry(site).or_insert_with_key(|site| self.sites.push(site.clone()))
     }
@@ -149,13 +171,6 @@ impl SourceMap {
 
     pub fn site(&self, id: SiteId) -> Option<&Site> {
         self.sites.get(id)
-    }
-
-    /// The whole text of a refusal: the problem and its line, the advice, and the calls that lead there.
-    pub fn describe(&self, refusal: &Refusal) -> String {
-        let place = self.frames(refusal.loc).next().map(|frame| format!("{}: ", frame.position())).unwrap_or_default();
-        let path: String = self.frames(refusal.loc).map(|frame| format!("\n\tin {frame}")).collect();
-        format!("{place}{}. {}{path}", refusal.problem, refusal.advice)
     }
 }
 

@@ -63,6 +63,7 @@ impl Linker for JavaLinker {
                 interfaces: answer.classes()?,
                 is_platform: answer.flag()?,
                 is_lambda: answer.flag()?,
+                author: answer.constant()?,
             })
         })
     }

@@ -54,6 +54,7 @@ impl Translator<'_, '_> {
         let caller = self.loc();
         let file = Some("System.java".into());
         let frame = Frame { class: "java.lang.System".into(), method: "arraycopy".into(), file, line: None };
+        self.source.set_author(frame.class.clone(), cortado_ir::Author::Library);
         let native = self.source.loc(frame, caller);
         let move_to = |this: &mut Self, loc| this.activations.last_mut().map(|activation| activation.loc = loc);
         move_to(self, native);

@@ -83,6 +83,8 @@ impl Translator<'_, '_> {
         let is_object = |slot: &&Slot| matches!(slot, Slot::Object(_) | Slot::Input(_) | Slot::Choice(_));
         let object_arguments: Vec<_> = arguments.iter().filter(is_object).cloned().collect();
         self.admit(&body, &object_arguments)?;
+        let author = self.classes().info(method.class)?.author;
+        self.source.set_author(body.class_name.clone(), author);
 
         let locals = self.lay_out(arguments, body.code.locals)?;
         let caller_locals = std::mem::replace(&mut self.state.locals, locals);

@@ -95,9 +95,10 @@ final class CallSite {
         if (!isStatic) {
             rootTypes.add(0, owner);
         }
+        Authors authors = new Authors(owner, isStatic, roots);
         Set<Class<?>> initialised = new HashSet<>();
         while (true) {
-            Linkage linkage = new Linkage(roots, rootTypes, discretion, countsAsInitialised);
+            Linkage linkage = new Linkage(roots, rootTypes, authors, discretion, countsAsInitialised);
             Variant variant = compile(linkage, math);
             if (!initialised.addAll(linkage.initialisers.used())) {
                 return variant.call(linkage.values(), linkage.arguments, true);

@@ -31,18 +31,20 @@ final class Linkage {
 
     private final Roots roots;
     private final List<Class<?>> rootTypes;
+    private final Authors authors;
     private final @Nullable Discretion discretion;
     private final Predicate<Class<?>> countsAsInitialised;
     private final List<Input> inputs = new ArrayList<>();
     private @Nullable Object[] values = new Object[0];
     private boolean hasFailed;
 
-    Linkage(Roots roots, List<Class<?>> rootTypes, @Nullable Discretion discretion,
+    Linkage(Roots roots, List<Class<?>> rootTypes, Authors authors, @Nullable Discretion discretion,
             Predicate<Class<?>> countsAsInitialised) {
         this.countsAsInitialised = countsAsInitialised;
         this.discretion = discretion;
         this.roots = roots;
         this.rootTypes = rootTypes;
+        this.authors = authors;
     }
 
     List<Input> inputs() {
@@ -74,7 +76,7 @@ final class Linkage {
         int subject = in.number();
         return switch (question) {
             case FIND_CLASS -> out.number(classes.numberOf(ClassTable.find(classes.get(subject), in.text())));
-            case DESCRIBE -> classes.describe(classes.get(subject), out);
+            case DESCRIBE -> classes.describe(classes.get(subject), out).constant(authors.of(classes.get(subject)));
             case CLASS_FILE -> out.bytes(classFile(classes.get(subject)));
             case IS_SUBTYPE -> out.flag(classes.get(in.number()).isAssignableFrom(classes.get(subject)));
             case IMPLEMENTATION -> implementation(Objects.requireNonNull(values[subject]), out);
