@@ -122,7 +122,7 @@ fn a_forecast_follows_the_bounds_and_foresees_a_refusal() {
     let (short, long) = (forecast(500_000, 501_000, 1), forecast(0, 1_000_000, 1));
     assert!((3e3..2e4).contains(&short.operations), "{short:?}");
     assert!((990.0..1010.0).contains(&(long.operations / short.operations)), "{long:?}");
-    assert!(long.threads >= 250_000.0 && short.threads <= 1024.0, "{long:?} {short:?}");
+    assert!((2e-6..5e-6).contains(&long.kernel_seconds) && short.kernel_seconds < 1e-6, "{long:?} {short:?}");
     assert_eq!((long.commands, long.reads, long.refusal), (1.0, 0.0, None));
     assert_eq!(forecast(7, 7, 1).commands, 0.0);
     assert!(forecast(0, 1000, 0).refusal.is_some());

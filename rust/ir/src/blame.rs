@@ -14,8 +14,19 @@ pub enum Author {
 }
 
 /// Advice that begins so can be followed by whoever calls the code. Any other asks for a change to the code itself.
-const FOR_THE_CALLER: &[&str] = &
-    ["Call it ", "Calls ", "Capture ", "Check ", "Compile the class ", "It has been rebuilt ", "Pass ", "Rebuild ", "Split the work ", "Submit ", "The agent's "];
+const FOR_THE_CALLER: &[&str] = &[
+    "Call it ",
+    "Calls ",
+    "Capture ",
+    "Check ",
+    "Compile the class ",
+    "It has been rebuilt ",
+    "Pass ",
+    "Rebuild ",
+    "Split the work ",
+    "Submit ",
+    "The agent's ",
+];
 
 const INSTEAD_OF_REWRITING: &str = "That is library code. Call it before submitting and pass its result in, call it \
     on the result, or do the same work in code of your own.";
@@ -47,7 +58,9 @@ impl SourceMap {
     /// As [`SourceMap::own_position`], with the library's method if the line only calls that.
     pub fn place(&self, loc: Loc) -> String {
         match self.blame(loc) {
-            Blame { own: Some(own), library: Some([called, _]) } => format!("{} (in {})", own.position(), called.title()),
+            Blame { own: Some(own), library: Some([called, _]) } => {
+                format!("{} (in {})", own.position(), called.title())
+            }
             _ => self.own_position(loc),
         }
     }
@@ -116,15 +129,23 @@ mod tests {
 
     #[test]
     fn the_innermost_line_of_the_users_leads() {
-        assert_eq!(headline(&["app.Main", "lib.Stats", "app.Term"], "Rewrite it."), "Term.java:3: it fails. Rewrite it.");
-        assert_eq!(headline(&["app.Main", "dev.Grid", "lib.Mean"], "Rewrite it."), "Main.java:1: it fails. Rewrite it.");
+        assert_eq!(
+            headline(&["app.Main", "lib.Stats", "app.Term"], "Rewrite it."),
+            "Term.java:3: it fails. Rewrite it."
+        );
+        assert_eq!(
+            headline(&["app.Main", "dev.Grid", "lib.Mean"], "Rewrite it."),
+            "Main.java:1: it fails. Rewrite it."
+        );
     }
 
     #[test]
     fn a_library_is_not_to_be_rewritten() {
         let expected = format!("Main.java:1: within Stats.run, at Mean.java:3, it fails. {INSTEAD_OF_REWRITING}");
         assert_eq!(headline(&["app.Main", "lib.Stats", "lib.Mean", "dev.Grid"], "Rewrite it."), expected);
-        assert!(headline(&["app.Main", "lib.Stats"], "Pass separate arrays.").ends_with("fails. Pass separate arrays."));
+        assert!(
+            headline(&["app.Main", "lib.Stats"], "Pass separate arrays.").ends_with("fails. Pass separate arrays.")
+        );
     }
 
     #[test]

@@ -39,7 +39,7 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_forecast<'lo
         let it = forecaster.forecast(&plan, &Arguments { scalars: &scalars, arrays: &arrays });
 
         let mut reply = Writer::default();
-        for figure in [it.operations, it.commands, it.reads, it.host_operations, it.threads, it.result_bytes] {
+        for figure in [it.operations, it.commands, it.reads, it.host_operations, it.kernel_seconds, it.result_bytes] {
             reply.int((figure as f32).to_bits());
         }
         reply.int(it.refusal.map_or(u32::MAX, |site| site.as_u32()));

@@ -1,19 +1,18 @@
-//! Estimates what one call will cost, from its scalars and the lengths of its arrays alone.
+//! Estimates what one call will cost, from its scalars and the lengths of its arrays alone. It finds how often each part of
+//! the host code runs, without running it, and asks the cost model about the kernels.
 
 mod sketch;
 mod walk;
 
-use cortado_ir::{BinaryOp, Occupancy, Op, Program, SiteId, Terminator, UnaryOp};
+use cortado_ir::{Op, Program, SiteId, Terminator};
 use cortado_plan::Plan;
+use cortado_plan::cost::LAUNCH_SECONDS;
 use cranelift_entity::EntityRef;
 use sketch::Sketch;
 pub use walk::Arguments;
 use walk::{Branches, Walk};
 
-/// What a division or a square root counts for, where an addition counts for one.
-const SLOW_OPERATION: f64 = 8.0;
-/// More than any device holds, so that a launch's threads are limited only by its work.
-const AMPLE: Occupancy = Occupancy { block_threads: 256, resident_blocks: 4096 };
+use crate::schedule::weight;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Forecast {
@@ -25,8 +24,8 @@ pub struct Forecast {
     pub reads: f64,
     /// Of host code, which is interpreted.
     pub host_operations: f64,
-    /// Of the widest launch.
-    pub threads: f64,
+    /// What the cost model expects its kernels to take on an H100, beyond being launched.
+    pub kernel_seconds: f64,
     /// Of the new arrays that are returned.
     pub result_bytes: f64,
     /// Where the plan's guards will refuse these arguments.
@@ -56,37 +55,28 @@ impl Forecaster {
 
     /// Takes time in proportion to the size of the code, whatever the arguments. `plan` is the one given to `new`.
     pub fn forecast(&self, plan: &Plan, arguments: &Arguments) -> Forecast {
-        let written = Walk::through(&self.written, arguments, Branches::Even);
-        let weight = |op| match op {
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::Unary(UnaryOp::Sqrt) => SLOW_OPERATION,
-            // The JVM proves most checks away, or makes them beside other work.
-            Op::Check(_) | Op::Length => 0.0,
-            _ => 1.0,
-        };
+        let written = Walk::through(&self.written, &[], arguments, Branches::Even);
         let operations = written.instructions().map(|(inst, runs)| runs * weight(inst.op)).sum();
-        let mut forecast = Forecast { operations, threads: 1.0, ..Forecast::default() };
+        let mut forecast = Forecast { operations, ..Forecast::default() };
 
-        let host = Walk::through(&self.host, arguments, Branches::Typical);
+        let host = Walk::through(&self.host, &plan.choices, arguments, Branches::Typical);
         let mut loads = 0.0;
         for (inst, runs) in host.instructions() {
             forecast.host_operations += runs;
             match inst.op {
-                Op::Launch(kernel) => {
-                    let extent = [0, 1, 2].map(|axis| host.bits(inst.args[axis]).unwrap_or(1).clamp(1, 1 << 31));
-                    let shape = plan.kernels[kernel.index()].geometry.shape(extent, AMPLE);
-                    let threads = shape.grid.iter().chain(&shape.block).map(|&count| f64::from(count)).product();
-                    forecast.threads = forecast.threads.max(threads);
+                Op::Launch(_) => {
                     forecast.commands += runs;
+                    forecast.kernel_seconds -= runs * LAUNCH_SECONDS;
                 }
-                Op::Library(_) => {
-                    forecast.threads = f64::from(AMPLE.block_threads * AMPLE.resident_blocks);
-                    forecast.commands += runs;
+                Op::Choose(choice) if plan.choices[choice.index()].operations.is_some() => {
+                    forecast.kernel_seconds += runs * host.decide(choice, &inst.args).time.seconds;
                 }
-                Op::Store => forecast.commands += runs,
+                Op::Library(_) | Op::Store => forecast.commands += runs,
                 Op::Load | Op::Survey(_) => loads += runs,
                 _ => {}
             }
         }
+        forecast.kernel_seconds = forecast.kernel_seconds.max(0.0);
         // One read brings back many elements, which last until the next command.
         forecast.reads = forecast.commands.min(loads + f64::from(u8::from(plan.tail.is_some())));
         for (end, runs) in host.terminators() {

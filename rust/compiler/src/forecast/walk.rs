@@ -1,13 +1,13 @@
 //! One pass over a function's blocks that finds how often each runs. A loop is represented by its middle iteration.
 
-use cortado_ir::{Block, Edge, Function, Inst, Op, Terminator, Value, eval};
+use cortado_ir::{Block, ChoiceId, Edge, Function, Inst, Op, Terminator, Value, eval};
+use cortado_plan::cost::{Card, Choice, Decision};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::sketch::Sketch;
 use crate::loops::LoopId;
+use crate::schedule::GUESSED_ITERATIONS;
 
-/// For a loop whose count depends on the data.
-const GUESSED_ITERATIONS: f64 = 16.0;
 /// An array is held as its length above its identity, and null as zero. This bit marks the identity of a new one.
 const NEW_ARRAY: u64 = 1 << 31;
 
@@ -35,6 +35,7 @@ struct Known {
 
 pub struct Walk<'a> {
     sketch: &'a Sketch,
+    choices: &'a [Choice],
     branches: Branches,
     values: SecondaryMap<Value, Option<Known>>,
     /// How often each block is reached from outside any loop that it heads, and how often it runs.
@@ -43,9 +44,9 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn through(sketch: &'a Sketch, arguments: &Arguments, branches: Branches) -> Walk<'a> {
+    pub fn through(sketch: &'a Sketch, choices: &'a [Choice], arguments: &Arguments, branches: Branches) -> Walk<'a> {
         let (values, arrivals, runs) = Default::default();
-        let mut walk = Walk { sketch, branches, values, arrivals, runs };
+        let mut walk = Walk { sketch, choices, branches, values, arrivals, runs };
         let (mut scalars, mut arrays) = (arguments.scalars.iter(), arguments.arrays.iter());
         for &param in sketch.func.params() {
             let ty = sketch.func.ty(param);
@@ -77,6 +78,13 @@ impl<'a> Walk<'a> {
 
     pub fn bits(&self, value: Value) -> Option<u64> {
         self.get(value).map(|known| known.bits)
+    }
+
+    /// An alternative counts as legal unless it is known not to be.
+    pub fn decide(&self, choice: ChoiceId, operands: &[Value]) -> Decision {
+        let guess = |value: Value| if self.sketch.func.ty(value).is_int() { GUESSED_ITERATIONS as u64 } else { 1 };
+        let operands: Vec<_> = operands.iter().map(|&it| self.bits(it).unwrap_or_else(|| guess(it))).collect();
+        self.choices[choice.index()].decide(&Card::H100, &operands)
     }
 
     /// The size of an array that the function creates, and zero for any other value.
@@ -133,6 +141,9 @@ impl<'a> Walk<'a> {
         let func = &self.sketch.func;
         let inst = &func[value];
         let operand = |at: usize| self.get(inst.args[at]);
+        if let Op::Choose(choice) = inst.op {
+            return Some(Known { bits: self.decide(choice, &inst.args).mask.into(), varies: false });
+        }
         if inst.op == Op::Select
             && let Some(condition) = operand(0)
         {

@@ -30,7 +30,7 @@ use cortado_ir::{Function, Loc, Refusal, SourceMap, Value};
 use cortado_plan::cost::{Cost, Count};
 pub use demand::{GUESSED_ITERATIONS, Sizes, weight};
 pub use describe::describe;
-pub use forms::{Form, Kind, Parallel, Tiled};
+pub use forms::{Form, Kind, Parallel};
 pub use mapping::Mapping;
 pub use ordered::{Folding, MAX_DIRECT_TERMS, MAX_TERMS, Recording, Room};
 pub use outline::Gap;

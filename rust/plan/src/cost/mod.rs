@@ -15,7 +15,7 @@ pub use choice::{Alternative, Choice, Decision, Forced, force};
 pub use count::{Count, Size};
 
 /// From one launch to the next, when neither has anything to do.
-const LAUNCH_SECONDS: f64 = 3e-6;
+pub const LAUNCH_SECONDS: f64 = 3e-6;
 /// For the host to get a value back from the device, and the device to get going again.
 pub const WAIT_SECONDS: f64 = 10e-6;
 const WARP: f64 = 32.0;

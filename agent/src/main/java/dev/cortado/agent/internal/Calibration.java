@@ -62,8 +62,7 @@ final class Calibration implements Terms {
                 excess(steps, least) / steps.demand.work().commands(),
                 excess(read, least) / read.demand.readBytes(),
                 excess(written, least) / written.demand.writtenBytes(),
-                excess(deep, least) / deep.demand.work().operations() * deep.demand.work().threads(),
-                excess(wide, wideAndShallow) / wide.demand.work().operations());
+                excess(wide, wideAndShallow) / wide.demand.work().kernelSeconds());
     }
 
     /** Noise must not make anything free. */

@@ -10,18 +10,11 @@ import java.util.Locale;
  * @param command for each further launch
  * @param readByte for sending a byte
  * @param writtenByte for staging a byte, sending it, and bringing it back
- * @param threadOperation for an operation of one thread
- * @param deviceOperation for an operation when the device is full
+ * @param kernelSecond for what the compiler's cost model expects to take a second
  */
-record Machine(
-        double call,
-        double command,
-        double readByte,
-        double writtenByte,
-        double threadOperation,
-        double deviceOperation) {
+record Machine(double call, double command, double readByte, double writtenByte, double kernelSecond) {
     /** A fast card on a fast link. A call that would not gain on this is no reason to open the device. */
-    static final Machine HOPED_FOR = new Machine(50_000, 3_000, 0.03, 0.4, 1, 1e-4);
+    static final Machine HOPED_FOR = new Machine(50_000, 3_000, 0.03, 0.4, 1e9);
 
     /** A wait for one element costs about as much as this many launches. */
     private static final double COMMANDS_PER_READ = 4;
@@ -34,13 +27,13 @@ record Machine(
                 + HOST_OPERATION * work.hostOperations()
                 + readByte * demand.readBytes()
                 + writtenByte * (demand.writtenBytes() + work.resultBytes() / 2)
-                + work.operations() * Math.max(deviceOperation, threadOperation / work.threads());
+                + kernelSecond * work.kernelSeconds();
     }
 
     @Override
     public String toString() {
         return String.format(Locale.ROOT,
-                "%.0f us a call, %.1f us a launch, %.1f GB/s read, %.1f GB/s written, %.3g operations a second",
-                call / 1e3, command / 1e3, 1 / readByte, 1 / writtenByte, 1e9 / deviceOperation);
+                "%.0f us a call, %.1f us a launch, %.1f GB/s read, %.1f GB/s written, kernels at %.3g of an H100",
+                call / 1e3, command / 1e3, 1 / readByte, 1 / writtenByte, 1e9 / kernelSecond);
     }
 }

@@ -18,8 +18,8 @@ class CalibrationTest {
         try {
             Machine it = new Calibration(new Streams(engine)).measure();
             assertNotEquals(Machine.HOPED_FOR, it);
-            DoubleStream costs = DoubleStream.of(it.call(), it.command(), it.readByte(), it.writtenByte(),
-                    it.threadOperation(), it.deviceOperation());
+            DoubleStream costs =
+                    DoubleStream.of(it.call(), it.command(), it.readByte(), it.writtenByte(), it.kernelSecond());
             assertTrue(costs.allMatch(cost -> cost > 0 && Double.isFinite(cost)), it::toString);
             assertTrue(engine.stats()[Protocol.STAT_KERNEL_LAUNCHES] > 20);
         } finally {

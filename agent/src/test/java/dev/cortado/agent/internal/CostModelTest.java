@@ -16,7 +16,8 @@ class CostModelTest {
     private final CostModel model = new CostModel();
 
     private static Demand demand(double operations, double launches, double threads, double bytes) {
-        return new Demand(new Forecast(operations, launches, 0, 50 * launches, threads, 0), bytes, bytes);
+        double kernelSeconds = operations * Math.max(1e-13, 1e-9 / threads);
+        return new Demand(new Forecast(operations, launches, 0, 50 * launches, kernelSeconds, 0), bytes, bytes);
     }
 
     /** Returns how many of the calls go to the GPU. */
@@ -49,7 +50,7 @@ class CostModelTest {
     @Test
     void aSlowLinkKeepsWhatAFastOneTakes() {
         Demand demand = demand(4e9, 1, 1e6, 1e8);
-        assertEquals(Choice.CPU, model.decide(demand, new Machine(5e4, 3e3, 5, 10, 1, 1e-4)).choice());
+        assertEquals(Choice.CPU, model.decide(demand, new Machine(5e4, 3e3, 5, 10, 1e9)).choice());
         assertEquals(Choice.GPU, model.decide(demand, MACHINE).choice());
     }
 

@@ -10,11 +10,16 @@ import java.util.IdentityHashMap;
  * @param commands launches, library calls and single stores
  * @param reads how often host code waits for the device
  * @param hostOperations of the plan's host code, which is interpreted
- * @param threads of the widest launch
+ * @param kernelSeconds what the cost model expects its kernels to take on an H100, beyond being launched
  * @param resultBytes of the new arrays that it returns
  */
 public record Forecast(
-        double operations, double commands, double reads, double hostOperations, double threads, double resultBytes) {
+        double operations,
+        double commands,
+        double reads,
+        double hostOperations,
+        double kernelSeconds,
+        double resultBytes) {
     /**
      * Takes a call from a {@link DiscreetSite}.
      *
