@@ -8,12 +8,13 @@ const SOURCES: &str = "../../java/src/main/java/dev/cortado";
 
 /// The enums whose constants cross JNI: the file, the Java name, and the Rust type. A type with a path is another
 /// crate's, and must have exactly the same variants, in any order. The others are defined here.
-const ENUMS: [(&str, &str, &str); 10] = [
+const ENUMS: [(&str, &str, &str); 11] = [
     ("GpuException", "Kind", "FailureKind"),
     ("GpuException", "Reason", "cortado_ir::Reason"),
     ("GpuProfile", "Kind", "cortado_runtime::ActivityKind"),
     ("internal/compile/Authors", "Author", "cortado_ir::Author"),
     ("internal/compile/Departure", "Departure", "cortado_ir::Departure"),
+    ("internal/compile/DryRun", "Home", "cortado_plan::dry_run::Home"),
     ("internal/compile/Input", "Kind", "InputKind"),
     ("internal/compile/Linkage", "Question", "Question"),
     ("internal/compile/MathMode", "MathMode", "cortado_ir::Math"),

@@ -15,6 +15,7 @@ pub enum Author {
 
 /// Advice that begins so can be followed by whoever calls the code. Any other asks for a change to the code itself.
 const FOR_THE_CALLER: &[&str] = &[
+    "Allow ",
     "Call it ",
     "Calls ",
     "Capture ",
@@ -87,9 +88,12 @@ impl SourceMap {
         text
     }
 
-    fn headline(&self, Refusal { problem, advice, loc, .. }: &Refusal) -> String {
+    /// A refusal on one line.
+    pub fn headline(&self, Refusal { problem, advice, loc, .. }: &Refusal) -> String {
         let line = if *loc == Loc::UNKNOWN { String::new() } else { format!("{}: ", self.own_position(*loc)) };
-        let Some([called, innermost]) = self.blame(*loc).library else { return format!("{line}{problem}. {advice}") };
+        let Some([called, innermost]) = self.blame(*loc).library else {
+            return format!("{line}{problem}. {advice}");
+        };
         let can_follow = FOR_THE_CALLER.iter().any(|opening| advice.starts_with(opening));
         let advice = if can_follow { advice } else { INSTEAD_OF_REWRITING };
         format!("{line}within {}, at {}, {problem}. {advice}", called.title(), innermost.position())
@@ -99,7 +103,9 @@ impl SourceMap {
 impl Frame {
     /// `Class.method`, or `new Class`.
     fn title(&self) -> String {
-        let class = self.class.rsplit('.').next().unwrap_or_default().replace('$', ".");
+        let is_named = |&at: &usize| !self.class[at + 1..].starts_with(|it: char| it.is_ascii_digit());
+        let start = self.class.rmatch_indices(['.', '$']).map(|it| it.0).find(is_named);
+        let class = &self.class[start.map_or(0, |at| at + 1)..];
         if &*self.method == "<init>" { format!("new {class}") } else { format!("{class}.{}", self.method) }
     }
 }

@@ -104,6 +104,8 @@ pub struct SourceMap {
     known_locs: FxHashMap<(Frame, Loc), Loc>,
     sites: PrimaryMap<SiteId, Site>,
     known_sites: FxHashMap<Site, SiteId>,
+    /// Code that cannot run on a device, and that refuses the work only if it is reached.
+    conditional_refusals: Vec<Loc>,
     /// By the names of classes. Any other is the user's.
     authors: FxHashMap<Arc<str>, Author>,
 }
@@ -116,6 +118,7 @@ impl Default for SourceMap {
             known_locs: FxHashMap::default(),
             sites: PrimaryMap::new(),
             known_sites: FxHashMap::default(),
+            conditional_refusals: Vec::new(),
             authors: FxHashMap::default(),
         }
     }
@@ -173,6 +176,16 @@ impl SourceMap {
 
     pub fn add_refusal(&mut self, refusal: Refusal) -> SiteId {
         self.add_site(Site::Refusal(refusal))
+    }
+
+    /// As [`SourceMap::add_refusal`], for a path that the work's data may or may not take, in a kernel too.
+    pub fn add_conditional_refusal(&mut self, refusal: Refusal) -> SiteId {
+        self.conditional_refusals.push(refusal.loc);
+        self.add_refusal(refusal)
+    }
+
+    pub fn conditional_refusals(&self) -> &[Loc] {
+        &self.conditional_refusals
     }
 
     pub fn site(&self, id: SiteId) -> Option<&Site> {

@@ -1,7 +1,7 @@
 //! Host code, flattened into numbered steps over registers so that a submission costs little.
 
 use cortado_ir::{
-    Block, Cfg, ChoiceId, Edge, Elem, Function, KernelId, Op, Routine, SiteId, Statistic, Terminator, Type, Value,
+    Block, Cfg, ChoiceId, Edge, Elem, Function, KernelId, Loc, Op, Routine, SiteId, Statistic, Terminator, Type, Value,
 };
 use cranelift_entity::{EntityRef, SecondaryMap};
 
@@ -39,6 +39,45 @@ pub(crate) enum Step {
     Refuse(SiteId),
 }
 
+impl Step {
+    pub fn ends_block(&self) -> bool {
+        !self.jumps().is_empty() || matches!(self, Step::Return { .. } | Step::Throw { .. } | Step::Refuse(_))
+    }
+
+    pub fn jumps(&self) -> &[Jump] {
+        match self {
+            Step::Jump(jump) => std::slice::from_ref(jump),
+            Step::Branch { jumps, .. } => &jumps[..],
+            _ => &[],
+        }
+    }
+
+    pub fn result(&self) -> Option<Register> {
+        match *self {
+            Step::Compute { result, .. }
+            | Step::Length { result, .. }
+            | Step::Load { result, .. }
+            | Step::New { result, .. }
+            | Step::WantsFootprints { result }
+            | Step::Survey { result, .. }
+            | Step::Choose { result, .. }
+            | Step::LaunchCount { result }
+            | Step::Apart { result, .. } => Some(result),
+            _ => None,
+        }
+    }
+
+    pub fn written_arrays(&self) -> impl Iterator<Item = Register> {
+        let (one, args) = match self {
+            Step::Store { array, .. } => (Some(*array), &[][..]),
+            Step::Call { operands, .. } => (operands.last().map(|it| it.0), &[][..]),
+            Step::Launch { args, .. } => (None, &args[..]),
+            _ => (None, &[][..]),
+        };
+        args.iter().filter(|it| it.1.is_some_and(|access| access.writes)).map(|it| it.0).chain(one)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Jump {
     pub step: usize,
@@ -49,6 +88,8 @@ pub(crate) struct Jump {
 #[derive(Debug, Default)]
 pub(crate) struct Code {
     pub steps: Vec<Step>,
+    /// The line of each step.
+    pub locs: Vec<Loc>,
     /// The registers before the arguments go in.
     pub initial: Vec<u64>,
     /// These are the first registers.
@@ -76,6 +117,7 @@ impl Code {
             }
             let step = encoder.terminator(&func[block].end);
             encoder.code.steps.push(step);
+            encoder.locate(func[block].insts.iter().filter(is_step));
         }
         Ok(encoder.code)
     }
@@ -119,6 +161,22 @@ impl Encoder<'_> {
         (scalars, arrays)
     }
 
+    /// Gives lines to a block's steps. What the compiler has added has the line of the code that it prepares for.
+    fn locate<'v>(&mut self, insts: impl Iterator<Item = &'v Value>) {
+        let of_loop = |op| match op {
+            Op::Launch(kernel) => Some(self.kernels[kernel.index()].loc).filter(|&loc| loc != Loc::UNKNOWN),
+            _ => None,
+        };
+        let mut locs: Vec<_> = insts.map(|&it| of_loop(self.func[it].op).unwrap_or(self.func[it].loc)).collect();
+        let mut next = self.code.locs.iter().chain(&locs).copied().rfind(|&it| it != Loc::UNKNOWN).unwrap_or_default();
+        locs.push(next);
+        for loc in locs.iter_mut().rev() {
+            next = if *loc == Loc::UNKNOWN { next } else { *loc };
+            *loc = next;
+        }
+        self.code.locs.extend(locs);
+    }
+
     fn instruction(&mut self, value: Value) -> Result<Step, PlanError> {
         let func = self.func;
         let inst = &func[value];
@@ -126,7 +184,9 @@ impl Encoder<'_> {
         let result = if inst.ty == Type::Void { 0 } else { self.register(value) };
         Ok(match (inst.op, inst.ty) {
             (op, to) if op.is_arithmetic() => {
-                Step::Compute { op, from: func.ty(inst.args[0]), to, args: [a, b, c], result }
+                // An operand that is missing repeats the first, so that the step names no register that it does not use.
+                let args = [0, 1, 2].map(|at| if at < inst.args.len() { [a, b, c][at] } else { a });
+                Step::Compute { op, from: func.ty(inst.args[0]), to, args, result }
             }
             (Op::Length, _) => Step::Length { array: a, result },
             (Op::Load, _) => Step::Load { array: a, index: b, result },

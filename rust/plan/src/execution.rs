@@ -7,14 +7,15 @@ use smallvec::SmallVec;
 
 use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
-use crate::cost::{Card, Choice, Decision, Limit};
+use crate::cost::{Card, Choice, Decision, Limit, WAIT_SECONDS};
 use crate::footprints::Footprints;
 use crate::plan::Access;
-use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Stop, Survey, Usage};
+use crate::slow::{Cause, HostTime, STORE_SECONDS};
+use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Slowness, Stop, Survey, Usage};
 
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
-const COMMANDS_PER_CALL: usize = 256;
-const JUMPS_PER_CALL: usize = 4096;
+pub(crate) const COMMANDS_PER_CALL: usize = 256;
+pub(crate) const JUMPS_PER_CALL: usize = 4096;
 
 #[derive(Debug)]
 pub struct Execution {
@@ -23,16 +24,19 @@ pub struct Execution {
 }
 
 #[derive(Debug)]
-struct Machine {
-    next: usize,
+pub(crate) struct Machine {
+    pub next: usize,
     registers: Vec<u64>,
-    arrays: Arrays,
+    pub arrays: Arrays,
     footprints: Footprints,
     launches: u64,
     /// Since the last confirmation.
     may_have_faulted: bool,
+    /// The step of the last confirmation.
+    confirmed_at: usize,
     card: Card,
     expectation: Expectation,
+    pub host_time: HostTime,
 }
 
 /// What the cost model expects of the loops that an execution has launched so far.
@@ -87,8 +91,10 @@ impl Execution {
                 footprints,
                 launches: 0,
                 may_have_faulted: false,
+                confirmed_at: 0,
                 card: Card::H100,
                 expectation: Expectation::default(),
+                host_time: HostTime::default(),
             },
         }
     }
@@ -108,6 +114,20 @@ impl Execution {
         self.machine.footprints.track(array);
     }
 
+    /// The line at which host code has stopped.
+    pub fn loc(&self) -> Loc {
+        self.plan.code.locs[self.machine.next]
+    }
+
+    /// The line of the latest [`Command::Confirm`].
+    pub fn last_confirmation(&self) -> Loc {
+        self.plan.code.locs[self.machine.confirmed_at]
+    }
+
+    pub(crate) fn into_machine(self) -> Machine {
+        self.machine
+    }
+
     pub fn plan(&self) -> &Arc<Plan> {
         &self.plan
     }
@@ -120,8 +140,12 @@ impl Execution {
     /// Appends commands until there is a reason to stop. A return, a throw or a refusal is the end.
     pub fn advance(&mut self, commands: &mut Vec<Command>) -> Stop {
         let stop = self.machine.run(&self.plan, commands);
+        self.machine.host_time.sample(self.machine.next);
         match &stop {
             Stop::Returned { arrays, .. } => {
+                if let Some(slowness) = self.machine.slowness(&self.plan) {
+                    self.plan.slowness.get_or_init(|| slowness);
+                }
                 arrays.iter().flatten().for_each(|&id| self.machine.arrays.keep(id, commands));
                 self.machine.arrays.free_unless(|id| arrays.contains(&Some(id)), commands);
             }
@@ -147,12 +171,27 @@ impl Execution {
 }
 
 impl Machine {
-    fn get(&self, register: Register) -> u64 {
+    pub fn get(&self, register: Register) -> u64 {
         self.registers[register as usize]
     }
 
-    fn set(&mut self, register: Register, bits: u64) {
+    pub fn set(&mut self, register: Register, bits: u64) {
         self.registers[register as usize] = bits;
+    }
+
+    pub fn slowness(&self, plan: &Plan) -> Option<Slowness> {
+        self.host_time.slowness(&self.expectation, plan)
+    }
+
+    /// A question about a heap array that nothing has written is answered from the heap. Any other waits.
+    #[cold]
+    fn asking(&mut self, question: Stop) -> Stop {
+        if let Stop::Read { array, .. } | Stop::Survey { array, .. } = question
+            && (!self.footprints.tracks(array) || self.arrays.usage(array).written)
+        {
+            self.host_time.charge(self.next, Cause::Waiting, WAIT_SECONDS);
+        }
+        question
     }
 
     fn checked_array(&self, register: Register) -> ArrayId {
@@ -177,7 +216,7 @@ impl Machine {
         Stop::Paused
     }
 
-    fn take(&mut self, jump: &Jump) {
+    pub fn take(&mut self, jump: &Jump) {
         if !jump.moves.is_empty() {
             let moved: SmallVec<[u64; 16]> = jump.moves.iter().map(|&(from, _)| self.get(from)).collect();
             jump.moves.iter().zip(moved).for_each(|(&(_, to), bits)| self.set(to, bits));
@@ -186,79 +225,95 @@ impl Machine {
     }
 
     fn run_block<'c>(&mut self, plan: &'c Plan, commands: &mut Vec<Command>) -> Result<&'c Jump, Stop> {
-        let code = &plan.code;
-        loop {
-            match code.steps[self.next] {
-                Step::Compute { op, from, to, args, result } => {
-                    self.set(result, eval::apply(op, from, to, args.map(|arg| self.get(arg))));
-                }
-                Step::Length { array, result } => {
-                    self.set(result, u64::from(self.arrays.length(self.get(array)) as u32))
-                }
-                Step::Load { array, index, result } => {
-                    let element = self.arrays.load(self.checked_array(array), self.get(index), commands)?;
-                    self.set(result, element);
-                }
-                Step::Store { array, index, value } => {
-                    self.arrays.store(self.checked_array(array), self.get(index), self.get(value), commands);
-                }
-                Step::New { elem, length, result } => self.allocate(code, elem, length, result, commands),
-                Step::Discard { array } => self.arrays.discard(self.get(array)),
-                Step::Footprint { array, ends, flags } => {
-                    if let Some(id) = arrays::id(self.get(array)) {
-                        let (ends, flags) = (ends.map(|end| self.get(end) as i64), flags.map(|it| self.get(it) != 0));
-                        self.footprints.declare(id, self.arrays.usage(id), ends, flags);
-                    }
-                }
-                Step::EndFootprints => self.footprints.end(),
-                Step::WantsFootprints { result } => self.set(result, self.footprints.are_wanted().into()),
-                Step::Check { site, holds, details } if self.get(holds) == 0 => return Err(self.threw(site, details)),
-                Step::Check { .. } => {}
-                Step::Launch { kernel, shape, ref args } => {
-                    let [x, y, z, shared] = shape.map(|register| self.get(register));
-                    let args = self.launch_args(code, args, commands);
-                    commands.push(Command::Launch(Launch {
-                        kernel,
-                        extent: [x, y, z],
-                        shared_bytes: shared as u32,
-                        args,
-                    }));
-                    self.launches += 1;
-                }
-                Step::Call { routine, ref operands } => self.call(routine, operands, commands),
-                Step::Survey { statistic, operands, result } => {
-                    let operand = |at: usize| (self.checked_array(operands[at]), self.get(operands[at + 1]) as i32);
-                    let (elements, row_starts) = (operand(0), statistic.takes_rows().then(|| operand(2)));
-                    let answer = crate::survey::answer(statistic, elements, row_starts, &mut self.arrays, commands)?;
-                    self.set(result, u64::from(answer as u32));
-                }
-                Step::Choose { choice, ref operands, result } => {
-                    let operands: SmallVec<[u64; 16]> = operands.iter().map(|&operand| self.get(operand)).collect();
-                    let choice = &plan.choices[choice.as_u32() as usize];
-                    let decision = choice.decide(&self.card, &operands);
-                    self.expectation.add(choice, decision);
-                    self.set(result, decision.mask.into());
-                }
-                Step::LaunchCount { result } => self.set(result, self.launches),
-                Step::Apart { ref numbers, result } => {
-                    let numbers: SmallVec<[i64; 32]> = numbers.iter().map(|&number| self.get(number) as i64).collect();
-                    self.set(result, cortado_ir::apart(&numbers).into());
-                }
-                Step::Confirm if std::mem::take(&mut self.may_have_faulted) => commands.push(Command::Confirm),
-                Step::Confirm => {}
-                Step::Jump(ref jump) => return Ok(jump),
-                Step::Branch { condition, ref jumps } => return Ok(&jumps[usize::from(self.get(condition) == 0)]),
-                Step::Return { ref scalars, ref arrays } => {
-                    return Err(Stop::Returned {
-                        scalars: scalars.iter().map(|&scalar| self.get(scalar)).collect(),
-                        arrays: arrays.iter().map(|&array| arrays::id(self.get(array))).collect(),
-                    });
-                }
-                Step::Throw { site, details } => return Err(self.threw(site, details)),
-                Step::Refuse(site) => return Err(Stop::Refused(site)),
+        let first = self.next;
+        let outcome = loop {
+            if let Some(outcome) = self.step(plan, commands).transpose() {
+                break outcome;
             }
-            self.next += 1;
+        };
+        self.host_time.steps += (self.next - first + 1) as u64;
+        outcome
+    }
+
+    /// Runs the next step. If that is a jump, it is left to the caller to take.
+    #[inline(always)]
+    pub fn step<'c>(&mut self, plan: &'c Plan, commands: &mut Vec<Command>) -> Result<Option<&'c Jump>, Stop> {
+        let code = &plan.code;
+        match code.steps[self.next] {
+            Step::Compute { op, from, to, args, result } => {
+                self.set(result, eval::apply(op, from, to, args.map(|arg| self.get(arg))));
+            }
+            Step::Length { array, result } => self.set(result, u64::from(self.arrays.length(self.get(array)) as u32)),
+            Step::Load { array, index, result } => {
+                let element = self.arrays.load(self.checked_array(array), self.get(index), commands);
+                let element = element.map_err(|question| self.asking(question))?;
+                self.set(result, element);
+            }
+            Step::Store { array, index, value } => {
+                let known = commands.len();
+                self.arrays.store(self.checked_array(array), self.get(index), self.get(value), commands);
+                // A store next to the one before joins its copy.
+                if commands.len() > known {
+                    self.host_time.charge(self.next, Cause::Storing, STORE_SECONDS);
+                }
+            }
+            Step::New { elem, length, result } => self.allocate(code, elem, length, result, commands),
+            Step::Discard { array } => self.arrays.discard(self.get(array)),
+            Step::Footprint { array, ends, flags } => {
+                if let Some(id) = arrays::id(self.get(array)) {
+                    let (ends, flags) = (ends.map(|end| self.get(end) as i64), flags.map(|it| self.get(it) != 0));
+                    self.footprints.declare(id, self.arrays.usage(id), ends, flags);
+                }
+            }
+            Step::EndFootprints => self.footprints.end(),
+            Step::WantsFootprints { result } => self.set(result, self.footprints.are_wanted().into()),
+            Step::Check { site, holds, details } if self.get(holds) == 0 => return Err(self.threw(site, details)),
+            Step::Check { .. } => {}
+            Step::Launch { kernel, shape, ref args } => {
+                let [x, y, z, shared] = shape.map(|register| self.get(register));
+                let args = self.launch_args(code, args, commands);
+                commands.push(Command::Launch(Launch { kernel, extent: [x, y, z], shared_bytes: shared as u32, args }));
+                self.launches += 1;
+            }
+            Step::Call { routine, ref operands } => self.call(routine, operands, commands),
+            Step::Survey { statistic, operands, result } => {
+                let operand = |at: usize| (self.checked_array(operands[at]), self.get(operands[at + 1]) as i32);
+                let (elements, row_starts) = (operand(0), statistic.takes_rows().then(|| operand(2)));
+                let answer = crate::survey::answer(statistic, elements, row_starts, &mut self.arrays, commands);
+                let answer = answer.map_err(|question| self.asking(question))?;
+                self.set(result, u64::from(answer as u32));
+            }
+            Step::Choose { choice, ref operands, result } => {
+                let operands: SmallVec<[u64; 16]> = operands.iter().map(|&operand| self.get(operand)).collect();
+                let choice = &plan.choices[choice.as_u32() as usize];
+                let decision = choice.decide(&self.card, &operands);
+                self.expectation.add(choice, decision);
+                self.set(result, decision.mask.into());
+            }
+            Step::LaunchCount { result } => self.set(result, self.launches),
+            Step::Apart { ref numbers, result } => {
+                let numbers: SmallVec<[i64; 32]> = numbers.iter().map(|&number| self.get(number) as i64).collect();
+                self.set(result, cortado_ir::apart(&numbers).into());
+            }
+            Step::Confirm if std::mem::take(&mut self.may_have_faulted) => {
+                commands.push(Command::Confirm);
+                self.confirmed_at = self.next;
+                self.host_time.charge(self.next, Cause::Waiting, WAIT_SECONDS);
+            }
+            Step::Confirm => {}
+            Step::Jump(ref jump) => return Ok(Some(jump)),
+            Step::Branch { condition, ref jumps } => return Ok(Some(&jumps[usize::from(self.get(condition) == 0)])),
+            Step::Return { ref scalars, ref arrays } => {
+                return Err(Stop::Returned {
+                    scalars: scalars.iter().map(|&scalar| self.get(scalar)).collect(),
+                    arrays: arrays.iter().map(|&array| arrays::id(self.get(array))).collect(),
+                });
+            }
+            Step::Throw { site, details } => return Err(self.threw(site, details)),
+            Step::Refuse(site) => return Err(Stop::Refused(site)),
         }
+        self.next += 1;
+        Ok(None)
     }
 
     /// An allocation in a loop first frees what no register holds any more, so that memory stays flat.

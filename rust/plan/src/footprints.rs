@@ -45,6 +45,10 @@ impl Footprints {
         self.tracked.push(array);
     }
 
+    pub fn tracks(&self, array: ArrayId) -> bool {
+        self.tracked.contains(&array)
+    }
+
     pub fn are_wanted(&self) -> bool {
         !self.tracked.is_empty()
     }

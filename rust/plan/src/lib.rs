@@ -5,25 +5,32 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod capture;
 mod code;
 mod command;
 pub mod cost;
+pub mod dry_run;
 mod execution;
 mod fault;
 mod footprints;
+pub mod heap_limits;
 mod kernel;
 mod plan;
+pub mod ranges;
 mod repeats;
 mod report;
+mod slow;
 mod survey;
 mod tail;
 
 pub use arrays::{ArrayId, Usage};
+pub use capture::{MAX_GRAPH_STEPS, Uncapturable};
 pub use command::{Call, Command, Launch, LaunchArg, Part, Stop, Touch};
 pub use execution::{Execution, Expectation};
 pub use fault::{FAULT_CHUNK_BITS, FAULT_RECORD_WORDS, Fault};
 pub use kernel::LazyKernel;
 pub use plan::{Access, ArrayParam, Plan, PlanError};
 pub use report::{Entry, Report};
+pub use slow::Slowness;
 pub use survey::{Survey, SurveyRequest};
 pub use tail::{MAX_TOTAL_BYTES, Tail};

@@ -1,7 +1,7 @@
 //! A plan, and what it may do to each array it is given.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cortado_ir::{
     Cfg, Elem, Function, GridOp, KernelId, Module, Op, Origins, ParseError, SourceMap, Terminator, Value,
@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::code::{Code, Step};
 use crate::cost::Choice;
-use crate::{LazyKernel, Report, Tail};
+use crate::{LazyKernel, Report, Slowness, Tail};
 
 /// Host code and the kernels it launches. Its arguments are the host function's scalars and its arrays, each in order.
 #[derive(Debug)]
@@ -27,6 +27,8 @@ pub struct Plan {
     pub tail: Option<Tail>,
     pub loops: Arc<Report>,
     pub(crate) code: Code,
+    /// Of the first execution that was found to be slow.
+    pub slowness: OnceLock<Slowness>,
 }
 
 /// What any run of the plan may do to an argument.
@@ -88,6 +90,7 @@ impl Plan {
             tail,
             loops: Arc::default(),
             code,
+            slowness: OnceLock::new(),
         })
     }
 

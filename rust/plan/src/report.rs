@@ -51,7 +51,7 @@ fn write_entries(text: &mut String, entries: &[Entry], source: &SourceMap, run: 
     for entry in entries {
         match (entry, run) {
             (Entry::Line { subject, loc, fate, inside }, _) => {
-                _ = writeln!(text, "{indent}{subject} at {}: {fate}", source.position(*loc));
+                _ = writeln!(text, "{indent}{subject} at {}: {fate}", source.place(*loc));
                 write_entries(text, inside, source, run, depth + 1);
             }
             (Entry::Detail(detail), _) => _ = writeln!(text, "{indent}  {detail}"),

@@ -43,6 +43,11 @@ impl SurveyRequest {
         SurveyRequest { count, row_starts: None }
     }
 
+    /// A survey that passes for the answer, and says nothing true of the elements.
+    pub(crate) fn placeholder(&self) -> Survey {
+        Survey { count: self.count, ..self.resume(None) }
+    }
+
     /// The survey to complete: `known` if it answers this request, and otherwise an empty one.
     pub fn resume(&self, known: Option<Survey>) -> Survey {
         let mut survey = known.filter(|known| known.answers(self)).unwrap_or_default();

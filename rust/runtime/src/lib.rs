@@ -22,7 +22,6 @@ mod operation;
 mod page_locked;
 mod parallel_copy;
 mod profile;
-mod ranges;
 mod relay;
 mod staging;
 mod stream;
@@ -31,12 +30,16 @@ mod timeline;
 mod transfer;
 mod write_back;
 
+use cortado_plan::ranges;
+
 pub use context::{Context, Stats};
 pub use device::{Address, Card, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
 pub use host::HostArray;
 pub use in_flight::{Completion, Dependency, InFlight, Totals};
-pub use job::{Argument, Contents, Graph, Job, Outcome, Queued, ResultArray, Scalars, may_be_refused};
+pub use job::{
+    Argument, Contents, Graph, Job, Outcome, Queued, ResultArray, Scalars, card, may_be_refused, require_fit,
+};
 pub use library::{LibraryCall, LibraryPlan};
 pub use memory::Buffer;
 pub use operation::{Executable, Operation, Shared};

@@ -1,6 +1,7 @@
 //! The entry points of `dev.cortado.internal.compile.NativeCompiler`, whose Javadoc says what each one does.
 
 mod access;
+mod dry_run;
 mod encode;
 mod forecast;
 mod linker;
@@ -128,14 +129,16 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
             let late = plan.tail.as_ref().map_or(&[][..], |tail| &tail.positions);
             reply.list(late, |out, &position| out.int(position as u32));
             reply.flag(plan.may_refuse() || plan.kernels.iter().any(|kernel| kernel.geometry.is_grid()));
+            reply.text(&plan.source.own_position(plan.source.entry()));
             let forecaster = workload.map(|workload| Arc::new(Forecaster::new(workload, &plan)));
             let handle = programs::insert(Arc::new(plan));
             FORECASTERS.write().extend(forecaster.map(|forecaster| (handle, forecaster)));
             encode::shape(reply.int((handle >> 32) as u32).int(handle as u32), &translated.result)
         }
-        Err(refused) => {
-            reply.flag(false).constant(refused.refusal.reason).text(&refused.source.describe(&refused.refusal))
-        }
+        Err(refused) => reply
+            .flag(false)
+            .constant(refused.refusal.reason)
+            .text(&refused.source.describe_all(&refused.refusal, &refused.further)),
     };
     Ok(reply)
 }

@@ -18,7 +18,7 @@ const ARRAY_CLASSES: [(char, usize); 8] =
     [('F', 4), ('I', 4), ('D', 8), ('B', 1), ('J', 8), ('S', 2), ('C', 2), ('Z', 1)];
 
 /// Valid on one thread, during one native call.
-pub(super) struct HeapArray<'a> {
+pub struct HeapArray<'a> {
     env: *mut sys::JNIEnv,
     array: sys::jarray,
     element_bytes: usize,
@@ -28,7 +28,7 @@ pub(super) struct HeapArray<'a> {
     reference: PhantomData<&'a JObject<'a>>,
 }
 
-pub(super) fn elements<'l>(env: &mut Env<'l>, array: &JObjectArray<'l>) -> Result<Vec<JObject<'l>>> {
+pub fn elements<'l>(env: &mut Env<'l>, array: &JObjectArray<'l>) -> Result<Vec<JObject<'l>>> {
     if array.is_null() {
         return Ok(Vec::new());
     }

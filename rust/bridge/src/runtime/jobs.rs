@@ -83,10 +83,11 @@ fn run(env: &mut Env, mut job: Job, heap: &[HeapArray], wait: Wait, to: &JLongAr
     let hosts: SmallVec<[&dyn HostArray; 8]> = heap.iter().map(|array| array as _).collect();
     let outcome = job.run(&hosts, wait);
     let mut reply = Reply::new((0..job.plan().arrays.len()).map(|parameter| job.wrote(parameter)));
+    let slow = if job.plan().slowness.get().is_some() { FLAG_SLOW } else { 0 };
     let error = outcome.as_ref().err().cloned();
     let suspend = || SUSPENDED.insert(Arc::new(Mutex::new(Some(job))));
     match outcome {
-        Ok(Outcome::Queued(queued)) => reply.queued(queued),
+        Ok(Outcome::Queued(queued)) => reply.queued(queued).add_flags(slow),
         Ok(Outcome::WouldWait) => reply.status(STATUS_WOULD_WAIT, &[]).set(JOB, suspend()),
         Ok(Outcome::Threw(fault)) => reply.threw(fault),
         Ok(Outcome::Refused(site)) => reply.status(STATUS_REFUSED, &[site.as_u32().into()]),

@@ -4,7 +4,7 @@ mod buffers;
 mod contexts;
 mod definitions;
 mod graphs;
-mod heap_array;
+pub mod heap_array;
 mod installation;
 mod jobs;
 mod reply;
@@ -22,7 +22,7 @@ use crate::guard::{Error, Result};
 use crate::handles::Handles;
 use crate::protocol::FailureKind;
 
-static CONTEXTS: Handles<Context> = Handles::new("executor");
+pub static CONTEXTS: Handles<Context> = Handles::new("executor");
 static STREAMS: Handles<Stream> = Handles::new("stream");
 static BUFFERS: Handles<Buffer> = Handles::new("device array");
 static IN_FLIGHT: Handles<InFlight> = Handles::new("job in flight");

@@ -25,6 +25,11 @@ impl Reply {
         self
     }
 
+    pub fn add_flags(&mut self, flags: i64) -> &mut Reply {
+        self.0[FLAGS as usize] |= flags;
+        self
+    }
+
     pub fn status(&mut self, status: i64, details: &[jlong]) -> &mut Reply {
         self.0[DETAILS as usize..][..details.len()].copy_from_slice(details);
         self.set(STATUS, status)

@@ -73,7 +73,7 @@ impl Translator<'_, '_> {
         if self.block == Function::ENTRY {
             return self.refuse(obstacle);
         }
-        let site = self.source.add_refusal(obstacle.at(self.loc()));
+        let site = self.source.add_conditional_refusal(obstacle.at(self.loc()));
         self.ir().finish(Terminator::Refuse(site));
         Stop::PathEnded
     }
@@ -86,7 +86,7 @@ impl Translator<'_, '_> {
             None => {}
         }
         let [next, refused] = [(); 2].map(|()| self.func.add_block());
-        self.func[refused].end = Terminator::Refuse(self.source.add_refusal(obstacle.at(self.loc())));
+        self.func[refused].end = Terminator::Refuse(self.source.add_conditional_refusal(obstacle.at(self.loc())));
         self.ir().branch(holds, Edge::new(next, &[]), Edge::new(refused, &[]));
         self.block = next;
         Ok(())

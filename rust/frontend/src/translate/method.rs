@@ -205,7 +205,7 @@ impl Translator<'_, '_> {
     /// Code that only builds an exception, with a formatted message say, need not stop work that never gets there.
     fn refuse_if_reached(&mut self, (block, length): (Block, usize), refusal: cortado_ir::Refusal) {
         self.func[block].insts.truncate(length);
-        self.func[block].end = Terminator::Refuse(self.source.add_refusal(refusal));
+        self.func[block].end = Terminator::Refuse(self.source.add_conditional_refusal(refusal));
     }
 
     /// Ends the current path at the bytecode block that starts at `pc`, and takes its state.

@@ -70,7 +70,7 @@ impl Translator<'_, '_> {
     }
 
     fn misjudged(&mut self, loc: Loc) -> SiteId {
-        self.source.add_refusal(Obstacle::RowsNotInTurn.at(loc))
+        self.source.add_conditional_refusal(Obstacle::RowsNotInTurn.at(loc))
     }
 
     /// Moves every stored row into its flat array.

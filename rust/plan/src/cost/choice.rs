@@ -15,7 +15,7 @@ use super::{Card, Cost, Count, Time};
 /// keeps its place until a later one is expected to take less than this share of its time.
 const CLEAR_GAIN: f64 = 0.9;
 /// What one core of a JVM takes for an operation of a loop.
-const JVM_OPERATION_SECONDS: f64 = 0.25e-9;
+pub(crate) const JVM_OPERATION_SECONDS: f64 = 0.25e-9;
 const REMEMBERED: usize = 64;
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,7 @@ mod choice;
 mod count;
 
 pub use card::Card;
+pub(crate) use choice::JVM_OPERATION_SECONDS;
 pub use choice::{Alternative, Choice, Decision, Forced, force};
 pub use count::{Count, Size};
 

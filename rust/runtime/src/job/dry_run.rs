@@ -2,12 +2,31 @@
 
 use std::sync::Arc;
 
-use cortado_plan::{ArrayId, Command, Execution, Plan, Stop};
+use cortado_plan::{ArrayId, Command, Execution, Launch, Plan, Stop};
 
-use crate::{Context, kernels};
+use crate::{Card, Context, Error, LoadedKernel, Result, kernels};
 
 /// A host loop that is longer than this many calls of `advance` is not worth running twice.
 const MAX_ROUNDS: usize = 64;
+
+pub fn card(context: &Context) -> Card {
+    context.device.info().speeds
+}
+
+/// Fails as the launch would, if the device cannot run it. That takes loading its kernel.
+pub fn require_fit(context: &Context, plan: &Arc<Plan>, launch: &Launch) -> Result<()> {
+    let known = kernels::get(&*context.device, plan, launch.kernel);
+    let kernel = known.map_or_else(|| kernels::load(&*context.device, plan, launch.kernel), Ok)?;
+    require_shared_memory(context, &*kernel, launch)
+}
+
+pub(super) fn require_shared_memory(context: &Context, kernel: &dyn LoadedKernel, launch: &Launch) -> Result<()> {
+    let (needed, limit) = (launch.shared_bytes, kernel.max_shared_bytes());
+    if needed > limit {
+        return Err(Error::TooMuchSharedMemory { needed, limit, device: context.device.info().name.clone() });
+    }
+    Ok(())
+}
 
 /// False only if the job is certain not to be refused. The arguments are those of [`Execution::new`].
 pub fn may_be_refused(
@@ -24,7 +43,7 @@ pub fn may_be_refused(
         }
         _ => false,
     };
-    let mut execution = Execution::new(plan.clone(), scalars, arrays, lengths).on(context.device.info().speeds);
+    let mut execution = Execution::new(plan.clone(), scalars, arrays, lengths).on(card(context));
     for _ in 0..MAX_ROUNDS {
         let mut commands = Vec::new();
         let stop = execution.advance(&mut commands);

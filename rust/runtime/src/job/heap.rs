@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use cortado_ir::Elem;
+use cortado_plan::heap_limits::{MAX_OVERWRITTEN_RANGES, MAX_PIECES, SMALL_BASELINE_BYTES};
 use cortado_plan::{ArrayId, Part, Touch};
 
 use super::arrays::Origin;
@@ -18,13 +19,6 @@ use crate::ranges::Ranges;
 use crate::staging::SLOT_BYTES;
 use crate::write_back::{Changes, WriteBack};
 use crate::{Activity, Buffer, DeviceCopy, Direction, Error, HostArray, Operation, Result, Shared, changes};
-
-/// After this many separate uploads, or baselines, the next covers the whole array. Each costs microseconds.
-const MAX_PIECES: usize = 4;
-/// Likewise for the ranges that are downloaded as they are.
-const MAX_OVERWRITTEN_RANGES: usize = 16;
-/// Up to this size, comparing on the host is quicker than a kernel and a second download.
-const SMALL_BASELINE_BYTES: u64 = 256 << 10;
 
 pub(super) struct HeapArray {
     pub index: usize,

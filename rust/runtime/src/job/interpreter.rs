@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Caller, Issuer, Step};
 use crate::operation::Words;
-use crate::{Activity, Address, Error, LibraryCall, LibraryPlan, LoadedKernel, Operation, Shared, kernels};
+use crate::{Activity, Address, LibraryCall, LibraryPlan, LoadedKernel, Operation, Shared, kernels};
 
 /// Where the operations go, and where their memory comes from.
 pub(super) trait Target {
@@ -59,10 +59,7 @@ pub(super) fn run(target: &mut impl Target, command: &Command, caller: &Caller) 
 fn run_launch(target: &mut impl Target, launch: &Launch, caller: &Caller) -> Step {
     let issuer = target.issuer();
     let kernel = issuer.kernel(issuer.execution.plan(), launch.kernel, caller)?;
-    if launch.shared_bytes > kernel.max_shared_bytes() {
-        let (limit, device) = (kernel.max_shared_bytes(), issuer.stream.context.device.info().name.clone());
-        return Err(Error::TooMuchSharedMemory { needed: launch.shared_bytes, limit, device }.into());
-    }
+    super::dry_run::require_shared_memory(&issuer.stream.context, &*kernel, launch)?;
     let code = &issuer.execution.plan().kernels[launch.kernel.as_u32() as usize];
     let shape = code.geometry.shape(launch.extent, kernel.occupancy());
     let activity = issuer.profile.is_some().then(|| Activity::kernel(&code.name));

@@ -21,7 +21,7 @@ use cortado_ir::{Elem, SiteId};
 use cortado_plan::{ArrayId, Command, Fault, Plan, Stop};
 
 pub use self::arrays::{Argument, Contents};
-pub use self::dry_run::may_be_refused;
+pub use self::dry_run::{card, may_be_refused, require_fit};
 pub use self::graph::Graph;
 use self::graph::Replay;
 use self::issuer::Issuer;

@@ -1,6 +1,7 @@
 //! A graph as the interpreter's target: a plan's host code runs to the end, and its operations are collected.
 
-use cortado_plan::{ArrayId, Command, Launch, LaunchArg, Part, Plan, Stop, Touch};
+use cortado_ir::Loc;
+use cortado_plan::{ArrayId, Command, Launch, LaunchArg, MAX_GRAPH_STEPS, Part, Plan, Stop, Touch, Uncapturable};
 
 use super::store::Store;
 use super::{Inputs, Recording, ScalarWord, State};
@@ -12,16 +13,8 @@ use crate::operation::Words;
 use crate::transfer::pinned_bytes;
 use crate::{Activity, Address, Direction, Error, LibraryCall, LibraryPlan, Operation, Shared};
 
-/// Recording more would take seconds, and gain nothing over replaying a smaller graph in a loop.
-const MAX_COMMANDS: usize = 20_000;
-
-const NEEDS_A_RESULT: &str = "code between its kernels needs a value that the device computes, such as a bound, a \
-    condition, a factor or sparse indices. Leave the value in an array, and read it inside the next loop";
-const NEEDS_A_WAIT: &str = "a loop that might never end comes after one that may throw, and must wait to learn \
-    whether it did. Capture the two separately";
-
-fn uncapturable(why: &str) -> Halt {
-    Error::Uncapturable(format!("the work cannot be captured: {why}.")).into()
+fn uncapturable(why: Uncapturable, loc: Loc, issuer: &Issuer) -> Halt {
+    Error::Uncapturable(issuer.execution.plan().source.describe(&why.at(loc))).into()
 }
 
 /// Returns false, with nothing recorded, if host code throws.
@@ -30,7 +23,7 @@ pub(super) fn record(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, ca
     let mut commands = Vec::with_capacity(expected);
     let Some(depends_on_contents) = trace(issuer, &mut commands, caller)? else { return Ok(false) };
     if needs_a_wait(&commands, issuer.execution.plan()) {
-        return Err(uncapturable(NEEDS_A_WAIT));
+        return Err(uncapturable(Uncapturable::NeedsWait, issuer.execution.last_confirmation(), issuer));
     }
     let (heap_buffers, touches, read, written, spans, scalar_words) = Default::default();
     let recording = Recording {
@@ -88,10 +81,9 @@ fn trace(issuer: &mut Issuer, commands: &mut Vec<Command>, caller: &Caller) -> S
     loop {
         let known = commands.len();
         let stop = issuer.execution.advance(commands);
-        steps += commands[known..].iter().filter(|command| !matches!(command, Command::Touch { .. })).count();
-        if steps > MAX_COMMANDS {
-            let why = format!("it has more than {MAX_COMMANDS} steps. Capture one round, and replay it in a loop");
-            return Err(uncapturable(&why));
+        steps += commands[known..].iter().filter(|command| command.is_graph_step()).count();
+        if steps > MAX_GRAPH_STEPS {
+            return Err(uncapturable(Uncapturable::TooLong, issuer.execution.loc(), issuer));
         }
         match stop {
             Stop::Returned { .. } => return Ok(Some(depends_on_contents)),
@@ -99,7 +91,7 @@ fn trace(issuer: &mut Issuer, commands: &mut Vec<Command>, caller: &Caller) -> S
             Stop::Refused(site) => return Err(Halt::With(Outcome::Refused(site))),
             Stop::Read { array, .. } | Stop::Survey { array, .. } => {
                 if array.0 as usize >= issuer.arrays.lengths.len() || issuer.execution.usage(array).written {
-                    return Err(uncapturable(NEEDS_A_RESULT));
+                    return Err(uncapturable(Uncapturable::NeedsResult, issuer.execution.loc(), issuer));
                 }
                 depends_on_contents = true;
                 issuer.answer(&stop, caller)?;

@@ -104,16 +104,18 @@ public final class GpuExecutor implements AutoCloseable {
     }
 
     /**
-     * Compiles {@code work} and reports what would run in parallel, or why not. It needs no device, and runs nothing
-     * but the static initialisers of the classes that the work uses.
+     * Compiles {@code work} and reports what submitting it now would do: which loops run in parallel or why not, each
+     * kernel with its launches and threads, each wait, the bytes moved, what would stop a capture, and any refusal. It
+     * needs no device, launches no kernel, and changes nothing but by running the static initialisers of the classes
+     * that the work uses.
      */
     public KernelReport explain(GpuSupplier<?> work) {
-        return KernelReport.of(requireNonNull(work, "work"), math);
+        return KernelReport.of(requireNonNull(work, "work"), math, engine.contextHandle());
     }
 
     /** As {@link #explain(GpuSupplier)}, for work without a result. */
     public KernelReport explain(GpuRunnable work) {
-        return KernelReport.of(requireNonNull(work, "work"), math);
+        return KernelReport.of(requireNonNull(work, "work"), math, engine.contextHandle());
     }
 
     /**

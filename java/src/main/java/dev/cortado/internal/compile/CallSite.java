@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,7 @@ final class CallSite {
     private final @Nullable Discretion discretion;
     private final Predicate<Class<?>> countsAsInitialised;
     private final ReentrantLock compiling = new ReentrantLock();
+    private final AtomicBoolean isKnownToBeSlow;
     private volatile Variant[] variants = new Variant[0];
 
     CallSite(Class<?> owner, String name, MethodType type, boolean isStatic) {
@@ -44,6 +46,8 @@ final class CallSite {
         this.name = name;
         this.type = type;
         this.isStatic = isStatic;
+        // The agent weighs each call itself, and prints nothing unasked.
+        isKnownToBeSlow = new AtomicBoolean(discretion != null);
     }
 
     Call call(Roots roots, MathMode math) {
@@ -116,7 +120,8 @@ final class CallSite {
         if (discretion != null) {
             discretion.writeTo(entry);
         }
-        Variant variant = new Variant(linkage, math, new Wire.Reader(NativeCompiler.compile(linkage, entry.finish())));
+        Wire.Reader reply = new Wire.Reader(NativeCompiler.compile(linkage, entry.finish()));
+        Variant variant = new Variant(linkage, math, isKnownToBeSlow, reply);
         if (!linkage.hasFailed() || discretion != null) {
             remember(variant);
         }

@@ -1,33 +1,51 @@
 package dev.cortado.internal.compile;
 
+import java.util.Arrays;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The compiler's account of a piece of work. */
+/** The compiler's account of a piece of work, and of what it will do with the arguments that it has now. */
 public final class Explanation {
     private final String text;
     private final @Nullable Program program;
 
-    private Explanation(String text, @Nullable Program program) {
-        this.text = text;
+    private Explanation(@Nullable Program program, String... parts) {
         this.program = program;
+        text = Arrays.stream(parts)
+                .map(String::stripTrailing)
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining("\n"));
     }
 
-    /** Compiles a {@code GpuSupplier} or {@code GpuRunnable}, unless that has been done, and runs nothing. */
-    public static Explanation of(Object work, MathMode math) {
+    /**
+     * Compiles a {@code GpuSupplier} or {@code GpuRunnable}, unless that has been done, and launches nothing.
+     *
+     * @param context the handle of the executor's device, or 0 if it has none
+     */
+    public static Explanation of(Object work, MathMode math, long context) {
+        Call call;
         try {
-            Program program = Call.of(work, math).program();
-            return new Explanation(join(program.kernelName(), program.report()), program);
+            call = Call.of(work, math);
         } catch (Refusal refusal) {
-            String verdict = "refused (" + refusal.reason() + "): " + refusal.getMessage();
-            return new Explanation(join(join(refusal.kernel(), refusal.report()), verdict), null);
+            return new Explanation(null, refusal.kernel(), refusal.report(), describe(refusal));
         }
+        Program program = call.program();
+        DryRun run = DryRun.of(call, context);
+        Throwable ending = run.ending();
+        String last = ending == null ? "" : describe(ending);
+        return new Explanation(program, program.kernelName(), run.account(), last);
     }
 
-    private static String join(String first, String second) {
-        return (first + "\n" + second).stripTrailing();
+    private static String describe(Throwable ending) {
+        if (ending instanceof Refusal refusal) {
+            return "refused (" + refusal.reason() + "): " + refusal.getMessage();
+        }
+        // The exception's class may be the application's, whose methods are not for explain to run.
+        String frames = Arrays.stream(ending.getStackTrace()).map(it -> "\n\tin " + it).collect(Collectors.joining());
+        return "throws " + ending.getClass().getName() + frames;
     }
 
-    /** Returns the work's name, the fate of each loop, and any refusal. */
+    /** Returns the work's name, how each loop runs, the schedule for its arguments, and any refusal. */
     public String text() {
         return text;
     }

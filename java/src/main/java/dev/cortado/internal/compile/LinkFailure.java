@@ -17,9 +17,9 @@ final class LinkFailure extends RuntimeException {
         this.advice = advice;
     }
 
-    /** For an obstacle that belongs to no line. */
-    Refusal asRefusal(String kernel) {
-        return new Refusal(reason, kernel, problem + ". " + advice);
+    /** For an obstacle that belongs to the work as a whole, which begins at {@code position}. */
+    Refusal asRefusal(String kernel, String position) {
+        return new Refusal(reason, kernel, position + ": " + problem + ". " + advice);
     }
 
     Wire.Writer writeTo(Wire.Writer out) {

@@ -1,5 +1,7 @@
 package dev.cortado.internal.compile;
 
+import org.jspecify.annotations.Nullable;
+
 /** The compiler's entry points. Each {@code byte[]} is a {@link Wire} message. */
 final class NativeCompiler {
     private NativeCompiler() {}
@@ -22,6 +24,16 @@ final class NativeCompiler {
 
     /** Returns the figures of a {@link Forecast}, and the site at which the arguments will be refused or -1. */
     static native byte[] forecast(long program, byte[] arguments);
+
+    /**
+     * Returns a {@link DryRun}.
+     *
+     * @param heap for each heap argument, the array or its rows, and then null or where each row starts
+     */
+    static native byte[] dryRun(long program, long context, byte[] arguments, @Nullable Object[] heap);
+
+    /** Returns why a program is slow, once a job of it has said that it is. */
+    static native byte[] slowness(long program);
 
     /** See {@link Schedules#force(long)}. */
     static native void forceNumber(long number);

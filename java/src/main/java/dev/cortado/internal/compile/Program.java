@@ -1,6 +1,8 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.internal.Log;
 import dev.cortado.internal.Origin;
+import java.lang.System.Logger.Level;
 import java.lang.ref.Reference;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -8,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,13 @@ public final class Program {
     private final String kernelName;
     private final String report;
     private final MathMode math;
+
+    /** Shared by all the programs of a call site. */
+    private final AtomicBoolean isKnownToBeSlow;
+
+    /** The file and line at which the work begins. */
+    private final String position;
+
     private final boolean[] mayRead;
     private final boolean[] mayWrite;
     private final boolean[] mayReturn;
@@ -34,10 +44,12 @@ public final class Program {
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
 
     /** Reads the rest of the native compiler's reply. */
-    Program(String kernelName, String report, MathMode math, Wire.Reader reply, Linkage linkage) {
+    Program(String kernelName, String report, MathMode math, AtomicBoolean isKnownToBeSlow, Wire.Reader reply,
+            Linkage linkage) {
         this.kernelName = kernelName;
         this.report = report;
         this.math = math;
+        this.isKnownToBeSlow = isKnownToBeSlow;
         mayRead = new boolean[reply.number()];
         mayWrite = new boolean[mayRead.length];
         mayReturn = new boolean[mayWrite.length];
@@ -51,6 +63,7 @@ public final class Program {
             lateScalars.set(reply.number());
         }
         mayRefuse = reply.flag();
+        position = reply.text();
         handle = reply.wide();
         ProgramLease.begin(this, handle);
         faults = new Faults(linkage.classes, linkage.initialisers.failed());
@@ -58,7 +71,7 @@ public final class Program {
         try {
             result = shapes.read();
         } catch (LinkFailure failure) {
-            throw failure.asRefusal(kernelName);
+            throw failure.asRefusal(kernelName, position);
         }
         scalarResults = shapes.scalarCount();
         arrayResults = shapes.arrayCount();
@@ -70,6 +83,8 @@ public final class Program {
         kernelName = original.kernelName;
         report = original.report;
         math = original.math;
+        isKnownToBeSlow = original.isKnownToBeSlow;
+        position = original.position;
         mayRead = original.mayRead;
         mayWrite = original.mayWrite;
         mayReturn = original.mayReturn;
@@ -161,6 +176,24 @@ public final class Program {
     /** Returns the refusal at which the plan stopped. */
     public Refusal refusal(int site) {
         return (Refusal) exception(site, 0, 0);
+    }
+
+    /** Takes the news that a job of this program is slow, and logs it unless its call site has been logged before. */
+    public void warnOfSlowness() {
+        try {
+            if (!isKnownToBeSlow.get() && !isKnownToBeSlow.getAndSet(true)) {
+                String reason = new Wire.Reader(NativeCompiler.slowness(handle)).text();
+                Log.LOGGER.log(Level.WARNING, kernelName + " is slow on the device. " + reason);
+            }
+        } catch (RuntimeException | VirtualMachineError e) {
+            // The work is running, and a logger that throws or a full heap is no reason to fail it.
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    String position() {
+        return position;
     }
 
     String report() {

@@ -51,8 +51,8 @@ public final class SharedRows {
     }
 
     private static Refusal refusal(Program program, Rows rows) {
-        String message = "a row of the " + rows.source().getClass().getSimpleName() + " passed to "
-                + program.kernelName() + " is also in another row or argument, and may be written."
+        String message = program.position() + ": a row of the " + rows.source().getClass().getSimpleName()
+                + " passed to " + program.kernelName() + " is also in another row or argument, and may be written."
                 + " Give each place its own copy of the row.";
         return new Refusal(Reason.UNSUPPORTED, program.kernelName(), message);
     }

@@ -2,6 +2,7 @@ package dev.cortado.internal.compile;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** The outcome of one compilation: a program or a refusal, for all submissions whose inputs are as it assumed. */
@@ -21,7 +22,7 @@ final class Variant {
     private volatile List<Class<?>> inProgress;
 
     /** Reads the native compiler's reply. */
-    Variant(Linkage linkage, MathMode math, Wire.Reader reply) {
+    Variant(Linkage linkage, MathMode math, AtomicBoolean isKnownToBeSlow, Wire.Reader reply) {
         this.math = math;
         inputs = new Input[linkage.inputs().size()];
         for (int at = 0; at < inputs.length; at++) {
@@ -36,7 +37,7 @@ final class Variant {
         String kernel = reply.text();
         String report = reply.text();
         boolean accepted = reply.flag();
-        program = accepted ? new Program(kernel, report, math, reply, linkage) : null;
+        program = accepted ? new Program(kernel, report, math, isKnownToBeSlow, reply, linkage) : null;
         refusal = accepted ? null : new Refusal(reply.reason(), kernel, reply.text(), report);
     }
 

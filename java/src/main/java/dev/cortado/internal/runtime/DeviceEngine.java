@@ -86,6 +86,11 @@ final class DeviceEngine extends Device implements Engine {
     }
 
     @Override
+    public long contextHandle() {
+        return isAvailable() ? context.handle : 0;
+    }
+
+    @Override
     public long[] stats() {
         long[] stats = context.stats().clone();
         stats[Protocol.STAT_COMPILATIONS] = compilations.sum();

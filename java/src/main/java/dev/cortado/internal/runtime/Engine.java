@@ -24,6 +24,11 @@ public interface Engine {
     /** Returns whether work submitted now would reach a device. */
     boolean isAvailable();
 
+    /** Returns the handle of the device while it is available, and otherwise 0. */
+    default long contextHandle() {
+        return 0;
+    }
+
     /** Returns the totals so far, as the {@code STAT_} constants of the protocol number them. */
     long[] stats();
 

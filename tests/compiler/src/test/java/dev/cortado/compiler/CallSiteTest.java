@@ -44,6 +44,7 @@ class CallSiteTest extends DeviceTest {
     }
 
     private long compilationsOf(Runnable submissions) {
+        explainsFirst = false;
         long before = gpu.stats().compilations();
         submissions.run();
         return gpu.stats().compilations() - before;

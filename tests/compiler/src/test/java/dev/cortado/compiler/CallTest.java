@@ -148,6 +148,7 @@ class CallTest extends DeviceTest {
 
     @Test
     void newValuesAndSizesReuseTheCompiledCode() {
+        explainsFirst = false;
         long compilations = -1;
         for (int n : new int[] {N, 5, 300}) {
             float scale = n / 7f;

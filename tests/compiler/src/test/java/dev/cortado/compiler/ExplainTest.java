@@ -15,7 +15,7 @@ class ExplainTest extends DeviceTest {
     private final int[] a = in.ints(N, 0, 256);
 
     private void assertReport(GpuSupplier<?> work, String expected) {
-        assertEquals(expected.strip(), gpu.explain(work).toString().strip());
+        assertEquals(expected.strip(), gpu.explain(work).toString().split("with these arguments:", 2)[0].strip());
     }
 
     @Test

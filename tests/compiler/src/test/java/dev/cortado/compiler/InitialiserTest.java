@@ -59,6 +59,7 @@ class InitialiserTest extends DeviceTest {
 
     @Test
     void aStaticCallRunsTheInitialiserThatFillsAnotherClassesArray() {
+        explainsFirst = false;
         GpuSupplier<int[]> work = () -> ints(N, i -> Squares.of(i));
         int[] expected = ints(N, i -> (i & 15) * (i & 15));
         assertArrayEquals(expected, gpu.submit(work).get());

@@ -64,6 +64,7 @@ class GridTest extends DeviceTest {
 
     @Test
     void sizesOfGridsAndBlocksMayBeCapturedValues() {
+        explainsFirst = false;
         int[] out = new int[2048 * 15];
         for (int block : new int[] {1, 48, 300, 1024}) {
             sameEffect(() -> Grid.of(block + 1).block(block).run(ctx -> describe(ctx, out)));
@@ -73,6 +74,7 @@ class GridTest extends DeviceTest {
 
     @Test
     void launchTakesAGridOnAnExecutorOrAStream() {
+        explainsFirst = false;
         try (GpuArray<int[]> out = GpuArray.allocate(int[].class, 96); GpuStream stream = gpu.newStream()) {
             GridBody body = ctx -> out.array()[ctx.globalIdx] += ctx.globalIdx;
             gpu.launch(Grid.of(96).block(32), body);

@@ -1,13 +1,12 @@
 package dev.cortado.conformance;
 
-import dev.cortado.testing.DeviceTest;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reductions, nests, several loops, and the rest of the Java that numeric code is written in. */
-class LanguageTest extends DeviceTest {
+class LanguageTest extends ConformanceTest {
     private static final int LENGTH = 2000;
     private static final int[] WEIGHTS = {1, 4, 6, 4, 1};
 

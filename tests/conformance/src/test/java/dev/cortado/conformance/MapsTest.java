@@ -1,12 +1,11 @@
 package dev.cortado.conformance;
 
-import dev.cortado.testing.DeviceTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One parallel loop: Java's arithmetic, control flow and exceptions. */
-class MapsTest extends DeviceTest {
+class MapsTest extends ConformanceTest {
     static int[] add(int[] a, int[] b) {
         int[] sum = new int[a.length];
         for (int i = 0; i < sum.length; i++) sum[i] = a[i] + b[i];

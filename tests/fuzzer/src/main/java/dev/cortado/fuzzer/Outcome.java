@@ -5,6 +5,7 @@ import dev.cortado.GpuExecutor;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuProfile;
 import dev.cortado.GpuSupplier;
+import dev.cortado.testing.Prediction;
 import dev.cortado.testing.TestDevice;
 import dev.cortado.testing.Trial;
 import java.util.Set;
@@ -22,7 +23,7 @@ record Outcome(Verdict verdict, boolean launched, Set<String> kernels, String de
         SAME_RESULT,
         SAME_EXCEPTION,
         REFUSED,
-        /** A result, an array or an exception is not the JVM's. */
+        /** A result, an array or an exception is not the JVM's, or the run is not what {@code explain} said. */
         WRONG,
         /** Cortado reported a failure of its own. */
         BROKEN;
@@ -46,7 +47,7 @@ record Outcome(Verdict verdict, boolean launched, Set<String> kernels, String de
         String detail = "";
         try {
             try {
-                GpuFuture<?> future = gpu.submit(work);
+                GpuFuture<?> future = Prediction.submit(gpu, work);
                 trial.requireSuccess(future, 0);
                 kernels = kinds(future.profile());
                 verdict = Verdict.SAME_RESULT;

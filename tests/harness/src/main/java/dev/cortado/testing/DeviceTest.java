@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
  * A test with an executor on the {@link TestDevice}, and checks that hold submitted work against the JVM.
  *
  * <p>Each check calls the lambda on the JVM, puts back everything that the lambda can reach, and submits it. It then
- * compares the result, the reachable arrays and any exception.
+ * compares the result, the reachable arrays and any exception, and holds {@code explain} against the run.
  */
 public abstract class DeviceTest {
     /** A prime past one block, so that no launch shape or vector width divides it. */
@@ -26,9 +26,17 @@ public abstract class DeviceTest {
     protected final Inputs in = new Inputs();
     protected GpuExecutor gpu;
 
+    /** A test that counts compilations turns this off, since the executor does not count those of {@code explain}. */
+    protected boolean explainsFirst = true;
+
     @BeforeEach
     final void openExecutor() {
-        gpu = TestDevice.open();
+        gpu = settings().open();
+    }
+
+    /** Returns the settings of each test's executor. */
+    protected GpuExecutor.Builder settings() {
+        return GpuExecutor.builder().device(TestDevice.get());
     }
 
     @AfterEach
@@ -51,18 +59,18 @@ public abstract class DeviceTest {
     /** As {@link #same}, for work that returns nothing. */
     protected final void sameEffect(GpuRunnable work) {
         Trial trial = Trial.ofEffect(work);
-        requireLaunch(() -> trial.requireSuccess(gpu.launch(work), 0));
+        requireLaunch(() -> trial.requireSuccess(explainsFirst ? Prediction.launch(gpu, work) : gpu.launch(work), 0));
     }
 
     /** As {@link #same}, within a relative error: for regrouped sums and transcendental functions. */
     protected final void close(double tolerance, GpuSupplier<?> work) {
         Trial trial = Trial.of(work);
-        requireLaunch(() -> trial.requireSuccess(gpu.submit(work), tolerance));
+        requireLaunch(() -> trial.requireSuccess(submit(work), tolerance));
     }
 
     /** As {@link #same}, for work that may have nothing to launch, such as a loop of no iterations. */
     protected final void sameEvenIfIdle(GpuSupplier<?> work) {
-        Trial.of(work).requireSuccess(gpu.submit(work), 0);
+        Trial.of(work).requireSuccess(submit(work), 0);
     }
 
     /** The work throws {@code type} on the JVM. The device reports the same message and line, and writes nothing. */
@@ -70,15 +78,14 @@ public abstract class DeviceTest {
         Trial trial = Trial.of(work);
         assertNotNull(trial.thrown(), "the work does not throw on the JVM");
         assertEquals(type, trial.thrown().getClass(), "what the JVM throws");
-        trial.requireSameFault(assertThrows(GpuException.class, () -> gpu.submit(work).get()));
+        trial.requireSameFault(assertThrows(GpuException.class, () -> submit(work)));
     }
 
     /** Work that is unsafe to run naively in parallel gives the JVM's outcome or a refusal, never another answer. */
     protected final void sameOrRefused(GpuSupplier<?> work) {
         Trial trial = Trial.of(work);
         try {
-            GpuFuture<?> future = gpu.submit(work);
-            future.get();
+            GpuFuture<?> future = submit(work);
             trial.requireSuccess(future, 0);
         } catch (GpuException e) {
             if (e.getKind() == GpuException.Kind.REJECTED) {
@@ -92,10 +99,17 @@ public abstract class DeviceTest {
     /** The work is refused for {@code reason}, and writes nothing. It is not run on the JVM. */
     protected final GpuException refused(GpuException.Reason reason, GpuSupplier<?> work) {
         Snapshot before = Snapshot.of("work", work);
-        GpuException refusal = assertThrows(GpuException.class, () -> gpu.submit(work).get());
+        GpuException refusal = assertThrows(GpuException.class, () -> submit(work));
         assertEquals(reason, refusal.getReason(), refusal::getMessage);
         before.requireEqual(Snapshot.of("work", work), 0);
         return refusal;
+    }
+
+    /** Waits for the work, and throws its failure. */
+    private GpuFuture<?> submit(GpuSupplier<?> work) {
+        GpuFuture<?> future = explainsFirst ? Prediction.submit(gpu, work) : gpu.submit(work);
+        future.get();
+        return future;
     }
 
     private void requireLaunch(Runnable check) {

@@ -65,6 +65,8 @@ public final class Protocol {
     public static final int FLAG_WRITES_BACK = 8;
     /** Which elements it has written is known only as they are written back. */
     public static final int FLAG_COMPARES = 16;
+    /** This job, or an earlier one of its program, is expected to be much slower than the JVM. */
+    public static final int FLAG_SLOW = 32;
 
     public static final int RESULT_WORDS = 4;
     public static final int RESULT_NULL = 0;

@@ -97,6 +97,13 @@ public final class DeviceArray implements Resident {
         return elements().arrayType();
     }
 
+    @Override
+    public @Nullable Placement placement() {
+        DeviceArray array = resolve();
+        Contents now = array.contents;
+        return now == Absent.NOT_GIVEN ? null : new Placement(array, array.length, now instanceof Snapshot);
+    }
+
     public Primitive elements() {
         return requireNonNull(elements);
     }

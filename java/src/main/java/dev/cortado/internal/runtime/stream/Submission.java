@@ -226,6 +226,9 @@ public final class Submission extends StreamTask {
         inputs.arrays.noteQueued(job);
         queued(job.ticket());
         state = next;
+        if (job.has(Protocol.FLAG_SLOW)) {
+            (inputs.stage == null ? inputs.call.program() : inputs.stage.program()).warnOfSlowness();
+        }
     }
 
     @Override

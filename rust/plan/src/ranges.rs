@@ -6,11 +6,19 @@ use smallvec::SmallVec;
 
 /// The ranges are in order, and no two touch.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Ranges(SmallVec<[Range<u64>; 1]>);
+pub struct Ranges(SmallVec<[Range<u64>; 1]>);
 
 impl Ranges {
     pub fn count(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.iter().map(|range| range.end - range.start).sum()
+    }
+
+    pub fn contains(&self, byte: u64) -> bool {
+        self.0.get(self.0.partition_point(|known| known.end <= byte)).is_some_and(|known| known.start <= byte)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Range<u64>> {
@@ -63,6 +71,8 @@ mod tests {
             added.iter().for_each(|&(start, end)| ranges.add(start..end));
             let expected = bits(added.iter().map(|&(start, end)| start..end));
             prop_assert_eq!(bits(ranges.iter()), expected);
+            prop_assert_eq!(ranges.bytes(), u64::from(expected.count_ones()));
+            prop_assert_eq!(ranges.contains(asked.start), expected >> asked.start & 1 != 0);
             prop_assert!(ranges.0.windows(2).all(|pair| pair[0].end < pair[1].start));
             prop_assert_eq!(bits(ranges.gaps(asked.clone()).iter()), bits([asked].into_iter()) & !expected);
         }
