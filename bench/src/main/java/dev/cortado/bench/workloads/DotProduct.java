@@ -1,6 +1,8 @@
 package dev.cortado.bench.workloads;
 
-/** The dot product of two vectors. */
+import dev.cortado.GpuKernel;
+
+/** The dot product of two vectors. In Java's order a float total of so many terms would stop growing. */
 final class DotProduct extends Workload<float[]> {
     private final Operand<float[]> x;
     private final Operand<float[]> y;
@@ -11,6 +13,7 @@ final class DotProduct extends Workload<float[]> {
         y = input(Data.floats(n, 2));
     }
 
+    @GpuKernel(reassociate = true)
     static float dot(float[] x, float[] y, int from, int until) {
         float sum = 0;
         for (int i = from; i < until; i++) {

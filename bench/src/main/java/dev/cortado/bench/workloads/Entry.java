@@ -19,7 +19,7 @@ public record Entry(
 
     public static final List<Entry> ALL = List.of(
             new Entry("saxpy", 1 << 27, LENGTH, "cuBLAS", true, Saxpy::new),
-            new Entry("dot", 1 << 27, LENGTH, "cuBLAS", true, DotProduct::new),
+            new Entry("dot", 1 << 27, "%,d, reassociated", "cuBLAS", true, DotProduct::new),
             new Entry("matvec", 16384, SQUARE, "cuBLAS", true, MatrixVector::new),
             new Entry("matmul", 4096, SQUARE, "cuBLAS", true, Matmul::new),
             new Entry("transpose", 16384, SQUARE, "cuBLAS", true, Transpose::new),
