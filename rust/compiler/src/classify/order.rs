@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Classification;
 use crate::analysis::{Access, Combine, Nest, Reduction, Sharing, Var};
-use crate::edit::{Use, Uses};
+use crate::edit::{Use, Uses, instructions};
 use crate::loops::LoopId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,7 +199,7 @@ fn elements(nest: &Nest, mut accesses: Vec<Access>, op: AtomicOp) -> Ordered {
     accesses.retain(Access::writes);
     let (first, ty) = (&accesses[0], nest.func.elem(accesses[0].array).value_type());
     let is_row = |&id: &LoopId| {
-        let varies_otherwise = |var| matches!(var, Var::Value(it) if nest.shape.is_inside(id, it));
+        let varies_otherwise = |var| matches!(var, Var::Value(it) if !is_steady(nest, id, it, 8));
         accesses.len() == 1
             && id != nest.root
             && nest.is_rectangular(id)
@@ -213,6 +213,19 @@ fn elements(nest: &Nest, mut accesses: Vec<Access>, op: AtomicOp) -> Ordered {
     let operation = if op == AtomicOp::Mul { Operation::Multiply } else { Operation::Add };
     let sites = accesses.into_iter().map(|it| Site::Store(Box::new(it))).collect();
     Ordered { subject, step: Step { operation, total: ty, term: ty }, sites }
+}
+
+/// Whether a value is the same in every iteration of a loop, though it may be computed or loaded in each.
+fn is_steady(nest: &Nest, id: LoopId, value: Value, depth: u32) -> bool {
+    let (func, inst) = (&nest.func, &nest.func[value]);
+    let stores_to = |ty: Type| {
+        let mut inside = instructions(func, &nest.shape.loops[id].blocks);
+        inside.any(|(_, it)| func[it].op == Op::Store && func.ty(func[it].args[0]) == ty)
+    };
+    !nest.shape.is_inside(id, value)
+        || (depth > 0
+            && (inst.op.is_pure() || (inst.op == Op::Load && !stores_to(func.ty(inst.args[0]))))
+            && inst.args.iter().all(|&arg| is_steady(nest, id, arg, depth - 1)))
 }
 
 impl Site {

@@ -168,7 +168,7 @@ fn tuning(parallel: &Parallel, form: &Form) -> Vec<Entry> {
             vec![format!("its terms are {counted}recorded, and then applied")]
         }
         Kind::Direct(_) => vec!["its terms are computed as they are applied".to_owned()],
-        Kind::Sequential => vec!["one thread runs it all, since nothing else keeps the order of its totals".to_owned()],
+        Kind::Sequential => vec!["one thread runs it all, which keeps the order of its totals".to_owned()],
     };
     let (checks, proved) =
         (parallel.nest.checks().len(), if form.is_unchecked { parallel.provable_checks.len() } else { 0 });

@@ -51,7 +51,7 @@ pub struct Decision {
 pub enum Forced {
     /// Each choice takes one of its legal alternatives, and successive numbers go through them all.
     Number(u64),
-    /// Alternatives whose labels contain this text come first.
+    /// Alternatives whose labels contain one of these texts, which commas part, come first.
     Label(String),
 }
 
@@ -118,9 +118,10 @@ impl Choice {
                 let number = if self.operations.is_some() { *number } else { number / 3 };
                 numbers.cycle().nth((number % u64::from(legal.count_ones().max(1))) as usize).map_or(0, |at| 1 << at)
             }
-            Some(Forced::Label(text)) => {
-                numbers.filter(|&at| self.alternatives[at].label.contains(text)).map(|at| 1 << at).sum()
-            }
+            Some(Forced::Label(text)) => numbers
+                .filter(|&at| text.split(',').any(|it| self.alternatives[at].label.contains(it)))
+                .map(|at| 1 << at)
+                .sum(),
             None => 0,
         };
         [legal, if eligible == 0 { legal } else { eligible }]

@@ -16,6 +16,10 @@ use crate::kernel::script::{Expr, Script, Variable, WARP, twin};
 const SPARE_BYTES: i32 = 1024;
 /// A link has the end of a run in its low half, and the run's binade in its high half.
 const LINK_SHIFT: i32 = 16;
+/// Stepping to a run takes about as long as adding this many bytes of terms, and a leaf more.
+const RUN_BYTES: i32 = 128;
+/// A walk that has lost the time of this many leaves to short or unfit runs adds the rest of the tile one by one.
+const MAX_DEBT: i32 = 12;
 
 impl Step {
     pub(super) fn leaf(self) -> i32 {
@@ -203,15 +207,20 @@ impl<'s> Folder<'s> {
         let s = self.s;
         let describe = |leaf: Expr<'s>| vec![vec![runs.links.at(leaf)], runs.summaries.run_at(leaf * 4, 4)];
         let (leaf, ahead) = (s.var(s.int(0)), Prefetched::new(describe(s.int(0))));
+        // What stepping from run to run has cost beyond what skipping has saved, in leaves.
+        let (debt, each_run) = (s.var(s.int(0)), RUN_BYTES / (self.step.leaf() * bytes(self.step.term)) + 1);
         s.repeat_while(
             || leaf.get().lt(leaves),
             || {
                 let found = ahead.get();
                 let (link, run): (_, Summary) = (found[0][0], std::array::from_fn(|at| found[1][at]));
-                let end = link & ((1 << LINK_SHIFT) - 1);
+                let gives_up = debt.get().gt(MAX_DEBT);
+                let end = gives_up.select(leaves, link & ((1 << LINK_SHIFT) - 1));
+                let fits = !gives_up & summary::fits(run, link >> LINK_SHIFT, total.get());
+                debt.set(debt.get() + each_run - fits.select(end - leaf.get(), 0));
                 ahead.set(describe(end.min(THREADS - 1)));
                 s.either(
-                    summary::fits(run, link >> LINK_SHIFT, total.get()),
+                    fits,
                     || total.set(summary::moved(total.get(), [run[0], run[1]])),
                     || self.chain(total, leaf.get(), end.min(leaves)),
                 );

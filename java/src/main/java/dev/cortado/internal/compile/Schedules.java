@@ -15,7 +15,7 @@ public final class Schedules {
         NativeCompiler.forceNumber(number);
     }
 
-    /** Has each choice prefer its legal alternatives whose labels contain this text, if it has any. */
+    /** Has each choice prefer any legal alternatives whose labels contain one of these comma-separated texts. */
     public static void force(String label) {
         NativeLibrary.load();
         NativeCompiler.forceLabel(new Wire.Writer().text(label).finish());

@@ -30,11 +30,12 @@ class ExplainTest extends DeviceTest {
 
     @Test
     void aNest() {
-        assertReport(() -> Loops.multiply(f, f, a.length), """
+        float[] square = new float[2048 * 2048];
+        assertReport(() -> Loops.multiply(square, square, a.length + 1017), """
                 Loops.multiply
                 loop at Loops.java:83: parallel along y
                     independence is confirmed at launch
-                    where the loops are long: tiled in shared memory and registers
+                    tiled in shared memory and registers, 128 by 128 to a block
                     4 of 4 checks are made once, at launch
                   loop at Loops.java:84: parallel along x
                     loop at Loops.java:85: sequential in each thread
@@ -53,7 +54,7 @@ class ExplainTest extends DeviceTest {
                       reduces `total` (sum)
                       updates `bins` atomically
                       independence is confirmed at launch
-                      bins are kept in shared memory where they fit
+                      bins are kept in shared memory
                       16-byte accesses, 4 iterations to a thread
                       1 of 1 checks are made once, at launch
                       2 loops are one kernel where their sizes match and only the last can throw

@@ -1,5 +1,6 @@
 package dev.cortado.compiler;
 
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -72,6 +73,7 @@ class MatrixDependenceTest extends DeviceTest {
 
     @Test
     void aTriangleThatIsMirrored() {
+        Schedules.force("distributed");
         double[] points = in.doubles(SIDE);
         int[] x = in.ints(SIDE), d = in.ints(SIDE * SIDE);
         sameInLaunches(1, () -> distances(points));

@@ -7,21 +7,15 @@ import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
 import dev.cortado.testing.NeedsGpu;
 import java.util.Arrays;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each element that floats are accumulated into gets its updates in Java's order. */
 class OrderedBinsTest extends DeviceTest {
-    @AfterEach
-    void release() {
-        Schedules.release();
-    }
-
     private void sameInOrder(GpuSupplier<?> work) {
         same(work);
-        Schedules.force("as one nest");
+        Schedules.force("as one nest,terms");
         same(work);
         assertTrue(gpu.explain(work).toString().contains("in Java's order"), gpu.explain(work)::toString);
         Schedules.release();
@@ -61,7 +55,7 @@ class OrderedBinsTest extends DeviceTest {
         labels[77] = 9;
         float[] points = in.floats(labels.length * width);
         float[] sums = in.floats(10 * stride + width);
-        Schedules.force("as one nest");
+        Schedules.force("as one nest,terms");
         sameEvenIfIdle(() -> totals(points, labels, width, stride, sums));
     }
 
@@ -173,7 +167,7 @@ class OrderedBinsTest extends DeviceTest {
         int[] labels = in.ints(N, 0, 4);
         float[] points = in.floats(N * 24);
         float[] sums = new float[4 * 24 - 5];
-        Schedules.force("as one nest");
+        Schedules.force("as one nest,terms");
         sameFault(ArrayIndexOutOfBoundsException.class, () -> totals(points, labels, 24, 24, sums));
         sameFault(NullPointerException.class, () -> weigh(labels, points, labels.length > 0 ? null : sums));
     }

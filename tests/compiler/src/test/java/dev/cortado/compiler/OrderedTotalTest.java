@@ -15,7 +15,6 @@ import java.util.SplittableRandom;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,17 +26,11 @@ class OrderedTotalTest extends DeviceTest {
     /** Nine tiles and a part, so that a span of tiles is left incomplete. */
     private static final int LONG = 9 * 4096 + 1234;
 
-    @AfterEach
-    void release() {
-        Schedules.release();
-    }
-
     private void sameByEveryFolding(GpuSupplier<?> work) {
         for (String folding : FOLDINGS) {
-            Schedules.force(folding);
+            Schedules.force(folding + ",ordered,terms,as one nest");
             same(work);
         }
-        Schedules.release();
     }
 
     private void sameBy(String remark, GpuSupplier<?> work) {

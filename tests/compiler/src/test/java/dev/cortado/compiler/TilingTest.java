@@ -3,6 +3,7 @@ package dev.cortado.compiler;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuSupplier;
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -12,7 +13,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Nests that share data between iterations, at sizes that leave every tile ragged, keep the JVM's bits. */
 class TilingTest extends DeviceTest {
     private void tiled(String kernel, GpuSupplier<?> work) {
-        assertTrue(gpu.explain(work).ptx().contains("_" + kernel), () -> "no " + kernel + " in " + gpu.explain(work));
+        Schedules.force(kernel + ",as one nest");
+        assertTrue(gpu.explain(work).toString().contains("_" + kernel), gpu.explain(work)::toString);
         same(work);
     }
 
@@ -39,10 +41,11 @@ class TilingTest extends DeviceTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"32, 32, 32", "67, 131, 37", "129, 65, 40"})
+    @CsvSource({"1, 1, 1", "3, 5, 2", "32, 32, 32", "67, 131, 37", "129, 65, 40"})
     void matrixProducts(int m, int n, int k) {
         float[] a = in.floats(m * k), b = in.floats(k * n), c = in.floats(m * n);
         tiled("tiled64", () -> product(a, b, m, n, k));
+        tiled("tiled128", () -> product(a, b, m, n, k));
         tiled("tiled64", () -> productInKijOrder(a, b, c, m, n, k));
     }
 

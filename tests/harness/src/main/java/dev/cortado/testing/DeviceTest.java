@@ -10,6 +10,7 @@ import dev.cortado.GpuExecutor;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuRunnable;
 import dev.cortado.GpuSupplier;
+import dev.cortado.internal.compile.Schedules;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -41,6 +42,7 @@ public abstract class DeviceTest {
 
     @AfterEach
     final void closeExecutor() {
+        Schedules.release();
         gpu.close();
     }
 
