@@ -14,7 +14,7 @@ use crate::classify::{Ordered, Step, Subject};
 use crate::edit::for_each;
 use crate::kernel::ordered::Term;
 use crate::kernel::ordered::block::Folder;
-use crate::kernel::ordered::device::{SPAN, STATE_NOTES, TILE_NOTES, Tiles};
+use crate::kernel::ordered::device::{SPAN, STATE_NOTES, STRIDE, TILE_NOTES, Tiles};
 use crate::kernel::pieces::divide_up;
 use crate::kernel::script::{Expr, twin};
 use crate::kernel::term_function;
@@ -174,11 +174,12 @@ impl Generator {
     fn fold_by_device(&mut self, b: &mut Builder, fold: &Fold) {
         let (step, count) = (fold.step, fold.terms[0].0);
         let tiles = b.binary_with(BinaryOp::DivUnsigned, count, step.tile().into());
-        let (spans, of_tiles) = (divide_up(b, tiles, SPAN), b.binary_with(BinaryOp::Mul, tiles, TILE_NOTES.into()));
+        let (spans, slots) = (divide_up(b, tiles, SPAN), b.binary_with(BinaryOp::Add, tiles, STRIDE.into()));
+        let of_tiles = b.binary_with(BinaryOp::Mul, slots, TILE_NOTES.into());
         let notes = b.add(of_tiles, spans);
         let lengths = [
             b.binary_with(BinaryOp::Add, notes, STATE_NOTES.into()),
-            b.binary_with(BinaryOp::Mul, tiles, (4 * step.binades()).into()),
+            b.binary_with(BinaryOp::Mul, slots, (4 * step.binades()).into()),
         ];
         let (notes, summaries) = (scratch(b, Type::F64, lengths[0]), scratch(b, twin(step.total), lengths[1]));
 

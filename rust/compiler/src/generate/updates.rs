@@ -18,6 +18,8 @@ const SORTED_BY_A_BLOCK: i32 = 2048;
 const LEAST_LONG: i64 = 1024;
 const MOST_LONG_SEGMENTS: i64 = 2048;
 const MAX_BLOCKS: i64 = 4096;
+/// A prime, so that segments of equal length do not all fall to a few of the blocks.
+const MAX_FOLDING_BLOCKS: i64 = 397;
 
 /// Host values.
 pub struct Updates {
@@ -49,6 +51,7 @@ impl Generator {
         let may_be_long = b.compare(Cond::Le, long, count);
         only_if(b, may_be_long, |b| {
             let blocks = b.binary(BinaryOp::DivUnsigned, count, long);
+            let blocks = b.binary_with(BinaryOp::Min, blocks, MAX_FOLDING_BLOCKS);
             let launch =
                 Scripted { name: "long_segments", blocks, resident: 1, shared_bytes: step.shared_bytes(), args };
             self.run(b, owner, launch, move |s, args| segments(s, step, args).fold_long());

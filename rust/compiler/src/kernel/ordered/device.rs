@@ -20,21 +20,21 @@ use crate::kernel::script::{Expr, Script, Variable, WARP, twin};
 
 /// The tiles of a block in steps 1 and 2.
 pub const SPAN: i32 = WARPS;
-/// The tiles that each thread of the walk takes at a time.
-const STRIDE: i32 = 4;
+/// The tiles that each thread of the walk takes at a time. There is room for a multiple of so many.
+pub const STRIDE: i32 = 4;
 
 /// `notes` is a `double[]`. It starts with the walk's state: the total, its tile, and what to add to a prefix sum to
-/// predict a total. Each tile's notes follow, and then each span's sum.
+/// predict a total. The tiles' notes follow, a field at a time, and then each span's sum.
 const TOTAL: i32 = 0;
 const POSITION: i32 = 1;
 const BASE: i32 = 2;
 pub const STATE_NOTES: i32 = 4;
-/// A tile has its rough sum, the sum of those before it, its two extreme terms, and its lower binade.
-const SUM: i32 = 0;
-const PREFIX: i32 = 1;
-const EXTREMES: i32 = 2;
+/// A tile has its two extreme terms, its rough sum, the sum of those before it, and its lower binade.
+const EXTREMES: i32 = 0;
+const SUM: i32 = 2;
+const PREFIX: i32 = 3;
 const BINADE: i32 = 4;
-pub const TILE_NOTES: i32 = 6;
+pub const TILE_NOTES: i32 = 5;
 
 impl Step {
     /// How many neighbouring binades each tile is summarised for.
@@ -66,12 +66,26 @@ impl<'s> Tiles<'s, '_> {
         self.count / self.step.tile()
     }
 
+    fn slots(&self) -> Expr<'s> {
+        self.whole_tiles().pieces(STRIDE) * STRIDE
+    }
+
+    /// Tiles are kept in an order in which the threads of the walk read side by side.
+    fn slot(&self, tile: Expr<'s>) -> Expr<'s> {
+        tile % STRIDE * (self.slots() / STRIDE) + tile / STRIDE
+    }
+
     fn note(&self, tile: Expr<'s>, field: i32) -> Expr<'s> {
-        tile * TILE_NOTES + (STATE_NOTES + field)
+        self.slots() * field + self.slot(tile) * if field == EXTREMES { 2 } else { 1 } + STATE_NOTES
     }
 
     fn span_note(&self, span: Expr<'s>) -> Expr<'s> {
-        self.note(self.whole_tiles(), 0) + span
+        self.slots() * TILE_NOTES + span + STATE_NOTES
+    }
+
+    /// Where a tile's summary for the `nth` of its binades starts.
+    fn summary_at(&self, tile: Expr<'s>, nth: Expr<'s>) -> Expr<'s> {
+        (self.slots() * nth + self.slot(tile)) * 4
     }
 
     /// A warp takes a tile. `first` is the total before any term.
@@ -98,7 +112,7 @@ impl<'s> Tiles<'s, '_> {
         s.when(s.lane().is(0) & tile.lt(self.whole_tiles()), || {
             notes.set(self.note(tile, SUM), sum);
             notes.set(self.note(tile, EXTREMES), high.reinterpret().to(Type::F64));
-            notes.set(self.note(tile, EXTREMES + 1), (low ^ sign).reinterpret().to(Type::F64));
+            notes.set(self.note(tile, EXTREMES) + 1, (low ^ sign).reinterpret().to(Type::F64));
             notes.set(self.note(tile, BINADE), NO_BINADE);
         });
         let [of_span] = Exchange::new(s, [sum]).reduce([s.lane().is(0).select(sum, 0)], add);
@@ -134,8 +148,8 @@ impl<'s> Tiles<'s, '_> {
             s.range(s.thread(), s.block(), THREADS, |span| share.set(share.get() + notes.at(self.span_note(span))));
             let prefix = s.var(sums.reduce([share.get()], add)[0]);
             s.range(first, end, 1, |tile| {
-                let [sum, high, low, tried] =
-                    [SUM, EXTREMES, EXTREMES + 1, BINADE].map(|field| notes.at(self.note(tile, field)));
+                let [sum, tried] = [SUM, BINADE].map(|field| notes.at(self.note(tile, field)));
+                let [high, low] = [0, 1].map(|at| notes.at(self.note(tile, EXTREMES) + at));
                 let reach = s.double(if step.binades() == 2 { std::f64::consts::FRAC_1_SQRT_2 } else { 1.0 });
                 let binade = summary::binade(((base + prefix.get()) * reach).to(step.total));
                 let is_absorbed = self.absorbs(summary::middle(binade, step.total), [high, low]);
@@ -163,7 +177,7 @@ impl<'s> Tiles<'s, '_> {
             let own = of_warps.run_at((s.warp() * WARPS + s.lane() % WARPS) * 4, 4);
             let whole = reduce_in_warp(std::array::from_fn(|at| own[at]), WARPS, summary::compose);
             s.when(s.lane().is(0), || {
-                let place = (tile * step.binades() + s.warp()) * 4;
+                let place = self.summary_at(tile, s.warp());
                 (0..).zip(whole).for_each(|(at, value)| self.summaries.set(place + at, value));
                 s.when(s.warp().is(0), || self.notes.set(self.note(tile, BINADE), binade.to(Type::F64)));
             });
@@ -173,12 +187,12 @@ impl<'s> Tiles<'s, '_> {
     fn look_up(&self, tile: Expr<'s>) -> Known<'s> {
         let (exists, tile) = (tile.lt(self.whole_tiles()), tile.min(self.whole_tiles() - 1));
         let extremes = self.notes.run_at(self.note(tile, EXTREMES), 2);
-        let summaries = self.summaries.run_at(tile * self.step.binades() * 4, self.step.binades() * 4);
+        let load = |nth: i32| self.summaries.run_at(self.summary_at(tile, self.s.int(nth)), 4);
         Known {
             exists,
             binade: self.notes.at(self.note(tile, BINADE)).to(Type::I32),
             extremes: [extremes[0], extremes[1]],
-            summaries: summaries.chunks(4).map(|it| std::array::from_fn(|at| it[at])).collect(),
+            summaries: (0..self.step.binades()).map(load).map(|it| std::array::from_fn(|at| it[at])).collect(),
         }
     }
 

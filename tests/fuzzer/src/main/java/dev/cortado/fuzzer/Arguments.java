@@ -22,7 +22,7 @@ final class Arguments {
             "byte ba bb", "short sa sb", "char ca", "boolean za zb");
     /** Arrays of {@code h} rows of {@code w}. */
     static final List<Variable> GRIDS = variables("int ga gb", "double ha hb");
-    /** They hold small whole numbers, so that float sums are exact in any order. */
+    /** They hold small whole numbers, so that a regrouped float sum of such numbers is exact. */
     static final List<Variable> BINS = variables(
             "int bins marks", "long lbins", "float fbins", "double dbins", "byte bbins", "short sbins", "char cbins");
     private static final List<Variable> INDICES = variables("int keys perm");

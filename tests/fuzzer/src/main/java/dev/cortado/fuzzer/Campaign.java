@@ -1,17 +1,27 @@
 package dev.cortado.fuzzer;
 
 import dev.cortado.GpuExecutor;
+import dev.cortado.GpuSupplier;
 import dev.cortado.fuzzer.Arguments.Twist;
 import dev.cortado.fuzzer.Outcome.Verdict;
+import dev.cortado.internal.compile.Schedules;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
-/** Runs the programs of a range of seeds, each on every {@link Twist} of arguments, and shrinks the first failures. */
+/**
+ * Runs the programs of a range of seeds, each on every {@link Twist} of arguments and by every legal schedule, and
+ * shrinks the first failures.
+ */
 final class Campaign {
     private static final int BATCH = 50;
+    /** Enough for every form of a kernel to meet every version around it. */
+    private static final int FORCED_SCHEDULES = 12;
 
     private final Tally tally = new Tally();
     private final AtomicInteger shrinksLeft;
@@ -35,36 +45,72 @@ final class Campaign {
         return new Javac().compile(LongStream.of(seeds).mapToObj(Generator::program).toList());
     }
 
+    /** One program, and how it has fared so far. */
+    private record Subject(Classes classes, long seed, List<Outcome> outcomes, Set<String> schedules) {
+        boolean hasFailed() {
+            return outcomes.stream().anyMatch(outcome -> outcome.verdict().isFailure());
+        }
+    }
+
+    /** Forcing holds for the whole process, so all threads work under one setting at a time. */
     Tally run(long first, int count) {
-        batches(first, count).parallelStream().forEach(seeds -> {
-            Classes classes = new Classes(corpus.isEmpty() ? compile(seeds) : corpus);
-            for (long seed : seeds) {
-                check(classes, seed);
+        List<long[]> batches = batches(first, count);
+        int together = 2 * Runtime.getRuntime().availableProcessors();
+        for (int at = 0; at < batches.size(); at += together) {
+            List<Subject> subjects = batches.subList(at, Math.min(at + together, batches.size())).parallelStream()
+                    .flatMap(this::load)
+                    .toList();
+            subjects.parallelStream().forEach(subject -> check(subject, ""));
+            try {
+                for (int number = 0; number < FORCED_SCHEDULES; number++) {
+                    String setting = ", forced " + number;
+                    Schedules.force(number);
+                    subjects.parallelStream().forEach(subject -> check(subject, setting));
+                }
+            } finally {
+                Schedules.release();
             }
-        });
+            subjects.forEach(subject -> tally.add(subject.outcomes));
+        }
         return tally;
     }
 
-    private void check(Classes classes, long seed) {
-        List<Outcome> outcomes = new ArrayList<>();
+    private Stream<Subject> load(long[] seeds) {
+        Classes classes = new Classes(corpus.isEmpty() ? compile(seeds) : corpus);
+        return LongStream.of(seeds).mapToObj(seed -> new Subject(classes, seed, new ArrayList<>(), new HashSet<>()));
+    }
+
+    /** Leaves out the arguments for which {@code explain} describes a schedule that has run on them already. */
+    private void check(Subject subject, String setting) {
         try (GpuExecutor gpu = Outcome.executor()) {
             for (Twist twist : Twist.values()) {
-                Outcome outcome = Outcome.of(gpu, classes.work(seed, new Arguments(seed, twist)));
-                outcomes.add(outcome);
+                GpuSupplier<?> work = subject.classes.work(subject.seed, new Arguments(subject.seed, twist));
+                if (subject.hasFailed() || !isNew(subject, twist, gpu, work)) {
+                    continue;
+                }
+                Outcome outcome = Outcome.of(gpu, work);
+                subject.outcomes.add(outcome);
                 if (verbose) {
-                    System.out.println("seed " + seed + ", " + twist + ": " + outcome);
+                    System.out.println("seed " + subject.seed + ", " + twist + setting + ": " + outcome);
                 }
                 if (outcome.verdict().isFailure()) {
-                    report(seed, twist, outcome);
-                    break;
+                    report(subject.seed, twist, setting, outcome);
                 }
             }
         }
-        tally.add(outcomes);
     }
 
-    private void report(long seed, Twist twist, Outcome outcome) {
-        String report = "seed %d, %s: %s: %s".formatted(seed, twist, outcome.verdict(), outcome.detail());
+    private static boolean isNew(Subject subject, Twist twist, GpuExecutor gpu, GpuSupplier<?> work) {
+        try {
+            return subject.schedules.add(twist + "\n" + gpu.explain(work));
+        } catch (RuntimeException brokenCompiler) {
+            // Running it reports that.
+            return true;
+        }
+    }
+
+    private void report(long seed, Twist twist, String setting, Outcome outcome) {
+        String report = "seed %d, %s%s: %s: %s".formatted(seed, twist, setting, outcome.verdict(), outcome.detail());
         System.out.println(report);
         if (shrinksLeft.getAndDecrement() > 0) {
             String shrunk = shrink(seed, twist, outcome.verdict());

@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 /** Draws a whole program: helpers, then a method of loops with scalar code and array operations between them. */
 final class Generator {
     private static final int IDIOMS_PERCENT = 20;
+    private static final int REGROUPING_PERCENT = 15;
 
     private final Dice dice;
     private final Scope scope;
@@ -15,7 +16,8 @@ final class Generator {
 
     private Generator(long seed) {
         dice = new Dice(seed);
-        scope = new Scope(dice, dice.percent(30) ? dice.between(5, 30) : 0, dice.percent(20) ? dice.between(2, 12) : 0);
+        int hazards = dice.percent(30) ? dice.between(5, 30) : 0;
+        scope = new Scope(dice, hazards, dice.percent(20) ? dice.between(2, 12) : 0, dice.percent(REGROUPING_PERCENT));
     }
 
     /** The same seed always gives the same program. */
@@ -177,7 +179,9 @@ final class Generator {
                     .collect(Collectors.joining(", ", "\nrecord Result(", ") {}"));
         }
         Node[] children = Stream.concat(Stream.of(Node.block(body)), values.stream()).toArray(Node[]::new);
-        return Node.statement("static Object run(PARAMETERS) {\n#return " + returned + ";\n}" + record, children);
+        String mark = scope.regroups ? "@dev.cortado.GpuKernel(reassociate = true)\n" : "";
+        String text = mark + "static Object run(PARAMETERS) {\n#return " + returned + ";\n}" + record;
+        return Node.statement(text, children);
     }
 
     private static Node result(Variable variable) {

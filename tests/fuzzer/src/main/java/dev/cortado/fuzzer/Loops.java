@@ -65,7 +65,7 @@ final class Loops {
             Variable bins = dice.pick(freeBins);
             freeBins.removeIf(other -> other == bins && (bins.kind().isFloat() || !scope.takesHazard()));
             reduce(dice.percent(45)
-                    ? Reduction.toBins(dice, bins, dice.pick(scope.subscripts))
+                    ? Reduction.toBins(scope, bins, dice.pick(scope.subscripts))
                     : Reduction.toLocal(scope, shape.counters().get(0)));
         }
         if (dice.percent(30)) {
@@ -120,7 +120,7 @@ final class Loops {
         return Expressions.fill(scope, Kind.STATEMENT, dice.pick(Kind.NUMBERS), form, 1);
     }
 
-    /** Folds a row or a column, as a matrix product does. A sum within one iteration must keep Java's order. */
+    /** Folds a row or a column, as a matrix product does. */
     private Node foldingBody() {
         Variable total = new Variable(dice.pick(Kind.NUMBERS).java, dice.name("v"));
         String column = dice.name("k");
@@ -133,8 +133,7 @@ final class Loops {
                 : List.of(row + " * w + " + column, column + " * h + " + row, column);
         inner.sources.replaceAll((array, subscripts) ->
                 scope.targets.containsKey(array) || Arguments.GRIDS.contains(array) ? subscripts : along);
-        boolean surelyParallel = scope.hazards == 0 && scope.reductions.isEmpty();
-        String term = total.kind().isFloat() && !surelyParallel ? "$I % 16" : dice.pick("$T", "$T * $T");
+        String term = total.kind().isFloat() && scope.regroups ? "$I % 16" : dice.pick("$T", "$T * $T");
         String form = "%s %s = 0;\nfor (int @ = 0; @ < %s; @++) {\n%2$s += %s;\n}\n"
                 .formatted(total.type(), total.name(), byCell ? "Math.min(w, h)" : "w", term).replace("@", column);
         List<Node> body = new ArrayList<>(List.of(Expressions.fill(inner, Kind.STATEMENT, total.kind(), form, 1)));

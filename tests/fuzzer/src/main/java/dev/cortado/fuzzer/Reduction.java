@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * A way for every iteration to add to something that outlives the loop.
  *
- * <p>A device may regroup a float sum or product, so their terms are small whole numbers and their factors 1 or -1.
+ * <p>Where a program allows regrouping, float terms are small whole numbers and factors are 1 or -1.
  *
  * @param declaration a statement that comes before the loop
  * @param update a form as in {@link Expressions}, in which {@code $T} is of {@code type}
@@ -19,6 +19,11 @@ record Reduction(String declaration, Kind type, String update, List<Variable> re
             "@ += $T;", "@ += $T;", "@ -= $T;", "@ = $T + @;", "@ = @ + $T - $I;", "@ *= $T | 1;", "@ &= $T | ~1024;",
             "@ |= $T;", "@ ^= $T;", "@++;", "@ += $I;", "@ = $Z ? @ + 2 : @;");
     private static final List<String> REAL = List.of("@ += $I % 16;", "@ -= $I & 7;", "@ *= ($I & 2) - 1;");
+    private static final List<String> ROUNDING = List.of(
+            "@ += $T;", "@ += $I % 999 / 7f;", "@ -= $I % 99 * 0.1;", "@ = $I % 50 / 3f + @;", "@ += $D;", "@ += 0.1f;",
+            "@ *= 1 + $I % 9 / 99f;", "@ = Math.fma($I % 99, 0.1f, @);", "@ = $Z ? @ + 0.3f : @ - $I % 9 / 7f;",
+            "@ = @ + 0.7f - $I % 5 / 3f;", "for (int k@ = $I & 3; k@ > 0; k@--) @ += k@ / 7f;",
+            "for (int k@ = 0; k@ < p; k@++) @ -= $I % 9 / 7f;");
     /** These look like reductions, and are not. */
     private static final List<String> ORDERED = List.of(
             "@ = @ * 31 + $T;", "@ = $T - @;", "@ = $T;", "@ += @ & $T;", "@ = Math.max(@ + 1, $T);", "@ += $F;",
@@ -43,7 +48,7 @@ record Reduction(String declaration, Kind type, String update, List<Variable> re
             update = dice.pick(EXTREMES);
         } else if (type.isFloat()) {
             start = dice.pick("0", "1", "-3", "-0f");
-            update = dice.pick(REAL);
+            update = dice.pick(scope.regroups ? REAL : ROUNDING);
         } else {
             update = dice.pick(scope.takesHazard() || scope.takesHazard() ? ORDERED : WHOLE);
         }
@@ -62,10 +67,20 @@ record Reduction(String declaration, Kind type, String update, List<Variable> re
     }
 
     /** Accumulation into slots of an array. {@code subscript} is in bounds in an ordinary array. */
-    static Reduction toBins(Dice dice, Variable bins, String subscript) {
+    static Reduction toBins(Scope scope, Variable bins, String subscript) {
+        Dice dice = scope.dice;
+        if (bins.kind().isFloat() && !scope.regroups && dice.percent(25)) {
+            // Rows that are aligned, that lie apart or that overlap.
+            String rows = "{\nint row = keys[%s] %% 3 * (p + %s);\nif (slots > 15) for (int d = 0; d <= p; d++) %s\n}";
+            String update = bins.name() + "[row + d] += $I % 99 / 7f + d;";
+            String text = rows.formatted(subscript, dice.pick("1", "1", "2", "0"), update);
+            return new Reduction("", bins.kind(), text, List.of());
+        }
         String slot = dice.pick("keys[" + subscript + "]", "keys[" + subscript + "]", "($I & 0x7fffffff) % slots",
                 "Math.floorMod($I, " + bins.name() + ".length)", "0", "slots - 1");
-        String update = bins.kind().isFloat()
+        String update = bins.kind().isFloat() && !scope.regroups && dice.percent(80)
+                ? dice.pick("@ += $T;", "@ += $I % 999 / 7f;", "@ -= 0.1f;", "@ *= 1 + $I % 9 / 99f;")
+                : bins.kind().isFloat()
                 ? dice.pick("@++;", "@ += $I % 16;", "@ -= $I & 3;", "@ *= ($I & 2) - 1;",
                         "@ = Math.min(@, $I % 99);", "@ = Math.max($I % 99, @);")
                 : dice.pick("@++;", "@++;", "@--;", "@ += $T;", "@ -= $T;", "@ |= $T;", "@ &= $T;", "@ ^= $T;",

@@ -15,6 +15,8 @@ final class Scope {
     final int hazards;
     /** The chance, in percent, that an operation goes without the guard that keeps it from throwing. */
     final int faults;
+    /** Whether the program allows reassociation, so that its float totals must be exact in any order. */
+    final boolean regroups;
 
     final List<Variable> readable = new ArrayList<>();
     final List<Variable> assignable = new ArrayList<>();
@@ -32,14 +34,15 @@ final class Scope {
     /** How many loops inside the body enclose this point. */
     int innerLoops;
 
-    Scope(Dice dice, int hazards, int faults) {
+    Scope(Dice dice, int hazards, int faults, boolean regroups) {
         this.dice = dice;
         this.hazards = hazards;
         this.faults = faults;
+        this.regroups = regroups;
     }
 
     Scope nested() {
-        Scope copy = new Scope(dice, hazards, faults);
+        Scope copy = new Scope(dice, hazards, faults, regroups);
         copy.readable.addAll(readable);
         copy.assignable.addAll(assignable);
         copy.helpers.addAll(helpers);

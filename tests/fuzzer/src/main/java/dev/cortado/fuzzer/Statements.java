@@ -73,12 +73,13 @@ final class Statements {
         return update(scope, array, element, scope.innerLoops > 0 || scope.hazards > 0);
     }
 
-    /** Where it may run {@code repeatedly} on one place, a float update must not be a sum, which may be regrouped. */
+    /** Where it may run {@code repeatedly} on one place, a float update must not be a sum that may be regrouped. */
     private static Node update(Scope scope, Variable target, String place, boolean repeatedly) {
         Dice dice = scope.dice;
         String operation;
         if (target.kind().isFloat()) {
-            operation = repeatedly ? "= # * 0.75f - 1" : dice.pick("= #", "= #", "+= #", "*= #");
+            boolean replaces = repeatedly && (scope.regroups || dice.percent(50));
+            operation = replaces ? "= # * 0.75f - 1" : dice.pick("= #", "= #", "+= #", "*= #");
         } else if (dice.percent(60)) {
             operation = "= " + target.narrowed("#");
         } else {
