@@ -11,7 +11,6 @@ use crate::{Touch, Usage};
 #[derive(Debug, Default)]
 pub(super) struct Copies {
     bytes: u64,
-    element_bytes: u64,
     uploads: usize,
     present: Ranges,
     overwritten: Ranges,
@@ -23,8 +22,7 @@ pub(super) struct Copies {
 
 impl Copies {
     pub fn new(usage: Usage) -> Copies {
-        let element_bytes = u64::from(usage.elem.bytes());
-        Copies { bytes: usage.length as u64 * element_bytes, element_bytes, ..Copies::default() }
+        Copies { bytes: usage.length as u64 * u64::from(usage.elem.bytes()), ..Copies::default() }
     }
 
     pub fn is_written(&self) -> bool {
@@ -59,9 +57,8 @@ impl Copies {
             self.present.add(fresh);
             return bytes;
         }
-        // A kernel leaves a bit for each element, and only the parts with a change follow that mask.
-        let mask = (bytes / self.element_bytes).div_ceil(8);
-        self.download(loc, mask..=mask + bytes);
+        // A kernel compares the range with its baseline, and only the parts with a change come back.
+        self.download(loc, 0..=bytes);
         self.fill(fresh)
     }
 

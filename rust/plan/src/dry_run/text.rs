@@ -21,6 +21,9 @@ impl Account {
                 "counting stops at {operations} launches, calls and stores, or {steps} steps on the host"
             ));
         }
+        if self.may_throw && !self.ending.is_failure() {
+            lines.push("a kernel checks its data as it runs, and this assumes that the checks pass".to_owned());
+        }
         if (self.may_throw || self.is_partial()) && !source.conditional_refusals().is_empty() {
             let places = distinct(source.conditional_refusals().iter().map(|&loc| source.place(loc))).join(", ");
             lines.push(format!("the data decide whether the work is refused, for code that cannot run at {places}"));

@@ -120,6 +120,16 @@ class DryRunTest extends DeviceTest {
     }
 
     @Test
+    void aLoopThatMightNeverEndWaitsForOneThatMayThrow() {
+        GpuRunnable work = () -> Steps.gatherThenFollow(a, b);
+        says(gpu.explain(work),
+                "wait at Steps.java:45: 1 time, to learn whether an earlier loop threw",
+                "a kernel checks its data as it runs, and this assumes that the checks pass");
+        isRefusedAsAGraphInTheSameWords(work, "Steps.java:45");
+        sameEffect(work);
+    }
+
+    @Test
     void aRefusalOfTheseArgumentsIsForetold() {
         int[] other = b;
         assertFalse(gpu.explain(() -> Steps.shift(a, other)).toString().contains("refused"));

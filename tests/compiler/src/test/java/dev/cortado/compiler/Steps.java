@@ -39,4 +39,13 @@ final class Steps {
             a[round % 2] = b[1] % 7;
         }
     }
+
+    static void gatherThenFollow(int[] a, int[] b) {
+        for (int i = 0; i < b.length; i++) b[i] = a[a[i]];
+        for (int i = 0; i < a.length; i++) {
+            int value = b[b.length - 1 - i] + 1;
+            while (value != 1) value = value % 2 == 0 ? value / 2 : 3 * value + 1;
+            a[i] = value;
+        }
+    }
 }

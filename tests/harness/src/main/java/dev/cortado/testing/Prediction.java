@@ -78,7 +78,10 @@ public final class Prediction {
         if (said.find() && said.group(2).endsWith(refusal.getMessage())) {
             assertEquals(refusal.getReason().name(), said.group(1), text);
         } else {
-            assertTrue(text.contains("whether the work is refused"), () -> refusal + "\nwas not foretold by\n" + text);
+            boolean mayBeAKernels =
+                    text.contains("a kernel checks its data") && gpu.stats().kernelLaunches() > before.kernelLaunches();
+            assertTrue(mayBeAKernels || text.contains("whether the work is refused"),
+                    () -> refusal + "\nwas not foretold by\n" + text);
         }
     }
 
