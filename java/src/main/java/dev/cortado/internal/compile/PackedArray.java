@@ -16,7 +16,8 @@ public interface PackedArray {
 
     /**
      * Returns the innermost rows in order, as they were at submit, in an array whose own type is that of rows. The flat
-     * form may stand for them as a single row. Any other grouping would mislead the runtime, which moves rows by number.
+     * form may stand for them as a single row. Any other grouping would mislead the runtime, which moves rows by
+     * number.
      */
     @Nullable Object[] rows();
 

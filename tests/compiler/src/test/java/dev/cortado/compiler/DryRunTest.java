@@ -115,7 +115,9 @@ class DryRunTest extends DeviceTest {
     @Test
     void waitsAndStoresAreCountedByLine() {
         GpuRunnable work = () -> Steps.oneByOne(a, b, 20);
-        says(gpu.explain(work), "wait at Steps.java:39: 20 times, *", "store at Steps.java:39: 20 copies from the host");
+        says(gpu.explain(work),
+                "wait at Steps.java:39: 20 times, *",
+                "store at Steps.java:39: 20 copies from the host");
         sameEffect(work);
     }
 
