@@ -54,7 +54,8 @@ impl Translator<'_, '_> {
         let caller = self.loc();
         let file = Some("System.java".into());
         let frame = Frame { class: "java.lang.System".into(), method: "arraycopy".into(), file, line: None };
-        self.source.set_author(frame.class.clone(), cortado_ir::Author::Library);
+        // Its code is the front end's own, so a refusal in it is about the caller's arguments.
+        self.source.set_author(frame.class.clone(), cortado_ir::Author::Cortado);
         let native = self.source.loc(frame, caller);
         let move_to = |this: &mut Self, loc| this.activations.last_mut().map(|activation| activation.loc = loc);
         move_to(self, native);

@@ -102,7 +102,17 @@ class BlameTest extends DeviceTest {
             Arrays.setAll(a, i -> i == 0 ? 1 : a[i - 1] * a[i - 1] + 1);
             return null;
         });
-        assertTrue(refusal.startsWith("BlameTest.java: "), refusal);
+        assertTrue(refusal.startsWith("BlameTest.java: within Arrays.setAll, at Arrays.java:"), refusal);
+        assertTrue(refusal.endsWith(LIBRARY_ADVICE), refusal);
+    }
+
+    @Test
+    void arraycopyIsRefusedForItsArguments() {
+        String refusal = refusalOf(() -> {
+            System.arraycopy(new Object[3], 0, new Object[3], a[0] & 1, a[1] & 1);
+            return null;
+        });
+        assertTrue(refusal.matches("BlameTest.java: this Object.*Use one array of primitives.*"), refusal);
     }
 
     @Test
