@@ -115,7 +115,19 @@ class DryRunTest extends DeviceTest {
     @Test
     void waitsAndStoresAreCountedByLine() {
         GpuRunnable work = () -> Steps.oneByOne(a, b, 20);
-        says(gpu.explain(work), "wait at Steps.java:39: 20 times, *", "store at Steps.java:39: 20 copies from the host");
+        says(gpu.explain(work),
+                "wait at Steps.java:39: 20 times, *",
+                "store at Steps.java:39: 20 copies from the host");
+        sameEffect(work);
+    }
+
+    @Test
+    void aLoopThatMightNeverEndWaitsForOneThatMayThrow() {
+        GpuRunnable work = () -> Steps.gatherThenFollow(a, b);
+        says(gpu.explain(work),
+                "wait at Steps.java:45: 1 time, to learn whether an earlier loop threw",
+                "a kernel checks its data as it runs, and this assumes that the checks pass");
+        isRefusedAsAGraphInTheSameWords(work, "Steps.java:45");
         sameEffect(work);
     }
 
