@@ -56,6 +56,7 @@ impl Module {
             for &(line, text) in &unit[1..] {
                 parser.line(text).ok_or_else(|| ParseError { line, problem: format!("cannot read `{text}`") })?;
             }
+            parser.func.names.extend(parser.values.iter().map(|(&name, &value)| (value, name.into())));
             verify(&parser.func).map_err(|error| fail(error.to_string()))?;
             match geometry {
                 Some(geometry) => {

@@ -18,6 +18,8 @@ const LOAD_CYCLES: f64 = 400.0;
 /// How many iterations' loads an unrolled loop has in flight.
 const LOADS_IN_FLIGHT: f64 = 8.0;
 const DEPENDENT_CYCLES: f64 = 4.0;
+/// A tiled kernel is much longer, so it starts more slowly and takes the driver longer to load.
+const TILING_CYCLES: f64 = 1000.0;
 const SHUFFLE_CYCLES: f64 = 25.0;
 
 /// The `I64` host values that a choice's costs are in terms of.
@@ -124,6 +126,7 @@ impl Layout<'_> {
                 .chain_cycles
                 .add(instructions.max(0.0) * (DEPENDENT_CYCLES / points).max(1.0) + waits * LOAD_CYCLES, &runs);
         }
+        demand.chain_cycles.add(self.tiling.map_or(0.0, |_| TILING_CYCLES), &Count::constant(1.0));
         self.add_relays(nest, sizes, &mut demand);
         demand.bytes = bytes(nest, accesses, sizes);
         demand

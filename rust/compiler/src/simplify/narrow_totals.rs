@@ -2,7 +2,7 @@
 //!
 //! The low bits of a sum, a product or a bitwise operation depend on the low bits of its operands alone. Without the
 //! cast in every iteration, `shortSum += v` is an ordinary reduction. This pass needs no guard, and so takes only
-//! totals whose first value is sure to fit. `lower::idioms` tests the first value of any other at launch.
+//! totals whose first value is sure to fit. `normalise::idioms` tests the first value of any other at launch.
 
 use cortado_ir::{Block, Builder, Cfg, Edge, Elem, Function, Op, Type, Value};
 use rustc_hash::FxHashSet;

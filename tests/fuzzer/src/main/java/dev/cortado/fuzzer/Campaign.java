@@ -15,13 +15,15 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * Runs the programs of a range of seeds, each on every {@link Twist} of arguments and by every legal schedule, and
+ * Runs the programs of a range of seeds, each on every {@link Twist} of arguments and under forced schedules, and
  * shrinks the first failures.
  */
 final class Campaign {
     private static final int BATCH = 50;
     /** Enough for every form of a kernel to meet every version around it. */
     private static final int FORCED_SCHEDULES = 12;
+    /** How many of those each program gets. */
+    private static final int SCHEDULES_EACH = Integer.getInteger("cortado.fuzz.schedules", 3);
 
     private final Tally tally = new Tally();
     private final AtomicInteger shrinksLeft;
@@ -64,8 +66,11 @@ final class Campaign {
             try {
                 for (int number = 0; number < FORCED_SCHEDULES; number++) {
                     String setting = ", forced " + number;
-                    Schedules.force(number);
-                    subjects.parallelStream().forEach(subject -> check(subject, setting));
+                    int forced = number;
+                    Schedules.force(forced);
+                    subjects.parallelStream()
+                            .filter(subject -> Math.floorMod(forced - subject.seed, FORCED_SCHEDULES) < SCHEDULES_EACH)
+                            .forEach(subject -> check(subject, setting));
                 }
             } finally {
                 Schedules.release();

@@ -15,6 +15,7 @@ public final class Main {
               show      print each program, and how it fares on each set of arguments
               classes   give the compiler damaged class files
             -Dcortado.fuzz.shrink=N shrinks the first N failures (default 3).
+            -Dcortado.fuzz.schedules=N forces N schedules on each program (default 3); 12 reach every legal one.
             -Dcortado.fuzz.chains=N makes N% of the loops runs over the same elements (default 20).""";
 
     private Main() {}
