@@ -121,6 +121,21 @@ class FutureTest extends DeviceTest {
     }
 
     @Test
+    void aFaultInATightLoopShowsItsOwnSubmission() {
+        int[] ones = Kernels.filled(new int[N], 1);
+        try (GpuArray<int[]> a = GpuArray.wrap(values); GpuArray<int[]> divisors = GpuArray.wrap(ones);
+                GpuArray<int[]> zeros = GpuArray.allocate(int[].class, N)) {
+            gpu.launch(() -> Kernels.fill(zeros.array(), 0)).get();
+            for (int round = 0; round < 10; round++) {
+                a.write(values);
+                for (int step = 0; step < 300; step++) submitDivision(a, divisors);
+                GpuException failure = Checks.fails(Kind.KERNEL_THREW, submitLast(a, zeros)::get);
+                assertTrue(Arrays.toString(failure.getStackTrace()).contains("FutureTest.submitLast("));
+            }
+        }
+    }
+
+    @Test
     void hostStagesAndTheStagesBehindThemShowWhereTheyWereAdded() {
         CompletableFuture<Void> open = new CompletableFuture<>();
         GpuFuture<int[]> host = gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyAsync(a -> {
@@ -215,5 +230,9 @@ class FutureTest extends DeviceTest {
 
     private GpuFuture<Void> submitDivision(GpuArray<int[]> a, GpuArray<int[]> divisors) {
         return gpu.launch(() -> Kernels.divide(a.array(), divisors.array()));
+    }
+
+    private GpuFuture<Void> submitLast(GpuArray<int[]> a, GpuArray<int[]> divisors) {
+        return submitDivision(a, divisors);
     }
 }

@@ -1,7 +1,6 @@
 package dev.cortado.internal;
 
 import dev.cortado.GpuException;
-import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -10,43 +9,6 @@ public final class Origin {
     private static final ThreadLocal<@Nullable Throwable> GIVEN = new ThreadLocal<>();
 
     private Origin() {}
-
-    /**
-     * Takes the stacks of one piece of work's submissions. That costs half as much as a launch, so a thread that
-     * submits it in a tight loop has only a sample taken. Races between threads only cause more stacks to be taken.
-     */
-    public static final class Sampler {
-        private static final int PERIOD = 64;
-        private static final long LONGEST_GAP_NANOS = 100_000;
-
-        private long lastNanos;
-        private int streak;
-
-        /** Weak, since a stack keeps the classes on it alive. */
-        private @Nullable WeakReference<Sample> last;
-
-        /** The stack of {@code thread}, which has made it. */
-        private static final class Sample extends Throwable {
-            private static final long serialVersionUID = 1L;
-
-            final transient Thread thread = Thread.currentThread();
-        }
-
-        /** As {@link Origin#or}, of this thread's stack. */
-        public Throwable take() {
-            long now = System.nanoTime();
-            WeakReference<Sample> reference = last;
-            Sample sample = reference == null ? null : reference.get();
-            boolean isInLoop = sample != null && sample.thread == Thread.currentThread();
-            streak = isInLoop && now - lastNanos < LONGEST_GAP_NANOS ? streak + 1 : 0;
-            lastNanos = now;
-            if (sample == null || streak < PERIOD || streak % PERIOD == 0) {
-                sample = new Sample();
-                last = new WeakReference<>(sample);
-            }
-            return or(sample);
-        }
-    }
 
     /** Returns the stack of the call that this thread is submitting for, which is usually its {@code own}. */
     public static Throwable or(Throwable own) {

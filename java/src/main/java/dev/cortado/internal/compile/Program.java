@@ -1,7 +1,6 @@
 package dev.cortado.internal.compile;
 
 import dev.cortado.internal.Log;
-import dev.cortado.internal.Origin;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Reference;
 import java.util.BitSet;
@@ -17,8 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** A compiled plan. Its handle is valid for as long as this object is reachable. */
 public final class Program {
     private static final @Nullable Object[] NOTHING = {};
-
-    public final Origin.Sampler origins = new Origin.Sampler();
 
     private final String kernelName;
     private final String report;

@@ -68,10 +68,6 @@ public abstract class StreamTask extends Task {
         return false;
     }
 
-    Throwable takeOrigin() {
-        return Origin.or(new Throwable());
-    }
-
     /** Called when other threads can see the task in flight. It must not throw. */
     void onInFlight() {}
 
@@ -101,7 +97,7 @@ public abstract class StreamTask extends Task {
     @Override
     protected final void onHandOver(boolean hasRun) {
         if (origin == null && (!hasRun || mayYetFail())) {
-            origin = takeOrigin();
+            origin = Origin.or(new Throwable());
         }
     }
 

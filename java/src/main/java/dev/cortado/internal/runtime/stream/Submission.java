@@ -237,11 +237,6 @@ public final class Submission extends StreamTask {
     }
 
     @Override
-    Throwable takeOrigin() {
-        return results.program().origins.take();
-    }
-
-    @Override
     void onInFlight() {
         if (state instanceof InFlight flight && flight.job.has(Protocol.FLAG_WRITES_BACK)) {
             stream.writeBacks.startDraining();
