@@ -32,6 +32,9 @@ pub enum Shape {
     Earlier(InputId, Box<Shape>),
     /// One scalar, which is an index into these, and then the values of them all.
     Choice(Vec<Shape>),
+    /// A `Choice` between objects of one class, some of them inputs, and then a shape that has the fields of whichever
+    /// is chosen. That describes it to later stages.
+    Merged(Vec<Shape>, Box<Shape>),
     /// An `Object` or `Elements` that is already complete, numbered in the order in which they were completed.
     Again(u32),
 }

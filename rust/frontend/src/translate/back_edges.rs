@@ -120,7 +120,7 @@ impl Matcher<'_, '_, '_> {
         if self.matched.contains(&id) {
             return Ok(!is_carried);
         }
-        let Some((object, fields)) = self.translator.open(actual, self.after)? else { return Ok(false) };
+        let Some((object, fields)) = self.translator.open_to_merge(actual, self.after)? else { return Ok(false) };
         if !self.translator.objects[id.0].stands_for(&object)
             || matches!(actual, Slot::Object(actual) if object.is_mutable() && !self.placed.insert(*actual))
         {

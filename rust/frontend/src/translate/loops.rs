@@ -214,7 +214,7 @@ impl Widener<'_, '_, '_> {
     }
 
     fn carry(&mut self, slot: &Slot, depth: usize) -> Result<Option<Slot>> {
-        let opened = self.translator.open(slot, self.before)?.filter(|_| depth < MAX_COPY_DEPTH);
+        let opened = self.translator.open_to_merge(slot, self.before)?.filter(|_| depth < MAX_COPY_DEPTH);
         let Some((object, fields)) = opened else { return Ok(None) };
         if let (Slot::Object(id), true) = (slot, object.is_mutable())
             && (self.kept.contains(id) || !self.replaced.insert(*id))

@@ -200,7 +200,7 @@ impl Merger<'_, '_, '_> {
         }
         let (mut fields, mut objects, mut places) = (vec![None; versions.len()], Vec::new(), Vec::new());
         for (path, slot) in versions.iter().enumerate().filter_map(|(path, slot)| Some((path, slot.as_ref()?))) {
-            let Some((object, values)) = self.translator.open(slot, &self.arrivals[path].state.heap)? else {
+            let Some((object, values)) = self.translator.open_to_merge(slot, &self.arrivals[path].state.heap)? else {
                 return Ok(None);
             };
             if let (Slot::Object(id), true) = (slot, object.is_mutable()) {

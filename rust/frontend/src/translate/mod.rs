@@ -94,6 +94,8 @@ struct Knowledge<'l> {
     looped_rows: FxHashSet<CallPath>,
     /// Likewise those of a grid's thread whose rows turned out to be replaced, and so must be arrays of their own.
     separate_rows: FxHashSet<CallPath>,
+    /// The classes whose inputs turned out to be returned after a merge. They keep their identity, as choices.
+    returned_classes: FxHashSet<ClassId>,
 }
 
 struct Translator<'k, 'l> {
@@ -106,6 +108,8 @@ struct Translator<'k, 'l> {
     /// The methods being inlined, outermost first.
     activations: Vec<method::Activation>,
     objects: Vec<objects::Object>,
+    /// The classes of the inputs that a merge or a loop has replaced by a copy of their fields.
+    copied_classes: FxHashSet<ClassId>,
     new_rows: Vec<ragged::NewRows>,
     /// For each array of rows that is held element by element, the calls that lead to its creation.
     short_rows: FxHashMap<slot::ObjectId, CallPath>,
@@ -134,6 +138,7 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         hints: loops::Hints::default(),
         looped_rows: FxHashSet::default(),
         separate_rows: FxHashSet::default(),
+        returned_classes: FxHashSet::default(),
     };
     let mut attempts = 0;
     loop {
@@ -156,6 +161,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             state: State::default(),
             activations: Vec::new(),
             objects: Vec::new(),
+            copied_classes: FxHashSet::default(),
             new_rows: Vec::new(),
             short_rows: FxHashMap::default(),
             thread_rows: FxHashMap::default(),

@@ -197,6 +197,18 @@ impl Translator<'_, '_> {
         Ok(Some((Object { class, kind: Kind::Instance(layout), identity, origin: None }, Rc::new(fields))))
     }
 
+    /// As [`Self::open`], for an object that is about to lose its identity. An input that may be returned must not.
+    pub(super) fn open_to_merge(&mut self, slot: &Slot, heap: &Heap) -> Result<Option<(Object, Rc<Vec<Slot>>)>> {
+        if let Slot::Input(_) = slot {
+            let class = self.class_of(slot)?;
+            if self.known.returned_classes.contains(&class) {
+                return Ok(None);
+            }
+            self.copied_classes.insert(class);
+        }
+        self.open(slot, heap)
+    }
+
     /// Adds an object that stands for any of these, if one can. Its fields are left to the caller.
     pub(super) fn add_merged(&mut self, objects: &[Object]) -> Result<Option<ObjectId>> {
         self.charge(1)?;

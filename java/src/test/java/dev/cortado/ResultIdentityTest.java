@@ -5,12 +5,15 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.cortado.GpuException.Kind;
 import dev.cortado.testing.DeviceTest;
 import dev.cortado.testing.TestDevice;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A result is one object, whichever stages pass it on and whenever the application looks at it. */
 class ResultIdentityTest extends DeviceTest {
@@ -20,6 +23,14 @@ class ResultIdentityTest extends DeviceTest {
     }
 
     record Pair(int[] left, int[] right) {}
+
+    record Two<T>(T a, T b) {}
+
+    record Named(int id, Pair pair) {}
+
+    private static Named named(int id) {
+        return new Named(id, new Pair(Kernels.ramp(N, id), Kernels.ramp(N, -id)));
+    }
 
     private static int[] add(int[] values, int amount) {
         for (int i = 0; i < values.length; i++) values[i] += amount;
@@ -84,6 +95,63 @@ class ResultIdentityTest extends DeviceTest {
         assertSame(pair.get().left(), first.get().data);
         assertSame(first.get(), same.get());
         assertArrayEquals(Kernels.ramp(N, 2), pair.get().right());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anObjectThatAConditionChoosesIsTheOneThatTheStageWasGiven(boolean isFetchedFirst) {
+        GpuFuture<Two<Named>> first = gpu.submit(() -> new Two<>(named(1), named(2)));
+        if (isFetchedFirst) first.get();
+        for (boolean flag : List.of(false, true)) {
+            GpuFuture<Named> chosen = first.thenApplyGpu(two -> flag ? two.a() : two.b());
+            GpuFuture<Pair> part = chosen.thenApplyGpu(it -> it.pair());
+            GpuFuture<Integer> sum = chosen.thenApplyGpu(it -> it.id() + Kernels.sum(it.pair().left()));
+            Pair pair = part.get();
+            Named expected = flag ? first.get().a() : first.get().b();
+            assertSame(expected.pair(), pair);
+            assertSame(expected, chosen.get());
+            assertEquals(expected.id() + Kernels.sum(expected.pair().left()), sum.get());
+        }
+    }
+
+    @Test
+    void aMutableObjectThatALoopChoosesIsTheOneThatTheStageWasGiven() {
+        GpuFuture<Two<Batch>> first = batch().thenApplyGpu(it -> new Two<>(it, new Batch()));
+        for (int wanted : List.of(3, -1)) {
+            GpuFuture<Batch> chosen = first.thenApplyGpu(two -> {
+                Batch found = two.a();
+                for (int value : two.a().data) {
+                    if (value == wanted) found = two.b();
+                }
+                return found;
+            });
+            assertSame(chosen.get(), wanted == 3 ? first.get().b() : first.get().a());
+        }
+    }
+
+    @Test
+    void aChainThatMayKeepItsArgumentKeepsOnlyTheLastObjectMade() {
+        GpuFuture<Pair> last = gpu.submit(() -> new Pair(Kernels.ramp(N, 0), null));
+        GpuFuture<Pair> lastMade = last;
+        for (int step = 0; step < 60; step++) {
+            boolean keeps = step >= 30;
+            last = last.thenApplyGpu(it -> keeps ? it : new Pair(Kernels.plus(it.left(), 1), null));
+            lastMade = keeps ? lastMade : last;
+        }
+        finished(last);
+        Checks.afterCollection("the other arrays were freed", () -> gpu.stats().deviceBytesInUse() == 4 * N);
+        assertArrayEquals(Kernels.ramp(N, 30), last.get().left());
+        assertSame(lastMade.get(), last.get());
+        assertEquals(4L * N, gpu.stats().bytesToHost());
+    }
+
+    @Test
+    void aChosenObjectIsNeverTakenToDifferFromItself() {
+        boolean flag = gpu.isAvailable();
+        GpuFuture<Boolean> isSame = gpu.submit(() -> new Two<>(named(1), named(2)))
+                .thenApplyGpu(two -> new Two<>(two.a(), flag ? two.a() : two.b()))
+                .thenApplyGpu(two -> two.a() == two.b());
+        Checks.fails(Kind.REJECTED, isSame::get);
     }
 
     @Test

@@ -83,9 +83,7 @@ sealed interface InputSource {
     record Same(int first, int second) implements InputSource {
         @Override
         public Object read(Roots roots, @Nullable Object[] inputs) {
-            return inputs[first] instanceof Pending a && inputs[second] instanceof Pending b
-                    ? a.shape() == b.shape()
-                    : inputs[first] == inputs[second];
+            return Pending.isSame(inputs[first], inputs[second]);
         }
 
         @Override

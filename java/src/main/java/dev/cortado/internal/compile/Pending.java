@@ -17,6 +17,9 @@ record Pending(Shape shape, ResultBuilder results, @Nullable Pending original) {
         if (shape instanceof Shape.Earlier earlier) {
             return new Pending(earlier.contents(), results, (Pending) results.passed(earlier.index()));
         }
+        if (shape instanceof Shape.Merged merged) {
+            return new Pending(merged.contents(), results, new Pending(merged, results, null));
+        }
         return shape instanceof Shape.Passed passed
                 ? results.passed(passed.index())
                 : new Pending(shape, results, null);
@@ -25,6 +28,40 @@ record Pending(Shape shape, ResultBuilder results, @Nullable Pending original) {
     /** Returns this part as the stage that made it has it. */
     Pending first() {
         return original == null ? this : original;
+    }
+
+    /** For a part of a stage that has succeeded: returns the option that it turned out to be, if it had several. */
+    Pending chosen() {
+        if (!(shape instanceof Shape.Merged merged)) {
+            return this;
+        }
+        Shape option = merged.chosen(results);
+        return of(option, results) instanceof Pending part ? part.first() : new Pending(option, results, null);
+    }
+
+    @Nullable Object build() {
+        return results.once(shape);
+    }
+
+    /** Returns whether two inputs are one object, or throws if only running an earlier stage can tell. */
+    @SuppressWarnings("ReferenceEquality")
+    static boolean isSame(@Nullable Object a, @Nullable Object b) {
+        if ((a instanceof Pending x && b instanceof Pending y) ? x.shape == y.shape : a == b) {
+            return true;
+        }
+        if (isChosen(a) || isChosen(b)) {
+            throw new LinkFailure(
+                    Reason.UNSUPPORTED,
+                    "== cannot tell which object a condition in an earlier stage chose",
+                    "Compare the objects in that stage, and pass the answer on.");
+        }
+        return a instanceof Pending x && b instanceof Pending y
+                && x.first().shape == y.first().shape && x.first().results == y.first().results;
+    }
+
+    private static boolean isChosen(@Nullable Object value) {
+        return value instanceof Pending part
+                && (part.first().shape instanceof Shape.Merged || part.first().shape instanceof Shape.Passed);
     }
 
     /** Returns the class of any input's value, which for an array on the device is that of its contents. */

@@ -37,6 +37,7 @@ public final class Program {
     private final int scalarResults;
     private final int arrayResults;
     private final int[] passedInputs;
+    private final List<Shape.Merged> merged;
     private final Faults faults;
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
 
@@ -73,6 +74,7 @@ public final class Program {
         scalarResults = shapes.scalarCount();
         arrayResults = shapes.arrayCount();
         passedInputs = shapes.passedInputs();
+        merged = shapes.merged();
         PtxDump.writeIfAsked(this);
     }
 
@@ -93,6 +95,7 @@ public final class Program {
         scalarResults = original.scalarResults;
         arrayResults = original.arrayResults;
         passedInputs = original.passedInputs;
+        merged = original.merged;
         faults = original.faults;
         PtxDump.writeIfAsked(this);
     }
@@ -203,6 +206,10 @@ public final class Program {
 
     Shape result() {
         return result;
+    }
+
+    List<Shape.Merged> merged() {
+        return merged;
     }
 
     @Nullable Object[] passedOf(@Nullable Object[] inputs) {

@@ -64,6 +64,26 @@ public abstract class ResultBuilder {
                 .map(it -> ((Pending) it).results()).distinct().toList();
     }
 
+    /**
+     * Called once the work has succeeded. It drops the objects that were not chosen and refers straight to those that
+     * were, or a chain of stages that may each return their argument would keep every stage's arrays.
+     */
+    protected final void settleChoices() {
+        if (passed.length == 0) {
+            return;
+        }
+        for (Shape.Merged merged : program.merged()) {
+            for (Shape option : merged.options()) {
+                if (option instanceof Shape.Passed input && !option.equals(merged.chosen(this))) {
+                    passed[input.index()] = null;
+                }
+            }
+        }
+        for (int at = 0; at < passed.length; at++) {
+            passed[at] = passed[at] instanceof Pending pending ? pending.chosen() : passed[at];
+        }
+    }
+
     protected final @Nullable Object build() {
         return hasParts() ? once(program.result()) : program.result().build(this);
     }

@@ -27,11 +27,12 @@ sealed interface Shape {
         }
     }
 
-    /** The very object that was passed in. */
+    /** The very object that was passed in. Only as an option of a {@link Merged} can it be an earlier stage's. */
     record Passed(int index) implements Shape {
         @Override
         public @Nullable Object build(ResultBuilder results) {
-            return results.passed(index);
+            Object passed = results.passed(index);
+            return passed instanceof Pending pending ? pending.build() : passed;
         }
     }
 
@@ -39,8 +40,7 @@ sealed interface Shape {
     record Earlier(int index, Shape contents) implements Shape {
         @Override
         public @Nullable Object build(ResultBuilder results) {
-            Pending first = (Pending) Objects.requireNonNull(results.passed(index));
-            return first.results().once(first.shape());
+            return ((Pending) Objects.requireNonNull(results.passed(index))).build();
         }
     }
 
@@ -147,6 +147,18 @@ sealed interface Shape {
         @Override
         public @Nullable Object build(ResultBuilder results) {
             return results.once(options.get((int) results.scalar(scalar)));
+        }
+    }
+
+    /** One of several objects of one class. {@code contents} describes whichever it is to later stages. */
+    record Merged(int scalar, List<Shape> options, Shape contents) implements Shape {
+        Shape chosen(ResultBuilder results) {
+            return options.get((int) results.scalar(scalar));
+        }
+
+        @Override
+        public @Nullable Object build(ResultBuilder results) {
+            return results.once(chosen(results));
         }
     }
 

@@ -9,6 +9,7 @@ final class ShapeReader {
     private final ClassTable classes;
     private final List<Shape> complete = new ArrayList<>();
     private final List<Integer> passed = new ArrayList<>();
+    private final List<Shape.Merged> merged = new ArrayList<>();
     private int scalars;
     private int arrays;
 
@@ -24,7 +25,8 @@ final class ShapeReader {
         ELEMENTS,
         AGAIN,
         CHOICE,
-        EARLIER
+        EARLIER,
+        MERGED
     }
 
     ShapeReader(Wire.Reader in, ClassTable classes) {
@@ -62,6 +64,11 @@ final class ShapeReader {
                 complete.set(complete.size() - 1, earlier);
                 yield earlier;
             }
+            case MERGED -> {
+                Shape.Merged shape = new Shape.Merged(scalars++, elements(), read());
+                merged.add(shape);
+                yield shape;
+            }
         };
     }
 
@@ -80,6 +87,11 @@ final class ShapeReader {
             inputs[at] = passed.get(at);
         }
         return inputs;
+    }
+
+    /** Returns each {@link Shape.Merged} that has been read. */
+    List<Shape.Merged> merged() {
+        return List.copyOf(merged);
     }
 
     private Shape completed(Shape shape) {

@@ -114,6 +114,7 @@ public final class Results extends ResultBuilder {
     /** Called when the work has succeeded and its heap arrays are back, before its future is done. */
     public void succeed(Job job) {
         takeScalars(job);
+        settleChoices();
         if (arrays.length > 0) {
             synchronized (this) {
                 if (adoption != null) {
