@@ -3,11 +3,17 @@ package dev.cortado;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.cortado.GpuException.Kind;
 import dev.cortado.testing.DeviceTest;
 import dev.cortado.testing.TestDevice;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -144,11 +150,26 @@ class SkippedWorkTest extends DeviceTest {
     }
 
     @Test
+    void aFailureThatOnlyPassesThroughDependentFuturesIsLogged() {
+        try (Logs logs = new Logs()) {
+            CompletableFuture<Void> dependent = throwing().toCompletableFuture().thenApply(a -> a).thenAccept(a -> {});
+            Checks.eventually("the failure arrived", dependent::isDone);
+            gpu.close();
+            assertEquals(1, logs.containing(NOT_RETRIEVED).size());
+        }
+    }
+
+    @Test
     void aFailureThatIsRetrievedInAnyWayIsNotLogged() {
         try (Logs logs = new Logs()) {
             Checks.fails(Kind.KERNEL_THREW, throwing()::get);
             Checks.fails(Kind.KERNEL_THREW, throwing().thenApplyGpu(Kernels::sum).thenApplyAsync(sum -> sum)::get);
             assertEquals(-1, throwing().toCompletableFuture().handle((value, failure) -> -1).join());
+            assertThrows(CompletionException.class, throwing().toCompletableFuture().thenApply(a -> a)::join);
+            assertThrows(ExecutionException.class, throwing().toCompletableFuture().thenRun(() -> {})::get);
+            assertEquals(-1, throwing().toCompletableFuture().thenApply(a -> 1).exceptionally(failure -> -1).join());
+            CompletableFuture<int[]> watched = throwing().toCompletableFuture().whenCompleteAsync((a, failure) -> {});
+            Checks.eventually("the callback ran", watched::isDone);
             gpu.close();
             assertEquals(List.of(), logs.containing(NOT_RETRIEVED));
         }

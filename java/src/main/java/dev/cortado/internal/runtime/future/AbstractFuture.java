@@ -23,10 +23,8 @@ import dev.cortado.internal.runtime.schedule.Watchdog;
 import dev.cortado.internal.runtime.stream.Profiles;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -153,7 +151,7 @@ public abstract class AbstractFuture<T> implements GpuFuture<T> {
 
     @Override
     public final CompletableFuture<T> toCompletableFuture() {
-        Converted<T> future = new Converted<>(this);
+        ConvertedFuture<T> future = new ConvertedFuture<>(this);
         if (completion.isDone() && completion.failure() == null && isOnHost()) {
             future.complete(get());
         } else {
@@ -201,71 +199,5 @@ public abstract class AbstractFuture<T> implements GpuFuture<T> {
             }
             onValue.accept(value);
         }));
-    }
-
-    /**
-     * The application has been given the failure once it has asked this future for its outcome, or made anything
-     * depend on it. Completing a future that is then dropped tells it nothing.
-     */
-    private static final class Converted<T> extends CompletableFuture<T> {
-        private final AbstractFuture<T> original;
-        private volatile @Nullable Failure failure;
-        private volatile boolean isObserved;
-
-        Converted(AbstractFuture<T> original) {
-            this.original = original;
-        }
-
-        void fail(Failure reason) {
-            failure = reason;
-            completeExceptionally(isObserved || getNumberOfDependents() > 0 ? reason.deliver() : reason.exception());
-        }
-
-        private void observe() {
-            isObserved = true;
-            Failure known = failure;
-            if (known != null) {
-                known.deliver();
-            }
-        }
-
-        @Override
-        public T get() throws InterruptedException, ExecutionException {
-            observe();
-            return super.get();
-        }
-
-        @Override
-        public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-            observe();
-            return super.get(timeout, unit);
-        }
-
-        @Override
-        public T join() {
-            observe();
-            return super.join();
-        }
-
-        @Override
-        public T getNow(T valueIfAbsent) {
-            if (isDone()) {
-                observe();
-            }
-            return super.getNow(valueIfAbsent);
-        }
-
-        @Override
-        public <U> CompletableFuture<U> newIncompleteFuture() {
-            observe();
-            return new CompletableFuture<>();
-        }
-
-        @Override
-        public boolean cancel(boolean mayInterruptIfRunning) {
-            boolean cancelled = super.cancel(mayInterruptIfRunning);
-            original.cancel(mayInterruptIfRunning);
-            return cancelled;
-        }
     }
 }
