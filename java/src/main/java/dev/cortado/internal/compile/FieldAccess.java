@@ -8,7 +8,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a field by reflection where that is allowed, and through JNI, which is slower, where it is not. */
-final class FieldAccess {
+public final class FieldAccess {
     private final Field field;
     private final String descriptor;
     private final @Nullable Primitive primitive;
@@ -28,6 +28,18 @@ final class FieldAccess {
         descriptor = field.getType().descriptorString();
         primitive = field.getType().isPrimitive() ? Primitive.of(field.getType()) : null;
         isAccessible = field.trySetAccessible();
+    }
+
+    /** Returns what a field of a reference type holds, or null if there is no way to read it. */
+    public static @Nullable Object readIfPossible(Field field, @Nullable Object object) {
+        try {
+            return field.trySetAccessible()
+                    ? field.get(object)
+                    : NativeAccess.readReference(
+                            object, field.getDeclaringClass(), field.getName(), field.getType().descriptorString());
+        } catch (IllegalAccessException | LinkageError e) {
+            return null;
+        }
     }
 
     Class<?> type() {

@@ -27,6 +27,11 @@ public final class Lambdas {
         return lambda.getClassLoader() == type.getClassLoader() && lambda.getName().startsWith(type.getName() + MARK);
     }
 
+    /** Returns the name of the class in which a lambda is written. */
+    static String hostName(Class<?> lambda) {
+        return lambda.getName().substring(0, lambda.getName().indexOf(MARK));
+    }
+
     static int captureCount(Class<?> lambda) {
         int count = 0;
         for (Field field : lambda.getDeclaredFields()) {

@@ -53,6 +53,11 @@ public abstract class ResultBuilder {
         return program.result() instanceof Shape.Whole whole ? whole.type() : null;
     }
 
+    /** Returns the objects of the heap that may be part of the result. */
+    public final List<Object> passedObjects() {
+        return Arrays.stream(passed).filter(it -> it != null && !(it instanceof Pending)).toList();
+    }
+
     /** Returns whether the result has objects or rows, which the device does not hold as the heap does. */
     protected final boolean hasParts() {
         return built != null;
