@@ -1,6 +1,6 @@
 package dev.cortado;
 
-import dev.cortado.internal.runtime.future.ArrayHandle;
+import dev.cortado.internal.runtime.ArrayHandle;
 
 /**
  * A primitive array that stays on the device from one submission to the next.

@@ -163,7 +163,7 @@ public final class GpuExecutor implements AutoCloseable {
     public GpuStream newStream() {
         Route route = engine.newRoute();
         GpuStream created = new GpuStream(this, route);
-        route.closeStreamAfter(created);
+        route.closeAfter(created);
         return created;
     }
 

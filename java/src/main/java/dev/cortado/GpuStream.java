@@ -30,17 +30,17 @@ public final class GpuStream implements AutoCloseable {
 
     /** As {@link GpuExecutor#submit}, on this stream. */
     public <T> GpuFuture<T> submit(GpuSupplier<T> work) {
-        return submit(new Source.Supplied(requireNonNull(work, "work")));
+        return submit(Source.supplied(requireNonNull(work, "work")));
     }
 
     /** As {@link GpuExecutor#submitWithArgs}, on this stream. */
     public <T> GpuFuture<T> submitWithArgs(Method staticMethod, @Nullable Object... args) {
-        return submit(new Source.Invoked(requireNonNull(staticMethod, "staticMethod"), requireNonNull(args, "args")));
+        return submit(Source.invoked(requireNonNull(staticMethod, "staticMethod"), requireNonNull(args, "args")));
     }
 
     /** As {@link GpuExecutor#launch(GpuRunnable)}, on this stream. */
     public GpuFuture<Void> launch(GpuRunnable work) {
-        return submit(new Source.Run(requireNonNull(work, "work")));
+        return submit(Source.run(requireNonNull(work, "work")));
     }
 
     /** As {@link GpuExecutor#launch(Grid, GridBody)}, on this stream. */
@@ -57,7 +57,7 @@ public final class GpuStream implements AutoCloseable {
      * @throws IllegalStateException if the stream, its executor or one of the work's arrays is closed
      */
     public GpuGraph capture(GpuRunnable work) {
-        return new GpuGraph(this, whileReachable(() -> Replayer.capture(route, requireNonNull(work, "work"))));
+        return new GpuGraph(this, whileReachable(() -> new Replayer(route, requireNonNull(work, "work"))));
     }
 
     /** As {@link GpuExecutor#upload}, on this stream. */
@@ -104,7 +104,7 @@ public final class GpuStream implements AutoCloseable {
     /** Waits for the stream's work, unless the device is stuck, and releases the stream. May be called twice. */
     @Override
     public void close() {
-        runWhileReachable(route::closeStream);
+        runWhileReachable(route::close);
     }
 
     private <T> GpuFuture<T> submit(Source source) {

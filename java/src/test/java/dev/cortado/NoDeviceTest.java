@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 /** The executor that stands in where there is no device. */
 class NoDeviceTest {
     private static final int NO_SUCH_ORDINAL = 9999;
+    private static final GpuArray<int[]> COUNTS = GpuArray.allocate(int[].class, 2);
 
     /** Opens an executor as {@code -Dcortado.device=none} would. */
     static GpuExecutor openWithoutDevice(GpuExecutor.Builder builder) {
@@ -83,6 +84,8 @@ class NoDeviceTest {
         public static void main(String[] args) {
             assertEquals(List.of(), GpuDevice.list());
             requireAbsent(GpuExecutor.open(GpuDevice.simulator()));
+            GpuExecutor.open().launch(() -> Kernels.fill(COUNTS.array(), 1));
+            Checks.fails(Kind.NO_DEVICE, () -> COUNTS.toHost().get());
             System.out.println(requireAbsent(GpuExecutor.open()));
         }
     }

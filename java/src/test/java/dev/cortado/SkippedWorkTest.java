@@ -23,6 +23,27 @@ class SkippedWorkTest extends DeviceTest {
     private static final int[] ZEROS = new int[N];
     private static final GpuArray<int[]> TOTALS = GpuArray.allocate(int[].class, N);
 
+    record Amount(int value) {}
+
+    record Target(GpuArray<int[]> array) {}
+
+    /** Its arrays are reached only by way of a call, an interface and a container. */
+    private static final class Registry {
+        static final Map<String, GpuArray<int[]>> ARRAYS = Map.of("out", GpuArray.allocate(int[].class, N));
+        static final GpuArray<int[]> UNUSED = GpuArray.allocate(int[].class, N);
+        static final IntConsumer WRITER = new IntConsumer() {
+            @Override
+            public void accept(int value) {
+                Kernels.fill(ARRAYS.get("out").array(), value);
+            }
+        };
+
+        static int write(int value) {
+            WRITER.accept(value);
+            return value;
+        }
+    }
+
     /** Adds one, by way of a temporary array. */
     private static void step(int[] counts, int scratch) {
         int[] ones = new int[scratch];
@@ -91,6 +112,40 @@ class SkippedWorkTest extends DeviceTest {
             Checks.eventually("the chain ended", last::isDone);
             assertArrayEquals(Kernels.ramp(N, 0), table.toHost().get());
             Checks.fails(Kind.KERNEL_THREW, () -> TOTALS.toHost().get());
+        }
+    }
+
+    @Test
+    void aRefusedStageIsReportedByTheStaticFieldsThatItsCodeReaches() {
+        gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyGpu(a -> Kernels.recurrence(Kernels.mix(TOTALS.array(), 1)));
+        Checks.fails(Kind.REJECTED, () -> TOTALS.toHost().get());
+        gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyGpu(a -> Registry.write(a[0]));
+        assertArrayEquals(ZEROS, Registry.UNUSED.toHost().get());
+        assertArrayEquals(ZEROS, TOTALS.toHost().get());
+        Checks.fails(Kind.REJECTED, () -> Registry.ARRAYS.get("out").toHost().get());
+    }
+
+    @Test
+    void aStageWhoseObjectNeverArrivesIsReportedThroughAStaticField() {
+        GpuFuture<int[]> last = throwing()
+                .thenApplyAsync(a -> new Amount(a[0]))
+                .thenApplyGpu(amount -> {
+                    int value = amount.value();
+                    return Kernels.mix(TOTALS.array(), value);
+                });
+        Checks.eventually("the chain ended", last::isDone);
+        Checks.fails(Kind.KERNEL_THREW, () -> TOTALS.toHost().get());
+    }
+
+    @Test
+    void aStageIsReportedByAnArrayThatItsArgumentWouldHaveHeld() {
+        try (GpuArray<int[]> output = GpuArray.allocate(int[].class, N)) {
+            GpuFuture<int[]> last = throwing()
+                    .thenApplyAsync(a -> new Target(output))
+                    .thenApplyAsync(target -> target)
+                    .thenApplyGpu(target -> Kernels.mix(target.array().array(), 1));
+            Checks.eventually("the chain ended", last::isDone);
+            Checks.fails(Kind.KERNEL_THREW, () -> output.toHost().get());
         }
     }
 

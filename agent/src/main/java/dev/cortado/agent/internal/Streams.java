@@ -5,7 +5,6 @@ import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Route;
 import dev.cortado.internal.runtime.fallback.Source;
 import java.util.Deque;
-import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -23,23 +22,6 @@ final class Streams {
     Streams(Engine engine) {
         this.engine = engine;
         idle.add(engine.defaultRoute());
-    }
-
-    private record Compiled(Call call) implements Source {
-        @Override
-        public Call compile() {
-            return call;
-        }
-
-        @Override
-        public @Nullable Object runOnJvm() {
-            throw new IllegalStateException("the agent's engine has no fallback");
-        }
-
-        @Override
-        public List<?> roots() {
-            return List.of();
-        }
     }
 
     /** Returns the result as the one element of an array. If it throws, nothing has been written. */
@@ -78,7 +60,7 @@ final class Streams {
         Route spare = idle.pollFirst();
         Route route = spare == null ? engine.newRoute() : spare;
         try {
-            return new @Nullable Object[] {route.submit(new Compiled(call)).get(nanos, TimeUnit.NANOSECONDS)};
+            return new @Nullable Object[] {route.submit(Source.compiled(call)).get(nanos, TimeUnit.NANOSECONDS)};
         } finally {
             idle.addFirst(route);
         }

@@ -5,6 +5,9 @@ import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.NativeLibrary;
 import dev.cortado.internal.runtime.jni.Native;
+import dev.cortado.internal.runtime.memory.Context;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Watchdog;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,15 +61,22 @@ public final class Devices {
 
     /** Opens a device. If it is not there, the engine fails all work with the reason. */
     public static Engine open(int ordinal, Engine.Options options) {
+        Context context = null;
         try {
             if (ordinal == SIMULATOR) {
                 NativeLibrary.load();
             } else {
                 requireEnabled();
             }
-            return DeviceEngine.open(ordinal, options);
+            // A class that failed to initialise for want of heap or stack would be lost for good, so that is done now.
+            Failure.expected(Watchdog.stillStuck());
+            context = new Context(ordinal, options.memoryLimit(), options.profiling(), libraryPath());
+            return new Engine(options, context, null);
         } catch (GpuException e) {
-            return new AbsentEngine(missing(e), options);
+            if (context != null) {
+                context.release();
+            }
+            return new Engine(options, null, missing(e));
         }
     }
 
@@ -87,7 +97,7 @@ public final class Devices {
     }
 
     /** Returns the only directories in which to seek the libraries, or null for the usual ones. */
-    static @Nullable String libraryPath() {
+    private static @Nullable String libraryPath() {
         return System.getProperty("cortado.cuda.path");
     }
 

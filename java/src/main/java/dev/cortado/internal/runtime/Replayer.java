@@ -4,7 +4,6 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuRunnable;
 import dev.cortado.internal.compile.Call;
-import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.compile.Refusal;
 import dev.cortado.internal.runtime.fallback.Source;
 import dev.cortado.internal.runtime.schedule.Action;
@@ -12,8 +11,9 @@ import dev.cortado.internal.runtime.schedule.Cleanup;
 import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.stream.Barrier;
+import dev.cortado.internal.runtime.stream.Stream;
 import dev.cortado.internal.runtime.stream.Submission;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,11 +32,7 @@ public final class Replayer {
     private record Work(GpuRunnable lambda, @Nullable Call call) {}
 
     /** It does not refer to the work, which may well refer to its own {@code GpuGraph}. */
-    private record NativeGraph(DeviceRoute stream, long handle, Completion freed) {
-        NativeGraph(DeviceRoute stream, Completion freed) {
-            this(stream, stream.newGraph(freed), freed);
-        }
-
+    private record NativeGraph(Stream stream, long handle, Completion freed) {
         void close() {
             try {
                 if (!freed.isDone()) {
@@ -48,52 +44,42 @@ public final class Replayer {
         }
     }
 
-    private Replayer(Route route, GpuRunnable lambda) {
-        this.route = route;
-        latest = compile(lambda, math -> Call.of(lambda, math));
-        graph = route instanceof DeviceRoute stream ? new NativeGraph(stream, new Completion()) : null;
-    }
-
     /** Records work as a graph, or throws its refusal. */
-    public static Replayer capture(Route route, GpuRunnable lambda) {
-        if (route instanceof DeviceRoute stream) {
-            stream.prepareToQueue();
-        }
-        Replayer replayer = new Replayer(route, lambda);
-        NativeGraph graph = replayer.graph;
+    public Replayer(Route route, GpuRunnable lambda) {
+        this.route = route;
+        Stream stream = route.stream == null ? null : route.prepareToQueue();
+        latest = compile(lambda, () -> Call.of(lambda, route.engine.options.math()));
+        Completion freed = new Completion();
+        graph = stream == null ? null : new NativeGraph(stream, stream.newGraph(freed), freed);
         if (graph != null) {
-            Cleanup.watchUntil(graph.freed, replayer, graph::close);
-            try {
-                replayer.record(graph);
-            } catch (RuntimeException e) {
-                graph.close();
-                throw e;
-            }
+            Cleanup.watchUntil(freed, this, graph::close);
+            record(graph, latest.call);
         }
-        return replayer;
     }
 
-    private void record(NativeGraph on) {
-        Call call = latest.call;
-        if (call != null) {
-            Submission recording = on.stream.newSubmission(call, null, new Submission.Graph(on.handle, false));
+    /** Work that is left to the fallback has nothing to record. */
+    private void record(NativeGraph on, @Nullable Call call) {
+        if (call == null) {
+            return;
+        }
+        try {
+            Submission recording = route.newSubmission(call, null, new Submission.Graph(on.handle, false));
             recording.schedule();
             route.watchdog().await(recording.completion);
-            // Work that is left to the fallback has nothing to record.
             if (recording.takeRefusal() == null) {
                 route.watchdog().require(recording.completion);
             }
+        } catch (RuntimeException e) {
+            on.close();
+            throw e;
         }
     }
 
-    private Work compile(GpuRunnable lambda, Function<MathMode, Call> compiler) {
-        if (!(route instanceof DeviceRoute stream)) {
-            return new Work(lambda, null);
-        }
+    private Work compile(GpuRunnable lambda, Supplier<Call> compiler) {
         try {
-            return new Work(lambda, stream.counted(compiler.apply(stream.engine.math)));
+            return new Work(lambda, route.stream == null ? null : route.counted(compiler.get()));
         } catch (Refusal refusal) {
-            if (!stream.engine.fallback.isEnabled()) {
+            if (!route.fallsBack()) {
                 throw refusal.asFailure();
             }
             return new Work(lambda, null);
@@ -104,15 +90,12 @@ public final class Replayer {
     public GpuFuture<Void> replay() {
         Work work = latest;
         Call call = work.call;
-        if (call == null || !call.readsElements()) {
-            return run(work);
-        }
-        return run(compile(work.lambda, math -> call.again(work.lambda)));
+        return run(call == null || !call.readsElements() ? work : compile(work.lambda, () -> call.again(work.lambda)));
     }
 
     /** Runs other work, or the same with other values, or throws its refusal. */
     public GpuFuture<Void> replay(GpuRunnable lambda) {
-        Work work = compile(lambda, math -> Call.of(lambda, math));
+        Work work = compile(lambda, () -> Call.of(lambda, route.engine.options.math()));
         GpuFuture<Void> future = run(work);
         latest = work;
         return future;
@@ -121,20 +104,17 @@ public final class Replayer {
     private GpuFuture<Void> run(Work work) {
         if (graph == null || work.call == null) {
             requireOpen();
-            return route.submit(new Source.Run(work.lambda));
+            return route.submit(Source.run(work.lambda));
         }
-        DeviceRoute stream = graph.stream;
-        stream.prepareToQueue();
-        Submission replay = stream.newSubmission(work.call, null, new Submission.Graph(graph.handle, true));
+        route.prepareToQueue();
+        Submission replay = route.newSubmission(work.call, null, new Submission.Graph(graph.handle, true));
         synchronized (this) {
             requireOpen();
             replay.enrol();
         }
         replay.start();
-        GpuException refusal = stream.refusalOf(replay, work.call);
-        return refusal == null
-                ? new WorkFuture<>(stream, replay)
-                : stream.fallBack(new Source.Run(work.lambda), refusal);
+        GpuException refusal = route.refusalOf(replay, work.call);
+        return refusal == null ? new WorkFuture<>(route, replay) : route.fallBack(Source.run(work.lambda), refusal);
     }
 
     private synchronized void requireOpen() {

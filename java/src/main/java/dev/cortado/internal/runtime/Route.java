@@ -1,31 +1,281 @@
 package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuArray;
+import dev.cortado.GpuException;
 import dev.cortado.GpuFuture;
+import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.PackedArray;
+import dev.cortado.internal.compile.Primitive;
+import dev.cortado.internal.compile.Refusal;
+import dev.cortado.internal.compile.ResultArray;
+import dev.cortado.internal.runtime.fallback.Captures;
+import dev.cortado.internal.runtime.fallback.JvmRun;
 import dev.cortado.internal.runtime.fallback.Source;
-import dev.cortado.internal.runtime.future.StageRunner;
+import dev.cortado.internal.runtime.jni.Native;
+import dev.cortado.internal.runtime.memory.DeviceArray;
+import dev.cortado.internal.runtime.memory.DeviceArray.Absent;
+import dev.cortado.internal.runtime.memory.Owner;
+import dev.cortado.internal.runtime.memory.Transfers;
+import dev.cortado.internal.runtime.schedule.Cleanup;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Watchdog;
+import dev.cortado.internal.runtime.stream.Barrier;
+import dev.cortado.internal.runtime.stream.PageLockedCopy;
+import dev.cortado.internal.runtime.stream.Stream;
+import dev.cortado.internal.runtime.stream.StreamTask;
+import dev.cortado.internal.runtime.stream.Submission;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** The state behind a {@code GpuStream}. */
-public interface Route extends StageRunner {
+/** The state behind a {@code GpuStream}. Each call becomes a task on the device's stream, or runs on the JVM. */
+public final class Route implements Owner {
+    final Engine engine;
+
+    /** Null if there is no device. Nothing is then ever outstanding, and closing stops no work. */
+    final @Nullable Stream stream;
+
+    Route(Engine engine) {
+        this.engine = engine;
+        stream = engine.device == null ? null : new Stream(engine.device, this);
+    }
+
     /** Submits work, or throws its refusal. */
-    <T> GpuFuture<T> submit(Source source);
+    public <T> GpuFuture<T> submit(Source source) {
+        if (stream == null) {
+            return fallsBack()
+                    ? fallBack(source, engine.noDevice())
+                    : withoutDevice(source::compileInAnyMode, source.roots());
+        }
+        prepareToQueue();
+        Call call;
+        try {
+            call = counted(source.compile(engine.options.math()));
+        } catch (Refusal refusal) {
+            return fallBack(source, refusal.asFailure());
+        }
+        Submission work = newSubmission(call, null, null);
+        work.schedule();
+        GpuException refusal = refusalOf(work, call);
+        return refusal == null ? new WorkFuture<>(this, work) : fallBack(source, refusal);
+    }
+
+    /** Comes first in every call that adds work. Returns the device's stream. */
+    Stream prepareToQueue() {
+        stream().requireOpen();
+        JvmRun.releaseArrays();
+        return stream();
+    }
+
+    Call counted(Call call) {
+        if (call.compiledNow()) {
+            engine.compilations.increment();
+        }
+        return call;
+    }
+
+    Submission newSubmission(Call call, @Nullable Submission before, Submission.@Nullable Graph graph) {
+        Submission work = new Submission(stream(), call, before, graph, fallsBack());
+        work.awaitRoom();
+        return work;
+    }
+
+    /**
+     * Returns the refusal of started work's values, if the caller is to deal with it. Work that falls back runs on the
+     * caller's thread, where the fields that it reads are still as they were submitted. So with fallback, this waits
+     * for work that may be refused until it is known whether it is.
+     */
+    @Nullable GpuException refusalOf(Submission work, Call call) {
+        if (!fallsBack()) {
+            return work.completion.failure() == null ? null : work.takeRefusal();
+        }
+        if (!work.isIssued() && !work.completion.isDone() && mayBeRefused(call)) {
+            try {
+                watchdog().await(work.issued());
+            } catch (GpuException e) {
+                if (work.completion.cancel()) {
+                    throw e;
+                }
+            }
+        }
+        return work.takeRefusal();
+    }
+
+    private boolean mayBeRefused(Call call) {
+        @Nullable Object[] arrays = call.arrays();
+        if (call.scalarSources() != null || Arrays.stream(arrays).anyMatch(ResultArray.class::isInstance)) {
+            // The stage before may also give it a row that it has from elsewhere too.
+            return call.program().mayRefuse() || call.takesRows();
+        }
+        if (!call.program().mayRefuse()) {
+            return false;
+        }
+        IdentityHashMap<Object, Integer> numbers = new IdentityHashMap<>();
+        int[] identities = new int[arrays.length];
+        int[] lengths = new int[arrays.length];
+        for (int at = 0; at < arrays.length; at++) {
+            Object array = arrays[at];
+            if (array instanceof DeviceArray declared) {
+                DeviceArray resident = declared.resolve();
+                if (resident.contents() == Absent.NOT_GIVEN) {
+                    return true;
+                }
+                identities[at] = numbers.computeIfAbsent(resident, unused -> numbers.size());
+                lengths[identities[at]] = resident.length();
+            } else if (array != null) {
+                identities[at] = numbers.computeIfAbsent(PackedArray.sourceOf(array), unused -> numbers.size());
+                lengths[identities[at]] = PackedArray.lengthOf(array);
+            } else {
+                identities[at] = -1;
+            }
+        }
+        try {
+            long program = call.program().handle();
+            return Native.mayBeRefused(stream().device.context.handle, program, call.scalars(), identities, lengths);
+        } finally {
+            Reference.reachabilityFence(call);
+        }
+    }
+
+    boolean fallsBack() {
+        return engine.options.fallbackToJvm();
+    }
+
+    /** Runs work on this thread after the stream's earlier work, or throws {@code reason} if there is no fallback. */
+    <T> GpuFuture<T> fallBack(Source source, GpuException reason) {
+        if (!fallsBack()) {
+            throw reason;
+        }
+        synchronize();
+        engine.noteFallback(reason);
+        try {
+            return BasicFuture.of(this, JvmRun.run(source, this));
+        } catch (Failure.Inherited e) {
+            return BasicFuture.failed(this, e.failure, source.roots());
+        }
+    }
+
+    private <T> GpuFuture<T> withoutDevice(Supplier<@Nullable Call> compiler, List<?> roots) {
+        Failure failure = engine.failForNoDevice();
+        Captures.reportSkipped(compiler, roots, failure);
+        return BasicFuture.failed(this, failure, roots);
+    }
+
+    /** Returns this stream, or once it is closed the executor's, which then waits for what is left of this one. */
+    Route forLaterStages() {
+        Route heir = engine.defaultRoute();
+        if (heir == this || !stream().isClosed()) {
+            return this;
+        }
+        if (!stream().released.isDone()) {
+            Barrier.await(heir.stream(), stream().released);
+        }
+        return heir;
+    }
 
     /** Copies between page-locked memory and all of an array. */
-    GpuFuture<Void> copy(ByteBuffer host, GpuArray<?> array, boolean toDevice);
+    public GpuFuture<Void> copy(ByteBuffer host, GpuArray<?> array, boolean toDevice) {
+        if (stream == null) {
+            return copyOnJvm(PageLockedCopy.view(host, array, toDevice), array, toDevice);
+        }
+        prepareToQueue();
+        ByteBuffer view = PageLockedCopy.view(host, array, toDevice);
+        if (!view.isDirect() || !Native.isPageLocked(view)) {
+            throw new IllegalArgumentException("the buffer is not page-locked; get one from allocatePageLocked");
+        }
+        StreamTask work = new PageLockedCopy(stream, view, ArrayHandle.stateOf(array), toDevice);
+        work.awaitRoom();
+        work.schedule();
+        return new BasicFuture<>(this, work.completion, () -> null);
+    }
+
+    private GpuFuture<Void> copyOnJvm(ByteBuffer view, GpuArray<?> array, boolean toDevice) {
+        if (!fallsBack()) {
+            return withoutDevice(() -> null, toDevice ? List.of(array) : List.of());
+        }
+        JvmRun.releaseArrays();
+        DeviceArray state = ArrayHandle.stateOf(array);
+        state.usedOnJvm(this);
+        if (toDevice) {
+            Object contents = state.elements().newArray(state.length());
+            Primitive.read(view, contents);
+            Transfers.overwrite(state, contents);
+        } else {
+            Primitive.write(array.toHost().get(), view);
+        }
+        return BasicFuture.of(this, null);
+    }
 
     /** Waits for the work submitted so far. */
-    void synchronize();
+    public void synchronize() {
+        if (stream != null) {
+            JvmRun.releaseArrays();
+            watchdog().require(Barrier.mark(stream));
+        }
+    }
 
     /** Holds later work until {@code future} is done. */
-    void waitFor(GpuFuture<?> future);
+    public void waitFor(GpuFuture<?> future) {
+        if (!(future instanceof BasicFuture<?> ours)) {
+            throw new IllegalArgumentException("not a GpuFuture of Cortado's making: " + future.getClass().getName());
+        }
+        if (stream == null) {
+            if (fallsBack()) {
+                ours.waiter().await(ours.completion);
+            }
+            return;
+        }
+        prepareToQueue();
+        watchdog().backlog.awaitRoom(List.of());
+        BasicFuture<?> ordered = ours.awaitOrdered();
+        if (ordered instanceof WorkFuture<?> other && other.work.stream.ordinal() == stream.ordinal()) {
+            Barrier.follow(stream, other.work);
+        } else {
+            Barrier.await(stream, ordered.completion);
+        }
+    }
 
     /** Returns the driver's name for the stream. */
-    long handle();
+    public long handle() {
+        stream().requireOpen();
+        return Native.streamHandle(stream().handle);
+    }
 
     /** Takes no more work, and waits until its work is done and the stream is released, unless the device is stuck. */
-    void closeStream();
+    public void close() {
+        if (stream != null) {
+            stream.beginClosing();
+        }
+        if (stream == null || !stream.awaitWhileMoving(stream.released)) {
+            failures().flush();
+        }
+    }
 
     /** Closes the stream once {@code user} is unreachable. */
-    void closeStreamAfter(Object user);
+    public void closeAfter(Object user) {
+        if (stream != null) {
+            Cleanup.watchUntil(stream.released, user, stream::beginClosing);
+        }
+    }
+
+    @Override
+    public Watchdog watchdog() {
+        return engine.watchdog;
+    }
+
+    @Override
+    public Failure.Unretrieved failures() {
+        return stream == null ? engine.failures : stream.failures();
+    }
+
+    private Stream stream() {
+        if (stream == null) {
+            throw engine.noDevice();
+        }
+        return stream;
+    }
 }

@@ -10,41 +10,31 @@ import dev.cortado.GpuFuture;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.Refusal;
-import dev.cortado.internal.runtime.fallback.Captures;
 import dev.cortado.internal.runtime.fallback.Source;
-import dev.cortado.internal.runtime.future.AbstractFuture;
-import dev.cortado.internal.runtime.future.ArrayHandle;
-import dev.cortado.internal.runtime.future.DeferredFuture;
-import dev.cortado.internal.runtime.future.ValueFuture;
 import dev.cortado.internal.runtime.memory.Adoption;
-import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Waiter;
 import dev.cortado.internal.runtime.stream.Submission;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The future of a {@link Submission}. Its arrays stay on the device until its value is asked for. */
-final class WorkFuture<T> extends AbstractFuture<T> {
+final class WorkFuture<T> extends BasicFuture<T> {
     final Submission work;
-
-    private final DeviceRoute route;
 
     // Guarded by this.
     private boolean hasValue;
     private @Nullable Object value;
     private @Nullable GpuArray<T> adopted;
 
-    WorkFuture(DeviceRoute route, Submission work) {
+    WorkFuture(Route route, Submission work) {
         super(route, work.completion);
-        this.route = route;
         this.work = work;
     }
 
     /** The value is null only where the work returned null or nothing. */
     @Override
     @SuppressWarnings({"unchecked", "NullAway"})
-    protected T value(Waiter waiter) {
+    T value(Waiter waiter) {
         Object built = hasValue() ? null : work.results.value(waiter);
         synchronized (this) {
             value = hasValue ? value : built;
@@ -58,28 +48,46 @@ final class WorkFuture<T> extends AbstractFuture<T> {
     }
 
     @Override
-    protected boolean isOnHost() {
+    boolean isOnHost() {
         return hasValue() || work.results.needsNoDownload();
+    }
+
+    @Override
+    synchronized @Nullable Object makings() {
+        return hasValue ? value : work.results.passedObjects();
+    }
+
+    @Override
+    @Nullable Call compileStage(Object function) {
+        return isHeapObject() ? super.compileStage(function) : Call.then(work.results, function);
     }
 
     @Override
     public <R> GpuFuture<R> thenApplyGpu(GpuFunction<? super T, ? extends R> function) {
         requireNonNull(function, "function");
+        Failure failure = completion.failure();
+        if (failure != null) {
+            return skipStage(function, failure);
+        }
+        Route target = requireNonNull(route);
         try {
-            DeviceRoute target = route.forLaterStages();
-            Failure failure = completion.failure();
-            if (failure != null) {
-                return skip(target, function, failure);
-            }
+            target = target.forLaterStages();
             GpuFuture<R> next = isHeapObject() ? null : onDevice(target, function);
-            return next == null ? onHeap(target, function) : next;
+            // This waits, if the result shares objects with another that the application has and is not done itself.
+            return next == null ? target.submit(Source.applied(function, getForStage())) : next;
         } catch (Failure.Inherited e) {
-            return skip(route, function, e.failure);
-        } catch (IllegalStateException e) {
-            if (!route.engine.isClosed()) {
+            return skipStage(function, e.failure);
+        } catch (GpuException e) {
+            if (e.getKind() != Kind.REJECTED) {
                 throw e;
             }
-            return DeferredFuture.cancelledByClose(route, function);
+            return skipStage(function, target.failures().add(e));
+        } catch (IllegalStateException e) {
+            if (!work.stream.device.isClosed()) {
+                throw e;
+            }
+            // Closing cancels every stage that is deferred.
+            return super.thenApplyGpu(function);
         }
     }
 
@@ -94,7 +102,7 @@ final class WorkFuture<T> extends AbstractFuture<T> {
     }
 
     /** Returns null if the result has just become a heap object. */
-    private <R> @Nullable GpuFuture<R> onDevice(DeviceRoute target, GpuFunction<? super T, ? extends R> function) {
+    private <R> @Nullable GpuFuture<R> onDevice(Route target, GpuFunction<? super T, ? extends R> function) {
         target.prepareToQueue();
         work.results.requireOpen();
         GpuException refusal;
@@ -112,35 +120,10 @@ final class WorkFuture<T> extends AbstractFuture<T> {
         } catch (Refusal e) {
             refusal = e.asFailure();
         }
-        return target.engine.fallback.isEnabled()
-                ? target.fallBack(new Source.Applied<>(function, getForStage()), refusal)
-                : refused(target, function, refusal);
-    }
-
-    /** This waits, if the result shares objects with another that the application has and is not done itself. */
-    private <R> GpuFuture<R> onHeap(DeviceRoute target, GpuFunction<? super T, ? extends R> function) {
-        Source stage = new Source.Applied<>(function, getForStage());
-        try {
-            return target.submit(stage);
-        } catch (GpuException e) {
-            if (e.getKind() != Kind.REJECTED) {
-                throw e;
-            }
-            return refused(target, function, e);
+        if (!target.fallsBack()) {
+            throw refusal;
         }
-    }
-
-    private static <R> GpuFuture<R> refused(DeviceRoute target, Object function, GpuException refusal) {
-        Failure failure = target.failures().add(refusal);
-        skipStage(function, failure);
-        return ValueFuture.failed(target, failure);
-    }
-
-    private <R> GpuFuture<R> skip(DeviceRoute target, Object function, Failure failure) {
-        if (!failure.wasDeliveredBy(Failure.now())) {
-            Transfers.skip(Captures.writtenBy(() -> Call.then(work.results, function), List.of(function)), failure);
-        }
-        return ValueFuture.failed(target, failure);
+        return target.fallBack(Source.applied(function, getForStage()), refusal);
     }
 
     @Override
@@ -151,7 +134,7 @@ final class WorkFuture<T> extends AbstractFuture<T> {
         }
         synchronized (this) {
             if (adopted == null && !hasValue) {
-                Adoption adoption = work.results.adopt(Primitive.ofArray(type), route, route.device.context.ordinal);
+                Adoption adoption = work.results.adopt(Primitive.ofArray(type));
                 adopted = new ArrayHandle<>(adoption.handle, adoption.completion);
             }
             if (adopted != null) {

@@ -1,8 +1,8 @@
 /**
- * Executors, streams and graphs as the application calls them. Not API.
+ * Executors, streams, graphs, futures and arrays as the application calls them. Not API.
  *
- * <p>Each of these packages uses only those after it: this one, {@code future}, {@code fallback}, {@code stream},
- * {@code memory}, {@code schedule} and {@code jni}.
+ * <p>Each of these packages uses only those after it: this one, {@code fallback}, {@code stream}, {@code memory},
+ * {@code schedule} and {@code jni}.
  */
 @NullMarked
 package dev.cortado.internal.runtime;

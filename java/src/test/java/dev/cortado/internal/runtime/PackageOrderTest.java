@@ -18,8 +18,7 @@ import org.junit.jupiter.api.Test;
 /** The runtime's packages form no cycle. */
 class PackageOrderTest {
     /** Each may use only those after it. The first is the runtime's own. */
-    private static final List<String> ORDER =
-            List.of("", ".future", ".fallback", ".stream", ".memory", ".schedule", ".jni");
+    private static final List<String> ORDER = List.of("", ".fallback", ".stream", ".memory", ".schedule", ".jni");
 
     private static final Pattern USE = Pattern.compile(
             "dev\\.cortado\\.internal\\.runtime(\\S*) +-> dev\\.cortado\\.internal\\.runtime(\\S*)");

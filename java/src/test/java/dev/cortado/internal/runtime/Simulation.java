@@ -8,7 +8,7 @@ public final class Simulation {
     private final long context;
 
     public Simulation(Engine engine) {
-        context = ((DeviceEngine) engine).context.handle;
+        context = engine.device.context.handle;
     }
 
     /** Stops every stream at its next kernel. Copies go on. */

@@ -1,18 +1,18 @@
 package dev.cortado.internal.runtime.fallback;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.cortado.GpuExecutor;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuGraph;
 import dev.cortado.GpuStream;
 import dev.cortado.internal.compile.Call;
-import dev.cortado.internal.compile.GridWork;
+import dev.cortado.internal.compile.FieldAccess;
 import dev.cortado.internal.compile.Lambdas;
-import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.ResidentHandle;
+import dev.cortado.internal.compile.StaticReach;
 import dev.cortado.internal.runtime.memory.DeviceArray;
+import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Task;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.OutputStream;
@@ -25,26 +25,24 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.ConcurrentModificationException;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the {@code GpuArray}s of work that the device is not going to run. */
 public final class Captures {
-    /** A search for the arrays that skipped work could have reached gives up after so many objects. */
-    private static final int MAX_OBJECTS = 1_000_000;
-
     private static final ClassValue<List<Field>> REFERENCES = new ClassValue<>() {
         @Override
         protected List<Field> computeValue(Class<?> type) {
             List<Field> fields = new ArrayList<>();
-            for (Class<?> at = type; at != null && at.getClassLoader() != null; at = at.getSuperclass()) {
+            for (Class<?> at = type; at != null && hasPartsInFields(at); at = at.getSuperclass()) {
                 addReferences(at, fields);
             }
             return fields;
@@ -55,24 +53,23 @@ public final class Captures {
 
     /** Returns those that the work captures, and those in captured objects' fields. */
     static Set<DeviceArray> of(Source source) {
-        return search(source.roots(), 2, false);
+        return search(source.roots(), 2, null);
     }
 
-    /** Returns those that a stage may write, whose argument is never going to arrive. */
-    public static Set<DeviceArray> writtenByStage(Object function) {
-        Set<DeviceArray> written = compiledWrites(() -> Call.onPlaceholder(function));
-        if (written == null) {
-            // Static fields are found only by compiling.
-            written = reachableFrom(List.of(function));
-            written.addAll(requireNonNullElse(compiledWrites(() -> Call.of(function, null, MathMode.EXACT)), Set.of()));
+    /**
+     * Has the arrays that work would have written report, in order with their other uses, that it is not going to run.
+     * Where {@code compiler} throws or gives null, those are all that the work could reach from {@code roots} or
+     * through a static field.
+     */
+    public static void reportSkipped(Supplier<@Nullable Call> compiler, List<?> roots, Failure failure) {
+        long time = Failure.now();
+        if (failure.wasDeliveredBy(time)) {
+            return;
         }
-        return written;
-    }
-
-    /** Returns those that the work may write, or if it cannot be compiled, those that it can reach from its roots. */
-    public static Set<DeviceArray> writtenBy(Supplier<@Nullable Call> compiler, List<?> roots) {
         Set<DeviceArray> written = compiledWrites(compiler);
-        return written == null ? reachableFrom(roots) : written;
+        for (DeviceArray array : written == null ? search(roots, Integer.MAX_VALUE, new StaticReach()) : written) {
+            Task.brief(array.queue, () -> array.resolve().skipped(failure, time)).schedule();
+        }
     }
 
     private static @Nullable Set<DeviceArray> compiledWrites(Supplier<@Nullable Call> compiler) {
@@ -94,24 +91,23 @@ public final class Captures {
         return written;
     }
 
-    /** Searches through fields, arrays and the JDK's collections. */
-    private static Set<DeviceArray> reachableFrom(List<?> roots) {
-        return search(roots, Integer.MAX_VALUE, true);
-    }
-
-    private static Set<DeviceArray> search(List<?> roots, int depth, boolean opensContainers) {
+    /** With {@code statics}, the search also goes through static fields, arrays and the JDK's containers. */
+    private static Set<DeviceArray> search(List<?> roots, int depth, @Nullable StaticReach statics) {
         Set<DeviceArray> found = new HashSet<>();
         Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-        List<Object> level = new ArrayList<>();
-        roots.forEach(root -> level.add(root instanceof GridWork work ? work.body() : root));
-        for (int left = depth; left >= 0 && !level.isEmpty() && seen.size() < MAX_OBJECTS; left--) {
+        List<@Nullable Object> level = new ArrayList<>(roots);
+        for (int left = depth; left >= 0 && !level.isEmpty(); left--) {
             List<Object> fresh = level.stream().filter(value -> mayHoldAny(value) && seen.add(value)).toList();
             level.clear();
             for (Object value : fresh) {
                 if (value instanceof ResidentHandle handle) {
                     found.add((DeviceArray) handle.state());
                 } else if (left > 0) {
-                    addParts(value, opensContainers, level);
+                    addFields(value, level);
+                    if (statics != null) {
+                        addElements(value, level);
+                        level.addAll(statics.add(value));
+                    }
                 }
             }
         }
@@ -124,25 +120,37 @@ public final class Captures {
                 || value instanceof GpuStream || value instanceof GpuFuture || value instanceof GpuGraph);
     }
 
-    private static void addParts(Object value, boolean opensContainers, List<Object> parts) {
+    /** The JDK's own fields lead to threads and class loaders, and so to everything. */
+    private static boolean hasPartsInFields(Class<?> type) {
+        return type.getClassLoader() != null || Lambdas.isLambda(type);
+    }
+
+    private static void addFields(Object value, List<@Nullable Object> parts) {
         if (isClosedLambda(value)) {
             parts.addAll(serialForm(value));
-        } else if (opensContainers && (value instanceof Object[] || value.getClass().getClassLoader() == null)) {
-            Collection<?> elements = value instanceof Object[] array ? Arrays.asList(array)
-                    : value instanceof Map<?, ?> map ? map.values()
-                    : value instanceof Collection<?> collection ? collection : List.of();
-            try {
-                elements.stream().limit(MAX_OBJECTS).forEach(parts::add);
-            } catch (ConcurrentModificationException e) {
-                // The work could not have relied on it either.
-            }
+        } else {
+            REFERENCES.get(value.getClass()).forEach(field -> parts.add(FieldAccess.readIfPossible(field, value)));
         }
-        for (Field field : REFERENCES.get(value.getClass())) {
-            try {
-                parts.add(field.get(value));
-            } catch (IllegalAccessException e) {
-                throw new LinkageError(field + " was made accessible", e);
+    }
+
+    private static void addElements(Object value, List<@Nullable Object> parts) {
+        // The application's own collections may compute their elements, and are searched by their fields instead.
+        boolean isOfJdk = value.getClass().getClassLoader() == null;
+        try {
+            if (value instanceof Object[] array) {
+                parts.addAll(Arrays.asList(array));
+            } else if (value instanceof Collection<?> collection && isOfJdk) {
+                parts.addAll(collection);
+            } else if (value instanceof Map<?, ?> map && isOfJdk) {
+                parts.addAll(map.keySet());
+                parts.addAll(map.values());
+            } else if (value instanceof Optional<?> optional) {
+                optional.ifPresent(parts::add);
+            } else if (value instanceof AtomicReference<?> reference) {
+                parts.add(reference.get());
             }
+        } catch (RuntimeException changingMeanwhile) {
+            // The work could not have relied on it either.
         }
     }
 
@@ -178,8 +186,7 @@ public final class Captures {
     private static void addReferences(Class<?> owner, List<Field> fields) {
         try {
             for (Field field : owner.getDeclaredFields()) {
-                if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()
-                        && field.trySetAccessible()) {
+                if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()) {
                     fields.add(field);
                 }
             }

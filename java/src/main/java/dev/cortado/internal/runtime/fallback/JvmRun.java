@@ -7,7 +7,6 @@ import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.runtime.memory.DeviceArray;
 import dev.cortado.internal.runtime.memory.DeviceArray.Snapshot;
 import dev.cortado.internal.runtime.memory.Owner;
-import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.memory.Write;
 import dev.cortado.internal.runtime.schedule.Failure;
 import java.lang.reflect.Array;
@@ -29,9 +28,6 @@ public final class JvmRun {
     private @Nullable RuntimeException denial;
 
     private @Nullable Failure inherited;
-
-    /** How the work ended: with a value, unless it has failed. */
-    public record Outcome(@Nullable Object value, @Nullable Failure failure) {}
 
     /** {@code lent} is the work's copy, and {@code original} what the array held when the work last had it reserved. */
     private record Loan(Object lent, Object original, boolean isReserved) {
@@ -66,7 +62,11 @@ public final class JvmRun {
         };
     }
 
-    static Outcome run(Source source, Owner owner) {
+    /**
+     * Runs work on the calling thread, so that the fields it reads are those of the moment it was submitted. Returns
+     * its value, or throws its failure as {@link Failure.Inherited}.
+     */
+    public static @Nullable Object run(Source source, Owner owner) {
         releaseArrays();
         Reservation reservation = new Reservation(owner);
         try {
@@ -121,23 +121,23 @@ public final class JvmRun {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private Outcome run(Source source, Failure.Unretrieved log) {
+    private @Nullable Object run(Source source, Failure.Unretrieved log) {
         JvmRun outer = CURRENT.get();
         CURRENT.set(this);
         try {
             Object result = source.runOnJvm();
             giveBack();
-            return new Outcome(result, null);
+            return result;
         } catch (Throwable e) {
             Failure cause = e == denial ? inherited : null;
             Failure failure = cause == null ? log.add(Failures.thrownBy("work on the JVM", e)) : cause;
             if (e == denial) {
                 // The work has written only to its copies, and can be tried again.
-                Transfers.skip(Captures.writtenBy(source::compileInAnyMode, source.roots()), failure);
+                Captures.reportSkipped(source::compileInAnyMode, source.roots(), failure);
             } else {
                 changed().forEach(array -> array.resolve().written(Write.poisoned(failure)));
             }
-            return new Outcome(null, failure);
+            throw new Failure.Inherited(failure);
         } finally {
             CURRENT.set(outer);
         }

@@ -65,7 +65,7 @@ final class Reservation {
             }
         }
         Download copy = Transfers.downloadHeld(array);
-        Waiter.within(timeoutNanos).inheriting().require(copy.completion);
+        Waiter.within(timeoutNanos).requireOrInherit(copy.completion);
         return requireNonNull(copy.array());
     }
 

@@ -74,13 +74,19 @@ public final class DeviceArray implements Resident {
         isOwned = true;
     }
 
-    /** A result's, or that of the {@code GpuArray} that is to take one over. */
-    DeviceArray(AccessQueue queue, @Nullable Primitive elements, Owner owner, int ordinal) {
+    /** A result's. */
+    DeviceArray(AccessQueue queue, Owner owner, int ordinal) {
         this.queue = queue;
         contents = Absent.NOT_GIVEN;
-        this.elements = elements;
         this.owner = owner;
         this.ordinal = ordinal;
+    }
+
+    /** Returns the array of a new {@code GpuArray} that is to take this result over. */
+    DeviceArray newHandle(Primitive type) {
+        DeviceArray handle = new DeviceArray(queue, requireNonNull(owner), requireNonNull(ordinal));
+        handle.elements = type;
+        return handle;
     }
 
     /** Returns the array that this one is. Only a task with access can rely on the answer. */

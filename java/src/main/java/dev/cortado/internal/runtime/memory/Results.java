@@ -60,7 +60,7 @@ public final class Results extends ResultBuilder {
             family = arrays.length > 0 || hasParts() ? new Family() : null;
         }
         for (int at = 0; at < arrays.length; at++) {
-            arrays[at] = new DeviceArray(requireNonNull(family).queue, null, owner, ordinal);
+            arrays[at] = new DeviceArray(requireNonNull(family).queue, owner, ordinal);
         }
     }
 
@@ -190,9 +190,9 @@ public final class Results extends ResultBuilder {
     }
 
     /** Has a new {@code GpuArray} take over the one result, which is an array of {@code type}. */
-    public synchronized Adoption adopt(Primitive type, Owner owner, int ordinal) {
+    public synchronized Adoption adopt(Primitive type) {
         if (adoption == null) {
-            DeviceArray handle = new DeviceArray(arrays[0].queue, type, owner, ordinal);
+            DeviceArray handle = arrays[0].newHandle(type);
             Adoption created = new Adoption(arrays[0], handle, producer);
             if (isFinal) {
                 created.copyIfOnHeap();
@@ -222,7 +222,7 @@ public final class Results extends ResultBuilder {
                 fetched[at] = heap.array();
             } else {
                 Download download = Transfers.fetch(arrays[at]);
-                waiter.require(download.completion);
+                waiter.requireOrInherit(download.completion);
                 fetched[at] = download.array();
             }
         }

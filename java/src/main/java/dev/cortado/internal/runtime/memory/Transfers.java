@@ -15,7 +15,6 @@ import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Hold;
 import dev.cortado.internal.runtime.schedule.Task;
-import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -121,12 +120,6 @@ public final class Transfers {
             handle.markClosed();
         }
         drop.start();
-    }
-
-    /** Notes, in order, that work which would have written the arrays is not going to run. */
-    public static void skip(Collection<DeviceArray> arrays, Failure failure) {
-        long time = Failure.now();
-        arrays.forEach(array -> Task.brief(array.queue, () -> array.resolve().skipped(failure, time)).schedule());
     }
 
     /** Moves the values to the heap, unseen by the application. Returns what ends once that has been tried. */

@@ -25,13 +25,13 @@ public final class Failure {
     /** Takes the failure off its log. */
     private volatile @Nullable Runnable onDelivery;
 
-    /** Carries a failure to work that takes it for its own, without delivering it. */
+    /** Carries a failure to whatever is to take it for its own, without delivering it. */
     public static final class Inherited extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
         public final transient Failure failure;
 
-        Inherited(Failure failure) {
+        public Inherited(Failure failure) {
             super(null, failure.exception, false, false);
             this.failure = failure;
         }

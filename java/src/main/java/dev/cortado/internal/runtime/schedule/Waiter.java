@@ -19,24 +19,13 @@ public interface Waiter {
         }
     }
 
-    /** Returns a waiter for the runtime's own use, whose {@link #require} throws {@link Failure.Inherited} instead. */
-    default Waiter inheriting() {
-        Waiter plain = this;
-        return new Waiter() {
-            @Override
-            public void await(Completion work) {
-                plain.await(work);
-            }
-
-            @Override
-            public void require(Completion work) {
-                await(work);
-                Failure failure = work.failure();
-                if (failure != null) {
-                    throw new Failure.Inherited(failure);
-                }
-            }
-        };
+    /** As {@link #require}, for the runtime's own use: it throws {@link Failure.Inherited}, and delivers nothing. */
+    default void requireOrInherit(Completion work) {
+        await(work);
+        Failure failure = work.failure();
+        if (failure != null) {
+            throw new Failure.Inherited(failure);
+        }
     }
 
     /** Returns a waiter whose waits all end within {@code nanos} from now. */

@@ -83,7 +83,7 @@ final class ArrayArguments {
 
     /** Checks that the arrays can be used on the stream's device, and ties them to it. */
     void claim() {
-        int ordinal = stream.device.context.ordinal;
+        int ordinal = stream.ordinal();
         for (Object argument : arrays) {
             if (argument instanceof DeviceArray array) {
                 array.requireUsableOn(ordinal);
@@ -91,7 +91,7 @@ final class ArrayArguments {
         }
         for (Object argument : arrays) {
             if (argument instanceof DeviceArray array) {
-                array.usedOn(stream, ordinal);
+                array.usedOn(stream.owner, ordinal);
             }
         }
     }

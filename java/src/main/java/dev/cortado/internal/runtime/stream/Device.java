@@ -2,65 +2,164 @@ package dev.cortado.internal.runtime.stream;
 
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
+import dev.cortado.internal.Failures;
+import dev.cortado.internal.Log;
+import dev.cortado.internal.runtime.jni.Native;
+import dev.cortado.internal.runtime.memory.Allocation;
 import dev.cortado.internal.runtime.memory.Context;
+import dev.cortado.internal.runtime.memory.DeviceArray;
+import dev.cortado.internal.runtime.memory.Transfers;
+import dev.cortado.internal.runtime.schedule.Action;
+import dev.cortado.internal.runtime.schedule.Completion;
+import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Watchdog;
+import java.lang.System.Logger.Level;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What the streams of one executor share. */
-public class Device {
+/** What the streams of one executor share, and how they are closed together. */
+public final class Device {
     public final Context context;
     public final Watchdog watchdog;
-    public final boolean isProfiling;
+
+    final boolean isProfiling;
 
     /** The failures that belong to no stream, or to one that has been released. */
-    protected final Failure.Unretrieved failures = new Failure.Unretrieved();
+    final Failure.Unretrieved failures;
 
     /** Those that have not been released. */
-    protected final Set<Stream> streams = ConcurrentHashMap.newKeySet();
+    final Set<Stream> streams = ConcurrentHashMap.newKeySet();
 
     /** How many pieces of work are looking for device memory. */
     final AtomicInteger reclaimers = new AtomicInteger();
 
+    /** Stages that are waiting for a host stage, and are not on any stream yet. */
+    private final Set<Completion> deferred = ConcurrentHashMap.newKeySet();
+
+    /** Its monitor keeps a stream or a page-locked buffer from being made as closing begins. */
+    private final Object opening = new Object();
+
+    private final Completion shutDown = new Completion();
     private volatile boolean isClosed;
     private volatile @Nullable Failure loss;
 
-    protected Device(Context context, long timeoutNanos, boolean isProfiling) {
+    public Device(Context context, long timeoutNanos, boolean isProfiling, Failure.Unretrieved failures) {
         this.context = context;
         this.isProfiling = isProfiling;
+        this.failures = failures;
         watchdog = new Watchdog(timeoutNanos, () -> {
             streams.forEach(Stream::poll);
             return streams.stream().anyMatch(Stream::isBusy);
         });
     }
 
-    public final boolean isClosed() {
+    public boolean isClosed() {
         return isClosed;
     }
 
-    protected final void markClosed() {
-        isClosed = true;
+    public boolean isAvailable() {
+        return !isClosed && loss == null && !watchdog.isStuck();
     }
 
-    public final void requireOpen() {
+    void requireOpen() {
         if (isClosed) {
             throw new IllegalStateException("the executor is closed");
         }
     }
 
-    protected final boolean isLost() {
-        return loss != null;
+    public <T> T whileOpen(Supplier<T> action) {
+        Native.requireStack();
+        synchronized (opening) {
+            requireOpen();
+            return action.get();
+        }
     }
 
     /** A lost device fails all work for one reason, which is worth logging only once. */
-    final synchronized Failure failure(GpuException exception, Failure.Unretrieved log) {
+    synchronized Failure failure(GpuException exception, Failure.Unretrieved log) {
         if (exception.getKind() != Kind.DEVICE_LOST) {
             return log.add(exception);
         }
         loss = loss == null ? log.add(exception) : loss;
         return loss;
+    }
+
+    /** Has closing cancel a stage that is still waiting for its argument. */
+    public void cancelOnClose(Completion submitted) {
+        deferred.add(submitted);
+        submitted.onDone(Action.of(Daemons.AT_ONCE, () -> deferred.remove(submitted)));
+        if (isClosed) {
+            cancel(submitted);
+        }
+    }
+
+    private void cancel(Completion submitted) {
+        String message = "the executor was closed before this stage was issued";
+        Failure reason = failures.add(Failures.of(Kind.CANCELLED, message));
+        if (!submitted.cancel(reason)) {
+            reason.deliver();
+        }
+    }
+
+    /** Waits for the work, and releases the device. Returns whether this call was the first. */
+    public boolean close() {
+        boolean isFirst;
+        synchronized (opening) {
+            isFirst = !isClosed;
+            isClosed = true;
+        }
+        if (!isFirst) {
+            // Each wait of the first call has a limit.
+            shutDown.join();
+            return false;
+        }
+        try {
+            boolean isOnTime = evacuate(closeStreams());
+            context.release();
+            if (isOnTime && context.allocations.isEmpty()) {
+                context.released.awaitUninterruptibly(watchdog.timeoutNanos);
+            }
+            return true;
+        } finally {
+            shutDown.end(null);
+        }
+    }
+
+    /** Returns whether their work has finished. If the device is stuck, the rest has failed. */
+    private boolean closeStreams() {
+        deferred.forEach(this::cancel);
+        List<Stream> open = List.copyOf(streams);
+        open.forEach(Stream::beginClosing);
+        boolean finished = open.stream().allMatch(stream -> watchdog.awaitWhileMoving(stream.released));
+        if (!finished) {
+            Log.LOGGER.log(Level.WARNING, "closing an executor whose device is stuck; its unfinished work has failed");
+            Native.contextAbandon(context.handle);
+            String message = "the executor was closed while the device was stuck";
+            Failure failure = failures.add(Failures.of(Kind.TIMEOUT, message));
+            open.forEach(stream -> stream.abandon(failure));
+        }
+        failures.flush();
+        return finished;
+    }
+
+    /** Moves what the application can still reach to the host. Returns whether that was done in time. */
+    private boolean evacuate(boolean wait) {
+        Reclaimer.collectIfWorthwhile(context);
+        boolean onTime = wait;
+        for (Allocation allocation : context.allocations) {
+            DeviceArray array = allocation.array();
+            if (array == null) {
+                allocation.free();
+            } else {
+                Completion eviction = Transfers.evict(array);
+                onTime = onTime && eviction.awaitUninterruptibly(watchdog.timeoutNanos);
+            }
+        }
+        return onTime;
     }
 }

@@ -49,8 +49,8 @@ public final class PageLockedCopy extends StreamTask {
     @Override
     protected void admit() {
         stream.requireOpen();
-        handle.requireUsableOn(stream.device.context.ordinal);
-        handle.usedOn(stream, stream.device.context.ordinal);
+        handle.requireUsableOn(stream.ordinal());
+        handle.usedOn(stream.owner, stream.ordinal());
         super.admit();
     }
 

@@ -9,7 +9,6 @@ import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Poller;
-import dev.cortado.internal.runtime.schedule.Watchdog;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -22,13 +21,14 @@ import org.jspecify.annotations.Nullable;
  * A stream on a device. Its tasks are issued one at a time, in the order of its queue, and are then in flight. They are
  * retired in the same order, by whichever thread next asks the device: a waiting one, a worker or the poller.
  */
-public class Stream implements Owner, Completion.Timeline {
+public final class Stream implements Completion.Timeline {
     private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     public final Device device;
     public final long handle;
     public final Completion released = new Completion();
 
+    final Owner owner;
     final AccessQueue queue = new AccessQueue();
     final WriteBacks writeBacks = new WriteBacks(this);
 
@@ -59,7 +59,8 @@ public class Stream implements Owner, Completion.Timeline {
         volatile @Nullable StreamTask task;
     }
 
-    protected Stream(Device device) {
+    public Stream(Device device, Owner owner) {
+        this.owner = owner;
         this.device = device;
         handle = Native.newStream(device.context.handle);
         device.context.retain();
@@ -67,21 +68,19 @@ public class Stream implements Owner, Completion.Timeline {
         Poller.watch(poller);
     }
 
-    @Override
-    public final Watchdog watchdog() {
-        return device.watchdog;
+    public int ordinal() {
+        return device.context.ordinal;
     }
 
-    @Override
-    public final Failure.Unretrieved failures() {
+    public Failure.Unretrieved failures() {
         return isReleasing ? device.failures : failures;
     }
 
-    public final boolean isClosed() {
+    public boolean isClosed() {
         return isClosed;
     }
 
-    public final void requireOpen() {
+    public void requireOpen() {
         device.requireOpen();
         if (isClosed) {
             throw new IllegalStateException("the stream is closed");
@@ -89,7 +88,7 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** Takes no more work, and releases the stream once its work is done. */
-    public final void beginClosing() {
+    public void beginClosing() {
         Action release = Action.of(Daemons.WORKERS, this::release);
         Barrier last = Barrier.last(this, release);
         synchronized (queue) {
@@ -104,12 +103,12 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** Waits for as long as this stream's work goes on completing. Returns whether {@code work} ended. */
-    public final boolean awaitWhileMoving(Completion work) {
+    public boolean awaitWhileMoving(Completion work) {
         return device.watchdog.awaitWhileMoving(work, lastComplete::get);
     }
 
     /** Fails the work that is not done. What is on the device is released if the device ever gets through it. */
-    public final void abandon(Failure failure) {
+    void abandon(Failure failure) {
         queue.tasks().forEach(task -> ((StreamTask) task).completion.end(failure));
         for (Link link = head.next; link != null; link = link.next) {
             StreamTask task = link.task;
@@ -121,7 +120,7 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** Returns the handle of a graph that is freed with the stream, unless {@link #freeGraph} comes first. */
-    public final long newGraph(Completion freed) {
+    public long newGraph(Completion freed) {
         synchronized (queue) {
             requireOpen();
             long graph = Native.newGraph(handle);
@@ -131,7 +130,7 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** Waits. */
-    public final void freeGraph(long graph) {
+    public void freeGraph(long graph) {
         Completion freed = graphs.remove(graph);
         if (freed != null) {
             Native.graphClose(graph);
@@ -140,7 +139,7 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** For the task being issued. Returns a ticket that covers it and all before it, even if it queued nothing. */
-    final long append(Link link, long ticket) {
+    long append(Link link, long ticket) {
         tail.next = link;
         tail = link;
         if (ticket > lastIssued) {
@@ -150,7 +149,7 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** For a worker: waits for the work that is in flight now, and retires it. */
-    final void awaitIssued() {
+    void awaitIssued() {
         StreamTask last = null;
         for (Link link = head.next; link != null; link = link.next) {
             StreamTask task = link.task;
@@ -162,7 +161,7 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** For a worker: retires work until that of {@code ticket} is, or the executor's timeout has passed. */
-    final void awaitRetirement(long ticket, BooleanSupplier isRetired) {
+    void awaitRetirement(long ticket, BooleanSupplier isRetired) {
         long start = System.nanoTime();
         while (!isRetired.getAsBoolean() && System.nanoTime() - start < device.watchdog.timeoutNanos) {
             if (advance(ticket, SLICE_NANOS) && !isRetired.getAsBoolean()) {
@@ -178,7 +177,7 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     @Override
-    public final boolean advance(long ticket, long nanos) {
+    public boolean advance(long ticket, long nanos) {
         Native.requireStack();
         try {
             retire(Native.streamWait(handle, ticket, nanos), null);
@@ -191,12 +190,12 @@ public class Stream implements Owner, Completion.Timeline {
     }
 
     /** Returns whether any work is on the device or being issued, and not only waiting for an array. */
-    final boolean isBusy() {
+    boolean isBusy() {
         return head.next != null || queue.hasRunningTask();
     }
 
     /** Asks the device how far it has got. */
-    final void poll() {
+    void poll() {
         Native.requireStack();
         try {
             retire(Native.streamPoll(handle), null);

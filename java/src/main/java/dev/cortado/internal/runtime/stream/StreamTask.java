@@ -81,8 +81,8 @@ public abstract class StreamTask extends Task {
      * through its queues only to tell its arrays.
      */
     public final void awaitRoom() {
-        stream.watchdog().backlog.awaitRoom(kept);
-        if (stream.watchdog().isStuck()) {
+        stream.device.watchdog.backlog.awaitRoom(kept);
+        if (stream.device.watchdog.isStuck()) {
             completion.end(stream.failures().add(Watchdog.stillStuck()));
         }
     }
@@ -90,7 +90,7 @@ public abstract class StreamTask extends Task {
     /** Subclasses make their own checks first. */
     @Override
     protected void admit() {
-        stream.watchdog().backlog.add(kept);
+        stream.device.watchdog.backlog.add(kept);
     }
 
     /** Recording the stack costs a third of a launch, so that waits until it may be needed. */
@@ -183,7 +183,7 @@ public abstract class StreamTask extends Task {
         if (!complete(streamFailure)) {
             return false;
         }
-        stream.watchdog().backlog.remove(kept);
+        stream.device.watchdog.backlog.remove(kept);
         kept = List.of();
         origin = null;
         isRetired = true;

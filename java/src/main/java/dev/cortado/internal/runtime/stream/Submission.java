@@ -56,22 +56,22 @@ public final class Submission extends StreamTask {
         ENDED
     }
 
-    /** {@code before} is the stage whose result {@code call} takes, if there is one. */
-    public Submission(Stream stream, Call call, @Nullable Submission before, @Nullable Graph graph) {
+    /**
+     * @param before the stage whose result {@code call} takes, if there is one
+     * @param canFallBack whether a refusal that changes nothing is to be left to {@link #takeRefusal}
+     */
+    public Submission(
+            Stream stream, Call call, @Nullable Submission before, @Nullable Graph graph, boolean canFallBack) {
         super(stream);
+        this.canFallBack = canFallBack;
         Stage stage = before == null ? null : new Stage(before, call);
         Results earlier = before == null ? null : before.results;
-        results = new Results(call, earlier, completion, stream, stream.device.context.ordinal);
+        results = new Results(call, earlier, completion, stream.owner, stream.ordinal());
         state = new Waiting(new Inputs(call, new ArrayArguments(this, call, stage, graph == null), stage, graph));
         AccessQueue own = results.queue();
         if (own != null) {
             uses(own, true);
         }
-    }
-
-    /** Before the work is scheduled: a refusal that changes nothing is to be left to {@link #takeRefusal}. */
-    public synchronized void allowFallback() {
-        canFallBack = true;
     }
 
     /** Returns the refusal of the work's values, if it has come and changed nothing. A later one fails the work. */

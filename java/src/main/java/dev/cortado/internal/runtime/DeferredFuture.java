@@ -1,4 +1,4 @@
-package dev.cortado.internal.runtime.future;
+package dev.cortado.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 
@@ -15,22 +15,27 @@ import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Waiter;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A device stage that can be submitted only once a host stage has given its value. It then stands for that work. */
-public final class DeferredFuture<T> extends AbstractFuture<T> {
+final class DeferredFuture<T> extends BasicFuture<T> {
     /** Ends when the stage has been submitted, or never will be. */
     private final Completion submitted = new Completion();
 
-    private volatile @Nullable AbstractFuture<T> delegate;
+    private volatile @Nullable BasicFuture<T> delegate;
 
-    private DeferredFuture(@Nullable StageRunner runner, Object function) {
-        super(runner, new Completion());
+    private final AtomicReference<@Nullable Object> makings;
+
+    private DeferredFuture(BasicFuture<?> earlier, Object function) {
+        super(earlier.route, new Completion());
+        makings = new AtomicReference<>(Arrays.asList(function, earlier.makings()));
         submitted.onDone(Action.of(Daemons.AT_ONCE, () -> {
             Failure failure = submitted.failure();
             if (failure != null) {
-                skipStage(function, failure);
+                earlier.skipStage(function, failure);
                 completion.end(failure);
             }
         }));
@@ -38,12 +43,12 @@ public final class DeferredFuture<T> extends AbstractFuture<T> {
 
     /** Submits a stage once {@code trigger} has ended: on this thread if it has already and that is {@code quick}. */
     static <T> GpuFuture<T> after(
-            AbstractFuture<?> earlier, Completion trigger, boolean quick, Object function,
+            BasicFuture<?> earlier, Completion trigger, boolean quick, Object function,
             Supplier<GpuFuture<T>> submit) {
         Native.requireStack();
-        DeferredFuture<T> future = new DeferredFuture<>(earlier.runner, function);
-        if (trigger.failure() == null && earlier.runner != null) {
-            earlier.runner.cancelOnClose(future.submitted);
+        DeferredFuture<T> future = new DeferredFuture<>(earlier, function);
+        if (trigger.failure() == null && earlier.route != null && earlier.route.stream != null) {
+            earlier.route.stream.device.cancelOnClose(future.submitted);
         }
         if (trigger.isDone() && (quick || trigger.failure() != null)) {
             future.submit(trigger, submit);
@@ -55,30 +60,24 @@ public final class DeferredFuture<T> extends AbstractFuture<T> {
         return future;
     }
 
-    /** Returns the future of a stage that was added to an executor which is closed. */
-    public static <T> GpuFuture<T> cancelledByClose(StageRunner runner, Object function) {
-        DeferredFuture<T> future = new DeferredFuture<>(runner, function);
-        runner.cancelOnClose(future.submitted);
-        return future;
-    }
-
     private void submit(Completion trigger, Supplier<GpuFuture<T>> submit) {
         if (!submitted.begin()) {
             return;
         }
-        AbstractFuture<T> work = delegate == null ? trySubmit(trigger, submit) : delegate;
+        BasicFuture<T> work = delegate == null ? trySubmit(trigger, submit) : delegate;
         if (work != null) {
             delegate = work;
+            makings.set(work.makings());
             work.completion.onDone(Action.of(Daemons.AT_ONCE, () -> completion.end(work.completion.failure())));
             submitted.end(null);
         }
     }
 
-    private @Nullable AbstractFuture<T> trySubmit(Completion trigger, Supplier<GpuFuture<T>> submit) {
+    private @Nullable BasicFuture<T> trySubmit(Completion trigger, Supplier<GpuFuture<T>> submit) {
         Failure failure = trigger.failure();
         try {
             if (failure == null) {
-                return (AbstractFuture<T>) submit.get();
+                return (BasicFuture<T>) submit.get();
             }
         } catch (Failure.Inherited e) {
             failure = e.failure;
@@ -93,38 +92,43 @@ public final class DeferredFuture<T> extends AbstractFuture<T> {
     }
 
     @Override
-    protected T value(Waiter waiter) {
+    T value(Waiter waiter) {
         return requireNonNull(delegate).value(waiter);
     }
 
     @Override
-    protected boolean isOnHost() {
-        AbstractFuture<T> work = delegate;
+    boolean isOnHost() {
+        BasicFuture<T> work = delegate;
         return work != null && work.isOnHost();
     }
 
     @Override
-    public Waiter waiter() {
-        AbstractFuture<T> work = delegate;
+    Object makings() {
+        return makings;
+    }
+
+    @Override
+    Waiter waiter() {
+        BasicFuture<T> work = delegate;
         return work == null ? hostWaiter() : work.waiter();
     }
 
     @Override
-    public AbstractFuture<?> awaitOrdered() {
+    BasicFuture<?> awaitOrdered() {
         waiter().await(submitted);
-        AbstractFuture<T> work = delegate;
+        BasicFuture<T> work = delegate;
         return work == null ? this : work.awaitOrdered();
     }
 
     @Override
     public boolean cancel(boolean mayInterruptIfRunning) {
-        AbstractFuture<T> work = delegate;
+        BasicFuture<T> work = delegate;
         return work == null ? submitted.cancel() : work.cancel(mayInterruptIfRunning);
     }
 
     @Override
     public boolean isCancelled() {
-        AbstractFuture<T> work = delegate;
+        BasicFuture<T> work = delegate;
         return work == null ? submitted.isCancelled() : work.isCancelled();
     }
 

@@ -1,4 +1,4 @@
-package dev.cortado.internal.runtime.future;
+package dev.cortado.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 
@@ -20,28 +20,14 @@ import org.jspecify.annotations.Nullable;
 public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> {
     private static final Completion KNOWN = Completion.ended(null);
 
-    private static volatile boolean anyExists;
-
     private final DeviceArray state;
 
     /** Ends when the length is known. */
     private final Completion shaped;
 
-    public ArrayHandle(DeviceArray state, Completion shaped) {
+    ArrayHandle(DeviceArray state, Completion shaped) {
         this.state = state;
         this.shaped = shaped;
-        noteExistence();
-    }
-
-    private static void noteExistence() {
-        if (!anyExists) {
-            anyExists = true;
-        }
-    }
-
-    /** Returns whether the application has ever made one. */
-    public static boolean anyExists() {
-        return anyExists;
     }
 
     /** See {@link GpuArray#wrap}. */
@@ -60,7 +46,7 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
     }
 
     /** Returns the state behind an array that is open. */
-    public static DeviceArray stateOf(GpuArray<?> array) {
+    static DeviceArray stateOf(GpuArray<?> array) {
         return (DeviceArray) ResidentHandle.of(array);
     }
 
@@ -87,7 +73,7 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
 
     @Override
     public GpuFuture<T> toHost() {
-        return JvmRun.current() == null ? download(null) : ValueFuture.of(null, array());
+        return JvmRun.current() == null ? download(null) : BasicFuture.of(null, array());
     }
 
     @Override
@@ -97,7 +83,7 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
             return download(into);
         }
         System.arraycopy(array(), 0, into, 0, state.length());
-        return ValueFuture.of(null, into);
+        return BasicFuture.of(null, into);
     }
 
     @Override
@@ -140,7 +126,7 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
 
     private GpuFuture<T> download(@Nullable T into) {
         Download download = Transfers.download(state, into);
-        return new ValueFuture<>((StageRunner) state.owner(), download.completion, download::array);
+        return new BasicFuture<>((Route) state.owner(), download.completion, download::array);
     }
 
     private void requireFit(Object host) {

@@ -1,4 +1,4 @@
-package dev.cortado.internal.runtime.future;
+package dev.cortado.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -10,10 +10,10 @@ import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuProfile;
 import dev.cortado.internal.Failures;
+import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.runtime.fallback.Captures;
 import dev.cortado.internal.runtime.fallback.Source;
 import dev.cortado.internal.runtime.jni.Native;
-import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.schedule.Action;
 import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Daemons;
@@ -21,60 +21,98 @@ import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Waiter;
 import dev.cortado.internal.runtime.schedule.Watchdog;
 import dev.cortado.internal.runtime.stream.Profiles;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What every {@link GpuFuture} does alike. A future is done when its work is, and its value may be fetched later. */
-public abstract class AbstractFuture<T> implements GpuFuture<T> {
-    public final Completion completion;
+/**
+ * A future whose value is on the host once its work is done, as that of a copy is. The subclasses are those whose value
+ * is fetched or computed later.
+ */
+class BasicFuture<T> implements GpuFuture<T> {
+    final Completion completion;
 
     /** Where later stages go; null for a copy of an array that no executor has used. */
-    final @Nullable StageRunner runner;
+    final @Nullable Route route;
 
-    protected AbstractFuture(@Nullable StageRunner runner, Completion completion) {
-        this.runner = runner;
+    /** Gives the value, or if the work has failed already, its {@link #makings}. */
+    private final Supplier<@Nullable Object> content;
+
+    BasicFuture(@Nullable Route route, Completion completion, Supplier<@Nullable Object> content) {
+        this.route = route;
         this.completion = completion;
+        this.content = content;
     }
 
-    /** Returns the value of work that has succeeded, downloading it if need be. */
-    protected abstract T value(Waiter waiter);
+    BasicFuture(@Nullable Route route, Completion completion) {
+        this(route, completion, () -> null);
+    }
+
+    static <T> BasicFuture<T> of(@Nullable Route route, @Nullable Object value) {
+        return new BasicFuture<>(route, Completion.ended(null), () -> value);
+    }
+
+    /** {@code roots} are the objects that the work started from. */
+    static <T> BasicFuture<T> failed(@Nullable Route route, Failure failure, List<?> roots) {
+        return new BasicFuture<>(route, Completion.ended(failure), () -> roots);
+    }
+
+    /** Returns the value of work that has succeeded. It is null only where {@code T} allows that. */
+    @SuppressWarnings({"unchecked", "NullAway"})
+    T value(Waiter waiter) {
+        return (T) content.get();
+    }
 
     /** Returns whether {@link #value} has nothing to download. */
-    protected abstract boolean isOnHost();
+    boolean isOnHost() {
+        return true;
+    }
+
+    /** Returns something that leads to each {@code GpuArray} that the value holds, or would have held. */
+    @Nullable Object makings() {
+        return content.get();
+    }
+
+    /** Compiles a stage without the value, to learn what it writes. Returns null if that depends on the value. */
+    @Nullable Call compileStage(Object function) {
+        return Call.onPlaceholder(function);
+    }
+
+    /** Has the arrays that a stage of this future would have written report that it is not going to run. */
+    final <R> BasicFuture<R> skipStage(Object function, Failure failure) {
+        List<?> roots = Arrays.asList(function, makings());
+        Captures.reportSkipped(() -> compileStage(function), roots, failure);
+        return failed(route, failure, roots);
+    }
 
     /**
      * Returns a future that ends with this one, and whose work has joined its queues. A stream must not wait for any
      * other kind, which may yet have to queue on that very stream.
      */
-    public AbstractFuture<?> awaitOrdered() {
+    BasicFuture<?> awaitOrdered() {
         return this;
     }
 
     /** Returns the limit on a wait that the application has not limited. */
-    public Waiter waiter() {
-        return runner == null ? hostWaiter() : runner.watchdog();
+    Waiter waiter() {
+        return route == null ? hostWaiter() : route.watchdog();
     }
 
     /** As long, for a wait that includes the application's code and so says nothing about the device. */
     final Waiter hostWaiter() {
-        return Waiter.within(runner == null ? Watchdog.DEFAULT_TIMEOUT_NANOS : runner.watchdog().timeoutNanos);
-    }
-
-    /** Has the arrays that a stage would have written report that it is not going to run. */
-    protected static void skipStage(Object function, Failure failure) {
-        if (ArrayHandle.anyExists() && !failure.wasDeliveredBy(Failure.now())) {
-            Transfers.skip(Captures.writtenByStage(function), failure);
-        }
+        return Waiter.within(route == null ? Watchdog.DEFAULT_TIMEOUT_NANOS : route.watchdog().timeoutNanos);
     }
 
     /** Returns a failure of this future's own. */
     final Failure failureOf(GpuException exception) {
-        return runner == null ? new Failure(exception) : runner.failures().add(exception);
+        return route == null ? new Failure(exception) : route.failures().add(exception);
     }
 
     @Override
@@ -88,13 +126,21 @@ public abstract class AbstractFuture<T> implements GpuFuture<T> {
     }
 
     private T get(Waiter waiter) {
-        waiter.require(completion);
-        return value(waiter);
+        try {
+            return getForStage(waiter);
+        } catch (Failure.Inherited e) {
+            throw e.failure.deliver();
+        }
     }
 
     /** As {@link #get()}, for a later stage: a failure is thrown as {@link Failure.Inherited}, and is not delivered. */
-    public final T getForStage() {
-        return get(waiter().inheriting());
+    final T getForStage() {
+        return getForStage(waiter());
+    }
+
+    private T getForStage(Waiter waiter) {
+        waiter.requireOrInherit(completion);
+        return value(waiter);
     }
 
     @Override
@@ -121,10 +167,10 @@ public abstract class AbstractFuture<T> implements GpuFuture<T> {
     public <R> GpuFuture<R> thenApplyGpu(GpuFunction<? super T, ? extends R> function) {
         requireNonNull(function, "function");
         return DeferredFuture.after(this, completion, isOnHost(), function, () -> {
-            if (runner == null) {
+            if (route == null) {
                 throw Failures.of(Kind.NO_DEVICE, "no executor has used this array, so there is none to run the stage");
             }
-            return runner.submitStage(new Source.Applied<>(function, getForStage()));
+            return route.forLaterStages().submit(Source.applied(function, getForStage()));
         });
     }
 
@@ -137,10 +183,10 @@ public abstract class AbstractFuture<T> implements GpuFuture<T> {
     public final <R> GpuFuture<R> thenApplyAsync(Function<? super T, ? extends R> function, Executor executor) {
         requireNonNull(function, "function");
         requireNonNull(executor, "executor");
-        HostStage<T, R> next = new HostStage<>(runner, function);
+        HostStage<T, R> next = new HostStage<>(this, function);
         if (executor == Daemons.HOST_STAGES) {
-            if (runner != null) {
-                runner.watchdog().backlog.addHostStage(next.completion);
+            if (route != null) {
+                route.watchdog().backlog.addHostStage(next.completion);
             }
             handOver(executor, value -> next.on(Daemons.AT_ONCE, value), next.completion::end);
         } else {
@@ -172,7 +218,7 @@ public abstract class AbstractFuture<T> implements GpuFuture<T> {
     @Override
     public GpuProfile profile() {
         waiter().require(completion);
-        if (runner == null || !runner.isProfiling()) {
+        if (route == null || !route.engine.options.profiling()) {
             throw new IllegalStateException("profiling is off; switch it on in the executor's builder");
         }
         return requireNonNullElse(completion.profile, Profiles.EMPTY);

@@ -1,4 +1,4 @@
-package dev.cortado.internal.runtime.future;
+package dev.cortado.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 

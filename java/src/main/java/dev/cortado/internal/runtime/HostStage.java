@@ -1,4 +1,4 @@
-package dev.cortado.internal.runtime.future;
+package dev.cortado.internal.runtime;
 
 import dev.cortado.GpuException;
 import dev.cortado.internal.Failures;
@@ -7,22 +7,27 @@ import dev.cortado.internal.runtime.schedule.Action;
 import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.schedule.Waiter;
+import java.util.Arrays;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The future of a {@code thenApplyAsync} stage. */
-final class HostStage<T, R> extends AbstractFuture<R> {
+final class HostStage<T, R> extends BasicFuture<R> {
     private final Throwable origin = new Throwable();
 
-    /** Null once it has begun, so that it runs once and what it captures can go. */
+    /** Null once it has begun, so that it runs once. */
     private @Nullable Function<? super T, ? extends R> function;
 
-    private @Nullable R value;
+    /** What the stage starts from, and once it has succeeded its value. */
+    private final AtomicReference<@Nullable Object> content;
+
     private @Nullable Throwable thrown;
 
-    HostStage(@Nullable StageRunner runner, Function<? super T, ? extends R> function) {
-        super(runner, new Completion());
+    HostStage(BasicFuture<T> earlier, Function<? super T, ? extends R> function) {
+        super(earlier.route, new Completion());
+        content = new AtomicReference<>(Arrays.asList(function, earlier.makings()));
         this.function = function;
     }
 
@@ -41,7 +46,7 @@ final class HostStage<T, R> extends AbstractFuture<R> {
         function = null;
         try {
             if (stage != null && completion.begin()) {
-                value = stage.apply(argument);
+                content.set(stage.apply(argument));
                 completion.end(null);
             }
         } catch (Throwable e) {
@@ -58,25 +63,25 @@ final class HostStage<T, R> extends AbstractFuture<R> {
         completion.end(failureOf(cause instanceof GpuException ? failure : Origin.show(failure, origin)));
     }
 
-    /** The value is null only where the function returned null. */
     @Override
-    @SuppressWarnings("NullAway")
-    protected R value(Waiter waiter) {
-        return value;
+    @SuppressWarnings({"unchecked", "NullAway"})
+    R value(Waiter waiter) {
+        return (R) content.get();
+    }
+
+    /** Later stages keep the reference and not its contents, so that a chain lets go of the stages that are done. */
+    @Override
+    Object makings() {
+        return content;
     }
 
     @Override
-    protected boolean isOnHost() {
-        return true;
-    }
-
-    @Override
-    public Waiter waiter() {
+    Waiter waiter() {
         return hostWaiter();
     }
 
     @Override
-    public AbstractFuture<?> awaitOrdered() {
+    BasicFuture<?> awaitOrdered() {
         waiter().await(completion);
         return this;
     }
