@@ -68,7 +68,7 @@ public final class Captures {
         }
         Set<DeviceArray> written = compiledWrites(compiler);
         for (DeviceArray array : written == null ? search(roots, Integer.MAX_VALUE, new StaticReach()) : written) {
-            Task.brief(array.queue, () -> array.resolve().skipped(failure, time)).schedule();
+            Task.of(array.queue, true, () -> array.resolve().skipped(failure, time)).schedule();
         }
     }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.cortado.internal.runtime.memory.DeviceArray;
 import dev.cortado.internal.runtime.memory.Download;
 import dev.cortado.internal.runtime.memory.Owner;
-import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.schedule.AccessQueue;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Hold;
@@ -59,12 +58,13 @@ final class Reservation {
         array.usedOnJvm(owner);
         Hold hold = requireNonNull(holdOf.get(array.queue));
         // A queue of other work on the JVM is no stall while it moves.
-        for (long progress = progress(); !Waiter.ends(hold.granted, timeoutNanos); progress = progress()) {
+        for (long progress = progress(); !Waiter.ends(hold.completion, timeoutNanos); progress = progress()) {
             if (progress() == progress) {
                 throw Waiter.timedOut(timeoutNanos);
             }
         }
-        Download copy = Transfers.downloadHeld(array);
+        Download copy = new Download(array, null, false);
+        copy.schedule();
         Waiter.within(timeoutNanos).requireOrInherit(copy.completion);
         return requireNonNull(copy.array());
     }

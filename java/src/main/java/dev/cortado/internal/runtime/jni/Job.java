@@ -140,6 +140,14 @@ public final class Job {
         return (int) reply[Protocol.STATUS];
     }
 
+    public boolean isSuspended() {
+        return status() == Protocol.STATUS_WOULD_WAIT || status() == Protocol.STATUS_OUT_OF_MEMORY;
+    }
+
+    public boolean isSkippedForStageBefore() {
+        return status() == Protocol.STATUS_SKIPPED && detail(0) == Protocol.STAGE_BEFORE;
+    }
+
     public @Nullable Throwable error() {
         return error;
     }

@@ -15,22 +15,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hands a result to a new {@code GpuArray}, in order with the stages that use the result. A result on the device stays
- * where it is. One that is the application's heap array, or another {@code GpuArray}'s already, is copied.
+ * where it is. One that is the application's heap array, or another {@code GpuArray}'s already, is copied. The
+ * completion ends when the length is known, or with the reason that there is no array.
  */
 public final class Adoption extends Task {
     /** The new {@code GpuArray}'s state. */
     public final DeviceArray handle;
-
-    /** Ends when the length is known, or with the reason that there is no array. */
-    public final Completion completion = new Completion();
 
     private final DeviceArray result;
     private final Completion producer;
 
     /** Of a heap array, from the moment that the work was done with it. */
     private volatile @Nullable Object snapshot;
-
-    private @Nullable Failure absence;
 
     Adoption(DeviceArray result, DeviceArray handle, Completion producer) {
         this.result = result;
@@ -67,28 +63,36 @@ public final class Adoption extends Task {
             return;
         }
         producer.join();
-        absence = producer.failure();
-        if (absence == null) {
+        failure = producer.failure();
+        if (failure == null) {
             takeCopy(result.resolve());
         }
-        if (absence != null) {
-            handle.written(Write.poisoned(absence));
+        if (failure != null) {
+            handle.written(Write.poisoned(failure));
         }
     }
 
     private void takeCopy(DeviceArray array) {
         if (!(array.contents() instanceof OnHeap)) {
-            Download download = new Download(array, null);
-            download.runHere();
-            absence = download.completion.failure();
-            snapshot = absence == null ? download.array() : null;
+            array.awaitWriters(time);
+            Write write = array.writeSeenAt(time);
+            if (write != null) {
+                failure = write.work.failure();
+                return;
+            }
+            if (array.contents() == Absent.CLOSED) {
+                throw DeviceArray.closed();
+            }
+            Object copy = array.newHostArray();
+            array.copyTo(copy);
+            snapshot = copy;
         }
         copyIfOnHeap();
         if (snapshot instanceof GpuException noRoom) {
             throw noRoom;
         } else if (snapshot != null) {
             handle.own(snapshot);
-        } else if (absence == null) {
+        } else {
             String message = "the work returned null, which a GpuArray cannot stand for";
             throw Failures.of(Kind.REJECTED, message, Reason.TYPE_MISMATCH, null, null);
         }
@@ -96,12 +100,7 @@ public final class Adoption extends Task {
 
     @Override
     protected void onError(Throwable error) {
-        absence = new Failure(Failures.from(error));
-        handle.written(Write.poisoned(absence));
-    }
-
-    @Override
-    protected void afterLeaving() {
-        completion.end(absence);
+        failure = new Failure(Failures.from(error));
+        handle.written(Write.poisoned(failure));
     }
 }

@@ -5,85 +5,72 @@ import dev.cortado.internal.runtime.memory.DeviceArray.Absent;
 import dev.cortado.internal.runtime.memory.DeviceArray.Contents;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnHeap;
+import dev.cortado.internal.runtime.memory.DeviceArray.Snapshot;
 import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Hold;
 import dev.cortado.internal.runtime.schedule.Task;
 import org.jspecify.annotations.Nullable;
 
 /** Copies an array's values to the heap once its writer is done, or takes that writer's failure. */
-public class Download extends Task {
-    /** Ends after the task has left the array's queue, so that whoever waits for it finds the array free. */
-    public final Completion completion = new Completion();
-
+public final class Download extends Task {
     /** The most that is worth trying to copy on the calling thread. */
     private static final long QUICK_BYTES = 64 << 10;
 
     private final DeviceArray handle;
-    private final long time = Failure.now();
+
+    /** Whether the heap array is to be the result from now on, unless a {@code GpuArray} has taken that over. */
+    private final boolean isFetch;
+
     private @Nullable Object target;
-    private @Nullable Failure failure;
     private boolean foundClosed;
 
-    Download(DeviceArray handle, @Nullable Object into) {
+    /** It uses no queue unless it is told to, which suits a caller that has a {@link Hold} on the array. */
+    public Download(DeviceArray handle, @Nullable Object into, boolean isFetch) {
         this.handle = handle;
+        this.isFetch = isFetch;
         target = into;
     }
 
     /** Returns the heap array, once the download has succeeded. It is null only for a result that is null. */
-    public final @Nullable Object array() {
+    public @Nullable Object array() {
         if (foundClosed) {
             throw DeviceArray.closed();
         }
         return target;
     }
 
-    /** Returns a heap array that will do without a copy, if there is one. */
-    @Nullable Object shortcut(DeviceArray array) {
-        return null;
-    }
-
-    /** Returns the array to give, once {@code copy} has been filled. */
-    Object keep(DeviceArray array, Object copy) {
-        return copy;
+    @Override
+    protected @Nullable Completion obstacle() {
+        return handle.resolve().unfinishedWriter(time);
     }
 
     @Override
-    protected final boolean tryRun() {
+    protected boolean tryRun() {
+        return copy(false);
+    }
+
+    @Override
+    protected void runWaiting() {
+        copy(true);
+    }
+
+    private boolean copy(boolean onWorker) {
         DeviceArray array = handle.resolve();
-        if (array.unfinishedWriter(time) != null) {
-            return false;
-        }
         if (needsNoCopy(array)) {
             return true;
         }
-        if (array.bytes() > QUICK_BYTES) {
+        if (!onWorker && array.bytes() > QUICK_BYTES) {
             return false;
         }
-        Object copy = target(array);
-        if (!(array.contents() instanceof OnDevice resident)) {
-            array.copyTo(copy);
-        } else if (!resident.buffer().tryDownload(copy)) {
+        target = target == null ? array.newHostArray() : target;
+        if (onWorker || !(array.contents() instanceof OnDevice resident)) {
+            array.copyTo(target);
+        } else if (!resident.buffer().tryDownload(target)) {
             return false;
         }
-        target = keep(array, copy);
+        target = isFetch && !array.isOwned() ? array.fetched(target) : target;
         return true;
-    }
-
-    @Override
-    protected final void runWaiting() {
-        DeviceArray array = handle.resolve();
-        array.awaitWriters(time);
-        if (!needsNoCopy(array)) {
-            Object copy = target(array);
-            array.copyTo(copy);
-            target = keep(array, copy);
-        }
-    }
-
-    /** For a worker that has access to the array already. */
-    final void runHere() {
-        runWaiting();
-        completion.end(failure);
     }
 
     /** Returns whether the download is cancelled, has failed or has its array already. */
@@ -102,26 +89,19 @@ public class Download extends Task {
             failure = write.work.failure();
             return true;
         }
-        Object ready = shortcut(array);
+        if (!isFetch) {
+            return false;
+        }
+        // A reader that is still ahead must not see the application's changes.
+        boolean canTakeSnapshot = !array.isOwned() && array.queue.startsWith(this);
+        Object ready = array.fetched(canTakeSnapshot && contents instanceof Snapshot it ? it.array() : null);
         target = ready == null ? target : ready;
         return ready != null;
     }
 
-    private Object target(DeviceArray array) {
-        if (target == null) {
-            target = array.newHostArray();
-        }
-        return target;
-    }
-
     @Override
-    protected final void onError(Throwable error) {
+    protected void onError(Throwable error) {
         Owner owner = handle.owner();
         failure = owner == null ? new Failure(Failures.from(error)) : owner.failures().add(Failures.from(error));
-    }
-
-    @Override
-    protected final void afterLeaving() {
-        completion.end(failure);
     }
 }

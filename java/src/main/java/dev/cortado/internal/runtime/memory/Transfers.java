@@ -1,11 +1,11 @@
 package dev.cortado.internal.runtime.memory;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.compile.Primitive;
+import dev.cortado.internal.runtime.jni.Native;
 import dev.cortado.internal.runtime.memory.DeviceArray.Absent;
+import dev.cortado.internal.runtime.memory.DeviceArray.Contents;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnHeap;
 import dev.cortado.internal.runtime.memory.DeviceArray.Snapshot;
@@ -24,21 +24,9 @@ public final class Transfers {
 
     /** Copies the values to {@code into}, or to a new array. */
     public static Download download(DeviceArray array, @Nullable Object into) {
-        Download download = new Download(array, into) {
-            @Override
-            protected void admit() {
-                array.requireOpen();
-            }
-        };
+        Download download = new Download(array, into, false);
         download.uses(array.queue, false);
-        download.schedule();
-        return download;
-    }
-
-    /** Copies the values to a new array, for a caller that has a {@link Hold} on this one. */
-    public static Download downloadHeld(DeviceArray array) {
-        Download download = new Download(array, null);
-        download.schedule();
+        scheduleIfOpen(array, download);
         return download;
     }
 
@@ -47,21 +35,9 @@ public final class Transfers {
      * readers are done with it. A result that a {@code GpuArray} has taken over is only copied.
      */
     static Download fetch(DeviceArray result) {
-        Download fetch = new Download(result, null) {
-            @Override
-            @Nullable Object shortcut(DeviceArray array) {
-                // A reader that is still ahead must not see the application's changes.
-                boolean canTakeSnapshot = !array.isOwned() && array.queue.startsWith(this);
-                return array.fetched(canTakeSnapshot && array.contents() instanceof Snapshot it ? it.array() : null);
-            }
-
-            @Override
-            Object keep(DeviceArray array, Object copy) {
-                return array.isOwned() ? copy : requireNonNull(array.fetched(copy));
-            }
-        };
+        Download fetch = new Download(result, null, true);
         fetch.uses(result.queue, false);
-        Task drop = Task.brief(result.queue, () -> {
+        Task drop = Task.of(result.queue, true, () -> {
             Object fetched = result.resolve().fetched(null);
             if (fetched != null) {
                 result.resolve().replace(new OnHeap(fetched));
@@ -88,12 +64,40 @@ public final class Transfers {
             }
         }
         // Rather than wait for the work that uses the old values, let it keep the old buffer.
-        Backlog backlog = owner == null || hold != null ? null : owner.watchdog().backlog;
-        if (backlog != null) {
-            backlog.awaitRoom(List.of(new Kept(new Object(), handle.bytes())));
+        if (owner == null || hold != null) {
+            replace(handle, Primitive.copyOf(from), () -> {});
+            return;
         }
-        Task replacement = new Replacement(handle, new Snapshot(Primitive.copyOf(from)), backlog);
-        replacement.schedule();
+        Backlog backlog = owner.watchdog().backlog;
+        backlog.awaitRoom(List.of(new Kept(new Object(), handle.bytes())));
+        Object snapshot = Primitive.copyOf(from);
+        List<Kept> kept = List.of(new Kept(snapshot, handle.bytes()));
+        Runnable removal = () -> backlog.remove(kept);
+        Native.requireStack();
+        backlog.add(kept);
+        try {
+            replace(handle, snapshot, removal);
+        } catch (RuntimeException | Error notQueued) {
+            removal.run();
+            throw notQueued;
+        }
+    }
+
+    private static void replace(DeviceArray handle, Object snapshot, Runnable then) {
+        Contents contents = new Snapshot(snapshot);
+        scheduleIfOpen(handle, Task.of(handle.queue, true, () -> {
+            handle.resolve().replace(contents);
+            handle.resolve().written(null);
+            then.run();
+        }));
+    }
+
+    private static void scheduleIfOpen(DeviceArray array, Task task) {
+        synchronized (array.queue) {
+            array.requireOpen();
+            task.enrol();
+        }
+        task.start();
     }
 
     private static boolean uploadInPlace(DeviceArray array, Object from) {
@@ -111,7 +115,7 @@ public final class Transfers {
     }
 
     public static void close(DeviceArray handle) {
-        Task drop = Task.brief(handle.queue, () -> handle.resolve().replace(Absent.CLOSED));
+        Task drop = Task.of(handle.queue, true, () -> handle.resolve().replace(Absent.CLOSED));
         synchronized (handle.queue) {
             if (!handle.isOpen()) {
                 return;
@@ -124,26 +128,9 @@ public final class Transfers {
 
     /** Moves the values to the heap, unseen by the application. Returns what ends once that has been tried. */
     public static Completion evict(DeviceArray array) {
-        Completion tried = new Completion();
-        Task eviction = new Task() {
-            @Override
-            protected boolean tryRun() {
-                return false;
-            }
-
-            @Override
-            protected void runWaiting() {
-                evictHeld(array);
-            }
-
-            @Override
-            protected void afterLeaving() {
-                tried.end(null);
-            }
-        };
-        eviction.uses(array.queue, true);
+        Task eviction = Task.of(array.queue, false, () -> evictHeld(array));
         eviction.schedule();
-        return tried;
+        return eviction.completion;
     }
 
     /** For a worker that has the array to itself. One that the heap has no room for stays on the device. */
@@ -169,44 +156,6 @@ public final class Transfers {
             }
         } catch (IllegalStateException discardedMeanwhile) {
             // It was the result of work that has failed.
-        }
-    }
-
-    private static final class Replacement extends Task {
-        private final DeviceArray handle;
-        private final Snapshot snapshot;
-        private final @Nullable Backlog backlog;
-        private final List<Kept> kept;
-
-        Replacement(DeviceArray handle, Snapshot snapshot, @Nullable Backlog backlog) {
-            this.handle = handle;
-            this.snapshot = snapshot;
-            this.backlog = backlog;
-            kept = List.of(new Kept(snapshot.array(), handle.bytes()));
-            uses(handle.queue, true);
-        }
-
-        @Override
-        protected void admit() {
-            handle.requireOpen();
-            if (backlog != null) {
-                backlog.add(kept);
-            }
-        }
-
-        @Override
-        protected boolean isBrief() {
-            return true;
-        }
-
-        @Override
-        protected boolean tryRun() {
-            handle.resolve().replace(snapshot);
-            handle.resolve().written(null);
-            if (backlog != null) {
-                backlog.remove(kept);
-            }
-            return true;
         }
     }
 }

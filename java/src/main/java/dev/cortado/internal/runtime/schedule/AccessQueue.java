@@ -1,8 +1,6 @@
 package dev.cortado.internal.runtime.schedule;
 
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -47,19 +45,6 @@ public final class AccessQueue {
 
     public synchronized boolean startsWith(Task task) {
         return first != null && first.task == task;
-    }
-
-    /** Returns whether the first task has access to all its queues. */
-    public synchronized boolean hasRunningTask() {
-        return first != null && first.task.hasAccess();
-    }
-
-    public synchronized List<Task> tasks() {
-        List<Task> tasks = new ArrayList<>();
-        for (Access access = first; access != null; access = access.after) {
-            tasks.add(access.task);
-        }
-        return tasks;
     }
 
     /** Returns how many tasks have left, which tells whether the queue is moving. */

@@ -55,6 +55,11 @@ public final class Completion {
         return completion;
     }
 
+    /** Returns {@code work}, unless that is null or the device says that it is done. */
+    public static @Nullable Completion unfinished(@Nullable Completion work) {
+        return work == null || work.poll() ? null : work;
+    }
+
     public boolean isDone() {
         return done;
     }

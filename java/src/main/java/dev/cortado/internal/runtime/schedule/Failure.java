@@ -4,7 +4,7 @@ import dev.cortado.GpuException;
 import dev.cortado.internal.Log;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +20,12 @@ public final class Failure {
     private static final long NEVER = Long.MAX_VALUE;
 
     private final GpuException exception;
-    private volatile long deliveredAt;
+
+    /** An object of its own, so that a log can look at it once the failure is unreachable. */
+    private final AtomicLong deliveredAt;
 
     /** Takes the failure off its log. */
-    private volatile @Nullable Runnable onDelivery;
+    private volatile Cleaner.@Nullable Cleanable watch;
 
     /** Carries a failure to whatever is to take it for its own, without delivering it. */
     public static final class Inherited extends RuntimeException {
@@ -44,7 +46,7 @@ public final class Failure {
 
     private Failure(GpuException exception, long deliveredAt) {
         this.exception = exception;
-        this.deliveredAt = deliveredAt;
+        this.deliveredAt = new AtomicLong(deliveredAt);
     }
 
     /** Returns a failure that is no news to any call, as when the application itself has cancelled the work. */
@@ -63,66 +65,40 @@ public final class Failure {
 
     /** Returns the exception, to be given to the application. */
     public GpuException deliver() {
-        if (deliveredAt == NEVER) {
-            synchronized (this) {
-                deliveredAt = Math.min(deliveredAt, CLOCK.incrementAndGet());
-            }
-            Runnable action = onDelivery;
-            if (action != null) {
-                action.run();
+        if (deliveredAt.get() == NEVER) {
+            deliveredAt.accumulateAndGet(CLOCK.incrementAndGet(), Math::min);
+            if (watch != null) {
+                watch.clean();
             }
         }
         return exception;
     }
 
     public boolean wasDeliveredBy(long time) {
-        return deliveredAt <= time;
+        return deliveredAt.get() <= time;
     }
 
     /** Logs each failure that the application is never given: once it is unreachable, or at {@link #flush}. */
     public static final class Unretrieved {
-        private final Set<Entry> entries = ConcurrentHashMap.newKeySet();
-
-        /** It must not refer to its failure, which is watched for becoming unreachable. */
-        private final class Entry implements Runnable {
-            private final GpuException exception;
-            private volatile Cleaner.@Nullable Cleanable watch;
-
-            Entry(GpuException exception) {
-                this.exception = exception;
-            }
-
-            @Override
-            public void run() {
-                if (entries.remove(this)) {
-                    String message = "work failed, and nothing retrieved its failure: " + exception.getMessage();
-                    Log.LOGGER.log(Level.WARNING, message, exception);
-                }
-            }
-
-            /** Logs the failure, unless the entry has been removed. */
-            void close() {
-                Cleaner.Cleanable cleanable = watch;
-                if (cleanable != null) {
-                    cleanable.clean();
-                }
-            }
-        }
+        /** By each failure's time of delivery, since nothing here may refer to the failure itself. */
+        private final Map<AtomicLong, Cleaner.Cleanable> watches = new ConcurrentHashMap<>();
 
         public Failure add(GpuException exception) {
             Failure failure = new Failure(exception);
-            Entry entry = new Entry(exception);
-            failure.onDelivery = () -> {
-                entries.remove(entry);
-                entry.close();
-            };
-            entry.watch = Cleanup.watch(failure, entry);
-            entries.add(entry);
+            AtomicLong deliveredAt = failure.deliveredAt;
+            Cleaner.Cleanable watch = Cleanup.watch(failure, () -> {
+                if (watches.remove(deliveredAt) != null && deliveredAt.get() == NEVER) {
+                    String message = "work failed, and nothing retrieved its failure: " + exception.getMessage();
+                    Log.LOGGER.log(Level.WARNING, message, exception);
+                }
+            });
+            watches.put(deliveredAt, watch);
+            failure.watch = watch;
             return failure;
         }
 
         public void flush() {
-            entries.forEach(Entry::close);
+            watches.values().forEach(Cleaner.Cleanable::clean);
         }
     }
 }

@@ -8,13 +8,10 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Sole access to some queues, for a thread to keep until it calls {@link #release}. */
+/** Sole access to some queues, which a thread has from when the completion ends until it calls {@link #release}. */
 public final class Hold extends Task {
     /** Two threads that close the same cycle together must not both give way. */
     private static final Object CYCLE_CHECK = new Object();
-
-    /** Ends when the tasks ahead have left. */
-    public final Completion granted = new Completion();
 
     /** The holds of the same thread, this one included. It releases none while it is waiting for another. */
     private final Collection<Hold> siblings;
@@ -100,7 +97,7 @@ public final class Hold extends Task {
 
     @Override
     protected boolean tryRun() {
-        granted.end(null);
+        completion.end(null);
         return true;
     }
 

@@ -28,6 +28,15 @@ public abstract class Task extends Action {
     private static final AtomicIntegerFieldUpdater<Task> BLOCKERS =
             AtomicIntegerFieldUpdater.newUpdater(Task.class, "blockers");
 
+    /** Unless a subclass says otherwise, it ends once the task has left its queues, so a waiter finds them free. */
+    public final Completion completion = new Completion();
+
+    /** When the application made its call, on the clock of {@link Failure}. */
+    public final long time = Failure.now();
+
+    /** Set by a task that has failed, before it leaves its queues. */
+    protected @Nullable Failure failure;
+
     /** In the order of their queues' ranks. */
     private @Nullable Access accesses;
 
@@ -38,10 +47,15 @@ public abstract class Task extends Action {
         super(Daemons.WORKERS);
     }
 
-    /** Does the work unless that means waiting, and returns whether it did. */
+    /** Returns issued work that has to end before the task can run, if there is any. */
+    protected @Nullable Completion obstacle() {
+        return null;
+    }
+
+    /** Does the work unless that means waiting, and returns whether it did. There is no {@link #obstacle}. */
     protected abstract boolean tryRun();
 
-    /** Does the work, on a worker. */
+    /** Does the work, on a worker that has waited for every {@link #obstacle}. */
     protected void runWaiting() {
         tryRun();
     }
@@ -65,12 +79,9 @@ public abstract class Task extends Action {
     /** Called when a task that is not brief has run. It must call {@link #leave}, and must not throw. */
     protected @Nullable Task finish() {
         Task ready = keepsAccess() ? null : leave();
-        afterLeaving();
+        completion.end(failure);
         return ready;
     }
-
-    /** Called once a task that is not brief has left its queues. It must not throw. */
-    protected void afterLeaving() {}
 
     /** Whether the task stays in its queues after it has run. */
     boolean keepsAccess() {
@@ -173,7 +184,7 @@ public abstract class Task extends Action {
 
     private boolean attempt() {
         try {
-            return tryRun();
+            return obstacle() == null && tryRun();
         } catch (RuntimeException | Error e) {
             // The worker meets it again, unless it has passed.
             return false;
@@ -196,6 +207,9 @@ public abstract class Task extends Action {
     private boolean runOrPostpone() {
         try {
             try {
+                for (Completion obstacle; (obstacle = obstacle()) != null; ) {
+                    obstacle.join();
+                }
                 runWaiting();
             } catch (OutOfMemoryError e) {
                 throw e;
@@ -236,7 +250,8 @@ public abstract class Task extends Action {
         return ready;
     }
 
-    final boolean hasAccess() {
+    /** Returns whether no task is ahead of this one in any queue. */
+    public final boolean hasAccess() {
         Access access = accesses;
         while (access != null && access.isGranted) {
             access = access.nextOfTask;
@@ -255,18 +270,28 @@ public abstract class Task extends Action {
         }
     }
 
-    /** Returns a brief task that makes one change, which must be safe to repeat. */
-    public static Task brief(AccessQueue queue, Runnable change) {
+    /**
+     * Returns a task that makes one change to what {@code queue} guards, which must be safe to repeat. If that is not
+     * brief, a worker makes it, and the task's completion says when.
+     */
+    public static Task of(AccessQueue queue, boolean isBrief, Runnable change) {
         Task task = new Task() {
             @Override
             protected boolean isBrief() {
-                return true;
+                return isBrief;
             }
 
             @Override
             protected boolean tryRun() {
+                if (isBrief) {
+                    change.run();
+                }
+                return isBrief;
+            }
+
+            @Override
+            protected void runWaiting() {
                 change.run();
-                return true;
             }
         };
         task.uses(queue, true);

@@ -114,7 +114,7 @@ final class ArrayArguments {
     @Nullable Completion obstacle() {
         // Write-backs hold memory, and a graph's hold its own buffers.
         boolean mayPassWriteBacks = canGate && stream.device.reclaimers.get() == 0;
-        Completion obstacle = mayPassWriteBacks ? null : unfinished(stream.writeBacks.last());
+        Completion obstacle = mayPassWriteBacks ? null : Completion.unfinished(stream.writeBacks.last());
         for (int parameter = 0; obstacle == null && parameter < arrays.length; parameter++) {
             Object argument = arrays[parameter];
             if (argument instanceof DeviceArray array) {
@@ -136,8 +136,8 @@ final class ArrayArguments {
 
     private @Nullable Completion writeBackInTheWay(Object array, boolean mayWrite) {
         WriteBacks.Entry due = stream.writeBacks.lastOf(array);
-        Completion obstacle = due == null || canStartFrom(due, array) ? null : unfinished(due.work());
-        return obstacle == null && mayWrite ? unfinished(stream.writeBacks.inTheWay()) : obstacle;
+        Completion obstacle = due == null || canStartFrom(due, array) ? null : Completion.unfinished(due.work());
+        return obstacle == null && mayWrite ? Completion.unfinished(stream.writeBacks.inTheWay()) : obstacle;
     }
 
     private boolean canStartFrom(WriteBacks.Entry due, Object array) {
@@ -147,10 +147,6 @@ final class ArrayArguments {
 
     private boolean isOfAStageBefore(Completion work) {
         return stage != null && stage.follows(work);
-    }
-
-    private static @Nullable Completion unfinished(@Nullable Completion work) {
-        return work == null || work.poll() ? null : work;
     }
 
     /** Returns whether {@link #makeResident} has nothing to do. */

@@ -56,12 +56,14 @@ public final class Barrier extends StreamTask {
         super.admit();
     }
 
+    /** On its own stream, the work that uses a heap array waits for that array's write-back alone. */
+    @Override
+    protected @Nullable Completion obstacle() {
+        return followed == null || followed.stream == stream ? null : Completion.unfinished(followed.writeBacksSoFar());
+    }
+
     @Override
     protected boolean tryRun() {
-        Completion writeBacks = writeBacksToAwait();
-        if (writeBacks != null && !writeBacks.poll()) {
-            return false;
-        }
         if (followed != null && mayHaveWorkAhead(followed.completion)) {
             try {
                 Native.streamFollow(stream.handle, followed.stream.handle, followed.position());
@@ -74,15 +76,6 @@ public final class Barrier extends StreamTask {
     }
 
     @Override
-    protected void runWaiting() {
-        Completion writeBacks = writeBacksToAwait();
-        if (writeBacks != null) {
-            writeBacks.join();
-        }
-        tryRun();
-    }
-
-    @Override
     boolean complete(@Nullable Failure streamFailure) {
         followed = null;
         completion.end(streamFailure);
@@ -92,15 +85,10 @@ public final class Barrier extends StreamTask {
         return true;
     }
 
-    /** On its own stream, the work that uses a heap array waits for that alone. */
-    private @Nullable Completion writeBacksToAwait() {
-        return followed == null || followed.stream == stream ? null : followed.writeBacksSoFar();
-    }
-
     /** Work that is cancelled or fails on the host ends early. A stuck or lost stream is not worth following. */
     private static boolean mayHaveWorkAhead(Completion work) {
-        Failure failure = work.failure();
-        Kind kind = failure == null ? null : failure.exception().getKind();
+        Failure reason = work.failure();
+        Kind kind = reason == null ? null : reason.exception().getKind();
         return !work.isDone() || (kind != null && kind != Kind.TIMEOUT && kind != Kind.DEVICE_LOST);
     }
 }

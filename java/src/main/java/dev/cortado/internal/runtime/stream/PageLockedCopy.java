@@ -10,6 +10,7 @@ import dev.cortado.internal.runtime.memory.Allocation;
 import dev.cortado.internal.runtime.memory.DeviceArray;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
 import dev.cortado.internal.runtime.memory.Write;
+import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Failure;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -55,25 +56,21 @@ public final class PageLockedCopy extends StreamTask {
     }
 
     @Override
+    protected @Nullable Completion obstacle() {
+        return toDevice || completion.isDone() ? null : handle.resolve().unfinishedWriter(time);
+    }
+
+    @Override
     protected boolean tryRun() {
-        DeviceArray array = handle.resolve();
-        boolean isReady = array.contents() instanceof OnDevice && (toDevice || array.unfinishedWriter(time) == null);
-        if (isReady || completion.isDone()) {
-            copy();
-            return true;
+        boolean isQuick = handle.resolve().contents() instanceof OnDevice || completion.isDone();
+        if (isQuick) {
+            runWaiting();
         }
-        return false;
+        return isQuick;
     }
 
     @Override
     protected void runWaiting() {
-        if (!toDevice && !completion.isDone()) {
-            handle.resolve().awaitWriters(time);
-        }
-        copy();
-    }
-
-    private void copy() {
         DeviceArray array = handle.resolve();
         Write failed = toDevice ? null : array.writeSeenAt(time);
         if (!completion.begin() || failed != null) {
@@ -101,13 +98,13 @@ public final class PageLockedCopy extends StreamTask {
         fail(failureOf(error));
     }
 
-    private void fail(Failure failure) {
+    private void fail(Failure reason) {
         if (toDevice && hasBegun) {
-            handle.resolve().written(Write.poisoned(failure));
+            handle.resolve().written(Write.poisoned(reason));
         } else if (toDevice) {
-            handle.resolve().skipped(failure, time);
+            handle.resolve().skipped(reason, time);
         }
-        failEarly(failure, hasBegun);
+        failEarly(reason, hasBegun);
     }
 
     @Override

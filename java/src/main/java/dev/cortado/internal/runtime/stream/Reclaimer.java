@@ -9,32 +9,19 @@ import dev.cortado.internal.runtime.memory.DeviceArray;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
 import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.schedule.Hold;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.List;
 
 /** Finds device memory for one piece of work that has run out, trying the cheapest ways first. It runs on a worker. */
-public final class Reclaimer implements AutoCloseable {
+final class Reclaimer implements AutoCloseable {
     /** Below these, moving arrays to the host is cheaper than a collection to learn whether they are garbage. */
     private static final long BYTES_WORTH_COLLECTING = 32 << 20;
 
     private static final int ARRAYS_WORTH_COLLECTING = 1000;
     private static final long PAUSE_MILLIS = 50;
-
-    private enum Step {
-        FINISH_OWN_STREAM,
-        COLLECT_IF_WORTHWHILE,
-        EVICT_RESULTS,
-        FINISH_ALL_STREAMS,
-        COLLECT,
-        EVICT_AGAIN,
-        PAUSE_AND_COLLECT
-    }
+    private static final int STEPS = 7;
 
     private final Stream stream;
     private final Context context;
-    private final Deque<Step> steps = new ArrayDeque<>(0);
-    private boolean started;
+    private int stepsTaken;
     private boolean progressed = true;
 
     Reclaimer(Stream stream) {
@@ -60,7 +47,7 @@ public final class Reclaimer implements AutoCloseable {
         }
     }
 
-    public static void collectIfWorthwhile(Context context) {
+    static void collectIfWorthwhile(Context context) {
         long bytes = context.allocations.stream().mapToLong(allocation -> allocation.bytes).sum();
         if (bytes > BYTES_WORTH_COLLECTING || context.allocations.size() > ARRAYS_WORTH_COLLECTING) {
             context.collect();
@@ -69,35 +56,31 @@ public final class Reclaimer implements AutoCloseable {
 
     /** Takes the next step towards finding {@code bytes}, and returns whether it is worth trying again. */
     boolean reclaim(long bytes) {
-        if (bytes > context.memoryLimit) {
+        int step = stepsTaken % STEPS;
+        // A round that found memory is followed by another, since other streams may have taken that.
+        if (bytes > context.memoryLimit || (step == 0 && !progressed)) {
             return false;
         }
-        if (!started) {
-            started = true;
+        if (stepsTaken++ == 0) {
             stream.device.reclaimers.incrementAndGet();
         }
-        if (steps.isEmpty()) {
-            // Other streams may have taken what the last round found.
-            if (!progressed) {
-                return false;
+        switch (step) {
+            case 0 -> {
+                progressed = false;
+                stream.awaitIssued();
             }
-            progressed = false;
-            steps.addAll(List.of(Step.values()));
-        }
-        switch (steps.remove()) {
-            case FINISH_OWN_STREAM -> stream.awaitIssued();
-            case FINISH_ALL_STREAMS -> stream.device.streams.forEach(Stream::awaitIssued);
-            case COLLECT_IF_WORTHWHILE -> collectIfWorthwhile(context);
-            case COLLECT -> context.collect();
-            case PAUSE_AND_COLLECT -> pauseAndCollect();
-            case EVICT_RESULTS, EVICT_AGAIN -> evictResults(bytes);
+            case 1 -> collectIfWorthwhile(context);
+            case 2, 5 -> evictResults(bytes);
+            case 3 -> stream.device.streams.forEach(Stream::awaitIssued);
+            case 4 -> context.collect();
+            default -> pauseAndCollect();
         }
         return true;
     }
 
     @Override
     public void close() {
-        if (started) {
+        if (stepsTaken > 0) {
             stream.device.reclaimers.decrementAndGet();
         }
     }

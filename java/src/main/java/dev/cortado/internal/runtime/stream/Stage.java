@@ -44,7 +44,7 @@ final class Stage {
 
     /** Returns whether {@code work} is that of an earlier stage of the chain. It may answer false if that is done. */
     boolean follows(Completion work) {
-        for (Stage stage = this; stage != null; stage = stage.before.stageWhileInFlight()) {
+        for (Stage stage = this; stage != null; stage = stage.before.stage()) {
             if (stage.before.completion == work) {
                 return true;
             }
@@ -52,11 +52,14 @@ final class Stage {
         return false;
     }
 
-    /** Returns a job with the stage's scalars. */
-    Job newJob(boolean beforeIsInFlight) {
+    /** Returns how many arrays {@link #program} takes. */
+    int arrayCount() {
+        return call.arrays().length + (fromDevice == null ? 0 : 1);
+    }
+
+    /** Gives a job the scalars of the stage before. */
+    void putIn(Job job, boolean beforeIsInFlight) {
         long[] earlier = before.results.scalars();
-        int arrayCount = call.arrays().length;
-        Job job = Submission.newJob(call, fromDevice == null ? arrayCount : arrayCount + 1);
         int[] sources = call.scalarSources();
         for (int at = 0; sources != null && at < sources.length; at++) {
             if (sources[at] >= 0) {
@@ -64,8 +67,7 @@ final class Stage {
             }
         }
         if (fromDevice != null) {
-            job.putScalarResults(arrayCount, beforeIsInFlight ? null : earlier);
+            job.putScalarResults(call.arrays().length, beforeIsInFlight ? null : earlier);
         }
-        return job;
     }
 }

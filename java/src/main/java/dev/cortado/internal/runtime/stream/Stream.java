@@ -10,7 +10,9 @@ import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Poller;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
@@ -41,23 +43,15 @@ public final class Stream implements Completion.Timeline {
 
     private volatile boolean isReleasing;
 
-    // The work in flight is a list after a spent link. The task being issued appends, and a retiring thread removes.
-    private final ReentrantLock retiring = new ReentrantLock();
-    private volatile Link head = new Link();
-    private Link tail = head;
+    /** Those that have not been retired, in order: first the ones in flight, and then the ones still to be issued. */
+    final Queue<StreamTask> tasks = new ConcurrentLinkedQueue<>();
 
+    private final ReentrantLock retiring = new ReentrantLock();
     private volatile long lastIssued;
     private final AtomicLong lastComplete = new AtomicLong();
 
     /** What the poller found last time. No other thread uses it. */
     private long lastPolled;
-
-    static final class Link {
-        volatile @Nullable Link next;
-
-        /** Null until the task has left its queues, and again once it has been retired. */
-        volatile @Nullable StreamTask task;
-    }
 
     public Stream(Device device, Owner owner) {
         this.owner = owner;
@@ -109,13 +103,7 @@ public final class Stream implements Completion.Timeline {
 
     /** Fails the work that is not done. What is on the device is released if the device ever gets through it. */
     void abandon(Failure failure) {
-        queue.tasks().forEach(task -> ((StreamTask) task).completion.end(failure));
-        for (Link link = head.next; link != null; link = link.next) {
-            StreamTask task = link.task;
-            if (task != null) {
-                task.completion.end(failure);
-            }
-        }
+        tasks.forEach(task -> task.completion.end(failure));
         failures.flush();
     }
 
@@ -139,9 +127,7 @@ public final class Stream implements Completion.Timeline {
     }
 
     /** For the task being issued. Returns a ticket that covers it and all before it, even if it queued nothing. */
-    long append(Link link, long ticket) {
-        tail.next = link;
-        tail = link;
+    long noteIssued(long ticket) {
         if (ticket > lastIssued) {
             lastIssued = ticket;
         }
@@ -151,9 +137,8 @@ public final class Stream implements Completion.Timeline {
     /** For a worker: waits for the work that is in flight now, and retires it. */
     void awaitIssued() {
         StreamTask last = null;
-        for (Link link = head.next; link != null; link = link.next) {
-            StreamTask task = link.task;
-            last = task == null ? last : task;
+        for (StreamTask task : tasks) {
+            last = task.isIssued() ? task : last;
         }
         if (last != null) {
             awaitRetirement(last.position(), last::isRetired);
@@ -191,7 +176,13 @@ public final class Stream implements Completion.Timeline {
 
     /** Returns whether any work is on the device or being issued, and not only waiting for an array. */
     boolean isBusy() {
-        return head.next != null || queue.hasRunningTask();
+        StreamTask first = tasks.peek();
+        return first != null && first.hasAccess();
+    }
+
+    private boolean hasWorkInFlight() {
+        StreamTask first = tasks.peek();
+        return first != null && first.isIssued();
     }
 
     /** Asks the device how far it has got. */
@@ -200,7 +191,7 @@ public final class Stream implements Completion.Timeline {
         try {
             retire(Native.streamPoll(handle), null);
         } catch (GpuException e) {
-            if (head.next != null) {
+            if (hasWorkInFlight()) {
                 retire(lastIssued, device.failure(e, failures));
             }
         } catch (IllegalStateException releasedMeanwhile) {
@@ -210,7 +201,7 @@ public final class Stream implements Completion.Timeline {
 
     /** Asking the driver contends with launches for its lock, so it is asked only if nobody else has lately. */
     private boolean pollIfBusy() {
-        if (head.next == null) {
+        if (!hasWorkInFlight()) {
             return false;
         }
         advance(0, 0);
@@ -230,13 +221,10 @@ public final class Stream implements Completion.Timeline {
             return;
         }
         try {
-            for (Link link; (link = head.next) != null; ) {
-                StreamTask task = link.task;
-                if (task == null || task.ticket() > complete || !task.retire(failure)) {
+            for (StreamTask task; (task = tasks.peek()) != null; tasks.remove()) {
+                if (!task.isIssued() || task.ticket() > complete || !task.retire(failure)) {
                     return;
                 }
-                link.task = null;
-                head = link;
             }
         } finally {
             retiring.unlock();

@@ -1,10 +1,9 @@
 package dev.cortado.internal.runtime.stream;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.cortado.GpuException;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.Origin;
+import dev.cortado.internal.compile.Refusal;
 import dev.cortado.internal.runtime.jni.Native;
 import dev.cortado.internal.runtime.schedule.Backlog.Kept;
 import dev.cortado.internal.runtime.schedule.Completion;
@@ -21,13 +20,6 @@ public abstract class StreamTask extends Task {
     static final long NOTHING_QUEUED = 0;
 
     public final Stream stream;
-    public final Completion completion = new Completion();
-
-    /** When the application made its call, on the clock of {@link Failure}. */
-    final long time = Failure.now();
-
-    /** Dropped once it is in the stream's list, or a future would keep every later link alive. */
-    private Stream.@Nullable Link link = new Stream.Link();
 
     private List<Kept> kept = List.of();
     private @Nullable Throwable origin;
@@ -35,7 +27,6 @@ public abstract class StreamTask extends Task {
     // Set by the time that the task has been issued.
     private long ticket;
     private long position;
-    private @Nullable Failure earlyFailure;
     private @Nullable Completion writeBacksSoFar;
 
     /** Made only if somebody asks, under the completion's monitor. */
@@ -91,6 +82,12 @@ public abstract class StreamTask extends Task {
     @Override
     protected void admit() {
         stream.device.watchdog.backlog.add(kept);
+        try {
+            stream.tasks.add(this);
+        } catch (OutOfMemoryError e) {
+            stream.device.watchdog.backlog.remove(kept);
+            throw e;
+        }
     }
 
     /** Recording the stack costs a third of a launch, so that waits until it may be needed. */
@@ -107,8 +104,8 @@ public abstract class StreamTask extends Task {
     }
 
     /** Has the task fail as soon as it has left its queues, ahead of the work in flight. */
-    final void failEarly(Failure failure, boolean hasQueuedSome) {
-        earlyFailure = failure;
+    final void failEarly(Failure reason, boolean hasQueuedSome) {
+        failure = reason;
         try {
             // What failed work has queued holds memory until somebody sees it complete.
             ticket = hasQueuedSome ? Native.streamMark(stream.handle) : NOTHING_QUEUED;
@@ -124,17 +121,14 @@ public abstract class StreamTask extends Task {
 
     @Override
     protected final @Nullable Task finish() {
-        Stream.Link own = requireNonNull(link);
-        link = null;
-        position = stream.append(own, ticket);
+        position = stream.noteIssued(ticket);
         writeBacksSoFar = stream.writeBacks.last();
         Task ready = leave();
-        if (earlyFailure != null) {
-            completion.end(earlyFailure);
+        if (failure != null) {
+            completion.end(failure);
         }
-        own.task = this;
-        completion.issued(stream, ticket);
         isIssued = true;
+        completion.issued(stream, ticket);
         Completion awaited = issued;
         if (awaited != null) {
             awaited.end(null);
@@ -196,10 +190,10 @@ public abstract class StreamTask extends Task {
     }
 
     final GpuException describe(Throwable error) {
-        GpuException cause = Failures.from(error);
+        GpuException cause = error instanceof Refusal refusal ? refusal.asFailure() : Failures.from(error);
         String kernel = cause.getKernel() == null ? kernelName() : cause.getKernel();
         String message = String.valueOf(cause.getMessage());
-        GpuException failure = Failures.of(cause.getKind(), message, cause.getReason(), kernel, cause.getCause());
-        return Origin.show(failure, origin == null ? failure : origin);
+        GpuException own = Failures.of(cause.getKind(), message, cause.getReason(), kernel, cause.getCause());
+        return Origin.show(own, origin == null ? own : origin);
     }
 }

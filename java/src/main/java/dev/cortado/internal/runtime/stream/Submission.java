@@ -23,8 +23,11 @@ import org.jspecify.annotations.Nullable;
 public final class Submission extends StreamTask {
     public final Results results;
 
-    /** Changes to {@link Retiring} under this object's monitor, which a later stage holds while it names the job. */
-    private volatile State state;
+    /** Changes to {@code RETIRING} under this object's monitor, which a later stage holds while it names the job. */
+    private volatile State state = State.WAITING;
+
+    /** Dropped as the work ends, since its future must not keep these alive. */
+    private volatile @Nullable Inputs inputs;
 
     /** Whether the submitting thread is there to run the work on the JVM, should it be refused. Guarded by this. */
     private boolean canFallBack;
@@ -35,24 +38,30 @@ public final class Submission extends StreamTask {
     /** How a graph takes part: it is brought up to date with the call, and then launched if that is asked for. */
     public record Graph(long handle, boolean launches) {}
 
-    /** What the work needs until it ends, and must not keep alive after that. */
-    private record Inputs(Call call, ArrayArguments arrays, @Nullable Stage stage, @Nullable Graph graph) {}
+    private record Inputs(Job job, ArrayArguments arrays, @Nullable Stage stage, @Nullable Graph graph) {
+        /** Returns the end of the stage before, if there is one. */
+        @Nullable Completion before() {
+            return stage == null ? null : stage.before.completion;
+        }
 
-    /** The states follow each other in this order. Any can be followed by {@link Ended}. */
-    private sealed interface State {}
+        @Nullable Failure failureBefore() {
+            return stage == null ? null : stage.before.completion.failure();
+        }
 
-    /** In its queues, or waiting for earlier work. It can be cancelled. */
-    private record Waiting(Inputs inputs) implements State {}
+        boolean launches() {
+            return graph == null || graph.launches;
+        }
+    }
 
-    /** The native library has the job. Its status says whether it is suspended, queued or has stopped. */
-    private record Issuing(Inputs inputs, Job job) implements State {}
-
-    private record InFlight(Inputs inputs, Job job) implements State {}
-
-    /** Complete on the device. The job's handle is being given up. */
-    private record Retiring(Inputs inputs, Job job) implements State {}
-
-    private enum Ended implements State {
+    /** The states follow each other in this order. Any can be followed by the last. */
+    private enum State {
+        /** In its queues, or waiting for earlier work. It can be cancelled. */
+        WAITING,
+        /** The native library has the job. Its status says whether it is suspended, queued or has stopped. */
+        ISSUING,
+        IN_FLIGHT,
+        /** Complete on the device. The job's handle is being given up. */
+        RETIRING,
         ENDED
     }
 
@@ -65,9 +74,10 @@ public final class Submission extends StreamTask {
         super(stream);
         this.canFallBack = canFallBack;
         Stage stage = before == null ? null : new Stage(before, call);
-        Results earlier = before == null ? null : before.results;
-        results = new Results(call, earlier, completion, stream.owner, stream.ordinal());
-        state = new Waiting(new Inputs(call, new ArrayArguments(this, call, stage, graph == null), stage, graph));
+        results = new Results(call, before == null ? null : before.results, completion, stream.owner, stream.ordinal());
+        int arrayCount = stage == null ? call.arrays().length : stage.arrayCount();
+        Job job = new Job(call.scalars(), arrayCount, call.program().scalarResults(), call.program().arrayResults());
+        inputs = new Inputs(job, new ArrayArguments(this, call, stage, graph == null), stage, graph);
         AccessQueue own = results.queue();
         if (own != null) {
             uses(own, true);
@@ -83,162 +93,134 @@ public final class Submission extends StreamTask {
     @Override
     protected void admit() {
         stream.requireOpen();
-        ((Waiting) state).inputs.arrays.claim();
+        requireNonNull(inputs).arrays.claim();
         super.admit();
     }
 
     @Override
+    protected @Nullable Completion obstacle() {
+        Inputs in = inputs;
+        if (in == null || state != State.WAITING) {
+            return null;
+        }
+        in.arrays.resolve();
+        if (isCalledOff(in)) {
+            return null;
+        }
+        Completion before = in.stage != null && in.stage.mustWait() ? Completion.unfinished(in.before()) : null;
+        return before == null ? in.arrays.obstacle() : before;
+    }
+
+    @Override
     protected boolean tryRun() {
-        Inputs inputs = ((Waiting) state).inputs;
-        inputs.arrays.resolve();
-        if (!isCalledOff(inputs)) {
-            boolean isReady = obstacle(inputs) == null && inputs.arrays.areResident();
-            if (!isReady || stream.device.context.hasManyResults() || !start(inputs)) {
-                return false;
-            }
-        }
-        Job job = state instanceof Issuing issuing ? issuing.job : null;
-        if (job != null && job.status() == Protocol.STATUS_QUEUED) {
-            accept(inputs, job);
-            return true;
-        }
-        if ((job != null && isSuspended(job)) || earlierWork(inputs, job) != null) {
+        Inputs in = requireNonNull(inputs);
+        if (!isCalledOff(in) && (!in.arrays.areResident() || stream.device.context.hasManyResults() || !start(in))) {
             return false;
         }
-        fail(inputs, job, null, true);
+        if (in.job.status() == Protocol.STATUS_QUEUED) {
+            accept(in);
+        } else if (in.job.isSuspended() || earlierWork(in) != null) {
+            return false;
+        } else {
+            fail(in, null, true);
+        }
         return true;
     }
 
     @Override
     protected void runWaiting() {
-        while (state instanceof Waiting waiting && prepare(waiting.inputs) && !start(waiting.inputs)) {
-            // The stage before is just being retired.
-            Thread.onSpinWait();
-        }
-        if (state instanceof Issuing issuing) {
-            resume(issuing.job);
-            if (issuing.job.status() == Protocol.STATUS_QUEUED) {
-                accept(issuing.inputs, issuing.job);
-                return;
+        Inputs in = requireNonNull(inputs);
+        if (state == State.WAITING && !isCalledOff(in) && in.arrays.absence() == null && completion.begin()) {
+            Reclaimer.collectIfManyResults(stream);
+            in.arrays.makeResident();
+            while (!start(in)) {
+                // The stage before is just being retired.
+                requireNonNull(in.before()).join();
             }
         }
-        failAfterEarlierWork(null);
+        try (Reclaimer reclaimer = new Reclaimer(stream)) {
+            while (in.job.isSuspended()) {
+                if (in.job.status() == Protocol.STATUS_WOULD_WAIT || reclaimer.reclaim(in.job.detail(0))) {
+                    in.job.resume();
+                } else {
+                    in.job.discard();
+                }
+            }
+        }
+        if (in.job.status() == Protocol.STATUS_QUEUED) {
+            accept(in);
+        } else {
+            failAfterEarlierWork(in, null);
+        }
     }
 
     @Override
     protected void onError(Throwable error) {
-        failAfterEarlierWork(error);
+        // Work that is in flight ends as its job does.
+        if (state != State.IN_FLIGHT) {
+            failAfterEarlierWork(requireNonNull(inputs), error);
+        }
     }
 
     /** Returns whether the work has been cancelled, or the stage before has failed. */
-    private boolean isCalledOff(Inputs inputs) {
-        return completion.isDone() || (inputs.stage != null && inputs.stage.before.completion.failure() != null);
-    }
-
-    /** Returns work that has to end before the job can start, if there is any. */
-    private static @Nullable Completion obstacle(Inputs inputs) {
-        Stage stage = inputs.stage;
-        return stage != null && stage.mustWait() && !stage.before.completion.poll()
-                ? stage.before.completion
-                : inputs.arrays.obstacle();
-    }
-
-    /** Waits until the job can start. Returns false if it never will. */
-    private boolean prepare(Inputs inputs) {
-        inputs.arrays.resolve();
-        for (Completion obstacle; !isCalledOff(inputs) && (obstacle = obstacle(inputs)) != null; ) {
-            obstacle.join();
-        }
-        if (isCalledOff(inputs) || inputs.arrays.absence() != null || !completion.begin()) {
-            return false;
-        }
-        Reclaimer.collectIfManyResults(stream);
-        inputs.arrays.makeResident();
-        return true;
+    private boolean isCalledOff(Inputs in) {
+        return completion.isDone() || in.failureBefore() != null;
     }
 
     /** Starts the job, unless the work has been called off. Returns false if that has to be tried again. */
-    private boolean start(Inputs inputs) {
-        if (inputs.stage == null) {
-            start(inputs, newJob(inputs.call, inputs.call.arrays().length), null);
+    private boolean start(Inputs in) {
+        if (in.stage == null) {
+            start(in, results.program(), null);
             return true;
         }
-        Submission before = inputs.stage.before;
+        Submission before = in.stage.before;
         synchronized (before) {
             Job jobBefore = before.jobInFlight();
             if (jobBefore == null && !before.completion.isDone()) {
                 return false;
             }
             if (before.completion.failure() == null) {
-                inputs.arrays.refuseSharedRows();
-                start(inputs, inputs.stage.newJob(jobBefore != null), jobBefore);
+                in.arrays.refuseSharedRows();
+                in.stage.putIn(in.job, jobBefore != null);
+                start(in, in.stage.program(), jobBefore);
             }
             return true;
         }
     }
 
-    static Job newJob(Call call, int arrayCount) {
-        return new Job(call.scalars(), arrayCount, call.program().scalarResults(), call.program().arrayResults());
-    }
-
-    private void start(Inputs inputs, Job job, @Nullable Job jobBefore) {
-        inputs.arrays.putIn(job);
-        Program program = inputs.stage == null ? inputs.call.program() : inputs.stage.program();
-        Issuing next = new Issuing(inputs, job);
+    private void start(Inputs in, Program program, @Nullable Job jobBefore) {
+        in.arrays.putIn(in.job);
         if (completion.begin()) {
-            long graph = inputs.graph == null ? 0 : inputs.graph.handle;
-            state = next;
-            job.start(stream.handle, program.handle(), jobBefore, graph, launches(inputs));
+            state = State.ISSUING;
+            long graph = in.graph == null ? 0 : in.graph.handle;
+            in.job.start(stream.handle, program.handle(), jobBefore, graph, in.launches());
         }
     }
 
-    private static boolean launches(Inputs inputs) {
-        return inputs.graph == null || inputs.graph.launches;
-    }
-
-    private static boolean isSuspended(Job job) {
-        return job.status() == Protocol.STATUS_WOULD_WAIT || job.status() == Protocol.STATUS_OUT_OF_MEMORY;
-    }
-
-    private static boolean isSkippedForStageBefore(Job job) {
-        return job.status() == Protocol.STATUS_SKIPPED && job.detail(0) == Protocol.STAGE_BEFORE;
-    }
-
-    private void resume(Job job) {
-        try (Reclaimer reclaimer = new Reclaimer(stream)) {
-            while (isSuspended(job)) {
-                if (job.status() == Protocol.STATUS_WOULD_WAIT || reclaimer.reclaim(job.detail(0))) {
-                    job.resume();
-                } else {
-                    job.discard();
-                }
-            }
-        }
-    }
-
-    private void accept(Inputs inputs, Job job) {
-        InFlight next = new InFlight(inputs, job);
+    private void accept(Inputs in) {
         if (results.queue() == null) {
-            results.takeScalars(job);
+            results.takeScalars(in.job);
         } else {
-            results.give(job, stream.device.context, inputs.arrays::get, inputs.arrays.pendingWrite(job));
+            results.give(in.job, stream.device.context, in.arrays::get, in.arrays.pendingWrite(in.job));
         }
-        inputs.arrays.noteQueued(job);
-        queued(job.ticket());
-        state = next;
-        if (job.has(Protocol.FLAG_SLOW)) {
-            (inputs.stage == null ? inputs.call.program() : inputs.stage.program()).warnOfSlowness();
+        in.arrays.noteQueued(in.job);
+        queued(in.job.ticket());
+        state = State.IN_FLIGHT;
+        if (in.job.has(Protocol.FLAG_SLOW)) {
+            (in.stage == null ? results.program() : in.stage.program()).warnOfSlowness();
         }
     }
 
     @Override
     boolean mayYetFail() {
-        return state instanceof InFlight flight && flight.job.has(Protocol.FLAG_MAY_THROW | Protocol.FLAG_WRITES_BACK);
+        Job job = jobInFlight();
+        return job != null && job.has(Protocol.FLAG_MAY_THROW | Protocol.FLAG_WRITES_BACK);
     }
 
     @Override
     void onInFlight() {
-        if (state instanceof InFlight flight && flight.job.has(Protocol.FLAG_WRITES_BACK)) {
+        Job job = jobInFlight();
+        if (job != null && job.has(Protocol.FLAG_WRITES_BACK)) {
             stream.writeBacks.startDraining();
         }
     }
@@ -247,64 +229,55 @@ public final class Submission extends StreamTask {
      * Returns what has to end before work that has stopped can fail. The stage before may yet fail, and then this one
      * was never to run. And whoever sees this work end may use the heap arrays of earlier work.
      */
-    private @Nullable Completion earlierWork(Inputs inputs, @Nullable Job job) {
-        Write input = failedInput(inputs, job);
-        Completion before = inputs.stage == null ? null : inputs.stage.before.completion;
-        for (Completion work : new Completion[] {before, input == null ? null : input.work, stream.writeBacks.last()}) {
-            if (work != null && !work.poll()) {
-                return work;
-            }
-        }
-        return null;
+    private @Nullable Completion earlierWork(Inputs in) {
+        Write input = failedInput(in);
+        Completion work = Completion.unfinished(in.before());
+        work = work == null && input != null ? Completion.unfinished(input.work) : work;
+        return work == null ? Completion.unfinished(stream.writeBacks.last()) : work;
     }
 
-    private static @Nullable Write failedInput(Inputs inputs, @Nullable Job job) {
-        if (job == null) {
-            return inputs.arrays.absence();
+    /** Returns the write to one of the arrays that has kept the work from running, if there is one. */
+    private @Nullable Write failedInput(Inputs in) {
+        if (state == State.WAITING) {
+            return in.arrays.absence();
         }
-        boolean namesOne = job.status() == Protocol.STATUS_SKIPPED && job.detail(0) != Protocol.STAGE_BEFORE;
-        return namesOne ? inputs.arrays.writeOf((int) job.detail(0)) : null;
+        boolean namesOne = in.job.status() == Protocol.STATUS_SKIPPED && !in.job.isSkippedForStageBefore();
+        return namesOne ? in.arrays.writeOf((int) in.job.detail(0)) : null;
     }
 
-    private void failAfterEarlierWork(@Nullable Throwable error) {
-        State now = state;
-        if (now instanceof Waiting || now instanceof Issuing) {
-            Inputs inputs = now instanceof Issuing issuing ? issuing.inputs : ((Waiting) now).inputs;
-            Job job = now instanceof Issuing issuing ? issuing.job : null;
-            for (Completion work; !completion.isDone() && (work = earlierWork(inputs, job)) != null; ) {
-                work.join();
-            }
-            fail(inputs, job, error, false);
+    private void failAfterEarlierWork(Inputs in, @Nullable Throwable error) {
+        for (Completion work; !completion.isDone() && (work = earlierWork(in)) != null; ) {
+            work.join();
         }
+        fail(in, error, false);
     }
 
-    /** Ends work that has stopped on the host. {@code job} is null if it never started. */
-    private void fail(Inputs inputs, @Nullable Job job, @Nullable Throwable error, boolean isAtOnce) {
-        int status = job == null ? Protocol.STATUS_FAILED : job.status();
-        boolean wasGatedOff = job == null || isSkippedForStageBefore(job);
-        IntPredicate wrote = parameter -> job != null && !wasGatedOff && job.wrote(parameter);
-        Failure failure = completion.isDone() ? completion.failure() : inheritedFailure(inputs, null);
-        Write input = failure == null ? failedInput(inputs, job) : null;
-        boolean poisonsAll = input == null ? failure == null && status == Protocol.STATUS_THREW : !input.neverRan();
-        failure = input == null ? failure : input.work.failure();
-        failure = failure == null ? ownFailure(inputs, job, error, wrote, isAtOnce) : failure;
-        if (launches(inputs)) {
-            inputs.arrays.noteFailure(failure, poisonsAll ? parameter -> true : wrote);
+    /** Ends work that has stopped on the host. */
+    private void fail(Inputs in, @Nullable Throwable error, boolean isAtOnce) {
+        Job job = in.job;
+        IntPredicate wrote = parameter -> !job.isSkippedForStageBefore() && job.wrote(parameter);
+        Failure reason = completion.isDone() ? completion.failure() : in.failureBefore();
+        Write input = reason == null ? failedInput(in) : null;
+        boolean threw = reason == null && job.status() == Protocol.STATUS_THREW;
+        boolean poisonsAll = input == null ? threw : !input.neverRan();
+        reason = input == null ? reason : input.work.failure();
+        reason = reason == null ? ownFailure(in, error == null ? causeOf(job) : error, wrote, isAtOnce) : reason;
+        if (in.launches()) {
+            in.arrays.noteFailure(reason, poisonsAll ? parameter -> true : wrote);
         }
-        failEarly(failure, job != null);
-        state = Ended.ENDED;
+        failEarly(reason, state != State.WAITING);
+        state = State.ENDED;
+        inputs = null;
     }
 
-    private Failure ownFailure(
-            Inputs inputs, @Nullable Job job, @Nullable Throwable error, IntPredicate wrote, boolean isAtOnce) {
-        Throwable cause = error == null ? causeOf(inputs, requireNonNull(job)) : error;
-        boolean isUnfit = job != null && job.status() == Protocol.STATUS_UNFIT;
-        boolean isRefused = cause instanceof Refusal && (job == null || job.status() == Protocol.STATUS_REFUSED);
-        GpuException exception = describe(cause instanceof Refusal refused ? refused.asFailure() : cause);
-        if ((isRefused || isUnfit) && !inputs.arrays.anyOnDevice(wrote)) {
+    private Failure ownFailure(Inputs in, Throwable cause, IntPredicate wrote, boolean isAtOnce) {
+        int status = in.job.status();
+        boolean isRefused = cause instanceof Refusal && (state == State.WAITING || status == Protocol.STATUS_REFUSED);
+        GpuException exception = describe(cause);
+        if ((isRefused || status == Protocol.STATUS_UNFIT) && !in.arrays.anyOnDevice(wrote)) {
             synchronized (this) {
                 // Whether the device's refusal comes at once depends only on whether the kernel was loaded before.
-                if (canFallBack || (isAtOnce && isRefused && inputs.stage == null && inputs.graph == null)) {
+                if (canFallBack || (isAtOnce && isRefused && in.stage == null && in.graph == null)) {
                     refusal = exception;
                     return Failure.expected(exception);
                 }
@@ -314,77 +287,72 @@ public final class Submission extends StreamTask {
     }
 
     /** Returns why a job has stopped, where no other work is to blame. */
-    private Throwable causeOf(Inputs inputs, Job job) {
-        Program program = inputs.call.program();
+    private Throwable causeOf(Job job) {
         if (job.status() == Protocol.STATUS_THREW || job.status() == Protocol.STATUS_REFUSED) {
+            Program program = results.program();
             Throwable thrown = program.exception((int) job.detail(0), (int) job.detail(1), (int) job.detail(2));
-            String name = program.kernelName();
             return thrown instanceof Refusal
                     ? thrown
-                    : Failures.of(Kind.KERNEL_THREW, name + " threw " + thrown, null, name, thrown);
+                    : Failures.of(Kind.KERNEL_THREW, kernelName() + " threw " + thrown, null, kernelName(), thrown);
         }
         Throwable error = job.error();
         return error == null ? new IllegalStateException("the device skipped work for no reason") : error;
     }
 
-    /** Returns the failure of the stage before, or else that of {@code input}. Both are done. */
-    private static @Nullable Failure inheritedFailure(Inputs inputs, @Nullable Write input) {
-        Failure failure = inputs.stage == null ? null : inputs.stage.before.completion.failure();
-        return failure == null && input != null ? input.work.failure() : failure;
-    }
-
     @Override
     boolean complete(@Nullable Failure streamFailure) {
-        if (state instanceof InFlight flight) {
-            if (streamFailure == null && flight.job.has(Protocol.FLAG_WRITES_BACK)) {
-                if (!Daemons.isWorker()) {
+        Inputs in = inputs;
+        if (in == null) {
+            return true;
+        }
+        if (state == State.IN_FLIGHT) {
+            if (streamFailure == null) {
+                if (in.job.has(Protocol.FLAG_WRITES_BACK) && !Daemons.isWorker()) {
                     return false;
                 }
-                flight.job.writeBack();
+                in.job.writeBack();
+                Profiles.take(this, in.job);
             }
-            if (streamFailure == null) {
-                Profiles.take(this, flight.job);
-            }
-            Retiring next = new Retiring(flight.inputs, flight.job);
             synchronized (this) {
-                state = next;
+                state = State.RETIRING;
             }
-            flight.job.finish(streamFailure != null);
+            in.job.finish(streamFailure != null);
         }
-        if (state instanceof Retiring retiring) {
-            end(retiring.inputs, retiring.job, streamFailure);
-            state = Ended.ENDED;
-        }
+        end(in, completion.isDone() ? completion.failure() : streamFailure);
+        state = State.ENDED;
+        inputs = null;
         return true;
     }
 
-    private void end(Inputs inputs, Job job, @Nullable Failure streamFailure) {
-        Failure failure = completion.isDone() ? completion.failure() : streamFailure;
-        failure = failure == null ? inheritedFailure(inputs, failedInput(inputs, job)) : failure;
-        boolean succeeded = job.status() == Protocol.STATUS_QUEUED || job.status() == Protocol.STATUS_SUCCEEDED;
-        if (failure == null && (!succeeded || job.error() != null)) {
-            Throwable cause = causeOf(inputs, job);
-            failure = failureOf(cause instanceof Refusal refused ? refused.asFailure() : cause);
+    /** {@code imposed} is a failure that the work has whatever its job has done. */
+    private void end(Inputs in, @Nullable Failure imposed) {
+        Failure reason = imposed == null ? in.failureBefore() : imposed;
+        Write input = reason == null ? failedInput(in) : null;
+        reason = input == null ? reason : input.work.failure();
+        boolean succeeded = in.job.status() == Protocol.STATUS_QUEUED || in.job.status() == Protocol.STATUS_SUCCEEDED;
+        if (reason == null && (!succeeded || in.job.error() != null)) {
+            reason = failureOf(causeOf(in.job));
         }
-        if (failure == null) {
-            results.succeed(job);
+        if (reason == null) {
+            results.succeed(in.job);
         } else {
-            completion.neverRan = isSkippedForStageBefore(job);
-            results.discard(failure);
+            completion.neverRan = in.job.isSkippedForStageBefore();
+            results.discard(reason);
         }
-        completion.end(failure);
+        completion.end(reason);
         stream.writeBacks.remove(completion);
     }
 
     /** Returns the job if a later stage can build on it. That stays so only while this object's monitor is held. */
     @Nullable Job jobInFlight() {
-        return state instanceof InFlight flight ? flight.job : null;
+        Inputs in = inputs;
+        return in != null && state == State.IN_FLIGHT ? in.job : null;
     }
 
-    @Nullable Stage stageWhileInFlight() {
-        State now = state;
-        return now instanceof InFlight flight ? flight.inputs.stage
-                : now instanceof Retiring last ? last.inputs.stage : null;
+    /** Returns null if the work is no stage, or has ended. */
+    @Nullable Stage stage() {
+        Inputs in = inputs;
+        return in == null ? null : in.stage;
     }
 
     @Override

@@ -96,25 +96,19 @@ final class WriteBacks {
         return isFarAhead || bytes > stream.device.context.memoryLimit / SHARES_OF_MEMORY ? pending.get(0).work : null;
     }
 
-    private synchronized boolean keepsDraining() {
+    private synchronized @Nullable Entry nextToDrain() {
         isDraining = !pending.isEmpty();
-        return isDraining;
+        return isDraining ? pending.get(0) : null;
     }
 
     private void drain() {
-        while (keepsDraining()) {
-            Entry first = first();
-            if (first != null) {
-                stream.awaitRetirement(first.job.ticket(), () -> !isFirst(first.work));
-            }
+        for (Entry next; (next = nextToDrain()) != null; ) {
+            Completion work = next.work;
+            stream.awaitRetirement(next.job.ticket(), () -> !isFirst(work));
         }
     }
 
     private synchronized boolean isFirst(Completion work) {
         return !pending.isEmpty() && pending.get(0).work == work;
-    }
-
-    private synchronized @Nullable Entry first() {
-        return pending.isEmpty() ? null : pending.get(0);
     }
 }
