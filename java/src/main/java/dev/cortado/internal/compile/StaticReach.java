@@ -1,11 +1,13 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.GpuArray;
 import dev.cortado.GridBody;
 import dev.cortado.internal.NativeLibrary;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.security.ProtectionDomain;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the objects that work could read from static fields, where the work cannot be compiled. It errs towards
  * finding too many: every branch counts, and a call reaches the method of that name in every class of which the work
- * may have an instance. Reading a field initialises its class, as running the work would have.
+ * may have an instance.
+ *
+ * <p>Reading a field initialises its class, as running the work would have. To leave other libraries alone, that is
+ * done only in the jars and directories from which some of the reached code uses a {@code GpuArray}.
  */
 public final class StaticReach {
     private final Map<Class<?>, Optional<MemberUses>> files = new HashMap<>();
@@ -33,9 +38,15 @@ public final class StaticReach {
     /** The name and descriptor of each method that is called. */
     private final Set<String> called = new HashSet<>();
 
+    /** The methods of instantiated classes that no call has named yet, by their names and descriptors. */
+    private final Map<String, List<Code>> uncalled = new HashMap<>();
+
+    private final Set<ProtectionDomain> arrayUsers = new HashSet<>();
     private final Set<Code> reached = new HashSet<>();
     private final Deque<Code> unread = new ArrayDeque<>();
-    private final List<Field> fields = new ArrayList<>();
+
+    /** Those that have been named, and not read yet. */
+    private final Set<Field> fields = new HashSet<>();
 
     private record Code(Class<?> type, String method) {}
 
@@ -44,6 +55,7 @@ public final class StaticReach {
      * fields that this brings within reach, each of which the caller is to add in turn.
      */
     public List<Object> add(Object value) {
+        int known = reached.size() + files.size();
         if (value instanceof Method method) {
             reach(method.getDeclaringClass(), signature(method));
         } else if (Lambdas.isLambda(value.getClass())) {
@@ -56,9 +68,13 @@ public final class StaticReach {
                 use(code.type, member);
             }
         }
-        List<Object> values = fields.stream().distinct().map(StaticReach::read).filter(Objects::nonNull).toList();
-        fields.clear();
-        return values;
+        // Most objects are of a class that has been seen, and change nothing.
+        if (reached.size() + files.size() == known) {
+            return List.of();
+        }
+        List<Field> readable = fields.stream().filter(this::mayRead).toList();
+        readable.forEach(fields::remove);
+        return readable.stream().map(StaticReach::read).filter(Objects::nonNull).toList();
     }
 
     private void addLambda(Object lambda) {
@@ -81,6 +97,9 @@ public final class StaticReach {
         if (owner == null) {
             return;
         }
+        if (owner == GpuArray.class || member.descriptor().contains(GpuArray.class.descriptorString())) {
+            arrayUsers.addAll(List.of(user.getProtectionDomain(), owner.getProtectionDomain()));
+        }
         if (member.isField()) {
             ownSupertypes(owner).forEach(type -> addFields(type, member.name()::equals));
             return;
@@ -89,7 +108,7 @@ public final class StaticReach {
         if (member.name().equals("<init>")) {
             instantiate(owner);
         } else if (called.add(signature)) {
-            instantiated.forEach(type -> reach(type, signature));
+            uncalled.getOrDefault(signature, List.of()).forEach(this::enqueue);
         }
     }
 
@@ -97,7 +116,15 @@ public final class StaticReach {
         if (isLibrary(type) || !instantiated.add(type)) {
             return;
         }
-        called.forEach(method -> reach(type, method));
+        ownSupertypes(type).forEach(owner -> fileOf(owner).ifPresent(file -> {
+            for (String method : file.methods()) {
+                if (called.contains(method)) {
+                    enqueue(new Code(owner, method));
+                } else {
+                    uncalled.computeIfAbsent(method, unused -> new ArrayList<>()).add(new Code(owner, method));
+                }
+            }
+        }));
         // Code that is not read here may call whatever the JDK or Cortado declares.
         supertypes(type).filter(StaticReach::isLibrary)
                 .flatMap(base -> Arrays.stream(base.getDeclaredMethods()))
@@ -105,8 +132,14 @@ public final class StaticReach {
     }
 
     private void reach(Class<?> type, String method) {
-        ownSupertypes(type).filter(owner -> fileOf(owner).isPresent()).map(owner -> new Code(owner, method))
-                .filter(reached::add).forEach(unread::add);
+        ownSupertypes(type).filter(owner -> fileOf(owner).isPresent())
+                .forEach(owner -> enqueue(new Code(owner, method)));
+    }
+
+    private void enqueue(Code code) {
+        if (reached.add(code)) {
+            unread.add(code);
+        }
     }
 
     private Optional<MemberUses> fileOf(Class<?> type) {
@@ -134,9 +167,16 @@ public final class StaticReach {
         }
     }
 
+    private boolean mayRead(Field field) {
+        Class<?> owner = field.getDeclaringClass();
+        return arrayUsers.contains(owner.getProtectionDomain())
+                || (NativeLibrary.problem() == null && NativeAccess.isInitialised(owner));
+    }
+
     private static @Nullable Object read(Field field) {
+        Class<?> owner = field.getDeclaringClass();
         // This keeps an initialiser's error for the first work that does reach the class.
-        if (NativeLibrary.problem() == null && new Initialisers().run(field.getDeclaringClass()) != null) {
+        if (NativeLibrary.problem() == null && !owner.isHidden() && new Initialisers().run(owner) != null) {
             return null;
         }
         return FieldAccess.readIfPossible(field, null);

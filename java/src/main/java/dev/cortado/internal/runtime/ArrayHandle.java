@@ -126,7 +126,7 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
 
     private GpuFuture<T> download(@Nullable T into) {
         Download download = Transfers.download(state, into);
-        return new BasicFuture<>((Route) state.owner(), download.completion, download::array);
+        return new BasicFuture<>((Route) state.owner(), download.completion, download::array, null);
     }
 
     private void requireFit(Object host) {

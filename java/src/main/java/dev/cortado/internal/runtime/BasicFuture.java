@@ -42,32 +42,34 @@ class BasicFuture<T> implements GpuFuture<T> {
     /** Where later stages go; null for a copy of an array that no executor has used. */
     final @Nullable Route route;
 
-    /** Gives the value, or if the work has failed already, its {@link #makings}. */
-    private final Supplier<@Nullable Object> content;
+    private final Supplier<@Nullable Object> value;
+    private final @Nullable Object roots;
 
-    BasicFuture(@Nullable Route route, Completion completion, Supplier<@Nullable Object> content) {
+    BasicFuture(
+            @Nullable Route route, Completion completion, Supplier<@Nullable Object> value, @Nullable Object roots) {
         this.route = route;
         this.completion = completion;
-        this.content = content;
+        this.value = value;
+        this.roots = roots;
     }
 
     BasicFuture(@Nullable Route route, Completion completion) {
-        this(route, completion, () -> null);
+        this(route, completion, () -> null, null);
     }
 
     static <T> BasicFuture<T> of(@Nullable Route route, @Nullable Object value) {
-        return new BasicFuture<>(route, Completion.ended(null), () -> value);
+        return new BasicFuture<>(route, Completion.ended(null), () -> value, value);
     }
 
     /** {@code roots} are the objects that the work started from. */
     static <T> BasicFuture<T> failed(@Nullable Route route, Failure failure, List<?> roots) {
-        return new BasicFuture<>(route, Completion.ended(failure), () -> roots);
+        return new BasicFuture<>(route, Completion.ended(failure), () -> null, roots);
     }
 
     /** Returns the value of work that has succeeded. It is null only where {@code T} allows that. */
     @SuppressWarnings({"unchecked", "NullAway"})
     T value(Waiter waiter) {
-        return (T) content.get();
+        return (T) value.get();
     }
 
     /** Returns whether {@link #value} has nothing to download. */
@@ -75,9 +77,9 @@ class BasicFuture<T> implements GpuFuture<T> {
         return true;
     }
 
-    /** Returns something that leads to each {@code GpuArray} that the value holds, or would have held. */
-    @Nullable Object makings() {
-        return content.get();
+    /** Returns where to search for each {@code GpuArray} that the value holds, or would have held. */
+    @Nullable Object roots() {
+        return roots;
     }
 
     /** Compiles a stage without the value, to learn what it writes. Returns null if that depends on the value. */
@@ -87,9 +89,9 @@ class BasicFuture<T> implements GpuFuture<T> {
 
     /** Has the arrays that a stage of this future would have written report that it is not going to run. */
     final <R> BasicFuture<R> skipStage(Object function, Failure failure) {
-        List<?> roots = Arrays.asList(function, makings());
-        Captures.reportSkipped(() -> compileStage(function), roots, failure);
-        return failed(route, failure, roots);
+        List<?> stageRoots = Arrays.asList(function, roots());
+        Captures.reportSkipped(() -> compileStage(function), stageRoots, failure);
+        return failed(route, failure, stageRoots);
     }
 
     /**

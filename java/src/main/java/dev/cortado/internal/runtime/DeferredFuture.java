@@ -27,11 +27,12 @@ final class DeferredFuture<T> extends BasicFuture<T> {
 
     private volatile @Nullable BasicFuture<T> delegate;
 
-    private final AtomicReference<@Nullable Object> makings;
+    /** Later stages keep the reference and not its contents, so that a chain lets go of the stages that are done. */
+    private final AtomicReference<@Nullable Object> roots;
 
     private DeferredFuture(BasicFuture<?> earlier, Object function) {
         super(earlier.route, new Completion());
-        makings = new AtomicReference<>(Arrays.asList(function, earlier.makings()));
+        roots = new AtomicReference<>(Arrays.asList(function, earlier.roots()));
         submitted.onDone(Action.of(Daemons.AT_ONCE, () -> {
             Failure failure = submitted.failure();
             if (failure != null) {
@@ -67,7 +68,7 @@ final class DeferredFuture<T> extends BasicFuture<T> {
         BasicFuture<T> work = delegate == null ? trySubmit(trigger, submit) : delegate;
         if (work != null) {
             delegate = work;
-            makings.set(work.makings());
+            roots.set(work.roots());
             work.completion.onDone(Action.of(Daemons.AT_ONCE, () -> completion.end(work.completion.failure())));
             submitted.end(null);
         }
@@ -103,8 +104,8 @@ final class DeferredFuture<T> extends BasicFuture<T> {
     }
 
     @Override
-    Object makings() {
-        return makings;
+    Object roots() {
+        return roots;
     }
 
     @Override

@@ -27,7 +27,7 @@ final class HostStage<T, R> extends BasicFuture<R> {
 
     HostStage(BasicFuture<T> earlier, Function<? super T, ? extends R> function) {
         super(earlier.route, new Completion());
-        content = new AtomicReference<>(Arrays.asList(function, earlier.makings()));
+        content = new AtomicReference<>(Arrays.asList(function, earlier.roots()));
         this.function = function;
     }
 
@@ -71,7 +71,7 @@ final class HostStage<T, R> extends BasicFuture<R> {
 
     /** Later stages keep the reference and not its contents, so that a chain lets go of the stages that are done. */
     @Override
-    Object makings() {
+    Object roots() {
         return content;
     }
 

@@ -190,7 +190,7 @@ public final class Route implements Owner {
         StreamTask work = new PageLockedCopy(stream, view, ArrayHandle.stateOf(array), toDevice);
         work.awaitRoom();
         work.schedule();
-        return new BasicFuture<>(this, work.completion, () -> null);
+        return new BasicFuture<>(this, work.completion);
     }
 
     private GpuFuture<Void> copyOnJvm(ByteBuffer view, GpuArray<?> array, boolean toDevice) {

@@ -53,7 +53,7 @@ final class WorkFuture<T> extends BasicFuture<T> {
     }
 
     @Override
-    synchronized @Nullable Object makings() {
+    synchronized @Nullable Object roots() {
         return hasValue ? value : work.results.passedObjects();
     }
 
