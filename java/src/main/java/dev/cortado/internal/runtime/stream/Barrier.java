@@ -66,7 +66,7 @@ public final class Barrier extends StreamTask {
     protected boolean tryRun() {
         if (followed != null && mayHaveWorkAhead(followed.completion)) {
             try {
-                Native.streamFollow(stream.handle, followed.stream.handle, followed.position());
+                Native.streamFollow(stream.handle, followed.stream.handle, followed.ticket());
             } catch (IllegalStateException released) {
                 // A stream is released only when its work is done, so there is nothing to wait for.
             }

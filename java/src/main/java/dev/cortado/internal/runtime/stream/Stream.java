@@ -141,7 +141,7 @@ public final class Stream implements Completion.Timeline {
             last = task.isIssued() ? task : last;
         }
         if (last != null) {
-            awaitRetirement(last.position(), last::isRetired);
+            awaitRetirement(last.ticket(), last::isRetired);
         }
     }
 

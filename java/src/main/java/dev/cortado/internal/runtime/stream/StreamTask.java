@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** A task that queues operations on a stream, and is done when the device has run them. */
 public abstract class StreamTask extends Task {
     /** The ticket of work that queued nothing, which is always complete. */
-    static final long NOTHING_QUEUED = 0;
+    private static final long NOTHING_QUEUED = 0;
 
     public final Stream stream;
 
@@ -26,7 +26,6 @@ public abstract class StreamTask extends Task {
 
     // Set by the time that the task has been issued.
     private long ticket;
-    private long position;
     private @Nullable Completion writeBacksSoFar;
 
     /** Made only if somebody asks, under the completion's monitor. */
@@ -121,7 +120,7 @@ public abstract class StreamTask extends Task {
 
     @Override
     protected final @Nullable Task finish() {
-        position = stream.noteIssued(ticket);
+        ticket = stream.noteIssued(ticket);
         writeBacksSoFar = stream.writeBacks.last();
         Task ready = leave();
         if (failure != null) {
@@ -159,13 +158,9 @@ public abstract class StreamTask extends Task {
         return isRetired;
     }
 
+    /** Returns a ticket that covers this task and all before it, once it has been issued. */
     final long ticket() {
         return ticket;
-    }
-
-    /** Returns a ticket that covers this task and all before it. */
-    final long position() {
-        return position;
     }
 
     /** Returns what ends when the heap arrays of this task and all before it are back, if any were still to come. */
