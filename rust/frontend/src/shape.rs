@@ -32,9 +32,14 @@ pub enum Shape {
     Earlier(InputId, Box<Shape>),
     /// One scalar, which is an index into these, and then the values of them all.
     Choice(Vec<Shape>),
-    /// A `Choice` between objects of one class, some of them inputs, and then a shape that has the fields of whichever
-    /// is chosen. That describes it to later stages.
-    Merged(Vec<Shape>, Box<Shape>),
+    /// An `Object` or `Elements` that may be a copy of one of these inputs, which is then returned in its place. One
+    /// scalar comes first: that input's position, counting from 1, or else 0.
+    Merged {
+        inputs: Vec<InputId>,
+        contents: Box<Shape>,
+        /// Whether the JVM may change the input, so that the contents need not describe it to a later stage.
+        may_change: bool,
+    },
     /// An `Object` or `Elements` that is already complete, numbered in the order in which they were completed.
     Again(u32),
 }

@@ -24,7 +24,10 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
         Shape::Again(at) => out.constant(ShapeTag::Again).int(*at),
         Shape::Choice(options) => out.constant(ShapeTag::Choice).list(options, shape),
         Shape::Earlier(input, contents) => shape(out.constant(ShapeTag::Earlier).int(input.0), contents),
-        Shape::Merged(options, contents) => shape(out.constant(ShapeTag::Merged).list(options, shape), contents),
+        Shape::Merged { inputs, contents, may_change } => shape(
+            out.constant(ShapeTag::Merged).list(inputs, |out, input| out.int(input.0)).flag(*may_change),
+            contents,
+        ),
     }
 }
 

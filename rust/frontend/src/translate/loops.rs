@@ -258,7 +258,9 @@ impl Widener<'_, '_, '_> {
         match &object.kind {
             Kind::Instance(layout) if depth < MAX_COPY_DEPTH => {
                 let fields = layout.iter().map(|field| self.translator.default_value(&field.ty)).collect();
-                self.add_carried(object, Rc::new(fields), depth)
+                let mut fields = Rc::new(fields);
+                self.translator.add_original(&object, &mut fields, 0);
+                self.add_carried(object, fields, depth)
             }
             _ => Ok(None),
         }

@@ -45,7 +45,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::Classes;
 use crate::classfile::Malformed;
-use crate::{ClassId, Entry, Failure, LinkError, Linker, Shape, Translated, Translation};
+use crate::{ClassId, Entry, Failure, InputId, LinkError, Linker, Shape, Translated, Translation};
 use method::CallPath;
 use refusals::Obstacle;
 use slot::State;
@@ -94,7 +94,7 @@ struct Knowledge<'l> {
     looped_rows: FxHashSet<CallPath>,
     /// Likewise those of a grid's thread whose rows turned out to be replaced, and so must be arrays of their own.
     separate_rows: FxHashSet<CallPath>,
-    /// The classes whose inputs turned out to be returned after a merge. They keep their identity, as choices.
+    /// The classes whose inputs turned out to be returned after a merge. Their copies say which input they are of.
     returned_classes: FxHashSet<ClassId>,
 }
 
@@ -108,8 +108,8 @@ struct Translator<'k, 'l> {
     /// The methods being inlined, outermost first.
     activations: Vec<method::Activation>,
     objects: Vec<objects::Object>,
-    /// The classes of the inputs that a merge or a loop has replaced by a copy of their fields.
-    copied_classes: FxHashSet<ClassId>,
+    /// By class, the inputs that a merge or a loop has replaced by a copy of their fields.
+    copied_inputs: FxHashMap<ClassId, Vec<InputId>>,
     new_rows: Vec<ragged::NewRows>,
     /// For each array of rows that is held element by element, the calls that lead to its creation.
     short_rows: FxHashMap<slot::ObjectId, CallPath>,
@@ -161,7 +161,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             state: State::default(),
             activations: Vec::new(),
             objects: Vec::new(),
-            copied_classes: FxHashSet::default(),
+            copied_inputs: FxHashMap::default(),
             new_rows: Vec::new(),
             short_rows: FxHashMap::default(),
             thread_rows: FxHashMap::default(),

@@ -55,6 +55,15 @@ impl Object {
         }
     }
 
+    /// How many fields or elements Java gives it, if it is of a kind that can be returned.
+    pub fn field_count(&self) -> Option<usize> {
+        match &self.kind {
+            Kind::Instance(fields) => Some(fields.len()),
+            Kind::Elements(count) => Some(*count),
+            _ => None,
+        }
+    }
+
     /// Whether a field can change once the object is constructed.
     pub fn may_assign(&self, at: usize) -> bool {
         self.is_mutable() && self.field(at).is_none_or(|field| !field.is_final)
@@ -197,16 +206,27 @@ impl Translator<'_, '_> {
         Ok(Some((Object { class, kind: Kind::Instance(layout), identity, origin: None }, Rc::new(fields))))
     }
 
-    /// As [`Self::open`], for an object that is about to lose its identity. An input that may be returned must not.
+    /// As [`Self::open`], for an object that is about to lose its identity.
     pub(super) fn open_to_merge(&mut self, slot: &Slot, heap: &Heap) -> Result<Option<(Object, Rc<Vec<Slot>>)>> {
-        if let Slot::Input(_) = slot {
-            let class = self.class_of(slot)?;
-            if self.known.returned_classes.contains(&class) {
-                return Ok(None);
-            }
-            self.copied_classes.insert(class);
+        let Some((object, mut fields)) = self.open(slot, heap)? else { return Ok(None) };
+        let mut position = 0;
+        if let Slot::Input(input) = *slot {
+            let copied = self.copied_inputs.entry(object.class).or_default();
+            position = 1 + copied.iter().position(|&other| other == input).unwrap_or_else(|| {
+                copied.push(input);
+                copied.len() - 1
+            });
         }
-        self.open(slot, heap)
+        self.add_original(&object, &mut fields, position);
+        Ok(Some((object, fields)))
+    }
+
+    /// Gives an object that may be returned one more field, unless it has that already: the position of the input that
+    /// it is a copy of, counting from 1, or else 0. It merges as any other number does.
+    pub(super) fn add_original(&mut self, object: &Object, fields: &mut Rc<Vec<Slot>>, position: usize) {
+        if self.known.returned_classes.contains(&object.class) && object.field_count() == Some(fields.len()) {
+            Rc::make_mut(fields).push(Slot::Number(self.int(position as i32)));
+        }
     }
 
     /// Adds an object that stands for any of these, if one can. Its fields are left to the caller.

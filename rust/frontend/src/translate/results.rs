@@ -1,11 +1,8 @@
 //! The entry: its arguments, and the shape of its result.
 
-use std::rc::Rc;
-
-use cortado_ir::{Terminator, Values};
+use cortado_ir::{Terminator, Type, Values};
 
 use super::calls::Call;
-use super::choices::Choice;
 use super::objects::{Identity, Kind, Object};
 use super::slot::{Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
@@ -63,57 +60,16 @@ impl Translator<'_, '_> {
                 Ok(Shape::Input(id))
             }
             (Slot::Object(_) | Slot::Input(_), _) => self.object_shape(slot, returned, depth),
-            (Slot::Choice(choice), _) => self.choice_shape(choice, ty, returned, depth),
+            (Slot::Choice(choice), _) => {
+                returned.values.push(choice.selector);
+                let option = |option: &Slot| match option {
+                    Slot::Dead => Ok(Shape::Null),
+                    _ => self.shape(option, ty, returned, depth),
+                };
+                choice.options.iter().map(option).collect::<Result<_>>().map(Shape::Choice)
+            }
             _ => Err(self.unusable(slot)),
         }
-    }
-
-    fn choice_shape(&mut self, choice: &Choice, ty: &JavaType, returned: &mut Returned, depth: usize) -> Result<Shape> {
-        let is_merged = self.is_between_like_objects(choice)?;
-        returned.values.push(choice.selector);
-        let option = |option: &Slot| match *option {
-            Slot::Dead => Ok(Shape::Null),
-            Slot::Input(id) if is_merged => Ok(Shape::Input(id)),
-            _ => self.shape(option, ty, returned, depth),
-        };
-        let options = choice.options.iter().map(option).collect::<Result<_>>()?;
-        if !is_merged {
-            return Ok(Shape::Choice(options));
-        }
-        // A merge drops the objects that it cannot reach, and the rest of the result still needs them.
-        let state = self.state.clone();
-        let merged = self.for_each_option(choice, |this, option| {
-            let (object, fields) = this.open_now(option)?.ok_or(UNVERIFIABLE)?;
-            let copy = this.allocate(object.class, object.kind, fields.to_vec());
-            this.newest_object().identity = Identity::Copy;
-            Ok(Some(copy))
-        })?;
-        let contents = self.object_shape(&merged.ok_or(UNVERIFIABLE)?, returned, depth)?;
-        self.state = state;
-        Ok(Shape::Merged(options, contents.into()))
-    }
-
-    /// Whether the options would have merged field by field, were it not for the identity of the inputs among them.
-    fn is_between_like_objects(&mut self, choice: &Choice) -> Result<bool> {
-        let mut objects: Vec<Object> = Vec::new();
-        for option in choice.options.iter().filter(|option| **option != Slot::Dead) {
-            let is_kept = matches!(option, Slot::Object(_) | Slot::Input(_)) && {
-                let class = self.class_of(option)?;
-                self.known.returned_classes.contains(&class)
-            };
-            match if is_kept { self.open_now(option)? } else { None } {
-                Some((object, _)) if object.identity != Identity::MutableInput => objects.push(object),
-                _ => return Ok(false),
-            }
-        }
-        Ok(objects.iter().all(|object| object.is_like(&objects[0])))
-    }
-
-    fn open_now(&mut self, slot: &Slot) -> Result<Option<(Object, Rc<Vec<Slot>>)>> {
-        let heap = std::mem::take(&mut self.state.heap);
-        let opened = self.open(slot, &heap);
-        self.state.heap = heap;
-        opened
     }
 
     fn object_shape(&mut self, slot: &Slot, returned: &mut Returned, depth: usize) -> Result<Shape> {
@@ -128,14 +84,22 @@ impl Translator<'_, '_> {
             returned.values.push(self.ordinal(slot)?);
             return Ok(Shape::Enum(class));
         }
+        let heap = std::mem::take(&mut self.state.heap);
+        let opened = self.open(slot, &heap);
+        self.state.heap = heap;
+        let opened = opened?.filter(|_| depth < MAX_DEPTH);
+        let may_change = opened.as_ref().is_some_and(|(object, _)| object.identity == Identity::MutableInput);
         let is_copy = matches!(slot, Slot::Object(id) if self.objects[id.0].identity != Identity::Own);
-        if is_copy && self.copied_classes.contains(&class) && self.known.returned_classes.insert(class) {
-            // It may stand for an input, which has to be returned as the very same object.
-            self.known.hints.clear();
+        let originals = self.copied_inputs.get(&class).filter(|_| is_copy).cloned();
+        if originals.is_some() && self.known.returned_classes.insert(class) {
             return Err(Stop::Restart);
         }
-        let opened = self.open_now(slot)?;
-        let shape = match opened.filter(|(object, _)| depth < MAX_DEPTH && object.identity != Identity::MutableInput) {
+        if let (Some(_), Some((object, values))) = (&originals, &opened)
+            && let Some(count) = object.field_count()
+        {
+            returned.values.push(self.number(values.get(count).ok_or(UNVERIFIABLE)?, Type::I32)?);
+        }
+        let shape = match opened {
             Some((Object { kind: Kind::Instance(layout), .. }, values)) => {
                 let mut fields = Vec::new();
                 for (field, value) in layout.iter().zip(values.iter()) {
@@ -143,9 +107,9 @@ impl Translator<'_, '_> {
                 }
                 Shape::Object(class, fields)
             }
-            Some((Object { kind: Kind::Elements(_), .. }, values)) => {
+            Some((Object { kind: Kind::Elements(count), .. }, values)) => {
                 let element = |value| self.shape(value, &JavaType::Void, returned, depth + 1);
-                Shape::Elements(class, values.iter().map(element).collect::<Result<_>>()?)
+                Shape::Elements(class, values[..count].iter().map(element).collect::<Result<_>>()?)
             }
             _ => {
                 let class = self.class_title(class)?;
@@ -153,6 +117,10 @@ impl Translator<'_, '_> {
             }
         };
         returned.complete.push(slot.clone());
-        Ok(if let Slot::Input(id) = *slot { Shape::Earlier(id, shape.into()) } else { shape })
+        Ok(match (slot, originals) {
+            (&Slot::Input(id), _) => Shape::Earlier(id, shape.into()),
+            (_, Some(inputs)) => Shape::Merged { inputs, contents: shape.into(), may_change },
+            _ => shape,
+        })
     }
 }

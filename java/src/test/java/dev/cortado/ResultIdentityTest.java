@@ -22,9 +22,15 @@ class ResultIdentityTest extends DeviceTest {
         int[] data;
     }
 
+    static final class Counter {
+        int count;
+    }
+
     record Pair(int[] left, int[] right) {}
 
     record Two<T>(T a, T b) {}
+
+    record Point(int x, int y) {}
 
     record Named(int id, Pair pair) {}
 
@@ -116,17 +122,31 @@ class ResultIdentityTest extends DeviceTest {
 
     @Test
     void aMutableObjectThatALoopChoosesIsTheOneThatTheStageWasGiven() {
-        GpuFuture<Two<Batch>> first = batch().thenApplyGpu(it -> new Two<>(it, new Batch()));
+        GpuFuture<Two<Counter>> first = gpu.submit(() -> new Two<>(new Counter(), new Counter()));
         for (int wanted : List.of(3, -1)) {
-            GpuFuture<Batch> chosen = first.thenApplyGpu(two -> {
-                Batch found = two.a();
-                for (int value : two.a().data) {
+            GpuFuture<Counter> chosen = first.thenApplyGpu(two -> {
+                Counter found = two.a();
+                for (int value : Kernels.ramp(N, 0)) {
                     if (value == wanted) found = two.b();
                 }
                 return found;
             });
             assertSame(chosen.get(), wanted == 3 ? first.get().b() : first.get().a());
         }
+    }
+
+    @Test
+    void theLeastOfSomeRecordsIsThatVeryRecord() {
+        Point[] points = {new Point(3, 0), new Point(1, 1), new Point(2, 2)};
+        GpuFuture<Point> least = gpu.submit(() -> {
+            Point best = points[0];
+            for (Point point : points) {
+                if (point.x() < best.x()) best = point;
+            }
+            return best;
+        });
+        assertArrayEquals(Kernels.ramp(N, 1), least.thenApplyGpu(it -> Kernels.ramp(N, it.y())).get());
+        assertSame(points[1], least.get());
     }
 
     @Test

@@ -47,7 +47,7 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
 
     private static Kind kindOf(Pending pending) {
         Shape shape = pending.shape();
-        if (shape instanceof Shape.Constant || shape instanceof Shape.Choice) {
+        if (shape instanceof Shape.Constant || shape instanceof Shape.Choice || shape instanceof Shape.Merged) {
             throw Pending.notYetKnown();
         }
         if (shape instanceof Shape.Whole) {

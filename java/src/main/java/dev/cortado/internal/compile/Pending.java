@@ -17,7 +17,7 @@ record Pending(Shape shape, ResultBuilder results, @Nullable Pending original) {
         if (shape instanceof Shape.Earlier earlier) {
             return new Pending(earlier.contents(), results, (Pending) results.passed(earlier.index()));
         }
-        if (shape instanceof Shape.Merged merged) {
+        if (shape instanceof Shape.Merged merged && !merged.mayChange()) {
             return new Pending(merged.contents(), results, new Pending(merged, results, null));
         }
         return shape instanceof Shape.Passed passed
@@ -99,7 +99,8 @@ record Pending(Shape shape, ResultBuilder results, @Nullable Pending original) {
     static LinkFailure notYetKnown() {
         return new LinkFailure(
                 Reason.TYPE_MISMATCH,
-                "an enum, or an object that may be null or of several classes, cannot be passed to the next stage",
+                "an enum, or an object that may be null, of several classes or one of the heap's mutable objects,"
+                        + " cannot be passed to the next stage",
                 "Pass a primitive, an array, or a record of those.");
     }
 }

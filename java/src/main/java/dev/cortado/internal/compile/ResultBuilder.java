@@ -78,8 +78,8 @@ public abstract class ResultBuilder {
             return;
         }
         for (Shape.Merged merged : program.merged()) {
-            for (Shape option : merged.options()) {
-                if (option instanceof Shape.Passed input && !option.equals(merged.chosen(this))) {
+            for (Shape.Passed input : merged.inputs()) {
+                if (!input.equals(merged.chosen(this))) {
                     passed[input.index()] = null;
                 }
             }

@@ -27,7 +27,7 @@ sealed interface Shape {
         }
     }
 
-    /** The very object that was passed in. Only as an option of a {@link Merged} can it be an earlier stage's. */
+    /** The very object that was passed in. Only as an input of a {@link Merged} can it be an earlier stage's. */
     record Passed(int index) implements Shape {
         @Override
         public @Nullable Object build(ResultBuilder results) {
@@ -150,10 +150,19 @@ sealed interface Shape {
         }
     }
 
-    /** One of several objects of one class. {@code contents} describes whichever it is to later stages. */
-    record Merged(int scalar, List<Shape> options, Shape contents) implements Shape {
+    /**
+     * One of several inputs of one class, counting from 1, or for 0 a new object. {@code contents} has the fields of
+     * whichever it is, and describes it to later stages unless the application {@code mayChange} those.
+     */
+    record Merged(int scalar, List<Passed> inputs, boolean mayChange, Shape contents) implements Shape {
+        @Override
+        public Class<?> type() {
+            return contents.type();
+        }
+
         Shape chosen(ResultBuilder results) {
-            return options.get((int) results.scalar(scalar));
+            int position = (int) results.scalar(scalar);
+            return position == 0 ? contents : inputs.get(position - 1);
         }
 
         @Override

@@ -2,6 +2,7 @@ package dev.cortado.internal.compile;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Reads what {@code encode.rs} writes of a result's shape, and numbers its scalars and arrays. */
 final class ShapeReader {
@@ -49,10 +50,7 @@ final class ShapeReader {
                 arrays += Shape.Ragged.ARRAY_COUNT;
                 yield ragged;
             }
-            case PASSED -> {
-                passed.add(in.number());
-                yield new Shape.Passed(passed.size() - 1);
-            }
+            case PASSED -> passedInput();
             case CONSTANT -> new Shape.Constant(classes.get(in.number()), scalars++);
             case INSTANCE -> completed(new Shape.Instance(classes.get(in.number()), components()));
             case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
@@ -65,7 +63,8 @@ final class ShapeReader {
                 yield earlier;
             }
             case MERGED -> {
-                Shape.Merged shape = new Shape.Merged(scalars++, elements(), read());
+                Shape.Merged shape = new Shape.Merged(scalars++, passedInputList(), in.flag(), read());
+                complete.set(complete.size() - 1, shape);
                 merged.add(shape);
                 yield shape;
             }
@@ -92,6 +91,15 @@ final class ShapeReader {
     /** Returns each {@link Shape.Merged} that has been read. */
     List<Shape.Merged> merged() {
         return List.copyOf(merged);
+    }
+
+    private Shape.Passed passedInput() {
+        passed.add(in.number());
+        return new Shape.Passed(passed.size() - 1);
+    }
+
+    private List<Shape.Passed> passedInputList() {
+        return IntStream.range(0, in.number()).mapToObj(at -> passedInput()).toList();
     }
 
     private Shape completed(Shape shape) {
