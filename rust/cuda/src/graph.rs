@@ -55,7 +55,7 @@ impl CudaGraph {
             let (nodes, ended) = unsafe {
                 // Relaxed, since a library may set itself up at its first call, and that must happen at once.
                 driver.cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED)?;
-                let issue = |it: &Operation| it.issue(&self.capturing).and_then(|()| last_node(driver, stream));
+                let issue = |it: &Operation| self.capturing.issue(it).and_then(|()| last_node(driver, stream));
                 (operations.iter().map(issue).collect::<Result<_>>(), (driver.cuStreamEndCapture)(stream, &mut graph))
             };
             let mut template = Template { context: self.context, graph, nodes: Vec::new() };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use cortado_ir::LaunchShape;
-use cortado_runtime::{Address, Direction, Event, Executable, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result};
+use cortado_runtime::{Address, Direction, Event, Executable, LibraryCall, LibraryPlan, Operation, Queue, Result};
 use smallvec::SmallVec;
 
 use crate::driver::Driver;
@@ -47,11 +47,32 @@ impl Queue for CudaQueue {
         self.stream.handle
     }
 
-    fn record(&self, event: &dyn Event) -> Result<()> {
-        // Otherwise a capture takes an event for a dependency, and the graph does not record it.
-        let flags = if self.captures { CU_EVENT_RECORD_EXTERNAL } else { CU_EVENT_RECORD_DEFAULT };
-        // SAFETY: the event and the stream are alive.
-        unsafe { self.bind()?.cuEventRecordWithFlags(CudaEvent::handle_of(event)?, self.stream.handle, flags) }
+    unsafe fn issue(&self, operation: &Operation) -> Result<()> {
+        let (driver, stream) = (self.bind()?, self.stream.handle);
+        // SAFETY: the caller's promise. The driver only reads a launch's arguments, and copies them before it returns.
+        unsafe {
+            match *operation {
+                Operation::Zero { address, bytes } => driver.cuMemsetD8Async(address, 0, bytes as usize, stream),
+                Operation::Copy { direction, to, from, bytes } => match direction {
+                    Direction::ToDevice => driver.cuMemcpyHtoDAsync_v2(to, from, bytes as usize, stream),
+                    Direction::ToHost => driver.cuMemcpyDtoHAsync_v2(to, from, bytes as usize, stream),
+                    Direction::WithinDevice => driver.cuMemcpyDtoDAsync_v2(to, from, bytes as usize, stream),
+                },
+                Operation::Launch { ref kernel, shape, shared_bytes, ref args } => {
+                    let function = Module::of(&*kernel.0)?.function(shared_bytes)?;
+                    let mut params = pointers_to(args);
+                    let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz] } = shape;
+                    let (params, extra) = (params.as_mut_ptr(), ptr::null_mut());
+                    driver.cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared_bytes, stream, params, extra)
+                }
+                Operation::Call { ref plan, ref call } => libraries::run(&*plan.0, stream, call),
+                Operation::Record(ref event) => {
+                    // Otherwise a capture takes an event for a dependency, and the graph does not record it.
+                    let flags = if self.captures { CU_EVENT_RECORD_EXTERNAL } else { CU_EVENT_RECORD_DEFAULT };
+                    driver.cuEventRecordWithFlags(CudaEvent::handle_of(&*event.0)?, stream, flags)
+                }
+            }
+        }
     }
 
     fn wait_for(&self, event: &dyn Event) -> Result<()> {
@@ -68,41 +89,8 @@ impl Queue for CudaQueue {
         unsafe { self.pool.free(self.stream, address) };
     }
 
-    unsafe fn zero(&self, address: Address, bytes: u64) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.bind()?.cuMemsetD8Async(address, 0, bytes as usize, self.stream.handle) }
-    }
-
-    unsafe fn copy(&self, direction: Direction, to: Address, from: Address, bytes: u64) -> Result<()> {
-        let (driver, bytes) = (self.bind()?, bytes as usize);
-        // SAFETY: the caller's promise.
-        unsafe {
-            match direction {
-                Direction::ToDevice => driver.cuMemcpyHtoDAsync_v2(to, from, bytes, self.stream.handle),
-                Direction::ToHost => driver.cuMemcpyDtoHAsync_v2(to, from, bytes, self.stream.handle),
-                Direction::WithinDevice => driver.cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream.handle),
-            }
-        }
-    }
-
-    unsafe fn launch(&self, kernel: &dyn LoadedKernel, shape: LaunchShape, shared: u32, args: &[u64]) -> Result<()> {
-        let driver = self.bind()?;
-        let function = Module::of(kernel)?.function(shared)?;
-        let mut params = pointers_to(args);
-        let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz] } = shape;
-        let (params, extra) = (params.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: the caller's promise; the driver only reads the arguments, and copies them before it returns.
-        unsafe { driver.cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, self.stream.handle, params, extra) }
-    }
-
     fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
         self.libraries.plan(call)
-    }
-
-    unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()> {
-        self.bind()?;
-        // SAFETY: the caller's promise.
-        unsafe { libraries::run(plan, self.stream.handle, call) }
     }
 
     fn new_executable(&self) -> Result<Box<dyn Executable>> {

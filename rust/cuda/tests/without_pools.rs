@@ -8,7 +8,7 @@ use std::process::{self, Command};
 use std::{fs, slice};
 
 use cortado_cuda::CudaDevice;
-use cortado_runtime::{Address, Device, Direction, PinnedMemory, Queue};
+use cortado_runtime::{Address, Device, Direction, Operation, PinnedMemory, Queue, Shared};
 use libloading::Library;
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, MutexGuard};
@@ -103,7 +103,8 @@ fn a_large_busy_block_is_shared_by_making_the_stream_wait() {
     let (waits, event) = (fake.counter("wait_count"), device.new_event().unwrap());
     fake.pause(&**a, true);
     assert_eq!(cycle(&**a, 100 * MIB), cycle(&**b, 100 * MIB));
-    b.record(&*event).unwrap();
+    // SAFETY: the event outlives the queue's use of it.
+    unsafe { b.issue(&Operation::Record(Shared(event.clone()))).unwrap() };
     assert_eq!((event.wait(Default::default()), fake.counter("wait_count")), (Ok(false), waits));
     fake.pause(&**a, false);
     assert_eq!(event.wait(Default::default()), Ok(true));
@@ -197,7 +198,7 @@ proptest! {
                     prop_assert!(fake.counter("allocated_bytes") <= peak + SPARE_BYTES);
                     if let Step::Write(_) = step {
                         // SAFETY: the block is freed later on the same stream.
-                        unsafe { queue.copy(Direction::ToDevice, address, slot(&*written, number), 8).unwrap() };
+                        unsafe { queue.issue(&copy_word(Direction::ToDevice, address, slot(&*written, number))).unwrap() };
                         live.push((stream, number, address, bytes));
                     } else {
                         // SAFETY: nothing has used it.
@@ -209,7 +210,7 @@ proptest! {
                     let (_, number, address, _) = live.remove(oldest);
                     // SAFETY: only this stream has used the block.
                     unsafe {
-                        queue.copy(Direction::ToHost, slot(&*read, number), address, 8).unwrap();
+                        queue.issue(&copy_word(Direction::ToHost, slot(&*read, number), address)).unwrap();
                         queue.free(address);
                     }
                     numbers_read.push(number);
@@ -223,4 +224,8 @@ proptest! {
         let read = words(&mut *read, steps.len());
         prop_assert_eq!(numbers_read.iter().map(|&number| read[number]).collect::<Vec<_>>(), numbers_read);
     }
+}
+
+fn copy_word(direction: Direction, to: Address, from: Address) -> Operation {
+    Operation::Copy { direction, to, from, bytes: 8 }
 }

@@ -92,7 +92,7 @@ impl ChangeMask {
 
     pub fn download(context: &Context, bits: &Arc<Buffer>, element_bytes: usize) -> Result<ChangeMask> {
         let mut mask = ChangeMask::empty(bits.bytes() as usize, element_bytes);
-        context.read_into(bits, 0, &mut mask.bits[..bits.bytes() as usize])?;
+        context.read_into(None, bits, 0, &mut mask.bits[..bits.bytes() as usize])?;
         Ok(mask)
     }
 

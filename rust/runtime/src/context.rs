@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::faults::FaultRecords;
+use crate::faults::FaultRecord;
 use crate::memory::Memory;
+use crate::pool::Pool;
 use crate::profile::Profile;
-use crate::staging::{Lanes, Slots};
+use crate::staging::{self, Lane, Pinned};
 use crate::timeline::Timeline;
 use crate::{Buffer, Device, Error, Result};
 
@@ -24,10 +25,10 @@ pub struct Stats {
 pub struct Context {
     pub(crate) device: Arc<dyn Device>,
     pub(crate) memory: Arc<Memory>,
-    pub(crate) slots: Arc<Slots>,
-    pub(crate) cells: Arc<Slots>,
-    pub(crate) lanes: Lanes,
-    pub(crate) fault_records: Arc<FaultRecords>,
+    pub(crate) slots: Arc<Pool<Pinned>>,
+    pub(crate) cells: Arc<Pool<Pinned>>,
+    pub(crate) lanes: Arc<Pool<Lane>>,
+    pub(crate) fault_records: Arc<Pool<FaultRecord>>,
     pub stats: Stats,
     profiling: bool,
     abandoned: AtomicBool,
@@ -36,13 +37,12 @@ pub struct Context {
 impl Context {
     /// Arrays may take up `memory_limit` bytes, or all that the device has if that is less.
     pub fn new(device: Arc<dyn Device>, memory_limit: u64, profiling: bool) -> Result<Arc<Self>> {
-        let service = Timeline::new(&device)?;
         Ok(Arc::new(Self {
-            memory: Memory::new(service.clone(), memory_limit.min(device.info().memory_bytes)),
-            slots: Slots::for_copies(),
-            cells: Slots::for_totals(),
-            lanes: Lanes::default(),
-            fault_records: FaultRecords::new(service),
+            memory: Memory::new(Timeline::new(&device)?, memory_limit.min(device.info().memory_bytes)),
+            slots: staging::slots_for_copies(),
+            cells: staging::slots_for_totals(),
+            lanes: Lane::pool(),
+            fault_records: FaultRecord::pool(),
             stats: Stats::default(),
             profiling,
             abandoned: AtomicBool::new(false),

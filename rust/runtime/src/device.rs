@@ -4,10 +4,10 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cortado_ir::{Kernel, LaunchShape, Occupancy, SourceMap};
+use cortado_ir::{Kernel, Occupancy, SourceMap};
 pub use cortado_plan::cost::Card;
 
-use crate::{Error, Executable, LibraryCall, LibraryPlan, Result};
+use crate::{Error, Executable, LibraryCall, LibraryPlan, Operation, Result};
 
 /// An address on the device, or in pinned host memory, which the device sees at the host's address.
 pub type Address = u64;
@@ -64,8 +64,9 @@ pub trait Queue: Send + Sync {
     /// The driver's own name for the queue.
     fn handle(&self) -> u64;
 
-    /// Makes `event` stand for everything queued so far.
-    fn record(&self, event: &dyn Event) -> Result<()>;
+    /// # Safety
+    /// What the operation's variant asks for holds, and all that it names stays until it has run.
+    unsafe fn issue(&self, operation: &Operation) -> Result<()>;
 
     /// Holds later operations until what `event` stands for now has run.
     fn wait_for(&self, event: &dyn Event) -> Result<()>;
@@ -77,31 +78,8 @@ pub trait Queue: Send + Sync {
     /// `address` came from `allocate` on this device, and only this queue's earlier operations may still use it.
     unsafe fn free(&self, address: Address);
 
-    /// # Safety
-    /// The range stays allocated until the operation has run.
-    unsafe fn zero(&self, address: Address, bytes: u64) -> Result<()>;
-
-    /// # Safety
-    /// Both ranges stay allocated until the operation has run, and a host range is pinned.
-    unsafe fn copy(&self, direction: Direction, to: Address, from: Address, bytes: u64) -> Result<()>;
-
-    /// # Safety
-    /// `args` are what the kernel's plan asked for, and the memory they name stays allocated until it has run.
-    unsafe fn launch(
-        &self,
-        kernel: &dyn LoadedKernel,
-        shape: LaunchShape,
-        shared_bytes: u32,
-        args: &[u64],
-    ) -> Result<()>;
-
     /// Readies this queue for calls of one routine and shape. Loads the library if need be, and may take a second.
     fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>>;
-
-    /// # Safety
-    /// `plan` was made for such a call, on this queue or on the one that will launch it in a graph. The arrays have
-    /// passed the routine's checks. They, the workspace and the plan stay until the call has run.
-    unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()>;
 
     /// An empty graph, to be launched on this queue.
     fn new_executable(&self) -> Result<Box<dyn Executable>>;

@@ -8,124 +8,88 @@ use cortado_plan::{FAULT_RECORD_WORDS, Fault};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use crate::memory::Memory;
+use crate::pool::{Lease, Pool};
+use crate::staging::Pinned;
 use crate::timeline::Timeline;
-use crate::transfer::filling;
-use crate::{Address, Context, Error, PinnedMemory, Result};
+use crate::{Address, Buffer, Context, Error, Operation, Result};
 
 const RECORD_BYTES: usize = FAULT_RECORD_WORDS * size_of::<u64>();
 const RECORDS_PER_SLAB: usize = 256;
 
-/// A pool, so that work which does not fault costs no allocation and no clearing.
-pub(crate) struct FaultRecords {
-    service: Arc<Timeline>,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    slabs: Vec<(Address, Box<dyn PinnedMemory>)>,
-    free: Vec<Location>,
-}
-
-#[derive(Clone, Copy)]
-struct Location {
-    record: Address,
-    flag: Address,
-}
-
-impl Location {
-    fn flag(&self) -> &AtomicU32 {
-        // SAFETY: the flag is aligned, within a slab that lives as long as the pool.
-        unsafe { AtomicU32::from_ptr(self.flag as *mut u32) }
-    }
-}
-
-impl FaultRecords {
-    pub fn new(service: Arc<Timeline>) -> Arc<Self> {
-        Arc::new(Self { service, state: Mutex::default() })
-    }
-
-    /// A record that is clear for `timeline`'s later operations, or `None` until the pool has grown.
-    pub fn take(self: &Arc<Self>, timeline: &Timeline) -> Result<Option<Arc<FaultRecord>>> {
-        let Some(location) = self.state.lock().free.pop() else { return Ok(None) };
-        let record = FaultRecord { pool: self.clone(), location };
-        if record.is_set() {
-            // SAFETY: the caller retains the record, and with it the slab, until its operations have run.
-            unsafe { timeline.queue.zero(location.record, RECORD_BYTES as u64)? };
-            location.flag().store(0, Ordering::SeqCst);
-        }
-        Ok(Some(Arc::new(record)))
-    }
-
-    pub fn grow(&self, context: &Context) -> Result<()> {
-        let flags = context.device.allocate_pinned(RECORDS_PER_SLAB * size_of::<u32>())?;
-        let bytes = (RECORDS_PER_SLAB * RECORD_BYTES) as u64;
-        let Some(records) = self.service.queue.allocate(bytes)? else {
-            let limit = context.device.info().memory_bytes;
-            return Err(Error::OutOfMemory { requested: bytes, in_use: context.bytes_in_use(), limit });
-        };
-        let first_flag = flags.start() as Address;
-        self.state.lock().slabs.push((records, flags));
-        // SAFETY: the slab is freed only when the pool drops, on the same queue.
-        unsafe { self.service.queue.zero(records, bytes)? };
-        self.service.drain()?;
-        let locations = (0..RECORDS_PER_SLAB).map(|index| Location {
-            record: records + (index * RECORD_BYTES) as u64,
-            flag: first_flag + (index * size_of::<u32>()) as u64,
-        });
-        self.state.lock().free.extend(locations.inspect(|location| location.flag().store(0, Ordering::SeqCst)));
-        Ok(())
-    }
-}
-
-impl Drop for FaultRecords {
-    fn drop(&mut self) {
-        for (records, _) in &self.state.get_mut().slabs {
-            // SAFETY: each record in use holds the pool, so none is.
-            unsafe { self.service.queue.free(*records) };
-        }
-    }
-}
-
 pub(crate) struct FaultRecord {
-    pool: Arc<FaultRecords>,
-    location: Location,
+    slab: Arc<Buffer>,
+    offset: u64,
+    flag: Pinned,
 }
 
 impl FaultRecord {
+    /// With a pool, work that does not fault costs no allocation and no clearing.
+    pub fn pool() -> Arc<Pool<FaultRecord>> {
+        Pool::new(usize::MAX, FaultRecord::slab)
+    }
+
+    /// A slab does not count towards the executor's limit.
+    fn slab(context: &Context) -> Result<Vec<FaultRecord>> {
+        let flags = Pinned::slab(context, RECORDS_PER_SLAB, size_of::<u32>())?;
+        let (service, limit) = (&context.memory.service, context.device.info().memory_bytes);
+        let slab = Memory::new(service.clone(), limit).allocate(service, (RECORDS_PER_SLAB * RECORD_BYTES) as u64);
+        let slab = slab.map_err(|error| match error {
+            Error::OutOfMemory { requested, .. } => {
+                Error::OutOfMemory { requested, in_use: context.bytes_in_use(), limit }
+            }
+            other => other,
+        })?;
+        service.zero(&slab).and(service.drain())?;
+        let record = |(offset, flag)| FaultRecord { slab: slab.clone(), offset, flag };
+        let records = (0..).step_by(RECORD_BYTES).zip(flags).map(record);
+        Ok(records.inspect(|record| record.flag().store(0, Ordering::SeqCst)).collect())
+    }
+
+    /// Makes the record clear for `timeline`'s later operations.
+    ///
+    /// # Safety
+    /// The caller retains the record until those have run.
+    pub unsafe fn clear(&self, timeline: &Timeline) -> Result<()> {
+        if self.is_set() {
+            // SAFETY: the caller's promise.
+            unsafe { timeline.queue.issue(Operation::Zero { address: self.address(), bytes: RECORD_BYTES as u64 })? };
+            self.flag().store(0, Ordering::SeqCst);
+        }
+        Ok(())
+    }
+
     pub fn address(&self) -> Address {
-        self.location.record
+        self.slab.address() + self.offset
     }
 
     pub fn flag_address(&self) -> Address {
-        self.location.flag
+        self.flag.address
     }
 
     /// The fault, if any, once the kernels that were given this record have run.
-    pub fn read(self: &Arc<Self>, context: &Context) -> Result<Option<Fault>> {
+    pub fn read(&self, context: &Context) -> Result<Option<Fault>> {
         if !self.is_set() {
             return Ok(None);
         }
-        let mut bytes = vec![0; RECORD_BYTES];
-        // SAFETY: `self` keeps the record allocated.
-        unsafe { context.copy_to_host(self.clone(), self.address(), RECORD_BYTES, &mut filling(&mut bytes))? };
-        let (words, _) = bytes.as_chunks();
-        let fault = Fault::decode(&std::array::from_fn(|index| u64::from_ne_bytes(words[index])));
+        let mut words = [[0; size_of::<u64>()]; FAULT_RECORD_WORDS];
+        context.read_into(None, &self.slab, self.offset, words.as_flattened_mut())?;
+        let fault = Fault::decode(&words.map(u64::from_ne_bytes));
         fault.map(Some).ok_or_else(|| Error::Internal("a kernel flagged a fault without recording one".into()))
     }
 
     pub fn is_set(&self) -> bool {
-        self.location.flag().load(Ordering::SeqCst) != 0
+        self.flag().load(Ordering::SeqCst) != 0
+    }
+
+    fn flag(&self) -> &AtomicU32 {
+        // SAFETY: the flag is aligned, and lives as long as the record.
+        unsafe { AtomicU32::from_ptr(self.flag.address as *mut u32) }
     }
 }
 
-impl Drop for FaultRecord {
-    fn drop(&mut self) {
-        self.pool.state.lock().free.push(self.location);
-    }
-}
-
-pub(crate) type Records = SmallVec<[Arc<FaultRecord>; GATES]>;
+pub(crate) type SharedRecord = Arc<Lease<FaultRecord>>;
+pub(crate) type Records = SmallVec<[SharedRecord; GATES]>;
 
 /// How a job that is in flight may yet fail: it has if any of these records is set.
 pub(crate) struct PendingFault {

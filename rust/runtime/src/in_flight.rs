@@ -9,10 +9,9 @@ use cortado_plan::{Fault, Tail};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::faults::{FaultRecord, PendingFault};
+use crate::faults::{PendingFault, SharedRecord};
 use crate::profile::Profile;
 use crate::staging::Slot;
-use crate::transfer::pinned_bytes;
 use crate::write_back::{DeviceCopy, WriteBack};
 use crate::{Activity, Error, HostArray, Result, Stream};
 
@@ -20,7 +19,7 @@ pub struct InFlight {
     pub(crate) stream: Arc<Stream>,
     pub(crate) ticket: u64,
     /// The record of the job's own kernels, if they may fault.
-    pub(crate) fault_record: Option<Arc<FaultRecord>>,
+    pub(crate) fault_record: Option<SharedRecord>,
     pub(crate) dependencies: Dependencies,
     /// Both of those, as later jobs see them.
     pub(crate) pending_fault: Option<Arc<PendingFault>>,
@@ -161,8 +160,7 @@ impl InFlight {
 
     fn evaluate(&self, totals: &Totals) -> Vec<u64> {
         // SAFETY: the ticket is complete, so the device only reads these slots now.
-        let contents = |(slot, bytes): &(Arc<Slot>, usize)| unsafe { &*pinned_bytes(slot.address, *bytes) };
-        let arrays: SmallVec<[&[u8]; 2]> = totals.arrays.iter().map(contents).collect();
+        let arrays: SmallVec<[&[u8]; 2]> = totals.arrays.iter().map(|it| unsafe { &*it.0.contents(it.1) }).collect();
         let bytes = arrays.iter().map(|it| it.len() as u64).sum();
         self.stream.context.stats.bytes_to_host.fetch_add(bytes, Ordering::Relaxed);
         let mut results = totals.results.clone();

@@ -21,6 +21,7 @@ mod memory;
 mod operation;
 mod page_locked;
 mod parallel_copy;
+mod pool;
 mod profile;
 mod relay;
 mod staging;

@@ -29,29 +29,14 @@ pub type Words = SmallVec<[u64; 24]>;
 #[expect(clippy::large_enum_variant, reason = "boxing would cost each launch an allocation")]
 pub enum Operation {
     Zero { address: Address, bytes: u64 },
+    // A host range is pinned.
     Copy { direction: Direction, to: Address, from: Address, bytes: u64 },
+    // The arguments are what the kernel's plan asked for.
     Launch { kernel: Shared<dyn LoadedKernel>, shape: LaunchShape, shared_bytes: u32, args: Words },
+    // The plan was made for such a call, on the queue that runs it. The arrays have passed the routine's checks.
     Call { plan: Shared<dyn LibraryPlan>, call: Box<LibraryCall> },
+    // Makes the event stand for everything queued so far.
     Record(Shared<dyn Event>),
-}
-
-impl Operation {
-    /// # Safety
-    /// As for the method of [`Queue`] that it stands for.
-    pub unsafe fn issue(&self, queue: &dyn Queue) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match *self {
-                Operation::Zero { address, bytes } => queue.zero(address, bytes),
-                Operation::Copy { direction, to, from, bytes } => queue.copy(direction, to, from, bytes),
-                Operation::Launch { ref kernel, shape, shared_bytes, ref args } => {
-                    queue.launch(&*kernel.0, shape, shared_bytes, args)
-                }
-                Operation::Call { ref plan, ref call } => queue.call(&*plan.0, call),
-                Operation::Record(ref event) => queue.record(&*event.0),
-            }
-        }
-    }
 }
 
 /// A sequence of operations that the device takes as one. Launches that are in flight outlive any change to it.
@@ -68,6 +53,6 @@ pub trait Executable: Send {
     unsafe fn update(&mut self, operations: Vec<Operation>) -> Result<()>;
 
     /// # Safety
-    /// As for [`Operation::issue`], of each operation.
+    /// As for [`Queue::issue`], of each operation.
     unsafe fn launch(&self, queue: &dyn Queue) -> Result<()>;
 }

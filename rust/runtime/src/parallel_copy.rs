@@ -1,15 +1,15 @@
 //! Copies host memory on several threads: one core moves about a sixth of what the link can carry.
 //!
-//! The caller posts a copy and starts on it, and helpers join in as they arrive. It waits for the pieces that they have
-//! taken, and never for a helper to wake.
+//! The caller sends a copy to the helpers and starts on it, and they join in as they arrive. It waits for the pieces
+//! that they have taken, and never for a helper to wake.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::thread::{self, Thread};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
-use std::{hint, slice};
+use std::{hint, slice, thread};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
 use crate::streaming_stores;
 
@@ -77,19 +77,7 @@ pub(crate) fn in_pieces(to: &mut [u8], fill: &Fill) {
 }
 
 /// The threads end once this is dropped.
-struct Helpers {
-    board: Arc<Board>,
-    threads: Vec<Thread>,
-}
-
-/// The copies in progress.
-#[derive(Default)]
-struct Board {
-    tasks: RwLock<Vec<Arc<Task>>>,
-    /// Counts the tasks ever posted, so that a helper can watch for one without taking the lock.
-    posts: AtomicU64,
-    dismissed: AtomicBool,
-}
+struct Helpers(Vec<Sender<Arc<Task>>>);
 
 /// One copy. Its memory is borrowed until `copied` reaches `bytes`.
 struct Task {
@@ -97,8 +85,6 @@ struct Task {
     /// The address of a reference to a [`Fill`].
     fill: usize,
     bytes: usize,
-    /// The helpers with a lower index are wanted.
-    helpers: usize,
     claimed: AtomicUsize,
     copied: AtomicUsize,
 }
@@ -106,30 +92,19 @@ struct Task {
 impl Helpers {
     /// Makes do with fewer threads if the system refuses one.
     fn start(count: usize) -> Self {
-        let board = Arc::<Board>::default();
         let spawn = |index| {
-            let board = board.clone();
-            let spawned = thread::Builder::new().name(format!("gpu-copy-{index}")).spawn(move || board.serve(index));
-            spawned.ok().map(|handle| handle.thread().clone())
+            let (sender, tasks) = mpsc::channel();
+            thread::Builder::new().name(format!("gpu-copy-{index}")).spawn(move || serve(&tasks)).ok().map(|_| sender)
         };
-        Self { threads: (0..count).map_while(spawn).collect(), board }
+        Self((0..count).map_while(spawn).collect())
     }
 
     fn fill(&self, to: &mut [u8], fill: &Fill, helpers: usize) {
         let (bytes, (claimed, copied)) = (to.len(), Default::default());
-        let task = Arc::new(Task {
-            to: to.as_mut_ptr() as usize,
-            fill: &raw const fill as usize,
-            bytes,
-            helpers,
-            claimed,
-            copied,
-        });
-        self.board.tasks.write().push(task.clone());
-        self.board.posts.fetch_add(1, Ordering::Release);
-        self.threads.iter().take(helpers).for_each(Thread::unpark);
+        let task =
+            Arc::new(Task { to: to.as_mut_ptr() as usize, fill: &raw const fill as usize, bytes, claimed, copied });
+        self.0.iter().take(helpers).for_each(|helper| _ = helper.send(task.clone()));
         task.work();
-        self.board.tasks.write().retain(|other| !Arc::ptr_eq(other, &task));
         // The wait is for one piece, so it is too short to sleep through unless its helper has lost its core.
         let start = Instant::now();
         while task.copied.load(Ordering::Acquire) < bytes {
@@ -138,38 +113,20 @@ impl Helpers {
     }
 }
 
-impl Drop for Helpers {
-    fn drop(&mut self) {
-        self.board.dismissed.store(true, Ordering::Release);
-        self.threads.iter().for_each(Thread::unpark);
-    }
-}
-
-impl Board {
-    fn serve(&self, index: usize) {
+/// A task that a helper reaches late has no piece left, and its memory is not touched.
+fn serve(tasks: &Receiver<Arc<Task>>) {
+    for task in tasks {
+        task.work();
         let mut last_worked = Instant::now();
-        while !self.dismissed.load(Ordering::Acquire) {
-            let seen = self.posts.load(Ordering::Acquire);
-            let task = self.tasks.read().iter().find(|task| task.wants(index)).cloned();
-            if let Some(task) = task {
-                task.work();
-                last_worked = Instant::now();
-            } else if last_worked.elapsed() < LINGER {
-                while self.posts.load(Ordering::Relaxed) == seen && last_worked.elapsed() < LINGER {
-                    hint::spin_loop();
-                }
-            } else {
-                thread::park();
-            }
+        while last_worked.elapsed() < LINGER {
+            let Ok(task) = tasks.try_recv().inspect_err(|_| hint::spin_loop()) else { continue };
+            task.work();
+            last_worked = Instant::now();
         }
     }
 }
 
 impl Task {
-    fn wants(&self, helper: usize) -> bool {
-        helper < self.helpers && self.claimed.load(Ordering::Relaxed) < self.bytes
-    }
-
     /// Copies pieces until none is left.
     fn work(&self) {
         let mut copied = 0;
@@ -234,17 +191,16 @@ mod tests {
                 });
             }
         });
-        assert!(helpers.board.tasks.read().is_empty());
     }
 
     #[test]
     fn dismissed_helpers_end() {
-        let helpers = Helpers::start(3);
-        let board = Arc::downgrade(&helpers.board);
-        thread::sleep(10 * LINGER);
+        let (sender, tasks) = mpsc::channel();
+        let (helper, helpers) = (thread::spawn(move || serve(&tasks)), Helpers(vec![sender]));
+        helpers.copy(&mut [0], &[1], Stores::Cached, 1);
         drop(helpers);
         let start = Instant::now();
-        while board.strong_count() > 0 {
+        while !helper.is_finished() {
             assert!(start.elapsed() < Duration::from_secs(60));
             thread::sleep(LINGER);
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use cortado_ir::Routine;
 
 use crate::relay::Relay;
-use crate::{Device, Direction, Event, Result};
+use crate::{Device, Direction, Event, Operation, Result, Shared};
 
 /// A long host loop gives back its events this many spans at a time.
 const SPANS_PER_SWEEP: usize = 256;
@@ -66,15 +66,17 @@ impl Profile {
     #[inline]
     pub fn time<T>(
         profile: &mut Option<Box<Profile>>,
-        queue: &Relay,
+        queue: &Arc<Relay>,
         activity: impl FnOnce() -> Activity,
         operation: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let Some(profile) = profile else { return operation() };
         let timers = [profile.device.new_timer()?, profile.device.new_timer()?];
-        queue.record(&*timers[0])?;
+        // SAFETY: recording names no memory.
+        let record = |timer: &Arc<dyn Event>| unsafe { queue.issue(Operation::Record(Shared(timer.clone()))) };
+        record(&timers[0])?;
         let result = operation()?;
-        queue.record(&*timers[1])?;
+        record(&timers[1])?;
         profile.pending.push((activity(), timers));
         if profile.pending.len() % SPANS_PER_SWEEP == 0 {
             profile.sweep(Duration::ZERO)?;

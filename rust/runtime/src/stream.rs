@@ -10,7 +10,7 @@ use crate::library::LibraryPlans;
 use crate::memory::Access;
 use crate::profile::Profile;
 use crate::timeline::Timeline;
-use crate::{Activity, Address, Buffer, Context, Direction, Error, InFlight, PageLocked, Queued, Result};
+use crate::{Activity, Address, Buffer, Context, Direction, Error, InFlight, Operation, PageLocked, Queued, Result};
 
 /// The driver blocks a caller once about a thousand launches and events are queued; stay well short of that.
 const MAX_BACKLOG: usize = 384;
@@ -101,7 +101,7 @@ impl Stream {
         buffer.order(&self.timeline, access)?;
         let (queue, mut profile) = (&self.timeline.queue, self.context.new_profile());
         // SAFETY: both ranges were checked, and are retained until the copy has run.
-        let copy = || unsafe { queue.copy(direction, to, from, buffer.bytes()) };
+        let copy = || unsafe { queue.issue(Operation::Copy { direction, to, from, bytes: buffer.bytes() }) };
         Profile::time(&mut profile, queue, || Activity::copy(direction, buffer.bytes()), copy)?;
         let ticket = self.timeline.seal(smallvec![buffer.clone() as _, allocation as _], 1)?;
         buffer.record(&self.timeline, ticket, access);

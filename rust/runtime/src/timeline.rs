@@ -7,17 +7,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::relay::Relay;
-use crate::{Device, Error, Event, Result};
+use crate::{Buffer, Device, Error, Event, Operation, Result};
 
 /// Buffers, staging slots and kernels that must outlive queued operations.
 pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 8]>;
 
 pub(crate) struct Timeline {
     device: Arc<dyn Device>,
-    pub queue: Relay,
+    pub queue: Arc<Relay>,
     /// Tickets count from 1. Those up to this one have run, and what they retained is dropped.
     retired: AtomicU64,
     state: Mutex<State>,
@@ -63,6 +63,22 @@ impl Timeline {
                 Err(error)
             }
         }
+    }
+
+    /// Queues one operation with a ticket of its own.
+    ///
+    /// # Safety
+    /// As for [`crate::Queue::issue`], with `retained` keeping what the operation names.
+    pub unsafe fn issue(&self, operation: Operation, retained: Retained) -> Result<u64> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue.issue(operation)? };
+        self.seal(retained, 1)
+    }
+
+    pub fn zero(&self, buffer: &Arc<Buffer>) -> Result<()> {
+        let zero = Operation::Zero { address: buffer.address(), bytes: buffer.bytes() };
+        // SAFETY: the buffer is retained until the operation has run.
+        unsafe { self.issue(zero, smallvec![buffer.clone() as _]).map(drop) }
     }
 
     pub fn retired(&self) -> u64 {

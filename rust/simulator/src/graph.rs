@@ -21,6 +21,6 @@ impl Executable for SimulatedGraph {
 
     unsafe fn launch(&self, queue: &dyn Queue) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.0.iter().try_for_each(|operation| unsafe { operation.issue(queue) })
+        self.0.iter().try_for_each(|operation| unsafe { queue.issue(operation) })
     }
 }

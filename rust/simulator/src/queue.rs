@@ -8,7 +8,7 @@ use std::{ptr, thread};
 
 use cortado_ir::LaunchShape;
 use cortado_runtime::{
-    Address, Direction, Error, Event, Executable, LibraryCall, LibraryPlan, LoadedKernel, Queue, Result,
+    Address, Error, Event, Executable, LibraryCall, LibraryPlan, LoadedKernel, Operation, Queue, Result,
 };
 
 use crate::device::SimulatedKernel;
@@ -48,51 +48,9 @@ impl SimulatedQueue {
         self.controls.check()?;
         self.operations.send(Box::new(operation)).map_err(|_| Error::Internal("a simulated stream has died".into()))
     }
-}
 
-impl Queue for SimulatedQueue {
-    fn handle(&self) -> u64 {
-        self.handle
-    }
-
-    fn record(&self, event: &dyn Event) -> Result<()> {
-        let latch = Arc::new(Latch::default());
-        *SimulatedEvent::of(event)?.latch.lock() = Some(latch.clone());
-        self.push(move |_| latch.open())
-    }
-
-    fn wait_for(&self, event: &dyn Event) -> Result<()> {
-        let latch = SimulatedEvent::of(event)?.latch.lock().clone();
-        latch.map_or(Ok(()), |latch| self.push(move |_| latch.wait()))
-    }
-
-    fn allocate(&self, bytes: u64) -> Result<Option<Address>> {
-        self.controls.check().map(|()| self.controls.admits_allocation().then(|| self.heap.allocate(bytes)).flatten())
-    }
-
-    unsafe fn free(&self, address: Address) {
-        let heap = self.heap.clone();
-        // A lost device's memory goes with its heap.
-        let _lost = self.push(move |_| heap.free(address));
-    }
-
-    unsafe fn zero(&self, address: Address, bytes: u64) -> Result<()> {
-        // SAFETY: the caller keeps the range allocated.
-        let zero = move || unsafe { ptr::write_bytes(address as *mut u8, 0, bytes as usize) };
-        self.push(move |controls| controls.run(zero).unwrap_or_default())
-    }
-
-    unsafe fn copy(&self, _: Direction, to: Address, from: Address, bytes: u64) -> Result<()> {
-        // SAFETY: the caller keeps both ranges allocated.
-        let copy = move || unsafe { ptr::copy(from as *const u8, to as *mut u8, bytes as usize) };
-        self.push(move |controls| controls.run(copy).unwrap_or_default())
-    }
-
-    fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
-        let missing = || Error::LibraryMissing(format!("this simulator has no {}", call.routine.library().name()));
-        Ok(Arc::new(SimulatedPlan(self.definitions.clone().ok_or_else(missing)?)))
-    }
-
+    /// # Safety
+    /// As for [`Queue::issue`].
     unsafe fn call(&self, plan: &dyn LibraryPlan, call: &LibraryCall) -> Result<()> {
         let Some(SimulatedPlan(definitions)) = (plan as &dyn Any).downcast_ref() else {
             return Err(Error::Misuse("the library plan belongs to another device".into()));
@@ -108,10 +66,8 @@ impl Queue for SimulatedQueue {
         })
     }
 
-    fn new_executable(&self) -> Result<Box<dyn Executable>> {
-        Ok(Box::<SimulatedGraph>::default())
-    }
-
+    /// # Safety
+    /// As for [`Queue::issue`].
     unsafe fn launch(&self, loaded: &dyn LoadedKernel, shape: LaunchShape, shared: u32, args: &[u64]) -> Result<()> {
         let Some(SimulatedKernel(code)) = (loaded as &dyn Any).downcast_ref() else {
             return Err(Error::Misuse("the kernel belongs to another device".into()));
@@ -131,5 +87,61 @@ impl Queue for SimulatedQueue {
                 Some(Ok(Ok(()))) | None => {}
             }
         })
+    }
+}
+
+impl Queue for SimulatedQueue {
+    fn handle(&self) -> u64 {
+        self.handle
+    }
+
+    unsafe fn issue(&self, operation: &Operation) -> Result<()> {
+        match *operation {
+            Operation::Zero { address, bytes } => {
+                // SAFETY: the caller keeps the range allocated.
+                let zero = move || unsafe { ptr::write_bytes(address as *mut u8, 0, bytes as usize) };
+                self.push(move |controls| controls.run(zero).unwrap_or_default())
+            }
+            Operation::Copy { to, from, bytes, .. } => {
+                // SAFETY: the caller keeps both ranges allocated.
+                let copy = move || unsafe { ptr::copy(from as *const u8, to as *mut u8, bytes as usize) };
+                self.push(move |controls| controls.run(copy).unwrap_or_default())
+            }
+            // SAFETY: the caller's promise.
+            Operation::Launch { ref kernel, shape, shared_bytes, ref args } => unsafe {
+                self.launch(&*kernel.0, shape, shared_bytes, args)
+            },
+            // SAFETY: the caller's promise.
+            Operation::Call { ref plan, ref call } => unsafe { self.call(&*plan.0, call) },
+            Operation::Record(ref event) => {
+                let latch = Arc::new(Latch::default());
+                *SimulatedEvent::of(&*event.0)?.latch.lock() = Some(latch.clone());
+                self.push(move |_| latch.open())
+            }
+        }
+    }
+
+    fn wait_for(&self, event: &dyn Event) -> Result<()> {
+        let latch = SimulatedEvent::of(event)?.latch.lock().clone();
+        latch.map_or(Ok(()), |latch| self.push(move |_| latch.wait()))
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<Option<Address>> {
+        self.controls.check().map(|()| self.controls.admits_allocation().then(|| self.heap.allocate(bytes)).flatten())
+    }
+
+    unsafe fn free(&self, address: Address) {
+        let heap = self.heap.clone();
+        // A lost device's memory goes with its heap.
+        let _lost = self.push(move |_| heap.free(address));
+    }
+
+    fn plan(&self, call: &LibraryCall) -> Result<Arc<dyn LibraryPlan>> {
+        let missing = || Error::LibraryMissing(format!("this simulator has no {}", call.routine.library().name()));
+        Ok(Arc::new(SimulatedPlan(self.definitions.clone().ok_or_else(missing)?)))
+    }
+
+    fn new_executable(&self) -> Result<Box<dyn Executable>> {
+        Ok(Box::<SimulatedGraph>::default())
     }
 }

@@ -44,7 +44,7 @@ trait Prepared: Send + Sync {
     }
 
     /// # Safety
-    /// As for [`cortado_runtime::Queue::call`]. The context is bound, and no other thread is using the handle.
+    /// As for [`cortado_runtime::Queue::issue`]. The context is bound, and no other thread is using the handle.
     unsafe fn run(&self, stream: u64, call: &LibraryCall) -> Result<()>;
 }
 
@@ -127,7 +127,7 @@ impl Drop for Libraries {
 }
 
 /// # Safety
-/// As for [`cortado_runtime::Queue::call`]. The context is bound.
+/// As for [`cortado_runtime::Queue::issue`]. The context is bound.
 pub(crate) unsafe fn run(plan: &dyn LibraryPlan, stream: u64, call: &LibraryCall) -> Result<()> {
     let Some(Plan { libraries, routine: Some(routine), .. }) = (plan as &dyn Any).downcast_ref() else {
         return Err(Error::Misuse("the library plan belongs to another device".into()));

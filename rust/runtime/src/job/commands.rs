@@ -8,14 +8,13 @@ use cortado_plan::{ArrayId, Part, Touch};
 
 use super::arrays::Origin;
 use super::interpreter::Target;
-use super::{Caller, Halt, Issuer, Outcome, ResultArray, Step};
+use super::{Caller, Halt, Issuer, ResultArray, Step};
 use crate::host::check_range;
 use crate::operation::Words;
 use crate::parallel_copy::Stores;
 use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
-use crate::transfer::pinned_bytes;
-use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result, Wait};
+use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result};
 
 impl Target for Issuer {
     fn issuer(&mut self) -> &mut Issuer {
@@ -98,7 +97,7 @@ impl Target for Issuer {
 
 impl Issuer {
     /// # Safety
-    /// As for [`Operation::issue`].
+    /// As for [`crate::Queue::issue`].
     pub(super) unsafe fn queue(&mut self, operation: Operation, activity: Option<Activity>) -> Result<()> {
         self.unsealed += 1;
         let queue = &self.stream.timeline.queue;
@@ -201,13 +200,7 @@ impl Issuer {
     /// `None` only for a caller that may wait.
     pub(super) fn slot(&self, bytes: usize, caller: &Caller) -> Step<Option<Arc<Slot>>> {
         let context = &self.stream.context;
-        match caller.wait {
-            Wait::AsNeeded => Ok(context.slot_for(bytes)?),
-            Wait::Never => {
-                let slot = (bytes <= SLOT_BYTES).then(|| context.slots.take()).flatten();
-                slot.map(Some).ok_or(Halt::With(Outcome::WouldWait))
-            }
-        }
+        if bytes <= SLOT_BYTES { caller.borrow(&context.slots, context) } else { caller.may_wait().map(|()| None) }
     }
 
     /// Fills a range of `buffer` in stream order, with the bytes of `host` from `start` on. They fit the slot.
@@ -220,12 +213,11 @@ impl Issuer {
         start: usize,
     ) -> Result<()> {
         let (direction, bytes) = (Direction::ToDevice, range.end - range.start);
-        check_range(range.start, bytes, buffer.bytes())?;
-        // SAFETY: the slot is this job's alone, and was chosen to fit.
-        host.copy_out(start, unsafe { pinned_bytes(slot.address, bytes as usize) }, Stores::Cached)?;
-        let copy = Operation::Copy { direction, to: buffer.address() + range.start, from: slot.address, bytes };
+        let copy = slot.copy(direction, buffer, range)?;
+        // SAFETY: the slot is this job's alone.
+        host.copy_out(start, unsafe { slot.contents(bytes as usize) }, Stores::Cached)?;
         self.retained.push(slot);
-        // SAFETY: the range was checked, and the job's ticket retains both ends.
+        // SAFETY: the job's ticket retains both ends.
         unsafe { self.queue(copy, self.profile.is_some().then(|| Activity::copy(direction, bytes))) }
     }
 }

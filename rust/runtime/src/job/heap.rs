@@ -202,9 +202,8 @@ impl Issuer {
 
     fn baseline_on_host(&mut self, buffer: &Arc<Buffer>, range: Range<u64>, caller: &Caller) -> Step<Baseline> {
         caller.may_wait()?;
-        self.drain()?;
         let mut contents = zeros(range.end - range.start)?;
-        self.stream.context.read_into(buffer, range.start, &mut contents)?;
+        self.read_back(buffer, range.start, &mut contents)?;
         Ok(Baseline::OnHost(contents))
     }
 

@@ -8,7 +8,7 @@ use super::arrays::Arrays;
 use super::gates::Gates;
 use super::mailbox::Mailbox;
 use super::{Argument, Caller, Halt, Outcome, Queued, ResultArray, Step};
-use crate::faults::FaultRecord;
+use crate::faults::{FaultRecord, SharedRecord};
 use crate::profile::Profile;
 use crate::timeline::Retained;
 use crate::{Buffer, Error, InFlight, Result, Stream, Totals};
@@ -18,7 +18,7 @@ pub(super) struct Issuer {
     pub execution: Execution,
     pub arrays: Arrays,
     pub gates: Gates,
-    pub fault_record: Option<Arc<FaultRecord>>,
+    pub fault_record: Option<SharedRecord>,
     /// Whether a kernel that may fault was launched since the record was last read.
     pub is_unconfirmed: bool,
     /// Operations queued since the last ticket, and what they use besides `arrays`.
@@ -114,7 +114,14 @@ impl Issuer {
         Ok(())
     }
 
-    pub fn note_drained(&mut self) {
+    /// Waits likewise, for the contents that all that leaves in a buffer.
+    pub fn read_back(&mut self, buffer: &Arc<Buffer>, offset: u64, into: &mut [u8]) -> Result<()> {
+        self.stream.context.read_into(Some(&self.stream.timeline), buffer, offset, into)?;
+        self.note_drained();
+        Ok(())
+    }
+
+    fn note_drained(&mut self) {
         self.retained.clear();
         self.unsealed = 0;
     }
@@ -158,16 +165,14 @@ impl Issuer {
 
     pub fn fault_record(&mut self, caller: &Caller) -> Step<&FaultRecord> {
         let context = &self.stream.context;
-        while self.fault_record.is_none() {
-            self.fault_record = context.fault_records.take(&self.stream.timeline)?;
-            if self.fault_record.is_none() {
-                caller.may_wait()?;
-                context.fault_records.grow(context)?;
-            } else {
-                self.unsealed += 1;
-            }
+        if self.fault_record.is_none() {
+            let record = caller.borrow(&context.fault_records, context)?.expect("the pool has no limit");
+            // SAFETY: the job's ticket retains the record.
+            unsafe { record.clear(&self.stream.timeline)? };
+            self.fault_record = Some(record);
+            self.unsealed += 1;
         }
-        Ok(self.fault_record.as_deref().expect("the loop found one"))
+        Ok(self.fault_record.as_ref().expect("there is one now"))
     }
 }
 

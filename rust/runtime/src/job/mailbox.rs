@@ -7,8 +7,8 @@ use std::sync::Arc;
 use cortado_plan::{ArrayId, Command, LaunchArg, MAX_TOTAL_BYTES, Plan, Stop};
 
 use crate::Address;
-use crate::staging::{Slot, Slots};
-use crate::transfer::pinned_bytes;
+use crate::pool::Pool;
+use crate::staging::{Pinned, Slot};
 
 pub(super) struct Mailbox {
     array: ArrayId,
@@ -19,7 +19,7 @@ pub(super) struct Mailbox {
 impl Mailbox {
     /// One for the array that `stop` reads whole or leaves to a tail, if the last launch is its first use and
     /// overwrites it. It must be small, as each store crosses the link by itself.
-    pub fn open(commands: &[Command], stop: &Stop, plan: &Plan, cells: &Arc<Slots>) -> Option<Mailbox> {
+    pub fn open(commands: &[Command], stop: &Stop, plan: &Plan, cells: &Arc<Pool<Pinned>>) -> Option<Mailbox> {
         let mut latest = commands.iter().rev().filter(|command| !matches!(command, Command::Free { .. }));
         // An array that the kernel reads, or writes in part, is zeroed between the two.
         let (Command::Launch(launch), &Command::Allocate { array, bytes }) = (latest.next()?, latest.next()?) else {
@@ -32,7 +32,7 @@ impl Mailbox {
         // An id that was freed can come again.
         let is_unique = commands.iter().filter(|command| uses(command, array)).count() == 1;
         let suits = is_awaited && is_unique && launch.args.contains(&LaunchArg::Address(array));
-        Some(Mailbox { array, bytes: bytes as usize, slot: suits.then(|| cells.take())?? })
+        Some(Mailbox { array, bytes: bytes as usize, slot: suits.then(|| cells.take())??.into() })
     }
 
     pub fn locate(&self, array: ArrayId) -> Option<(Address, u64)> {
@@ -43,7 +43,7 @@ impl Mailbox {
     /// The kernel has run.
     pub unsafe fn contents(&self) -> &[u8] {
         // SAFETY: the slot is this mailbox's alone, and the caller promises that the device is done with it.
-        unsafe { pinned_bytes(self.slot.address, self.bytes) }
+        unsafe { self.slot.contents(self.bytes) }
     }
 
     /// Puts the contents on the device ahead of the commands that follow the read, unless those only free the array.

@@ -27,7 +27,8 @@ use self::graph::Replay;
 use self::issuer::Issuer;
 use self::mailbox::Mailbox;
 pub use self::totals::Scalars;
-use crate::{Buffer, Dependency, Error, HostArray, InFlight, Result, Stream, Wait};
+use crate::pool::{Lease, Pool};
+use crate::{Buffer, Context, Dependency, Error, HostArray, InFlight, Result, Stream, Wait};
 
 /// A long job gets a ticket this often, so that its progress shows and it is not taken for stuck.
 const OPERATIONS_PER_TICKET: usize = 12;
@@ -90,6 +91,15 @@ struct Caller<'a> {
 impl Caller<'_> {
     fn may_wait(&self) -> Step {
         if self.wait == Wait::AsNeeded { Ok(()) } else { Err(Halt::With(Outcome::WouldWait)) }
+    }
+
+    /// Growing a pool may wait. `None` if the pool has nothing left, and may not grow.
+    fn borrow<T>(&self, pool: &Arc<Pool<T>>, context: &Context) -> Step<Option<Arc<Lease<T>>>> {
+        let lease = match pool.take() {
+            None => self.may_wait().and_then(|()| Ok(pool.take_or_grow(context)?))?,
+            some => some,
+        };
+        Ok(lease.map(Arc::new))
     }
 }
 

@@ -6,10 +6,8 @@ use cortado_plan::{ArrayId, Part, Stop, SurveyRequest, Touch};
 
 use super::arrays::Origin;
 use super::{Caller, Contents, Issuer, Step};
-use crate::host::check_range;
 use crate::memory::Access;
 use crate::parallel_copy::Stores;
-use crate::transfer::pinned_bytes;
 
 /// A visit to a heap array holds up the garbage collector.
 const SURVEY_PIECE_BYTES: u64 = 4 << 20;
@@ -63,28 +61,12 @@ impl Issuer {
             contents.copy_from_slice(unsafe { mailbox.contents() });
         } else {
             // So that there is a cell for the next mailbox.
-            self.stream.context.cells.take_or_grow(&*self.stream.context.device)?;
+            self.stream.context.cells.take_or_grow(&self.stream.context)?;
             self.touch_heap(id, Part::Bytes(offset..offset + bytes as u64), Touch::Read, caller)?;
-            self.copy_back(id, offset, &mut contents, caller)?;
+            let buffer = self.buffer(id, caller)?.clone();
+            self.read_back(&buffer, offset, &mut contents)?;
         }
         self.stream.context.stats.bytes_to_host.fetch_add(bytes as u64, Ordering::Relaxed);
         self.confirm(caller).map(|()| contents)
-    }
-
-    fn copy_back(&mut self, id: ArrayId, offset: u64, into: &mut [u8], caller: &Caller) -> Step {
-        let buffer = self.buffer(id, caller)?.clone();
-        let Some(slot) = self.stream.context.slot_for(into.len())? else {
-            self.drain()?;
-            return Ok(self.stream.context.read_into(&buffer, offset, into)?);
-        };
-        check_range(offset, into.len() as u64, buffer.bytes())?;
-        let (timeline, from) = (&self.stream.timeline, buffer.address() + offset);
-        // SAFETY: the range was checked, and fits the slot. Once the copy has run, nobody else has the slot.
-        unsafe {
-            timeline.finish(slot.fetch(timeline, buffer, from, into.len())?)?;
-            into.copy_from_slice(pinned_bytes(slot.address, into.len()));
-        }
-        self.note_drained();
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cortado_ir::KernelId;
-use cortado_plan::{ArrayId, MAX_TOTAL_BYTES, Tail};
+use cortado_plan::{ArrayId, Tail};
 use smallvec::SmallVec;
 
 use super::gates::no_gates;
@@ -36,14 +36,7 @@ impl Issuer {
         let context = &self.stream.context;
         let cell_for = |&id: &Option<ArrayId>| match &self.mailbox {
             Some(mailbox) if id.and_then(|id| mailbox.locate(id)).is_some() => Ok(mailbox.slot.clone()),
-            _ => match context.cells.take() {
-                Some(cell) => Ok(cell),
-                None => {
-                    caller.may_wait()?;
-                    let cell = context.cells.take_or_grow(&*context.device)?;
-                    Ok(cell.ok_or(Error::OutOfHostMemory { requested: MAX_TOTAL_BYTES as usize })?)
-                }
-            },
+            _ => Ok(caller.borrow(&context.cells, context)?.expect("the pool has no limit")),
         };
         totals.iter().map(cell_for).collect()
     }
@@ -67,11 +60,10 @@ impl Issuer {
     /// Has the stream put a total in its cell, unless a kernel writes it there.
     fn post_total(&mut self, id: ArrayId, cell: &Arc<Slot>) -> Step {
         if let Some(buffer) = self.arrays.get(id).buffer.take() {
+            let copy = cell.copy(Direction::ToHost, &buffer, 0..buffer.bytes())?;
             self.retained.push(cell.clone());
-            let (to, from, bytes) = (cell.address, buffer.address(), buffer.bytes());
-            // SAFETY: a tail's arrays fit a cell. The job's ticket retains that, and the array is freed after the copy.
-            let outcome =
-                unsafe { self.queue(Operation::Copy { direction: Direction::ToHost, to, from, bytes }, None) };
+            // SAFETY: the job's ticket retains the cell, and the array is freed after the copy.
+            let outcome = unsafe { self.queue(copy, None) };
             self.free_in_order(buffer);
             outcome?;
         } else if self.mailbox.as_ref().and_then(|mailbox| mailbox.locate(id)).is_none() {

@@ -171,7 +171,7 @@ impl Recording {
         self.written.iter().for_each(|&id| issuer.arrays.get(id).is_written = true);
         store.note_launch(None);
         // SAFETY: the job's ticket retains the resident arrays, and the store keeps the rest until that is complete.
-        unsafe { graph.launch(&*issuer.stream.timeline.queue)? };
+        unsafe { graph.launch(&**issuer.stream.timeline.queue)? };
         let stats = &issuer.stream.context.stats;
         stats.graph_launches.fetch_add(1, Ordering::Relaxed);
         stats.kernel_launches.fetch_add(self.launches, Ordering::Relaxed);

@@ -10,7 +10,6 @@ use crate::job::gates::no_gates;
 use crate::job::interpreter::{self, Target};
 use crate::job::{Caller, Halt, Issuer, Outcome, Step};
 use crate::operation::Words;
-use crate::transfer::pinned_bytes;
 use crate::{Activity, Address, Direction, Error, LibraryCall, LibraryPlan, Operation, Shared};
 
 fn uncapturable(why: Uncapturable, loc: Loc, issuer: &Issuer) -> Halt {
@@ -42,7 +41,7 @@ pub(super) fn record(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, ca
     };
     let store = &mut state.store;
     store.begin();
-    let constant = stage_constants(&commands, store, caller)?;
+    let constant = store.stage(&constants(&commands), caller)?;
     let operations = Vec::with_capacity(commands.len());
     let mut recorder = Recorder { issuer, store, recording, operations, arrays: Vec::new(), constant };
     for command in &commands {
@@ -116,22 +115,13 @@ fn needs_a_wait(commands: &[Command], plan: &Plan) -> bool {
     last_wait.is_some_and(|at| commands[..at].iter().any(may_throw))
 }
 
-/// Puts all that host code stores into arrays, in order, where the graph can copy it from.
-fn stage_constants(commands: &[Command], store: &mut Store, caller: &Caller) -> Step<Address> {
-    let mut constants = Vec::new();
-    for command in commands {
-        if let Command::Write { bytes, .. } = command {
-            constants.extend_from_slice(bytes);
-        }
-    }
-    if constants.is_empty() {
-        return Ok(0);
-    }
-    let address = store.pinned(constants.len(), caller)?;
-    store.wait_until_idle(caller)?;
-    // SAFETY: the store owns the memory, and no replay is in flight.
-    unsafe { pinned_bytes(address, constants.len()) }.copy_from_slice(&constants);
-    Ok(address)
+/// All that host code stores into arrays, in order.
+fn constants(commands: &[Command]) -> Vec<u8> {
+    commands
+        .iter()
+        .flat_map(|it| if let Command::Write { bytes, .. } = it { &bytes[..] } else { &[] })
+        .copied()
+        .collect()
 }
 
 fn install(issuer: &mut Issuer, state: &mut State, operations: Vec<Operation>, caller: &Caller) -> Step {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::job::{Caller, Step};
-use crate::{Address, Buffer, Event, PinnedMemory, Stream};
+use crate::staging::Pinned;
+use crate::{Address, Buffer, Event, Stream};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Claim {
@@ -19,7 +20,8 @@ enum Claim {
 pub(super) struct Store {
     stream: Arc<Stream>,
     buffers: Vec<(Claim, Arc<Buffer>)>,
-    pinned: Vec<(Claim, usize, Box<dyn PinnedMemory>)>,
+    /// What host code stores into arrays.
+    constants: Option<Pinned>,
     timers: Vec<Arc<dyn Event>>,
     timers_held: usize,
     /// Whether anything was freed since [`Store::end`] last said so.
@@ -30,15 +32,15 @@ pub(super) struct Store {
 
 impl Store {
     pub fn new(stream: Arc<Stream>) -> Store {
-        let (buffers, pinned, timers) = Default::default();
-        Store { stream, buffers, pinned, timers, timers_held: 0, shrank: false, last_ticket: Some(0) }
+        let (buffers, constants, timers) = Default::default();
+        Store { stream, buffers, constants, timers, timers_held: 0, shrank: false, last_ticket: Some(0) }
     }
 
     pub fn note_launch(&mut self, ticket: Option<u64>) {
         self.last_ticket = ticket;
     }
 
-    pub fn wait_until_idle(&self, caller: &Caller) -> Step {
+    fn wait_until_idle(&self, caller: &Caller) -> Step {
         let timeline = &self.stream.timeline;
         match self.last_ticket {
             Some(ticket) if timeline.wait(ticket, Duration::ZERO)? => Ok(()),
@@ -55,19 +57,12 @@ impl Store {
 
     pub fn begin(&mut self) {
         self.buffers.iter_mut().for_each(|(claim, _)| *claim = Claim::Unwanted);
-        self.pinned.iter_mut().for_each(|(claim, ..)| *claim = Claim::Unwanted);
         self.timers_held = 0;
     }
 
     /// Frees what the recording did not want. Returns whether earlier operations may name memory that is gone.
     pub fn end(&mut self, caller: &Caller) -> Step<bool> {
         self.free_unwanted_buffers(caller)?;
-        if self.pinned.iter().any(|(claim, ..)| *claim == Claim::Unwanted) {
-            caller.may_wait()?;
-            self.wait_until_idle(caller)?;
-            self.pinned.retain(|(claim, ..)| *claim != Claim::Unwanted);
-            self.shrank = true;
-        }
         Ok(std::mem::take(&mut self.shrank))
     }
 
@@ -101,15 +96,19 @@ impl Store {
         }
     }
 
-    pub fn pinned(&mut self, bytes: usize, caller: &Caller) -> Step<Address> {
-        let known = self.pinned.iter().position(|&(claim, size, _)| claim != Claim::Held && size == bytes);
-        if known.is_none() {
+    /// Puts the recording's constants where the graph can copy them from.
+    pub fn stage(&mut self, bytes: &[u8], caller: &Caller) -> Step<Address> {
+        if self.constants.as_ref().map_or(0, |pinned| pinned.bytes) != bytes.len() {
             caller.may_wait()?;
-            self.pinned.push((Claim::Held, bytes, self.stream.context.device.allocate_pinned(bytes)?));
+            self.wait_until_idle(caller)?;
+            self.shrank |= self.constants.take().is_some();
+            self.constants = (!bytes.is_empty()).then(|| Pinned::new(&self.stream.context, bytes.len())).transpose()?;
         }
-        let at = known.unwrap_or(self.pinned.len() - 1);
-        self.pinned[at].0 = Claim::Held;
-        Ok(self.pinned[at].2.start() as Address)
+        let Some(pinned) = &self.constants else { return Ok(0) };
+        self.wait_until_idle(caller)?;
+        // SAFETY: the store owns the memory, and no replay is in flight.
+        unsafe { pinned.contents(bytes.len()) }.copy_from_slice(bytes);
+        Ok(pinned.address)
     }
 
     pub fn timer(&mut self) -> Step<Arc<dyn Event>> {
