@@ -7,7 +7,6 @@ use std::sync::{Arc, LazyLock};
 use cortado_ir::KernelId;
 use cortado_plan::Plan;
 
-use crate::ranges::Ranges;
 use crate::{Buffer, Context, HostArray, Result, parallel_copy};
 
 /// The elements that one unaligned load of a word of the mask covers.
@@ -82,11 +81,8 @@ impl ChangeMask {
             }
         }
         let mut mask = ChangeMask::empty((now.len() / element_bytes).div_ceil(8), element_bytes);
-        [compare::<1>, compare::<2>, compare::<4>, compare::<8>][element_bytes.ilog2() as usize](
-            before,
-            now,
-            &mut mask.bits,
-        );
+        let compare = [compare::<1>, compare::<2>, compare::<4>, compare::<8>][element_bytes.ilog2() as usize];
+        compare(before, now, &mut mask.bits);
         mask
     }
 
@@ -97,15 +93,12 @@ impl ChangeMask {
     }
 
     /// The parts of `range`, which the mask describes, that are worth downloading.
-    pub fn changed_parts(&self, range: Range<u64>) -> Ranges {
-        let (mut parts, blocks) = (Ranges::default(), self.bits.chunks(BLOCK_BYTES / self.element_bytes / 8));
-        let mut end_of_last = None;
-        for (start, bits) in range.clone().step_by(BLOCK_BYTES).zip(blocks) {
-            if bits.iter().fold(0, |any, byte| any | byte) != 0 {
-                let end = range.end.min(start + BLOCK_BYTES as u64);
-                parts.add(end_of_last.filter(|&last| start - last < LONG_GAP_BYTES).unwrap_or(start)..end);
-                end_of_last = Some(end);
-            }
+    pub fn changed_parts(&self, range: Range<u64>) -> Vec<Range<u64>> {
+        let blocks = range.clone().step_by(BLOCK_BYTES).zip(self.bits.chunks(BLOCK_BYTES / self.element_bytes / 8));
+        let mut parts = Vec::<Range<u64>>::new();
+        for (start, _) in blocks.filter(|(_, bits)| bits.iter().fold(0, |any, byte| any | byte) != 0) {
+            let near = parts.pop_if(|last| start - last.end < LONG_GAP_BYTES);
+            parts.push(near.map_or(start, |last| last.start)..range.end.min(start + BLOCK_BYTES as u64));
         }
         parts
     }
@@ -165,6 +158,6 @@ mod tests {
         [5, 100_000, (4 << 20) - 1].into_iter().for_each(|at| now[at] = 1);
         let parts = ChangeMask::between(&before, &now, 4).changed_parts(8..8 + (4 << 20));
         let block = BLOCK_BYTES as u64;
-        assert_eq!(parts.iter().collect::<Vec<_>>(), [8..8 + 7 * block, 8 + (4 << 20) - block..8 + (4 << 20)]);
+        assert_eq!(parts, [8..8 + 7 * block, 8 + (4 << 20) - block..8 + (4 << 20)]);
     }
 }

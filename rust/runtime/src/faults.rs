@@ -8,11 +8,12 @@ use cortado_plan::{FAULT_RECORD_WORDS, Fault};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use crate::job::Step;
 use crate::memory::Memory;
 use crate::pool::{Lease, Pool};
 use crate::staging::Pinned;
 use crate::timeline::Timeline;
-use crate::{Address, Buffer, Context, Error, Operation, Result};
+use crate::{Address, Buffer, Context, Error, Halt, Operation, Result};
 
 const RECORD_BYTES: usize = FAULT_RECORD_WORDS * size_of::<u64>();
 const RECORDS_PER_SLAB: usize = 256;
@@ -67,15 +68,16 @@ impl FaultRecord {
         self.flag.address
     }
 
-    /// The fault, if any, once the kernels that were given this record have run.
-    pub fn read(&self, context: &Context) -> Result<Option<Fault>> {
+    /// Halts with the fault, if there is one. The kernels that were given this record have run.
+    pub fn check(&self, context: &Context) -> Step {
         if !self.is_set() {
-            return Ok(None);
+            return Ok(());
         }
         let mut words = [[0; size_of::<u64>()]; FAULT_RECORD_WORDS];
         context.read_into(None, &self.slab, self.offset, words.as_flattened_mut())?;
         let fault = Fault::decode(&words.map(u64::from_ne_bytes));
-        fault.map(Some).ok_or_else(|| Error::Internal("a kernel flagged a fault without recording one".into()))
+        let unrecorded = || Error::Internal("a kernel flagged a fault without recording one".into());
+        Err(Halt::Threw(fault.ok_or_else(unrecorded)?))
     }
 
     pub fn is_set(&self) -> bool {

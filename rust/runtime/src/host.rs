@@ -12,8 +12,8 @@ use crate::{Error, Result};
 pub trait HostArray {
     fn byte_len(&self) -> usize;
     /// A range that holds these rows of an array of arrays, or as many of them as it has.
-    fn bytes_of_rows(&self, _rows: Range<usize>) -> Range<usize> {
-        0..self.byte_len()
+    fn bytes_of_rows(&self, _rows: Range<u64>) -> Range<u64> {
+        0..self.byte_len() as u64
     }
     fn read(&self, range: Range<usize>, visit: &mut dyn FnMut(usize, &[u8])) -> Result<()>;
     fn write(&mut self, range: Range<usize>, visit: &mut dyn FnMut(usize, &mut [u8])) -> Result<()>;

@@ -1,7 +1,7 @@
 //! Runs plans on a [`Device`].
 //!
-//! A [`Context`] owns one executor's memory and staging space. A [`Job`] walks a plan and issues its
-//! commands to a [`Stream`], and ends with a ticket that completes when the device has run them. Whatever is still to be learnt or
+//! A [`Context`] owns one executor's memory and staging space. A [`Job`] walks a plan and issues its commands to a
+//! [`Stream`], and ends with a ticket that completes when the device has run them. Whatever is still to be learnt or
 //! done then belongs to its [`InFlight`].
 //!
 //! The runtime keeps no thread that waits for the device. Whatever may wait takes a [`Wait`]: with [`Wait::Never`] it
@@ -31,15 +31,14 @@ mod timeline;
 mod transfer;
 mod write_back;
 
-use cortado_plan::ranges;
-
 pub use context::{Context, Stats};
 pub use device::{Address, Card, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
 pub use host::HostArray;
-pub use in_flight::{Completion, Dependency, InFlight, Totals};
+pub use in_flight::InFlight;
 pub use job::{
-    Argument, Contents, Graph, Job, Outcome, Queued, ResultArray, Scalars, card, may_be_refused, require_fit,
+    Argument, Contents, Dependency, Graph, Halt, Job, Queued, ResultArray, Scalars, Totals, card, may_be_refused,
+    require_fit,
 };
 pub use library::{LibraryCall, LibraryPlan};
 pub use memory::Buffer;
@@ -47,6 +46,7 @@ pub use operation::{Executable, Operation, Shared};
 pub use page_locked::PageLocked;
 pub use profile::{Activity, ActivityKind};
 pub use stream::Stream;
+pub use timeline::Timeline;
 pub use write_back::DeviceCopy;
 
 /// Whether the calling thread may be kept waiting by a kernel, a large copy or the driver's compiler.

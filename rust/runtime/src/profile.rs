@@ -1,5 +1,6 @@
 //! The device's time for each kernel, copy and library call, between two of its own events.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -54,12 +55,12 @@ pub(crate) type Span = (Activity, [Arc<dyn Event>; 2]);
 pub(crate) struct Profile {
     device: Arc<dyn Device>,
     measured: Vec<(Activity, Duration)>,
-    pending: Vec<Span>,
+    pending: VecDeque<Span>,
 }
 
 impl Profile {
     pub fn new(device: &Arc<dyn Device>) -> Box<Profile> {
-        Box::new(Profile { device: device.clone(), measured: Vec::new(), pending: Vec::new() })
+        Box::new(Profile { device: device.clone(), measured: Vec::new(), pending: VecDeque::new() })
     }
 
     /// Runs `operation`, and times it on `queue` if there is a profile.
@@ -77,7 +78,7 @@ impl Profile {
         record(&timers[0])?;
         let result = operation()?;
         record(&timers[1])?;
-        profile.pending.push((activity(), timers));
+        profile.pending.push_back((activity(), timers));
         if profile.pending.len() % SPANS_PER_SWEEP == 0 {
             profile.sweep(Duration::ZERO)?;
         }
@@ -86,13 +87,8 @@ impl Profile {
 
     /// Reads spans that follow all others so far. Their events have been reached, and are about to be used again.
     pub fn append(&mut self, spans: &[Span]) -> Result<()> {
-        self.sweep(LAST_EVENT_PATIENCE)?;
-        spans.iter().try_for_each(|span| self.read(span))
-    }
-
-    fn read(&mut self, (activity, [start, end]): &Span) -> Result<()> {
-        self.measured.push((activity.clone(), end.since(&**start)?));
-        Ok(())
+        self.pending.extend(spans.iter().cloned());
+        self.sweep(LAST_EVENT_PATIENCE)
     }
 
     /// For work that has run.
@@ -102,15 +98,12 @@ impl Profile {
     }
 
     fn sweep(&mut self, patience: Duration) -> Result<()> {
-        let mut spans = std::mem::take(&mut self.pending).into_iter().peekable();
-        while let Some(span) = spans.peek() {
-            if !span.1[1].wait(patience)? {
-                break;
-            }
-            self.read(span)?;
-            spans.next();
+        while let Some((activity, [start, end])) = self.pending.front()
+            && end.wait(patience)?
+        {
+            self.measured.push((activity.clone(), end.since(&**start)?));
+            self.pending.pop_front();
         }
-        self.pending = spans.collect();
         Ok(())
     }
 }

@@ -15,10 +15,14 @@ use crate::{Buffer, Device, Error, Event, Operation, Result};
 /// Buffers, staging slots and kernels that must outlive queued operations.
 pub(crate) type Retained = SmallVec<[Arc<dyn Any + Send + Sync>; 8]>;
 
-pub(crate) struct Timeline {
+/// The driver blocks a caller once about a thousand launches and events are queued; stay well short of that.
+const MAX_BACKLOG: usize = 384;
+
+/// Work ends with a ticket. Tickets count from 1 and complete in order.
+pub struct Timeline {
     device: Arc<dyn Device>,
-    pub queue: Arc<Relay>,
-    /// Tickets count from 1. Those up to this one have run, and what they retained is dropped.
+    pub(crate) queue: Arc<Relay>,
+    /// The tickets up to this one have run, and what they retained is dropped.
     retired: AtomicU64,
     state: Mutex<State>,
 }
@@ -41,13 +45,23 @@ struct Point {
 }
 
 impl Timeline {
-    pub fn new(device: &Arc<dyn Device>) -> Result<Arc<Self>> {
+    pub(crate) fn new(device: &Arc<dyn Device>) -> Result<Arc<Self>> {
         let queue = Relay::new(device.new_queue()?);
         Ok(Arc::new(Self { device: device.clone(), queue, retired: AtomicU64::new(0), state: Mutex::default() }))
     }
 
+    /// The driver's own name for the queue.
+    pub fn handle(&self) -> u64 {
+        self.queue.handle()
+    }
+
+    /// A ticket for everything queued so far, by anyone.
+    pub fn mark(&self) -> Result<u64> {
+        self.seal(Retained::new(), 1)
+    }
+
     /// Ends a run of `weight` operations and returns its ticket.
-    pub fn seal(&self, retained: Retained, weight: usize) -> Result<u64> {
+    pub(crate) fn seal(&self, retained: Retained, weight: usize) -> Result<u64> {
         let mut state = self.state.lock();
         let event = state.spare_events.pop().map_or_else(|| self.device.new_event(), Ok);
         match event.and_then(|event| Ok((self.queue.record_soon(&event)?, event))) {
@@ -69,13 +83,13 @@ impl Timeline {
     ///
     /// # Safety
     /// As for [`crate::Queue::issue`], with `retained` keeping what the operation names.
-    pub unsafe fn issue(&self, operation: Operation, retained: Retained) -> Result<u64> {
+    pub(crate) unsafe fn issue(&self, operation: Operation, retained: Retained) -> Result<u64> {
         // SAFETY: the caller's promise.
         unsafe { self.queue.issue(operation)? };
         self.seal(retained, 1)
     }
 
-    pub fn zero(&self, buffer: &Arc<Buffer>) -> Result<()> {
+    pub(crate) fn zero(&self, buffer: &Arc<Buffer>) -> Result<()> {
         let zero = Operation::Zero { address: buffer.address(), bytes: buffer.bytes() };
         // SAFETY: the buffer is retained until the operation has run.
         unsafe { self.issue(zero, smallvec![buffer.clone() as _]).map(drop) }
@@ -85,13 +99,34 @@ impl Timeline {
         self.retired.load(Ordering::Acquire)
     }
 
-    pub fn last_ticket(&self) -> u64 {
+    pub(crate) fn last_ticket(&self) -> u64 {
         let state = self.state.lock();
         self.retired() + state.in_flight.len() as u64
     }
 
-    pub fn backlog(&self) -> usize {
-        self.state.lock().backlog
+    /// Whether more can be queued without the driver blocking the caller.
+    pub(crate) fn has_room(&self) -> Result<bool> {
+        if self.state.lock().backlog < MAX_BACKLOG {
+            return Ok(true);
+        }
+        // When the device keeps up, one question to the driver is enough.
+        if !self.wait(self.halfway(), Duration::ZERO)? {
+            self.poll()?;
+        }
+        Ok(self.state.lock().backlog < MAX_BACKLOG)
+    }
+
+    pub(crate) fn wait_for_room(&self) -> Result<()> {
+        while self.state.lock().backlog >= MAX_BACKLOG {
+            self.finish(self.halfway())?;
+        }
+        Ok(())
+    }
+
+    /// The ticket in the middle of those in flight.
+    fn halfway(&self) -> u64 {
+        let retired = self.retired();
+        retired + (self.last_ticket() - retired).div_ceil(2)
     }
 
     /// Whether `ticket` ran within `patience`. If so, it is retired.
@@ -118,13 +153,13 @@ impl Timeline {
         outcome
     }
 
-    pub fn finish(&self, ticket: u64) -> Result<()> {
+    pub(crate) fn finish(&self, ticket: u64) -> Result<()> {
         while !self.wait(ticket, Duration::from_secs(3600))? {}
         Ok(())
     }
 
     /// Waits for everything queued so far, sealed or not.
-    pub fn drain(&self) -> Result<()> {
+    pub(crate) fn drain(&self) -> Result<()> {
         // Even if sealing fails, waiting is what releases the earlier points.
         let sealed = self.seal(Retained::new(), 0);
         self.finish(self.last_ticket()).and(sealed).map(drop)
@@ -143,7 +178,7 @@ impl Timeline {
         self.state.lock().lost.clone().map_or(Ok(self.retired()), Err)
     }
 
-    /// Holds this timeline's later operations until `other` has reached `ticket`.
+    /// Holds this timeline's later operations until `other`, of the same device, has reached `ticket`.
     pub fn follow(&self, other: &Timeline, ticket: u64) -> Result<()> {
         if std::ptr::eq(self, other) {
             return Ok(());

@@ -7,10 +7,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use cortado_plan::ranges::Ranges;
+
 use crate::changes::ChangeMask;
 use crate::parallel_copy::Stores;
 use crate::profile::Profile;
-use crate::ranges::Ranges;
 use crate::transfer::Sink;
 use crate::{Activity, Buffer, Context, Direction, Error, HostArray, Result};
 
@@ -21,21 +22,30 @@ pub struct DeviceCopy {
     pub(crate) newer: Ranges,
 }
 
-/// How to tell which elements of a range have changed.
-pub(crate) enum Changes {
-    /// By comparing with these bytes.
-    Baseline(Vec<u8>),
-    /// A kernel has done that, and left a bit for each element.
-    Mask(Arc<Buffer>),
+/// What a range held before the job first wrote it.
+pub(crate) enum Baseline {
+    OnHost(Vec<u8>),
+    /// A kernel compares the contents with what the job has left, and sets a bit for each element that differs. The
+    /// contents are `None` once that is queued.
+    OnDevice {
+        contents: Option<Arc<Buffer>>,
+        mask: Arc<Buffer>,
+    },
+}
+
+/// Where a job writes a heap array.
+#[derive(Default)]
+pub(crate) struct Writes {
+    pub element_bytes: usize,
+    pub overwritten: Ranges,
+    pub baselines: Vec<(Range<u64>, Baseline)>,
 }
 
 pub(crate) struct WriteBack {
     /// Of the heap array, among the job's.
     pub index: usize,
-    pub element_bytes: usize,
     pub copy: Arc<DeviceCopy>,
-    pub overwritten: Ranges,
-    pub updated: Vec<(Range<u64>, Changes)>,
+    pub writes: Writes,
 }
 
 impl WriteBack {
@@ -49,22 +59,22 @@ impl WriteBack {
             let copy = || context.download_range(&self.copy.buffer, range.clone(), sink);
             Profile::time(profile, &context.memory.service.queue, activity, copy)
         };
-        let width = self.element_bytes;
-        for (range, changes) in &self.updated {
+        let width = self.writes.element_bytes;
+        for (range, baseline) in &self.writes.baselines {
             let start = range.start as usize;
-            match changes {
-                Changes::Baseline(before) => download(range.clone(), &mut |at, now| {
+            match baseline {
+                Baseline::OnHost(before) => download(range.clone(), &mut |at, now| {
                     ChangeMask::between(&before[at - start..][..now.len()], now, width).store(host, at, now, 0)
                 })?,
-                Changes::Mask(bits) => {
-                    let mask = ChangeMask::download(context, bits, width)?;
-                    for part in mask.changed_parts(range.clone()).iter() {
+                Baseline::OnDevice { mask, .. } => {
+                    let mask = ChangeMask::download(context, mask, width)?;
+                    for part in mask.changed_parts(range.clone()) {
                         download(part, &mut |at, now| mask.store(host, at, now, (at - start) / width))?;
                     }
                 }
             }
         }
-        for range in self.overwritten.iter() {
+        for range in self.writes.overwritten.iter() {
             let stores = Stores::to_fill((range.end - range.start) as usize);
             download(range, &mut |at, now| host.copy_in(at, now, stores))?;
         }

@@ -41,8 +41,7 @@ impl Surroundings for Process<'_> {
 
     fn bytes_of_rows(&self, array: ArrayId, rows: Range<u64>) -> Range<u64> {
         let host = self.heap[array.0 as usize];
-        let bytes = host.map_or(0..0, |host| host.bytes_of_rows(rows.start as usize..rows.end as usize));
-        bytes.start as u64..bytes.end as u64
+        host.map_or(0..0, |host| host.bytes_of_rows(rows))
     }
 
     fn misfit(&self, launch: &Launch) -> Result<Option<(Reason, String)>> {

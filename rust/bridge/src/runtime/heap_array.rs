@@ -121,10 +121,10 @@ impl HostArray for HeapArray<'_> {
         self.bytes
     }
 
-    fn bytes_of_rows(&self, rows: Range<usize>) -> Range<usize> {
+    fn bytes_of_rows(&self, rows: Range<u64>) -> Range<u64> {
         // A single row may stand for all the rows of an array, as the agent's copy of one does.
-        let [_, _, .., last] = self.row_starts[..] else { return 0..self.bytes };
-        let offset = |row| *self.row_starts.get(row).unwrap_or(&last) as usize * self.element_bytes;
+        let [_, _, .., last] = self.row_starts[..] else { return 0..self.bytes as u64 };
+        let offset = |row| *self.row_starts.get(row as usize).unwrap_or(&last) as u64 * self.element_bytes as u64;
         offset(rows.start)..offset(rows.end)
     }
 

@@ -4,8 +4,8 @@ use std::iter;
 use std::sync::Arc;
 
 use cortado_plan::ArrayId;
-use cortado_runtime::Error::{MissingFeature, OutOfMemory, TooManyRegisters, TooMuchSharedMemory};
-use cortado_runtime::{Completion, Dependency, HostArray, Job, Outcome, Wait};
+use cortado_runtime::Error::OutOfMemory;
+use cortado_runtime::{Halt, HostArray, Job, Wait};
 use jni::objects::{JClass, JIntArray, JLongArray, JObjectArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle};
@@ -84,25 +84,15 @@ fn run(env: &mut Env, mut job: Job, heap: &[HeapArray], wait: Wait, to: &JLongAr
     let outcome = job.run(&hosts, wait);
     let mut reply = Reply::new((0..job.plan().arrays.len()).map(|parameter| job.wrote(parameter)));
     let slow = if job.plan().slowness.get().is_some() { FLAG_SLOW } else { 0 };
-    let error = outcome.as_ref().err().cloned();
-    let suspend = || SUSPENDED.insert(Arc::new(Mutex::new(Some(job))));
-    match outcome {
-        Ok(Outcome::Queued(queued)) => reply.queued(queued).add_flags(slow),
-        Ok(Outcome::WouldWait) => reply.status(STATUS_WOULD_WAIT, &[]).set(JOB, suspend()),
-        Ok(Outcome::Threw(fault)) => reply.threw(fault),
-        Ok(Outcome::Refused(site)) => reply.status(STATUS_REFUSED, &[site.as_u32().into()]),
-        Ok(Outcome::Poisoned(parameter)) => reply.skipped(Dependency::Writer(parameter)),
-        Ok(Outcome::Skipped(dependency)) => reply.skipped(dependency),
-        Err(OutOfMemory { requested, .. }) => {
-            reply.status(STATUS_OUT_OF_MEMORY, &[requested as jlong]).set(JOB, suspend())
-        }
-        Err(TooMuchSharedMemory { .. } | TooManyRegisters { .. } | MissingFeature { .. }) => {
-            reply.status(STATUS_UNFIT, &[])
-        }
-        Err(_) => reply.status(STATUS_FAILED, &[]),
+    let halt = match outcome {
+        Ok(queued) => return reply.queued(queued).add_flags(slow).send(env, to),
+        Err(halt) => halt,
+    };
+    if matches!(halt, Halt::WouldWait | Halt::Failed(OutOfMemory { .. })) {
+        reply.set(JOB, SUSPENDED.insert(Arc::new(Mutex::new(Some(job)))));
     }
-    .send(env, to)?;
-    error.map_or(Ok(()), |error| Err(error.into()))
+    reply.halted(&halt).send(env, to)?;
+    if let Halt::Failed(error) = halt { Err(error.into()) } else { Ok(()) }
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
@@ -129,19 +119,16 @@ pub fn job_profile<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong) -> JStrin
 pub fn job_finish<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong, to: JLongArray<'l>, first_scalar: jint) {
     guard(env, |env| {
         let mut reply = Reply::new(iter::empty());
-        match IN_FLIGHT.remove(job)?.completion()? {
-            Completion::Succeeded(scalars) => {
+        match IN_FLIGHT.remove(job)?.completion() {
+            Ok(scalars) => {
                 if let Some(scalars) = scalars {
-                    to.set_region(
-                        env,
-                        first_scalar,
-                        &scalars.into_iter().map(|bits| bits as jlong).collect::<Vec<_>>(),
-                    )?;
+                    let words: Vec<_> = scalars.into_iter().map(|bits| bits as jlong).collect();
+                    to.set_region(env, first_scalar, &words)?;
                 }
                 reply.status(STATUS_SUCCEEDED, &[])
             }
-            Completion::Threw(fault) => reply.threw(fault),
-            Completion::Skipped(dependency) => reply.skipped(dependency),
+            Err(Halt::Failed(error)) => return Err(error.into()),
+            Err(halt) => reply.halted(&halt),
         }
         .send(env, &to)
     })

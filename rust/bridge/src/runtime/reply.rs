@@ -1,7 +1,8 @@
 //! Writes how a job stands into an array that Java has allocated beforehand, so that a full heap cannot lose the news.
 
 use cortado_plan::Fault;
-use cortado_runtime::{Dependency, Queued, ResultArray};
+use cortado_runtime::Error::{MissingFeature, OutOfMemory, TooManyRegisters, TooMuchSharedMemory};
+use cortado_runtime::{Dependency, Halt, Queued, ResultArray};
 use jni::Env;
 use jni::objects::JLongArray;
 use jni::sys::jlong;
@@ -35,16 +36,21 @@ impl Reply {
         self.set(STATUS, status)
     }
 
-    pub fn threw(&mut self, Fault { site, details }: Fault) -> &mut Reply {
-        self.status(STATUS_THREW, &[site.as_u32().into(), details[0].into(), details[1].into()])
-    }
-
-    pub fn skipped(&mut self, dependency: Dependency) -> &mut Reply {
-        let cause = match dependency {
-            Dependency::StageBefore => STAGE_BEFORE,
-            Dependency::Writer(parameter) => parameter as jlong,
-        };
-        self.status(STATUS_SKIPPED, &[cause])
+    pub fn halted(&mut self, halt: &Halt) -> &mut Reply {
+        match *halt {
+            Halt::WouldWait => self.status(STATUS_WOULD_WAIT, &[]),
+            Halt::Threw(Fault { site, details: [a, b] }) => {
+                self.status(STATUS_THREW, &[site.as_u32().into(), a.into(), b.into()])
+            }
+            Halt::Refused(site) => self.status(STATUS_REFUSED, &[site.as_u32().into()]),
+            Halt::Skipped(Dependency::StageBefore) => self.status(STATUS_SKIPPED, &[STAGE_BEFORE]),
+            Halt::Skipped(Dependency::Writer(parameter)) => self.status(STATUS_SKIPPED, &[parameter as jlong]),
+            Halt::Failed(OutOfMemory { requested, .. }) => self.status(STATUS_OUT_OF_MEMORY, &[requested as jlong]),
+            Halt::Failed(TooMuchSharedMemory { .. } | TooManyRegisters { .. } | MissingFeature { .. }) => {
+                self.status(STATUS_UNFIT, &[])
+            }
+            Halt::Failed(_) => self.status(STATUS_FAILED, &[]),
+        }
     }
 
     pub fn queued(&mut self, Queued { ticket, in_flight, scalars, arrays }: Queued) -> &mut Reply {

@@ -34,7 +34,7 @@ pub(super) fn argument(words: ArgumentWords, heap: &[HeapArray], stage_before: O
             Argument::Scalars(Scalars::Known(bytes.into()))
         }
         [ARGUMENT_PENDING_SCALARS, ..] => {
-            Argument::Scalars(Scalars::Pending(stage_before.and_then(InFlight::totals).ok_or_else(invalid)?))
+            Argument::Scalars(Scalars::Pending(stage_before.and_then(|job| job.totals.clone()).ok_or_else(invalid)?))
         }
         _ => return Err(invalid()),
     })

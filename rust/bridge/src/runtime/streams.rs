@@ -17,22 +17,22 @@ pub fn new_stream<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong) -> jlo
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_handle<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) -> jlong {
-    guard(env, |_| Ok(STREAMS.get(stream)?.handle() as jlong))
+    guard(env, |_| Ok(STREAMS.get(stream)?.timeline.handle() as jlong))
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_mark<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) -> jlong {
-    guard(env, |_| Ok(STREAMS.get(stream)?.mark()? as jlong))
+    guard(env, |_| Ok(STREAMS.get(stream)?.timeline.mark()? as jlong))
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_poll<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) -> jlong {
-    guard(env, |_| Ok(STREAMS.get(stream)?.poll()? as jlong))
+    guard(env, |_| Ok(STREAMS.get(stream)?.timeline.poll()? as jlong))
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_follow<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, other: jlong, ticket: jlong) {
-    guard(env, |_| Ok(STREAMS.get(stream)?.follow(&*STREAMS.get(other)?, non_negative(ticket)?)?))
+    guard(env, |_| Ok(STREAMS.get(stream)?.timeline.follow(&STREAMS.get(other)?.timeline, non_negative(ticket)?)?))
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
@@ -43,7 +43,8 @@ pub fn stream_close<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong) {
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
 pub fn stream_wait<'l>(env: EnvUnowned<'l>, _: JClass<'l>, stream: jlong, ticket: jlong, nanos: jlong) -> jlong {
     guard(env, |_| {
-        let patience = Duration::from_nanos(non_negative(nanos)?);
-        Ok(STREAMS.get(stream)?.wait(non_negative(ticket)?, patience)? as jlong)
+        let stream = STREAMS.get(stream)?;
+        stream.timeline.wait(non_negative(ticket)?, Duration::from_nanos(non_negative(nanos)?))?;
+        Ok(stream.timeline.retired() as jlong)
     })
 }

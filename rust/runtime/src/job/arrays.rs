@@ -54,7 +54,7 @@ pub(super) struct Array {
     pub origin: Origin,
     pub buffer: Option<Arc<Buffer>>,
     pub access: Access,
-    /// Whether a queued operation names it, and whether one may write it.
+    /// Whether a queued operation names or allocates it, and whether one may write it.
     pub is_used: bool,
     pub is_written: bool,
 }

@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cortado_plan::{ArrayId, Part, Touch};
+use cortado_ir::KernelId;
+use cortado_plan::{ArrayId, Part, Plan, Touch};
 
 use super::arrays::Origin;
+use super::dependencies::no_gates;
 use super::interpreter::Target;
 use super::{Caller, Halt, Issuer, ResultArray, Step};
 use crate::host::check_range;
@@ -14,7 +16,7 @@ use crate::operation::Words;
 use crate::parallel_copy::Stores;
 use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
-use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result};
+use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result, Shared};
 
 impl Target for Issuer {
     fn issuer(&mut self) -> &mut Issuer {
@@ -109,6 +111,25 @@ impl Issuer {
         }
     }
 
+    /// Launches a kernel that is no part of the job's plan, over `extent` points.
+    ///
+    /// # Safety
+    /// `args` are the kernel's own, and the job's ticket retains what they name.
+    pub(super) unsafe fn launch_ungated(
+        &mut self,
+        plan: &Arc<Plan>,
+        id: KernelId,
+        extent: u64,
+        mut args: Words,
+        caller: &Caller,
+    ) -> Step {
+        let kernel = Shared(self.kernel(plan, id, caller)?);
+        let shape = plan.kernels[id.as_u32() as usize].geometry.shape([extent, 1, 1], kernel.0.occupancy());
+        args.extend(no_gates(args.len()));
+        // SAFETY: the caller's promise.
+        unsafe { self.queue(Operation::Launch { kernel, shape, shared_bytes: 0, args }, None) }.map_err(Halt::from)
+    }
+
     fn note_use(&mut self, id: ArrayId) {
         let is_written = self.execution.usage(id).written;
         let array = self.arrays.get(id);
@@ -127,7 +148,7 @@ impl Issuer {
         }
         let array = self.arrays.get(id);
         match (&array.origin, &array.buffer) {
-            (Origin::Heap(_), None) => _ = self.take_newer_contents(id).and_then(|()| self.heap_buffer(id))?,
+            (Origin::Heap(_), None) => _ = self.heap_buffer(id)?,
             (Origin::Scalars(scalars), None) => {
                 let scalars = scalars.clone();
                 self.arrays.get(id).buffer = Some(self.fetch_scalars(&scalars, caller)?);
@@ -189,12 +210,11 @@ impl Issuer {
     }
 
     pub(super) fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, caller: &Caller) -> Step {
-        let range = offset..offset + bytes.len() as u64;
-        if let Some(slot) = self.slot(bytes.len(), caller)? {
-            return Ok(self.stage(slot, buffer, range, bytes, 0)?);
+        let slot = self.slot(bytes.len(), caller)?;
+        if slot.is_none() {
+            self.drain()?;
         }
-        self.drain()?;
-        Ok(self.stream.context.copy_to_device(buffer, range, bytes, 0)?)
+        Ok(self.send(slot, buffer, offset..offset + bytes.len() as u64, bytes, 0)?)
     }
 
     /// `None` only for a caller that may wait.
@@ -203,21 +223,26 @@ impl Issuer {
         if bytes <= SLOT_BYTES { caller.borrow(&context.slots, context) } else { caller.may_wait().map(|()| None) }
     }
 
-    /// Fills a range of `buffer` in stream order, with the bytes of `host` from `start` on. They fit the slot.
-    pub(super) fn stage(
+    /// Fills a range of `buffer` with the bytes of `host` from `start` on: in stream order through a slot, or else at once.
+    pub(super) fn send(
         &mut self,
-        slot: Arc<Slot>,
-        buffer: &Buffer,
+        slot: Option<Arc<Slot>>,
+        buffer: &Arc<Buffer>,
         range: Range<u64>,
         host: &dyn HostArray,
         start: usize,
     ) -> Result<()> {
         let (direction, bytes) = (Direction::ToDevice, range.end - range.start);
+        let (context, activity) = (&self.stream.context, || Activity::copy(direction, bytes));
+        let Some(slot) = slot else {
+            let copy = || context.copy_to_device(buffer, range, host, start);
+            return Profile::time(&mut self.profile, &context.memory.service.queue, activity, copy);
+        };
         let copy = slot.copy(direction, buffer, range)?;
         // SAFETY: the slot is this job's alone.
         host.copy_out(start, unsafe { slot.contents(bytes as usize) }, Stores::Cached)?;
         self.retained.push(slot);
         // SAFETY: the job's ticket retains both ends.
-        unsafe { self.queue(copy, self.profile.is_some().then(|| Activity::copy(direction, bytes))) }
+        unsafe { self.queue(copy, self.profile.is_some().then(activity)) }
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use cortado_plan::{Execution, Plan};
 
 use super::arrays::Arrays;
-use super::gates::Gates;
 use super::mailbox::Mailbox;
-use super::{Argument, Caller, Halt, Outcome, Queued, ResultArray, Step};
+use super::{Argument, Caller, Dependencies, Queued, ResultArray, Step};
 use crate::faults::{FaultRecord, SharedRecord};
+use crate::in_flight::Faults;
 use crate::profile::Profile;
 use crate::timeline::Retained;
 use crate::{Buffer, Error, InFlight, Result, Stream, Totals};
@@ -17,7 +17,7 @@ pub(super) struct Issuer {
     pub stream: Arc<Stream>,
     pub execution: Execution,
     pub arrays: Arrays,
-    pub gates: Gates,
+    pub dependencies: Dependencies,
     pub fault_record: Option<SharedRecord>,
     /// Whether a kernel that may fault was launched since the record was last read.
     pub is_unconfirmed: bool,
@@ -54,7 +54,7 @@ impl Issuer {
             execution: execution(&stream, plan, scalars, &arrays),
             stream,
             arrays,
-            gates: Gates::default(),
+            dependencies: Dependencies::default(),
             fault_record: None,
             is_unconfirmed: false,
             unsealed: 0,
@@ -82,14 +82,10 @@ impl Issuer {
         let ticket = if self.unsealed == 0 && !is_open { self.stream.timeline.last_ticket() } else { self.seal()? };
         self.arrays.written_buffers().for_each(|buffer| buffer.set_pending_writer(pending_fault.clone()));
         let in_flight = is_open.then(|| {
-            Arc::new(InFlight {
-                fault_record: self.fault_record.take().filter(|_| self.is_unconfirmed),
-                dependencies: std::mem::take(&mut self.gates.dependencies),
-                pending_fault,
-                totals,
-                write_backs: write_backs.into(),
-                ..InFlight::new(self.stream.clone(), ticket, self.profile.take())
-            })
+            let own = self.fault_record.take().filter(|_| self.is_unconfirmed);
+            let faults = Faults { own, dependencies: std::mem::take(&mut self.dependencies), pending: pending_fault };
+            let (write_backs, profile) = (write_backs.into(), self.profile.take().into());
+            Arc::new(InFlight { stream: self.stream.clone(), ticket, faults, totals, write_backs, profile })
         });
         Ok(Queued { ticket, in_flight, scalars, arrays })
     }
@@ -98,7 +94,7 @@ impl Issuer {
     fn seal(&mut self) -> Result<u64> {
         let mut retained = std::mem::take(&mut self.retained);
         retained.push(self.execution.plan().clone());
-        retained.extend(self.fault_record.iter().chain(&self.gates.records).map(|record| record.clone() as _));
+        retained.extend(self.fault_record.iter().chain(&self.dependencies.records).map(|record| record.clone() as _));
         retained.extend(self.mailbox.as_ref().map(|mailbox| mailbox.slot.clone() as _));
         retained.extend(self.arrays.buffers().map(|(buffer, _)| buffer.clone() as _));
         let timeline = &self.stream.timeline;
@@ -130,11 +126,11 @@ impl Issuer {
     pub fn pause(&mut self, caller: &Caller) -> Step {
         caller.may_wait()?;
         self.stream.context.check_wanted()?;
-        if self.gates.records.iter().chain(&self.fault_record).any(|record| record.is_set()) {
+        if self.dependencies.records.iter().chain(&self.fault_record).any(|record| record.is_set()) {
             self.confirm(caller)?;
         }
         self.mark_progress(1)?;
-        Ok(self.stream.wait_for_room()?)
+        Ok(self.stream.timeline.wait_for_room()?)
     }
 
     /// Takes a ticket that retains nothing, if more than so many operations have been queued since the last.
@@ -147,7 +143,7 @@ impl Issuer {
 
     /// Halts if a dependency has failed, or with the fault of one of the job's own kernels.
     pub fn confirm(&mut self, caller: &Caller) -> Step {
-        self.confirm_gates(caller)?;
+        self.confirm_dependencies(caller)?;
         self.confirm_own(caller)
     }
 
@@ -158,9 +154,9 @@ impl Issuer {
         if self.unsealed > 0 {
             self.drain()?;
         }
-        self.confirm_gates(caller)?;
+        self.confirm_dependencies(caller)?;
         self.is_unconfirmed = false;
-        record.read(&self.stream.context)?.map_or(Ok(()), |fault| Err(Halt::With(Outcome::Threw(fault))))
+        record.check(&self.stream.context)
     }
 
     pub fn fault_record(&mut self, caller: &Caller) -> Step<&FaultRecord> {

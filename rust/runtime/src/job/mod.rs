@@ -5,8 +5,8 @@
 
 mod arrays;
 mod commands;
+mod dependencies;
 mod dry_run;
-mod gates;
 mod graph;
 mod heap;
 mod interpreter;
@@ -21,27 +21,30 @@ use cortado_ir::{Elem, SiteId};
 use cortado_plan::{ArrayId, Command, Fault, Plan, Stop};
 
 pub use self::arrays::{Argument, Contents};
+pub(crate) use self::dependencies::Dependencies;
+pub use self::dependencies::Dependency;
 pub use self::dry_run::{card, may_be_refused, require_fit};
 pub use self::graph::Graph;
 use self::graph::Replay;
 use self::issuer::Issuer;
 use self::mailbox::Mailbox;
-pub use self::totals::Scalars;
+pub use self::totals::{Scalars, Totals};
 use crate::pool::{Lease, Pool};
-use crate::{Buffer, Context, Dependency, Error, HostArray, InFlight, Result, Stream, Wait};
+use crate::{Buffer, Context, Error, HostArray, InFlight, Result, Stream, Wait};
 
 /// A long job gets a ticket this often, so that its progress shows and it is not taken for stuck.
 const OPERATIONS_PER_TICKET: usize = 12;
 
-/// How a call of [`Job::run`] ended. The job can go on only after `WouldWait` and [`Error::OutOfMemory`].
-pub enum Outcome {
-    Queued(Queued),
+/// Why a job has not gone on, or has not succeeded. It can go on only after `WouldWait` and [`Error::OutOfMemory`], and
+/// then tries again the step that was in progress.
+#[derive(Clone)]
+pub enum Halt {
     WouldWait,
     Threw(Fault),
     Refused(SiteId),
-    /// The job needs the contents of this array parameter, which are [`Contents::Poisoned`].
-    Poisoned(usize),
+    /// That job has failed, or has left an array [`Contents::Poisoned`].
     Skipped(Dependency),
+    Failed(Error),
 }
 
 /// Work of which everything is queued.
@@ -62,12 +65,6 @@ pub enum ResultArray {
     New(Arc<Buffer>, Elem),
 }
 
-/// Ends a call of `run`, leaving the step in progress to be tried again.
-enum Halt {
-    With(Outcome),
-    Failed(Error),
-}
-
 impl Halt {
     fn unallocated() -> Halt {
         Error::Internal("a plan used an array that it had not allocated".into()).into()
@@ -80,7 +77,7 @@ impl From<Error> for Halt {
     }
 }
 
-type Step<T = ()> = std::result::Result<T, Halt>;
+pub(crate) type Step<T = ()> = std::result::Result<T, Halt>;
 
 /// What one call of `run` was given.
 struct Caller<'a> {
@@ -90,7 +87,7 @@ struct Caller<'a> {
 
 impl Caller<'_> {
     fn may_wait(&self) -> Step {
-        if self.wait == Wait::AsNeeded { Ok(()) } else { Err(Halt::With(Outcome::WouldWait)) }
+        if self.wait == Wait::AsNeeded { Ok(()) } else { Err(Halt::WouldWait) }
     }
 
     /// Growing a pool may wait. `None` if the pool has nothing left, and may not grow.
@@ -128,10 +125,9 @@ impl Job {
 
     /// Makes the job a later stage of one in flight on its stream, so that it has no effect if that fails.
     pub fn follow_stage(&mut self, before: &InFlight) {
-        before
-            .pending_fault
-            .iter()
-            .for_each(|fault| self.issuer.gates.depend_on(Dependency::StageBefore, fault.clone()));
+        if let Some(fault) = &before.faults.pending {
+            self.issuer.dependencies.add(Dependency::StageBefore, fault.clone());
+        }
     }
 
     pub fn plan(&self) -> &Plan {
@@ -139,25 +135,17 @@ impl Job {
     }
 
     /// Issues as much as `wait` allows. `heap` holds the arrays that [`Argument::Heap`] names.
-    pub fn run(&mut self, heap: &[&dyn HostArray], wait: Wait) -> Result<Outcome> {
+    pub fn run(&mut self, heap: &[&dyn HostArray], wait: Wait) -> Step<Queued> {
         self.issuer.arrays.check_heap(heap)?;
         let caller = &Caller { heap, wait };
         let halt = match self.retry(caller).and_then(|()| self.proceed(caller)) {
-            Ok(queued) => return Ok(Outcome::Queued(queued)),
-            Err(Halt::With(Outcome::WouldWait)) => return Ok(Outcome::WouldWait),
-            Err(halt) => halt,
+            outcome @ (Ok(_) | Err(Halt::WouldWait)) => return outcome,
+            Err(halt) => self.setback.insert(halt).clone(),
         };
         // Had the job waited for its dependencies and its own kernels, a fault of theirs would have ended it first.
-        match (self.issuer.confirm(caller), halt) {
-            (Err(Halt::With(Outcome::WouldWait)), halt) => {
-                self.setback = Some(halt);
-                Ok(Outcome::WouldWait)
-            }
-            (Err(Halt::With(outcome)), _) | (_, Halt::With(outcome)) => Ok(outcome),
-            (_, Halt::Failed(error)) => {
-                self.setback = Some(error.clone().into());
-                Err(error)
-            }
+        match self.issuer.confirm(caller) {
+            Ok(()) | Err(Halt::Failed(_)) => Err(halt),
+            Err(earlier) => Err(earlier),
         }
     }
 
@@ -183,9 +171,9 @@ impl Job {
 
     fn proceed(&mut self, caller: &Caller) -> Step<Queued> {
         let issuer = &mut self.issuer;
-        if self.stop.is_none() && !issuer.stream.has_room()? {
+        if self.stop.is_none() && !issuer.stream.timeline.has_room()? {
             caller.may_wait()?;
-            issuer.stream.wait_for_room()?;
+            issuer.stream.timeline.wait_for_room()?;
         }
         if let Some(replay) = &self.replay {
             if let Some(queued) = replay.run(issuer, caller)? {
@@ -203,8 +191,8 @@ impl Job {
                 None => {}
                 Some(Stop::Paused) => issuer.pause(caller)?,
                 Some(Stop::Returned { scalars, arrays }) => return issuer.finish(scalars, arrays, caller),
-                Some(Stop::Threw(fault)) => return Err(Halt::With(Outcome::Threw(*fault))),
-                Some(Stop::Refused(site)) => return Err(Halt::With(Outcome::Refused(*site))),
+                Some(Stop::Threw(fault)) => return Err(Halt::Threw(*fault)),
+                Some(Stop::Refused(site)) => return Err(Halt::Refused(*site)),
                 Some(question) => issuer.answer(question, caller)?,
             }
             self.commands.clear();
@@ -226,7 +214,7 @@ impl Issuer {
     fn finish(&mut self, scalars: &mut Vec<u64>, returned: &[Option<ArrayId>], caller: &Caller) -> Step<Queued> {
         let tail = self.execution.plan().tail.clone();
         let (returned, for_tail) = tail.as_ref().map_or((returned, &[][..]), |tail| tail.split_arrays(returned));
-        self.limit_gates(caller)?;
+        self.limit_dependencies(caller)?;
         self.find_changes(caller)?;
         let cells = self.cells_for(for_tail, caller)?;
         let mut arrays = Vec::with_capacity(returned.len());

@@ -1,16 +1,39 @@
 //! Scalar results that are still to be computed when a job ends: how they leave it, and reach the next stage.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cortado_ir::KernelId;
 use cortado_plan::{ArrayId, Tail};
 use smallvec::SmallVec;
 
-use super::gates::no_gates;
 use super::{Caller, Halt, Issuer, Step};
 use crate::operation::Words;
 use crate::staging::Slot;
-use crate::{Buffer, Direction, Error, Operation, Shared, Totals};
+use crate::{Buffer, Direction, Error, Stats};
+
+/// The arguments of a plan's tail.
+pub struct Totals {
+    tail: Tail,
+    scalars: Vec<u64>,
+    /// Pinned memory that will hold each array, and how many bytes that has.
+    arrays: SmallVec<[(Arc<Slot>, usize); 2]>,
+    /// The job's scalar results, but for the tail's.
+    results: Vec<u64>,
+}
+
+impl Totals {
+    /// # Safety
+    /// The job has run, so the device only reads the slots now.
+    pub(crate) unsafe fn evaluate(&self, stats: &Stats) -> Vec<u64> {
+        // SAFETY: the caller's promise.
+        let arrays: SmallVec<[&[u8]; 2]> = self.arrays.iter().map(|it| unsafe { &*it.0.contents(it.1) }).collect();
+        stats.bytes_to_host.fetch_add(arrays.iter().map(|it| it.len() as u64).sum(), Ordering::Relaxed);
+        let mut results = self.results.clone();
+        self.tail.evaluate(&self.scalars, &arrays, &mut results);
+        results
+    }
+}
 
 /// The scalar results of the stage before, as a `long[]` that kernels read.
 #[derive(Clone)]
@@ -86,9 +109,7 @@ impl Issuer {
 
     /// If the stage before faults, this computes nonsense that no kernel will read.
     fn run_tail(&mut self, totals: &Arc<Totals>, bytes: u64, caller: &Caller) -> Step<Arc<Buffer>> {
-        let (Tail { plan, .. }, id) = (&totals.tail, KernelId::from_u32(0));
-        let loaded = self.kernel(plan, id, caller)?;
-        let buffer = self.new_buffer(bytes)?;
+        let (plan, buffer) = (&totals.tail.plan, self.new_buffer(bytes)?);
         let (mut scalars, mut arrays) = (totals.scalars.iter(), totals.arrays.iter());
         let mut words = Words::new();
         for &param in plan.host.params() {
@@ -101,11 +122,9 @@ impl Issuer {
             }
         }
         words.extend([buffer.address(), totals.results.len() as u64]);
-        words.extend(no_gates(words.len()));
         self.retained.extend([totals.clone() as _, buffer.clone() as _]);
-        let shape = plan.kernels[0].geometry.shape([1; 3], loaded.occupancy());
         // SAFETY: these are the kernel's arguments, and the job's ticket retains the cells, the plan and the buffer.
-        unsafe { self.queue(Operation::Launch { kernel: Shared(loaded), shape, shared_bytes: 0, args: words }, None)? };
+        unsafe { self.launch_ungated(plan, KernelId::from_u32(0), 1, words, caller)? };
         Ok(buffer)
     }
 }

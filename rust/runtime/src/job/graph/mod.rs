@@ -48,6 +48,12 @@ struct Recording {
     inputs: Inputs,
     /// Host code has looked into an array, so it must run at every replay.
     depends_on_contents: bool,
+    effects: Effects,
+}
+
+/// What a replay must know of the recorded operations.
+#[derive(Default)]
+struct Effects {
     /// The address of the record that the kernels were given, if any can fault.
     fault_record: Option<Address>,
     /// The buffers that stand for heap arrays, and what the operations do to those.
@@ -124,8 +130,8 @@ impl Replay {
         }
         match &mut *state {
             State { recording: Some(recording), executable: Some(executable), store } if self.launches => {
-                recording.prepare(issuer, caller)?;
-                recording.launch(issuer, &**executable, store, caller).map(Some)
+                recording.effects.prepare(issuer, caller)?;
+                recording.effects.launch(issuer, &**executable, store, caller).map(Some)
             }
             _ => Ok(Some(issuer.conclude(Vec::new(), Vec::new(), None)?)),
         }
@@ -143,7 +149,7 @@ impl Replay {
             return Ok(false);
         }
         // Each replay has a fault record of its own, which is most often the one before's.
-        let same_record = match recording.fault_record {
+        let same_record = match recording.effects.fault_record {
             Some(address) => issuer.fault_record(caller)?.address() == address,
             None => true,
         };
@@ -151,7 +157,7 @@ impl Replay {
     }
 }
 
-impl Recording {
+impl Effects {
     /// Everything that can stop a replay short comes here, before the launch.
     fn prepare(&self, issuer: &mut Issuer, caller: &Caller) -> Step {
         self.read.iter().try_for_each(|&id| issuer.depend_on_contents(id))?;

@@ -4,11 +4,11 @@ use cortado_ir::Loc;
 use cortado_plan::{ArrayId, Command, Launch, LaunchArg, MAX_GRAPH_STEPS, Part, Plan, Stop, Touch, Uncapturable};
 
 use super::store::Store;
-use super::{Inputs, Recording, ScalarWord, State};
+use super::{Effects, Inputs, Recording, ScalarWord, State};
 use crate::job::arrays::Origin;
-use crate::job::gates::no_gates;
+use crate::job::dependencies::no_gates;
 use crate::job::interpreter::{self, Target};
-use crate::job::{Caller, Halt, Issuer, Outcome, Step};
+use crate::job::{Caller, Halt, Issuer, Step};
 use crate::operation::Words;
 use crate::{Activity, Address, Direction, Error, LibraryCall, LibraryPlan, Operation, Shared};
 
@@ -24,38 +24,25 @@ pub(super) fn record(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, ca
     if needs_a_wait(&commands, issuer.execution.plan()) {
         return Err(uncapturable(Uncapturable::NeedsWait, issuer.execution.last_confirmation(), issuer));
     }
-    let (heap_buffers, touches, read, written, spans, scalar_words) = Default::default();
-    let recording = Recording {
-        plan: issuer.execution.plan().clone(),
-        inputs: inputs.clone(),
-        depends_on_contents,
-        fault_record: None,
-        heap_buffers,
-        touches,
-        read,
-        written,
-        launches: 0,
-        library_calls: 0,
-        spans,
-        scalar_words,
-    };
     let store = &mut state.store;
     store.begin();
     let constant = store.stage(&constants(&commands), caller)?;
     let operations = Vec::with_capacity(commands.len());
-    let mut recorder = Recorder { issuer, store, recording, operations, arrays: Vec::new(), constant };
+    let mut recorder =
+        Recorder { issuer, store, effects: Effects::default(), operations, arrays: Vec::new(), constant };
     for command in &commands {
         interpreter::run(&mut recorder, command, caller)?;
         if let Command::Launch(launch) = command {
             recorder.note_scalars(launch);
         }
     }
-    let Recorder { recording, operations, .. } = recorder;
+    let Recorder { effects, operations, .. } = recorder;
     if state.store.end(caller)? {
         state.executable = None;
     }
     install(issuer, state, operations, caller)?;
-    state.recording = Some(recording);
+    let (plan, inputs) = (issuer.execution.plan().clone(), inputs.clone());
+    state.recording = Some(Recording { plan, inputs, depends_on_contents, effects });
     Ok(true)
 }
 
@@ -63,7 +50,7 @@ pub(super) fn record(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, ca
 pub(super) fn patch_scalars(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, caller: &Caller) -> Step {
     let (Some(mut recording), Some(executable)) = (state.recording.take(), &state.executable) else { return Ok(()) };
     let mut operations = executable.operations().to_vec();
-    for &ScalarWord { operation, word, scalar } in &recording.scalar_words {
+    for &ScalarWord { operation, word, scalar } in &recording.effects.scalar_words {
         if let Operation::Launch { args, .. } = &mut operations[operation] {
             args[word] = issuer.execution.scalar(scalar);
         }
@@ -87,7 +74,7 @@ fn trace(issuer: &mut Issuer, commands: &mut Vec<Command>, caller: &Caller) -> S
         match stop {
             Stop::Returned { .. } => return Ok(Some(depends_on_contents)),
             Stop::Threw(_) => return Ok(None),
-            Stop::Refused(site) => return Err(Halt::With(Outcome::Refused(site))),
+            Stop::Refused(site) => return Err(Halt::Refused(site)),
             Stop::Read { array, .. } | Stop::Survey { array, .. } => {
                 if array.0 as usize >= issuer.arrays.lengths.len() || issuer.execution.usage(array).written {
                     return Err(uncapturable(Uncapturable::NeedsResult, issuer.execution.loc(), issuer));
@@ -152,7 +139,7 @@ fn install(issuer: &mut Issuer, state: &mut State, operations: Vec<Operation>, c
 struct Recorder<'a> {
     issuer: &'a mut Issuer,
     store: &'a mut Store,
-    recording: Recording,
+    effects: Effects,
     operations: Vec<Operation>,
     /// The address and bytes of each array that has been mentioned, by its id.
     arrays: Vec<Option<(Address, u64)>>,
@@ -164,7 +151,7 @@ impl Recorder<'_> {
     /// For the launch that has just been recorded.
     fn note_scalars(&mut self, launch: &Launch) {
         let operation = self.operations.iter().rposition(|it| matches!(it, Operation::Launch { .. }));
-        self.recording.scalar_words.extend(launch.args.iter().enumerate().filter_map(|(word, arg)| match *arg {
+        self.effects.scalar_words.extend(launch.args.iter().enumerate().filter_map(|(word, arg)| match *arg {
             LaunchArg::Scalar { index, .. } => Some(ScalarWord { operation: operation?, word, scalar: index }),
             _ => None,
         }));
@@ -198,20 +185,20 @@ impl Target for Recorder<'_> {
         let buffer = match (&array.origin, &array.buffer) {
             (Origin::Resident { .. }, Some(buffer)) => buffer,
             (Origin::Heap(heap), _) => {
-                &self.recording.heap_buffers.push_mut((id, self.store.unshared_buffer(heap.bytes, caller)?)).1
+                &self.effects.heap_buffers.push_mut((id, self.store.unshared_buffer(heap.bytes, caller)?)).1
             }
             _ => return Err(Halt::unallocated()),
         };
         let found = (buffer.address(), buffer.bytes());
-        self.recording.read.extend(usage.needs_contents.then_some(id));
-        self.recording.written.extend(usage.written.then_some(id));
+        self.effects.read.extend(usage.needs_contents.then_some(id));
+        self.effects.written.extend(usage.written.then_some(id));
         Ok(*self.place(id).insert(found))
     }
 
     /// A range is uploaded before its first use, so no earlier operation changes it, and it can go before them all.
     fn touch(&mut self, id: ArrayId, part: Part, kind: Touch, _: &Caller) -> Step {
         if matches!(self.issuer.arrays.get(id).origin, Origin::Heap(_)) {
-            self.recording.touches.push((id, part, kind));
+            self.effects.touches.push((id, part, kind));
         }
         Ok(())
     }
@@ -237,7 +224,7 @@ impl Target for Recorder<'_> {
     fn gate(&mut self, words: &mut Words, may_fault: bool, _: &Caller) -> Step {
         words.extend(no_gates(words.len()));
         if may_fault {
-            self.recording.fault_record = self.issuer.fault_record.as_ref().map(|record| record.address());
+            self.effects.fault_record = self.issuer.fault_record.as_ref().map(|record| record.address());
         }
         Ok(())
     }
@@ -248,8 +235,8 @@ impl Target for Recorder<'_> {
     }
 
     fn emit(&mut self, operation: Operation, _: &[ArrayId], activity: Option<Activity>) -> Step {
-        self.recording.launches += u64::from(matches!(operation, Operation::Launch { .. }));
-        self.recording.library_calls += u64::from(matches!(operation, Operation::Call { .. }));
+        self.effects.launches += u64::from(matches!(operation, Operation::Launch { .. }));
+        self.effects.library_calls += u64::from(matches!(operation, Operation::Call { .. }));
         let Some(activity) = activity else {
             self.operations.push(operation);
             return Ok(());
@@ -257,7 +244,7 @@ impl Target for Recorder<'_> {
         let timers = [self.store.timer()?, self.store.timer()?];
         let [start, end] = timers.clone().map(|timer| Operation::Record(Shared(timer)));
         self.operations.extend([start, operation, end]);
-        self.recording.spans.push((activity, timers));
+        self.effects.spans.push((activity, timers));
         Ok(())
     }
 }

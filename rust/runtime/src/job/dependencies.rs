@@ -5,29 +5,46 @@ use std::sync::Arc;
 
 use cortado_ir::gate::{self, GATE_WORDS, GATES};
 use cortado_plan::ArrayId;
+use smallvec::SmallVec;
 
 use super::arrays::Origin;
-use super::{Caller, Contents, Halt, Issuer, Outcome, Step};
-use crate::Dependency;
+use super::{Caller, Contents, Halt, Issuer, Step};
 use crate::faults::{PendingFault, Records};
-use crate::in_flight::Dependencies;
 use crate::operation::Words;
 
+/// An earlier job whose failure is this job's too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dependency {
+    /// If that fails, this job must leave no trace.
+    StageBefore,
+    /// The job that wrote this array parameter. If that fails, this job's arrays are poisoned too.
+    Writer(usize),
+}
+
 #[derive(Default)]
-pub(super) struct Gates {
-    /// The stage before comes first. If that fails, this job must leave no trace. If an array's writer fails, this job's
-    /// arrays are poisoned too.
-    pub dependencies: Dependencies,
-    pub records: Records,
+pub(crate) struct Dependencies {
+    /// The stage before comes first.
+    jobs: SmallVec<[(Dependency, Arc<PendingFault>); 2]>,
+    pub(super) records: Records,
     /// How many of the records a kernel will pass on to the job's own.
     passed_on: usize,
 }
 
-impl Gates {
-    pub fn depend_on(&mut self, dependency: Dependency, fault: Arc<PendingFault>) {
+impl Dependencies {
+    pub(super) fn add(&mut self, dependency: Dependency, fault: Arc<PendingFault>) {
         if fault.add_records_to(&mut self.records) {
-            self.dependencies.0.push((dependency, fault));
+            self.jobs.push((dependency, fault));
         }
+    }
+
+    pub fn stage_before(&self) -> Option<&Arc<PendingFault>> {
+        self.jobs.first().filter(|(dependency, _)| *dependency == Dependency::StageBefore).map(|(_, fault)| fault)
+    }
+
+    /// Halts if one has failed. They have all run.
+    pub fn check(&self) -> Step {
+        let failed = self.jobs.iter().find(|(_, fault)| fault.has_happened());
+        failed.map_or(Ok(()), |&(dependency, _)| Err(Halt::Skipped(dependency)))
     }
 }
 
@@ -40,12 +57,12 @@ impl Issuer {
         };
         match contents {
             Contents::Valid => {}
-            Contents::Poisoned => return Err(Halt::With(Outcome::Poisoned(self.arrays.first_parameter(id)))),
+            Contents::Poisoned => return Err(Halt::Skipped(Dependency::Writer(self.arrays.first_parameter(id)))),
             Contents::Pending => {
-                // From here on, the gates answer for the contents.
+                // From here on, the dependency answers for the contents.
                 *contents = Contents::Valid;
                 if let Some(fault) = buffer.pending_writer() {
-                    self.gates.depend_on(Dependency::Writer(self.arrays.first_parameter(id)), fault);
+                    self.dependencies.add(Dependency::Writer(self.arrays.first_parameter(id)), fault);
                 }
             }
         }
@@ -53,16 +70,14 @@ impl Issuer {
     }
 
     /// Waits to learn whether a dependency has failed, and halts if so.
-    pub(super) fn confirm_gates(&mut self, caller: &Caller) -> Step {
-        if !self.gates.records.is_empty() {
+    pub(super) fn confirm_dependencies(&mut self, caller: &Caller) -> Step {
+        if !self.dependencies.records.is_empty() {
             caller.may_wait()?;
             if self.unsealed > 0 || self.stream.timeline.retired() < self.stream.timeline.last_ticket() {
                 self.drain()?;
             }
-            if let Some(dependency) = self.gates.dependencies.first_failed() {
-                return Err(Halt::With(Outcome::Skipped(dependency)));
-            }
-            self.gates = Gates::default();
+            self.dependencies.check()?;
+            self.dependencies = Dependencies::default();
         }
         Ok(())
     }
@@ -70,8 +85,8 @@ impl Issuer {
     /// A copy or a library cannot be gated, so it waits for the stage before if it writes what would outlast that.
     pub(super) fn confirm_stage_before(&mut self, id: ArrayId, caller: &Caller) -> Step {
         let array = self.arrays.get(id);
-        let (Origin::Resident { .. }, Some(buffer), Some((Dependency::StageBefore, before))) =
-            (&array.origin, &array.buffer, self.gates.dependencies.0.first())
+        let (Origin::Resident { .. }, Some(buffer), Some(before)) =
+            (&array.origin, &array.buffer, self.dependencies.stage_before())
         else {
             return Ok(());
         };
@@ -79,31 +94,36 @@ impl Issuer {
         if is_its_last_write && before.new_arrays.contains(&buffer.address()) {
             Ok(())
         } else {
-            self.confirm_gates(caller)
+            self.confirm_dependencies(caller)
         }
     }
 
-    /// Work that launches no kernel hands its gates on as they are, so they would pile up from job to job.
-    pub(super) fn limit_gates(&mut self, caller: &Caller) -> Step {
-        if self.gates.records.len() > GATES { self.confirm_gates(caller) } else { Ok(()) }
+    /// Work that launches no kernel hands on the records of its dependencies as they are, so they would pile up from job to job.
+    pub(super) fn limit_dependencies(&mut self, caller: &Caller) -> Step {
+        if self.dependencies.records.len() > GATES { self.confirm_dependencies(caller) } else { Ok(()) }
     }
 
     pub(super) fn append_gates(&mut self, words: &mut Words, caller: &Caller) -> Step {
-        if gate::fits_after(words.len()) { self.limit_gates(caller) } else { self.confirm_gates(caller) }?;
-        if self.gates.records.is_empty() {
+        if gate::fits_after(words.len()) {
+            self.limit_dependencies(caller)
+        } else {
+            self.confirm_dependencies(caller)
+        }?;
+        if self.dependencies.records.is_empty() {
             words.extend(no_gates(words.len()));
             return Ok(());
         }
         let own = self.fault_record(caller).map(|record| [record.address(), record.flag_address()])?;
-        words.extend(self.gates.records.iter().cycle().take(GATES).map(|record| record.address()).chain(own));
-        self.gates.passed_on = self.gates.records.len();
+        words.extend(self.dependencies.records.iter().cycle().take(GATES).map(|record| record.address()).chain(own));
+        self.dependencies.passed_on = self.dependencies.records.len();
         Ok(())
     }
 
     /// How the job may yet fail, once it has issued everything.
     pub(super) fn pending_fault(&self) -> Option<Arc<PendingFault>> {
-        let own = self.fault_record.iter().filter(|_| self.is_unconfirmed || self.gates.passed_on > 0);
-        let records: Records = self.gates.records[self.gates.passed_on..].iter().chain(own).cloned().collect();
+        let own = self.fault_record.iter().filter(|_| self.is_unconfirmed || self.dependencies.passed_on > 0);
+        let records: Records =
+            self.dependencies.records[self.dependencies.passed_on..].iter().chain(own).cloned().collect();
         let new_arrays = || self.arrays.new_buffers().map(|buffer| buffer.address()).collect();
         (!records.is_empty()).then(|| PendingFault::new(records, new_arrays()))
     }
