@@ -35,8 +35,9 @@ final class FootprintGenerator {
         String read = source + dice.pick("[i]", "[n - 1 - i]", "[i / 2]", "[perm[i]]", "[0]");
         String value = assign + "(" + read + " + q);";
         String element = target + "[i]" + value;
+        String rows = "for (int r = %s; r < %s; r++) ".formatted(dice.pick("0", "p", "h / 2"), dice.pick("h", "h - 1"));
         String round = dice.name("round");
-        return Node.statement(switch (dice.between(0, 15)) {
+        return Node.statement(switch (dice.between(0, 18)) {
             case 0, 1 -> loop + element;
             case 2 -> "for (int i = %s - 1; i >= %s; i--) ".formatted(to, from) + element;
             case 3 -> "for (int i = %s; i < %s; i += %d) ".formatted(from, to, dice.between(2, 5)) + element;
@@ -55,6 +56,9 @@ final class FootprintGenerator {
             case 13 -> "for (int %s = 0; %1$s < p; %1$s++) %s".formatted(round, loop + element);
             case 14 -> "for (int %s = 0; (ib[0] & 7) != 0 && %1$s < 12; %1$s++) for (int i = 0; i < n; i++) ib[i]++;"
                     .formatted(round);
+            case 15 -> loop + "total += " + source + "[i];\n" + target + "[" + from + "]" + assign + "total;";
+            case 16 -> rows + "ga[r][keys[r] % w] += gb[h - 1 - r][keys[r + 1] % w];";
+            case 17 -> rows + "{\nfor (int c = 0; c < gb[r].length; c++) gb[r][c] += q;\nga[r][0] = r;\n}";
             default -> "for (int r = 0; r < h; r += %d) gb[r][w / 2] += ga[r][0];".formatted(dice.between(1, 3));
         });
     }
