@@ -66,8 +66,9 @@ final class Kernels {
         return a;
     }
 
+    /** It skips the first row, so that the runtime is asked for only some of the rows. */
     static int[] lastRow(int[][] rows) {
-        for (int i = 0; i < rows.length; i++) {
+        for (int i = 1; i < rows.length; i++) {
             for (int j = 0; j < rows[i].length; j++) {
                 rows[i][j] += i * j;
             }
