@@ -1,4 +1,4 @@
-//! The constants and enums that cross JNI. The build script makes them from the Java sources, which say what each means.
+//! The constants and enums that cross JNI. The build script makes them from the Java sources that describe them.
 #![allow(dead_code, reason = "Java alone uses some")]
 
 /// A type with a variant for each constant of a Java enum.

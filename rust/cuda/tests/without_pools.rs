@@ -197,8 +197,9 @@ proptest! {
                     peak = needed.max(peak);
                     prop_assert!(fake.counter("allocated_bytes") <= peak + SPARE_BYTES);
                     if let Step::Write(_) = step {
+                        let copy = copy_word(Direction::ToDevice, address, slot(&*written, number));
                         // SAFETY: the block is freed later on the same stream.
-                        unsafe { queue.issue(&copy_word(Direction::ToDevice, address, slot(&*written, number))).unwrap() };
+                        unsafe { queue.issue(&copy).unwrap() };
                         live.push((stream, number, address, bytes));
                     } else {
                         // SAFETY: nothing has used it.

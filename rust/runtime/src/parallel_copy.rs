@@ -136,7 +136,7 @@ impl Task {
                 break;
             }
             let bytes = PIECE_BYTES.min(self.bytes - offset);
-            // SAFETY: the piece is this thread's alone, and the task's caller keeps all that it lent until that is counted.
+            // SAFETY: the piece is this thread's alone, and the caller keeps all that it lent until that is counted.
             unsafe {
                 (*(self.fill as *const &Fill))(offset, slice::from_raw_parts_mut((self.to + offset) as *mut u8, bytes))
             };

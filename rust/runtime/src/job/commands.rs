@@ -44,10 +44,6 @@ impl Target for Issuer {
         self.touch_heap(id, part, kind, caller)
     }
 
-    fn before_ungated_write(&mut self, id: ArrayId, caller: &Caller) -> Step {
-        self.confirm_stage_before(id, caller)
-    }
-
     fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step {
         let buffer = self.buffer(id, caller)?.clone();
         self.write(&buffer, offset, &bytes.to_vec(), caller)?;
@@ -70,10 +66,6 @@ impl Target for Issuer {
         self.append_gates(words, caller)?;
         self.is_unconfirmed |= may_fault;
         Ok(())
-    }
-
-    fn confirm(&mut self, caller: &Caller) -> Step {
-        self.confirm_own(caller)
     }
 
     fn emit(&mut self, operation: Operation, arrays: &[ArrayId], activity: Option<Activity>) -> Step {
@@ -223,7 +215,7 @@ impl Issuer {
         if bytes <= SLOT_BYTES { caller.borrow(&context.slots, context) } else { caller.may_wait().map(|()| None) }
     }
 
-    /// Fills a range of `buffer` with the bytes of `host` from `start` on: in stream order through a slot, or else at once.
+    /// Fills a range of `buffer` with the bytes of `host` from `start` on. Only with a slot is that in stream order.
     pub(super) fn send(
         &mut self,
         slot: Option<Arc<Slot>>,

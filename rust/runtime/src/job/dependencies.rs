@@ -98,7 +98,7 @@ impl Issuer {
         }
     }
 
-    /// Work that launches no kernel hands on the records of its dependencies as they are, so they would pile up from job to job.
+    /// Work that launches no kernel hands on its dependencies' records, which would pile up from job to job.
     pub(super) fn limit_dependencies(&mut self, caller: &Caller) -> Step {
         if self.dependencies.records.len() > GATES { self.confirm_dependencies(caller) } else { Ok(()) }
     }

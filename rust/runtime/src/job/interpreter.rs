@@ -21,14 +21,11 @@ pub(super) trait Target {
     fn locate(&mut self, id: ArrayId, caller: &Caller) -> Step<(Address, u64)>;
     /// Readies a part of an array, if it is on the heap, for a later operation.
     fn touch(&mut self, id: ArrayId, part: Part, kind: Touch, caller: &Caller) -> Step;
-    /// Comes before an operation that writes an array, and that no gate can stop.
-    fn before_ungated_write(&mut self, id: ArrayId, caller: &Caller) -> Step;
     fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step;
     /// Scratch memory for the next operation alone.
     fn workspace(&mut self, call: &LibraryCall, plan: &dyn LibraryPlan, caller: &Caller) -> Step<Address>;
     /// Appends its gates to a launch's own words. Nothing may halt between this and the launch.
     fn gate(&mut self, words: &mut Words, may_fault: bool, caller: &Caller) -> Step;
-    fn confirm(&mut self, caller: &Caller) -> Step;
     /// An operation with an `activity` is timed, if the executor is profiling.
     fn emit(&mut self, operation: Operation, arrays: &[ArrayId], activity: Option<Activity>) -> Step;
 }
@@ -41,7 +38,7 @@ pub(super) fn run(target: &mut impl Target, command: &Command, caller: &Caller) 
             target.emit(Operation::Zero { address, bytes }, &[array], None)
         }
         Command::Write { array, offset, ref bytes } => {
-            target.before_ungated_write(array, caller)?;
+            target.issuer().confirm_stage_before(array, caller)?;
             target.touch(array, Part::Bytes(offset..offset + bytes.len() as u64), Touch::Overwrite, caller)?;
             target.store(array, offset, bytes, caller)
         }
@@ -52,7 +49,7 @@ pub(super) fn run(target: &mut impl Target, command: &Command, caller: &Caller) 
             target.free(array);
             Ok(())
         }
-        Command::Confirm => target.confirm(caller),
+        Command::Confirm => target.issuer().confirm_own(caller),
     }
 }
 
@@ -89,7 +86,7 @@ fn run_launch(target: &mut impl Target, launch: &Launch, caller: &Caller) -> Ste
 }
 
 fn run_call(target: &mut impl Target, call: &Call, caller: &Caller) -> Step {
-    call.arrays.last().map_or(Ok(()), |&written| target.before_ungated_write(written, caller))?;
+    call.arrays.last().map_or(Ok(()), |&written| target.issuer().confirm_stage_before(written, caller))?;
     let mut bound = Box::new(LibraryCall {
         routine: call.routine,
         is_double: call.is_double,

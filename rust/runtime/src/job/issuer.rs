@@ -110,7 +110,7 @@ impl Issuer {
         Ok(())
     }
 
-    /// Waits likewise, for the contents that all that leaves in a buffer.
+    /// Waits for everything queued so far, and reads what that has left in a buffer.
     pub fn read_back(&mut self, buffer: &Arc<Buffer>, offset: u64, into: &mut [u8]) -> Result<()> {
         self.stream.context.read_into(Some(&self.stream.timeline), buffer, offset, into)?;
         self.note_drained();

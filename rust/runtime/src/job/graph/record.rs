@@ -203,11 +203,6 @@ impl Target for Recorder<'_> {
         Ok(())
     }
 
-    /// A graph is launched only once its dependencies have succeeded.
-    fn before_ungated_write(&mut self, _: ArrayId, _: &Caller) -> Step {
-        Ok(())
-    }
-
     fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step {
         let (direction, bytes) = (Direction::ToDevice, bytes.len() as u64);
         let copy = Operation::Copy { direction, to: self.locate(id, caller)?.0 + offset, from: self.constant, bytes };
@@ -221,16 +216,12 @@ impl Target for Recorder<'_> {
         Ok(address)
     }
 
+    /// The job itself launches nothing, so it has no fault to wait for. [`needs_a_wait`] has found that none is needed.
     fn gate(&mut self, words: &mut Words, may_fault: bool, _: &Caller) -> Step {
         words.extend(no_gates(words.len()));
         if may_fault {
             self.effects.fault_record = self.issuer.fault_record.as_ref().map(|record| record.address());
         }
-        Ok(())
-    }
-
-    /// [`needs_a_wait`] has found that there is no fault to wait for.
-    fn confirm(&mut self, _: &Caller) -> Step {
         Ok(())
     }
 
