@@ -1,12 +1,13 @@
 //! The device's time for each kernel, copy and library call, between two of its own events.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use cortado_ir::Routine;
 
 use crate::relay::Relay;
-use crate::{Device, Direction, Event, Result};
+use crate::{Device, Direction, Event, Operation, Result, Shared};
 
 /// A long host loop gives back its events this many spans at a time.
 const SPANS_PER_SWEEP: usize = 256;
@@ -54,28 +55,30 @@ pub(crate) type Span = (Activity, [Arc<dyn Event>; 2]);
 pub(crate) struct Profile {
     device: Arc<dyn Device>,
     measured: Vec<(Activity, Duration)>,
-    pending: Vec<Span>,
+    pending: VecDeque<Span>,
 }
 
 impl Profile {
     pub fn new(device: &Arc<dyn Device>) -> Box<Profile> {
-        Box::new(Profile { device: device.clone(), measured: Vec::new(), pending: Vec::new() })
+        Box::new(Profile { device: device.clone(), measured: Vec::new(), pending: VecDeque::new() })
     }
 
     /// Runs `operation`, and times it on `queue` if there is a profile.
     #[inline]
     pub fn time<T>(
         profile: &mut Option<Box<Profile>>,
-        queue: &Relay,
+        queue: &Arc<Relay>,
         activity: impl FnOnce() -> Activity,
         operation: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let Some(profile) = profile else { return operation() };
         let timers = [profile.device.new_timer()?, profile.device.new_timer()?];
-        queue.record(&*timers[0])?;
+        // SAFETY: recording names no memory.
+        let record = |timer: &Arc<dyn Event>| unsafe { queue.issue(Operation::Record(Shared(timer.clone()))) };
+        record(&timers[0])?;
         let result = operation()?;
-        queue.record(&*timers[1])?;
-        profile.pending.push((activity(), timers));
+        record(&timers[1])?;
+        profile.pending.push_back((activity(), timers));
         if profile.pending.len() % SPANS_PER_SWEEP == 0 {
             profile.sweep(Duration::ZERO)?;
         }
@@ -84,13 +87,8 @@ impl Profile {
 
     /// Reads spans that follow all others so far. Their events have been reached, and are about to be used again.
     pub fn append(&mut self, spans: &[Span]) -> Result<()> {
-        self.sweep(LAST_EVENT_PATIENCE)?;
-        spans.iter().try_for_each(|span| self.read(span))
-    }
-
-    fn read(&mut self, (activity, [start, end]): &Span) -> Result<()> {
-        self.measured.push((activity.clone(), end.since(&**start)?));
-        Ok(())
+        self.pending.extend(spans.iter().cloned());
+        self.sweep(LAST_EVENT_PATIENCE)
     }
 
     /// For work that has run.
@@ -100,15 +98,12 @@ impl Profile {
     }
 
     fn sweep(&mut self, patience: Duration) -> Result<()> {
-        let mut spans = std::mem::take(&mut self.pending).into_iter().peekable();
-        while let Some(span) = spans.peek() {
-            if !span.1[1].wait(patience)? {
-                break;
-            }
-            self.read(span)?;
-            spans.next();
+        while let Some((activity, [start, end])) = self.pending.front()
+            && end.wait(patience)?
+        {
+            self.measured.push((activity.clone(), end.since(&**start)?));
+            self.pending.pop_front();
         }
-        self.pending = spans.collect();
         Ok(())
     }
 }

@@ -4,18 +4,19 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cortado_plan::{ArrayId, Part, Touch};
+use cortado_ir::KernelId;
+use cortado_plan::{ArrayId, Part, Plan, Touch};
 
 use super::arrays::Origin;
+use super::dependencies::no_gates;
 use super::interpreter::Target;
-use super::{Caller, Halt, Issuer, Outcome, ResultArray, Step};
+use super::{Caller, Halt, Issuer, ResultArray, Step};
 use crate::host::check_range;
 use crate::operation::Words;
 use crate::parallel_copy::Stores;
 use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
-use crate::transfer::pinned_bytes;
-use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result, Wait};
+use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result, Shared};
 
 impl Target for Issuer {
     fn issuer(&mut self) -> &mut Issuer {
@@ -43,10 +44,6 @@ impl Target for Issuer {
         self.touch_heap(id, part, kind, caller)
     }
 
-    fn before_ungated_write(&mut self, id: ArrayId, caller: &Caller) -> Step {
-        self.confirm_stage_before(id, caller)
-    }
-
     fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step {
         let buffer = self.buffer(id, caller)?.clone();
         self.write(&buffer, offset, &bytes.to_vec(), caller)?;
@@ -69,10 +66,6 @@ impl Target for Issuer {
         self.append_gates(words, caller)?;
         self.is_unconfirmed |= may_fault;
         Ok(())
-    }
-
-    fn confirm(&mut self, caller: &Caller) -> Step {
-        self.confirm_own(caller)
     }
 
     fn emit(&mut self, operation: Operation, arrays: &[ArrayId], activity: Option<Activity>) -> Step {
@@ -98,7 +91,7 @@ impl Target for Issuer {
 
 impl Issuer {
     /// # Safety
-    /// As for [`Operation::issue`].
+    /// As for [`crate::Queue::issue`].
     pub(super) unsafe fn queue(&mut self, operation: Operation, activity: Option<Activity>) -> Result<()> {
         self.unsealed += 1;
         let queue = &self.stream.timeline.queue;
@@ -108,6 +101,25 @@ impl Issuer {
             Some(activity) => Profile::time(&mut self.profile, queue, || activity, issue),
             None => issue(),
         }
+    }
+
+    /// Launches a kernel that is no part of the job's plan, over `extent` points.
+    ///
+    /// # Safety
+    /// `args` are the kernel's own, and the job's ticket retains what they name.
+    pub(super) unsafe fn launch_ungated(
+        &mut self,
+        plan: &Arc<Plan>,
+        id: KernelId,
+        extent: u64,
+        mut args: Words,
+        caller: &Caller,
+    ) -> Step {
+        let kernel = Shared(self.kernel(plan, id, caller)?);
+        let shape = plan.kernels[id.as_u32() as usize].geometry.shape([extent, 1, 1], kernel.0.occupancy());
+        args.extend(no_gates(args.len()));
+        // SAFETY: the caller's promise.
+        unsafe { self.queue(Operation::Launch { kernel, shape, shared_bytes: 0, args }, None) }.map_err(Halt::from)
     }
 
     fn note_use(&mut self, id: ArrayId) {
@@ -128,7 +140,7 @@ impl Issuer {
         }
         let array = self.arrays.get(id);
         match (&array.origin, &array.buffer) {
-            (Origin::Heap(_), None) => _ = self.take_newer_contents(id).and_then(|()| self.heap_buffer(id))?,
+            (Origin::Heap(_), None) => _ = self.heap_buffer(id)?,
             (Origin::Scalars(scalars), None) => {
                 let scalars = scalars.clone();
                 self.arrays.get(id).buffer = Some(self.fetch_scalars(&scalars, caller)?);
@@ -190,42 +202,39 @@ impl Issuer {
     }
 
     pub(super) fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, caller: &Caller) -> Step {
-        let range = offset..offset + bytes.len() as u64;
-        if let Some(slot) = self.slot(bytes.len(), caller)? {
-            return Ok(self.stage(slot, buffer, range, bytes, 0)?);
+        let slot = self.slot(bytes.len(), caller)?;
+        if slot.is_none() {
+            self.drain()?;
         }
-        self.drain()?;
-        Ok(self.stream.context.copy_to_device(buffer, range, bytes, 0)?)
+        Ok(self.send(slot, buffer, offset..offset + bytes.len() as u64, bytes, 0)?)
     }
 
     /// `None` only for a caller that may wait.
     pub(super) fn slot(&self, bytes: usize, caller: &Caller) -> Step<Option<Arc<Slot>>> {
         let context = &self.stream.context;
-        match caller.wait {
-            Wait::AsNeeded => Ok(context.slot_for(bytes)?),
-            Wait::Never => {
-                let slot = (bytes <= SLOT_BYTES).then(|| context.slots.take()).flatten();
-                slot.map(Some).ok_or(Halt::With(Outcome::WouldWait))
-            }
-        }
+        if bytes <= SLOT_BYTES { caller.borrow(&context.slots, context) } else { caller.may_wait().map(|()| None) }
     }
 
-    /// Fills a range of `buffer` in stream order, with the bytes of `host` from `start` on. They fit the slot.
-    pub(super) fn stage(
+    /// Fills a range of `buffer` with the bytes of `host` from `start` on. Only with a slot is that in stream order.
+    pub(super) fn send(
         &mut self,
-        slot: Arc<Slot>,
-        buffer: &Buffer,
+        slot: Option<Arc<Slot>>,
+        buffer: &Arc<Buffer>,
         range: Range<u64>,
         host: &dyn HostArray,
         start: usize,
     ) -> Result<()> {
         let (direction, bytes) = (Direction::ToDevice, range.end - range.start);
-        check_range(range.start, bytes, buffer.bytes())?;
-        // SAFETY: the slot is this job's alone, and was chosen to fit.
-        host.copy_out(start, unsafe { pinned_bytes(slot.address, bytes as usize) }, Stores::Cached)?;
-        let copy = Operation::Copy { direction, to: buffer.address() + range.start, from: slot.address, bytes };
+        let (context, activity) = (&self.stream.context, || Activity::copy(direction, bytes));
+        let Some(slot) = slot else {
+            let copy = || context.copy_to_device(buffer, range, host, start);
+            return Profile::time(&mut self.profile, &context.memory.service.queue, activity, copy);
+        };
+        let copy = slot.copy(direction, buffer, range)?;
+        // SAFETY: the slot is this job's alone.
+        host.copy_out(start, unsafe { slot.contents(bytes as usize) }, Stores::Cached)?;
         self.retained.push(slot);
-        // SAFETY: the range was checked, and the job's ticket retains both ends.
-        unsafe { self.queue(copy, self.profile.is_some().then(|| Activity::copy(direction, bytes))) }
+        // SAFETY: the job's ticket retains both ends.
+        unsafe { self.queue(copy, self.profile.is_some().then(activity)) }
     }
 }

@@ -1,16 +1,39 @@
 //! Scalar results that are still to be computed when a job ends: how they leave it, and reach the next stage.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cortado_ir::KernelId;
-use cortado_plan::{ArrayId, MAX_TOTAL_BYTES, Tail};
+use cortado_plan::{ArrayId, Tail};
 use smallvec::SmallVec;
 
-use super::gates::no_gates;
 use super::{Caller, Halt, Issuer, Step};
 use crate::operation::Words;
 use crate::staging::Slot;
-use crate::{Buffer, Direction, Error, Operation, Shared, Totals};
+use crate::{Buffer, Direction, Error, Stats};
+
+/// The arguments of a plan's tail.
+pub struct Totals {
+    tail: Tail,
+    scalars: Vec<u64>,
+    /// Pinned memory that will hold each array, and how many bytes that has.
+    arrays: SmallVec<[(Arc<Slot>, usize); 2]>,
+    /// The job's scalar results, but for the tail's.
+    results: Vec<u64>,
+}
+
+impl Totals {
+    /// # Safety
+    /// The job has run, so the device only reads the slots now.
+    pub(crate) unsafe fn evaluate(&self, stats: &Stats) -> Vec<u64> {
+        // SAFETY: the caller's promise.
+        let arrays: SmallVec<[&[u8]; 2]> = self.arrays.iter().map(|it| unsafe { &*it.0.contents(it.1) }).collect();
+        stats.bytes_to_host.fetch_add(arrays.iter().map(|it| it.len() as u64).sum(), Ordering::Relaxed);
+        let mut results = self.results.clone();
+        self.tail.evaluate(&self.scalars, &arrays, &mut results);
+        results
+    }
+}
 
 /// The scalar results of the stage before, as a `long[]` that kernels read.
 #[derive(Clone)]
@@ -36,14 +59,7 @@ impl Issuer {
         let context = &self.stream.context;
         let cell_for = |&id: &Option<ArrayId>| match &self.mailbox {
             Some(mailbox) if id.and_then(|id| mailbox.locate(id)).is_some() => Ok(mailbox.slot.clone()),
-            _ => match context.cells.take() {
-                Some(cell) => Ok(cell),
-                None => {
-                    caller.may_wait()?;
-                    let cell = context.cells.take_or_grow(&*context.device)?;
-                    Ok(cell.ok_or(Error::OutOfHostMemory { requested: MAX_TOTAL_BYTES as usize })?)
-                }
-            },
+            _ => Ok(caller.borrow(&context.cells, context)?.expect("the pool has no limit")),
         };
         totals.iter().map(cell_for).collect()
     }
@@ -67,11 +83,10 @@ impl Issuer {
     /// Has the stream put a total in its cell, unless a kernel writes it there.
     fn post_total(&mut self, id: ArrayId, cell: &Arc<Slot>) -> Step {
         if let Some(buffer) = self.arrays.get(id).buffer.take() {
+            let copy = cell.copy(Direction::ToHost, &buffer, 0..buffer.bytes())?;
             self.retained.push(cell.clone());
-            let (to, from, bytes) = (cell.address, buffer.address(), buffer.bytes());
-            // SAFETY: a tail's arrays fit a cell. The job's ticket retains that, and the array is freed after the copy.
-            let outcome =
-                unsafe { self.queue(Operation::Copy { direction: Direction::ToHost, to, from, bytes }, None) };
+            // SAFETY: the job's ticket retains the cell, and the array is freed after the copy.
+            let outcome = unsafe { self.queue(copy, None) };
             self.free_in_order(buffer);
             outcome?;
         } else if self.mailbox.as_ref().and_then(|mailbox| mailbox.locate(id)).is_none() {
@@ -94,9 +109,7 @@ impl Issuer {
 
     /// If the stage before faults, this computes nonsense that no kernel will read.
     fn run_tail(&mut self, totals: &Arc<Totals>, bytes: u64, caller: &Caller) -> Step<Arc<Buffer>> {
-        let (Tail { plan, .. }, id) = (&totals.tail, KernelId::from_u32(0));
-        let loaded = self.kernel(plan, id, caller)?;
-        let buffer = self.new_buffer(bytes)?;
+        let (plan, buffer) = (&totals.tail.plan, self.new_buffer(bytes)?);
         let (mut scalars, mut arrays) = (totals.scalars.iter(), totals.arrays.iter());
         let mut words = Words::new();
         for &param in plan.host.params() {
@@ -109,11 +122,9 @@ impl Issuer {
             }
         }
         words.extend([buffer.address(), totals.results.len() as u64]);
-        words.extend(no_gates(words.len()));
         self.retained.extend([totals.clone() as _, buffer.clone() as _]);
-        let shape = plan.kernels[0].geometry.shape([1; 3], loaded.occupancy());
         // SAFETY: these are the kernel's arguments, and the job's ticket retains the cells, the plan and the buffer.
-        unsafe { self.queue(Operation::Launch { kernel: Shared(loaded), shape, shared_bytes: 0, args: words }, None)? };
+        unsafe { self.launch_ungated(plan, KernelId::from_u32(0), 1, words, caller)? };
         Ok(buffer)
     }
 }
