@@ -84,7 +84,8 @@ impl Scheduler<'_> {
 
     fn without_idiom(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
         let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
-        self.if_all_parallel(idioms::rewrite(nest, unsuited)?)
+        let rewritten = self.if_all_parallel(idioms::rewrite(nest, unsuited)?)?;
+        Some(self.backed_by_host(rewritten, nest))
     }
 
     /// Another form of a nest, unless one of its loops is refused or does its work on the host.

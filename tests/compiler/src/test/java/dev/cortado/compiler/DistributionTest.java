@@ -87,6 +87,7 @@ class DistributionTest extends DeviceTest {
 
     @Test
     void loopsThatPassAValueOnStayTogether() {
+        Schedules.force("distributed");
         float[] x = in.floats(w * h);
         sameInLaunches(2, () -> {
             float[] sums = new float[h];

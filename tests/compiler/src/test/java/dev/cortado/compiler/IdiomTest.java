@@ -141,4 +141,20 @@ class IdiomTest extends DeviceTest {
         same(() -> interleave(a));
         refused(LOOP_DEPENDENCE, () -> overlap(a));
     }
+
+    /** The remainder splits the loop in two only for an even count. */
+    @Test
+    void aTimeLoopRunsAsWrittenWhereARewriteDoesNotSuitItsCount() {
+        int[] state = in.ints(100, 1, 999), mirrored = new int[100];
+        for (int count = 1; count <= 4; count++) {
+            int rounds = count;
+            same(() -> {
+                for (int round = 0; round < rounds; round++) {
+                    Steps.turn(state, mirrored);
+                    state[round % 2] = mirrored[98] % 7;
+                }
+                return state;
+            });
+        }
+    }
 }
