@@ -21,8 +21,8 @@ public final class Context {
 
     private static final int SHARES_OF_DEVICE = 16;
 
-    /** Fewer results than this are most likely about to be read. */
-    private static final int FIRST_COLLECTION_COUNT = 4;
+    /** A collection takes as long as making several large results, and the latest are about to be read anyway. */
+    private static final int FIRST_COLLECTION_COUNT = 8;
 
     private static final long LOCKED_BYTES_WORTH_COLLECTING = 1L << 30;
 
