@@ -1,5 +1,6 @@
 package dev.cortado.examples.spark;
 
+import dev.cortado.GpuKernel;
 import dev.cortado.spark.Batcher;
 import dev.cortado.spark.ColumnBatch;
 import dev.cortado.spark.GpuRdds;
@@ -39,7 +40,8 @@ public final class KMeans {
         }
     }
 
-    /** The kernel. Points and centres are laid end to end. */
+    /** The kernel. Points and centres are laid end to end. Spark adds the batches' sums in any order anyway. */
+    @GpuKernel(reassociate = true)
     static Totals totals(float[] points, float[] centres, int dimensions) {
         int[] nearest = new int[points.length / dimensions];
         for (int i = 0; i < nearest.length; i++) {
