@@ -1,4 +1,5 @@
-//! From a program to a plan: normalise, classify, schedule, and then generate. `pipeline.rs` holds the order of the passes.
+//! From a program to a plan: normalise, classify, schedule, and then generate. `pipeline.rs` holds the order of the
+//! passes.
 #![forbid(unsafe_code)]
 
 mod analysis;
@@ -29,7 +30,8 @@ pub use crate::tail::taking_from_device;
 #[derive(Debug)]
 pub struct Compilation {
     pub outcome: Result<Plan, Refused>,
-    /// Loop by loop, with source lines: what runs in parallel, and why or why not. A plan can say more for given values.
+    /// Loop by loop, with source lines: what runs in parallel, and why or why not. A plan can say more for given
+    /// values.
     pub report: String,
 }
 

@@ -1,7 +1,7 @@
 //! File tests: IR in, and IR or a schedule out. Each `files/*/*.ir` has its expected text in a snapshot beside it.
 //!
-//! `// run: gvn dce` names the passes. `// sizes: 4096 64` gives the scalars for one run of the host code, whose launches
-//! are then listed for two cards. A loop's line is the name of its first variable.
+//! `// run: gvn dce` names the passes. `// sizes: 4096 64` gives the scalars for one run of the host code, whose
+//! launches are then listed for two cards. A loop's line is the name of its first variable.
 //!
 //! `INSTA_UPDATE=always cargo test -p cortado-compiler --test files` rewrites the snapshots.
 

@@ -178,7 +178,8 @@ pub enum Op {
     BlockIndex(Axis),
     BlockSize(Axis),
     GridSize(Axis),
-    /// A load of an element that the kernel cannot have written before. Until a plan is made, host code reads totals so.
+    /// A load of an element that the kernel cannot have written before. Until a plan is made, host code reads totals
+    /// so.
     LoadConstant,
     /// A load that sees other threads' stores.
     LoadVolatile,
@@ -225,7 +226,8 @@ pub enum Op {
     /// `[offset, (factor, low, high)...]`, all `I64`: true only if [`crate::apart`] is, as a `Bool`.
     Apart,
     /// `[is_legal..., sizes...]`: asks the cost model about the alternatives of one of the plan's choices, given a
-    /// `Bool` for each and the `I64` sizes that their costs depend on. Bit `n` of the `I32` says to try alternative `n`.
+    /// `Bool` for each and the `I64` sizes that their costs depend on. Bit `n` of the `I32` says to try alternative
+    /// `n`.
     Choose(ChoiceId),
     /// How many kernels the plan has launched so far, as an `I64`.
     LaunchCount,

@@ -184,7 +184,8 @@ impl Encoder<'_> {
         let result = if inst.ty == Type::Void { 0 } else { self.register(value) };
         Ok(match (inst.op, inst.ty) {
             (op, to) if op.is_arithmetic() => {
-                // An operand that is missing repeats the first, so that the step names no register that it does not use.
+                // An operand that is missing repeats the first, so that the step names no register that it does not
+                // use.
                 let args = [0, 1, 2].map(|at| if at < inst.args.len() { [a, b, c][at] } else { a });
                 Step::Compute { op, from: func.ty(inst.args[0]), to, args, result }
             }

@@ -10,7 +10,8 @@ use crate::plan::{Access, accesses};
 
 type Generator = Box<dyn FnOnce() -> Function + Send>;
 
-/// Generating recurses as deeply as the code nests, and the thread that first needs a kernel may have little stack left.
+/// Generating recurses as deeply as the code nests, and the thread that first needs a kernel may have little stack
+/// left.
 const STACK_BYTES: usize = 128 << 20;
 
 /// All that host code needs is known beforehand. Dereferencing it generates the rest.

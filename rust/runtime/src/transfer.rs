@@ -183,7 +183,8 @@ impl<'a> Pipe<'a> {
         check_range(start, end - start, buffer.bytes())?;
         let (timeline, bytes) = (&*lane.timeline, (end - start) as usize);
         let ring = lane.ring_for(context, bytes)?;
-        // Nothing overlaps the first and last chunks, so there should be many; each costs a rendezvous, so not too many.
+        // Nothing overlaps the first and last chunks, so there should be many; each costs a rendezvous, so not too
+        // many.
         let chunk_bytes = (bytes / 16).next_power_of_two().clamp(1 << 20, ring.bytes / RING_CHUNKS);
         Ok(Self { timeline, ring, buffer, start, bytes, chunk_bytes, first_ticket: timeline.last_ticket() + 1 })
     }

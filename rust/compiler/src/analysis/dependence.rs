@@ -116,7 +116,8 @@ impl Nest {
         self.guard(&[trip.known], refusals::counter_wraps(self.loc()))
     }
 
-    /// The guard that a loop runs exactly as often as it is counted to, if it needs one. None if nothing can ensure that.
+    /// The guard that a loop runs exactly as often as it is counted to, if it needs one. None if nothing can ensure
+    /// that.
     pub fn ends_as_counted(&mut self, id: LoopId) -> Option<Option<Guard>> {
         let trip = self.trip(id).filter(|_| self.is_regular(id) && self.shape.exits(&self.func, id).len() == 1)?;
         let exact = self.host().and(trip.known, trip.ends);

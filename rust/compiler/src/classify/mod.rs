@@ -1,9 +1,9 @@
 //! Gives each loop of a nest its kind: parallel, perhaps under guards and with reductions, or sequential.
 //!
-//! Only the **chain** is classified: the root, and each loop that is alone in the one before and does all its writing. In
-//! `for (i) for (j) { c[i][j] = 0; for (k) c[i][j] += a[i][k] * b[k][j]; }` that is `i` and `j`, and both are parallel.
-//! Each is tested on its own, so any of the parallel ones can be spread over threads together. [`order`] then finds the
-//! totals that must keep Java's order all the same.
+//! Only the **chain** is classified: the root, and each loop that is alone in the one before and does all its writing.
+//! In `for (i) for (j) { c[i][j] = 0; for (k) c[i][j] += a[i][k] * b[k][j]; }` that is `i` and `j`, and both are
+//! parallel. Each is tested on its own, so any of the parallel ones can be spread over threads together. [`order`] then
+//! finds the totals that must keep Java's order all the same.
 
 mod order;
 
@@ -52,7 +52,8 @@ impl Classification {
         let (mut parallel, mut sequential) = (Vec::new(), Vec::new());
         let mut is_proved = sharing == Sharing::None;
         for (depth, &id) in chain.iter().enumerate() {
-            // What the author vouches for, and what tells iterations apart in a triangle, holds within one outer iteration.
+            // What the author vouches for, and what tells iterations apart in a triangle, holds within one outer
+            // iteration.
             let is_enclosed = parallel.len() == depth;
             let is_vouched = nest.func[nest.shape.header(id)].vouched && is_enclosed;
             let checked = if id == nest.root { Ok(()) } else { nest.carries_only(id, reductions, uses) };
@@ -77,8 +78,8 @@ impl Classification {
         Kinds { parallel, sequential, is_proved }
     }
 
-    /// Whether [`Sharing::Commuting`] is worth trying. It suits scattered updates, while time steps over several loops do
-    /// better as time steps.
+    /// Whether [`Sharing::Commuting`] is worth trying. It suits scattered updates, while time steps over several loops
+    /// do better as time steps.
     pub fn can_commute(&self, nest: &Nest) -> bool {
         let Classification { accesses, chain, .. } = self;
         let commutes =

@@ -1,8 +1,8 @@
 //! Finds the floating-point totals whose terms must be applied in Java's order, and where each gets its terms.
 //!
-//! In `for (i) { if (a[i] > 0) s += a[i]; bins[k[i]] -= w[i]; }` there are two: the variable `s`, whose term is `a[i]` or
-//! nothing, and the elements of `bins`, whose term is `-w[i]`. Threads compute the terms in any order, and record each at
-//! its place in Java's.
+//! In `for (i) { if (a[i] > 0) s += a[i]; bins[k[i]] -= w[i]; }` there are two: the variable `s`, whose term is `a[i]`
+//! or nothing, and the elements of `bins`, whose term is `-w[i]`. Threads compute the terms in any order, and record
+//! each at its place in Java's.
 
 use cortado_ir::{AtomicOp, BinaryOp, Block, Builder, Math, Op, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
@@ -96,8 +96,8 @@ impl Reduction {
 }
 
 impl Classification {
-    /// `levels` are the nested loops down to the innermost of `threads`. `accesses` have marks on the accumulations that
-    /// iterations may share.
+    /// `levels` are the nested loops down to the innermost of `threads`. `accesses` have marks on the accumulations
+    /// that iterations may share.
     pub fn order(&self, nest: &mut Nest, accesses: &[Access], levels: &[LoopId], threads: &[LoopId]) -> Order {
         let variables = self.reductions.iter().filter(|it| it.is_ordered(nest));
         let variables: Option<Vec<_>> = variables.map(|it| variable(nest, &self.uses, it, levels)).collect();
@@ -244,7 +244,8 @@ impl Site {
         }
     }
 
-    /// Builds its terms, in order, in a copy of the nest's function. An update whose result is not selected gives the identity.
+    /// Builds its terms, in order, in a copy of the nest's function. An update whose result is not selected gives the
+    /// identity.
     pub fn build_terms(&self, b: &mut Builder, step: Step) -> Vec<Vec<Value>> {
         let nothing: Vec<_> = step.identity().into_iter().map(|bits| b.func.constant(step.term, bits)).collect();
         let (first, chain, last) = match self {

@@ -1,5 +1,5 @@
-//! Estimates what one call will cost, from its scalars and the lengths of its arrays alone. It finds how often each part of
-//! the host code runs, without running it, and asks the cost model about the kernels.
+//! Estimates what one call will cost, from its scalars and the lengths of its arrays alone. It finds how often each
+//! part of the host code runs, without running it, and asks the cost model about the kernels.
 
 mod sketch;
 mod walk;

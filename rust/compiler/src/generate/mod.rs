@@ -1,7 +1,7 @@
 //! Turns a schedule into host code and kernels, and decides nothing.
 //!
-//! Each node becomes a function with the signature of the loops that it stands for, which its parent inlines. Kernels are
-//! only drafted here, and finished if they are ever launched.
+//! Each node becomes a function with the signature of the loops that it stands for, which its parent inlines. Kernels
+//! are only drafted here, and finished if they are ever launched.
 
 mod folds;
 mod grid;
@@ -115,7 +115,8 @@ impl Generator {
         func
     }
 
-    /// Tests guards from `at` on, and gives the block reached if all hold. One that fails leads to `otherwise`, or declines.
+    /// Tests guards from `at` on, and gives the block reached if all hold. One that fails leads to `otherwise`, or
+    /// declines.
     fn require(&mut self, func: &mut Function, at: Block, guards: &[Guard], otherwise: Option<Block>) -> Block {
         guards.iter().fold(at, |at, guard| {
             let decline = || block_ending(func, Terminator::Decline(self.source.add_refusal(guard.refusal.clone())));

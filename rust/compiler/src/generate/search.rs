@@ -1,4 +1,5 @@
-//! Host code for a loop that can leave early: the finder, the iterations before the one that it finds, and then that one.
+//! Host code for a loop that can leave early: the finder, the iterations before the one that it finds, and then that
+//! one.
 
 use cortado_ir::{Axis, Builder, Elem, Function, Op, Terminator, Type};
 use cortado_plan::cost::{Alternative, Choice};

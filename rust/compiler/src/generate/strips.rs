@@ -1,5 +1,5 @@
-//! Host code that runs a nest in strips of its root's iterations. Each strip records its terms and then has them applied, so
-//! that the memory for them is bounded however many there are.
+//! Host code that runs a nest in strips of its root's iterations. Each strip records its terms and then has them
+//! applied, so that the memory for them is bounded however many there are.
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Op, Terminator, Type, Value};
 

@@ -28,8 +28,8 @@ impl FaultSink {
         FaultSink::Plan { record, flag, launch: b.op(Op::LaunchCount, Type::I64, &[]) }
     }
 
-    /// Gives the simulator a place to report a false `@Parallel`. The kernel takes `inputs` of `host`, and the code that a
-    /// GPU runs stays the same.
+    /// Gives the simulator a place to report a false `@Parallel`. The kernel takes `inputs` of `host`, and the code
+    /// that a GPU runs stays the same.
     pub fn watch(self, func: &mut Function, inputs: &mut Vec<Value>, host: &Function) {
         let FaultSink::Plan { record, flag, launch } = self else { return };
         let params = [record, flag, launch].map(|value| match inputs.iter().position(|&input| input == value) {

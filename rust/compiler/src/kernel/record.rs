@@ -1,8 +1,8 @@
 //! Has a kernel write the terms of ordered totals to memory, each at its place in Java's order, and not apply them.
 //!
-//! Each point of the spread loops has a stretch of places, and fills it from the start. A term's bits are flipped where the
-//! identity's are set, so that a place which is left at zero changes no total. An update of an array also records its
-//! element's index plus one.
+//! Each point of the spread loops has a stretch of places, and fills it from the start. A term's bits are flipped where
+//! the identity's are set, so that a place which is left at zero changes no total. An update of an array also records
+//! its element's index plus one.
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Elem, Function, Op, Terminator, Type, Value};
 

@@ -1,5 +1,5 @@
-//! Loop distribution: splits a parallel loop that holds several inner loops into one nest for each, so that the inner loops can be
-//! spread over threads too.
+//! Loop distribution: splits a parallel loop that holds several inner loops into one nest for each, so that the inner
+//! loops can be spread over threads too.
 //!
 //! Independent iterations may be interleaved in any way that keeps each one's own order. The first exception stays
 //! the same as long as only one of the parts can throw.

@@ -9,8 +9,9 @@ use crate::kernel::Level;
 use crate::kernel::tiled::{MAX_COUNT, Space, axis_loops, is_uniform};
 use crate::loops::{LoopId, inductions};
 
-/// The space's function is a changed copy of the nest's, whose outermost loops stand for the axes, x innermost. It means
-/// the same where all the nest's checks are proved, [`is_interchangeable`] holds, and so does the space's own guard.
+/// The space's function is a changed copy of the nest's, whose outermost loops stand for the axes, x innermost. It
+/// means the same where all the nest's checks are proved, [`is_interchangeable`] holds, and so does the space's own
+/// guard.
 pub fn perfect_nest(nest: &Nest, levels: &[Level], source: &mut SourceMap) -> Option<Space> {
     let accesses = nest.accesses();
     let always_enters =

@@ -1,4 +1,5 @@
-//! Privatisation: gives each iteration its own copy of a scratch array that was allocated before the loop to spare the collector.
+//! Privatisation: gives each iteration its own copy of a scratch array that was allocated before the loop to spare the
+//! collector.
 //!
 //! That changes nothing as long as an iteration reads only elements that it has written itself. A second private
 //! array records which those are, and any other read refuses the work. With constant subscripts it folds away.
@@ -41,7 +42,7 @@ pub fn privatise(nest: &Nest, scratch: &[Scratch], refusal: &Refusal, source: &m
     if written.is_empty() || !written.iter().all(|it| starts_afresh(nest, &of(it))) || !nest.is_regular(nest.root) {
         return None;
     }
-    let (mut func, stale) = (nest.func.clone(), source.add_refusal(refusal.clone()));
+    let (mut func, stale) = (nest.func.clone(), source.add_conditional_refusal(refusal.clone()));
     written.into_iter().for_each(|it| give_own_copy(&mut func, nest, it, stale));
     after("privatise", &func);
     Some(func)

@@ -1,4 +1,5 @@
-//! Scalar promotion: turns an array element that every iteration updates, as in `total[0] += a[i]`, into a carried variable.
+//! Scalar promotion: turns an array element that every iteration updates, as in `total[0] += a[i]`, into a carried
+//! variable.
 
 use cortado_ir::{Function, Terminator, Value};
 

@@ -243,8 +243,8 @@ fn moves_with(nest: &Nest, access: &Access, id: LoopId) -> bool {
     access.index.vars().into_iter().any(|var| var == nest.identity(id) || is_computed_inside(var))
 }
 
-/// Each element is taken to cross the memory bus once for being read and once for being written, and the caches to serve the
-/// rest. Neighbours, such as a stencil's, count as one.
+/// Each element is taken to cross the memory bus once for being read and once for being written, and the caches to
+/// serve the rest. Neighbours, such as a stencil's, count as one.
 fn bytes(nest: &Nest, accesses: &[Access], sizes: &mut Sizes) -> Count {
     let (mut all, mut seen) = (Count::default(), FxHashSet::default());
     for access in accesses.iter().filter(|it| it.private.is_empty() && it.accumulation.is_none()) {

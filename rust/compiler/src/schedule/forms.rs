@@ -143,8 +143,8 @@ impl Scheduler<'_> {
 }
 
 impl Forms<'_> {
-    /// Takes its own condition, and the one under which it can leave out checks if it does. Leaves out a form that is never
-    /// legal, and one with every check where another is always legal.
+    /// Takes its own condition, and the one under which it can leave out checks if it does. Leaves out a form that is
+    /// never legal, and one with every check where another is always legal.
     pub fn add(&mut self, name: &str, kind: Kind, [is_legal, is_unchecked]: [Option<Value>; 2], cost: Cost) {
         let mut b = self.of.nest.host();
         let legal = b.all(is_legal.into_iter().chain(is_unchecked).chain(self.keeps_order));

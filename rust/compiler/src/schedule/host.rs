@@ -137,15 +137,16 @@ fn writes(nest: &Nest) -> [bool; 2] {
     [true, false].map(|own| accesses.iter().any(|it| it.writes() && is_own(it.block) == own))
 }
 
-/// Whether kernels for the inner loops could be worth their launches. One for each element would be slower than the JVM.
+/// Whether kernels for the inner loops could be worth their launches. One for each element would be slower than the
+/// JVM.
 fn has_work_inside(nest: &Nest) -> bool {
     let is_short = |id| nest.constant_trip(id).is_some_and(|count| count <= SHORT_TRIP);
     let has_only_short_loops = nest.shape.loops.all().skip(1).all(|it| is_short(it.id)) && !is_short(nest.root);
     writes(nest) != [true, false] && !has_only_short_loops
 }
 
-/// Whether the root is sequential by nature, because its inner loops write the same elements at each step. Otherwise it is
-/// the loop that its author meant to be parallel.
+/// Whether the root is sequential by nature, because its inner loops write the same elements at each step. Otherwise it
+/// is the loop that its author meant to be parallel.
 fn is_time_loop(nest: &Nest, refusal: &Refusal) -> bool {
     let inner_loop = |block: Block| nest.shape.loops.around(block).take_while(|&id| id != nest.root).last();
     let moves_with_root = |var: Var| match var {

@@ -24,8 +24,10 @@ const MAX_ROUNDS: usize = 10;
 /// Each narrow total that is widened costs a walk of the function.
 const MAX_WIDENED_TOTALS: usize = 10;
 
-/// Each says whether it changed anything.
-pub const PASSES: [Pass<fn(&mut Function, &Cfg) -> bool>; 6] = [
+/// Says whether it changed anything.
+type Rewrite = fn(&mut Function, &Cfg) -> bool;
+
+pub const PASSES: [Pass<Rewrite>; 6] = [
     ("trivial-params", params::remove_trivial),
     ("gvn", number::number_values),
     ("dce", dead::remove_dead),

@@ -1,9 +1,9 @@
 //! The cost model: how long a way of running some loops will take on a card, once its sizes are known.
 //!
 //! The compiler describes each kernel by its [`Demand`], as polynomials in the loops' trip counts. A card runs its
-//! arithmetic, its cache, its memory and its threads' dependent chains at the same time, so a kernel takes about as long
-//! as the busiest of them, as in a roofline model. For `for (i) for (k) y[i] += a[i * n + k] * x[k]` with a thread to
-//! each `i`, 64 rows of a million are bound by one thread's chain, and a million rows of 64 by the cache, because a
+//! arithmetic, its cache, its memory and its threads' dependent chains at the same time, so a kernel takes about as
+//! long as the busiest of them, as in a roofline model. For `for (i) for (k) y[i] += a[i * n + k] * x[k]` with a thread
+//! to each `i`, 64 rows of a million are bound by one thread's chain, and a million rows of 64 by the cache, because a
 //! warp's 32 loads from `a` touch 32 lines.
 
 mod card;

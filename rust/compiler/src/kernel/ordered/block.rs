@@ -1,8 +1,8 @@
 //! One block takes a total through its terms, a tile at a time.
 //!
-//! The block loads a tile into shared memory. Each thread summarises one **leaf** of adjacent terms, for the binade that a
-//! prefix sum from the true total predicts, and each warp composes its leaves into **runs**. The first thread then
-//! walks the runs, so that it adds only the leaves in which the total changes binade.
+//! The block loads a tile into shared memory. Each thread summarises one **leaf** of adjacent terms, for the binade
+//! that a prefix sum from the true total predicts, and each warp composes its leaves into **runs**. The first thread
+//! then walks the runs, so that it adds only the leaves in which the total changes binade.
 
 use cortado_ir::{DEFAULT_SHARED_BYTES, Type};
 
@@ -139,8 +139,8 @@ impl<'s> Folder<'s> {
         self.fold_until(total, self.s.var(self.s.int(0)), count, term, |_| move |_| never);
     }
 
-    /// Applies the terms of `tile`, which has some, and goes on until they end or there is a reason to stop. `reason` is
-    /// given the next tile early, so that what it loads arrives in time, and its result is given the total there.
+    /// Applies the terms of `tile`, which has some, and goes on until they end or there is a reason to stop. `reason`
+    /// is given the next tile early, so that what it loads arrives in time, and its result is given the total there.
     pub fn fold_until<R: FnOnce(Expr<'s>) -> Expr<'s>>(
         &self,
         total: Variable<'s>,

@@ -4,8 +4,8 @@
 //! 2. [`Tiles::summarise`] predicts the total at each tile from those sums, and summarises the tile for that binade. A
 //!    float's rounding can bias it by a quarter or more, so floats are summarised for the nearer neighbour too.
 //! 3. [`Tiles::walk`] is one block with the true total. It skips a thousand tiles at a time, and folds those whose
-//!    summaries do not fit. If the predictions have gone far astray it can give up, so that steps 2 and 3 are done again
-//!    from the total that it has reached.
+//!    summaries do not fit. If the predictions have gone far astray it can give up, so that steps 2 and 3 are done
+//!    again from the total that it has reached.
 //!
 //! A total that has stopped growing needs no summary: if it absorbs a tile's extreme terms, it absorbs them all.
 
@@ -93,7 +93,8 @@ impl<'s> Tiles<'s, '_> {
         let Tiles { s, step, notes, .. } = *self;
         let (tile, bits) = (s.block() * SPAN + s.warp(), twin(step.term));
         let sign = s.constant(bits, 1 << (8 * super::bytes(bits) - 1));
-        // As integers, the greatest bits are the greatest positive term's, and with the sign flipped the most negative's.
+        // As integers, the greatest bits are the greatest positive term's, and with the sign flipped the most
+        // negative's.
         let (sum, extremes) = (s.var(s.double(0.0)), [sign; 2].map(|least| s.var(least)));
         s.when(tile.lt(self.whole_tiles()), || {
             let start = tile * step.tile() + s.lane();

@@ -9,8 +9,8 @@
 //! - One walk then goes through the runs with the true total. It applies a summary where that fits, and otherwise adds
 //!   the run's terms one by one. A wrong prediction costs only time.
 //!
-//! [`block`] does this for one tile of terms at a time, and [`device`] for all the tiles of a long total. Updates such as
-//! `bins[k] += x` are sorted stably by their element ([`partition`]), which makes one total of each ([`segments`]).
+//! [`block`] does this for one tile of terms at a time, and [`device`] for all the tiles of a long total. Updates such
+//! as `bins[k] += x` are sorted stably by their element ([`partition`]), which makes one total of each ([`segments`]).
 
 pub mod block;
 pub mod device;

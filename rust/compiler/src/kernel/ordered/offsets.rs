@@ -1,6 +1,7 @@
 //! Turns the number of terms of each iteration into the position of its first, by an exclusive prefix sum.
 //!
-//! `counts` is a `long[]` with one more element than there are iterations. That last one becomes the number of all terms.
+//! `counts` is a `long[]` with one more element than there are iterations. That last one becomes the number of all
+//! terms.
 
 use cortado_ir::Type;
 

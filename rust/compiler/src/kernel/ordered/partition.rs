@@ -2,8 +2,8 @@
 //! lowest byte up.
 //!
 //! A **record** is a row of adjacent updates, as in `for (d) sums[k * width + d] += x[d]`, so that only rows need be
-//! sorted. Its **key** is the row's number plus one, or zero where nothing was recorded. Sorted records are `long`s with
-//! the key above the record's number.
+//! sorted. Its **key** is the row's number plus one, or zero where nothing was recorded. Sorted records are `long`s
+//! with the key above the record's number.
 
 use cortado_ir::{AtomicOp, Op, Type};
 
@@ -79,7 +79,8 @@ pub fn count<'s>(s: &'s Script, records: Records<'s>, [sorted, shift, counts]: [
     counts.set(s.block() * THREADS + s.thread(), own.at(s.thread()));
 }
 
-/// Moves each record to its place by one digit. Thread `d` keeps track of where the block's next record of digit `d` goes.
+/// Moves each record to its place by one digit. Thread `d` keeps track of where the block's next record of digit `d`
+/// goes.
 pub fn scatter<'s>(s: &'s Script, records: Records<'s>, [sorted, shift, counts, target]: [Expr<'s>; 4]) {
     const IN_FLIGHT: i32 = 16;
     let (in_warps, places) = (s.shared(Type::I32, WARPS * THREADS), s.shared(Type::I32, WARPS * THREADS));

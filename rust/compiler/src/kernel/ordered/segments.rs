@@ -87,7 +87,8 @@ impl<'s> Segments<'s> {
         });
     }
 
-    /// A long segment covers a multiple of its least length, so blocks look only there, and the first to find it takes it.
+    /// A long segment covers a multiple of its least length, so blocks look only there, and the first to find it takes
+    /// it.
     pub fn fold_long(&self) {
         let Segments { s, records: Records { width, count, .. }, long, .. } = *self;
         let folder = Folder::new(s, self.step, true);

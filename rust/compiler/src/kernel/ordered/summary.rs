@@ -1,9 +1,9 @@
 //! What a run of terms does to any total that stays within one binade.
 //!
-//! Floats of one binade are evenly spaced, and so are their bits. Adding a term moves a total by a whole number of places,
-//! which is the same from every start except that a tie goes to the even neighbour. With places of 1, the terms
-//! `0.25, 1.5, -3` move an even total by `0 + 2 - 3` and an odd one by `0 + 1 - 3`, and neither is ever more than 2 above
-//! or below its start. Those four numbers are the summary.
+//! Floats of one binade are evenly spaced, and so are their bits. Adding a term moves a total by a whole number of
+//! places, which is the same from every start except that a tie goes to the even neighbour. With places of 1, the terms
+//! `0.25, 1.5, -3` move an even total by `0 + 2 - 3` and an odd one by `0 + 1 - 3`, and neither is ever more than 2
+//! above or below its start. Those four numbers are the summary.
 
 use cortado_ir::Type;
 

@@ -1,5 +1,5 @@
-//! Unroll-and-jam: a thread takes several iterations of a loop at once, and runs the loops inside them together. Where a
-//! point is held against many candidates, as for nearest centres, one load of the point's row then serves them all.
+//! Unroll-and-jam: a thread takes several iterations of a loop at once, and runs the loops inside them together. Where
+//! a point is held against many candidates, as for nearest centres, one load of the point's row then serves them all.
 
 use cortado_ir::{BinaryOp, Builder};
 

@@ -142,8 +142,8 @@ impl<'a> Team<'a> {
         }
     }
 
-    /// Every member applies its run to the state, one after another, and only the result of the member in question goes on. An
-    /// iteration counts if it has no entry in `valid`, or a true one.
+    /// Every member applies its run to the state, one after another, and only the result of the member in question goes
+    /// on. An iteration counts if it has no entry in `valid`, or a true one.
     fn relay(
         &self,
         b: &mut Builder,

@@ -61,10 +61,10 @@ class TransparencyTest {
             Kernels.untilStopped       | 0    | a volatile field
             Kernels.addToPart          | 100  | offloaded
             Kernels.hot                | 1500 | offloaded
-            Kernels.sum                | 0    | allow=regrouping
-            Kernels.scatter            | 0    | allow=regrouping
+            Kernels.sum                | 1    | offloaded
+            Kernels.scatter            | 1    | offloaded
             Kernels.sines              | 0    | allow=transcendentals
-            Kernels.fastSum            | 0    | allow=regrouping
+            Kernels.fastSum            | 1    | offloaded
             Kernels.fastPolynomial     | 1    | offloaded
             Threading.halves           | 1    | offloaded
             Threading.addToRow         | 101  | offloaded
