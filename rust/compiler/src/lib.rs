@@ -10,6 +10,7 @@ mod generate;
 mod kernel;
 mod link;
 mod loops;
+mod merges;
 mod normalise;
 mod optimise;
 mod pass;

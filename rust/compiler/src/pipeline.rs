@@ -11,7 +11,7 @@ use crate::loops::{self, Shape, hoist_all};
 use crate::pass::{Pass, after, dump};
 use crate::schedule::{Schedule, describe, schedule};
 use crate::simplify::{self, simplify};
-use crate::{link, optimise, tail, totals};
+use crate::{link, merges, optimise, tail, totals};
 
 /// A program on its way to being a plan.
 pub struct Unit {
@@ -27,7 +27,7 @@ pub struct Unit {
 type Outcome = Result<(), Vec<Refusal>>;
 type ProgramPass = Pass<fn(&mut Unit) -> Outcome>;
 
-const PASSES: [ProgramPass; 14] = [
+const PASSES: [ProgramPass; 16] = [
     ("refusals-to-faults", |unit| unit.on_host(simplify::refusals_into_faults)),
     // No other pass knows that the code of a grid's thread is not the host's.
     ("generate-grids", Unit::generate_grids),
@@ -38,6 +38,8 @@ const PASSES: [ProgramPass; 14] = [
     ("generate", Unit::generate),
     ("simplify", |unit| unit.on_host(simplify)),
     ("mark-library-results", |unit| unit.on_host(totals::mark_library_results)),
+    ("merge-totals", Unit::merge_totals),
+    ("simplify", |unit| unit.on_host(simplify)),
     ("split-tail", Unit::split_tail),
     ("keep-totals-on-device", Unit::keep_totals_on_device),
     ("simplify", |unit| unit.on_host(simplify)),
@@ -125,6 +127,11 @@ impl Unit {
     fn generate(&mut self) -> Outcome {
         self.host = self.generator.generate(self.schedule.take().expect("scheduling comes first"));
         self.generator.too_large.take().map_or(Ok(()), |refusal| Err(vec![refusal]))
+    }
+
+    fn merge_totals(&mut self) -> Outcome {
+        merges::merge_on_device(&mut self.host, &mut self.generator.kernels);
+        Ok(())
     }
 
     fn split_tail(&mut self) -> Outcome {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
-use crate::cost::{Card, Choice, Decision, Limit, WAIT_SECONDS};
+use crate::cost::{Card, Choice, Decision, Limit, WAIT_SECONDS, Waits};
 use crate::footprints::Footprints;
 use crate::plan::Access;
 use crate::slow::{Cause, HostTime, STORE_SECONDS};
@@ -35,6 +35,7 @@ pub(crate) struct Machine {
     /// The step of the last confirmation.
     confirmed_at: usize,
     card: Card,
+    waits: Waits,
     expectation: Expectation,
     pub host_time: HostTime,
 }
@@ -93,6 +94,7 @@ impl Execution {
                 may_have_faulted: false,
                 confirmed_at: 0,
                 card: Card::H100,
+                waits: Waits::Allowed,
                 expectation: Expectation::default(),
                 host_time: HostTime::default(),
             },
@@ -103,6 +105,11 @@ impl Execution {
     pub fn on(mut self, card: Card) -> Execution {
         self.machine.card = card;
         self
+    }
+
+    /// Has the cost model choose what a graph can hold, wherever there is a choice.
+    pub fn avoid_waits(&mut self) {
+        self.machine.waits = Waits::Impossible;
     }
 
     pub fn expectation(&self) -> Expectation {
@@ -286,7 +293,7 @@ impl Machine {
             Step::Choose { choice, ref operands, result } => {
                 let operands: SmallVec<[u64; 16]> = operands.iter().map(|&operand| self.get(operand)).collect();
                 let choice = &plan.choices[choice.as_u32() as usize];
-                let decision = choice.decide(&self.card, &operands);
+                let decision = choice.decide(&self.card, self.waits, &operands);
                 self.expectation.add(choice, decision);
                 self.set(result, decision.mask.into());
             }

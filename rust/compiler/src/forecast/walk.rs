@@ -1,7 +1,7 @@
 //! One pass over a function's blocks that finds how often each runs. A loop is represented by its middle iteration.
 
 use cortado_ir::{Block, ChoiceId, Edge, Function, Inst, Op, Terminator, Value, eval};
-use cortado_plan::cost::{Card, Choice, Decision};
+use cortado_plan::cost::{Card, Choice, Decision, Waits};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::sketch::Sketch;
@@ -84,7 +84,7 @@ impl<'a> Walk<'a> {
     pub fn decide(&self, choice: ChoiceId, operands: &[Value]) -> Decision {
         let guess = |value: Value| if self.sketch.func.ty(value).is_int() { GUESSED_ITERATIONS as u64 } else { 1 };
         let operands: Vec<_> = operands.iter().map(|&it| self.bits(it).unwrap_or_else(|| guess(it))).collect();
-        self.choices[choice.index()].decide(&Card::H100, &operands)
+        self.choices[choice.index()].decide(&Card::H100, Waits::Allowed, &operands)
     }
 
     /// The size of an array that the function creates, and zero for any other value.

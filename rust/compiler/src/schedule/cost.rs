@@ -1,11 +1,12 @@
 //! The cost of a whole schedule, for a choice between versions that hold several kernels.
 
-use cortado_ir::{Builder, Function, Value};
-use cortado_plan::cost::{Cost, Count};
+use cortado_ir::{Builder, Cfg, Function, Op, Terminator, Value};
+use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{GUESSED_ITERATIONS, Sizes};
-use super::{Host, Schedule};
-use crate::edit::Importer;
+use super::{Form, Gap, Host, Parallel, Schedule};
+use crate::edit::{Importer, Use, Uses, instructions};
+use crate::totals::dependents;
 
 /// For a size that is not known until some of the schedule has run.
 const GUESSED_SIZE: f64 = 1024.0;
@@ -16,20 +17,15 @@ type Arguments<'a> = &'a [Option<Value>];
 impl Schedule {
     /// Builds the sizes that its cost depends on. Of versions behind guards, the first is taken to run.
     pub fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
-        let mut within = |func: &Function, own: &Sizes, cost: Cost| {
-            let mut importer = importer(func, args);
-            let own = own.0.iter().map(|&it| size(importer.import(b, it), b.func, sizes, GUESSED_SIZE)).collect();
-            Cost::Within(own, Box::new(cost))
-        };
         match self {
             Schedule::Host(host) => host.cost(b, args, sizes),
             Schedule::FirstLegal(ways) => ways[0].1.cost(b, args, sizes),
             Schedule::Cheapest(ways) => Cost::Least(ways.iter().map(|way| way.1.cost(b, args, sizes)).collect()),
-            Schedule::Parallel(parallel) => {
-                let forms = parallel.mappings[0].1.iter().map(|form| form.cost.clone()).collect();
-                within(&parallel.nest.func, &parallel.sizes, Cost::Least(forms))
+            Schedule::Parallel(parallel) => parallel.cost(b, args, sizes),
+            Schedule::Finder(finder) => {
+                let own = own_sizes(b, &mut importer(&finder.nest.func, args), &finder.sizes, sizes);
+                Cost::Within(own, Box::new(finder.cost.clone()))
             }
-            Schedule::Finder(finder) => within(&finder.nest.func, &finder.sizes, finder.cost.clone()),
             _ => Cost::Sum(self.children().into_iter().map(|child| child.cost(b, args, sizes)).collect()),
         }
     }
@@ -43,8 +39,27 @@ impl Schedule {
     }
 }
 
+impl Parallel {
+    /// That of its cheapest form. Ways of sharing updates differ so much in speed that the illegal ones are left out.
+    fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
+        let ((mapping, forms), mut importer) = (&self.mappings[0], importer(&self.nest.func, args));
+        let shares_updates = mapping.accesses.iter().any(|it| it.accumulation.is_some());
+        let own = own_sizes(b, &mut importer, &self.sizes, sizes);
+        let of_form = |form: &Form| {
+            let cost = Cost::Within(own.clone(), Box::new(form.cost.clone()));
+            let Some(is_legal) = shares_updates.then(|| importer.import(b, form.is_legal)).flatten() else {
+                return cost;
+            };
+            let (yes, no) = (b.i64(1), b.i64(0));
+            let is_legal = b.select(is_legal, yes, no);
+            Cost::Provided(sizes.pieces(b.func, is_legal, 1), Box::new(cost))
+        };
+        Cost::Least(forms.iter().map(of_form).collect())
+    }
+}
+
 impl Host {
-    /// A loop is represented by its middle iteration, and is taken to wait for each total.
+    /// A loop is represented by its middle iteration.
     fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
         let mut importer = importer(&self.func, args);
         for &(variable, middle) in self.around.iter().flat_map(|it| &it.middles) {
@@ -55,17 +70,43 @@ impl Host {
         for (gap, part) in &self.parts {
             let args: Vec<_> = gap.inputs.iter().map(|&input| importer.import(b, input)).collect();
             parts.push(part.cost(b, &args, sizes));
-            parts.extend((self.around.is_some() && part.gives_totals()).then_some(Cost::Wait));
         }
         let Some(around) = &self.around else { return Cost::Sum(parts) };
+        parts.extend(self.between_parts());
         let count = around.count.and_then(|count| importer.import(b, count));
         let guess = if around.count.is_some() { GUESSED_SIZE } else { GUESSED_ITERATIONS };
         Cost::Repeat(size(count, b.func, sizes, guess), Box::new(Cost::Sum(parts)))
+    }
+
+    /// A wait for each total or element that its own code reads from the device, and a launch for each store.
+    fn between_parts(&self) -> Vec<Cost> {
+        let mut func = self.func.clone();
+        for (gap, _) in &self.parts {
+            func[gap.preheader].end = gap.exits.last().cloned().map(Terminator::Jump).unwrap_or_default();
+        }
+        let cfg = Cfg::new(&func);
+        let uses = Uses::new(&func, &cfg);
+        let is_stored =
+            |value, _, usage| matches!(usage, Use::Inst(it) if func[it].op == Op::Store && func[it].args[1] != value);
+        let is_read = |gap: &Gap| gap.exits.len() > 1 || dependents(&func, &uses, &gap.results, is_stored).is_none();
+        let totals = self.parts.iter().filter(|(gap, part)| part.gives_totals() && is_read(gap)).map(|_| Cost::Wait);
+        let is_on_device = |array: Value| self.parts.iter().any(|part| part.0.inputs.contains(&array));
+        let accesses = instructions(&func, &cfg.order).filter_map(|(_, inst)| match func[inst].op {
+            Op::Load if is_on_device(func[inst].args[0]) => Some(Cost::Wait),
+            Op::Store => Some(Demand::idle().into()),
+            _ => None,
+        });
+        totals.chain(accesses).collect()
     }
 }
 
 fn importer<'f>(func: &'f Function, args: Arguments) -> Importer<'f> {
     Importer::new(func, func.params().iter().copied().zip(args.iter().copied()))
+}
+
+/// Each of a nest's own sizes, as a count of the chooser's.
+fn own_sizes(b: &mut Builder, importer: &mut Importer, own: &Sizes, sizes: &mut Sizes) -> Vec<Count> {
+    own.0.iter().map(|&it| size(importer.import(b, it), b.func, sizes, GUESSED_SIZE)).collect()
 }
 
 fn size(value: Option<Value>, func: &Function, sizes: &mut Sizes, guess: f64) -> Count {

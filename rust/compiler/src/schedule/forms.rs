@@ -7,7 +7,7 @@ use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{self, Layout, Sizes};
 use super::mapping::Mapping;
-use super::ordered::Recording;
+use super::ordered::{Recording, Room};
 use super::{Schedule, Scheduler, tilings};
 use crate::analysis::{Guard, Nest, Reduction, Vectors};
 use crate::classify::{Order, Ordered};
@@ -146,9 +146,9 @@ impl Forms<'_> {
     /// Takes its own condition, and the one under which it can leave out checks if it does. Leaves out a form that is
     /// never legal, and one with every check where another is always legal.
     pub fn add(&mut self, name: &str, kind: Kind, [is_legal, is_unchecked]: [Option<Value>; 2], cost: Cost) {
+        let is_covered = is_unchecked.is_none() && self.has_form_for_all();
         let mut b = self.of.nest.host();
         let legal = b.all(is_legal.into_iter().chain(is_unchecked).chain(self.keeps_order));
-        let is_covered = is_unchecked.is_none() && self.found.iter().any(|it| b.func.bits(it.is_legal) == Some(1));
         if b.func.bits(legal) != Some(0) && !is_covered {
             let total = (!self.of.reductions.is_empty()).then(|| Demand::idle().into());
             let cost = Cost::Sum([cost].into_iter().chain(total).collect());
@@ -205,9 +205,15 @@ impl Forms<'_> {
         }
     }
 
+    /// Whether a form so far is always legal, also in a graph, where the host cannot wait for a count of terms.
+    fn has_form_for_all(&self) -> bool {
+        let waits = |form: &Form| matches!(form.kind, Kind::Recorded(Recording { room: Room::Counted, .. }));
+        self.found.iter().any(|it| self.of.nest.func.bits(it.is_legal) == Some(1) && !waits(it))
+    }
+
     fn add_sequential(&mut self) {
         let layout = Layout { keeps_checks: true, ..Layout::default() };
-        if !self.found.iter().any(|it| self.of.nest.func.bits(it.is_legal) == Some(1)) {
+        if !self.has_form_for_all() {
             let cost = layout.demand(&mut self.of.nest, &self.mapping.accesses, &mut self.of.sizes).into();
             self.add("sequential", Kind::Sequential, [None; 2], cost);
         }

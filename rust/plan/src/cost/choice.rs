@@ -9,7 +9,7 @@ use cortado_ir::Loc;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{Card, Cost, Count, Time};
+use super::{Card, Cost, Count, Time, Waits};
 
 /// The model is rough, and each further kernel takes the driver some milliseconds to load. So an earlier alternative
 /// keeps its place until a later one is expected to take less than this share of its time.
@@ -74,7 +74,7 @@ impl Choice {
 
     /// `operands` are those of the instruction. A thread remembers its recent decisions by a hash of what they follow
     /// from, since weighing alternatives takes longer than the rest of a launch's host code.
-    pub fn decide(&self, card: &Card, operands: &[u64]) -> Decision {
+    pub fn decide(&self, card: &Card, waits: Waits, operands: &[u64]) -> Decision {
         thread_local! {
             static RECENT: [Cell<Option<(u64, u32, Decision)>>; REMEMBERED] =
                 const { [const { Cell::new(None) }; REMEMBERED] };
@@ -82,26 +82,26 @@ impl Choice {
         let (flags, sizes) = operands.split_at(self.alternatives.len());
         let legal = flags.iter().rev().fold(0, |mask, &flag| mask << 1 | flag as u32);
         if IS_FORCED.load(Ordering::Relaxed) {
-            return self.weigh(card, self.narrowed(legal), sizes);
+            return self.weigh(card, waits, self.narrowed(legal), sizes);
         }
-        let key = FxBuildHasher.hash_one((self.serial, card, sizes));
+        let key = FxBuildHasher.hash_one((self.serial, card, waits, sizes));
         RECENT.with(|recent| {
             let slot = &recent[key as usize % REMEMBERED];
             let known = slot.get().filter(|it| (it.0, it.1) == (key, legal));
-            let decision = known.map_or_else(|| self.weigh(card, [legal; 2], sizes), |it| it.2);
+            let decision = known.map_or_else(|| self.weigh(card, waits, [legal; 2], sizes), |it| it.2);
             slot.set(Some((key, legal, decision)));
             decision
         })
     }
 
     /// `legal` has a bit for each alternative that may run, and `eligible` for each that may be preferred.
-    fn weigh(&self, card: &Card, [legal, eligible]: [u32; 2], sizes: &[u64]) -> Decision {
+    fn weigh(&self, card: &Card, waits: Waits, [legal, eligible]: [u32; 2], sizes: &[u64]) -> Decision {
         let sizes: SmallVec<[f64; 8]> = sizes.iter().map(|&size| (size as i64).max(0) as f64).collect();
         let jvm_seconds = self.operations.as_ref().map_or(0.0, |it| it.at(&sizes) * JVM_OPERATION_SECONDS);
         let mut decision = Decision { jvm_seconds, ..Decision::default() };
         let mut least = f64::INFINITY;
         for (at, alternative) in self.alternatives.iter().enumerate().rev().filter(|it| legal >> it.0 & 1 != 0) {
-            let (time, is_eligible) = (alternative.cost.time(card, &sizes), eligible >> at & 1 != 0);
+            let (time, is_eligible) = (alternative.cost.time(card, waits, &sizes), eligible >> at & 1 != 0);
             if decision.mask == 0 || (is_eligible && time.seconds * CLEAR_GAIN <= least) {
                 (decision.mask, decision.time) = (decision.mask | 1 << at, time);
                 least = if is_eligible { least.min(time.seconds) } else { least };
@@ -146,7 +146,7 @@ mod tests {
     #[test]
     fn the_size_decides_and_the_last_legal_alternative_remains() {
         let choice = choice(&[(100.0, 1.0), (0.0, 10.0), (0.0, 20.0)]);
-        let mask = |operands: [u64; 4]| choice.decide(&Card::H100, &operands).mask;
+        let mask = |operands: [u64; 4]| choice.decide(&Card::H100, Waits::Allowed, &operands).mask;
         assert_eq!(mask([1, 1, 1, 2]), 0b110);
         assert_eq!(mask([1, 1, 1, 1000]), 0b111);
         assert_eq!(mask([0, 1, 1, 1000]), 0b110);
@@ -155,6 +155,6 @@ mod tests {
 
     #[test]
     fn a_small_gain_does_not_displace_an_earlier_alternative() {
-        assert_eq!(choice(&[(100.0, 0.0), (95.0, 0.0)]).decide(&Card::H100, &[1, 1, 0]).mask, 0b11);
+        assert_eq!(choice(&[(100.0, 0.0), (95.0, 0.0)]).decide(&Card::H100, Waits::Allowed, &[1, 1, 0]).mask, 0b11);
     }
 }

@@ -19,6 +19,8 @@ pub use count::{Count, Size};
 pub const LAUNCH_SECONDS: f64 = 3e-6;
 /// For the host to get a value back from the device, and the device to get going again.
 pub const WAIT_SECONDS: f64 = 10e-6;
+/// More than any kernel takes. It is finite, so that a wait which is repeated no times costs nothing.
+const IMPOSSIBLE_SECONDS: f64 = 1e9;
 const WARP: f64 = 32.0;
 const LANES_PER_MULTIPROCESSOR: f64 = 128.0;
 /// The share of the less busy resources' time that does not overlap with the busiest.
@@ -52,8 +54,17 @@ pub enum Cost {
     Repeat(Count, Box<Cost>),
     /// A later choice picks among these.
     Least(Vec<Cost>),
+    /// It cannot run where the count is zero.
+    Provided(Count, Box<Cost>),
     /// A cost in terms of sizes of its own, each of which is a count of the outer ones.
     Within(Vec<Count>, Box<Cost>),
+}
+
+/// Whether the host can wait for the device. It cannot while a graph is recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Waits {
+    Allowed,
+    Impossible,
 }
 
 /// What most of the time goes on.
@@ -106,22 +117,27 @@ impl Demand {
 }
 
 impl Cost {
-    pub fn time(&self, card: &Card, sizes: &[f64]) -> Time {
+    pub fn time(&self, card: &Card, waits: Waits, sizes: &[f64]) -> Time {
         let by_seconds = |a: &Time, b: &Time| a.seconds.total_cmp(&b.seconds);
         match self {
             Cost::Launch(demand) => demand.time(card, sizes),
-            Cost::Wait => Time { seconds: WAIT_SECONDS, limit: Limit::Waits },
+            Cost::Wait if waits == Waits::Allowed => Time { seconds: WAIT_SECONDS, limit: Limit::Waits },
+            Cost::Wait => Time { seconds: IMPOSSIBLE_SECONDS, limit: Limit::Waits },
             Cost::Sum(parts) => {
-                let times: Vec<_> = parts.iter().map(|part| part.time(card, sizes)).collect();
+                let times: Vec<_> = parts.iter().map(|part| part.time(card, waits, sizes)).collect();
                 let seconds = times.iter().map(|it| it.seconds).sum();
                 Time { seconds, ..times.into_iter().max_by(by_seconds).unwrap_or_default() }
             }
             Cost::Repeat(count, each) => {
-                let each = each.time(card, sizes);
+                let each = each.time(card, waits, sizes);
                 Time { seconds: count.at(sizes) * each.seconds, ..each }
             }
-            Cost::Within(own, cost) => cost.time(card, &own.iter().map(|it| it.at(sizes)).collect::<Vec<_>>()),
-            Cost::Least(ways) => ways.iter().map(|way| way.time(card, sizes)).min_by(by_seconds).unwrap_or_default(),
+            Cost::Provided(count, cost) if count.at(sizes) > 0.0 => cost.time(card, waits, sizes),
+            Cost::Provided(..) => Time { seconds: IMPOSSIBLE_SECONDS, ..Time::default() },
+            Cost::Within(own, cost) => cost.time(card, waits, &own.iter().map(|it| it.at(sizes)).collect::<Vec<_>>()),
+            Cost::Least(ways) => {
+                ways.iter().map(|way| way.time(card, waits, sizes)).min_by(by_seconds).unwrap_or_default()
+            }
         }
     }
 }
@@ -165,7 +181,11 @@ mod tests {
 
     #[test]
     fn a_loop_of_small_launches_is_bound_by_launching() {
-        let time = Cost::Repeat(Count::constant(1000.0), Box::new(row_sums().into())).time(&Card::H100, &[64.0, 1.0]);
+        let time = Cost::Repeat(Count::constant(1000.0), Box::new(row_sums().into())).time(
+            &Card::H100,
+            Waits::Allowed,
+            &[64.0, 1.0],
+        );
         assert_eq!(time.limit, Limit::Launches);
         assert!((3e-3..3.2e-3).contains(&time.seconds), "{time:?}");
     }

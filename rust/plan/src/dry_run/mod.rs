@@ -79,7 +79,25 @@ pub fn run<S: Surroundings>(
     surroundings: &S,
 ) -> Result<Account, S::Error> {
     let lengths: Vec<_> = arguments.iter().map(|it| it.length).collect();
-    let mut execution = Execution::new(plan.clone(), scalars, parameters, &lengths).on(surroundings.card());
+    let start = || Execution::new(plan.clone(), scalars, parameters, &lengths).on(surroundings.card());
+    let mut account = follow(start(), parameters, arguments, surroundings)?;
+    if account.uncapturable.is_some() || account.needs_wait.is_some() {
+        // A capture may get another schedule.
+        let mut execution = start();
+        execution.avoid_waits();
+        let captured = follow(execution, parameters, arguments, surroundings)?;
+        (account.uncapturable, account.needs_wait) = (captured.uncapturable, captured.needs_wait);
+    }
+    Ok(account)
+}
+
+fn follow<S: Surroundings>(
+    mut execution: Execution,
+    parameters: &[Option<ArrayId>],
+    arguments: &[Argument],
+    surroundings: &S,
+) -> Result<Account, S::Error> {
+    let plan = &execution.plan().clone();
     let ids = || (0..).map(ArrayId).zip(arguments);
     ids().filter(|it| it.1.home == Home::Heap).for_each(|(id, _)| execution.track(id));
     let may_write = |id| parameters.iter().zip(&plan.arrays).any(|(&it, param)| it == Some(id) && param.may_write);

@@ -149,7 +149,8 @@ fn threads(geometry: Geometry, extent: [u64; 3]) -> String {
             format!("as many threads as suit the device, up to {}", dimensions(extent, "", "").trim_end())
         }
         Geometry::Blocks { threads, .. } => {
-            format!("{} of {} threads", dimensions([extent[0], 1, 1], "block", "blocks"), number(threads.into()))
+            let blocks = dimensions([extent[0], 1, 1], "block", "blocks");
+            format!("{blocks} of {}", dimensions([threads.into(), 1, 1], "thread", "threads"))
         }
         Geometry::Exact { .. } => {
             let blocks = dimensions(extent.map(|it| it >> 32), "block", "blocks");

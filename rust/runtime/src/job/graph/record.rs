@@ -18,6 +18,7 @@ fn uncapturable(why: Uncapturable, loc: Loc, issuer: &Issuer) -> Halt {
 
 /// Returns false, with nothing recorded, if host code throws.
 pub(super) fn record(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, caller: &Caller) -> Step<bool> {
+    issuer.execution.avoid_waits();
     let expected = state.executable.as_ref().map_or(0, |executable| executable.operations().len());
     let mut commands = Vec::with_capacity(expected);
     let Some(depends_on_contents) = trace(issuer, &mut commands, caller)? else { return Ok(false) };

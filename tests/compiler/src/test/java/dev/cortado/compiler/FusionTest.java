@@ -141,9 +141,10 @@ class FusionTest extends DeviceTest {
         });
     }
 
+    /** The loops could also run one by one, so a kernel puts the totals where either version would. */
     @Test
     void aMapFeedsReductions() {
-        sameInLaunches(REDUCTION, () -> {
+        sameInLaunches(REDUCTION + 1, () -> {
             int[] squares = ints(N, i -> a[i] * a[i]);
             int best = 0;
             int most = -1;
