@@ -149,10 +149,27 @@ fn variable(nest: &Nest, uses: &Uses, reduction: &Reduction, levels: &[LoopId]) 
         }
         sites.push(Site::Block { block, first, chain: own, last });
     }
-    // An addition is a fused one with a factor of one, and a float's is the same done in doubles and narrowed.
-    let step = *steps.iter().max_by_key(|it| (it.operation == Operation::FusedAdd, it.term != total))?;
-    let is_covered = |it: &Step| it.term == step.term || (it.term == total && it.operation != Operation::FusedAdd);
-    steps.iter().all(is_covered).then_some(Ordered { subject: Subject::Variable(reduction.params[0]), step, sites })
+    Some(Ordered { subject: Subject::Variable(reduction.params[0]), step: covering(&steps)?, sites })
+}
+
+/// The step that can stand for all of one total's. An addition is a fused one with a factor of one, and a float's is
+/// the same done in doubles and narrowed.
+fn covering(steps: &[Step]) -> Option<Step> {
+    let step = *steps.iter().max_by_key(|it| (it.operation == Operation::FusedAdd, it.term != it.total))?;
+    let is_covered = |it: &Step| it.term == step.term || (it.term == it.total && it.operation != Operation::FusedAdd);
+    steps.iter().all(is_covered).then_some(step)
+}
+
+/// The step of a store that adds to its element or multiplies it.
+fn step_of_store(nest: &Nest, store: &Access) -> Option<Step> {
+    let update = store.accumulation.filter(|_| store.writes())?;
+    let operation = match (update.op, update.factor) {
+        (AtomicOp::Add, None) => Operation::Add,
+        (AtomicOp::Add, Some(_)) => Operation::FusedAdd,
+        (AtomicOp::Mul, _) => Operation::Multiply,
+        _ => return None,
+    };
+    Some(Step { operation, total: nest.func.elem(store.array).value_type(), term: nest.func.ty(update.operand) })
 }
 
 fn step_of(nest: &Nest, uses: &Uses, update: Value, reduction: &Reduction) -> Option<Step> {
@@ -169,8 +186,10 @@ fn step_of(nest: &Nest, uses: &Uses, update: Value, reduction: &Reduction) -> Op
 /// The arrays whose elements get exact updates from several threads, and the host condition that nothing else touches
 /// them. None if something does.
 fn arrays(nest: &mut Nest, accesses: &[Access], threads: &[LoopId]) -> Option<(Vec<Ordered>, Value)> {
-    let sums = |it: &Access| it.accumulation.is_some_and(|it| matches!(it.op, AtomicOp::Add | AtomicOp::Mul));
-    let is_exact_update = |it: &&Access| sums(it) && it.stored.is_some_and(|value| is_exact(nest, value));
+    let is_exact_update = |it: &&Access| {
+        let result = |value: Value| if nest.func[value].op == Op::Convert { nest.func[value].args[0] } else { value };
+        step_of_store(nest, it).is_some() && it.stored.is_some_and(|value| is_exact(nest, result(value)))
+    };
     let mut updates: Vec<_> = accesses.iter().filter(is_exact_update).collect();
     updates.sort_by_key(|it| it.array);
     updates.dedup_by_key(|it| it.array);
@@ -186,18 +205,22 @@ fn arrays(nest: &mut Nest, accesses: &[Access], threads: &[LoopId]) -> Option<(V
         // One thread's updates of its own element are in order as they are.
         let guards: Result<Vec<_>, _> = threads.iter().map(|&id| nest.independence(&own, id, Sharing::None)).collect();
         let only_accumulates = own.iter().all(|it| it.accumulation.is_some_and(|it| it.op == op));
-        match guards.ok().map(|it| it.concat()) {
+        // An atomic operation rounds as Java does only in a plain update.
+        let is_plain = |step: Step| step.operands() == 1 && step.term == step.total;
+        let are_plain = own.iter().filter_map(|it| step_of_store(nest, it)).all(is_plain);
+        match guards.ok().filter(|_| are_plain).map(|it| it.concat()) {
             Some(guards) if guards.is_empty() || !only_accumulates => conditions.push(nest.all_hold(&guards)),
-            _ if only_accumulates => found.push(elements(nest, own, op)),
+            _ if only_accumulates => found.push(elements(nest, own)?),
             _ => return None,
         }
     }
     Some((found, nest.host().all(conditions)))
 }
 
-fn elements(nest: &Nest, mut accesses: Vec<Access>, op: AtomicOp) -> Ordered {
+fn elements(nest: &Nest, mut accesses: Vec<Access>) -> Option<Ordered> {
     accesses.retain(Access::writes);
-    let (first, ty) = (&accesses[0], nest.func.elem(accesses[0].array).value_type());
+    let steps: Vec<_> = accesses.iter().filter_map(|it| step_of_store(nest, it)).collect();
+    let (first, step) = (&accesses[0], covering(&steps)?);
     let is_row = |&id: &LoopId| {
         let varies_otherwise = |var| matches!(var, Var::Value(it) if !is_steady(nest, id, it, 8));
         accesses.len() == 1
@@ -210,9 +233,8 @@ fn elements(nest: &Nest, mut accesses: Vec<Access>, op: AtomicOp) -> Ordered {
             && !first.index.vars().into_iter().any(varies_otherwise)
     };
     let subject = Subject::Elements { array: first.array, row: nest.shape.loops.innermost(first.block).filter(is_row) };
-    let operation = if op == AtomicOp::Mul { Operation::Multiply } else { Operation::Add };
     let sites = accesses.into_iter().map(|it| Site::Store(Box::new(it))).collect();
-    Ordered { subject, step: Step { operation, total: ty, term: ty }, sites }
+    Some(Ordered { subject, step, sites })
 }
 
 /// Whether a value is the same in every iteration of a loop, though it may be computed or loaded in each.
@@ -252,11 +274,12 @@ impl Site {
             Site::Block { first, chain, last, .. } => (first, chain, last),
             Site::Store(access) => {
                 let update = access.accumulation.expect("a site accumulates");
-                return vec![vec![if update.subtracts {
-                    b.unary(UnaryOp::Neg, update.operand)
-                } else {
-                    update.operand
-                }]];
+                let operand = if update.subtracts { b.unary(UnaryOp::Neg, update.operand) } else { update.operand };
+                let mut term = nothing;
+                for (slot, value) in term.iter_mut().zip([operand].into_iter().chain(update.factor)) {
+                    *slot = b.convert(step.term, value);
+                }
+                return vec![term];
             }
         };
         let updates: Vec<_> = chain.iter().copied().filter(|&it| is_update(b.func[it].op)).collect();

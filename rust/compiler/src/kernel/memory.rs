@@ -37,6 +37,9 @@ impl Draft<'_> {
                 let (array, index) =
                     copies.and_then(|it| it.redirect(b, store.array, index)).unwrap_or((store.array, index));
                 let operand = if update.subtracts { b.unary(UnaryOp::Neg, update.operand) } else { update.operand };
+                // Only an update that may be regrouped gets here with a factor or a wider operand.
+                let operand = update.factor.map_or(operand, |factor| b.mul(operand, factor));
+                let operand = b.convert(b.func.elem(store.array).value_type(), operand);
                 b.effect(Op::Atomic(update.op), &[array, index, operand]);
             });
             if let Some((guard, stores_if)) = update.guard {

@@ -56,6 +56,13 @@ pub fn mappings(nest: &mut Nest) -> Result<(Vec<Reduction>, Vec<Mapping>), Refus
     Ok((class.reductions, all))
 }
 
+/// The root's reductions, and a mapping that spreads a root whose iterations all accumulate into the same elements.
+pub fn accumulating_mapping(nest: &mut Nest) -> Option<(Vec<Reduction>, Mapping)> {
+    let class = Classification::of(nest).ok().filter(|it| it.accesses.iter().any(|it| it.accumulation.is_some()))?;
+    let mapping = mappings_for(nest, &class, Sharing::Commuting).ok()?.swap_remove(0);
+    mapping.threads().contains(&nest.root).then_some((class.reductions, mapping))
+}
+
 /// The root's reductions and the first of the [`mappings`], if the nest can be parallel.
 pub fn best_mapping(nest: &mut Nest) -> Option<(Vec<Reduction>, Mapping)> {
     mappings(nest).ok().map(|(reductions, mut all)| (reductions, all.swap_remove(0)))

@@ -3,7 +3,7 @@
 use cortado_ir::{Axis, Function, Refusal, Terminator};
 
 use super::demand::{Layout, Sizes, operations};
-use super::mapping::{best_mapping, mappings, ordinals_fit};
+use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit};
 use super::{Finder, Schedule, Scheduler, Search};
 use crate::analysis::Nest;
 use crate::edit::has_op;
@@ -31,7 +31,10 @@ impl Scheduler<'_> {
         };
         match self.in_parallel(nest.clone()) {
             Ok(parallel) => {
-                let plain = self.backed_by_host(parallel, &nest);
+                let mut plain = self.backed_by_host(parallel, &nest);
+                if let Some(shared) = self.accumulating(&nest) {
+                    plain = Schedule::Cheapest(vec![("updates shared", shared), ("updates apart", plain)]);
+                }
                 match self.rewriting(|it| it.with_more_threads(nest)) {
                     Some(wider) => Schedule::Cheapest(vec![wider, ("as one nest", plain)]),
                     None => plain,
@@ -39,7 +42,27 @@ impl Scheduler<'_> {
             }
             Err(refusal) => (self.with_own_scratch(&nest, scratch, &refusal))
                 .or_else(|| self.rewriting(|it| it.without_idiom(&nest, &refusal)))
-                .unwrap_or_else(|| self.on_host(nest, refusal)),
+                .unwrap_or_else(|| self.accumulating_or_on_host(nest, refusal)),
+        }
+    }
+
+    /// The root spread over threads that share the elements which they accumulate into, unless it is spread anyway.
+    fn accumulating(&mut self, nest: &Nest) -> Option<Schedule> {
+        let has_inner_loops = !nest.shape.loops[nest.root].children.is_empty();
+        let is_counted = nest.is_regular(nest.root) && nest.shape.exits(&nest.func, nest.root).len() == 1;
+        let mut nest = (has_inner_loops && is_counted).then(|| nest.clone())?;
+        let (reductions, mapping) = accumulating_mapping(&mut nest)?;
+        let is_spread = best_mapping(&mut nest).is_some_and(|(_, it)| it.threads().contains(&nest.root));
+        (!is_spread).then(|| self.parallel(nest, reductions, vec![mapping]).ok())?
+    }
+
+    fn accumulating_or_on_host(&mut self, nest: Nest, refusal: Refusal) -> Schedule {
+        match (self.accumulating(&nest), self.on_host(nest, refusal)) {
+            (Some(shared), host) if !host.refusals().is_empty() => shared,
+            (Some(shared), host) if host.has_kernels() => {
+                Schedule::Cheapest(vec![("updates shared", shared), ("on the host", host)])
+            }
+            (_, host) => host,
         }
     }
 

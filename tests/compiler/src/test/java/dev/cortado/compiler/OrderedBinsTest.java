@@ -192,4 +192,62 @@ class OrderedBinsTest extends DeviceTest {
             return out;
         });
     }
+
+    @ParameterizedTest
+    @CsvSource({"9000, 2", "9000, 700"})
+    void wideAndFusedUpdates(int count, int length) {
+        int[] keys = in.ints(count, 0, length);
+        double[] wide = in.doubles(count);
+        float[] weights = in.floats(count), bins = in.floats(length);
+        sameInOrder(() -> {
+            for (int i = 0; i < count; i++) {
+                bins[keys[i]] -= wide[i];
+                bins[keys[count - 1 - i]] += weights[i];
+            }
+            return bins;
+        });
+        sameInOrder(() -> {
+            for (int i = 0; i < count; i++) {
+                bins[keys[i]] = Math.fma(weights[i], 0.3f, bins[keys[i]]);
+                if (i % 3 == 0) bins[keys[i / 2]] += weights[i];
+            }
+            return bins;
+        });
+    }
+
+    static double[] gradient(double[] x, double[] y, double[] w, int width) {
+        double[] gradient = new double[width];
+        for (int i = 0; i < y.length; i++) {
+            double error = -y[i];
+            for (int j = 0; j < width; j++) error += x[i * width + j] * w[j];
+            for (int j = 0; j < width; j++) gradient[j] += error * x[i * width + j];
+        }
+        return gradient;
+    }
+
+    @Test
+    void manyRowsThatUpdateTheSameElementsAreNotLaunchedOneByOne() {
+        double[] x = in.doubles(3000 * 8), y = in.doubles(3000), w = in.doubles(8);
+        int width = in.opaque(8);
+        long before = gpu.stats().kernelLaunches();
+        same(() -> gradient(x, y, w, width));
+        same(() -> gradient(x, y, w, 8));
+        assertTrue(gpu.stats().kernelLaunches() - before < 40, gpu.stats()::toString);
+    }
+
+    @Test
+    void rowsOfAMatrixIntoClusters() {
+        int width = in.opaque(5);
+        int[] labels = in.ints(20_000, 0, 16);
+        float[][] points = new float[labels.length][], sums = new float[16][width];
+        Arrays.setAll(points, i -> in.floats(width));
+        GpuSupplier<float[][]> work = () -> {
+            for (int i = 0; i < labels.length; i++) {
+                for (int d = 0; d < width; d++) sums[labels[i]][d] += points[i][d];
+            }
+            return sums;
+        };
+        same(work);
+        assertTrue(gpu.explain(work).toString().contains("recorded"), gpu.explain(work)::toString);
+    }
 }

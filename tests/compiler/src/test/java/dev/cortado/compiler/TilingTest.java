@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Nests that share data between iterations, at sizes that leave every tile ragged, keep the JVM's bits. */
 class TilingTest extends DeviceTest {
     private void tiled(String kernel, GpuSupplier<?> work) {
-        Schedules.force(kernel + ",as one nest");
+        Schedules.force(kernel + ",as one nest,updates apart");
         assertTrue(gpu.explain(work).toString().contains("_" + kernel), gpu.explain(work)::toString);
         same(work);
     }

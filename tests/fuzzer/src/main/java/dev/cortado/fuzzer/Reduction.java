@@ -79,7 +79,8 @@ record Reduction(String declaration, Kind type, String update, List<Variable> re
         String slot = dice.pick("keys[" + subscript + "]", "keys[" + subscript + "]", "($I & 0x7fffffff) % slots",
                 "Math.floorMod($I, " + bins.name() + ".length)", "0", "slots - 1");
         String update = bins.kind().isFloat() && !scope.regroups && dice.percent(80)
-                ? dice.pick("@ += $T;", "@ += $I % 999 / 7f;", "@ -= 0.1f;", "@ *= 1 + $I % 9 / 99f;")
+                ? dice.pick("@ += $T;", "@ += $I % 999 / 7f;", "@ -= 0.1f;", "@ *= 1 + $I % 9 / 99f;",
+                        "@ += $I % 999 / 7.0;", "@ = Math.fma($I % 99 / 7f, 0.3f, @);")
                 : bins.kind().isFloat()
                 ? dice.pick("@++;", "@ += $I % 16;", "@ -= $I & 3;", "@ *= ($I & 2) - 1;",
                         "@ = Math.min(@, $I % 99);", "@ = Math.max($I % 99, @);")
