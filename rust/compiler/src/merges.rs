@@ -103,7 +103,7 @@ fn pass_through_memory(
 
 /// Takes a `long[]`, and then a value for each of its elements.
 fn storing_kernel(types: impl Iterator<Item = Type>) -> Kernel {
-    let mut function = Function::new("pass_on_totals");
+    let mut function = Function::new("merge_totals");
     let words = function.add_param(Function::ENTRY, WORDS);
     let values: Vec<_> = types.map(|ty| function.add_param(Function::ENTRY, ty)).collect();
     let mut b = Builder::at(&mut function, Function::ENTRY);

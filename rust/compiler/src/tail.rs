@@ -2,7 +2,7 @@
 //! device. [`Tail`] says what becomes of them.
 
 use cortado_ir::{
-    Block, Builder, Cfg, Elem, Function, Geometry, Kernel, Math, Op, Terminator, Type, UnaryOp, Value, Values,
+    Block, Builder, Cfg, Elem, Function, Geometry, Kernel, Loc, Math, Op, Terminator, Type, UnaryOp, Value, Values,
 };
 use cortado_plan::{LazyKernel, MAX_TOTAL_BYTES, Plan, Tail};
 use rustc_hash::FxHashSet;
@@ -100,7 +100,8 @@ fn slice(host: &Function, cfg: &Cfg, late: &FxHashSet<Value>, results: &Values) 
     let mut draft = host.clone();
     let block = draft.add_block();
     for &inst in &insts {
-        draft[inst].math = Math::Exact;
+        // A tail's plan has no source map of its own.
+        (draft[inst].math, draft[inst].loc) = (Math::Exact, Loc::UNKNOWN);
         if draft[inst].op == Op::LoadConstant {
             draft[inst].op = Op::Load;
         }

@@ -169,8 +169,9 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_modules<'loc
     guard(env, |env| {
         let mut reply = Writer::default();
         let plan = programs::get(program)?;
-        reply
-            .list(&plan.kernels, |out, kernel| out.text(&kernel.name).text(&cortado_ptx::module(kernel, &plan.source)));
+        let plans = [&*plan].into_iter().chain(plan.tail.iter().map(|tail| &*tail.plan));
+        let kernels: Vec<_> = plans.flat_map(|plan| plan.kernels.iter().map(|it| (it, &plan.source))).collect();
+        reply.list(&kernels, |out, (kernel, source)| out.text(&kernel.name).text(&cortado_ptx::module(kernel, source)));
         Ok(env.byte_array_from_slice(&reply.0)?)
     })
 }
