@@ -178,8 +178,8 @@ pub enum Op {
     BlockIndex(Axis),
     BlockSize(Axis),
     GridSize(Axis),
-    /// A load of an element that the kernel cannot have written before. Until a plan is made, host code reads totals
-    /// so.
+    /// A load of an element that the kernel cannot have written before. It may be made as late as its first use, past
+    /// stores to other arrays. Until a plan is made, host code reads totals so.
     LoadConstant,
     /// A load that sees other threads' stores.
     LoadVolatile,

@@ -96,7 +96,8 @@ impl Writer<'_> {
 
         let Transfer { class, count, ty } = Transfer::new(self.func.elem(array), inst.ty.lanes());
         let opcode = match (inst.op, space) {
-            (Op::LoadConstant | Op::LoadVector, Space::Global) => "ld.global.nc".to_owned(),
+            // The assembler may move such a load past any store, even one to the same address.
+            (Op::LoadConstant | Op::LoadVector, Space::Global) if !self.is_written[array] => "ld.global.nc".to_owned(),
             (Op::LoadVolatile, _) if space != Space::Local => format!("ld.volatile{}", space.suffix()),
             _ => format!("ld{}", space.suffix()),
         };

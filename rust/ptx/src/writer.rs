@@ -21,6 +21,8 @@ pub(crate) struct Writer<'f> {
     pub cfg: Cfg,
     pub lines: Lines<'f>,
     pub spaces: SecondaryMap<Value, Space>,
+    /// Whether a value is an array that some instruction stores to.
+    pub is_written: SecondaryMap<Value, bool>,
     pub uses_shared_memory: bool,
     /// The size in bytes of each private array.
     pub private_arrays: Vec<u64>,
@@ -34,9 +36,15 @@ pub(crate) struct Writer<'f> {
 
 impl<'f> Writer<'f> {
     pub fn new(func: &'f Function, source: &'f SourceMap) -> Writer<'f> {
-        let cfg = Cfg::new(func);
+        let (cfg, mut is_written) = (Cfg::new(func), SecondaryMap::new());
+        for inst in cfg.order.iter().flat_map(|&block| &func[block].insts).map(|&inst| &func[inst]) {
+            if inst.op.is_store() {
+                is_written[inst.args[0]] = true;
+            }
+        }
         Writer {
             func,
+            is_written,
             spaces: space::infer(func, &cfg),
             cfg,
             lines: Lines::new(source),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Nest;
 use super::accumulation::Accumulation;
 use super::poly::{Poly, Var};
-use crate::edit::Uses;
+use crate::edit::{Use, Uses};
 use crate::loops::LoopId;
 
 #[derive(Clone, Debug)]
@@ -88,10 +88,10 @@ impl Nest {
         accesses
     }
 
-    /// The host condition that an array which is only read, but read after a store, is not also one that is written.
+    /// The host condition that an array which is only read is not also one that is written, wherever that matters.
     pub fn inputs_are_apart(&mut self, accesses: &[Access], threads: &[LoopId]) -> Value {
         let mut stores: Vec<_> = accesses.iter().filter(|it| it.writes()).collect();
-        let mut late = self.following(&stores, accesses, threads);
+        let mut late = self.exposed_to(&stores, accesses, threads);
         late.retain(|load| !stores.iter().any(|store| store.may_share(load)));
         for list in [&mut stores, &mut late] {
             list.sort_by_key(|it| it.array);
@@ -114,6 +114,40 @@ impl Nest {
             let distinct = host.compare(Cond::Ne, a, b);
             host.and(all, distinct)
         })
+    }
+
+    /// The accesses that could see one of `stores` if they were constant loads. The assembler is free to put such a
+    /// load off until its value is needed, so an earlier one is safe only if the store is all that needs it. A load
+    /// from the very array that is stored to is not given that freedom.
+    pub fn exposed_to<'a>(&self, stores: &[&Access], accesses: &'a [Access], threads: &[LoopId]) -> Vec<&'a Access> {
+        let uses = Uses::new(&self.func, &self.shape.cfg);
+        let following: FxHashSet<_> = self.following(stores, accesses, threads).iter().map(|it| it.inst).collect();
+        let may_be_overtaken = |load: &Access| {
+            let mut alike = stores.iter().filter(|it| self.func.ty(it.array) == self.func.ty(load.array));
+            alike.clone().all(|it| it.array != load.array) && alike.any(|it| !self.feeds_only(&uses, load, it))
+        };
+        accesses.iter().filter(|it| following.contains(&it.inst) || (!it.writes() && may_be_overtaken(it))).collect()
+    }
+
+    /// Whether nothing depends on a load but the next run of one store.
+    fn feeds_only(&self, uses: &Uses, load: &Access, store: &Access) -> bool {
+        let (shape, mut seen, mut work) = (&self.shape, FxHashSet::default(), vec![load.inst]);
+        let around_store = || shape.loops.around(store.block);
+        while let Some(value) = work.pop() {
+            for &(_, usage) in uses.of(value) {
+                match usage {
+                    Use::Inst(user) if user == store.inst => {}
+                    Use::Inst(user) if !self.func[user].op.has_effect() => {
+                        work.extend(seen.insert(user).then_some(user))
+                    }
+                    Use::Param(param) if around_store().all(|id| shape.header(id) != shape.homes[param]) => {
+                        work.extend(seen.insert(param).then_some(param));
+                    }
+                    _ => return false,
+                }
+            }
+        }
+        around_store().all(|id| shape.loops.contains(id, load.block))
     }
 
     /// The accesses that can run after one of `stores` without one of `threads` starting a new iteration.

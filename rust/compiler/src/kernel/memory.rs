@@ -8,7 +8,7 @@ use super::bins::Copies;
 use crate::edit::replace_with;
 
 impl Draft<'_> {
-    /// No other iteration writes what one reads, so a load is constant unless a store of its own comes first.
+    /// No other iteration writes what one reads, so a load is constant unless it is exposed to a store of its own.
     pub(super) fn mark_constant_loads(&mut self) {
         let vectors = self.spec.vectors;
         let threads: Vec<_> = self.spec.levels.iter().filter(|it| it.axis.is_some()).map(|it| it.id).collect();
@@ -18,7 +18,7 @@ impl Draft<'_> {
             let of_type = accesses.iter().filter(|it| self.nest.func.ty(it.array).elem() == Some(elem));
             let stores: Vec<_> = of_type.clone().filter(|it| it.writes() && !it.shared.is_empty()).collect();
             let late: FxHashSet<_> =
-                self.nest.following(&stores, accesses, &threads).iter().map(|it| it.inst).collect();
+                self.nest.exposed_to(&stores, accesses, &threads).iter().map(|it| it.inst).collect();
             for load in of_type.filter(|it| !it.writes() && it.private.is_empty()) {
                 let is_input = self.spec.inputs_are_apart && !stores.iter().any(|store| store.may_share(load));
                 if (is_input || !late.contains(&load.inst)) && !in_stream(load.inst) {
