@@ -4,6 +4,7 @@ readonly GRADLE_VERSION=9.3.1
 # The last ptxas that still assembles for sm_70.
 readonly PTXAS_PACKAGE=nvidia-cuda-nvcc-cu12==12.9.86
 readonly ZIG_PACKAGE=ziglang==0.15.2
+readonly RUFF_PACKAGE=ruff==0.17.8
 readonly TOOLS=${CORTADO_TOOLS:-$PWD/.tools}
 
 die() {
@@ -95,6 +96,14 @@ find_zig() {
     install_from_pypi "$TOOLS/zig" "$ZIG_PACKAGE" ||
         die "could not install Zig, which links the native library for glibc 2.28." \
             "Install Python 3 with pip, or set ZIG to the zig program of release ${ZIG_PACKAGE#*==}."
+}
+
+# Sets RUFF. One on PATH is not used, since each release formats a little differently.
+find_ruff() {
+    RUFF=$TOOLS/ruff/bin/ruff
+    [[ -x $RUFF ]] && return
+    echo "dev: installing Ruff in $TOOLS/ruff" >&2
+    install_from_pypi "$TOOLS/ruff" "$RUFF_PACKAGE" || die "could not install Ruff. Install Python 3 with pip."
 }
 
 # Sets MAVEN.

@@ -3,6 +3,7 @@ package dev.cortado.bench;
 import dev.cortado.GpuDevice;
 import dev.cortado.GpuExecutor;
 import dev.cortado.bench.workloads.Entry;
+import dev.cortado.bench.yardsticks.Case;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,20 +40,47 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) throws IOException {
-        List<String> names = new ArrayList<>(List.of(args));
-        boolean listOnly = names.remove("--list");
-        boolean prepareOnly = names.remove("--prepare");
-        boolean deviceOnly = names.remove("--device-only");
+        Options options = Options.of(args);
+        if (options.has("--list") || !options.areKnown() || !knownNames().containsAll(options.names())) {
+            System.out.println("Benchmarks: " + String.join(" ", knownNames()));
+            System.out.println("Options: " + Options.usage());
+            System.exit(options.has("--list") ? 0 : 2);
+        }
+        if (options.names().contains(YardstickBenchmark.REPORT)) {
+            YardstickBenchmark.report(options);
+        } else if (options.has("--explain") || options.has("--source")) {
+            describe(options);
+        } else {
+            System.exit(run(options) ? 0 : 1);
+        }
+    }
+
+    static List<String> knownNames() {
         List<String> known = new ArrayList<>(ALL.stream().map(Benchmark::name).toList());
         known.add(EVERY_WORKLOAD);
         Entry.ALL.forEach(entry -> known.add(entry.name()));
-        if (listOnly || !known.containsAll(names)) {
-            System.out.println("Benchmarks: " + String.join(" ", known));
-            System.exit(listOnly ? 0 : 2);
+        known.addAll(YardstickBenchmark.NAMES);
+        Case.ALL.forEach(row -> known.add(row.name()));
+        known.addAll(List.of(YardstickBenchmark.REPORT, NestBenchmark.NAME));
+        return known;
+    }
+
+    /** Prints sources and schedules, and runs nothing. */
+    private static void describe(Options options) {
+        List<NestBenchmark> nests = NestBenchmark.select(options);
+        if (options.has("--source")) {
+            nests.forEach(NestBenchmark::printSources);
         }
-        List<Benchmark> benchmarks = ALL.stream().filter(b -> names.isEmpty() || names.contains(b.name())).toList();
+        if (options.has("--explain")) {
+            YardstickBenchmark.explain(YardstickBenchmark.select(options), options);
+            nests.forEach(benchmark -> benchmark.explain(Runner.defaultDevice()));
+        }
+    }
+
+    private static boolean run(Options options) throws IOException {
+        List<Benchmark> benchmarks = ALL.stream().filter(benchmark -> options.selects(benchmark.name())).toList();
         List<Entry> workloads = Entry.ALL.stream()
-                .filter(entry -> names.isEmpty() || names.contains(EVERY_WORKLOAD) || names.contains(entry.name()))
+                .filter(entry -> options.selects(EVERY_WORKLOAD) || options.selects(entry.name()))
                 .toList();
         List<GpuDevice> gpus = GpuDevice.list();
         if (!gpus.isEmpty()) {
@@ -61,15 +89,38 @@ public final class Main {
             // All at once and before any timing, so that nvcc disturbs no measurement.
             CudaReference.build(List.copyOf(programs));
         }
-        if (!prepareOnly) {
-            System.out.printf("%s, Java %s, %d cores. Medians by the host's clock.%n",
-                    gpus.isEmpty() ? "No GPU" : gpus.get(0).name(), Runtime.version(),
-                    Runtime.getRuntime().availableProcessors());
-            gpus.stream().limit(1).forEach(WarmUp::run);
-            boolean benchmarksSucceeded = benchmarks.isEmpty() || runBenchmarks(benchmarks, gpus);
-            boolean workloadsSucceeded = workloads.isEmpty() || runWorkloads(workloads, gpus, deviceOnly);
-            System.exit(benchmarksSucceeded && workloadsSucceeded ? 0 : 1);
+        if (options.has("--prepare")) {
+            return true;
         }
+        System.out.printf("%s, Java %s, %d cores. Medians by the host's clock.%n",
+                gpus.isEmpty() ? "No GPU" : gpus.get(0).name(), Runtime.version(),
+                Runtime.getRuntime().availableProcessors());
+        if (!benchmarks.isEmpty() || !workloads.isEmpty()) {
+            gpus.stream().limit(1).forEach(WarmUp::run);
+        }
+        boolean succeeded = benchmarks.isEmpty() || runBenchmarks(benchmarks, gpus);
+        succeeded &= workloads.isEmpty() || runWorkloads(workloads, gpus, options.has("--device-only"));
+        succeeded &= runSupervised(options);
+        return succeeded;
+    }
+
+    /** These run in processes of their own, and at small sizes on the simulator too. */
+    private static boolean runSupervised(Options options) throws IOException {
+        List<Case> rows = YardstickBenchmark.select(options);
+        List<NestBenchmark> nests = NestBenchmark.select(options);
+        if (rows.isEmpty() && nests.isEmpty()) {
+            return true;
+        }
+        GpuDevice device = Runner.defaultDevice();
+        if (device.equals(GpuDevice.simulator()) && !options.has("--small")) {
+            System.out.println("everyday, poly and nests: skipped, need a GPU or --small");
+            return true;
+        }
+        boolean succeeded = rows.isEmpty() || YardstickBenchmark.run(rows, options, device);
+        for (NestBenchmark benchmark : nests) {
+            succeeded &= benchmark.run(device);
+        }
+        return succeeded;
     }
 
     private static boolean runBenchmarks(List<Benchmark> benchmarks, List<GpuDevice> gpus) {

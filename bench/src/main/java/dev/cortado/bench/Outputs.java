@@ -2,10 +2,11 @@ package dev.cortado.bench;
 
 import dev.cortado.bench.workloads.Workload;
 import java.lang.reflect.Array;
+import java.util.Optional;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
-/** Sums over a workload's output, which is an int[], a float[] or a double[]. */
+/** Sums and comparisons over an output, which is a byte[], an int[], a float[] or a double[]. Bytes are unsigned. */
 final class Outputs {
     private static final int PIECES = 256;
 
@@ -25,6 +26,31 @@ final class Outputs {
                 .mapToDouble(piece -> sum(length * piece / PIECES, length * (piece + 1) / PIECES,
                         i -> Math.abs(element(output, i)) * (1 + i % 7)))
                 .sum();
+    }
+
+    /**
+     * Describes the first element that is further from the expected one than the tolerance, which is a share of the
+     * largest expected element. A tolerance of zero asks for the same bits. Nothing matches what is not finite.
+     */
+    static Optional<String> mismatch(Object expected, Object actual, double tolerance) {
+        int length = Array.getLength(expected);
+        double largest = IntStream.range(0, length).parallel()
+                .mapToDouble(i -> Math.abs(element(expected, i)))
+                .max()
+                .orElse(0);
+        if (!Double.isFinite(largest)) {
+            return Optional.of("an element is " + largest);
+        }
+        double slack = tolerance * largest;
+        return IntStream.range(0, length).parallel()
+                .filter(i -> !agree(element(expected, i), element(actual, i), slack))
+                .boxed()
+                .findFirst()
+                .map(i -> "element " + i + " is " + element(actual, i) + ", not " + element(expected, i));
+    }
+
+    private static boolean agree(double expected, double actual, double slack) {
+        return slack == 0 ? Double.compare(expected, actual) == 0 : Math.abs(expected - actual) <= slack;
     }
 
     private static double sumWhereComputed(Workload<?> workload, IntToDoubleFunction term) {
@@ -50,6 +76,9 @@ final class Outputs {
     private static double element(Object array, int i) {
         if (array instanceof float[] floats) {
             return floats[i];
+        }
+        if (array instanceof byte[] bytes) {
+            return Byte.toUnsignedInt(bytes[i]);
         }
         return array instanceof int[] ints ? ints[i] : ((double[]) array)[i];
     }

@@ -33,6 +33,6 @@ final class WorkloadReport {
         System.out.print(summary);
         Path directory = Files.createDirectories(Path.of("build"));
         Files.writeString(directory.resolve("workloads.md"), WorkloadTable.HEADING + rows + summary);
-        Files.writeString(directory.resolve("workloads.svg"), WorkloadChart.draw(device, results));
+        Files.writeString(directory.resolve("workloads.svg"), SpeedChart.ofWorkloads(device, results));
     }
 }

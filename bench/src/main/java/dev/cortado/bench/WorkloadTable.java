@@ -1,7 +1,8 @@
 package dev.cortado.bench;
 
-import java.math.BigDecimal;
-import java.math.MathContext;
+import static dev.cortado.bench.Figures.milliseconds;
+import static dev.cortado.bench.Figures.ratio;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.function.ToDoubleFunction;
@@ -52,15 +53,7 @@ final class WorkloadTable {
         return text.toString();
     }
 
-    static String ratio(double ratio) {
-        return Double.isNaN(ratio) ? "-" : String.format(Locale.ROOT, "%.2f", ratio);
-    }
-
     private static double geometricMean(List<WorkloadResult> results, ToDoubleFunction<WorkloadResult> figure) {
         return Math.exp(results.stream().mapToDouble(figure).map(Math::log).average().orElseThrow());
-    }
-
-    private static String milliseconds(double seconds) {
-        return Double.isNaN(seconds) ? "-" : new BigDecimal(seconds * 1e3, new MathContext(3)).toPlainString();
     }
 }

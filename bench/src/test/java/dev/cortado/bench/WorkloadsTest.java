@@ -60,7 +60,7 @@ class WorkloadsTest extends DeviceTest {
                 - Geometric mean of the speed-up over 2 workloads: 2.00 exact, 2.83 with fastMath.
                 - saxpy as three: 3000 ms, 3.00 times as long as one.
                 """, WorkloadTable.summary(List.of(slow, quick)));
-        String chart = WorkloadChart.draw("a card", List.of(slow, quick));
+        String chart = SpeedChart.ofWorkloads("a card", List.of(slow, quick));
         assertTrue(chart.contains(">0.50</text>") && chart.contains(">8.00</text>"), chart);
     }
 }
