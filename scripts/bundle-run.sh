@@ -10,7 +10,8 @@ usage: run [--jobs=N] [--sanitize[=TOOL]] [-Dname=value | -Xoption]... PART
   conformance      the conformance cases alone
   report           what is installed, and the self-test
   demo [FILE]      render a Mandelbrot PNG
-  bench [NAME...]  the named benchmarks, or all of them; --list names them, --prepare only builds the references
+  bench [NAME...]  the named benchmarks, or all of them; --list names them and their options,
+                   --prepare only builds the references
   java ARG...      any main class, with the bundle and $CLASSPATH on the class path
   all              report, test, demo and bench
 Tests fail without a GPU unless -Dcortado.device=simulator is given. --sanitize runs under compute-sanitizer.

@@ -15,8 +15,6 @@ import java.util.stream.Collectors;
  * its process stops a kernel that runs too long, or recovers a device that is lost.
  */
 final class Supervisor {
-    static final String TIMED_OUT = "timed out";
-
     private final String benchmark;
     private final int limitSeconds;
     private final Options options;
@@ -68,7 +66,7 @@ final class Supervisor {
             } else if (message == Signal.STARTED) {
                 hasStarted = true;
             } else if (message == Signal.OVERRAN) {
-                failNext(TIMED_OUT + " after " + limitSeconds + " s");
+                failNext("timed out after " + limitSeconds + " s");
                 return;
             } else if (message == Signal.LOST_THE_DEVICE) {
                 return;

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and times the rows that are compared with PyTorch, CuPy and JAX. */
@@ -33,8 +32,6 @@ final class YardstickSuite implements Suite {
             work = row.work(data, sizes);
         }
     }
-
-    private record Timing(double seconds, Object firstResult) {}
 
     YardstickSuite(Runner runner, Options options) {
         this.runner = runner;
@@ -62,17 +59,15 @@ final class YardstickSuite implements Suite {
         Mode mode = trial.mode();
         Optional<String> mismatch = mismatchWithJvm(row, mode);
         Loaded arrays = load(row);
-        Runnable restore = () -> arrays.data.restore(runner.gpu(mode));
-        Supplier<Double> run = () -> runner.seconds(mode, arrays.work);
-        Timing timing = row.group() == Group.EVERYDAY
-                ? timeRepeatedly(arrays.data, restore, run)
-                : timeFromTheStart(arrays.data, restore, run);
+        arrays.data.restore(runner.gpu(mode));
+        double first = runner.seconds(mode, arrays.work);
+        Object result = arrays.data.result();
+        double seconds = row.group() == Group.EVERYDAY ? timeAgain(arrays, mode) : timeAfresh(arrays, mode, first);
         List<KernelTime> kernels = List.of();
         if (options.has("--kernels")) {
-            restore.run();
+            arrays.data.restore(runner.gpu(mode));
             kernels = runner.profile(mode, arrays.work).kernels();
         }
-        Object result = timing.firstResult;
         double tolerance = row.looseTolerance(result);
         if (!mode.isFast()) {
             arrays.exactResult = result;
@@ -80,7 +75,7 @@ final class YardstickSuite implements Suite {
             mismatch = Outputs.mismatch(arrays.exactResult, result, tolerance).map(it -> it + " as when exact");
         }
         Measurement measurement =
-                new Measurement(trial, timing.seconds, null, kernels, List.of(Outputs.checksum(result), tolerance));
+                new Measurement(trial, seconds, null, kernels, List.of(Outputs.checksum(result), tolerance));
         return mismatch.map(measurement::withWrongAnswer).orElse(measurement);
     }
 
@@ -113,29 +108,23 @@ final class YardstickSuite implements Suite {
     }
 
     /** The median of five runs after the first, or the second alone if that takes over half a second. */
-    private static Timing timeRepeatedly(Data data, Runnable restore, Supplier<Double> run) {
-        restore.run();
-        run.get();
-        Object result = data.result();
+    private double timeAgain(Loaded arrays, Mode mode) {
         double[] seconds = new double[5];
-        Arrays.setAll(seconds, round -> round > 0 && seconds[0] > 0.5 ? seconds[0] : run.get());
-        return new Timing(Bench.median(seconds), result);
+        Arrays.setAll(seconds, round -> round > 0 && seconds[0] > 0.5 ? seconds[0] : runner.seconds(mode, arrays.work));
+        return Bench.median(seconds);
     }
 
     /** The median of three runs after the first, each on the initial values, or the first alone if it takes 1.5 s. */
-    private static Timing timeFromTheStart(Data data, Runnable restore, Supplier<Double> run) {
-        restore.run();
-        double first = run.get();
-        Object result = data.result();
+    private double timeAfresh(Loaded arrays, Mode mode, double first) {
         if (first > 1.5) {
-            return new Timing(first, result);
+            return first;
         }
         double[] seconds = new double[3];
         Arrays.setAll(seconds, round -> {
-            restore.run();
-            return run.get();
+            arrays.data.restore(runner.gpu(mode));
+            return runner.seconds(mode, arrays.work);
         });
-        return new Timing(Bench.median(seconds), result);
+        return Bench.median(seconds);
     }
 
     private Loaded load(Case row) {

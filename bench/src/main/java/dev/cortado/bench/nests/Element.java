@@ -29,11 +29,11 @@ enum Element {
     }
 
     double plus(double x, double y) {
-        return this == INT ? (int) x + (int) y : round(x + y);
+        return this == INT ? ((int) x) + ((int) y) : round(x + y);
     }
 
     double times(double x, double y) {
-        return this == INT ? (int) x * (int) y : round(x * y);
+        return this == INT ? ((int) x) * ((int) y) : round(x * y);
     }
 
     /** A sum or a product of two floats that is rounded to a double first still rounds to the right float. */

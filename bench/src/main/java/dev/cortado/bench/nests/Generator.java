@@ -12,10 +12,9 @@ import java.util.stream.IntStream;
  * arrays can reject a draw.
  */
 public final class Generator {
-    static final double LEAST_FLOOR = 50e-6;
-    static final double GREATEST_FLOOR = 1e-3;
-    static final int MAX_ARRAY_BYTES = 1 << 30;
-
+    private static final double LEAST_FLOOR = 50e-6;
+    private static final double GREATEST_FLOOR = 1e-3;
+    private static final int MAX_ARRAY_BYTES = 1 << 30;
     private static final int MAX_EXTENT = MAX_ARRAY_BYTES / Float.BYTES;
     private static final int TRIES = 100_000;
 

@@ -8,8 +8,8 @@ import java.util.stream.DoubleStream;
 /** Computes single outputs of a nest on the JVM, with the order and the rounding of its source. */
 public final class Reference {
     private static final int MAX_SAMPLES = 1024;
-    private static final double TERMS_FOR_ALL_SAMPLES = 1 << 23;
-    private static final double MAX_TERMS_FOR_ONE_SAMPLE = 1 << 28;
+    private static final double TERMS_FOR_ALL_SAMPLES = 1 << 22;
+    private static final double MAX_TERMS_FOR_ONE_SAMPLE = 1 << 25;
 
     private final Nest nest;
     private final Element type;
@@ -31,7 +31,7 @@ public final class Reference {
         isBitForBit = type == Element.INT || (!fastMath && !List.of(functions).contains(Function.EXP));
     }
 
-    /** The nest itself, or with shorter reduced loops if even one output would take the JVM more than seconds. */
+    /** The nest itself, or with shorter reduced loops if even one output would take the JVM over a second. */
     public static Nest checkable(Nest nest) {
         return nest.shrunk(nest.reduced(), MAX_TERMS_FOR_ONE_SAMPLE);
     }

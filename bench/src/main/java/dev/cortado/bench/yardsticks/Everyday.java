@@ -1,6 +1,7 @@
 package dev.cortado.bench.yardsticks;
 
 /** Loops in the shapes that data usually has. */
+@SuppressWarnings("OperatorPrecedence") // The loops are a yardstick, and stay as their users write them.
 final class Everyday {
     private Everyday() {}
 

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** A row's sizes, in the order in which its set-up reads them. */
 public record Sizes(List<Integer> values) {
-    static Sizes of(int... values) {
+    static Sizes at(int... values) {
         return new Sizes(Arrays.stream(values).boxed().toList());
     }
 
