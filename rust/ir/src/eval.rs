@@ -113,6 +113,7 @@ pub fn unary(op: UnaryOp, ty: Type, a: u64) -> u64 {
         (Type::F64, _) => float_unary!(op, f64::from_bits(a)).to_bits(),
         (_, UnaryOp::Neg) => ty.truncate(a.wrapping_neg()),
         (_, UnaryOp::Not) => a ^ 1,
+        (_, UnaryOp::Usually) => a,
         (_, UnaryOp::Abs) => ty.truncate(ty.signed(a).unsigned_abs()),
         (_, UnaryOp::BitCount) => u64::from(a.count_ones()),
         (_, UnaryOp::LeadingZeros) => u64::from(a.leading_zeros() - unused_bits),

@@ -68,6 +68,8 @@ named! {
         Neg = "neg",
         /// On `Bool` only.
         Not = "not",
+        /// A `Bool` as it is, with the hint that it is nearly always true. See [`crate::RareBlocks`].
+        Usually = "usually",
         Abs = "abs",
         Sqrt = "sqrt",
         Floor = "floor",

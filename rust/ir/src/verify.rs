@@ -188,7 +188,7 @@ fn unary_result(op: UnaryOp, ty: Type) -> Option<Type> {
     use UnaryOp::*;
     let takes = match op {
         Neg | Abs => ty.is_number(),
-        Not => ty == Type::Bool,
+        Not | Usually => ty == Type::Bool,
         Sqrt | Floor | Ceil | Rint => ty.is_float(),
         BitCount | LeadingZeros => return ty.is_int().then_some(Type::I32),
         ReverseBits => ty.is_int(),

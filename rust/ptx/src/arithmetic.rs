@@ -13,6 +13,7 @@ impl Writer<'_> {
             Op::Binary(op) if class.is_float() => self.float_binary(op, inst, a, args[1]),
             Op::Binary(op) => self.integer_binary(op, a, args[1]),
             Op::Cell => self.integer_binary(BinaryOp::Add, a, args[1]),
+            Op::Unary(UnaryOp::Usually) => a,
             Op::Unary(op) if a.class().is_float() => self.float_unary(op, inst.is_fast(), a),
             Op::Unary(op) => self.integer_unary(op, class, a),
             Op::Compare(cond) => self.compare(cond, a, args[1]),

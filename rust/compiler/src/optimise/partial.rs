@@ -5,7 +5,7 @@
 //! them. If one of the iterations would have left, the round is dropped and the original loop takes over. A
 //! search that ends on what it loads is not run that way: it may well end at once, as a probe of a hash table does.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, Terminator, Type, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, RareBlocks, Terminator, Type, Value};
 
 use super::unroll::copyable_region;
 use crate::edit::{Copier, Uses, always_take, block_like, instructions, keep, replace_with};
@@ -29,8 +29,9 @@ struct Unrolled {
 pub fn unroll_partly(func: &mut Function) -> bool {
     let shape = Shape::new(func);
     let uses = Uses::new(func, &shape.cfg);
+    let rare = RareBlocks::new(func, &shape.cfg);
     let innermost = shape.loops.all().filter(|it| it.children.is_empty());
-    let chosen: Vec<_> = innermost.filter_map(|it| Unrolled::choose(func, &shape, &uses, it.id)).collect();
+    let chosen: Vec<_> = innermost.filter_map(|it| Unrolled::choose(func, &shape, &uses, &rare, it.id)).collect();
     if !chosen.is_empty() {
         let original = func.clone();
         chosen.iter().for_each(|it| it.build(&mut Builder::at(func, shape.preheader(it.id)), &original, &shape));
@@ -39,11 +40,12 @@ pub fn unroll_partly(func: &mut Function) -> bool {
 }
 
 impl Unrolled {
-    fn choose(func: &Function, shape: &Shape, uses: &Uses, id: LoopId) -> Option<Unrolled> {
+    fn choose(func: &Function, shape: &Shape, uses: &Uses, rare: &RareBlocks, id: LoopId) -> Option<Unrolled> {
         let (header, blocks) = (shape.header(id), &shape.loops[id].blocks);
         let counted = Counted::at(func, shape, id, header)?;
         let ops: Vec<_> = instructions(func, blocks).map(|(_, inst)| func[inst].op).collect();
-        let (_, factor) = FACTORS.into_iter().find(|&(size, _)| ops.len() <= size)?;
+        let usual = instructions(func, blocks).filter(|&(block, _)| !rare.contains(block)).count();
+        let (_, factor) = FACTORS.into_iter().find(|&(size, _)| usual <= size)?;
         // A step that is not a constant is a stride over threads, which seldom goes round more than once.
         let has_own_counter =
             func.ty(counted.variable().param) == Type::I32 && func.int(counted.variable().step).is_some();

@@ -15,6 +15,10 @@ pub fn convert_branches(func: &mut Function, cfg: &Cfg) -> bool {
     let mut changed = false;
     for &block in cfg.order.iter().rev() {
         let Terminator::Branch(condition, edges) = func[block].end.clone() else { continue };
+        // Every thread would do the work that the branch is there to spare it.
+        if func[condition].op == Op::Unary(UnaryOp::Usually) && edges.iter().any(|it| has_work(func, it, &preds)) {
+            continue;
+        }
         let arms =
             edges.each_ref().map(|edge| (preds[edge.block] == 1 && is_cheap(func, edge.block)).then_some(edge.block));
         let mut b = Builder::at(func, block);
@@ -27,6 +31,10 @@ pub fn convert_branches(func: &mut Function, cfg: &Cfg) -> bool {
         }
     }
     changed
+}
+
+fn has_work(func: &Function, edge: &Edge, preds: &SecondaryMap<Block, usize>) -> bool {
+    preds[edge.block] == 1 && !func[edge.block].insts.is_empty()
 }
 
 fn is_cheap(func: &Function, block: Block) -> bool {
