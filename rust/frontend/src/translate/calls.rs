@@ -14,7 +14,7 @@ pub struct Call<'a> {
     pub target: &'a MethodName,
     pub signature: &'a Signature,
     pub arguments: Vec<Slot>,
-    /// The caller casts the result to `float` at once.
+    /// The caller casts the result to `float` at once. Later casts are found by [`super::narrowed`].
     pub is_narrowed: bool,
 }
 

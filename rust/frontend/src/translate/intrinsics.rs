@@ -7,6 +7,7 @@ use super::calls::Call;
 use super::grids::GRID_LAUNCH;
 use super::halves::SMALL_FLOATS;
 use super::lanes::LANE;
+use super::narrowed::FLOAT_MATH;
 use super::objects::Kind;
 use super::slot::{Opaque, Slot};
 use super::{Obstacle, Result, Translator};
@@ -32,6 +33,7 @@ impl Translator<'_, '_> {
             (GRID_LAUNCH, "run", _) => self.run_grid(call).map(|()| None)?,
             (LANE, ..) => self.lane_method(name, arguments)?,
             (SMALL_FLOATS, "toFP16" | "fromFP16", [operand]) => Some(self.convert_half(name, operand)?),
+            (FLOAT_MATH, "usually", [condition]) => Some(self.usually(condition)?),
             ("scala/runtime/Statics", "releaseFence", _) => None,
             (_, "getClass", [object]) if call.signature.parameters.is_empty() => {
                 self.require_present(object)?;

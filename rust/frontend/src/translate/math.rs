@@ -32,10 +32,8 @@ impl Translator<'_, '_> {
         if let Some(result) = self.operation(name, &operands) {
             return Ok(Some(Slot::Number(result)));
         }
-        if class == "Math"
-            && call.is_narrowed
-            && let Some(result) = self.approximation(name, &operands)
-        {
+        let is_narrowed = class == "Math" && self.is_narrowed(call);
+        if is_narrowed && let Some(result) = self.approximation(name, &operands) {
             return Ok(Some(Slot::Number(self.ir().convert(Type::F64, result))));
         }
         // `StrictMath` promises the very bits of fdlibm, which the library gives only where the result is exact.
@@ -49,7 +47,12 @@ impl Translator<'_, '_> {
                     }
                     self.require_allowed(Departure::Transcendentals, class, name)?;
                 }
-                return self.inline(&method, call.arguments.clone());
+                if is_narrowed && let Some(result) = self.in_floats(name, &operands)? {
+                    return Ok(Some(Slot::Number(self.ir().convert(Type::F64, result))));
+                }
+                let result = self.inline(&method, call.arguments.clone())?;
+                self.note_wide_call(name, &operands, result.as_ref())?;
+                return Ok(result);
             }
         }
         Ok(None)

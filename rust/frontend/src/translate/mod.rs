@@ -23,6 +23,7 @@ mod loops;
 mod math;
 mod merge;
 mod method;
+mod narrowed;
 mod object_arrays;
 mod objects;
 mod placement;
@@ -96,6 +97,8 @@ struct Knowledge<'l> {
     separate_rows: FxHashSet<CallPath>,
     /// The classes whose inputs turned out to be returned after a merge. Their copies say which input they are of.
     returned_classes: FxHashSet<ClassId>,
+    /// The calls of `Math`'s functions whose results turned out to be used only as floats.
+    narrowed_calls: FxHashSet<CallPath>,
 }
 
 struct Translator<'k, 'l> {
@@ -115,6 +118,9 @@ struct Translator<'k, 'l> {
     short_rows: FxHashMap<slot::ObjectId, CallPath>,
     /// Likewise for each short array of rows that a grid's thread holds flat, by its data.
     thread_rows: FxHashMap<Value, CallPath>,
+    wide_calls: Vec<narrowed::WideCall>,
+    /// The doubles that were passed to `Math`, where `FloatMath` has taken the floats that they came from.
+    bypassed: FxHashSet<Value>,
     /// What each of the linker's answers stands for.
     inputs: Vec<slot::Slot>,
     instructions: usize,
@@ -139,12 +145,13 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         looped_rows: FxHashSet::default(),
         separate_rows: FxHashSet::default(),
         returned_classes: FxHashSet::default(),
+        narrowed_calls: FxHashSet::default(),
     };
     let mut attempts = 0;
     loop {
         attempts += 1;
         let mut translator = Translator::new(&mut known);
-        match translator.run_entry(entry) {
+        match translator.run_entry(entry).and_then(|shape| translator.settle_narrowed_calls().map(|()| shape)) {
             Err(Stop::Restart) if attempts < MAX_ATTEMPTS => {}
             outcome => return translator.finish(outcome),
         }
@@ -165,6 +172,8 @@ impl<'k, 'l> Translator<'k, 'l> {
             new_rows: Vec::new(),
             short_rows: FxHashMap::default(),
             thread_rows: FxHashMap::default(),
+            wide_calls: Vec::new(),
+            bypassed: FxHashSet::default(),
             inputs: Vec::new(),
             instructions: 0,
             forwarding: 0,

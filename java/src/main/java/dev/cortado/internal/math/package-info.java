@@ -2,6 +2,9 @@
  * The functions of {@link java.lang.Math} that no GPU instruction computes, written in Java so that they are compiled
  * into kernels like any other method.
  *
+ * <p>{@link dev.cortado.internal.math.FloatMath} and the classes behind it serve results that are narrowed to floats.
+ * Their records cost nothing in a kernel. The rest of this page is about the functions of doubles.
+ *
  * <p>The code uses no arrays, objects or loops. Where a number needs more than 53 bits it is a rounded value and a
  * small {@code low} part. A method cannot return both, so some take a {@code minus} argument to subtract before they
  * round: called with zero they give the value, and called with the value they give its low part. The compiler shares
