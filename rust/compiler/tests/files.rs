@@ -1,7 +1,7 @@
 //! File tests: IR in, and IR or a schedule out. Each `files/*/*.ir` has its expected text in a snapshot beside it.
 //!
 //! `// run: gvn dce` names the passes. `// sizes: 4096 64` gives the scalars for one run of the host code, whose
-//! launches are then listed for two cards. A loop's line is the name of its first variable.
+//! launches are then listed for an H100, and for each smaller card that differs. A loop's line is the name of its first variable.
 //!
 //! `INSTA_UPDATE=always cargo test -p cortado-compiler --test files` rewrites the snapshots.
 
@@ -12,7 +12,25 @@ use cortado_ir::{FaultKind, Frame, Loc, Module, Program, Site, SourceMap};
 use cortado_plan::cost::Card;
 use cortado_plan::{ArrayId, Command, Execution, Plan, Stop};
 
-const T4: Card = Card { multiprocessors: 40, clock_khz: 1_590_000, bytes_per_second: 288_000_000_000, double_lanes: 2 };
+const T4: Card = Card {
+    capability: (7, 5),
+    multiprocessors: 40,
+    clock_khz: 1_590_000,
+    bytes_per_second: 288_000_000_000,
+    double_lanes: 2,
+    shared_bytes: 64 << 10,
+    scratch_bytes: 2 << 30,
+};
+const L4: Card = Card {
+    capability: (8, 9),
+    multiprocessors: 58,
+    clock_khz: 2_040_000,
+    bytes_per_second: 270_000_000_000,
+    shared_bytes: 99 << 10,
+    scratch_bytes: 3 << 30,
+    ..T4
+};
+const RTX_4090: Card = Card { multiprocessors: 128, clock_khz: 2_520_000, bytes_per_second: 907_000_000_000, ..L4 };
 
 fn parse(text: &str) -> Program {
     let (mut function, mut source) = (Module::parse(text).unwrap().functions.remove(0), SourceMap::default());
@@ -67,9 +85,12 @@ fn files() {
         for (plan, sizes) in plan.iter().flat_map(|plan| directives(&text, "// sizes:").map(move |sizes| (plan, sizes)))
         {
             let scalars: Vec<_> = sizes.iter().map(|it| it.parse().unwrap()).collect();
-            let [large, small] = [Card::H100, T4].map(|card| launches(plan, &scalars, card));
-            let other = if small == large { String::new() } else { format!("; on a T4: {small}") };
-            write!(found, "\n{}: {large}{other}", sizes.join(" ")).unwrap();
+            let usual = launches(plan, &scalars, Card::H100);
+            write!(found, "\n{}: {usual}", sizes.join(" ")).unwrap();
+            for (name, card) in [("T4", T4), ("L4", L4), ("RTX 4090", RTX_4090)] {
+                let own = Some(launches(plan, &scalars, card)).filter(|it| *it != usual);
+                own.into_iter().for_each(|own| write!(found, "; {name}: {own}").unwrap());
+            }
         }
         for kernel in plan.iter().flat_map(|plan| &plan.kernels) {
             assert!(!kernel.is_generated(), "choosing {} has generated it", kernel.name);

@@ -110,7 +110,15 @@ fn describe(driver: &'static Driver, ordinal: i32) -> Result<Card> {
     // say, such as one that shares the host's memory, gets a laptop's figure.
     let bus_bytes = u64::from(attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 8);
     let peak = 2 * 1000 * u64::from(attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?) * bus_bytes;
+    let capability = (
+        attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+        attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+    );
+    let max_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
     let speeds = cortado_runtime::Card {
+        capability,
+        shared_bytes: max_shared_bytes.max(cortado_ir::DEFAULT_SHARED_BYTES),
+        scratch_bytes: 0,
         multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?.max(1),
         clock_khz: attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?.max(1),
         bytes_per_second: (peak / 10 * 9).max(100_000_000_000),
@@ -120,16 +128,13 @@ fn describe(driver: &'static Driver, ordinal: i32) -> Result<Card> {
         speeds,
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
         memory_bytes: memory_bytes as u64,
-        compute_capability: (
-            attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-            attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-        ),
+        compute_capability: capability,
     };
     Ok(Card {
         driver,
         device,
         info,
-        max_shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        max_shared_bytes,
         has_memory_pools: attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
         context: OnceCell::new(),
     })

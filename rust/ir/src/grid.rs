@@ -23,16 +23,38 @@ named! {
         Int8 = "s8",
         E4m3 = "e4m3",
         E5m2 = "e5m2",
+        /// A float's bits, of which the hardware ignores the lowest 13.
+        Tf32 = "tf32",
+        /// The factors are doubles in place of words, laid out as those of `Tf32` are.
+        F64 = "f64",
     }
 }
 
 impl MatrixType {
     pub fn bits(self) -> u32 {
-        if matches!(self, MatrixType::F16 | MatrixType::Bf16) { 16 } else { 8 }
+        match self {
+            MatrixType::F64 => 64,
+            MatrixType::Tf32 => 32,
+            MatrixType::F16 | MatrixType::Bf16 => 16,
+            _ => 8,
+        }
+    }
+
+    /// How many products one instruction adds to each sum.
+    pub fn depth(self) -> u32 {
+        (256 / self.bits()).max(8)
+    }
+
+    pub fn word(self) -> Type {
+        if self == MatrixType::F64 { Type::F64 } else { Type::I32 }
     }
 
     pub fn accumulator(self) -> Elem {
-        if self == MatrixType::Int8 { Elem::Int } else { Elem::Float }
+        match self {
+            MatrixType::Int8 => Elem::Int,
+            MatrixType::F64 => Elem::Double,
+            _ => Elem::Float,
+        }
     }
 }
 
@@ -127,8 +149,9 @@ impl GridOp {
             (GridOp::LoadMatrices | GridOp::LoadMatricesTransposed, [Array(_), I32]) => {
                 matches!(ty, Vector(Elem::Int, 2 | 4))
             }
-            (GridOp::Multiply(factors), [I32, I32, I32, I32, I32, I32, sums @ ..]) => {
-                ty == Vector(factors.accumulator(), 4) && sums == [factors.accumulator().value_type(); 4]
+            (GridOp::Multiply(factors), _) => {
+                let expected = [&[factors.word(); 6][..], &[factors.accumulator().value_type(); 4]].concat();
+                ty == Vector(factors.accumulator(), 4) && args == expected
             }
             _ => false,
         }

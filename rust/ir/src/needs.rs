@@ -43,6 +43,7 @@ impl Kernel {
             Op::Grid(GridOp::Multiply(MatrixType::E4m3 | MatrixType::E5m2)) => {
                 Some(((8, 9), "FP8 tensor-core products"))
             }
+            Op::Grid(GridOp::Multiply(MatrixType::F64)) => Some(((9, 0), "tensor-core products of doubles")),
             Op::Grid(GridOp::Multiply(_)) => Some(((8, 0), "tensor-core products")),
             Op::Grid(GridOp::Copy | GridOp::CommitCopies | GridOp::AwaitCopies) => {
                 Some(((8, 0), "asynchronous copies"))

@@ -5,6 +5,7 @@ use cranelift_entity::SecondaryMap;
 use crate::{Block, Cfg, Function, Op, Terminator, UnaryOp};
 
 /// Those that are reached only where a condition marked [`UnaryOp::Usually`] fails.
+#[derive(Clone)]
 pub struct RareBlocks(SecondaryMap<Block, bool>);
 
 impl RareBlocks {

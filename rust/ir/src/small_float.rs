@@ -1,4 +1,4 @@
-//! Floating-point formats of 16 and 8 bits.
+//! Floating-point formats that are narrower than a float.
 
 use crate::MatrixType;
 
@@ -11,6 +11,8 @@ pub fn decode(ty: MatrixType, bits: u32) -> f32 {
     match ty {
         MatrixType::F16 => from_half(bits as u16),
         MatrixType::Bf16 => f32::from_bits(bits << 16),
+        MatrixType::Tf32 => f32::from_bits(bits & !0x1fff),
+        MatrixType::F64 => unreachable!("a double is no small float"),
         MatrixType::Int8 => f32::from(bits as i8),
         MatrixType::E5m2 => from_half((bits << 8) as u16),
         MatrixType::E4m3 if bits & 0x7f == 0x7f => f32::NAN,

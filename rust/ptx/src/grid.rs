@@ -56,7 +56,7 @@ impl Writer<'_> {
         let operands: Vec<_> = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
         let operands: Vec<_> = operands.into_iter().map(|operand| self.in_register(operand)).collect();
         let sums = self.new_vector(inst.ty);
-        let (depth, factor, sum) = (256 / factors.bits(), factors.name(), sums[0].class().signed());
+        let (depth, factor, sum) = (factors.depth(), factors.name(), sums[0].class().signed());
         let [d, a, b, c] = [&sums[..], &operands[..4], &operands[4..6], &operands[6..]].map(list);
         emit!(self, "mma.sync.aligned.m16n8k{depth}.row.col.{sum}.{factor}.{factor}.{sum} {d}, {a}, {b}, {c}");
         sums

@@ -40,6 +40,7 @@ fn header(kernel: &Kernel) -> String {
         (7, 0) => "6.0",
         (7, _) => "6.5",
         (8, 0) => "7.0",
+        (9, 0) => "7.8",
         _ => "8.4",
     };
     format!(".version {version}\n.target sm_{major}{minor}\n.address_size 64\n")

@@ -25,6 +25,10 @@ impl Memory {
         Arc::new(Self { service, limit, in_use: AtomicU64::new(0) })
     }
 
+    pub fn limit(&self) -> u64 {
+        self.limit
+    }
+
     pub fn in_use(&self) -> u64 {
         self.in_use.load(Ordering::Relaxed)
     }

@@ -56,6 +56,7 @@ impl Access {
 }
 
 impl Nest {
+    /// In the order in which an iteration makes them.
     pub fn accesses(&self) -> Vec<Access> {
         let (origins, uses) = (Origins::new(&self.func, &self.shape.cfg), Uses::new(&self.func, &self.shape.cfg));
         let is_access = |&(_, inst): &(Block, Value)| matches!(self.func[inst].op, Op::Load | Op::Store);
@@ -80,6 +81,7 @@ impl Nest {
             }
         };
         let mut accesses: Vec<_> = self.instructions().filter(is_access).map(describe).collect();
+        accesses.sort_by_cached_key(|it| self.shape.rank(it.block));
         for at in 0..accesses.len() {
             if let Some((load, accumulation)) = self.accumulation(&accesses[..=at], &uses) {
                 (accesses[load].accumulation, accesses[at].accumulation) = (Some(accumulation), Some(accumulation));

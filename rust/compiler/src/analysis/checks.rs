@@ -11,19 +11,24 @@ impl Nest {
         let mut all = self.host().bool(true);
         let mut proved = Vec::new();
         for (block, check) in self.checks() {
-            let Some(mut proof) = self.prove(self.func[check].args[0], block, 4) else { continue };
+            let Some(proof) = self.prove(self.func[check].args[0], block, 4) else { continue };
             if self.func.bits(proof) != Some(0) {
-                let conditions = self.facts[block].invariants.clone();
-                let mut b = self.host();
-                for &(condition, truth) in conditions.iter() {
-                    let skipped = if truth { b.not(condition) } else { condition };
-                    proof = b.or(proof, skipped);
-                }
-                all = b.and(all, proof);
+                let proof = self.unless_skipped(block, proof);
+                all = self.host().and(all, proof);
                 proved.push(check);
             }
         }
         (proved, all)
+    }
+
+    /// The host condition that another holds, or that tests which the nest does not change keep a block from running.
+    pub fn unless_skipped(&mut self, block: Block, holds: Value) -> Value {
+        let conditions = self.facts[block].invariants.clone();
+        let mut b = self.host();
+        conditions.iter().fold(holds, |holds, &(condition, truth)| {
+            let skipped = if truth { b.not(condition) } else { condition };
+            b.or(holds, skipped)
+        })
     }
 
     /// A host condition under which `condition` holds whenever `block` runs.

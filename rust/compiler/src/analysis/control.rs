@@ -21,7 +21,7 @@ impl Nest {
             if !self.is_invariant(value) && deciding.insert(value) {
                 work.extend(&func[value].args);
                 if func[value].op == Op::Param {
-                    work.extend(self.choices(value).into_iter().map(|it| it.1));
+                    work.extend(self.choices(self.root, value).into_iter().map(|it| it.1));
                 }
             }
         }

@@ -107,7 +107,11 @@ impl Nest {
 
     /// A guard for a version that another always backs up, so that no user sees its refusal.
     pub fn silent_guard(&self, holds: Value) -> Option<Guard> {
-        self.guard(&[holds], refusals::counter_wraps(self.loc()))
+        self.silent_guard_of_any(&[holds])
+    }
+
+    pub fn silent_guard_of_any(&self, any_of: &[Value]) -> Option<Guard> {
+        self.guard(any_of, refusals::counter_wraps(self.loc()))
     }
 
     /// The guard that the root, which is counted, has the count that it seems to.

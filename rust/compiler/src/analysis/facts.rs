@@ -3,18 +3,34 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use cortado_ir::{BinaryOp, Block, Cond, Op, Terminator, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Block, Cond, Function, Op, Terminator, Type, UnaryOp, Value};
 
 use super::{Nest, Poly, Var};
 
 const MAX_FACTS: usize = 16;
 
 /// `x cond y` holds, for two `I32` values.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relation {
     pub cond: Cond,
     pub x: Value,
     pub y: Value,
+}
+
+impl Relation {
+    /// What it says that a condition has this truth, if that is a signed comparison of ints.
+    pub fn of(func: &Function, condition: Value, truth: bool) -> Option<Relation> {
+        let (Op::Compare(cond), &[x, y]) = (func[condition].op, &func[condition].args[..]) else { return None };
+        Some(match cond {
+            _ if func.ty(x) != Type::I32 => return None,
+            Cond::LtUnsigned | Cond::LeUnsigned => return None,
+            _ if truth => Relation { cond, x, y },
+            Cond::Eq => Relation { cond: Cond::Ne, x, y },
+            Cond::Ne => Relation { cond: Cond::Eq, x, y },
+            Cond::Lt => Relation { cond: Cond::Le, x: y, y: x },
+            Cond::Le => Relation { cond: Cond::Lt, x: y, y: x },
+        })
+    }
 }
 
 /// A relation, read as a limit on `sign * unit + base`.
@@ -37,6 +53,11 @@ pub struct Facts {
 }
 
 impl Nest {
+    /// Comparisons that hold whenever a block runs.
+    pub fn relations(&self, block: Block) -> impl Iterator<Item = Relation> {
+        self.facts[block].constraints.iter().map(|it| it.relation)
+    }
+
     pub(super) fn find_facts(&self, block: Block) -> Facts {
         match self.shape.cfg.preds(block) {
             [pred] => self.facts_along(*pred, block),
@@ -68,16 +89,7 @@ impl Nest {
             (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
                 inst.args.iter().for_each(|&part| self.assume(facts, part, truth, depth - 1));
             }
-            (Op::Compare(cond), _) if self.func.ty(inst.args[0]) == Type::I32 => {
-                let (x, y) = (inst.args[0], inst.args[1]);
-                let relation = match cond {
-                    Cond::LtUnsigned | Cond::LeUnsigned => return,
-                    _ if truth => Relation { cond, x, y },
-                    Cond::Eq => Relation { cond: Cond::Ne, x, y },
-                    Cond::Ne => Relation { cond: Cond::Eq, x, y },
-                    Cond::Lt => Relation { cond: Cond::Le, x: y, y: x },
-                    Cond::Le => Relation { cond: Cond::Lt, x: y, y: x },
-                };
+            _ if let Some(relation) = Relation::of(&self.func, condition, truth) => {
                 let constraints = Arc::make_mut(&mut facts.constraints);
                 let implied = self.fixed_limit(relation);
                 constraints

@@ -1,6 +1,6 @@
 //! A function that holds one loop nest, with what is known about its loops and integers.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, SourceMap, Type, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, RareBlocks, SourceMap, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -10,6 +10,9 @@ use super::span::Span;
 use crate::edit::{incoming, instructions, is_pure};
 use crate::loops::{self, Counted, LoopId, Shape, Trip};
 
+/// A loop this short is better unrolled in each thread.
+const SHORT_TRIP: i64 = 16;
+
 #[derive(Clone)]
 pub struct Nest {
     pub func: Function,
@@ -17,11 +20,13 @@ pub struct Nest {
     pub root: LoopId,
     /// The loops that are counted by the test in their header.
     pub counted: FxHashMap<LoopId, Counted>,
+    pub rare: RareBlocks,
     pub(super) facts: SecondaryMap<Block, Facts>,
     pub(super) spans: FxHashMap<Value, Span>,
     pub(super) polys: FxHashMap<Value, Poly>,
     pub(super) identities: FxHashMap<LoopId, Var>,
     pub(super) trips: FxHashMap<LoopId, Option<Trip>>,
+    pub(super) expected_trips: FxHashMap<LoopId, Value>,
 }
 
 impl Nest {
@@ -33,6 +38,7 @@ impl Nest {
         let count = |id, header| Some((id, Counted::at(&func, &shape, id, header)?));
         let mut nest = Nest {
             counted: shape.loops.all().filter_map(|it| count(it.id, it.header)).collect(),
+            rare: RareBlocks::new(&func, &shape.cfg),
             func,
             shape,
             root,
@@ -41,12 +47,17 @@ impl Nest {
             polys: FxHashMap::default(),
             identities: FxHashMap::default(),
             trips: FxHashMap::default(),
+            expected_trips: FxHashMap::default(),
         };
         for block in nest.shape.cfg.order.clone() {
             nest.find_polys(block);
             nest.facts[block] = nest.find_facts(block);
         }
-        nest.shape.loops.all().map(|it| it.id).collect::<Vec<_>>().into_iter().for_each(|id| _ = nest.trip(id));
+        for id in nest.shape.loops.preorder(root) {
+            if nest.trip(id).is_none() {
+                nest.estimate_trip(id);
+            }
+        }
         Ok(nest)
     }
 
@@ -66,6 +77,16 @@ impl Nest {
 
     pub fn instructions(&self) -> impl Iterator<Item = (Block, Value)> {
         instructions(&self.func, self.blocks())
+    }
+
+    /// About how many instructions some blocks have. Those that hardly ever run take no time, but still take room.
+    pub fn size(&self, blocks: &[Block]) -> usize {
+        blocks.iter().map(|&block| self.func[block].insts.len() / if self.rare.contains(block) { 4 } else { 1 }).sum()
+    }
+
+    /// Whether a loop may have too many iterations to be written out, and is not rare.
+    pub fn is_long(&self, id: LoopId) -> bool {
+        self.constant_trip(id).is_none_or(|count| count > SHORT_TRIP) && !self.rare.contains(self.shape.header(id))
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
@@ -102,23 +123,33 @@ impl Nest {
         self.counted.get(&id).is_some_and(|it| self.func.ty(it.variable().param) == Type::I32)
     }
 
+    /// Whether a loop is regular, and ends only by its test.
+    pub fn is_simple(&self, id: LoopId) -> bool {
+        self.is_regular(id) && self.shape.exits(&self.func, id).len() == 1
+    }
+
+    /// Whether every iteration of a loop runs a block of its own.
+    pub fn always_runs(&self, id: LoopId, block: Block) -> bool {
+        self.shape.loops.innermost(block) == Some(id) && self.shape.cfg.dominates(block, self.shape.latch(id))
+    }
+
     pub fn checks(&self) -> Vec<(Block, Value)> {
         self.instructions().filter(|&(_, inst)| matches!(self.func[inst].op, Op::Check(_))).collect()
     }
 
-    /// What a select or a block parameter chooses from within an iteration, and in which block each is chosen.
-    pub fn choices(&self, value: Value) -> Vec<(Block, Value)> {
+    /// What a select or a block parameter chooses from within an iteration of a loop, and in which block each is chosen.
+    pub fn choices(&self, id: LoopId, value: Value) -> Vec<(Block, Value)> {
         let home = self.shape.homes[value];
         if self.func[value].op == Op::Select {
             return self.func[value].args[1..].iter().map(|&input| (home, input)).collect();
         }
         let mut inputs = incoming(&self.func, &self.shape.cfg, home, value);
-        inputs.retain(|&(pred, _)| self.shape.loops.contains(self.root, pred));
+        inputs.retain(|&(pred, _)| self.shape.loops.contains(id, pred));
         inputs
     }
 
     /// The integers of which a value is the `Min` or the `Max`, be it written so or as `a < b ? a : b`.
-    pub(super) fn extreme_of(&self, value: Value, op: BinaryOp) -> Option<[Value; 2]> {
+    pub fn extreme_of(&self, value: Value, op: BinaryOp) -> Option<[Value; 2]> {
         match (self.func[value].op, &self.func[value].args[..]) {
             (found, &[x, y]) if found == Op::Binary(op) => Some([x, y]),
             (Op::Select, &[test, yes, no]) if matches!(self.func[test].op, Op::Compare(Cond::Lt | Cond::Le)) => {

@@ -97,6 +97,11 @@ impl Poly {
         self.0.iter().flat_map(|((_, values), _)| values.iter().copied())
     }
 
+    /// Each product of invariant values that stands without a variable, and its factor.
+    pub fn monomials(&self) -> impl Iterator<Item = (&[Value], i32)> {
+        self.0.iter().filter(|it| it.0.0.is_none()).map(|((_, values), factor)| (&values[..], *factor))
+    }
+
     pub fn is_invariant(&self) -> bool {
         self.0.iter().all(|((var, _), _)| var.is_none())
     }

@@ -70,7 +70,7 @@ impl Nest {
             .filter(|it| !groups.iter().any(|group| group.has(it)) && it.index.vars().contains(&counter));
         let scalar: Vec<_> = scalar.collect();
         let stays_coalesced = scalar.iter().all(|it| !it.writes() && it.index.unit_stride(counter).is_some());
-        let size = self.instructions().count() * lanes as usize;
+        let size = self.size(self.blocks()) * lanes as usize;
         if !stays_coalesced || scalar.len() > MAX_UNALIGNED || size > MAX_UNROLLED {
             return None;
         }

@@ -10,7 +10,7 @@ mod order;
 use cortado_ir::Refusal;
 pub use order::{Operation, Order, Ordered, Site, Step, Subject};
 
-use crate::analysis::{Access, Guard, Nest, Reduction, Sharing};
+use crate::analysis::{Access, Guard, Nest, Reduction, Sharing, Var};
 use crate::edit::Uses;
 use crate::loops::LoopId;
 
@@ -43,7 +43,7 @@ impl Classification {
     /// Fails if the root carries a variable that is no reduction.
     pub fn of(nest: &mut Nest) -> Result<Classification, Refusal> {
         let uses = Uses::new(&nest.func, &nest.shape.cfg);
-        let (reductions, accesses) = (nest.reductions(&uses)?, nest.accesses());
+        let (reductions, accesses) = (nest.reductions(nest.root, &uses)?, nest.accesses());
         Ok(Classification { reductions, chain: chain(nest, &accesses), accesses, uses })
     }
 
@@ -66,7 +66,11 @@ impl Classification {
                 }
             });
             match guards {
-                Ok(guards) if is_enclosed || nest.is_rectangular(id) => {
+                Ok(mut guards)
+                    if let Some(needed) =
+                        if is_enclosed { Some(Vec::new()) } else { starts_alike(nest, id, &parallel) } =>
+                {
+                    guards.extend(needed);
                     let is_vouched = is_vouched && !is_proved;
                     parallel.push(Parallel { id, guards: if is_vouched { Vec::new() } else { guards }, is_vouched });
                 }
@@ -90,6 +94,18 @@ impl Classification {
         let is_in_chain = |it: &Access| nest.shape.loops.innermost(it.block).is_some_and(|id| chain.contains(&id));
         accesses.iter().filter(commutes).any(|it| is_scattered(it) || is_in_chain(it))
     }
+}
+
+/// What must hold for an iteration of a loop to be the same one each time that a sequential loop around comes to it. Its
+/// start may move only with loops that are `parallel`, whose own iterations share nothing.
+fn starts_alike(nest: &Nest, id: LoopId, parallel: &[Parallel]) -> Option<Vec<Guard>> {
+    let counted = nest.counted[&id];
+    let start = nest.poly(counted.variable().start);
+    let outer =
+        |var: Var| parallel.iter().find(|it| nest.identity(it.id) == var && !it.is_vouched).map(|it| it.guards.clone());
+    let has_one_counter = counted.low.induction.is_none() || counted.high.induction.is_none();
+    let guards: Option<Vec<_>> = start.vars().into_iter().map(outer).collect();
+    guards.filter(|_| has_one_counter || nest.is_rectangular(id)).map(|it| it.concat())
 }
 
 fn chain(nest: &mut Nest, accesses: &[Access]) -> Vec<LoopId> {

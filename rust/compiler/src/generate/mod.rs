@@ -9,6 +9,7 @@ mod parallel;
 mod scripts;
 mod search;
 mod strips;
+mod tiled;
 mod updates;
 
 use cortado_ir::gate::MAX_PARAMETER_WORDS;

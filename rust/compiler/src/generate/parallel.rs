@@ -1,9 +1,12 @@
 //! Host code that tests a nest's guards, launches one of its forms, and goes on from where the loop would have ended.
 
+use std::cell::OnceCell;
+
 use cortado_ir::{Block, Builder, Cond, Edge, Function, Op, Type, Value};
 use cortado_plan::cost::{Alternative, Choice};
 
 use super::folds::Variable;
+use super::tiled::Diagnosis;
 use super::{Generator, Owner, continue_if_chosen};
 use crate::analysis::{Coverage, Guard, Nest};
 use crate::edit::{ValueMap, always_take, block_like, only_if};
@@ -18,6 +21,8 @@ pub struct Launching<'a> {
     /// With no order, vectors or bins yet.
     pub spec: Spec<'a>,
     pub variables: &'a [Variable],
+    /// For the tiled forms of the mapping, once one has needed it.
+    pub(super) diagnosis: &'a OnceCell<Diagnosis>,
 }
 
 impl Generator {
@@ -37,6 +42,7 @@ impl Generator {
         for (number, (mapping, forms)) in mappings.iter().enumerate() {
             let next = (number + 1 < mappings.len()).then(|| nest.func.add_block());
             let passed = self.require(&mut nest.func, at, &mapping.guards, next);
+            let diagnosis = OnceCell::new();
             let mut rung = describe_accesses(&mut nest, mapping, passed);
             let weigh = |form: &Form| Alternative { label: form.name.clone(), cost: form.cost.clone() };
             let choice = Choice::new(nest.loc(), forms.iter().map(weigh).collect(), Some(parallel.operations.clone()));
@@ -65,7 +71,7 @@ impl Generator {
                     &mut nest,
                     chosen,
                     &form.kind,
-                    &Launching { owner, name: &form.name, spec, variables: &variables },
+                    &Launching { owner, name: &form.name, spec, variables: &variables, diagnosis: &diagnosis },
                 );
                 Builder::at(&mut nest.func, done).jump(launched, &[]);
             }
@@ -90,16 +96,9 @@ impl Generator {
 
     /// Builds from `at` the launches of one form, and gives the block in which to go on.
     fn form(&mut self, nest: &mut Nest, at: Block, kind: &Kind, launching: &Launching) -> Block {
-        let Launching { owner, name, ref spec, variables } = *launching;
+        let Launching { owner, name, ref spec, variables, .. } = *launching;
         match kind {
-            Kind::Tiled(tiled) => {
-                let mut b = Builder::at(&mut nest.func, at);
-                let shape =
-                    [tiled.blocks, b.i64(1), b.i64(1), b.i32(tiled.tiling.shared_bytes(&tiled.space.nest.func))];
-                let [taken, passed] = tiled.inputs.clone();
-                let kernel = tiled.tiling.clone().kernel(tiled.space.clone(), taken);
-                self.launch(&mut b, owner, Built { kernel, inputs: passed, may_spin: false }, shape);
-            }
+            Kind::Tiled(tiled) => return self.tiled(nest, at, tiled, launching),
             Kind::Strided { vectors, bins } => {
                 self.strided(
                     nest,

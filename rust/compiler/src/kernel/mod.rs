@@ -28,7 +28,7 @@ use finish::{drop_unused, extract_kernel, optimised_later};
 pub use grid::{GridNest, Promises, SharedLayout};
 pub use private::PrivateArray;
 pub use record::{Place, Sink, Target, term_function};
-pub use reduce::{State, from_word, to_word};
+pub use reduce::{State, from_word, identity, to_word};
 
 use crate::analysis::{Access, Nest, Reduction, Vectors};
 use crate::edit::{ValueMap, before_end, remove, split_edge};
@@ -70,6 +70,8 @@ pub struct Spec<'a> {
     pub bins: Option<&'a Bins>,
     /// Threads give up once an earlier iteration has faulted, which matters where faults are expected.
     pub stops_early: bool,
+    /// A host `int[]`. The kernel stores nothing, and runs only if that array's first element is set.
+    pub only_if_set: Option<Value>,
 }
 
 /// How the kernel keeps the order of floating-point totals.
@@ -151,6 +153,8 @@ pub fn build(nest: &Nest, spec: &Spec, faults: FaultSink, name: &str) -> Built {
 
     let is_resident = spec.partials.is_some() || spec.bins.is_some() || spec.stops_early;
     remove(&mut draft.func, nest.blocks(), spec.proved_checks.iter().copied());
+    let stores = spec.accesses.iter().filter(|it| it.writes() && spec.only_if_set.is_some());
+    remove(&mut draft.func, nest.blocks(), stores.map(|it| it.inst));
     draft.mark_constant_loads();
     let copies = spec.bins.map(|bins| draft.share_bins(bins));
     draft.make_atomic(copies.as_ref());
@@ -174,6 +178,12 @@ pub fn build(nest: &Nest, spec: &Spec, faults: FaultSink, name: &str) -> Built {
     }
     let mut b = Builder::at(&mut draft.func, start);
     copies.iter().for_each(|copies| copies.clear(&mut b));
+    if let Some(flag) = spec.only_if_set {
+        let zero = b.i32(0);
+        let word = b.op(Op::LoadConstant, Type::I32, &[flag, zero]);
+        let is_set = b.compare(Cond::Ne, word, zero);
+        b.continue_if(is_set, Edge::new(finish, &idle_state));
+    }
     b.jump(entry, &[]);
     b.block = finish;
     record::report_misaligned(&mut b, &draft.flags);

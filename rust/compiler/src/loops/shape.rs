@@ -44,6 +44,15 @@ impl Shape {
         self.loops.contains(id, self.homes[value])
     }
 
+    /// Orders blocks as one iteration of the loops around them would run them. Reverse postorder alone may put a
+    /// loop's body after what follows the loop.
+    pub fn rank(&self, block: Block) -> Vec<Option<u32>> {
+        let headers = self.loops.around(block).map(|id| self.header(id));
+        let mut rank: Vec<_> = [block].into_iter().chain(headers).map(|it| self.cfg.position(it)).collect();
+        rank.reverse();
+        rank
+    }
+
     /// Each parameter of the header, with its first value and its next.
     pub fn carried(&self, func: &Function, id: LoopId) -> Vec<[Value; 3]> {
         let [first, next] = [self.preheader(id), self.latch(id)].map(|block| &func[block].end.edges()[0].args);

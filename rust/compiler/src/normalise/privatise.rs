@@ -19,6 +19,10 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    pub fn array(self, nest: &Nest) -> Value {
+        nest.func.params()[self.at]
+    }
+
     pub fn all(func: &Function, shape: &Shape, uses: &Uses, id: LoopId, inputs: &[Value]) -> Vec<Scratch> {
         let is_own_access = |&(block, usage): &(_, Use)| {
             shape.loops.contains(id, block)
@@ -36,8 +40,7 @@ impl Scratch {
 /// that shows otherwise gives `refusal`, which says why the nest is not parallel as it stands.
 pub fn privatise(nest: &Nest, scratch: &[Scratch], refusal: &Refusal, source: &mut SourceMap) -> Option<Function> {
     let accesses = nest.accesses();
-    let of =
-        |it: &Scratch| accesses.iter().filter(|access| access.array == nest.func.params()[it.at]).collect::<Vec<_>>();
+    let of = |it: &Scratch| accesses.iter().filter(|access| access.array == it.array(nest)).collect::<Vec<_>>();
     let written: Vec<_> = scratch.iter().filter(|it| of(it).iter().any(|access| access.writes())).collect();
     if written.is_empty() || !written.iter().all(|it| starts_afresh(nest, &of(it))) || !nest.is_regular(nest.root) {
         return None;

@@ -1,10 +1,10 @@
 //! The cost of a whole schedule, for a choice between versions that hold several kernels.
 
-use cortado_ir::{Builder, Cfg, Function, Op, Terminator, Value};
+use cortado_ir::{Builder, Cfg, Function, Op, Terminator, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{GUESSED_ITERATIONS, Sizes};
-use super::{Form, Gap, Host, Parallel, Schedule};
+use super::{Form, Gap, Host, Kind, Parallel, Schedule};
 use crate::edit::{Importer, Use, Uses, instructions};
 use crate::totals::dependents;
 
@@ -24,7 +24,7 @@ impl Schedule {
             Schedule::Parallel(parallel) => parallel.cost(b, args, sizes),
             Schedule::Finder(finder) => {
                 let own = own_sizes(b, &mut importer(&finder.nest.func, args), &finder.sizes, sizes);
-                Cost::Within(own, Box::new(finder.cost.clone()))
+                finder.cost.clone().within(&own)
             }
             _ => Cost::Sum(self.children().into_iter().map(|child| child.cost(b, args, sizes)).collect()),
         }
@@ -40,21 +40,25 @@ impl Schedule {
 }
 
 impl Parallel {
-    /// That of its cheapest form. Ways of sharing updates differ so much in speed that the illegal ones are left out.
+    /// That of its cheapest form. Ways of sharing updates differ so much in speed that the illegal ones are left out, and
+    /// so are those of a nest with no loop spread.
     fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
         let ((mapping, forms), mut importer) = (&self.mappings[0], importer(&self.nest.func, args));
-        let shares_updates = mapping.accesses.iter().any(|it| it.accumulation.is_some());
-        let own = own_sizes(b, &mut importer, &self.sizes, sizes);
-        let of_form = |form: &Form| {
-            let cost = Cost::Within(own.clone(), Box::new(form.cost.clone()));
-            let Some(is_legal) = shares_updates.then(|| importer.import(b, form.is_legal)).flatten() else {
-                return cost;
-            };
-            let (yes, no) = (b.i64(1), b.i64(0));
-            let is_legal = b.select(is_legal, yes, no);
-            Cost::Provided(sizes.pieces(b.func, is_legal, 1), Box::new(cost))
+        let (is_unspread, own) = (mapping.threads().is_empty(), own_sizes(b, &mut importer, &self.sizes, sizes));
+        let is_strict = is_unspread || mapping.accesses.iter().any(|it| it.accumulation.is_some());
+        let mut provided = |holds: Value, cost: Cost| {
+            let [yes, no] = [1, 0].map(|it| b.i64(it));
+            let flag = importer.import(b, holds).map_or(if is_unspread { no } else { yes }, |it| b.select(it, yes, no));
+            Cost::Provided(sizes.pieces(b.func, flag, 1), Box::new(cost))
         };
-        Cost::Least(forms.iter().map(of_form).collect())
+        let of_form = |form: &Form| {
+            if is_strict { provided(form.is_legal, form.cost.clone().within(&own)) } else { form.cost.clone() }
+        };
+        let least = Cost::Least(
+            forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_))).map(of_form).collect(),
+        );
+        let least = if is_strict { least } else { least.within(&own) };
+        self.guards.iter().fold(least, |cost, fits| provided(fits.any_of[0], cost))
     }
 }
 
@@ -70,6 +74,14 @@ impl Host {
         for (gap, part) in &self.parts {
             let args: Vec<_> = gap.inputs.iter().map(|&input| importer.import(b, input)).collect();
             parts.push(part.cost(b, &args, sizes));
+        }
+        let allocations = instructions(&self.func, &Cfg::new(&self.func).order)
+            .map(|it| it.1)
+            .filter(|&it| self.func[it].op == Op::NewArray)
+            .collect::<Vec<_>>();
+        for array in allocations.into_iter().filter(|_| self.around.is_none()) {
+            let length = importer.import(b, self.func[array].args[0]).map(|it| b.op(Op::ZeroExtend, Type::I64, &[it]));
+            parts.push(Cost::Scratch(size(length, b.func, sizes, 0.0).scaled(self.func.elem(array).bytes().into())));
         }
         let Some(around) = &self.around else { return Cost::Sum(parts) };
         parts.extend(self.between_parts());

@@ -5,7 +5,7 @@ use cortado_plan::cost::{Count, Demand, Size};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Access, Nest, Var};
-use crate::kernel::tiled::{InnerLoop, THREADS, Tiling, Walk};
+use crate::kernel::tiled::{THREADS, Tiling};
 use crate::loops::LoopId;
 
 /// For a loop whose count depends on the data.
@@ -14,13 +14,12 @@ const WARP: f64 = 32.0;
 const LINE_BYTES: f64 = 128.0;
 /// The cache lines that a warp touches with subscripts that analysis cannot follow.
 const SCATTERED_LINES: f64 = 8.0;
-const LOAD_CYCLES: f64 = 400.0;
+pub const LOAD_CYCLES: f64 = 600.0;
 /// How many iterations' loads an unrolled loop has in flight.
-const LOADS_IN_FLIGHT: f64 = 8.0;
+pub const LOADS_IN_FLIGHT: f64 = 4.0;
 const DEPENDENT_CYCLES: f64 = 4.0;
 /// A tiled kernel is much longer, so it starts more slowly and takes the driver longer to load.
-const TILING_CYCLES: f64 = 1000.0;
-const SHUFFLE_CYCLES: f64 = 25.0;
+pub const TILING_CYCLES: f64 = 1000.0;
 
 /// The `I64` host values that a choice's costs are in terms of.
 #[derive(Clone, Default)]
@@ -40,11 +39,12 @@ impl Sizes {
     }
 
     /// The same for a loop's iterations. A triangle has half of its bounding box.
-    fn trip(&mut self, nest: &Nest, id: LoopId, unit: u32) -> Count {
+    pub fn trip(&mut self, nest: &Nest, id: LoopId, unit: u32) -> Count {
         match nest.known_trip(id) {
             Some(trip) => {
                 self.pieces(&nest.func, trip.count, unit).scaled(if nest.is_rectangular(id) { 1.0 } else { 0.5 })
             }
+            None if let Some(mean) = nest.expected_trip(id) => self.pieces(&nest.func, mean, unit),
             None => Count::constant((GUESSED_ITERATIONS / f64::from(unit)).ceil()),
         }
     }
@@ -80,7 +80,7 @@ pub fn weight(op: Op) -> f64 {
 /// The operations of a nest as it is written.
 pub fn operations(nest: &Nest, sizes: &mut Sizes) -> Count {
     let mut all = Count::default();
-    for &block in nest.blocks() {
+    for &block in nest.blocks().iter().filter(|&&it| !nest.rare.contains(it)) {
         all.add(nest.func[block].insts.iter().map(|&inst| weight(nest.func[inst].op)).sum(), &sizes.runs(nest, block));
     }
     all
@@ -88,11 +88,11 @@ pub fn operations(nest: &Nest, sizes: &mut Sizes) -> Count {
 
 impl Layout<'_> {
     pub fn demand(&self, nest: &mut Nest, accesses: &[Access], sizes: &mut Sizes) -> Demand {
-        let resident = self.tiling.map_or(8, |it| it.resident.max(2));
+        let resident = self.tiling.map_or(8, |it| if it.transposed.is_empty() { 2 } else { 4 });
         let mut demand =
             Demand { threads: self.threads(nest, sizes), block_threads: THREADS as u32, resident, ..Demand::default() };
         let points = (0..self.axes.len()).map(|axis| self.points(axis)).product::<f64>();
-        for block in nest.blocks().to_vec() {
+        for block in nest.blocks().iter().copied().filter(|&it| !nest.rare.contains(it)).collect::<Vec<_>>() {
             let (runs, func) = (self.runs(nest, block, sizes), &nest.func);
             let (mut instructions, mut doubles) = (0.0, 0.0);
             for inst in func[block].insts.iter().map(|&inst| &func[inst]).filter(|it| !it.op.is_load()) {
@@ -127,7 +127,6 @@ impl Layout<'_> {
                 .add(instructions.max(0.0) * (DEPENDENT_CYCLES / points).max(1.0) + waits * LOAD_CYCLES, &runs);
         }
         demand.chain_cycles.add(self.tiling.map_or(0.0, |_| TILING_CYCLES), &Count::constant(1.0));
-        self.add_relays(nest, sizes, &mut demand);
         demand.bytes = bytes(nest, accesses, sizes);
         demand
     }
@@ -141,25 +140,16 @@ impl Layout<'_> {
     }
 
     fn threads(&self, nest: &Nest, sizes: &mut Sizes) -> Count {
-        let team = self.tiling.map_or(1, |it| it.team);
-        self.axes.iter().enumerate().fold(Count::constant(team.into()), |all, (axis, &id)| {
+        self.axes.iter().enumerate().fold(Count::constant(1.0), |all, (axis, &id)| {
             let threads = self.tiling.and_then(|it| it.threads.get(axis)).map_or(1.0, |&it| it.into());
             all.times(&sizes.trip(nest, id, (threads * self.points(axis)) as u32).scaled(threads))
         })
     }
 
-    fn inner_loop(&self, id: LoopId) -> Option<&InnerLoop> {
-        self.tiling?.inner_loop(id)
-    }
-
     /// How often a thread runs a block for each of its points.
     fn runs(&self, nest: &Nest, block: Block, sizes: &mut Sizes) -> Count {
         let inner = nest.shape.loops.around(block).filter(|id| !self.axes.contains(id));
-        inner.fold(Count::constant(1.0), |runs, id| {
-            let each = if matches!(self.inner_loop(id), Some(InnerLoop::Shared(_))) { Walk::RUN } else { 1 };
-            let team = self.tiling.filter(|_| each > 1).map_or(1, |it| it.team);
-            runs.times(&sizes.trip(nest, id, (team * each) as u32).scaled(each.into()))
-        })
+        inner.fold(Count::constant(1.0), |runs, id| runs.times(&sizes.trip(nest, id, 1)))
     }
 
     /// How many different elements a thread's points touch by an access.
@@ -167,8 +157,8 @@ impl Layout<'_> {
         let moves = |id: LoopId| moves_with(nest, access, id);
         let of_points: f64 =
             self.axes.iter().enumerate().filter(|it| moves(*it.1)).map(|it| self.points(it.0)).product();
-        let sharing = |id: LoopId| match self.inner_loop(id) {
-            Some(InnerLoop::Jammed(together)) if !moves(id) => f64::from(*together),
+        let sharing = |id: LoopId| match self.tiling.and_then(|it| it.jammed) {
+            Some((jammed, together)) if jammed == id && !moves(id) => f64::from(together),
             _ => 1.0,
         };
         of_points / nest.shape.loops.around(access.block).map(sharing).product::<f64>()
@@ -176,60 +166,51 @@ impl Layout<'_> {
 
     /// For a warp to make an access once.
     fn cache_cycles(&self, nest: &mut Nest, access: &Access, sizes: &mut Sizes) -> Count {
-        let (size, innermost) =
-            (f64::from(nest.func.elem(access.array).bytes()), nest.shape.loops.innermost(access.block));
-        let (words, is_it) = ((size / 4.0).max(1.0), |other: &Access| other.inst == access.inst);
-        let cycles = match innermost.and_then(|id| Some((id, self.inner_loop(id)?))) {
-            _ if access.accumulation.is_some() => {
-                if self.has_shared_bins {
-                    1.0
-                } else {
-                    WARP
-                }
-            }
-            _ if self.tiling.is_some_and(|it| it.transposed.iter().any(is_it)) => 3.0 * words,
-            Some((_, InnerLoop::Staged { operands, .. })) if operands.iter().any(|it| is_it(&it.load)) => 0.5 * words,
-            Some((_, InnerLoop::Shared(walk))) if walk.streams.iter().any(is_it) => words,
-            Some((id, InnerLoop::Shared(_))) => {
-                if access.jumps_along(id) {
-                    WARP
-                } else {
-                    4.0 * words
-                }
-            }
-            _ if access.index.vars().into_iter().any(|var| is_opaque(nest, var)) => SCATTERED_LINES,
-            _ => {
-                let stride = self.axes.first().map(|&x| access.index.coefficient(nest.identity(x))).unwrap_or_default();
-                let mut b = nest.host();
-                let stride = stride.build_wide(&mut b);
-                let stride = b.unary(UnaryOp::Abs, stride);
-                let reach = b.binary_with(BinaryOp::Mul, stride, (size * WARP) as i64);
-                let reach = b.binary_with(BinaryOp::Min, reach, (LINE_BYTES * WARP) as i64);
-                let reach = b.binary_with(BinaryOp::Max, reach, 1);
-                return sizes
-                    .pieces(b.func, reach, LINE_BYTES as u32)
-                    .scaled(1.0 / f64::from(self.lanes.unwrap_or(1)).min(4.0 / size).max(1.0));
-            }
-        };
-        Count::constant(cycles)
+        let size = f64::from(nest.func.elem(access.array).bytes());
+        if access.accumulation.is_some() {
+            return Count::constant(if self.has_shared_bins { 1.0 } else { WARP });
+        }
+        if self.tiling.is_some_and(|it| it.transposed.iter().any(|other| other.inst == access.inst)) {
+            return Count::constant(3.0 * (size / 4.0).max(1.0));
+        }
+        let together = f64::from(self.lanes.unwrap_or(1)).min(4.0 / size).max(1.0);
+        lines(nest, access, self.axes.first().copied(), sizes).scaled(1.0 / together)
     }
+}
 
-    /// Every member of a team applies every member's run to the carried variables.
-    fn add_relays(&self, nest: &Nest, sizes: &mut Sizes, demand: &mut Demand) {
-        let Some(tiling) = self.tiling else { return };
-        for (id, inner) in &tiling.loops {
-            let InnerLoop::Shared(walk) = inner else { continue };
-            let chunks = sizes.trip(nest, *id, (tiling.team * Walk::RUN) as u32);
-            let operations = f64::from(tiling.team * Walk::RUN) * walk.relay.len() as f64;
-            let shuffles = f64::from(tiling.team) * nest.carried_variables(*id).len() as f64;
-            demand.instructions.add(operations + shuffles, &chunks);
-            demand
-                .chain_cycles
-                .add(operations * DEPENDENT_CYCLES + shuffles.min(tiling.team.into()) * SHUFFLE_CYCLES, &chunks);
-            let is_double = walk.relay.iter().any(|&inst| nest.func.ty(inst) == Type::F64);
-            demand.double_instructions.add(if is_double { operations } else { 0.0 }, &chunks);
+/// The cache lines that a warp touches with an access, if its threads take successive iterations of a loop.
+pub fn lines(nest: &mut Nest, access: &Access, along: Option<LoopId>, sizes: &mut Sizes) -> Count {
+    let Some(along) = along else { return Count::constant(1.0) };
+    let is_scattered = |var: Var| match var {
+        Var::Value(value) if var != nest.identity(along) => varies_with(nest, value, along, 8),
+        _ => false,
+    };
+    if access.index.vars().into_iter().any(is_scattered) {
+        return Count::constant(SCATTERED_LINES);
+    }
+    let (size, stride) =
+        (f64::from(nest.func.elem(access.array).bytes()), access.index.coefficient(nest.identity(along)));
+    let mut b = nest.host();
+    let stride = stride.build_wide(&mut b);
+    let stride = b.unary(UnaryOp::Abs, stride);
+    let reach = b.binary_with(BinaryOp::Mul, stride, (size * WARP) as i64);
+    let reach = b.binary_with(BinaryOp::Min, reach, (LINE_BYTES * WARP) as i64);
+    let reach = b.binary_with(BinaryOp::Max, reach, 1);
+    sizes.pieces(b.func, reach, LINE_BYTES as u32)
+}
+
+/// Whether a value may differ between the iterations of a loop. Counters of other loops do not count, unless they start
+/// from such a value.
+fn varies_with(nest: &Nest, value: Value, id: LoopId, depth: u32) -> bool {
+    let Some(home) = nest.shape.loops.innermost(nest.shape.homes[value]) else { return false };
+    let mut operands = nest.func[value].args.clone();
+    if nest.func[value].op == Op::Param {
+        match nest.counted.get(&home).map(|it| it.variable()).filter(|it| it.param == value && home != id) {
+            Some(other) if nest.known_trip(home).is_none() => operands.push(other.start),
+            other => return other.is_none(),
         }
     }
+    depth == 0 || operands.into_iter().any(|it| varies_with(nest, it, id, depth - 1))
 }
 
 /// Whether it is computed in some way that is not linear in the counters.
@@ -245,7 +226,7 @@ fn moves_with(nest: &Nest, access: &Access, id: LoopId) -> bool {
 
 /// Each element is taken to cross the memory bus once for being read and once for being written, and the caches to
 /// serve the rest. Neighbours, such as a stencil's, count as one.
-fn bytes(nest: &Nest, accesses: &[Access], sizes: &mut Sizes) -> Count {
+pub fn bytes(nest: &Nest, accesses: &[Access], sizes: &mut Sizes) -> Count {
     let (mut all, mut seen) = (Count::default(), FxHashSet::default());
     for access in accesses.iter().filter(|it| it.private.is_empty() && it.accumulation.is_none()) {
         if seen.insert((access.array, access.writes(), access.index.varying())) {

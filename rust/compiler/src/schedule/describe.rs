@@ -126,7 +126,8 @@ fn spread(parallel: &Parallel, mapping: &Mapping, forms: &[Form]) -> (String, Ve
         if id == nest.root {
             details.extend(versions(forms.iter().map(|form| (form.name.clone(), tuning(parallel, form))).collect()));
         }
-        (axis.map_or_else(|| IN_EACH_THREAD.to_owned(), |axis| format!("parallel along {}", axis.name())), details)
+        let unspread = if mapping.threads().is_empty() { "in one block" } else { IN_EACH_THREAD };
+        (axis.map_or_else(|| unspread.to_owned(), |axis| format!("parallel along {}", axis.name())), details)
     };
     let label = format!("with {} of its loops spread", mapping.threads().len());
     (label, vec![with_inner_loops(nest, nest.root, &fate)])

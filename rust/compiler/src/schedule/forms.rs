@@ -1,20 +1,15 @@
 //! The kernels that could run one mapping of a nest. Each says when it is legal and what it costs.
 
-use std::sync::Arc;
-
-use cortado_ir::{Builder, Refusal, Value};
+use cortado_ir::{Refusal, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{self, Layout, Sizes};
 use super::mapping::Mapping;
 use super::ordered::{Recording, Room};
-use super::{Schedule, Scheduler, tilings};
+use super::{Schedule, Scheduler, Tiled};
 use crate::analysis::{Guard, Nest, Reduction, Vectors};
 use crate::classify::{Order, Ordered};
-use crate::edit::Importer;
-use crate::kernel::tiled::{Space, Tiling};
-use crate::kernel::{Bins, PrivateArray, State, fits_parameters};
-use crate::normalise::perfect::{is_interchangeable, perfect_nest};
+use crate::kernel::{Bins, PrivateArray, State};
 
 /// A nest whose root is counted, has no other exit, and is spread over threads.
 #[derive(Clone)]
@@ -66,16 +61,6 @@ pub enum Kind {
     Sequential,
 }
 
-#[derive(Clone)]
-pub struct Tiled {
-    pub space: Arc<Space>,
-    pub tiling: Tiling,
-    pub description: String,
-    /// What the kernel takes, as values of the space's and of the nest's host code.
-    pub inputs: [Vec<Value>; 2],
-    pub blocks: Value,
-}
-
 /// Collects the forms of one mapping. Those that are likelier to be fastest come first.
 pub(super) struct Forms<'a> {
     pub of: &'a mut Parallel,
@@ -84,6 +69,8 @@ pub(super) struct Forms<'a> {
     pub proved: Value,
     /// The host condition under which threads can keep the order of the nest's totals.
     keeps_order: Option<Value>,
+    /// The cycles that a thread of its own would take for a segment that is far longer than the rest.
+    pub skew: Count,
     found: Vec<Form>,
 }
 
@@ -111,12 +98,20 @@ impl Scheduler<'_> {
             operations,
         };
         for mapping in mappings {
-            let mut forms =
-                Forms { of: &mut parallel, mapping: &mapping, proved, keeps_order: None, found: Vec::new() };
+            let mut forms = Forms {
+                of: &mut parallel,
+                mapping: &mapping,
+                proved,
+                keeps_order: None,
+                skew: Count::default(),
+                found: Vec::new(),
+            };
             match &mapping.order {
                 Order::Free => {
-                    forms.add_tiled(self);
-                    forms.add_strided();
+                    forms.add_tiled(self.source);
+                    if !mapping.threads().is_empty() {
+                        forms.add_strided();
+                    }
                 }
                 Order::Recorded(totals, holds) => {
                     forms.keeps_order = Some(*holds);
@@ -168,7 +163,10 @@ impl Forms<'_> {
         let mut spread: Vec<_> = self.mapping.levels.iter().filter_map(|level| Some((level.axis?, level.id))).collect();
         spread.sort_unstable();
         let axes: Vec<_> = spread.into_iter().map(|it| it.1).collect();
-        Layout { axes: &axes, ..layout }.demand(&mut self.of.nest, &self.mapping.accesses, &mut self.of.sizes)
+        let mut demand =
+            Layout { axes: &axes, ..layout }.demand(&mut self.of.nest, &self.mapping.accesses, &mut self.of.sizes);
+        demand.chain_cycles.add(1.0, &self.skew);
+        demand
     }
 
     /// The host condition under which a kernel needs neither the provable checks nor care for the order of its loads.
@@ -216,61 +214,6 @@ impl Forms<'_> {
         if !self.has_form_for_all() {
             let cost = layout.demand(&mut self.of.nest, &self.mapping.accesses, &mut self.of.sizes).into();
             self.add("sequential", Kind::Sequential, [None; 2], cost);
-        }
-    }
-
-    fn add_tiled(&mut self, scheduler: &mut Scheduler) {
-        let (Parallel { nest, reductions, private_arrays, provable_checks, .. }, mapping) =
-            (&mut *self.of, self.mapping);
-        let is_plain = reductions.is_empty()
-            && private_arrays.is_empty()
-            && provable_checks.len() == nest.checks().len()
-            && mapping.accesses.iter().all(|access| access.accumulation.is_none());
-        if !is_plain || mapping.is_last_resort || nest.shape.loops[nest.root].children.is_empty() {
-            return;
-        }
-        // The space starts as a copy, so the host values that exist now mean the same in it.
-        let common: Vec<_> =
-            nest.func.values.keys().filter(|&it| nest.is_invariant(it)).map(|it| (it, Some(it))).collect();
-        let Some(mut space) = perfect_nest(nest, &mapping.levels, scheduler.source) else { return };
-        let (candidates, mut own_sizes) = (tilings::candidates(&mut space), Sizes::default());
-        let (axes, accesses) = (space.axes.clone(), space.accesses.clone());
-        let demand = |it: &tilings::Candidate| {
-            Layout { axes: &axes, tiling: Some(&it.tiling), ..Layout::default() }.demand(
-                &mut space.nest,
-                &accesses,
-                &mut own_sizes,
-            )
-        };
-        let demands: Vec<_> = candidates.iter().map(demand).collect();
-
-        let (suits, inputs, space) =
-            (is_interchangeable(nest, &mapping.levels, &mapping.accesses), space.inputs(), Arc::new(space));
-        let mut importer = Importer::new(&space.nest.func, common);
-        let mut import = |b: &mut Builder, values: &[Value]| {
-            values.iter().map(|&it| importer.import(b, it)).collect::<Option<Vec<_>>>()
-        };
-        let counts: Vec<_> = axes.iter().map(|&id| space.count(id)).collect();
-        let guards: Vec<_> = candidates.iter().map(|it| it.guard).collect();
-        let [Some(passed), Some(counts), Some(guards), Some(own_sizes)] =
-            [&inputs, &counts, &guards, &own_sizes.0].map(|values| import(&mut nest.host(), values))
-        else {
-            return;
-        };
-        if !fits_parameters(&nest.func, &passed) {
-            return;
-        }
-        let sizes: Vec<_> = own_sizes.into_iter().map(|it| self.of.sizes.pieces(&self.of.nest.func, it, 1)).collect();
-        for ((tilings::Candidate { tiling, description, .. }, guard), demand) in
-            candidates.into_iter().zip(guards).zip(demands)
-        {
-            let mut b = self.of.nest.host();
-            let (blocks, fits) = tiling.blocks(&mut b, &counts);
-            let (is_legal, name) = (b.all([suits, guard, fits]), tiling.name.clone());
-            let tiled =
-                Tiled { space: space.clone(), tiling, description, inputs: [inputs.clone(), passed.clone()], blocks };
-            let cost = Cost::Within(sizes.clone(), Box::new(demand.into()));
-            self.add(&name, Kind::Tiled(Box::new(tiled)), [Some(is_legal), Some(self.proved)], cost);
         }
     }
 }

@@ -3,7 +3,7 @@
 use cortado_ir::{BinaryOp, Block, Function, Op, Reason, Refusal, Value};
 
 use super::fusion::{Group, Surroundings};
-use super::mapping::{SHORT_TRIP, best_mapping};
+use super::mapping::best_mapping;
 use super::{Host, HostLoop, Refused, Schedule, Scheduler, Why, outline};
 use crate::analysis::{Access, Guard, Nest, Sharing, Var};
 use crate::classify::{Order, Subject};
@@ -140,8 +140,7 @@ fn writes(nest: &Nest) -> [bool; 2] {
 /// Whether kernels for the inner loops could be worth their launches. One for each element would be slower than the
 /// JVM.
 fn has_work_inside(nest: &Nest) -> bool {
-    let is_short = |id| nest.constant_trip(id).is_some_and(|count| count <= SHORT_TRIP);
-    let has_only_short_loops = nest.shape.loops.all().skip(1).all(|it| is_short(it.id)) && !is_short(nest.root);
+    let has_only_short_loops = nest.shape.loops.all().skip(1).all(|it| !nest.is_long(it.id)) && nest.is_long(nest.root);
     writes(nest) != [true, false] && !has_only_short_loops
 }
 
@@ -165,8 +164,7 @@ fn inner_loops_are_parallel(nest: &mut Nest) -> Option<Vec<Guard>> {
     let (_, mapping) = best_mapping(nest)?;
     let sorts = matches!(&mapping.order, Order::Recorded(all, _) if all.iter().any(|it| matches!(it.subject, Subject::Elements { .. })));
     let inner = nest.shape.loops[nest.root].children.clone();
-    let has_long_loops =
-        nest.shape.loops.all().skip(1).any(|it| nest.constant_trip(it.id).is_none_or(|it| it > SHORT_TRIP));
+    let has_long_loops = nest.shape.loops.all().skip(1).any(|it| nest.is_long(it.id));
     if (mapping.threads() != [nest.root] && !sorts) || mapping.has_private_arrays() || !has_long_loops {
         return None;
     }

@@ -8,14 +8,14 @@ use crate::kernel::{Level, ORDINAL_LIMIT};
 use crate::loops::LoopId;
 use crate::refusals;
 
-/// A loop this short is better unrolled in each thread.
-pub const SHORT_TRIP: i64 = 16;
-
 /// One way to spread a nest over threads.
 #[derive(Clone)]
 pub struct Mapping {
     pub levels: Vec<Level>,
     pub guards: Vec<Guard>,
+    /// The loops that a tiled kernel spreads, x first, which may be more; and what that needs besides. None if an earlier
+    /// mapping spreads these loops and more, so that this one is for odd sizes.
+    pub axes: Option<(Vec<LoopId>, Vec<Guard>)>,
     /// Marked as accumulations only where iterations may share the element.
     pub accesses: Vec<Access>,
     pub order: Order,
@@ -23,8 +23,6 @@ pub struct Mapping {
     pub is_proved: bool,
     /// Only `@Parallel` says that some of the spread iterations are independent.
     pub is_vouched: bool,
-    /// An earlier mapping spreads these loops and more, so this one is for odd sizes and not worth tiling.
-    pub is_last_resort: bool,
     /// For the report: why some loops are not spread.
     pub obstacles: Vec<(LoopId, String)>,
 }
@@ -63,6 +61,19 @@ pub fn accumulating_mapping(nest: &mut Nest) -> Option<(Vec<Reduction>, Mapping)
     mapping.threads().contains(&nest.root).then_some((class.reductions, mapping))
 }
 
+/// One that spreads no loop, for a root that carries nothing and that `refusal` says is not parallel.
+pub fn unspread_mapping(nest: &mut Nest, refusal: Refusal) -> Option<Mapping> {
+    let is_plain = nest.is_simple(nest.root) && nest.carried_variables(nest.root).is_empty();
+    let (levels, mut accesses) = (
+        vec![Level { id: nest.root, axis: None, count: nest.trip(nest.root).filter(|_| is_plain)?.count }],
+        nest.accesses(),
+    );
+    accesses.iter_mut().for_each(|access| access.accumulation = None);
+    let (guards, axes) = (ordinals_fit(nest, &levels).into_iter().collect(), Some(Default::default()));
+    let obstacles = vec![(nest.root, refusal.problem)];
+    Some(Mapping { levels, guards, axes, accesses, order: Order::Free, is_proved: false, is_vouched: false, obstacles })
+}
+
 /// The root's reductions and the first of the [`mappings`], if the nest can be parallel.
 pub fn best_mapping(nest: &mut Nest) -> Option<(Vec<Reduction>, Mapping)> {
     mappings(nest).ok().map(|(reductions, mut all)| (reductions, all.swap_remove(0)))
@@ -71,7 +82,7 @@ pub fn best_mapping(nest: &mut Nest) -> Option<(Vec<Reduction>, Mapping)> {
 fn mappings_for(nest: &mut Nest, class: &Classification, sharing: Sharing) -> Result<Vec<Mapping>, Refusal> {
     let Kinds { mut parallel, mut sequential, is_proved } = class.kinds(nest, sharing);
     while let [_, .., last] = &parallel[..]
-        && nest.constant_trip(last.id).is_some_and(|it| it <= SHORT_TRIP)
+        && nest.shape.loops.preorder(last.id).into_iter().all(|id| !nest.is_long(id))
     {
         parallel.pop();
     }
@@ -79,15 +90,19 @@ fn mappings_for(nest: &mut Nest, class: &Classification, sharing: Sharing) -> Re
     accesses.iter_mut().filter(|_| sharing == Sharing::None).for_each(|access| access.accumulation = None);
     let notes: Vec<_> = sequential.iter().map(|(id, refusal)| (*id, refusal.problem.clone())).collect();
     let subsets = subsets(nest, &parallel);
-    let mapping = |chosen: Vec<Parallel>| {
+    let mapping = |(at, chosen): (usize, Vec<Parallel>)| {
         let is_last_resort = parallel.len() > 1 && matches!(&chosen[..], [only] if only.id == parallel[0].id);
+        let tiled = if at == 0 && parallel.iter().all(|it| !it.is_vouched) { &parallel } else { &chosen };
+        let further =
+            tiled.iter().filter(|it| chosen.iter().all(|own| own.id != it.id)).flat_map(|it| it.guards.clone());
+        let axes = (!is_last_resort).then(|| (by_adjacency(nest, &accesses, tiled), further.collect()));
         let is_vouched = chosen.iter().any(|it| it.is_vouched);
         let (levels, guards) = arrange(nest, &class.chain, &accesses, chosen);
         let order = class.order(nest, &accesses, &class.chain[..levels.len()], &threads(&levels));
         let (accesses, obstacles) = (accesses.clone(), notes.clone());
-        Mapping { levels, guards, accesses, order, is_proved, is_vouched, is_last_resort, obstacles }
+        Mapping { levels, guards, axes, accesses, order, is_proved, is_vouched, obstacles }
     };
-    let all: Vec<_> = subsets.into_iter().map(mapping).collect();
+    let all: Vec<_> = subsets.into_iter().enumerate().map(mapping).collect();
     if all.is_empty() { Err(sequential.swap_remove(0).1) } else { Ok(all) }
 }
 
@@ -114,7 +129,7 @@ fn subsets(nest: &Nest, candidates: &[Parallel]) -> Vec<Vec<Parallel>> {
 }
 
 /// The loop along which most accesses are adjacent goes along x, so that a warp's accesses coalesce.
-fn arrange(nest: &mut Nest, chain: &[LoopId], accesses: &[Access], chosen: Vec<Parallel>) -> (Vec<Level>, Vec<Guard>) {
+fn by_adjacency(nest: &Nest, accesses: &[Access], chosen: &[Parallel]) -> Vec<LoopId> {
     let adjacency = |id: &LoopId| -> u32 {
         let is_adjacent = |it: &&Access| {
             it.index
@@ -122,10 +137,23 @@ fn arrange(nest: &mut Nest, chain: &[LoopId], accesses: &[Access], chosen: Vec<P
                 .as_constant()
                 .is_some_and(|step| (1..=4).contains(&step.unsigned_abs()))
         };
-        accesses.iter().filter(is_adjacent).map(|access| 2 + u32::from(access.writes())).sum()
+        let weight = |it: &Access| (2 + u32::from(it.writes())) << (4 * moving_loops(nest, it)).min(24);
+        accesses.iter().filter(is_adjacent).map(weight).fold(0, u32::saturating_add)
     };
     let mut by_axis: Vec<_> = chosen.iter().rev().map(|it| it.id).collect();
     by_axis.sort_by_key(|id| std::cmp::Reverse(adjacency(id)));
+    by_axis
+}
+
+/// An access that moves with more loops touches more elements, and so matters more.
+fn moving_loops(nest: &Nest, access: &Access) -> u32 {
+    let vars = access.index.vars();
+    nest.shape.loops.around(access.block).filter(|&id| nest.is_long(id) && vars.contains(&nest.identity(id))).count()
+        as u32
+}
+
+fn arrange(nest: &mut Nest, chain: &[LoopId], accesses: &[Access], chosen: Vec<Parallel>) -> (Vec<Level>, Vec<Guard>) {
+    let by_axis = by_adjacency(nest, accesses, &chosen);
     let depth = chain.iter().rposition(|id| by_axis.contains(id)).map_or(0, |at| at + 1);
 
     let mut guards: Vec<_> = chosen.into_iter().flat_map(|it| it.guards).collect();

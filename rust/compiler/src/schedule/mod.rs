@@ -24,6 +24,7 @@ mod mapping;
 mod nests;
 mod ordered;
 mod outline;
+mod tiled;
 mod tilings;
 
 use cortado_ir::{Function, Loc, Refusal, SourceMap, Value};
@@ -34,6 +35,7 @@ pub use forms::{Form, Kind, Parallel};
 pub use mapping::Mapping;
 pub use ordered::{Folding, MAX_DIRECT_TERMS, MAX_TERMS, Recording, Room};
 pub use outline::Gap;
+pub use tiled::Tiled;
 
 use crate::analysis::{Guard, Nest};
 use crate::edit::may_decline;

@@ -3,14 +3,16 @@
 use cortado_ir::{Axis, Function, Refusal, Terminator};
 
 use super::demand::{Layout, Sizes, operations};
-use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit};
-use super::{Finder, Schedule, Scheduler, Search};
+use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit, unspread_mapping};
+use super::{Finder, Kind, Mapping, Parallel, Schedule, Scheduler, Search};
 use crate::analysis::Nest;
 use crate::edit::has_op;
 use crate::kernel::{Level, PrivateArray};
-use crate::normalise::distribute::Distribution;
+use crate::normalise::distribute::distribute;
+use crate::normalise::expand::expand;
 use crate::normalise::privatise::{Scratch, privatise};
 use crate::normalise::scalar_promotion::{find_slots, without_slots};
+use crate::normalise::snapshot::read_from_copy;
 use crate::normalise::{idioms, search};
 use crate::refusals;
 
@@ -35,14 +37,27 @@ impl Scheduler<'_> {
                 if let Some(shared) = self.accumulating(&nest) {
                     plain = Schedule::Cheapest(vec![("updates shared", shared), ("updates apart", plain)]);
                 }
-                match self.rewriting(|it| it.with_more_threads(nest)) {
+                match self.rewriting(|it| it.with_more_threads(nest, scratch)) {
                     Some(wider) => Schedule::Cheapest(vec![wider, ("as one nest", plain)]),
                     None => plain,
                 }
             }
-            Err(refusal) => (self.with_own_scratch(&nest, scratch, &refusal))
-                .or_else(|| self.rewriting(|it| it.without_idiom(&nest, &refusal)))
-                .unwrap_or_else(|| self.accumulating_or_on_host(nest, refusal)),
+            Err(refusal) => {
+                let rewritten = self.rewriting(|it| it.rearranged(&nest, scratch, &refusal));
+                let plain = (self.with_own_scratch(&nest, scratch, &refusal))
+                    .or_else(|| self.rewriting(|it| it.without_idiom(&nest, &refusal)))
+                    .unwrap_or_else(|| self.accumulating_or_on_host(nest, refusal));
+                match rewritten {
+                    Some(rewritten) if plain.refusals().is_empty() && plain.has_kernels() => {
+                        Schedule::Cheapest(vec![rewritten, ("as one nest", plain)])
+                    }
+                    Some(rewritten) if plain.refusals().is_empty() => {
+                        Schedule::FirstLegal(vec![rewritten, ("on the host", plain)])
+                    }
+                    Some((_, rewritten)) => rewritten,
+                    None => plain,
+                }
+            }
         }
     }
 
@@ -57,13 +72,29 @@ impl Scheduler<'_> {
     }
 
     fn accumulating_or_on_host(&mut self, nest: Nest, refusal: Refusal) -> Schedule {
-        match (self.accumulating(&nest), self.on_host(nest, refusal)) {
-            (Some(shared), host) if !host.refusals().is_empty() => shared,
-            (Some(shared), host) if host.has_kernels() => {
-                Schedule::Cheapest(vec![("updates shared", shared), ("on the host", host)])
+        let (shared, host) = (self.accumulating(&nest), self.on_host(nest.clone(), refusal.clone()));
+        match shared {
+            Some(shared) if !host.refusals().is_empty() => shared,
+            _ if !host.refusals().is_empty() || !host.has_kernels() => host,
+            shared => {
+                let resident = self.in_one_block(nest, refusal).map(|it| ("in one block", it));
+                let others: Vec<_> = shared.map(|it| ("updates shared", it)).into_iter().chain(resident).collect();
+                if others.is_empty() {
+                    host
+                } else {
+                    Schedule::Cheapest([others, vec![("on the host", host)]].concat())
+                }
             }
-            (_, host) => host,
         }
+    }
+
+    /// Many small steps as one kernel, whose one block shares their inner loops and meets at barriers between them.
+    fn in_one_block(&mut self, mut nest: Nest, refusal: Refusal) -> Option<Schedule> {
+        let mapping = unspread_mapping(&mut nest, refusal)?;
+        let is_tiled = |it: &Parallel| it.mappings[0].1.iter().any(|form| matches!(form.kind, Kind::Tiled(_)));
+        self.parallel(nest, Vec::new(), vec![mapping])
+            .ok()
+            .filter(|it| matches!(it, Schedule::Parallel(it) if is_tiled(it)))
     }
 
     fn rewriting<T>(&mut self, rewrite: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
@@ -78,24 +109,39 @@ impl Scheduler<'_> {
     }
 
     /// A way to spread the inner loops of a parallel nest too.
-    fn with_more_threads(&mut self, nest: Nest) -> Option<(&'static str, Schedule)> {
+    fn with_more_threads(&mut self, mut nest: Nest, scratch: &[Scratch]) -> Option<(&'static str, Schedule)> {
         if nest.shape.loops[nest.root].children.is_empty() {
             return None;
         }
-        let distributed = self.distributed(nest.clone()).map(|it| ("distributed", it));
-        distributed.or_else(|| Some(("outer loop on the host", self.few_on_host(nest)?)))
+        let is_spread = |nest: &Nest, mapping: &Mapping| {
+            let axes = mapping.axes.as_ref().map_or_else(|| mapping.threads(), |it| it.0.clone());
+            nest.shape.loops.all().all(|it| axes.contains(&it.id) || !nest.is_long(it.id))
+                && mapping.accesses.iter().all(|it| it.accumulation.is_none())
+        };
+        let (has_more, refusal) = (
+            !best_mapping(&mut nest).is_some_and(|it| is_spread(&nest, &it.1)),
+            refusals::not_with_these_values(nest.loc()),
+        );
+        let rearranged = has_more.then(|| self.rearranged(&nest, scratch, &refusal)).flatten();
+        rearranged.or_else(|| Some(("outer loop on the host", self.few_on_host(nest)?)))
     }
 
-    fn distributed(&mut self, mut nest: Nest) -> Option<Schedule> {
-        let distribution = Distribution::of(&mut nest)?;
-        let gains_threads = |part: &Function| {
-            let mapping = Nest::new(part.clone(), self.source).ok().and_then(|mut it| best_mapping(&mut it));
-            mapping.is_some_and(|(_, it)| it.threads().len() > distribution.common_loops)
-        };
-        let joined = distribution.parts.iter().any(gains_threads).then(|| distribution.joined())??;
-        let detail = format!("split into {} nests, so that inner loops are parallel too", distribution.parts.len());
-        let body = Box::new(self.if_all_parallel(joined)?.noted(detail));
-        Some(Schedule::Guarded { nest: Box::new(nest), guards: distribution.guards, body })
+    /// The nest's statements in other loops, or its data in other arrays. It declines with `refusal`.
+    fn rearranged(&mut self, nest: &Nest, scratch: &[Scratch], refusal: &Refusal) -> Option<(&'static str, Schedule)> {
+        if nest.shape.loops[nest.root].children.is_empty() {
+            return None;
+        }
+        let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
+        let fresh: Vec<_> = scratch.iter().map(|it| it.array(nest)).collect();
+        if let Some(found) = expand(nest.clone(), &fresh, unsuited.clone()).and_then(|it| self.if_all_parallel(it)) {
+            return Some(("expanded", found.noted("each iteration has its own row of a scratch array".to_owned())));
+        }
+        if let Some(found) = read_from_copy(nest.clone(), unsuited.clone()).and_then(|it| self.if_all_parallel(it)) {
+            return Some(("from a copy", found.noted("it reads a copy of the array that it overwrites".to_owned())));
+        }
+        let (func, parts) = distribute(nest.clone(), unsuited)?;
+        let detail = format!("split into {parts} nests, so that inner loops are parallel too");
+        Some(("distributed", self.if_all_parallel(func)?.noted(detail)))
     }
 
     /// `refusal` says why the nest is not parallel as it stands.

@@ -82,16 +82,23 @@ impl Choice {
         let (flags, sizes) = operands.split_at(self.alternatives.len());
         let legal = flags.iter().rev().fold(0, |mask, &flag| mask << 1 | flag as u32);
         if IS_FORCED.load(Ordering::Relaxed) {
-            return self.weigh(card, waits, self.narrowed(legal), sizes);
+            return self.weigh(card, waits, self.narrowed(self.suited(card, legal)), sizes);
         }
         let key = FxBuildHasher.hash_one((self.serial, card, waits, sizes));
         RECENT.with(|recent| {
             let slot = &recent[key as usize % REMEMBERED];
             let known = slot.get().filter(|it| (it.0, it.1) == (key, legal));
-            let decision = known.map_or_else(|| self.weigh(card, waits, [legal; 2], sizes), |it| it.2);
+            let decision =
+                known.map_or_else(|| self.weigh(card, waits, [self.suited(card, legal); 2], sizes), |it| it.2);
             slot.set(Some((key, legal, decision)));
             decision
         })
+    }
+
+    /// Leaves out the alternatives that the card cannot run.
+    fn suited(&self, card: &Card, legal: u32) -> u32 {
+        let unsuited = self.alternatives.iter().enumerate().filter(|it| !it.1.cost.suits(card));
+        unsuited.fold(legal, |legal, (at, _)| legal & !(1 << at))
     }
 
     /// `legal` has a bit for each alternative that may run, and `eligible` for each that may be preferred.

@@ -31,11 +31,17 @@ const UNHIDDEN: f64 = 0.15;
 pub struct Demand {
     pub threads: Count,
     pub block_threads: u32,
-    /// How many blocks a multiprocessor holds at once.
+    /// How many blocks a multiprocessor has registers for.
     pub resident: u32,
-    /// For each thread, as are the next three.
+    pub shared_bytes: u32,
+    /// The least compute capability that has its instructions.
+    pub capability: (u32, u32),
+    /// For each thread, as are the next five.
     pub instructions: Count,
     pub double_instructions: Count,
+    /// Products on tensor cores, of TF32 and of doubles.
+    pub tensor_floats: Count,
+    pub tensor_doubles: Count,
     /// Of the first-level cache and shared memory, for the thread's warp.
     pub cache_cycles: Count,
     /// The cycles that it would take with the card to itself.
@@ -50,6 +56,8 @@ pub enum Cost {
     Launch(Box<Demand>),
     /// The host waits for the device.
     Wait,
+    /// It allocates this many bytes that the program does not ask for.
+    Scratch(Count),
     Sum(Vec<Cost>),
     Repeat(Count, Box<Cost>),
     /// A later choice picks among these.
@@ -100,10 +108,14 @@ impl Demand {
         let rounds = (blocks / f64::from(card.multiprocessors)).ceil();
         // Of the multiprocessor that gets the most blocks.
         let own_threads = rounds * threads / blocks;
-        let waves = (rounds / f64::from(self.resident)).max(1.0);
+        let resident = self.resident.min(card.shared_bytes / self.shared_bytes.max(1)).max(1);
+        let waves = (rounds / f64::from(resident)).max(1.0);
+        let tensor_cycles = self.tensor_floats.at(sizes) / card.tensor_float_lanes()
+            + self.tensor_doubles.at(sizes) / card.tensor_double_lanes();
         let cycle = 1e-3 / f64::from(card.clock_khz);
         let demands = [
             (Limit::Arithmetic, cycle * own_threads * self.instructions.at(sizes) / LANES_PER_MULTIPROCESSOR),
+            (Limit::Arithmetic, cycle * own_threads * tensor_cycles),
             (Limit::Doubles, cycle * own_threads * self.double_instructions.at(sizes) / f64::from(card.double_lanes)),
             (Limit::Cache, cycle * own_threads * self.cache_cycles.at(sizes) / WARP),
             (Limit::Chain, cycle * waves * self.chain_cycles.at(sizes)),
@@ -117,12 +129,29 @@ impl Demand {
 }
 
 impl Cost {
+    pub fn within(self, sizes: &[Count]) -> Cost {
+        Cost::Within(sizes.to_vec(), Box::new(self))
+    }
+
+    /// Whether the card has the instructions and the shared memory for it.
+    pub fn suits(&self, card: &Card) -> bool {
+        match self {
+            Cost::Launch(demand) => demand.capability <= card.capability && demand.shared_bytes <= card.shared_bytes,
+            Cost::Wait | Cost::Scratch(_) => true,
+            Cost::Sum(parts) => parts.iter().all(|part| part.suits(card)),
+            Cost::Least(ways) => ways.iter().any(|way| way.suits(card)),
+            Cost::Repeat(_, cost) | Cost::Provided(_, cost) | Cost::Within(_, cost) => cost.suits(card),
+        }
+    }
+
     pub fn time(&self, card: &Card, waits: Waits, sizes: &[f64]) -> Time {
         let by_seconds = |a: &Time, b: &Time| a.seconds.total_cmp(&b.seconds);
         match self {
             Cost::Launch(demand) => demand.time(card, sizes),
             Cost::Wait if waits == Waits::Allowed => Time { seconds: WAIT_SECONDS, limit: Limit::Waits },
             Cost::Wait => Time { seconds: IMPOSSIBLE_SECONDS, limit: Limit::Waits },
+            Cost::Scratch(bytes) if bytes.at(sizes) <= card.scratch_bytes as f64 => Time::default(),
+            Cost::Scratch(_) => Time { seconds: IMPOSSIBLE_SECONDS, limit: Limit::Memory },
             Cost::Sum(parts) => {
                 let times: Vec<_> = parts.iter().map(|part| part.time(card, waits, sizes)).collect();
                 let seconds = times.iter().map(|it| it.seconds).sum();
@@ -136,7 +165,8 @@ impl Cost {
             Cost::Provided(..) => Time { seconds: IMPOSSIBLE_SECONDS, ..Time::default() },
             Cost::Within(own, cost) => cost.time(card, waits, &own.iter().map(|it| it.at(sizes)).collect::<Vec<_>>()),
             Cost::Least(ways) => {
-                ways.iter().map(|way| way.time(card, waits, sizes)).min_by(by_seconds).unwrap_or_default()
+                let suited = ways.iter().filter(|way| way.suits(card));
+                suited.map(|way| way.time(card, waits, sizes)).min_by(by_seconds).unwrap_or_default()
             }
         }
     }
@@ -164,6 +194,7 @@ mod tests {
             cache_cycles: columns.clone(),
             chain_cycles: columns.scaled(80.0),
             bytes: rows.times(&columns).scaled(8.0),
+            ..Demand::default()
         }
     }
 

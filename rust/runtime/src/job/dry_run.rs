@@ -10,7 +10,7 @@ use crate::{Card, Context, Error, LoadedKernel, Result, kernels};
 const MAX_ROUNDS: usize = 64;
 
 pub fn card(context: &Context) -> Card {
-    context.device.info().speeds
+    context.device.info().speeds.with_memory(context.memory.limit())
 }
 
 /// Fails as the launch would, if the device cannot run it. That takes loading its kernel.

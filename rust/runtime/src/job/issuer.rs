@@ -31,7 +31,7 @@ pub(super) struct Issuer {
 }
 
 fn execution(stream: &Stream, plan: Arc<Plan>, scalars: &[u64], arrays: &Arrays) -> Execution {
-    let card = stream.context.device.info().speeds;
+    let card = super::dry_run::card(&stream.context);
     let mut execution = Execution::new(plan, scalars, &arrays.parameters, &arrays.lengths).on(card);
     arrays.on_heap().for_each(|(id, _)| execution.track(id));
     execution

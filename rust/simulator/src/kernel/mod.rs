@@ -55,7 +55,7 @@ pub enum Violation {
     DivergentBarrier,
     #[error("the 32 lanes of a warp do not all reach the same shuffle")]
     DivergentShuffle,
-    /// The user's mistake and not the compiler's. It becomes a fault, and never a trap.
+    /// In a watched kernel it is the user's mistake, and becomes a fault.
     #[error("{0:?}")]
     Hazard(Hazard, [Loc; 2]),
 }
@@ -127,7 +127,7 @@ impl Launch {
 
     /// Records a hazard as the launch's earliest fault, unless an earlier launch has one.
     fn report(&mut self, hazard: Hazard, locs: [Loc; 2]) -> Result<(), Violation> {
-        let [record, flag, launch] = self.code.watch.expect("only a watched kernel is searched for hazards");
+        let [record, flag, launch] = self.code.watch.ok_or(Violation::Hazard(hazard, locs))?;
         let fault = Fault { site: hazard.site(), details: locs.map(|loc| loc.as_u32() as i32) };
         let words = fault.encode(self.registers[launch as usize]);
         let mut spaces = Spaces { global: &mut self.memory, shared: &mut [] };

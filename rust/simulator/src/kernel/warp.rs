@@ -25,7 +25,7 @@ pub(super) fn perform(step: &GridStep, warp: &mut [Thread], spaces: &mut Spaces)
         (Op::Grid(GridOp::Ballot), _) => {
             vec![[(0..WARP).map(|lane| operand(lane, 0).unwrap_or(0) << lane).sum(); 4]; WARP]
         }
-        (Op::Grid(GridOp::Multiply(factors)), _) => multiply(factors, |lane, at| operand(lane, at).unwrap_or(0) as u32),
+        (Op::Grid(GridOp::Multiply(factors)), _) => multiply(factors, |lane, at| operand(lane, at).unwrap_or(0)),
         (Op::Grid(op), Type::Vector(_, count)) => {
             let mut rows = [[0; 8]; WARP];
             for (row, thread) in rows.iter_mut().zip(&*warp).take(8 * usize::from(count)) {
@@ -65,21 +65,28 @@ fn distribute(rows: &[[u16; 8]; WARP], transposed: bool) -> Vec<[u64; 4]> {
 }
 
 /// Adds the products to each accumulator in order, as doubles, and rounds once, as `KernelContext` does on the JVM.
-fn multiply(factors: MatrixType, operand: impl Fn(usize, usize) -> u32) -> Vec<[u64; 4]> {
-    let (bits, is_int) = (factors.bits() as usize, factors.accumulator() == Elem::Int);
+fn multiply(factors: MatrixType, operand: impl Fn(usize, usize) -> u64) -> Vec<[u64; 4]> {
+    let bits = factors.bits() as usize;
+    let decode = |word: u64, shift: usize| match factors {
+        MatrixType::F64 => f64::from_bits(word),
+        _ => small_float::decode(factors, word as u32 >> shift).into(),
+    };
     let line = |group: usize, words: [usize; 2]| -> Vec<f64> {
         let words = words.into_iter().flat_map(|at| (0..4).map(move |lane| (4 * group + lane, at)));
         let fields = words.flat_map(|(lane, at)| (0..32).step_by(bits).map(move |shift| (lane, at, shift)));
-        fields.map(|(lane, at, shift)| small_float::decode(factors, operand(lane, at) >> shift).into()).collect()
+        fields.map(|(lane, at, shift)| decode(operand(lane, at), shift)).collect()
     };
     let rows: Vec<_> = (0..16).map(|row| line(row % 8, [row / 8, row / 8 + 2])).collect();
     let columns: Vec<_> = (0..8).map(|column| line(column, [4, 5])).collect();
     let element = |lane: usize, at: usize| {
         let (row, column, before) =
             (&rows[lane / 4 + at / 2 * 8], &columns[lane % 4 * 2 + at % 2], operand(lane, 6 + at));
-        let first = if is_int { f64::from(before as i32) } else { f32::from_bits(before).into() };
-        let sum = row.iter().zip(column).fold(first, |sum, (a, b)| sum + a * b);
-        u64::from(if is_int { sum as i64 as u32 } else { (sum as f32).to_bits() })
+        let sum = |first: f64| row.iter().zip(column).fold(first, |sum, (a, b)| sum + a * b);
+        match factors.accumulator() {
+            Elem::Int => u64::from(sum(f64::from(before as i32)) as i64 as u32),
+            Elem::Double => sum(f64::from_bits(before)).to_bits(),
+            _ => u64::from((sum(f32::from_bits(before as u32).into()) as f32).to_bits()),
+        }
     };
     (0..WARP).map(|lane| std::array::from_fn(|at| element(lane, at))).collect()
 }

@@ -6,8 +6,11 @@ use rustc_hash::FxHashSet;
 use super::{Combine, Reduction};
 use crate::analysis::Nest;
 use crate::edit::{Use, Uses};
+use crate::loops::LoopId;
 
 pub struct Chain {
+    /// The loop that carries the variable.
+    pub id: LoopId,
     pub param: Value,
     pub members: FxHashSet<Value>,
     /// Arithmetic on the variable.
@@ -19,20 +22,20 @@ pub struct Chain {
 
 impl Chain {
     /// None if the variable decides a branch, reaches memory, or flows into another variable.
-    pub fn trace(nest: &Nest, uses: &Uses, param: Value) -> Option<Chain> {
-        let (func, header) = (&nest.func, nest.shape.header(nest.root));
+    pub fn trace(nest: &Nest, uses: &Uses, id: LoopId, param: Value) -> Option<Chain> {
+        let (func, header) = (&nest.func, nest.shape.header(id));
         let members = FxHashSet::from_iter([param]);
         let mut chain =
-            Chain { param, members, operations: Vec::new(), comparisons: Vec::new(), assignments: Vec::new() };
+            Chain { id, param, members, operations: Vec::new(), comparisons: Vec::new(), assignments: Vec::new() };
         let mut found = vec![param];
         let mut next = 0;
         while let Some(&value) = found.get(next) {
             next += 1;
             for &(block, usage) in uses.of(value) {
                 let user = match usage {
-                    Use::Inst(user) | Use::Param(user) if nest.is_invariant(user) => continue,
+                    Use::Inst(user) | Use::Param(user) if !nest.shape.is_inside(id, user) => continue,
                     Use::Inst(user) | Use::Param(user) => user,
-                    Use::End if nest.shape.loops.contains(nest.root, block) => return None,
+                    Use::End if nest.shape.loops.contains(id, block) => return None,
                     Use::End => continue,
                 };
                 match func[user].op {
@@ -47,7 +50,7 @@ impl Chain {
         }
         for member in found {
             if matches!(func[member].op, Op::Param | Op::Select) {
-                let foreign = nest.choices(member).into_iter().filter(|(_, input)| !chain.members.contains(input));
+                let foreign = nest.choices(id, member).into_iter().filter(|(_, input)| !chain.members.contains(input));
                 chain.assignments.extend(foreign.map(|(block, _)| (block, member)).collect::<Vec<_>>());
             } else {
                 chain.operations.push(member);

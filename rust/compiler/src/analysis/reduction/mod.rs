@@ -1,4 +1,4 @@
-//! Variables that the root loop carries, and that threads can carry apart and combine afterwards.
+//! Variables that a loop carries, and that threads can carry apart and combine afterwards.
 //!
 //! A variable's chain is every value that it flows into within an iteration. It is a reduction if nothing looks at
 //! the chain but the updates themselves, so that no iteration behaves differently for starting from another value.
@@ -28,7 +28,7 @@ pub enum Combine {
 #[derive(Clone, Debug)]
 pub struct Reduction {
     pub combine: Combine,
-    /// Parameters of the root's header: the variable, then those assigned along with it.
+    /// Parameters of the loop's header: the variable, then those assigned along with it.
     pub params: Vec<Value>,
     /// The chain of the first.
     pub chain: FxHashSet<Value>,
@@ -58,11 +58,11 @@ impl Nest {
         params.filter(|&param| known.iter().all(|it| it.param != param)).collect()
     }
 
-    /// Accounts for every variable that the root carries.
-    pub fn reductions(&self, uses: &Uses) -> Result<Vec<Reduction>, Refusal> {
-        let refuse = |param: Value| refusals::carried(self.name(param), self.loc());
-        let trace = |param: Value| Chain::trace(self, uses, param).ok_or_else(|| refuse(param));
-        let chains: Vec<_> = self.carried_variables(self.root).into_iter().map(trace).collect::<Result<_, _>>()?;
+    /// Accounts for every variable that a loop carries.
+    pub fn reductions(&self, id: LoopId, uses: &Uses) -> Result<Vec<Reduction>, Refusal> {
+        let refuse = |param: Value| refusals::carried(self.name(param), self.func[self.shape.header(id)].loc);
+        let trace = |param: Value| Chain::trace(self, uses, id, param).ok_or_else(|| refuse(param));
+        let chains: Vec<_> = self.carried_variables(id).into_iter().map(trace).collect::<Result<_, _>>()?;
         let (keys, mut others): (Vec<_>, Vec<_>) = chains.into_iter().partition(|chain| !chain.comparisons.is_empty());
         let mut reductions = Vec::new();
         for key in keys {

@@ -88,7 +88,7 @@ fn moves_with(nest: &Nest, key: &Chain, payload: &Chain) -> bool {
         if !same_choice || (x.op == Op::Param && nest.shape.homes[a] != nest.shape.homes[b]) {
             return false;
         }
-        for ((_, a), (_, b)) in nest.choices(a).into_iter().zip(nest.choices(b)) {
+        for ((_, a), (_, b)) in nest.choices(key.id, a).into_iter().zip(nest.choices(key.id, b)) {
             match (key.members.contains(&a), payload.members.contains(&b)) {
                 (false, false) => {}
                 (true, true) => match partners.insert(a, b) {

@@ -11,10 +11,11 @@ use super::Draft;
 use crate::analysis::{Combine, Nest, Reduction};
 
 /// The ordinal of a variable that no iteration has assigned.
-const NEVER: i64 = -1;
+pub(super) const NEVER: i64 = -1;
 
 /// The layout of what a thread carries: each reduction's variables and then, unless it folds, the ordinal of the
 /// iteration that assigned them.
+#[derive(Clone)]
 pub struct State {
     parts: Vec<(Combine, Vec<Type>)>,
 }
@@ -28,12 +29,12 @@ impl State {
         State { parts: reductions.iter().map(part).collect() }
     }
 
-    fn types(&self) -> Vec<Type> {
+    pub(super) fn types(&self) -> Vec<Type> {
         self.parts.iter().flat_map(|(_, types)| types).copied().collect()
     }
 
     /// The state that changes nothing it is combined with.
-    fn neutral(&self, b: &mut Builder) -> Vec<Value> {
+    pub(super) fn neutral(&self, b: &mut Builder) -> Vec<Value> {
         let mut state = Vec::new();
         for (combine, types) in &self.parts {
             if let Combine::Fold(op) = *combine {
@@ -55,7 +56,7 @@ impl State {
         })
     }
 
-    fn combine(&self, b: &mut Builder, left: &[Value], right: &[Value]) -> Vec<Value> {
+    pub(super) fn combine(&self, b: &mut Builder, left: &[Value], right: &[Value]) -> Vec<Value> {
         let mut combined = Vec::new();
         for ((combine, x), (_, y)) in self.split(left).zip(self.split(right)) {
             let [x_at, y_at] = [x, y].map(|part| part[part.len() - 1]);

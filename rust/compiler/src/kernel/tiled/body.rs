@@ -5,7 +5,7 @@ use cortado_ir::{Block, Edge};
 use crate::analysis::Nest;
 use crate::loops::LoopId;
 
-/// Code with no loop in it.
+/// Code that a thread runs as it is written. Any loop in it differs from point to point.
 pub struct Segment {
     pub entry: Edge,
     /// In reverse postorder.
@@ -24,30 +24,41 @@ pub struct Body {
 /// Whether every point runs the loop, and for the same number of iterations.
 pub fn is_uniform(nest: &Nest, id: LoopId) -> bool {
     let shape = &nest.shape;
-    nest.is_regular(id)
+    nest.is_simple(id)
         && nest.is_rectangular(id)
         && nest.known_trip(id).is_some()
-        && shape.exits(&nest.func, id).len() == 1
         && shape.loops[id].parent.is_some_and(|parent| shape.cfg.dominates(shape.header(id), shape.latch(parent)))
 }
 
 impl Body {
-    /// None unless all the loops inside are uniform.
-    pub fn new(nest: &Nest, id: LoopId) -> Option<Body> {
-        let shape = &nest.shape;
-        let children = &shape.loops[id].children;
-        let loops = children.iter().map(|&child| is_uniform(nest, child).then(|| Body::new(nest, child))?);
-        let loops: Vec<_> = loops.collect::<Option<_>>()?;
+    /// With the uniform loops apart from the segments.
+    pub fn new(nest: &Nest, id: LoopId) -> Body {
+        let uniform = nest.shape.loops[id].children.iter().copied().filter(|&child| is_uniform(nest, child));
+        Body::around(nest, id, &uniform.collect::<Vec<_>>())
+    }
 
+    /// `children` are simple loops that every iteration runs.
+    pub fn around(nest: &Nest, id: LoopId, children: &[LoopId]) -> Body {
+        let shape = &nest.shape;
         let entries =
             std::iter::once(nest.body_edge(id)).chain(children.iter().map(|&child| nest.exit_edge(child))).cloned();
         let stops = children.iter().chain([&id]).map(|&next| shape.header(next));
         let mut segments: Vec<_> =
             entries.zip(stops).map(|(entry, stop)| Segment { entry, blocks: Vec::new(), stop }).collect();
-        for &block in shape.loops[id].blocks[1..].iter().filter(|&&block| shape.loops.innermost(block) == Some(id)) {
+        let is_own = |block: &&Block| children.iter().all(|&child| !shape.loops.contains(child, **block));
+        for &block in shape.loops[id].blocks[1..].iter().filter(is_own) {
             let passed = children.iter().filter(|&&child| shape.cfg.dominates(shape.header(child), block)).count();
             segments[passed].blocks.push(block);
         }
-        Some(Body { id, segments, loops })
+        Body { id, segments, loops: children.iter().map(|&child| Body::new(nest, child)).collect() }
+    }
+
+    /// This, and every body inside it.
+    pub fn all(&self) -> Vec<&Body> {
+        std::iter::once(self).chain(self.loops.iter().flat_map(Body::all)).collect()
+    }
+
+    pub fn last(&self) -> &Segment {
+        &self.segments[self.loops.len()]
     }
 }

@@ -4,7 +4,8 @@
 use cortado_ir::{BinaryOp, Builder, Cond, Edge, Type, Value};
 
 use super::lanes::{Coordinate, Point, subscript};
-use super::{Block, Space, Tiling};
+use super::tile::Block;
+use super::{Space, Tiling};
 use crate::edit::{for_each, only_if};
 use crate::kernel::pieces::{join, split};
 use crate::loops::LoopId;
@@ -48,7 +49,7 @@ impl Block<'_> {
             let outcomes: Vec<_> = tests.iter().map(|test| (test.comparison, b.bool(test.inside))).collect();
             let mut lanes: Vec<_> =
                 places.iter().map(|&place| space.lane(b, (point(place), enabled), outcomes.clone())).collect();
-            self.run_points(b, &mut lanes, 0);
+            self.run_points(b, &mut lanes);
             b.jump(done, &[]);
 
             b.block = border;

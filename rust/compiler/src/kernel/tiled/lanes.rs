@@ -1,12 +1,12 @@
 //! Runs several points in one thread, in step: each segment for one point after another, each loop once for all.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Value, Values};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Value};
 use rustc_hash::FxHashMap;
 
 use super::Space;
-use super::body::{Body, Segment};
+use super::body::Body;
 use crate::analysis::{Poly, Var};
-use crate::edit::{Copier, block_like, keep, only_if, repeat, replace_with};
+use crate::edit::{Copier, repeat};
 use crate::loops::{LoopId, inductions};
 
 /// A counter's value, with its constant part apart so that neighbouring points find their common subscripts.
@@ -37,6 +37,11 @@ pub struct Lane {
     pub point: Point,
     /// A lane past the end repeats the last point, with its stores turned off.
     pub enabled: Value,
+    /// Whether one of its checks has failed, while that is collected to be reported later. Otherwise each segment
+    /// reports its own.
+    pub has_failed: Option<Value>,
+    /// Other threads run the same point in step, and must see each of its stores.
+    pub is_watched: bool,
 }
 
 /// Builds an index at a point. What the innermost loop does not change is added up first, so that it can be hoisted.
@@ -87,7 +92,10 @@ impl Space {
         provided: impl IntoIterator<Item = (Value, Value)>,
     ) -> Lane {
         let copier = Copier { provided: provided.into_iter().collect(), ..Copier::default() };
-        let (mut lane, shape) = (Lane { copier, point, enabled }, &self.nest.shape);
+        let limits: Vec<_> = self.domain.iter().map(|it| it.holds_at(b, &point)).collect();
+        let enabled = b.all(limits.into_iter().chain([enabled]));
+        let (mut lane, shape) =
+            (Lane { copier, point, enabled, has_failed: None, is_watched: false }, &self.nest.shape);
         for &id in self.axes.iter().rev() {
             self.enter(b, &mut lane, id, &[]);
             let is_before_next = |block: &&Block| shape.cfg.dominates(**block, shape.header(self.axes[0]));
@@ -114,33 +122,6 @@ impl Space {
         let (nest, variables) = (&self.nest, self.nest.carried_variables(id));
         let carried = nest.shape.carried(&nest.func, id).into_iter().filter(|it| variables.contains(&it[0]));
         carried.map(|it| lane.copier.value(b.func, &nest.func, it[1 + usize::from(is_next)])).collect()
-    }
-
-    pub fn run_segment(&self, b: &mut Builder, lane: &mut Lane, segment: &Segment) {
-        let from = &self.nest.func;
-        let is_known = |var: &Var| matches!(var, Var::Counter(id) if lane.point.contains_key(id));
-        let made =
-            self.accesses.iter().filter(|it| it.is_in(&segment.blocks) && !lane.copier.provided.contains_key(&it.inst));
-        let made: Vec<_> = made
-            .map(|it| (it, it.index.vars().iter().all(is_known).then(|| subscript(b, &it.index, &lane.point))))
-            .collect();
-
-        let args: Values = segment.entry.args.iter().map(|&arg| lane.copier.value(b.func, from, arg)).collect();
-        let (after, _) = block_like(b.func, &from[segment.stop].params);
-        lane.copier.blocks.insert(segment.stop, after);
-        let first = lane.copier.copy(b.func, from, &segment.blocks);
-        b.jump(first, &args);
-        // Backwards, so that a store is still in the block that was copied when its turn comes.
-        for (access, index) in made.into_iter().rev() {
-            let copy = lane.copier.values[&access.inst];
-            b.func[copy].args[1] = index.unwrap_or(b.func[copy].args[1]);
-            if !self.is_written(access.array) {
-                b.func[copy].op = Op::LoadConstant;
-            } else if access.writes() && b.func.bits(lane.enabled) != Some(1) {
-                predicate(b.func, lane.copier.blocks[&access.block], copy, lane.enabled);
-            }
-        }
-        b.block = after;
     }
 
     /// Runs one iteration of a loop for each lane, with `run_loop` for the loops inside.
@@ -196,8 +177,23 @@ impl Space {
         counter: Coordinate,
         states: &[Value],
     ) -> Vec<Value> {
+        self.step_with(b, lanes, body, counter, states, |b, lanes, inner| self.run_loop(b, lanes, inner))
+    }
+
+    /// The same, with `run_loop` for the loops inside.
+    pub fn step_with(
+        &self,
+        b: &mut Builder,
+        lanes: &mut [Lane],
+        body: &Body,
+        counter: Coordinate,
+        states: &[Value],
+        run_loop: impl FnMut(&mut Builder, &mut [Lane], &Body),
+    ) -> Vec<Value> {
+        let collected: Vec<_> = lanes.iter_mut().map(|lane| lane.has_failed.take()).collect();
         self.enter_all(b, lanes, body.id, counter, states);
-        self.run_body(b, lanes, body, |b, lanes, inner| self.run_loop(b, lanes, inner));
+        self.run_body(b, lanes, body, run_loop);
+        lanes.iter_mut().zip(collected).for_each(|(lane, collected)| lane.has_failed = collected);
         self.states(b, lanes, body.id, true)
     }
 
@@ -205,11 +201,4 @@ impl Space {
     pub fn leave(&self, b: &mut Builder, lanes: &mut [Lane], id: LoopId, states: &[Value]) {
         self.enter_all(b, lanes, id, self.count(id).into(), states);
     }
-}
-
-/// Makes an instruction conditional.
-fn predicate(func: &mut Function, block: Block, inst: Value, condition: Value) {
-    replace_with(func, block, inst, |b| {
-        only_if(b, condition, |b| keep(b, inst));
-    });
 }

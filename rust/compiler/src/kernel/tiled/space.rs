@@ -1,14 +1,21 @@
 //! A perfect nest seen as a space of independent points.
+//!
+//! The space is a box. Where the nest is a triangle, its **domain** says which points of the box exist, and a thread may
+//! run one that does not with its stores turned off. Where a check could not be made at launch, a thread only notes that
+//! it failed and goes on, and a later kernel finds the exception. Either way the space **speculates**: it keeps every
+//! subscript within its array.
 
 use std::sync::Arc;
 
-use cortado_ir::{Cond, Op, Type, Value};
+use cortado_ir::{BinaryOp, Builder, Cond, Elem, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::Limit;
 use super::body::Body;
-
+use super::numbering::Divisor;
 use crate::analysis::{Access, Nest, Var};
-use crate::edit::instructions;
+use crate::edit::ValueMap;
+use crate::kernel::pieces::load_adjacent;
 use crate::loops::LoopId;
 
 /// No loop has more iterations, so that coordinates just past the end still fit an `int`.
@@ -20,44 +27,113 @@ pub struct Space {
     pub axes: Vec<LoopId>,
     pub body: Arc<Body>,
     pub accesses: Arc<[Access]>,
-    /// An element that the source keeps updating has become a variable.
-    pub holds_elements: bool,
-    /// Host values: each loop's iterations, as an `I32`.
+    pub domain: Vec<Limit>,
+    /// If it has checks, a zeroed scratch array whose one element a thread sets when one fails.
+    pub suspect: Option<Value>,
+    /// Host values: each uniform loop's iterations, as an `I32`.
     counts: FxHashMap<LoopId, Value>,
-    /// The host condition that every loop has iterations, and ends as counted.
+    pub(super) divisors: FxHashMap<LoopId, Divisor>,
+    /// For a parameter of a block where paths meet, the same value as selects that are in no block.
+    pub(super) merges: ValueMap,
+    scratch: Vec<Value>,
+    /// The host condition that every uniform loop has iterations and ends as counted, and that speculating is safe.
     pub guard: Value,
 }
 
 impl Space {
-    pub fn new(mut nest: Nest, axes: usize, holds_elements: bool) -> Option<Space> {
+    pub fn new(nest: Nest, axes: usize, domain: Vec<Limit>) -> Option<Space> {
         let axes = axis_loops(&nest, axes)?;
-        let body = Body::new(&nest, axes[0])?;
-        let (mut counts, mut guard) = (FxHashMap::default(), nest.host().bool(true));
-        for id in nest.shape.loops.preorder(nest.root) {
-            let trip = nest.known_trip(id)?;
-            let mut b = nest.host();
-            let fits = b.compare_with(Cond::Le, trip.count, MAX_COUNT);
-            let runs = b.compare_with(Cond::Ne, trip.count, 0);
-            guard = b.all([guard, trip.known, trip.ends, fits, runs]);
-            counts.insert(id, b.convert(Type::I32, trip.count));
+        let (body, accesses) = (Arc::new(Body::new(&nest, axes[0])), nest.accesses().into());
+        let (counts, divisors, merges, scratch, guard) = Default::default();
+        let mut space =
+            Space { nest, axes, body, accesses, domain, suspect: None, counts, divisors, merges, scratch, guard };
+        space.guard = space.nest.host().bool(true);
+        let body = space.body.clone();
+        for id in space.axes.clone().into_iter().chain(body.all().into_iter().skip(1).map(|it| it.id)) {
+            space.count_loop(id)?;
         }
-        Some(Space {
-            accesses: nest.accesses().into(),
-            nest,
-            axes,
-            body: Arc::new(body),
-            holds_elements,
-            counts,
-            guard,
-        })
+        if !space.nest.checks().is_empty() {
+            let one = space.nest.host().i32(1);
+            space.suspect = Some(space.new_scratch(Elem::Int, one));
+        }
+        if space.speculates() {
+            let accesses = space.accesses.clone();
+            let have_elements: Vec<_> = accesses.iter().map(|it| space.has_elements_if_reached(it)).collect();
+            space.guard = space.nest.host().all(have_elements.into_iter().chain([space.guard]));
+        }
+        space.find_merges();
+        space.has_steady_control().then_some(space)
+    }
+
+    fn count_loop(&mut self, id: LoopId) -> Option<()> {
+        let trip = self.nest.known_trip(id)?;
+        let mut b = self.nest.host();
+        let fits = b.compare_with(Cond::Le, trip.count, MAX_COUNT);
+        let runs = b.compare_with(Cond::Ne, trip.count, 0);
+        self.guard = b.all([self.guard, trip.known, trip.ends, fits, runs]);
+        let count = b.convert(Type::I32, trip.count);
+        self.counts.insert(id, count);
+        self.divisors.insert(id, Divisor::of(&mut b, count));
+        Some(())
+    }
+
+    /// A thread with no point of its own repeats another's, and one that speculates computes with wrong values. Neither
+    /// may get into a loop that never ends, and the kernel that finds an exception must see what this one saw.
+    fn has_steady_control(&self) -> bool {
+        let nest = &self.nest;
+        let ends = |id: LoopId| nest.counted.contains_key(&id);
+        let is_changing = |it: &Access| !it.writes() && self.is_written(it.array);
+        let (mut irregular, has_checks) = (self.irregular_loops().into_iter(), self.suspect.is_some());
+        (irregular.len() == 0 && !has_checks) || {
+            let deciding = nest.deciding_values();
+            (!self.speculates() || irregular.all(ends))
+                && !self.accesses.iter().any(|it| is_changing(it) && deciding.contains(&it.inst))
+        }
+    }
+
+    /// Those that are part of a segment.
+    pub fn irregular_loops(&self) -> Vec<LoopId> {
+        self.nest.shape.loops.all().map(|it| it.id).filter(|id| !self.counts.contains_key(id)).collect()
+    }
+
+    pub fn speculates(&self) -> bool {
+        self.suspect.is_some() || !self.domain.is_empty()
+    }
+
+    /// The host condition that an array is neither null nor empty.
+    pub fn has_elements(&mut self, array: Value) -> Value {
+        let mut b = self.nest.host();
+        let (zero, length) = (b.i32(0), b.length(array));
+        b.compare(Cond::Lt, zero, length)
+    }
+
+    fn has_elements_if_reached(&mut self, access: &Access) -> Value {
+        let has_elements = self.has_elements(access.array);
+        self.nest.unless_skipped(access.block, has_elements)
+    }
+
+    /// An array for kernels to pass things on in. It is in no block, and the launch that needs it allocates it.
+    pub fn new_scratch(&mut self, elem: Elem, length: Value) -> Value {
+        let nowhere = self.nest.func.add_block();
+        let array = Builder::at(&mut self.nest.func, nowhere).op(Op::NewArray, Type::Array(elem), &[length]);
+        self.scratch.push(array);
+        array
+    }
+
+    pub fn is_scratch(&self, value: Value) -> bool {
+        self.scratch.contains(&value)
     }
 
     pub fn count(&self, id: LoopId) -> Value {
         self.counts[&id]
     }
 
-    /// Every value from outside the loops that a kernel for the space may use.
-    pub fn inputs(&self) -> Vec<Value> {
+    pub fn is_uniform(&self, id: LoopId) -> bool {
+        self.counts.contains_key(&id)
+    }
+
+    /// The host values for a kernel that uses `own` too, and finds its way in `numbered` by one number for all.
+    pub fn inputs(&self, own: impl IntoIterator<Item = Value>, numbered: &[&[LoopId]]) -> Vec<Value> {
         let (nest, func) = (&self.nest, &self.nest.func);
         let ends = nest.shape.loops.all().map(|it| nest.shape.preheader(it.id)).chain(nest.blocks().iter().copied());
         let mut used: Vec<_> = ends.flat_map(|block| func[block].end.uses()).collect();
@@ -65,8 +141,10 @@ impl Space {
         let compared = nest.instructions().filter(|it| matches!(func[it.1].op, Op::Compare(_)));
         let sides = compared.flat_map(|(_, inst)| &func[inst].args).filter(|&&side| func.ty(side) == Type::I32);
         let polys = sides.map(|&side| nest.poly(side)).chain(self.accesses.iter().map(|it| it.index.clone()));
-        polys.for_each(|poly| used.extend(poly.invariants()));
-        used.extend(self.counts.values());
+        polys.chain(self.domain.iter().flat_map(|it| it.sides.clone())).for_each(|poly| used.extend(poly.invariants()));
+        used.extend(self.counts.values().copied().chain(self.suspect).chain(own));
+        let divided = numbered.iter().flat_map(|loops| loops.iter().rev().skip(1));
+        used.extend(divided.flat_map(|id| self.divisors[id].values()));
         used.retain(|&value| nest.is_invariant(value) && func.bits(value).is_none());
         used.sort_unstable();
         used.dedup();
@@ -77,13 +155,19 @@ impl Space {
         self.accesses.iter().any(|it| it.writes() && it.array == array)
     }
 
-    /// Whether every iteration of the loop makes the access once, at an index that the counters alone decide.
+    pub fn accesses_in(&self, id: LoopId) -> impl Iterator<Item = &Access> + Clone {
+        self.accesses.iter().filter(move |it| self.nest.shape.loops.contains(id, it.block))
+    }
+
+    /// Whether the counters of the uniform loops around an access decide its index.
+    pub fn is_affine(&self, access: &Access) -> bool {
+        let around = || self.nest.shape.loops.around(access.block).filter(|&id| self.is_uniform(id));
+        access.index.vars().into_iter().all(|var| around().any(|id| Var::Counter(id) == var))
+    }
+
+    /// Whether every iteration of the loop makes the access once, at an affine index.
     pub fn is_regular(&self, access: &Access, id: LoopId) -> bool {
-        let shape = &self.nest.shape;
-        let is_enclosing = |var: &Var| shape.loops.around(access.block).any(|it| Var::Counter(it) == *var);
-        shape.loops.innermost(access.block) == Some(id)
-            && shape.cfg.dominates(access.block, shape.latch(id))
-            && access.index.vars().iter().all(is_enclosing)
+        self.nest.always_runs(id, access.block) && self.is_affine(access)
     }
 
     /// The regular loads of a loop from arrays that nothing writes, which may be made at any time by any thread.
@@ -91,9 +175,26 @@ impl Space {
         self.accesses.iter().filter(|it| !self.is_written(it.array) && self.is_regular(it, id)).cloned().collect()
     }
 
+    /// Loads `count` adjacent elements for an access. With more than one, the index is aligned.
+    pub fn load(&self, b: &mut Builder, access: &Access, index: Value, count: i32) -> Vec<Value> {
+        let index = if self.speculates() { within(b, access.array, index, count) } else { index };
+        let mut b = Builder { loc: self.nest.func[access.inst].loc, ..Builder::at(b.func, b.block) };
+        let is_written = self.is_written(access.array);
+        if count == 1 {
+            let op = if is_written { Op::Load } else { Op::LoadConstant };
+            return vec![b.op(op, self.nest.func.ty(access.inst), &[access.array, index])];
+        }
+        let values = load_adjacent(&mut b, access.array, index, count);
+        for &value in values.iter().filter(|_| !is_written) {
+            let vector = b.func[value].args[0];
+            b.func[vector].op = Op::LoadVector;
+        }
+        values
+    }
+
     /// About how many instructions one iteration has, with the loops inside it as they would be unrolled.
     pub fn size(&self, body: &Body) -> usize {
-        let own: usize = body.segments.iter().map(|it| instructions(&self.nest.func, &it.blocks).count()).sum();
+        let own: usize = body.segments.iter().map(|it| self.nest.size(&it.blocks)).sum();
         own + body.loops.iter().map(|inner| self.size(inner) * self.unrolled_trip(inner).unwrap_or(1)).sum::<usize>()
     }
 
@@ -104,6 +205,19 @@ impl Space {
         let trip = self.nest.constant_trip(body.id).filter(|&trip| trip <= MAX_TRIP)? as usize;
         (trip * self.size(body) <= MAX_SIZE).then_some(trip)
     }
+
+    pub fn body_of(&self, id: LoopId) -> &Body {
+        self.body.all().into_iter().find(|it| it.id == id).expect("the loop is uniform")
+    }
+}
+
+/// An index from which `count` elements can be loaded: this one, if it is. The array's length is a positive multiple of
+/// `count`.
+pub fn within(b: &mut Builder, array: Value, index: Value, count: i32) -> Value {
+    let length = b.length(array);
+    let (last, zero) = (b.binary_with(BinaryOp::Add, length, (-count).into()), b.i32(0));
+    let is_within = b.compare(Cond::LeUnsigned, index, last);
+    b.select(is_within, index, zero)
 }
 
 /// The outermost `count` loops, from the inside out.

@@ -3,8 +3,9 @@
 
 use cortado_ir::{Builder, Op, Value};
 
+use super::Tiling;
 use super::lanes::{Coordinate, subscript};
-use super::{Block, Tiling};
+use super::tile::Block;
 use crate::kernel::pieces::{bytes, join, shared_array};
 
 /// An odd pitch puts the elements of a column in different banks.
@@ -38,7 +39,7 @@ impl Block<'_> {
             let (point, _) = self.point(b, [x, y]);
             for (load, &[_, stage]) in loads.iter().zip(&stages) {
                 let (index, slot) = (subscript(b, &load.index, &point), self.slot(b, [x, y]));
-                fetched.push([stage, slot, b.op(Op::LoadConstant, func.ty(load.inst), &[load.array, index])]);
+                fetched.push([stage, slot, self.space.load(b, load, index, 1)[0]]);
             }
         }
         fetched.iter().for_each(|args| b.effect(Op::Store, args));

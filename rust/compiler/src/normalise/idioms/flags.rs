@@ -37,7 +37,7 @@ fn sources(nest: &Nest, flag: Value) -> Option<(FxHashSet<u64>, FxHashSet<Value>
             _ if nest.is_invariant(value) => return None,
             _ if !copies.insert(value) => {}
             Op::ZeroExtend if !nest.func.ty(inst.args[0]).is_int() => constants.extend([0, 1]),
-            Op::Select | Op::Param => work.extend(nest.choices(value).iter().map(|it| it.1)),
+            Op::Select | Op::Param => work.extend(nest.choices(nest.root, value).iter().map(|it| it.1)),
             _ => return None,
         }
     }

@@ -3,9 +3,11 @@
 
 mod extremes;
 mod flags;
+mod gathers;
 mod keys;
 mod narrow;
 mod quotients;
+mod segments;
 mod unflatten;
 
 use cortado_ir::{Builder, Edge, Function, Terminator, Value};
@@ -26,6 +28,8 @@ pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
     let mut func = keys::carry_key(nest)
         .or_else(|| flags::split_at_flag(nest, otherwise.clone()))
         .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
+        .or_else(|| segments::flatten(nest, otherwise.clone()))
+        .or_else(|| gathers::bound_by_table(nest, otherwise.clone()))
         .or_else(|| under_conditions(nest, otherwise))?;
     simplify(&mut func);
     after("idioms", &func);

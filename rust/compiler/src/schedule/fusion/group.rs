@@ -86,7 +86,7 @@ fn longest(
     let (mut members, mut size, mut candidates) = (Vec::new(), 0, Vec::new());
     for &at in chosen.iter().filter(|_| chosen.len() > 1) {
         let Some(member) = Member::new(stages, at, source) else { break };
-        size += member.nest.instructions().count();
+        size += member.nest.size(member.nest.blocks());
         members.push(member);
         if members.len() > 1 {
             let mut alignments = Alignment::ALL.into_iter().filter(|_| size <= MAX_INSTRUCTIONS);

@@ -6,7 +6,7 @@ use super::stage::Stage;
 use crate::analysis::{Access, Nest, Var};
 use crate::edit::{Copier, block_like, has_op, is_pure};
 use crate::loops::{LoopId, inductions};
-use crate::schedule::mapping::{Mapping, SHORT_TRIP, best_mapping};
+use crate::schedule::mapping::{Mapping, best_mapping};
 
 pub struct Member {
     /// Its position among the stages.
@@ -133,7 +133,7 @@ fn is_perfect(nest: &Nest, outer: LoopId, inner: LoopId) -> bool {
 /// transpose. Tiling gains more there than fusion, and needs the nest as it is.
 fn wants_tiles(nest: &Nest, levels: &[LoopId], accesses: &[Access]) -> bool {
     let moves = |access: &Access, id: LoopId| access.index.vars().contains(&nest.identity(id));
-    let is_long = |id: &LoopId| !levels.contains(id) && nest.constant_trip(*id).is_none_or(|it| it > SHORT_TRIP);
+    let is_long = |id: &LoopId| !levels.contains(id) && nest.is_long(*id);
     let walks = |it: &&Access| nest.shape.loops.around(it.block).filter(is_long).any(|id| moves(it, id));
     let is_shared_or_strided = |it: &Access| {
         levels.iter().any(|&id| moves(it, id))

@@ -2,7 +2,7 @@
 
 use cortado_ir::{BinaryOp, Block, Cond, Op, Terminator, Type, UnaryOp, Value};
 
-use super::Candidate;
+use super::rectangles::Named;
 use crate::analysis::Var;
 use crate::kernel::tiled::{BorderTest, Space, THREADS, Tiling};
 use crate::loops::is_header;
@@ -10,22 +10,24 @@ use crate::loops::is_header;
 const WIDTH: i32 = 64;
 const MAX_UNROLLED: usize = 4096;
 
-pub fn columns(space: &mut Space) -> Vec<Candidate> {
+/// Also gives the host condition under which they are legal.
+pub fn columns(space: &mut Space) -> Option<(Vec<Named>, Value)> {
     if space.axes.len() < 2 || space.accesses.iter().all(|it| it.writes()) {
-        return Vec::new();
+        return None;
     }
-    let (tests, mut guard) = (border_tests(space), space.guard);
+    let (tests, mut guard) = (border_tests(space), space.nest.host().bool(true));
     let ranging = tests.iter().filter(|it| !it.loops.is_empty());
     for side in ranging.flat_map(|it| space.nest.func[it.comparison].args.clone()).collect::<Vec<_>>() {
-        let Some(is_steady) = space.nest.never_wraps(side) else { return Vec::new() };
+        let is_steady = space.nest.never_wraps(side)?;
         guard = space.nest.host().and(guard, is_steady);
     }
     let column = |rows: i32| {
         let (threads, points, interior) = ([WIDTH, THREADS / WIDTH], [1, rows], Some(tests.clone()));
-        let tiling = Tiling { threads, points, run: points, interior, ..Tiling::plain(format!("columns{rows}")) };
-        Candidate { tiling, description: format!("{rows} rows to a thread, which share their loads"), guard }
+        let tiling = Tiling { threads, points, run: points, interior, ..Tiling::plain() };
+        (tiling, format!("columns{rows}"), format!("{rows} rows to a thread, which share their loads"))
     };
-    [8, 4].into_iter().filter(|&rows| space.size(&space.body) * rows as usize <= MAX_UNROLLED).map(column).collect()
+    let fits = |&rows: &i32| space.size(&space.body) * rows as usize <= MAX_UNROLLED;
+    Some(([8, 4].into_iter().filter(fits).map(column).collect(), guard))
 }
 
 /// The interior is taken to be the side of a branch that has more loads. A wrong guess costs only time.

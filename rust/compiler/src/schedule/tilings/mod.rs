@@ -1,113 +1,94 @@
-//! The tilings that are legal for a space, by the form of its subscripts. The cost model chooses among them.
+//! The kernels that are legal for a space, by the form of its subscripts. The cost model chooses among them.
+//!
+//! How many threads and blocks share a point follows from the sizes alone, and not from the card, so that a regrouped sum
+//! comes out the same wherever its form is chosen. The aim is to fill a large card.
 
 mod borders;
-mod rows;
+mod contractions;
+mod rectangles;
+mod segments;
+mod teams;
+mod walks;
 
-use cortado_ir::{DEFAULT_SHARED_BYTES, Value};
+use cortado_ir::{BinaryOp, Builder, Value};
+use cortado_plan::cost::{Cost, Count, Demand};
 
-use crate::analysis::{Access, Var};
-use crate::edit::{Use, Uses};
-use crate::kernel::pieces::bytes;
-use crate::kernel::tiled::{InnerLoop, Operand, Space, THREADS, Tiling};
+use super::demand::Sizes;
+use crate::edit::Uses;
+use crate::kernel::tiled::{Blueprint, Space};
 
-const WARP: i32 = 32;
+/// Of a large card.
+const MULTIPROCESSORS: i64 = 132;
 
-/// A tiling, what to tell the user of it, and the condition in the space's host code under which it is legal.
+/// Its values are those of the space's host code.
 pub struct Candidate {
-    pub tiling: Tiling,
+    pub name: String,
+    /// For the user.
     pub description: String,
+    /// What it needs besides the space's guard.
     pub guard: Value,
+    pub cost: Cost,
+    /// The launches of the first whose condition holds are made. The last one's always does.
+    pub variants: Vec<(Value, Vec<Blueprint>)>,
 }
 
-/// Those that are likelier to be fastest come first, since the cost model needs a clear gain to prefer a later one.
-pub fn candidates(space: &mut Space) -> Vec<Candidate> {
-    let guard = space.guard;
-    let always = |(tiling, description): (Tiling, String)| Candidate { tiling, description, guard };
-    let mut all: Vec<_> = staged(space).into_iter().chain(transposed(space)).map(always).collect();
-    all.extend(borders::columns(space));
-    all.extend(jammed(space).map(always));
-    all.extend(rows::teams(space));
-    let held = "elements that an inner loop updates stay in registers";
-    all.extend(space.holds_elements.then(|| always((Tiling::plain("held"), held.to_owned()))));
-    all.retain(|it| it.tiling.shared_bytes(&space.nest.func) <= DEFAULT_SHARED_BYTES as i32);
-    all
+pub struct Planner<'a> {
+    space: &'a mut Space,
+    uses: Uses,
+    sizes: &'a mut Sizes,
+    /// What the nest moves to and from the card's memory.
+    bytes: Count,
+    found: Vec<Candidate>,
 }
 
-/// For an inner loop that reads some operands along x alone and others along y alone.
-fn staged(space: &Space) -> Vec<(Tiling, String)> {
-    const MAX_OPERANDS: usize = 4;
-    /// One vector load from shared memory serves a run.
-    const RUN: i32 = 4;
-    const DEPTH: i32 = 8;
-    let ([inner], [x, y, ..]) = (&space.body.loops[..], &space.axes[..]) else { return Vec::new() };
-    let (axes, func) = ([*x, *y], &space.nest.func);
-    let along = |access: &Access| axes.map(|id| access.index.vars().contains(&Var::Counter(id)));
-    let operand = |load: Access| {
-        let axis = [[true, false], [false, true]].iter().position(|&only| only == along(&load))?;
-        load.index.vars().contains(&Var::Counter(inner.id)).then_some(Operand { load, axis })
-    };
-    let operands: Vec<_> = space.movable_loads(inner.id).into_iter().filter_map(operand).collect();
-    let mut inside = space.accesses.iter().filter(|it| space.nest.shape.loops.contains(inner.id, it.block));
-    let has_reuse = (0..2).all(|axis| operands.iter().any(|it| it.axis == axis))
-        && inside.all(|it| !it.writes() && along(it) != [true; 2]);
-    let state_bytes: i32 = space.nest.carried_variables(inner.id).iter().map(|&it| bytes(func, it).max(4)).sum();
-    let operand_bytes: i32 = operands.iter().map(|it| bytes(func, it.load.inst)).sum();
-    let size = space.size(&space.body);
-    let is_small = operands.len() <= MAX_OPERANDS && inner.loops.is_empty() && space.size(inner) <= 32;
+impl<'a> Planner<'a> {
+    pub fn new(space: &'a mut Space, sizes: &'a mut Sizes, bytes: Count) -> Planner<'a> {
+        Planner { uses: Uses::new(&space.nest.func, &space.nest.shape.cfg), space, sizes, bytes, found: Vec::new() }
+    }
 
-    // A thread's sums and operands must fit its registers, and its copies of the code must stay few enough to assemble.
-    let fits = |&side: &i32| match side {
-        8 => state_bytes <= 4 && operand_bytes <= 8 && size <= 64,
-        _ => state_bytes <= 16 && size <= 200,
-    };
-    let tile = |side: i32| {
-        let loops = vec![(inner.id, InnerLoop::Staged { operands: operands.clone(), depth: DEPTH })];
-        let (threads, points, run, tile) = ([16; 2], [side; 2], [RUN; 2], 16 * side);
-        let tiling = Tiling { threads, points, run, loops, ..Tiling::plain(format!("tiled{tile}")) };
-        (tiling, format!("tiled in shared memory and registers, {tile} by {tile} to a block"))
-    };
-    [8, 4].into_iter().filter(|_| has_reuse && is_small).filter(fits).map(tile).collect()
+    /// Those that are likelier to be fastest come first, since the cost model needs a clear gain to prefer a later one.
+    /// Also gives the cycles that a kernel without them risks on one long segment.
+    pub fn candidates(mut self) -> (Vec<Candidate>, Count) {
+        let skew = self.add_balanced().unwrap_or_default();
+        self.add_contractions();
+        self.add_rectangles();
+        self.add_teams();
+        self.add_flat();
+        (self.found, skew)
+    }
+
+    /// Of one launch over the whole space, and of what a check left in it takes besides.
+    fn cost(&self, mut demand: Demand) -> Cost {
+        demand.bytes = self.bytes.clone();
+        let further = self.space.suspect.iter().flat_map(|_| [(); 2].map(|()| Demand::idle().into()));
+        Cost::Sum([demand.into()].into_iter().chain(further).collect())
+    }
+
+    /// An `I64` host value, for the cost model.
+    fn count(&mut self, value: Value) -> Count {
+        self.sizes.pieces(&self.space.nest.func, value, 1)
+    }
+
+    /// Whether a kernel may run the code before a point's one loop with no stores, and leave that code's effects to a
+    /// later one.
+    fn can_put_off_start(&self) -> bool {
+        let (space, body) = (&self.space, &self.space.body);
+        let before: Vec<_> = space.accesses.iter().filter(|it| it.is_in(&body.segments[0].blocks)).collect();
+        let meets = |at: usize| {
+            let later = before[at + 1..].iter().copied().filter(|it| !it.writes() && before[at].writes());
+            let inside = space.accesses_in(body.loops[0].id).filter(|it| it.writes() || before[at].writes());
+            later.chain(inside).any(|it| it.array == before[at].array)
+        };
+        let repeats = space
+            .irregular_loops()
+            .into_iter()
+            .any(|id| before.iter().any(|it| it.writes() && space.nest.shape.loops.contains(id, it.block)));
+        body.loops.len() == 1 && !repeats && !(0..before.len()).any(meets)
+    }
 }
 
-/// For loads whose neighbours lie along y.
-fn transposed(space: &Space) -> Vec<(Tiling, String)> {
-    /// Leaves room for several blocks on a multiprocessor.
-    const MAX_SHARED_BYTES: i32 = 34 * 1024;
-    const MAX_UNROLLED: usize = 1024;
-    let [x, y, ..] = space.axes[..] else { return Vec::new() };
-    let mut loads = space.movable_loads(x);
-    loads.retain(|it| it.is_adjacent_along(y) && it.jumps_along(x));
-    let tile = |side: i32| {
-        let (threads, plain) = ([WARP, THREADS / WARP], Tiling::plain(format!("transposed{side}")));
-        let tiling =
-            Tiling { threads, points: threads.map(|it| side / it), resident: 4, transposed: loads.clone(), ..plain };
-        let fits = tiling.shared_bytes(&space.nest.func) <= MAX_SHARED_BYTES
-            && space.size(&space.body) * (side * side / THREADS) as usize <= MAX_UNROLLED;
-        fits.then(|| (tiling, format!("transposed through shared memory, {side} by {side} to a block")))
-    };
-    [2 * WARP, WARP].into_iter().filter(|_| !loads.is_empty()).filter_map(tile).collect()
-}
-
-/// For each point against each of many candidates, over a row of its own that does not coalesce.
-fn jammed(space: &Space) -> Option<(Tiling, String)> {
-    const TOGETHER: i32 = 8;
-    const MAX_SIZE: usize = 128;
-    let (&[axis], [outer]) = (&space.axes[..], &space.body.loops[..]) else { return None };
-    let (nest, last) = (&space.nest, &outer.segments[outer.loops.len()].blocks);
-    let is_shared = |load: &Access| load.jumps_along(axis) && !load.index.vars().contains(&Var::Counter(outer.id));
-    let has_reuse = outer
-        .loops
-        .iter()
-        .any(|it| space.unrolled_trip(it).is_none() && space.movable_loads(it.id).iter().any(is_shared));
-    // What the candidates pass on to each other, and what they write, waits until each one's loops are done.
-    let uses = Uses::new(&nest.func, &nest.shape.cfg);
-    let is_early = |block| nest.shape.loops.contains(outer.id, block) && !last.contains(&block);
-    let leaves = |usage: Use| matches!(usage, Use::Param(param) if !nest.shape.is_inside(outer.id, param));
-    let is_late = |&variable: &Value| uses.of(variable).iter().all(|usage| !is_early(usage.0) || leaves(usage.1));
-    let is_ordered = nest.carried_variables(outer.id).iter().all(is_late)
-        && !space.accesses.iter().any(|it| is_early(it.block) && space.is_written(it.array));
-    (has_reuse && is_ordered && space.size(outer) <= MAX_SIZE).then(|| {
-        let tiling = Tiling { loops: vec![(outer.id, InnerLoop::Jammed(TOGETHER))], ..Tiling::plain("pairs") };
-        (tiling, "several iterations of the second loop at once, which share their loads".to_owned())
-    })
+/// Host code: a value held between two others, of which the lower prevails.
+fn clamp(b: &mut Builder, value: Value, least: i64, most: Value) -> Value {
+    let below = b.min(value, most);
+    b.binary_with(BinaryOp::Max, below, least)
 }

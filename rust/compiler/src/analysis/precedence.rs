@@ -1,0 +1,170 @@
+//! Directed dependences: whether one access can touch an element before another access touches it.
+//!
+//! It can if some loop around both is in an earlier iteration for the first, with the loops outside it in the same; or
+//! if all are in the same and it stands first. Each case is an equation between the two subscripts. A triangular loop is
+//! counted from its moving end, so that a box of unknowns keeps the triangle's shape. In
+//!
+//! ```text
+//! for (i) for (k = i + 1; k < n; k++) b[i] += b[k];
+//! ```
+//!
+//! the store at `i` and the load `d` iterations later meet if `i = (i + d) + 1 + c`. No `d >= 1` and `c >= 0` solve
+//! that, so the load only ever sees what the array held before the nest.
+
+use cortado_ir::{BinaryOp, Block, Cond, Op, Type, Value, apart};
+
+use super::{Access, Nest, Poly, Var};
+use crate::loops::LoopId;
+
+/// Stands for a count that is not known, in guessing whether an equation has a solution.
+const TYPICAL_TRIP: i64 = 16;
+
+#[derive(Clone, Copy)]
+enum Unknown {
+    /// By how many iterations of a loop, or steps of its variable, one access is later.
+    Distance(LoopId),
+    /// A number below a loop's count.
+    Below(LoopId),
+    /// As it is when a block runs.
+    Var(Var, Block),
+}
+
+/// `base + sum(factor * unknown) = 0`, with invariant factors. The first unknown is a distance if there is one.
+struct Equation {
+    base: Poly,
+    terms: Vec<(Poly, Unknown)>,
+}
+
+impl Nest {
+    /// The host condition that `first` never touches an element of an array before `second` does.
+    pub fn never_precedes(&mut self, first: &Access, second: &Access) -> Value {
+        self.cases(first, second).into_iter().fold(self.host().bool(true), |all, equations| {
+            let each: Vec<_> = equations.iter().filter_map(|it| self.has_no_solution(it)).collect();
+            let mut b = self.host();
+            let any = each.into_iter().fold(b.bool(false), |any, it| b.or(any, it));
+            b.and(all, any)
+        })
+    }
+
+    /// A guess at the opposite, before the sizes are known. It takes different strides to be different dimensions.
+    pub fn seems_to_precede(&self, first: &Access, second: &Access) -> bool {
+        self.cases(first, second).iter().any(|equations| equations.iter().all(|it| self.seems_solvable(it)))
+    }
+
+    /// For each way in which it could be earlier, equations that would all have to hold.
+    fn cases(&self, first: &Access, second: &Access) -> Vec<Vec<Equation>> {
+        let mut common: Vec<_> =
+            self.shape.loops.around(first.block).filter(|&id| self.shape.loops.contains(id, second.block)).collect();
+        common.reverse();
+        let place = |it: &Access| {
+            (self.shape.rank(it.block), self.func[it.block].insts.iter().position(|&inst| inst == it.inst))
+        };
+        let cells = first.cell.iter().flatten().zip(second.cell.iter().flatten());
+        let subscripts: Vec<_> = cells.chain([(&first.index, &second.index)]).collect();
+        let case = |level: usize| {
+            let equation = |&(x, y): &(&Poly, &Poly)| {
+                self.equation([(x, first.block), (y, second.block)], &common[..level], common.get(level).copied())
+            };
+            subscripts.iter().filter_map(equation).collect()
+        };
+        (0..common.len() + usize::from(place(first) < place(second))).map(case).collect()
+    }
+
+    /// Both are in one iteration of each of the `same` loops, and the second in a later one of `later`.
+    fn equation(&self, sides: [(&Poly, Block); 2], same: &[LoopId], later: Option<LoopId>) -> Option<Equation> {
+        let (mut terms, mut common) = (Vec::new(), Poly::default());
+        let is_shared = |var: Var| match var {
+            _ if same.iter().chain(&later).any(|&id| self.identity(id) == var) => true,
+            Var::Value(value) => {
+                self.shape.loops.innermost(self.shape.homes[value]).is_some_and(|id| same.contains(&id))
+            }
+            Var::Counter(_) => false,
+        };
+        for ((poly, block), sign) in sides.into_iter().zip([1, -1]) {
+            let mut poly = poly.scaled(sign);
+            for id in
+                self.shape.loops.around(block).filter(|&id| !is_shared(self.identity(id)) && self.is_in_body(id, block))
+            {
+                let (var, factor) = (self.identity(id), poly.coefficient(self.identity(id)));
+                if let Some((end, direction)) = self.moving_end(id).filter(|_| factor != Poly::default()) {
+                    poly = poly.plus(&factor.times(&end.minus(&Poly::var(var)))?);
+                    terms.push((factor.scaled(direction), Unknown::Below(id)));
+                }
+            }
+            if let Some(id) = later.filter(|_| sign < 0) {
+                let step = match self.identity(id) {
+                    Var::Counter(_) => 1,
+                    Var::Value(_) => self.func.int(self.counted[&id].variable().step)? as i32,
+                };
+                terms.insert(0, (poly.coefficient(self.identity(id)).scaled(step), Unknown::Distance(id)));
+            }
+            for var in poly.vars().into_iter().filter(|&var| !is_shared(var)).collect::<Vec<_>>() {
+                let factor = poly.coefficient(var);
+                poly = poly.minus(&factor.times(&Poly::var(var))?);
+                terms.push((factor, Unknown::Var(var, block)));
+            }
+            common = common.plus(&poly);
+        }
+        terms.extend(common.vars().into_iter().map(|var| (common.coefficient(var), Unknown::Var(var, sides[0].1))));
+        Some(Equation { base: common.base(), terms })
+    }
+
+    /// What a triangular loop's identity is at the end that moves, and which way it goes from there.
+    fn moving_end(&self, id: LoopId) -> Option<(Poly, i32)> {
+        let counted = self
+            .counted
+            .get(&id)
+            .filter(|it| !self.is_rectangular(id) && it.is_plain(&self.func) && it.cond != Cond::Ne)?;
+        self.known_trip(id)?;
+        Some(match self.identity(id) {
+            Var::Value(_) => (self.poly(counted.variable().start), self.func.int(counted.variable().step)? as i32),
+            Var::Counter(_) if self.fixed_gap(id).is_some() => return None,
+            Var::Counter(_) => {
+                let gap = self.poly(counted.high.start).minus(&self.poly(counted.low.start));
+                (gap.minus(&Poly::constant((counted.cond == Cond::Lt).into())), -1)
+            }
+        })
+    }
+
+    /// A host condition. None if an unknown has no limits.
+    fn has_no_solution(&mut self, Equation { base, terms }: &Equation) -> Option<Value> {
+        let (mut args, mut is_counted) = (vec![base.build_wide(&mut self.host())], self.host().bool(true));
+        if !matches!(terms.first(), Some((_, Unknown::Distance(_)))) {
+            args.extend([0, 1, 1].map(|it| self.host().i64(it)));
+        }
+        for (factor, unknown) in terms {
+            let [low, high] = match *unknown {
+                Unknown::Distance(id) | Unknown::Below(id) => {
+                    let (trip, mut b) = (self.trip(id)?, self.host());
+                    is_counted = b.all([is_counted, trip.known, trip.ends]);
+                    [b.i64(matches!(unknown, Unknown::Distance(_)).into()), b.binary_with(BinaryOp::Sub, trip.count, 1)]
+                }
+                Unknown::Var(var, block) => {
+                    Some(self.var_span(var, block).0).filter(|it| it.is_bounded()).map(|it| [it.low, it.high])?
+                }
+            };
+            args.extend([factor.build_wide(&mut self.host()), low, high]);
+        }
+        let mut b = self.host();
+        let is_apart = b.op(Op::Apart, Type::Bool, &args);
+        Some(b.and(is_counted, is_apart))
+    }
+
+    fn seems_solvable(&self, Equation { base, terms }: &Equation) -> bool {
+        let last = |id: LoopId| self.constant_trip(id).unwrap_or(TYPICAL_TRIP) - 1;
+        let is_counter = |var: Var| self.shape.loops.all().any(|it| self.identity(it.id) == var);
+        let range = |unknown: Unknown| match unknown {
+            Unknown::Distance(id) => [1, last(id)],
+            Unknown::Below(id) | Unknown::Var(Var::Counter(id), _) => [0, last(id)],
+            Unknown::Var(..) => [-TYPICAL_TRIP, TYPICAL_TRIP],
+        };
+        let is_solvable = |(monomial, _): (&[Value], i32)| {
+            let part = |poly: &Poly| poly.monomials().find(|it| it.0 == monomial).map_or(0, |it| it.1.into());
+            let own = terms.iter().flat_map(|(factor, unknown)| [[part(factor)].as_slice(), &range(*unknown)].concat());
+            !apart(&[part(base), 0, 1, 1].into_iter().chain(own).collect::<Vec<_>>())
+        };
+        // What the data holds can reach from one dimension into another.
+        terms.iter().any(|it| matches!(it.1, Unknown::Var(var, _) if !is_counter(var)))
+            || terms.iter().map(|it| &it.0).chain([base]).flat_map(Poly::monomials).all(is_solvable)
+    }
+}

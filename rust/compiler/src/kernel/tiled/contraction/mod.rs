@@ -1,0 +1,281 @@
+//! Inner loops whose loads each leave out some axes, as those of a matrix product or a convolution do.
+//!
+//! The axes fall into two **sides**, x and y, and a **batch**. No load depends on both sides, and the loops of a side,
+//! like the summed loops, are numbered as one. An **operand** is as much of an iteration as can be computed for one side
+//! alone, conversions and border tests included. In
+//!
+//! ```text
+//! for (n) for (o) for (y) for (x) { t = 0; for (c) for (d) if (x + d < w) t += in[n][c][y][x + d] * k[o][c][d]; ... }
+//! ```
+//!
+//! the sides are `(x, y, n)` and `(o)`, and the operands are the two elements and the test. A block computes each operand
+//! once for its whole tile, and keeps it in shared memory.
+
+mod products;
+mod results;
+mod scalar;
+mod stages;
+mod tensor;
+mod tiles;
+
+use cortado_ir::{BinaryOp, Op, Type, UnaryOp, Value};
+pub use products::Products;
+use rustc_hash::FxHashMap;
+pub use tiles::{Engine, Tiles};
+
+use super::speculation::Source;
+use super::{Chain, Limit, Space, Totals};
+use crate::analysis::{Access, Relation, Var};
+use crate::edit::Uses;
+use crate::kernel::pieces::number_type;
+use crate::loops::LoopId;
+
+/// What a value depends on, as bits.
+const X: u8 = 1;
+const Y: u8 = 2;
+const SUMMED: u8 = 4;
+const STATE: u8 = 8;
+
+pub struct Contraction {
+    pub chain: Chain,
+    /// The one that counts fastest comes first, in these and in the next two.
+    pub summed: Vec<LoopId>,
+    pub sides: [Vec<LoopId>; 2],
+    pub batch: Vec<LoopId>,
+    /// If every variable is a fold that may be regrouped.
+    pub totals: Option<Totals>,
+    /// An iteration changes nothing unless these hold.
+    pub limits: Vec<Limit>,
+    /// The host condition under which all this is so.
+    pub guard: Value,
+    /// For every value that an iteration needs.
+    dependences: FxHashMap<Value, u8>,
+}
+
+/// The product of some values of one side, or zero unless each of some conditions has the truth given.
+#[derive(Clone, PartialEq)]
+pub struct Operand {
+    pub factors: Vec<Value>,
+    pub masks: Vec<(Value, bool)>,
+    pub is_negated: bool,
+    pub side: usize,
+}
+
+impl Operand {
+    pub fn ty(&self, space: &Space) -> Type {
+        number_type(space.nest.func.ty(self.factors[0]))
+    }
+
+    fn values(&self) -> Vec<Value> {
+        self.factors.iter().copied().chain(self.masks.iter().map(|it| it.0)).collect()
+    }
+}
+
+impl Contraction {
+    /// None unless a point has one chain of loops, which stores nothing and reuses its loads along two sides.
+    pub fn of(space: &mut Space, uses: &Uses) -> Option<Contraction> {
+        let body = space.body.clone();
+        let ([inner], 2..) = (&body.loops[..], space.axes.len()) else { return None };
+        let chain = Chain::longest(space, uses, inner);
+        let (id, nest) = (chain.innermost(), &space.nest);
+        let has_effects = nest
+            .instructions()
+            .any(|(block, inst)| nest.func[inst].op.has_effect() && nest.shape.loops.contains(inner.id, block));
+        let needed = space.slice(&chain.nexts, id, |it| chain.variables.contains(&it)).filter(|_| !has_effects)?;
+        let mut loops = FxHashMap::default();
+        needed.iter().for_each(|&value| _ = loops_of(space, &chain, value, &mut loops));
+
+        let loads = space.accesses.iter().filter(|it| needed.contains(&it.inst));
+        let moving: Vec<_> =
+            loads.filter(|it| loops[&it.inst].iter().any(|id| chain.loops.contains(id))).cloned().collect();
+        let mut sides = sides(space, &moving.iter().map(|it| &loops[&it.inst][..]).collect::<Vec<_>>())?;
+        let batch = space.axes.iter().copied().filter(|id| !sides.concat().contains(id)).collect();
+        let bit = |id: &LoopId| {
+            [(&sides[0], X), (&sides[1], Y), (&chain.loops, SUMMED)]
+                .iter()
+                .filter(|it| it.0.contains(id))
+                .map(|it| it.1)
+                .sum::<u8>()
+        };
+        let mut dependences: FxHashMap<_, _> =
+            needed.iter().map(|it| (*it, loops[it].iter().map(bit).fold(0, |all, it| all | it))).collect();
+        needed.iter().for_each(|&value| _ = mark_state(space, &chain, value, &mut dependences));
+        let is_shared = |value: &Value| nest.func[*value].op != Op::Load || is_one_sided(dependences[value]);
+        if !needed.iter().all(is_shared) || !chain.variables.iter().all(|&it| nest.func.ty(it).is_number()) {
+            return None;
+        }
+
+        let is_adjacent = |id: &LoopId| moving.iter().any(|it| it.is_adjacent_along(*id));
+        sides.iter_mut().for_each(|side| side.sort_by_key(|id| !is_adjacent(id)));
+        let (totals, mut summed) = (Totals::of(space, uses, &chain).filter(Totals::only_folds), chain.in_order());
+        summed.sort_by_key(|id| totals.is_some() && !is_adjacent(id));
+        let limits = limits(space, &chain);
+        let mut conditions: Vec<_> = limits.iter().chain(&space.domain).map(|it| it.is_steady).collect();
+        conditions.extend([&sides[0], &sides[1], &summed, &space.axes.clone()].map(|loops| space.extent(loops).1));
+        conditions.push(space.can_load(&needed));
+        let guard = space.nest.host().all(conditions);
+        Some(Contraction { chain, summed, sides, batch, totals, limits, guard, dependences })
+    }
+
+    fn dependence(&self, value: Value) -> u8 {
+        self.dependences.get(&value).copied().unwrap_or(0)
+    }
+
+    /// The side on which a value can be computed alone.
+    fn side_of(&self, value: Value) -> Option<usize> {
+        is_one_sided(self.dependence(value)).then(|| usize::from(self.dependence(value) & Y != 0))
+    }
+
+    /// The operands of an iteration as it is written, and the operations that each point is left with.
+    pub fn operands(&self, space: &Space) -> (Vec<Operand>, Vec<Value>) {
+        let is_given = |value: Value| self.chain.variables.contains(&value) || self.side_of(value).is_some();
+        let mut needed = space.slice(&self.chain.nexts, self.chain.innermost(), is_given).expect("it is computable");
+        needed.retain(|it| !self.chain.variables.contains(it));
+        let operand = |&value: &Value| {
+            Some(Operand { factors: vec![value], masks: Vec::new(), is_negated: false, side: self.side_of(value)? })
+        };
+        (needed.iter().filter_map(operand).collect(), needed.into_iter().filter(|&it| !is_given(it)).collect())
+    }
+
+    /// Everything that computing an operand takes.
+    pub fn slice(&self, space: &Space, operand: &Operand) -> Vec<Value> {
+        space.slice(&operand.values(), self.chain.innermost(), |_| false).expect("it is computable")
+    }
+
+    /// An operand's loads that differ between iterations, or those that do not.
+    pub fn loads<'s>(&self, space: &'s Space, operand: &Operand, are_moving: bool) -> Vec<&'s Access> {
+        let needed = self.slice(space, operand);
+        let is_wanted =
+            |it: &&Access| needed.contains(&it.inst) && (self.dependence(it.inst) & SUMMED != 0) == are_moving;
+        space.accesses.iter().filter(is_wanted).collect()
+    }
+
+    /// Whether an operand's neighbours in memory belong to successive iterations, rather than to neighbouring points.
+    pub fn runs_inward(&self, space: &Space, operand: &Operand) -> bool {
+        let loads = self.loads(space, operand, true);
+        let [inward, sideways] =
+            [self.summed[0], self.sides[operand.side][0]].map(|id| loads.iter().any(|it| it.is_adjacent_along(id)));
+        inward && !sideways
+    }
+
+    /// The loop along which neighbouring threads copy an operand.
+    fn direction(&self, space: &Space, operand: &Operand) -> LoopId {
+        if self.runs_inward(space, operand) { self.summed[0] } else { self.sides[operand.side][0] }
+    }
+
+    /// An operand's loads that can move a run at a time, and the length of the run.
+    pub fn streams<'s>(&self, space: &'s Space, operand: &Operand) -> (Vec<&'s Access>, i32) {
+        let (along, mut loads) = (Var::Counter(self.direction(space, operand)), self.loads(space, operand, true));
+        loads.retain(|it| space.is_affine(it) && it.index.coefficient(along).as_constant() == Some(1));
+        let widest = loads.iter().map(|it| space.nest.func.elem(it.array).max_lanes() as i32).min();
+        let run = widest.map_or(1, |it| it.min(operand.ty(space).storage().map_or(1, |it| it.max_lanes() as i32)));
+        (loads, run)
+    }
+
+    /// The host condition that every stream of some operands is aligned.
+    pub fn are_aligned(&self, space: &mut Space, operands: &[Operand]) -> Value {
+        let mut conditions = Vec::new();
+        for operand in operands {
+            let ((streams, run), along) = (self.streams(space, operand), self.direction(space, operand));
+            // What a run has past the end of a lone axis is never used, and a stream's stays within an array of whole runs.
+            let loads = [true, false].map(|are_moving| self.loads(space, operand, are_moving).len());
+            let may_overrun =
+                self.sides[operand.side] == [along] && (space.speculates() || loads == [streams.len(), 0]);
+            let streams: Vec<_> = streams.into_iter().map(|it| (it.clone(), space.is_conditional(it))).collect();
+            let mut multiples: Vec<_> = (!may_overrun).then(|| space.count(along)).into_iter().collect();
+            for (stream, is_conditional) in streams {
+                multiples.extend(space.strides(&stream, along, may_overrun || is_conditional || space.speculates()));
+            }
+            conditions.push(space.are_multiples(&multiples, run));
+        }
+        space.nest.host().all(conditions)
+    }
+}
+
+fn is_one_sided(dependence: u8) -> bool {
+    dependence & STATE == 0 && dependence & (X | Y) != X | Y
+}
+
+/// The loops whose counters a value depends on.
+fn loops_of(space: &Space, chain: &Chain, value: Value, known: &mut FxHashMap<Value, Vec<LoopId>>) -> Vec<LoopId> {
+    if !known.contains_key(&value) {
+        let operands = space.operands(value, chain.innermost()).unwrap_or_default();
+        let mut loops: Vec<_> = operands.into_iter().flat_map(|it| loops_of(space, chain, it, known)).collect();
+        if let Source::Counter(id, _) = space.source(value, chain.innermost()) {
+            loops.push(id);
+        }
+        loops.sort_unstable();
+        loops.dedup();
+        known.insert(value, loops);
+    }
+    known[&value].clone()
+}
+
+/// Says whether a value depends on the chain's variables.
+fn mark_state(space: &Space, chain: &Chain, value: Value, dependences: &mut FxHashMap<Value, u8>) -> bool {
+    const SEEN: u8 = 16;
+    let Some(&own) = dependences.get(&value) else { return false };
+    if own & SEEN == 0 {
+        let operands = space.operands(value, chain.innermost()).unwrap_or_default();
+        let depends = operands
+            .into_iter()
+            .fold(chain.variables.contains(&value), |any, it| mark_state(space, chain, it, dependences) | any);
+        dependences.insert(value, own | SEEN | if depends { STATE } else { 0 });
+    }
+    dependences[&value] & STATE != 0
+}
+
+/// The largest two sets of axes such that no load depends on both, given the loops that each depends on. The x side has
+/// the axis that comes first.
+fn sides(space: &Space, loads: &[&[LoopId]]) -> Option<[Vec<LoopId>; 2]> {
+    let only = |own: &[LoopId], other: &[LoopId]| -> Vec<_> {
+        space.axes.iter().copied().filter(|id| own.contains(id) && !other.contains(id)).collect()
+    };
+    let pairs = loads.iter().flat_map(|a| loads.iter().map(move |b| [only(a, b), only(b, a)]));
+    let rank = |side: &[LoopId]| space.axes.iter().position(|id| side.first() == Some(id));
+    let is_split = |sides: &[Vec<LoopId>; 2]| {
+        let is_on_both = |load: &&[LoopId]| sides.iter().all(|side| side.iter().any(|id| load.contains(id)));
+        !sides[0].is_empty() && rank(&sides[0]) < rank(&sides[1]) && !loads.iter().any(is_on_both)
+    };
+    pairs.filter(is_split).max_by_key(|sides| sides[0].len() + sides[1].len())
+}
+
+/// The comparisons of counters without which no variable changes.
+fn limits(space: &mut Space, chain: &Chain) -> Vec<Limit> {
+    let needed = |(&next, &variable): (&Value, &Value)| {
+        let (mut value, mut found) = (next, Vec::new());
+        loop {
+            value = space.merges.get(&value).copied().unwrap_or(value);
+            match (space.nest.func[value].op, &space.nest.func[value].args[..]) {
+                (Op::Select, &[condition, yes, no]) if yes == variable || no == variable => {
+                    found.extend(conjuncts(space, condition, no == variable, &|_| false));
+                    value = if no == variable { yes } else { no };
+                }
+                _ => return found,
+            }
+        }
+    };
+    let common = chain.nexts.iter().zip(&chain.variables).map(needed).reduce(|mut all: Vec<_>, own| {
+        all.retain(|it| own.contains(it));
+        all
+    });
+    let loops = [&space.axes[..], &chain.loops].concat();
+    let limit = |(condition, truth): (Value, bool)| {
+        let relation = Relation::of(&space.nest.func, condition, truth)?;
+        Limit::new(&mut space.nest, relation, &loops)
+    };
+    common.unwrap_or_default().into_iter().filter_map(limit).collect()
+}
+
+/// The conditions, each with its truth, that together say that one has a truth. One that `is_whole` is not taken apart.
+fn conjuncts(space: &Space, condition: Value, truth: bool, is_whole: &dyn Fn(Value) -> bool) -> Vec<(Value, bool)> {
+    let inst = &space.nest.func[condition];
+    match (inst.op, truth) {
+        _ if is_whole(condition) => vec![(condition, truth)],
+        (Op::Unary(UnaryOp::Not), _) => conjuncts(space, inst.args[0], !truth, is_whole),
+        (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
+            inst.args.iter().flat_map(|&part| conjuncts(space, part, truth, is_whole)).collect()
+        }
+        _ => vec![(condition, truth)],
+    }
+}

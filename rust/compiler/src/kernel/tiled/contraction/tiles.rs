@@ -1,0 +1,207 @@
+//! A block's work on one tile of a contraction.
+//!
+//! It goes through the summed loops in **stages** of a few iterations, and fetches the operands of the next stage while it
+//! works on this one. Only the first stage can be short, so no later one needs a test.
+
+use std::sync::Arc;
+
+use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, UnaryOp, Value};
+
+use super::results::Results;
+use super::stages::Stages;
+use super::{Contraction, Operand, Products};
+use crate::edit::{only_if, repeat, when};
+use crate::kernel::pieces::divide_up;
+use crate::kernel::tiled::lanes::{Coordinate, Point};
+use crate::kernel::tiled::{Code, Partials, Space};
+
+/// The ends of a range of iterations are multiples of this, so that runs stay aligned.
+const GRAIN: i64 = 4;
+
+#[derive(Clone)]
+pub enum Engine {
+    /// Each thread keeps this many points along each side in its registers, and runs the iterations as they are written.
+    Scalar { points: [i32; 2] },
+    /// This many warps stand along each side, and multiply on tensor cores.
+    Tensor { warps: [i32; 2], products: Products },
+}
+
+#[derive(Clone)]
+pub struct Tiles {
+    pub of: Arc<Contraction>,
+    /// The points along each side, and the iterations of a stage. All are powers of two.
+    pub size: [i32; 2],
+    pub depth: i32,
+    pub engine: Engine,
+    pub operands: Vec<Operand>,
+    /// [`Contraction::are_aligned`] holds.
+    pub is_aligned: bool,
+    /// Operands that are plain elements go straight to shared memory, by asynchronous copies.
+    pub copies_directly: bool,
+    /// If blocks share the tiles, this kernel leaves their sums here for a [`crate::kernel::tiled::Merge`].
+    pub partials: Option<Partials>,
+}
+
+/// The kernel being generated, as one of its blocks sees it.
+pub(super) struct Block<'a> {
+    pub space: &'a Space,
+    pub tiles: &'a Tiles,
+    pub thread: Value,
+    /// The number of the tile's first point on each side.
+    pub origin: [Value; 2],
+    pub batch: Point,
+    pub split: Value,
+}
+
+impl Tiles {
+    pub fn threads(&self) -> i32 {
+        match &self.engine {
+            Engine::Scalar { points } => self.size[0] / points[0] * self.size[1] / points[1],
+            Engine::Tensor { warps, .. } => 32 * warps[0] * warps[1],
+        }
+    }
+
+    pub fn shared_bytes(&self, space: &Space) -> i32 {
+        Stages::bytes(space, self).max(Results::bytes(space, self))
+    }
+}
+
+impl Code for Tiles {
+    fn build(&self, b: &mut Builder, space: &Space) {
+        let block = Block::new(b, space, self);
+        let corners = block.corners(b);
+        let slacks: Vec<_> = space.domain.iter().filter_map(|it| it.slack(b, &corners)).collect();
+        let zero = b.i64(0);
+        let tests: Vec<_> = slacks.into_iter().map(|slack| b.compare(Cond::Le, zero, slack)).collect();
+        let has_points = b.all(tests);
+        only_if(b, has_points, |b| {
+            let ([begin, end], cells) = (block.range(b, corners), block.cells(b));
+            let first = Results::new(b, &block, &cells).first_values(b);
+            let has_iterations = b.compare(Cond::Lt, begin, end);
+            let last = when(b, has_iterations, &first, |b| block.contract(b, [begin, end], &first));
+            Results::new(b, &block, &cells).finish(b, &last, [begin, end]);
+        });
+    }
+}
+
+impl<'a> Block<'a> {
+    fn new(b: &mut Builder, space: &'a Space, tiles: &'a Tiles) -> Block<'a> {
+        let [thread, mut rest] = [Op::ThreadIndex, Op::BlockIndex].map(|it| b.op(it(Axis::X), Type::I32, &[]));
+        let mut take = |b: &mut Builder, count: Value| {
+            let digit = b.binary(BinaryOp::RemUnsigned, rest, count);
+            rest = b.binary(BinaryOp::DivUnsigned, rest, count);
+            digit
+        };
+        let origin = [0, 1].map(|side| {
+            let total = space.total(b, &tiles.of.sides[side]);
+            let count = divide_up(b, total, tiles.size[side]);
+            let tile = take(b, count);
+            b.binary_with(BinaryOp::Mul, tile, tiles.size[side].into())
+        });
+        let split = tiles.partials.as_ref().map(|it| take(b, it.splits)).unwrap_or_else(|| b.i32(0));
+        let mut batch = Point::default();
+        space.locate(b, &tiles.of.batch, rest.into(), &mut batch);
+        Block { space, tiles, thread, origin, batch, split }
+    }
+
+    /// Adds to `point` the one at a place along a side of the tile, and says whether there is one. If not, it adds the
+    /// first of the last run.
+    pub fn locate(&self, b: &mut Builder, side: usize, place: Value, run: i32, point: &mut Point) -> Value {
+        let loops = &self.tiles.of.sides[side];
+        let (number, total) = (b.add(self.origin[side], place), self.space.total(b, loops));
+        let last = b.binary_with(BinaryOp::Add, total, -1);
+        let last = b.binary_with(BinaryOp::And, last, (-run).into());
+        let held = b.min(number, last);
+        self.space.locate(b, loops, held.into(), point);
+        b.compare(Cond::Lt, number, total)
+    }
+
+    /// The least and the greatest corner of a box around the tile.
+    fn corners(&self, b: &mut Builder) -> [Point; 2] {
+        let (space, of, mut corners) = (self.space, &self.tiles.of, [self.batch.clone(), self.batch.clone()]);
+        for &id in of.sides.iter().flatten().chain(&of.summed) {
+            corners[0].insert(id, b.i32(0).into());
+            corners[1].insert(id, Coordinate { base: space.count(id), offset: -1 });
+        }
+        for side in (0..2).filter(|&side| of.sides[side].len() == 1) {
+            for (corner, place) in corners.iter_mut().zip([0, self.tiles.size[side] - 1]) {
+                let place = b.i32(place);
+                self.locate(b, side, place, 1, corner);
+            }
+        }
+        corners
+    }
+
+    /// The numbers of the iterations that fall to this block, and that can change one of its sums.
+    fn range(&self, b: &mut Builder, mut corners: [Point; 2]) -> [Value; 2] {
+        let (of, zero) = (&self.tiles.of, b.i32(0));
+        let total = self.space.total(b, &of.summed);
+        let [mut begin, mut end] = [zero, total].map(|it| b.convert(Type::I64, it));
+        if let Some(partials) = &self.tiles.partials {
+            let stages = divide_up(b, total, self.tiles.depth);
+            let spare = b.binary_with(BinaryOp::Add, partials.splits, -1);
+            let rounded = b.add(stages, spare);
+            let each = b.binary(BinaryOp::DivUnsigned, rounded, partials.splits);
+            let each = b.binary_with(BinaryOp::Mul, each, self.tiles.depth.into());
+            let [each, split] = [each, self.split].map(|it| b.convert(Type::I64, it));
+            begin = b.mul(each, split);
+            let limit = b.add(begin, each);
+            end = b.min(end, limit);
+        }
+        if let [id] = of.summed[..] {
+            corners.iter_mut().for_each(|corner| _ = corner.insert(id, zero.into()));
+            for limit in &of.limits {
+                match (limit.slope(id), limit.slack(b, &corners)) {
+                    (Some(1), Some(slack)) => {
+                        let first = b.unary(UnaryOp::Neg, slack);
+                        let first = b.binary_with(BinaryOp::And, first, -GRAIN);
+                        begin = b.max(begin, first);
+                    }
+                    (Some(-1), Some(slack)) => {
+                        let beyond = b.binary_with(BinaryOp::Add, slack, GRAIN);
+                        let beyond = b.binary_with(BinaryOp::And, beyond, -GRAIN);
+                        end = b.min(end, beyond);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let end = b.binary_with(BinaryOp::Max, end, 0);
+        [b.min(begin, end), end].map(|it| b.convert(Type::I32, it))
+    }
+
+    /// Where in the tile each of a thread's points is. Its variables are in this order too.
+    fn cells(&self, b: &mut Builder) -> Vec<[Coordinate; 2]> {
+        match &self.tiles.engine {
+            Engine::Scalar { points } => self.scalar_cells(b, *points),
+            Engine::Tensor { warps, .. } => self.tensor_cells(b, *warps),
+        }
+    }
+
+    fn contract(&self, b: &mut Builder, [begin, end]: [Value; 2], first: &[Value]) -> Vec<Value> {
+        let (stages, zero, depth) = (Stages::new(b, self), b.i32(0), b.i32(self.tiles.depth));
+        let length = b.sub(end, begin);
+        let short = b.binary_with(BinaryOp::Add, length, -1);
+        let short = b.binary_with(BinaryOp::And, short, (self.tiles.depth - 1).into());
+        let short = b.binary_with(BinaryOp::Add, short, 1);
+        let second = b.add(begin, short);
+        stages.fill(b, [begin, second]);
+
+        let range = [second, b.binary_with(BinaryOp::Add, end, 1), depth];
+        let mut last = repeat(b, range, &[first, &[zero, short]].concat(), |b, next, carried| {
+            let (state, &[buffer, count]) = carried.split_last_chunk().expect("both are carried");
+            let (has_next, other) = (b.compare(Cond::Lt, next, end), b.binary_with(BinaryOp::Xor, buffer, 1));
+            let fetched = stages.fetch(b, has_next, next, other);
+            let state = match &self.tiles.engine {
+                Engine::Scalar { points } => self.run_stage(b, &stages, *points, [buffer, count], state),
+                Engine::Tensor { warps, products } => {
+                    self.multiply_stage(b, &stages, (*warps, products), buffer, state)
+                }
+            };
+            stages.publish(b, fetched, other);
+            [state, vec![other, depth]].concat()
+        });
+        last.truncate(first.len());
+        last
+    }
+}

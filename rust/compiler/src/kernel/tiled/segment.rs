@@ -1,0 +1,104 @@
+//! Copies one segment for one lane, with its accesses and checks as a space needs them.
+
+use cortado_ir::{Builder, Cond, Op, Value, Values};
+
+use super::Space;
+use super::body::Segment;
+use super::lanes::{Lane, subscript};
+use super::space::within;
+use crate::analysis::{Access, Var};
+use crate::edit::{block_like, instructions, keep, only_if, replace_with};
+
+impl Space {
+    pub fn run_segment(&self, b: &mut Builder, lane: &mut Lane, segment: &Segment) {
+        let from = &self.nest.func;
+        let is_made = |it: &&Access| it.is_in(&segment.blocks) && !lane.copier.provided.contains_key(&it.inst);
+        let made: Vec<_> =
+            self.accesses.iter().filter(is_made).map(|it| (it, self.subscript_for(b, it, lane))).collect();
+
+        let args: Values = segment.entry.args.iter().map(|&arg| lane.copier.value(b.func, from, arg)).collect();
+        let (after, _) = block_like(b.func, &from[segment.stop].params);
+        lane.copier.blocks.insert(segment.stop, after);
+        let first = lane.copier.copy(b.func, from, &segment.blocks);
+        b.jump(first, &args);
+        let mut failures = Vec::new();
+        // Backwards, so that an instruction is still in the block that was copied when its turn comes.
+        for (block, inst) in instructions(from, &segment.blocks).collect::<Vec<_>>().into_iter().rev() {
+            let (copy, copied_block) = (lane.copier.values[&inst], lane.copier.blocks[&block]);
+            if let Some(&(access, index)) = made.iter().find(|it| it.0.inst == inst) {
+                b.func[copy].args[1] = index.unwrap_or(b.func[copy].args[1]);
+                replace_with(b.func, copied_block, copy, |b| self.access(b, lane, access, copy));
+            } else if matches!(from[inst].op, Op::Check(_)) {
+                let shape = &self.nest.shape;
+                let is_certain = shape.cfg.dominates(block, shape.cfg.preds(segment.stop)[self.side_of(segment)])
+                    && shape.loops.innermost(block) == shape.loops.innermost(segment.blocks[0]);
+                replace_with(b.func, copied_block, copy, |b| {
+                    let fails = b.not(b.func[copy].args[0]);
+                    let fails = b.and(fails, lane.enabled);
+                    if is_certain { failures.push(fails) } else { self.report(b, fails) }
+                });
+            }
+        }
+        b.block = after;
+        let failed = failures.into_iter().chain(lane.has_failed).fold(b.bool(false), |any, it| b.or(any, it));
+        match &mut lane.has_failed {
+            Some(collected) => *collected = failed,
+            None => self.report(b, failed),
+        }
+    }
+
+    /// Which predecessor of its stop a segment ends in: the preheader of the next loop, or its own loop's latch.
+    fn side_of(&self, segment: &Segment) -> usize {
+        usize::from(self.nest.shape.cfg.dominates(segment.stop, segment.blocks[0]))
+    }
+
+    /// The index of an access, if the lane's point decides it.
+    pub(super) fn subscript_for(&self, b: &mut Builder, access: &Access, lane: &Lane) -> Option<Value> {
+        let is_known =
+            |var: &Var| matches!(var, Var::Counter(id) if lane.point.contains_key(id) && self.is_uniform(*id));
+        access.index.vars().iter().all(is_known).then(|| subscript(b, &access.index, &lane.point))
+    }
+
+    /// Builds the `copy` of an access, which is in no block.
+    fn access(&self, b: &mut Builder, lane: &Lane, access: &Access, copy: Value) {
+        let index = b.func[copy].args[1];
+        if access.writes() {
+            lane.is_watched.then(|| b.effect(Op::Barrier, &[]));
+            self.guard_store(b, lane.enabled, access.array, index, |b| keep(b, copy));
+            lane.is_watched.then(|| b.effect(Op::Barrier, &[]));
+            return;
+        }
+        if self.speculates() {
+            b.func[copy].args[1] = within(b, access.array, index, 1);
+        }
+        if !self.is_written(access.array) {
+            b.func[copy].op = Op::LoadConstant;
+        }
+        keep(b, copy);
+    }
+
+    /// Has `store` run only for a lane that is enabled, and that has not strayed out of the array.
+    pub(super) fn guard_store(
+        &self,
+        b: &mut Builder,
+        mut enabled: Value,
+        array: Value,
+        index: Value,
+        store: impl FnOnce(&mut Builder),
+    ) {
+        if self.suspect.is_some() {
+            let length = b.length(array);
+            let is_within = b.compare(Cond::LtUnsigned, index, length);
+            enabled = b.and(enabled, is_within);
+        }
+        if b.func.bits(enabled) == Some(1) { store(b) } else { only_if(b, enabled, store) }
+    }
+
+    /// Notes that a check has failed, if one has.
+    pub(super) fn report(&self, b: &mut Builder, has_failed: Value) {
+        if let Some(suspect) = self.suspect.filter(|_| b.func.bits(has_failed) != Some(0)) {
+            let [first, one] = [0, 1].map(|it| b.i32(it));
+            only_if(b, has_failed, |b| b.store(suspect, first, one));
+        }
+    }
+}

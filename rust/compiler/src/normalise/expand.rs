@@ -1,0 +1,197 @@
+//! Array expansion: gives each iteration of some outer loops a row of its own in one large array, in place of a scratch
+//! array that they share or that each allocates. Unlike a private array, a row can be of any length and can be filled by
+//! many threads.
+//!
+//! A shared array must be filled by each iteration before it is read. It ends up with what the last one left.
+
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Terminator, Type, Value};
+
+use super::require;
+use super::scratch::Rows;
+use crate::analysis::{Access, Guard, Nest, Poly, Sharing, Var};
+use crate::edit::{Use, Uses, before_end, for_each, keep, remove, replace_with, split_edge};
+use crate::kernel::tiled::is_uniform;
+use crate::loops::LoopId;
+use crate::pass::after;
+use crate::simplify::simplify;
+
+/// An array of up to this many elements is better off in a thread's registers.
+const MAX_PRIVATE_LENGTH: i64 = 64;
+
+struct Expansion {
+    array: Value,
+    rows: Rows,
+    /// `I32` host values: the first element that is used, how many are, and the new array's length.
+    first: Value,
+    width: Value,
+    length: Value,
+    is_copied_back: bool,
+}
+
+/// The nest's function with every such array expanded, if it has one. It ends in `otherwise` where the values do not suit
+/// that. Nothing else uses the arrays that are `fresh`.
+pub fn expand(mut nest: Nest, fresh: &[Value], otherwise: Terminator) -> Option<Function> {
+    let (accesses, uses, mut guards) = (nest.accesses(), Uses::new(&nest.func, &nest.shape.cfg), Vec::new());
+    let mut arrays: Vec<_> =
+        accesses.iter().filter(|it| it.writes() && nest.is_simple(nest.root)).map(|it| it.array).collect();
+    arrays.sort_unstable();
+    arrays.dedup();
+    let expansion = |array: Value| {
+        let mut own_guards = Vec::new();
+        let found = match nest.is_invariant(array) {
+            true => of_shared(&mut nest, &accesses, array, fresh.contains(&array), &mut own_guards),
+            false => of_allocation(&mut nest, &uses, array, &mut own_guards),
+        };
+        found.inspect(|_| guards.extend(own_guards))
+    };
+    let expansions: Vec<_> = arrays.into_iter().filter_map(expansion).collect();
+    let mut func = (!expansions.is_empty()).then(|| nest.func.clone())?;
+    let start = require(&mut func, &nest, &guards, otherwise);
+    expansions.iter().for_each(|it| it.apply(&mut func, &nest, &accesses, start));
+    simplify(&mut func);
+    after("expand", &func);
+    Some(func)
+}
+
+fn of_allocation(nest: &mut Nest, uses: &Uses, array: Value, guards: &mut Vec<Guard>) -> Option<Expansion> {
+    let is_access =
+        |it: &(Block, Use)| matches!(it.1, Use::Inst(user) if matches!(nest.func[user].op, Op::Load | Op::Store));
+    let (Op::NewArray, &[length]) = (nest.func[array].op, &nest.func[array].args[..]) else { return None };
+    let (home, is_short) = (nest.shape.homes[array], nest.func.int(length).is_some_and(|it| it <= MAX_PRIVATE_LENGTH));
+    let id = nest
+        .shape
+        .loops
+        .innermost(home)
+        .filter(|&id| !is_short && uses.of(array).iter().all(is_access) && Rows::exist(nest, id))?;
+    let (span, rows) = (Some(nest.span(length, home)).filter(|it| it.has_high)?, Rows::of(nest, id, guards)?);
+    let width = nest.host().binary_with(BinaryOp::Max, span.high, 0);
+    let (length, mut b) = (rows.length(nest, width, guards), nest.host());
+    Some(Expansion { array, rows, first: b.i32(0), width: b.convert(Type::I32, width), length, is_copied_back: false })
+}
+
+fn of_shared(
+    nest: &mut Nest,
+    accesses: &[Access],
+    array: Value,
+    is_fresh: bool,
+    guards: &mut Vec<Guard>,
+) -> Option<Expansion> {
+    let (own, others): (Vec<_>, Vec<_>) = accesses.iter().partition(|it| it.array == array);
+    let (fill, loops) = (own[0], &nest.shape.loops);
+    let is_outer =
+        |id: LoopId| own.iter().all(|it| loops.contains(id, it.block) && !it.index.vars().contains(&nest.identity(id)));
+    let mut inner: Vec<_> = loops.around(fill.block).collect();
+    let outer = inner.split_off(inner.iter().rposition(|&id| !is_outer(id))? + 1);
+    let (&id, &filling) = (outer.first()?, inner.last()?);
+    let is_entered =
+        |id: LoopId| loops[id].parent.is_none_or(|parent| nest.always_runs(parent, nest.shape.preheader(id)));
+    let is_filled = fill.writes() && nest.always_runs(inner[0], fill.block) && inner.iter().all(|&it| is_entered(it));
+    let is_box = inner.iter().all(|&it| is_uniform(nest, it));
+    let has_last = is_box && outer.iter().all(|&it| nest.is_rectangular(it) && is_entered(it));
+    if !is_filled || !Rows::exist(nest, inner[0]) || !(is_fresh || has_last) || own.iter().all(|it| it.writes()) {
+        return None;
+    }
+    for other in others.into_iter().filter(|it| nest.func.ty(it.array) == nest.func.ty(array)).collect::<Vec<_>>() {
+        let is_distinct = nest.are_distinct(fill, other);
+        guards.extend(nest.silent_guard(is_distinct));
+    }
+
+    let span = Some(nest.span(nest.func[fill.inst].args[1], fill.block)).filter(|it| it.is_bounded())?;
+    let (rows, mut b) = (Rows::of(nest, id, guards)?, nest.host());
+    let distance = b.sub(span.high, span.low);
+    let (width, length) = (b.binary_with(BinaryOp::Add, distance, 1), b.length(array));
+    let (zero, length) = (b.i64(0), b.convert(Type::I64, length));
+    let mut conditions = vec![
+        b.compare(Cond::Le, zero, span.low),
+        b.compare(Cond::Lt, span.high, length),
+        b.compare(Cond::Lt, zero, rows.count),
+    ];
+    if is_box {
+        // As many different elements as its range has are all of them.
+        let mut stores = nest.host().i64(1);
+        for &id in &inner {
+            guards.extend(
+                nest.independence(std::slice::from_ref(fill), id, Sharing::None)
+                    .ok()?
+                    .into_iter()
+                    .chain(nest.ends_as_counted(id)?),
+            );
+            let count = nest.trip(id)?.count;
+            stores = nest.host().mul(stores, count);
+        }
+        conditions.push(nest.host().compare(Cond::Eq, stores, width));
+    }
+    for &other in &own[1..] {
+        let is_after = !nest.shape.loops.contains(filling, other.block);
+        if (!is_after && other.index == fill.index && inner.iter().all(|&id| nest.is_in_body(id, other.block)))
+            || (is_after && walks_alike(nest, [fill, other], &inner))
+        {
+            continue;
+        }
+        let own_span = (is_after && is_box).then(|| nest.span(nest.func[other.inst].args[1], other.block))?;
+        // Its own check keeps any other subscript within the array.
+        let mut b = nest.host();
+        let [low, high] = if own_span.is_bounded() {
+            [own_span.low, own_span.high]
+        } else {
+            [zero, b.binary_with(BinaryOp::Sub, length, 1)]
+        };
+        conditions.extend([b.compare(Cond::Le, span.low, low), b.compare(Cond::Le, high, span.high)]);
+    }
+    let suits = nest.host().all(conditions);
+    guards.extend(nest.silent_guard(suits));
+    let (length, mut b) = (rows.length(nest, width, guards), nest.host());
+    let [first, width] = [span.low, width].map(|it| b.convert(Type::I32, it));
+    Some(Expansion { array, rows, first, width, length, is_copied_back: !is_fresh })
+}
+
+/// Whether a later access goes over just the elements that the fill has, in a loop with the same bounds.
+fn walks_alike(nest: &Nest, [fill, other]: [&Access; 2], inner: &[LoopId]) -> bool {
+    let &[filling] = inner else { return false };
+    let shape = |access: &Access, id: LoopId| {
+        let (counted, var) = (nest.counted.get(&id).filter(|_| nest.is_in_body(id, access.block))?, nest.identity(id));
+        let factor = access.index.coefficient(var);
+        let rest = access.index.minus(&factor.times(&Poly::var(var))?);
+        let is_steady = rest.is_invariant();
+        is_steady.then_some((
+            counted.low.start,
+            counted.high.start,
+            counted.cond,
+            counted.variable().step,
+            matches!(var, Var::Counter(_)),
+            factor,
+            rest,
+        ))
+    };
+    let own = shape(fill, filling);
+    own.is_some() && nest.shape.loops.around(other.block).any(|id| shape(other, id) == own)
+}
+
+impl Expansion {
+    /// `start` is the block before the root.
+    fn apply(&self, func: &mut Function, nest: &Nest, accesses: &[Access], start: Block) {
+        let Expansion { array, first, width, .. } = *self;
+        let mut b = Builder { loc: nest.loc(), ..Builder::at(func, start) };
+        let rows = b.op(Op::NewArray, nest.func.ty(array), &[self.length]);
+        for access in accesses.iter().filter(|it| it.array == array) {
+            replace_with(func, access.block, access.inst, |b| {
+                let (row, column) = (b.mul(self.rows.number, width), b.sub(b.func[access.inst].args[1], first));
+                let index = b.op(Op::Cell, Type::I32, &[row, column, self.rows.number]);
+                b.func[access.inst].args[..2].copy_from_slice(&[rows, index]);
+                keep(b, access.inst);
+            });
+        }
+        remove(func, nest.blocks(), [array]);
+        if self.is_copied_back {
+            let after = split_edge(func, nest.shape.header(nest.root), nest.counted[&nest.root].leave());
+            before_end(&mut Builder { loc: nest.loc(), ..Builder::at(func, after) }, |b| {
+                let (last, range) = (b.sub(self.length, width), [b.i32(0), width, b.i32(1)]);
+                for_each(b, range, |b, column| {
+                    let [from, to] = [last, first].map(|it| b.add(it, column));
+                    let value = b.load(rows, from);
+                    b.store(array, to, value);
+                });
+            });
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Removes anti-dependences. A load that only ever sees what an array held before the nest, as in a triangular product
+//! done in place, reads a copy instead, and so no longer keeps the stores in order.
+
+use cortado_ir::{Builder, Function, Op, Terminator};
+
+use super::require;
+use crate::analysis::{Access, Nest};
+use crate::edit::{before_end, for_each};
+use crate::pass::after;
+
+/// The nest's function with such loads redirected, if it has any in a loop that would repay the copy. It ends in
+/// `otherwise` where the values do not suit that.
+pub fn read_from_copy(mut nest: Nest, otherwise: Terminator) -> Option<Function> {
+    let accesses = nest.accesses();
+    let stores = |load: &Access| accesses.iter().filter(|it| it.writes() && it.array == load.array).collect::<Vec<_>>();
+    let is_early = |load: &&Access| {
+        let is_repeated = nest.shape.loops.around(load.block).filter(|&id| nest.is_long(id)).count() > 1;
+        let is_overwritten =
+            stores(load).iter().any(|store| store.index != load.index && nest.seems_to_precede(load, store));
+        !load.writes()
+            && nest.is_invariant(load.array)
+            && is_repeated
+            && is_overwritten
+            && !stores(load).iter().any(|store| nest.seems_to_precede(store, load))
+    };
+    let (loads, mut guards): (Vec<_>, _) = (accesses.iter().filter(is_early).collect(), Vec::new());
+    for (load, store) in loads.iter().flat_map(|load| accesses.iter().map(move |store| (load, store))) {
+        if store.writes() && nest.func.ty(store.array) == nest.func.ty(load.array) {
+            let any_of = [nest.are_distinct(store, load), nest.never_precedes(store, load)];
+            guards.extend(nest.silent_guard_of_any(&any_of));
+        }
+    }
+    let mut arrays: Vec<_> = loads.iter().map(|it| it.array).collect();
+    arrays.sort_unstable();
+    arrays.dedup();
+    let mut func = (!arrays.is_empty()).then(|| nest.func.clone())?;
+    let start = require(&mut func, &nest, &guards, otherwise);
+    before_end(&mut Builder { loc: nest.loc(), ..Builder::at(&mut func, start) }, |b| {
+        for array in arrays {
+            let (length, zero) = (b.length(array), b.i32(0));
+            let range = [zero, b.max(length, zero), b.i32(1)];
+            let copy = b.op(Op::NewArray, b.func.ty(array), &[range[1]]);
+            for_each(b, range, |b, index| {
+                let value = b.load(array, index);
+                b.store(copy, index, value);
+            });
+            loads.iter().filter(|it| it.array == array).for_each(|load| b.func[load.inst].args[0] = copy);
+        }
+    });
+    after("snapshot", &func);
+    Some(func)
+}

@@ -1,0 +1,217 @@
+//! The tiles that a contraction can have, on tensor cores and without.
+
+use std::sync::Arc;
+
+use cortado_ir::{BinaryOp, Cond, Type, Value};
+use cortado_plan::cost::{Cost, Count, Demand};
+
+use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
+use crate::kernel::pieces::bytes;
+use crate::kernel::tiled::contraction::{Contraction, Engine, Products, Tiles};
+use crate::kernel::tiled::{Blueprint, Partials, Space};
+use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES, weight};
+
+/// The points of a block along x and y, and of a thread.
+const SCALAR_SHAPES: [[[i32; 2]; 2]; 7] = [
+    [[128, 128], [8, 8]],
+    [[128, 64], [8, 4]],
+    [[64, 64], [4, 4]],
+    [[32, 32], [4, 2]],
+    [[16, 16], [2, 2]],
+    [[128, 16], [4, 4]],
+    [[16, 128], [4, 4]],
+];
+/// The points of a block along x and y, and its warps.
+const TENSOR_SHAPES: [[[i32; 2]; 2]; 4] =
+    [[[128, 128], [4, 2]], [[64, 128], [2, 2]], [[128, 64], [4, 2]], [[64, 64], [2, 2]]];
+
+const MAX_OPERANDS: usize = 6;
+/// A block's share of a split has at least this many stages.
+const FEWEST_STAGES: i64 = 8;
+/// What the second-level cache gives a multiprocessor in a cycle.
+const CACHE_BYTES: f64 = 32.0;
+/// For each point, to take its variables through shared memory and find its place.
+const RESULT_INSTRUCTIONS: f64 = 14.0;
+const STARTING_INSTRUCTIONS: f64 = 150.0;
+
+impl Planner<'_> {
+    pub(super) fn add_contractions(&mut self) {
+        let Some(of) = Contraction::of(self.space, &self.uses).filter(|_| self.can_put_off_start()).map(Arc::new)
+        else {
+            return;
+        };
+        let (space, (operands, operations)) = (&self.space, of.operands(self.space));
+        if operands.len() > MAX_OPERANDS || of.chain.variables.is_empty() {
+            return;
+        }
+        let words: i32 = of.chain.variables.iter().map(|&it| bytes(&space.nest.func, it) / 4).sum();
+        let plain = Tiles {
+            of: of.clone(),
+            size: [0; 2],
+            depth: 16,
+            engine: Engine::Scalar { points: [0; 2] },
+            operands,
+            is_aligned: false,
+            copies_directly: false,
+            partials: None,
+        };
+        if let Some(products) = Products::of(space, &of) {
+            for [size, warps] in TENSOR_SHAPES {
+                for (depth, copies_directly) in [(16, true), (32, true), (16, false)] {
+                    let (operands, engine) =
+                        (products.operands.clone(), Engine::Tensor { warps, products: products.clone() });
+                    let tiles = Tiles { size, depth, operands, engine, copies_directly, ..plain.clone() };
+                    let registers = size[0] * size[1] / tiles.threads() * words;
+                    if registers * tiles.operands.len() as i32 <= 256 {
+                        let needed =
+                            if registers > 64 || (products.ty == Type::F32 && registers > 32) { 256 } else { 128 };
+                        let resident = (65536 / needed / tiles.threads()) as u32;
+                        self.add_tiles(tiles, resident, &operations);
+                    }
+                }
+            }
+        }
+        let operand_words: i32 =
+            plain.operands.iter().filter_map(|it| it.ty(self.space).storage()).map(|it| it.bytes() as i32 / 4).sum();
+        for [size, points] in SCALAR_SHAPES {
+            // A thread's sums and operands must fit its registers, and its copies of the code stay few enough to assemble.
+            let cells = points[0] * points[1];
+            let depth = if cells * words > 32 || operand_words > 4 { 8 } else { 16 };
+            let tiles = Tiles { size, depth, engine: Engine::Scalar { points }, ..plain.clone() };
+            if cells * words + points[0] * operand_words <= 96 && (cells * depth) as usize * operations.len() <= 4096 {
+                let resident = (if cells * words > 8 { 512 } else { 1024 } / tiles.threads()) as u32;
+                self.add_tiles(tiles, resident, &operations);
+            }
+        }
+    }
+
+    fn add_tiles(&mut self, tiles: Tiles, resident: u32, operations: &[Value]) {
+        let (of, [width, height], is_tensor) =
+            (tiles.of.clone(), tiles.size, matches!(tiles.engine, Engine::Tensor { .. }));
+        let [x, y, batch, summed] =
+            [&of.sides[0], &of.sides[1], &of.batch, &of.summed].map(|loops| self.space.extent(loops).0);
+        let (is_aligned, mut b) = (of.are_aligned(self.space, &tiles.operands), self.space.nest.host());
+        let count = [(x, width), (y, height)].into_iter().fold(batch, |count, (points, size)| {
+            let rounded = b.binary_with(BinaryOp::Add, points, (size - 1).into());
+            let along = b.binary_with(BinaryOp::Shr, rounded, size.ilog2().into());
+            b.mul(count, along)
+        });
+        let (mut splits, wanted, always) = (b.i64(1), b.i64(MULTIPROCESSORS * i64::from(resident)), b.bool(true));
+        if of.totals.is_some() {
+            let (filling, most) = (
+                b.binary(BinaryOp::Div, wanted, count),
+                b.binary_with(BinaryOp::Div, summed, FEWEST_STAGES * i64::from(tiles.depth)),
+            );
+            splits = clamp(&mut b, filling, 1, most);
+        }
+        let (blocks, each, one) = (b.mul(count, splits), b.binary(BinaryOp::Div, summed, splits), b.i64(1));
+        let (is_split, is_more) = (b.compare(Cond::Lt, one, splits), b.sub(splits, one));
+        let (merges, is_aligned_split) = (b.min(is_more, one), b.and(is_split, is_aligned));
+
+        let mut name = [if is_tensor { "tensor" } else { "tiled" }.to_owned(), width.to_string()].concat()
+            + &if width == height { String::new() } else { format!("x{height}") };
+        if is_tensor {
+            name += &format!("d{}{}", tiles.depth, if tiles.copies_directly { "c" } else { "r" });
+        }
+        let stages = self.sizes.pieces(&self.space.nest.func, each, tiles.depth as u32);
+        let count = self.count(blocks);
+        let demand = Demand { resident, ..demand(self.space, &tiles, operations, count, &stages) };
+        let (mut costs, merge) = (vec![self.cost(demand)], of.totals.as_ref().map(|totals| self.merge(totals, splits)));
+        costs.extend(merge.as_ref().map(|it| Cost::Repeat(self.count(merges), Box::new(it.2.clone()))));
+        let (space, mut variants) = (&self.space, Vec::new());
+        for (condition, is_split, is_aligned) in
+            [(is_aligned_split, true, true), (is_split, true, false), (is_aligned, false, true), (always, false, false)]
+        {
+            let merge = merge.as_ref().filter(|_| is_split);
+            let (tiles, numbered) = (
+                Tiles { is_aligned, partials: merge.map(|it| it.0.clone()), ..tiles.clone() },
+                [&of.sides[0][..], &of.sides[1], &of.batch, &of.summed],
+            );
+            let name =
+                [&name[..], if is_aligned { "_vector" } else { "" }, if is_split { "_split" } else { "" }].concat();
+            let (threads, shared_bytes, inputs) = (
+                tiles.threads(),
+                tiles.shared_bytes(space),
+                space.inputs(tiles.partials.iter().flat_map(Partials::values), &numbered),
+            );
+            let first = Blueprint { name, code: Arc::new(tiles), blocks, threads, resident, shared_bytes, inputs };
+            variants.extend(
+                (space.nest.func.bits(condition) != Some(0))
+                    .then(|| (condition, [first].into_iter().chain(merge.map(|it| it.1.clone())).collect())),
+            );
+        }
+        let place = if is_tensor { "on tensor cores" } else { "in shared memory and registers" };
+        let description = format!("tiled {place}, {width} by {height} to a block");
+        self.found.push(Candidate { name, description, guard: of.guard, cost: Cost::Sum(costs), variants });
+    }
+}
+
+/// `operations` are those of one iteration of one point.
+fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, stages: &Count) -> Demand {
+    let (func, of, [threads, depth]) = (&space.nest.func, &tiles.of, [tiles.threads(), tiles.depth].map(f64::from));
+    let cells = f64::from(tiles.size[0] * tiles.size[1]) / threads;
+    let weights = |values: &[Value], is_double: bool| -> f64 {
+        let counted =
+            values.iter().map(|&it| &func[it]).filter(|it| !is_double || (it.ty == Type::F64 && !it.op.is_load()));
+        // A product and the sum that takes it are one instruction under fast math.
+        counted.map(|it| weight(it.op) * if it.is_fast() { 0.5 } else { 1.0 }).sum()
+    };
+    let mut demand =
+        Demand { block_threads: threads as u32, shared_bytes: tiles.shared_bytes(space) as u32, ..Demand::default() };
+    let [mut instructions, mut doubles, mut cache] = [0.0; 3];
+    for operand in &tiles.operands {
+        let (size, words) = (
+            f64::from(tiles.size[operand.side]),
+            f64::from(operand.ty(space).storage().map_or(4, |it| it.bytes())) / 4.0,
+        );
+        let (copied, slice) = (size * depth / threads, of.slice(space, operand));
+        let moved: f64 = of.loads(space, operand, true).iter().map(|it| f64::from(func.elem(it.array).bytes())).sum();
+        let read = match &tiles.engine {
+            Engine::Scalar { points } => f64::from(points[operand.side]) * depth / 4.0 * words,
+            Engine::Tensor { warps, .. } => size / f64::from(warps[operand.side]) * depth / 32.0,
+        };
+        let is_split = matches!(&tiles.engine, Engine::Tensor { products, .. } if products.is_split(space, operand));
+        instructions += copied * (weights(&slice, false) / 2.0) + read * if is_split { 4.0 } else { 1.0 };
+        doubles += copied * weights(&slice, true);
+        cache += copied * (words + 32.0 * moved / CACHE_BYTES / 2.0)
+            + read * if matches!(tiles.engine, Engine::Scalar { .. }) { 2.0 } else { words };
+    }
+    // A triangle has half of its box.
+    let (stages, blocks) = (
+        stages.scaled(if of.limits.is_empty() { 1.0 } else { 0.6 }),
+        blocks.scaled(if space.domain.is_empty() { 1.0 } else { 0.55 }),
+    );
+    match &tiles.engine {
+        Engine::Scalar { .. } => {
+            instructions += cells * depth * weights(operations, false);
+            doubles += cells * depth * weights(operations, true);
+        }
+        Engine::Tensor { products, .. } => {
+            let parts = |pair: &[usize; 2]| {
+                1 + pair.iter().filter(|&&at| products.is_split(space, &products.operands[at])).count()
+            };
+            let each = cells * depth * products.terms.concat().iter().map(parts).sum::<usize>() as f64;
+            let is_double = products.ty == Type::F64;
+            *if is_double { &mut demand.tensor_doubles } else { &mut demand.tensor_floats } = stages.scaled(each);
+            demand.capability = if is_double { (9, 0) } else { (8, 0) };
+            instructions += each / 32.0 + if is_double { 0.0 } else { cells * depth / 16.0 };
+        }
+    }
+    let around = space
+        .body
+        .segments
+        .iter()
+        .flat_map(|it| &it.blocks)
+        .map(|&block| weights(&func[block].insts, false))
+        .sum::<f64>();
+    let once = Count::constant(STARTING_INSTRUCTIONS + cells * (RESULT_INSTRUCTIONS + around));
+    demand.threads = blocks.scaled(threads);
+    demand.instructions.add(instructions, &stages);
+    demand.instructions.add(1.0, &once);
+    demand.double_instructions.add(doubles, &stages);
+    demand.cache_cycles.add(cache, &stages);
+    demand.chain_cycles.add((2.0 * instructions).max(LOAD_CYCLES), &stages);
+    demand.chain_cycles.add(2.0, &once);
+    demand.chain_cycles.add(TILING_CYCLES + LOAD_CYCLES, &Count::constant(1.0));
+    demand
+}

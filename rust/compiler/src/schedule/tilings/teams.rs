@@ -1,0 +1,328 @@
+//! Kernels that give each point a team of threads, and perhaps many blocks, for its inner loops.
+
+use std::sync::Arc;
+
+use cortado_ir::{BinaryOp, DEFAULT_SHARED_BYTES, Type, Value};
+use cortado_plan::cost::{Cost, Count, Demand};
+
+use super::walks::round_lengths;
+use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
+use crate::analysis::Sharing;
+use crate::kernel::tiled::{
+    Blueprint, Body, Chain, Combining, Members, Merge, Partials, Recurrence, SharedLoop, THREADS, Team, Totals, Walk,
+    ceil_log2,
+};
+use crate::schedule::demand::LOAD_CYCLES;
+
+/// The base-2 logarithm of the threads that fill a large card.
+const FULL_CARD: i32 = 18;
+/// For a row that would not stay in the caches with more blocks at work, and for a block that does all the work.
+const WIDE_THREADS: i32 = 1024;
+/// What the channels of a recurrence may take for each thread.
+const CHANNEL_BYTES: i32 = 128;
+const TREE_CYCLES: f64 = 300.0;
+const TREE_INSTRUCTIONS: f64 = 30.0;
+const MAX_SIZE: usize = 4096;
+
+/// A chain whose iterations a team can take in any order, but for its variables.
+#[derive(Clone)]
+struct Shareable {
+    chain: Chain,
+    combining: Combining,
+    /// The iterations of a round without vectors, and with them.
+    lengths: [i32; 2],
+    /// An `I64` host value.
+    count: Value,
+}
+
+impl Planner<'_> {
+    pub(super) fn add_teams(&mut self) {
+        let (body, axes) = (self.space.body.clone(), self.space.axes.clone());
+        let mut guards = vec![self.space.extent(&axes).1];
+        let shareable = self.shareable_in(&body, &mut guards);
+        if shareable.is_empty() || self.space.size(&body) > MAX_SIZE {
+            return;
+        }
+        let (guard, space) = (self.space.nest.host().all(guards), &self.space);
+        let inside = || shareable.iter().flat_map(|it| space.accesses_in(it.chain.loops[0]));
+        let is_alone = space.nest.constant_trip(axes[0]) == Some(1) && axes.len() == 1;
+        let is_across = !is_alone
+            && inside().any(|it| !it.jumps_along(axes[0]) && it.index.vars().contains(&space.nest.identity(axes[0])));
+        let wide = (is_alone || shareable.len() > 1).then_some(WIDE_THREADS);
+        for threads in (!is_alone).then_some(THREADS).into_iter().chain(wide) {
+            self.add_team(&shareable, guard, threads, false, true);
+            self.add_team(&shareable, guard, threads, false, false);
+        }
+        if is_across {
+            self.add_team(&shareable, guard, THREADS, true, false);
+        }
+    }
+
+    /// The outermost such chains in a body. Adds the host conditions under which they are.
+    fn shareable_in(&mut self, body: &Body, guards: &mut Vec<Value>) -> Vec<Shareable> {
+        let mut found = Vec::new();
+        for inner in body.loops.iter().filter(|it| self.space.unrolled_trip(it).is_none()).collect::<Vec<_>>() {
+            let chains = [Chain::longest(self.space, &self.uses, inner), Chain::single(self.space, inner.id)];
+            let distinct = if chains[0].loops.len() > 1 { 2 } else { 1 };
+            match chains.into_iter().take(distinct).find_map(|chain| self.shareable(chain)) {
+                Some((shareable, guard)) => {
+                    found.push(shareable);
+                    guards.push(guard);
+                }
+                None => found.extend(self.shareable_in(inner, guards)),
+            }
+        }
+        found
+    }
+
+    fn shareable(&mut self, chain: Chain) -> Option<(Shareable, Value)> {
+        let space = &mut *self.space;
+        let (inside, (count, fits)): (Vec<_>, _) =
+            (space.accesses_in(chain.loops[0]).cloned().collect(), space.extent(&chain.loops));
+        let mut guards = Vec::new();
+        for &id in &chain.loops {
+            guards.extend(space.nest.independence(&inside, id, Sharing::None).ok()?);
+        }
+        let mut lengths = round_lengths(space, space.body_of(chain.innermost()));
+        let (combining, guard) = match Totals::of(space, &self.uses, &chain) {
+            Some(totals) => (Combining::Tree(totals.clone()), totals.guard),
+            None => {
+                let recurrence = Recurrence::of(space, &chain)?;
+                let bytes: u32 =
+                    recurrence.channels(space, &chain).into_iter().filter_map(Type::storage).map(|it| it.bytes()).sum();
+                let most = CHANNEL_BYTES / bytes.max(1).next_power_of_two() as i32;
+                lengths = [lengths[1].min(most).max(4); 2];
+                (Combining::InOrder(recurrence.clone()), recurrence.guard)
+            }
+        };
+        let independent = space.nest.all_hold(&guards);
+        Some((Shareable { chain, combining, lengths, count }, space.nest.host().all([independent, fits, guard])))
+    }
+
+    fn add_team(
+        &mut self,
+        shareable: &[Shareable],
+        mut guard: Value,
+        threads: i32,
+        is_across: bool,
+        has_vectors: bool,
+    ) {
+        let mut loops = Vec::new();
+        for Shareable { chain, combining, lengths, .. } in shareable.iter().cloned() {
+            let (space, mut order) = (&mut *self.space, chain.in_order());
+            if matches!(&combining, Combining::Tree(totals) if totals.only_folds()) {
+                let adjacent = |id| {
+                    space
+                        .accesses_in(chain.loops[0])
+                        .filter(|it| it.is_adjacent_along(id))
+                        .map(|it| it.index.vars().len())
+                        .max()
+                };
+                order.sort_by_key(|&id| std::cmp::Reverse(adjacent(id)));
+            }
+            let mut walk = Walk::new(space, order, chain.innermost(), lengths[0]);
+            if let Some((wider, is_aligned)) = has_vectors.then(|| walk.with_vectors(space, lengths[1])).flatten() {
+                (walk, guard) = (wider, space.nest.host().and(guard, is_aligned));
+            }
+            loops.push(SharedLoop { chain, walk, combining });
+        }
+        let counts: Vec<_> = shareable.iter().map(|it| it.count).collect();
+        let members = Members { threads, log: self.team_size(&loops, &counts, threads, is_across), is_across };
+        let (team, space) = (Team { members, loops, partials: None }, &self.space);
+        let can_be_watched =
+            space.body.all().into_iter().flat_map(|body| body.segments.iter().map(move |it| (body.id, it))).all(
+                |(id, segment)| {
+                    let mut stores = space.accesses.iter().filter(|it| it.writes() && it.is_in(&segment.blocks));
+                    !stores.clone().any(|it| Team::must_be_watched(space, &team.loops, it))
+                        || stores.all(|it| space.nest.always_runs(id, it.block))
+                },
+            );
+        let is_new = !has_vectors || team.loops.iter().any(|it| it.walk.run > 1);
+        if !is_new || !can_be_watched || team.shared_bytes(space) > DEFAULT_SHARED_BYTES as i32 {
+            return;
+        }
+        let name = [
+            if is_across { "across" } else { "rows" },
+            if threads > THREADS { "_wide" } else { "" },
+            if has_vectors { "_vector" } else { "" },
+        ]
+        .concat();
+        let one = self.space.nest.host().i64(1);
+        let (blueprint, demand) = self.team_launch(&name, &team, &counts, one);
+        let is_ordered = team.loops.iter().any(|it| matches!(it.combining, Combining::InOrder(_)));
+        let description = match is_ordered {
+            true => "a team of threads computes the terms of each inner loop, and one applies them in order",
+            false => "a team of threads shares each inner loop",
+        };
+        let (cost, variants) = (self.cost(demand), vec![(self.space.nest.host().bool(true), vec![blueprint])]);
+        self.found.push(Candidate { name: name.clone(), description: description.to_owned(), guard, cost, variants });
+        if threads == THREADS {
+            self.add_split(name + "_split", team, &counts, guard);
+        }
+    }
+
+    /// Host code: the base-2 logarithm of a team's members.
+    fn team_size(&mut self, loops: &[SharedLoop], counts: &[Value], threads: i32, is_across: bool) -> Value {
+        let (points, whole) = (self.space.extent(&self.space.axes.clone()).0, threads.ilog2() as i32);
+        let slowest = loops.iter().filter_map(|it| match &it.combining {
+            Combining::InOrder(recurrence) => Some(recurrence.cycles(self.space)),
+            Combining::Tree(_) => None,
+        });
+        let (slowest, length) = (slowest.reduce(f64::max), loops.iter().map(|it| it.walk.length()).max().unwrap_or(1));
+        let (run, mut b) = (loops.iter().map(|it| it.walk.run).max().unwrap_or(1), self.space.nest.host());
+        let longest = counts.iter().copied().reduce(|x, y| b.max(x, y)).expect("there is a loop");
+        let [points, longest] = [points, longest].map(|it| ceil_log2(&mut b, it));
+        let [rounds, runs] = [length, run].map(|each| b.binary_with(BinaryOp::Sub, longest, each.ilog2().into()));
+        let mut left_by_points = |log: i32, most: i32| {
+            let (all, taken) = (b.i32(log), b.binary_with(BinaryOp::Min, points, most.into()));
+            b.sub(all, taken)
+        };
+        // Neighbouring threads must cover a cache line, or at least a sector.
+        let (filling, most) = (
+            left_by_points(FULL_CARD, 32),
+            left_by_points(
+                whole,
+                if !is_across {
+                    0
+                } else if slowest.is_some() {
+                    3
+                } else {
+                    5
+                },
+            ),
+        );
+        let (wanted, least) = match slowest {
+            // A multiprocessor needs about 32 quick recurrences under way to keep up with memory, and more slow ones.
+            Some(cycles) => {
+                let filling = b.binary_with(BinaryOp::Sub, filling, 1);
+                let enough = b.binary_with(BinaryOp::Max, filling, if cycles <= 16.0 { 5 } else { 2 });
+                (b.min(enough, rounds), 2)
+            }
+            None if is_across => (b.min(filling, rounds), 0),
+            None => {
+                let (fewer, sector) = (
+                    b.binary_with(BinaryOp::Sub, rounds, 1),
+                    b.binary_with(BinaryOp::Min, runs, if run > 1 { 1 } else { 3 }),
+                );
+                let filling = b.min(filling, rounds);
+                let wanted = b.max(fewer, filling);
+                (b.max(wanted, sector), 0)
+            }
+        };
+        if threads > THREADS { b.i32(whole) } else { clamp(&mut b, wanted, least, most) }
+    }
+
+    /// `counts` are those of its loops, and `splits` is an `I64`.
+    fn team_launch(&mut self, name: &str, team: &Team, counts: &[Value], splits: Value) -> (Blueprint, Demand) {
+        let (axes, Members { threads, log, is_across }) = (self.space.axes.clone(), team.members);
+        let (points, mut b) = (self.space.extent(&axes).0, self.space.nest.host());
+        let blocks = team.members.blocks(&mut b, points);
+        let rounds = |(shared, &count): (&SharedLoop, &Value)| {
+            let (last, shift) = (
+                b.binary_with(BinaryOp::Add, count, -1),
+                b.binary_with(BinaryOp::Add, log, shared.walk.length().ilog2().into()),
+            );
+            let before = b.binary(BinaryOp::Shr, last, shift);
+            let before = b.binary(BinaryOp::Div, before, splits);
+            b.binary_with(BinaryOp::Add, before, 1)
+        };
+        let (rounds, blocks): (Vec<_>, _) =
+            (team.loops.iter().zip(counts).map(rounds).collect(), b.mul(blocks, splits));
+        let walks: Vec<_> = team.loops.iter().zip(rounds).map(|(it, rounds)| (&it.walk, self.count(rounds))).collect();
+        let mut demand = self.walking(&walks, is_across);
+        for ((shared, &count), (_, rounds)) in team.loops.iter().zip(counts).zip(&walks) {
+            let repeats = self.repeats(self.space.nest.shape.preheader(shared.chain.loops[0]), &[]);
+            let words = shared.chain.variables.len() as f64;
+            demand.instructions.add(TREE_INSTRUCTIONS * words, &repeats);
+            demand.chain_cycles.add(TREE_CYCLES * words.min(1.0), &repeats);
+            if let Combining::InOrder(recurrence) = &shared.combining {
+                let moves = 2.0 * recurrence.channels(self.space, &shared.chain).len() as f64;
+                let iterations = rounds.times(&repeats).scaled(shared.walk.length().into());
+                demand.instructions.add(moves + 4.0, &iterations);
+                demand.cache_cycles.add(moves, &iterations);
+                demand.chain_cycles.add(recurrence.cycles(self.space), &self.count(count).times(&repeats));
+                // The next round's loads are in flight meanwhile.
+                demand.chain_cycles.add(TREE_CYCLES - LOAD_CYCLES, &rounds.times(&repeats));
+            }
+        }
+        let (shared_bytes, resident) = (team.shared_bytes(self.space), (WIDE_THREADS / threads) as u32);
+        let demand = Demand {
+            threads: self.count(blocks).scaled(threads.into()),
+            block_threads: threads as u32,
+            resident,
+            shared_bytes: shared_bytes as u32,
+            ..demand
+        };
+        let numbered: Vec<_> = team.loops.iter().map(|it| &it.walk.loops[..]).chain([&axes[..]]).collect();
+        let inputs = self.space.inputs(team.partials.iter().flat_map(Partials::values).chain([log]), &numbered);
+        let is_light = self.space.size(&self.space.body) <= 256
+            && team.loops.iter().all(|it| matches!(it.combining, Combining::Tree(_)));
+        let resident = if is_light { resident } else { resident.min(2) };
+        (
+            Blueprint {
+                name: name.to_owned(),
+                code: Arc::new(team.clone()),
+                blocks,
+                threads,
+                resident,
+                shared_bytes,
+                inputs,
+            },
+            demand,
+        )
+    }
+
+    /// Many blocks to a point, where there are too few points to fill the card.
+    fn add_split(&mut self, name: String, mut team: Team, counts: &[Value], guard: Value) {
+        let [SharedLoop { chain, walk, combining: Combining::Tree(totals) }] = &team.loops[..] else { return };
+        if !self.can_put_off_start() || chain.loops[0] != self.space.body.loops[0].id || chain.variables.is_empty() {
+            return;
+        }
+        let (points, mut b) = (self.space.extent(&self.space.axes.clone()).0, self.space.nest.host());
+        let (blocks, wanted) = (team.members.blocks(&mut b, points), b.i64(16 * MULTIPROCESSORS));
+        let (filling, shift) = (
+            b.binary(BinaryOp::Div, wanted, blocks),
+            b.binary_with(BinaryOp::Add, team.members.log, (2 * walk.length()).ilog2().into()),
+        );
+        let most = b.binary(BinaryOp::Shr, counts[0], shift);
+        let (splits, always) = (clamp(&mut b, filling, 1, most), b.bool(true));
+        let (partials, merge, merging) = self.merge(totals, splits);
+        team.partials = Some(partials);
+        let (blueprint, demand) = self.team_launch(&name, &team, counts, splits);
+        let cost = Cost::Sum(vec![self.cost(demand), merging]);
+        let description = "many blocks share each inner loop, and a second kernel combines their results".to_owned();
+        self.found.push(Candidate { name, description, guard, cost, variants: vec![(always, vec![blueprint, merge])] });
+    }
+
+    /// The arrays for the states of `splits` blocks to a point, an `I64`, and the launch that combines them.
+    pub(super) fn merge(&mut self, totals: &Totals, splits: Value) -> (Partials, Blueprint, Cost) {
+        let axes = self.space.axes.clone();
+        let points = self.space.extent(&axes).0;
+        let (partials, mut b) = (Partials::new(self.space, totals, points, splits), self.space.nest.host());
+        let [points_log, splits_log] = [points, splits].map(|it| ceil_log2(&mut b, it));
+        let (wanted, sector) = (
+            b.binary_with(BinaryOp::Sub, splits_log, Merge::TOGETHER.ilog2().into()),
+            b.binary_with(BinaryOp::Min, points_log, 3),
+        );
+        let whole = b.i32(THREADS.ilog2() as i32);
+        let most = b.sub(whole, sector);
+        let members = Members { threads: THREADS, log: clamp(&mut b, wanted, 0, most), is_across: true };
+        let blocks = members.blocks(&mut b, points);
+        let bytes: u32 = totals.types().into_iter().filter_map(Type::storage).map(|it| it.bytes()).sum();
+        let moved = self.count(points).times(&self.count(splits)).scaled(bytes.into());
+        let demand =
+            Demand { bytes: moved.scaled(2.0), chain_cycles: Count::constant(3.0 * LOAD_CYCLES), ..Demand::idle() };
+        let inputs = self.space.inputs(partials.values().chain([members.log]), &[&axes]);
+        let code = Arc::new(Merge { members, totals: totals.clone(), partials: partials.clone() });
+        let blueprint = Blueprint {
+            name: "merge".to_owned(),
+            code,
+            blocks,
+            threads: THREADS,
+            resident: 2,
+            shared_bytes: bytes as i32 * THREADS,
+            inputs,
+        };
+        (partials, blueprint, Cost::Sum(vec![demand.into(), Cost::Scratch(moved)]))
+    }
+}

@@ -1,0 +1,134 @@
+//! What kernels that go through numbered iterations in rounds ask of the card, and the simplest of them.
+
+use std::sync::Arc;
+
+use cortado_ir::{BinaryOp, Block, Op, Type};
+use cortado_plan::cost::{Count, Demand};
+
+use super::{Candidate, Planner};
+use crate::kernel::tiled::{Blueprint, Body, Flat, Space, THREADS, Walk};
+use crate::loops::LoopId;
+use crate::schedule::demand::{LOAD_CYCLES, LOADS_IN_FLIGHT, TILING_CYCLES, lines, weight};
+
+/// For each run: to find its place and see that it exists, and for each further loop, to divide.
+const RUN_INSTRUCTIONS: f64 = 4.0;
+const DIVIDING_INSTRUCTIONS: f64 = 5.0;
+
+/// The iterations of a round without vectors and with them. A short body is bound by memory, and needs many in flight.
+pub fn round_lengths(space: &Space, body: &Body) -> [i32; 2] {
+    let words: u32 = space.accesses_in(body.id).map(|it| space.nest.func.elem(it.array).bytes().div_ceil(4)).sum();
+    let has_loops = body.all().into_iter().skip(1).any(|it| space.unrolled_trip(it).is_none());
+    match space.size(body) {
+        _ if has_loops => [1, 1],
+        ..=40 if words <= 2 => [8, 16],
+        ..=40 if words <= 4 => [8, 8],
+        ..=128 => [4, 4],
+        ..=512 => [2, 4],
+        _ => [1, 1],
+    }
+}
+
+impl Planner<'_> {
+    /// For one thread, given each walk with its number of rounds. Neighbouring threads take neighbouring points if
+    /// `is_across`, and otherwise neighbouring iterations.
+    pub(super) fn walking(&mut self, walks: &[(&Walk, Count)], is_across: bool) -> Demand {
+        let mut demand = Demand { block_threads: THREADS as u32, resident: 4, ..Demand::default() };
+        demand.chain_cycles = Count::constant(TILING_CYCLES);
+        for (walk, rounds) in walks {
+            let each = RUN_INSTRUCTIONS + DIVIDING_INSTRUCTIONS * (walk.loops.len() - 1) as f64;
+            let around = self.repeats(self.space.nest.shape.preheader(walk.loops[0]), &walk.loops).times(rounds);
+            demand.instructions.add(each * f64::from(walk.runs), &around);
+            demand.chain_cycles.add(LOAD_CYCLES, &around);
+        }
+        for block in self.space.nest.blocks().to_vec() {
+            let loops = &self.space.nest.shape.loops;
+            let walk = walks.iter().find(|it| it.0.loops.iter().any(|&id| loops.contains(id, block)));
+            if !loops.contains(self.space.axes[0], block)
+                || walk.is_some_and(|it| it.0.loops.iter().any(|&id| loops[id].header == block))
+            {
+                continue;
+            }
+            let mut runs = self.repeats(block, walk.map_or(&[], |it| &it.0.loops));
+            walk.iter().for_each(|(walk, rounds)| runs = runs.times(&rounds.scaled(walk.length().into())));
+            self.add_block(&mut demand, block, &runs, walk.map(|it| it.0), is_across);
+        }
+        demand
+    }
+
+    /// How often the loops around a block repeat it, but for the axes and those `numbered`.
+    pub(super) fn repeats(&mut self, block: Block, numbered: &[LoopId]) -> Count {
+        let space = &self.space;
+        let own = space.nest.shape.loops.around(block).filter(|id| !space.axes.contains(id) && !numbered.contains(id));
+        own.fold(Count::constant(1.0), |runs, id| runs.times(&self.sizes.trip(&space.nest, id, 1)))
+    }
+
+    pub(super) fn add_block(
+        &mut self,
+        demand: &mut Demand,
+        block: Block,
+        runs: &Count,
+        walk: Option<&Walk>,
+        is_across: bool,
+    ) {
+        let (space, run) = (&mut *self.space, f64::from(walk.map_or(1, |it| it.run)));
+        if space.nest.rare.contains(block) {
+            return;
+        }
+        for inst in space.nest.func[block].insts.iter().map(|&inst| &space.nest.func[inst]) {
+            let cost = if matches!(inst.op, Op::Check(_)) { 2.0 } else { weight(inst.op) };
+            demand.instructions.add(if inst.op.is_load() || inst.op.is_store() { 0.0 } else { cost }, runs);
+            demand.double_instructions.add(if inst.ty == Type::F64 && !inst.op.is_load() { cost } else { 0.0 }, runs);
+            demand.chain_cycles.add(2.0 * cost, runs);
+        }
+        let along = if is_across { Some(space.axes[0]) } else { walk.map(|it| it.loops[0]) };
+        let is_repeated = |id: LoopId| !space.axes.contains(&id) && walk.is_none_or(|it| !it.loops.contains(&id));
+        if space.nest.shape.loops.innermost(block).is_some_and(is_repeated)
+            && space.accesses.iter().any(|it| it.block == block)
+        {
+            demand.chain_cycles.add(LOAD_CYCLES / LOADS_IN_FLIGHT, runs);
+        }
+        for access in space.accesses.clone().iter().filter(|it| it.block == block) {
+            let (is_vector, size) =
+                (walk.is_some_and(|it| it.is_vector(access)), f64::from(space.nest.func.elem(access.array).bytes()));
+            let is_spaced = along.is_some_and(|id| access.is_adjacent_along(id));
+            let cycles = match is_vector {
+                true => Count::constant(size / 4.0),
+                false => lines(&mut space.nest, access, along, self.sizes).scaled(if is_spaced { run } else { 1.0 }),
+            };
+            demand.instructions.add(if is_vector { 2.0 / run } else { 2.0 }, runs);
+            demand.cache_cycles.add(1.0, &runs.times(&cycles));
+        }
+    }
+
+    pub(super) fn add_flat(&mut self) {
+        let (axes, [scalar, vector]) = (self.space.axes.clone(), round_lengths(self.space, &self.space.body));
+        let walk = Walk::new(self.space, axes.clone(), axes[0], scalar.min(4));
+        let (always, (points, fits)) = (self.space.nest.host().bool(true), self.space.extent(&axes));
+        if self.space.nest.func.int(points) == Some(1) {
+            return;
+        }
+        let with_vectors = walk.with_vectors(self.space, vector).map(|it| (it, "flat_vector"));
+        for ((walk, is_aligned), name) in with_vectors.into_iter().chain([((walk, always), "flat")]) {
+            let (each, mut b) = (THREADS * walk.length(), self.space.nest.host());
+            let rounded = b.binary_with(BinaryOp::Add, points, (each - 1).into());
+            let (blocks, guard) = (b.binary_with(BinaryOp::Div, rounded, each.into()), b.and(fits, is_aligned));
+            let mut demand = self.walking(&[(&walk, Count::constant(1.0))], true);
+            demand.threads = self.sizes.pieces(&self.space.nest.func, points, each as u32).scaled(THREADS.into());
+            let description = match walk.length() {
+                1 => "its parallel loops are numbered as one".to_owned(),
+                each => format!("its parallel loops are numbered as one, {each} iterations to a thread"),
+            };
+            let (inputs, cost, name) = (self.space.inputs([], &[&axes]), self.cost(demand), name.to_owned());
+            let blueprint = Blueprint {
+                name: name.clone(),
+                code: Arc::new(Flat(walk)),
+                blocks,
+                threads: THREADS,
+                resident: 2,
+                shared_bytes: 0,
+                inputs,
+            };
+            self.found.push(Candidate { name, description, guard, cost, variants: vec![(always, vec![blueprint])] });
+        }
+    }
+}
