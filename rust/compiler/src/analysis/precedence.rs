@@ -51,6 +51,14 @@ impl Nest {
         self.cases(first, second).iter().any(|equations| equations.iter().all(|it| self.seems_solvable(it)))
     }
 
+    /// The same, but only where it is in an earlier iteration of a loop around both.
+    pub fn seems_carried(&self, first: &Access, second: &Access) -> bool {
+        let is_carried = |it: &Equation| matches!(it.terms.first(), Some((_, Unknown::Distance(_))));
+        self.cases(first, second)
+            .iter()
+            .any(|equations| equations.iter().all(|it| is_carried(it) && self.seems_solvable(it)))
+    }
+
     /// For each way in which it could be earlier, equations that would all have to hold.
     fn cases(&self, first: &Access, second: &Access) -> Vec<Vec<Equation>> {
         let mut common: Vec<_> =
@@ -82,15 +90,7 @@ impl Nest {
         };
         for ((poly, block), sign) in sides.into_iter().zip([1, -1]) {
             let mut poly = poly.scaled(sign);
-            for id in
-                self.shape.loops.around(block).filter(|&id| !is_shared(self.identity(id)) && self.is_in_body(id, block))
-            {
-                let (var, factor) = (self.identity(id), poly.coefficient(self.identity(id)));
-                if let Some((end, direction)) = self.moving_end(id).filter(|_| factor != Poly::default()) {
-                    poly = poly.plus(&factor.times(&end.minus(&Poly::var(var)))?);
-                    terms.push((factor.scaled(direction), Unknown::Below(id)));
-                }
-            }
+            poly = self.counted_from_ends(poly, block, &|var| !is_shared(var), &mut terms)?;
             if let Some(id) = later.filter(|_| sign < 0) {
                 let step = match self.identity(id) {
                     Var::Counter(_) => 1,
@@ -105,8 +105,28 @@ impl Nest {
             }
             common = common.plus(&poly);
         }
+        let common = self.counted_from_ends(common, sides[0].1, &is_shared, &mut terms)?;
         terms.extend(common.vars().into_iter().map(|var| (common.coefficient(var), Unknown::Var(var, sides[0].1))));
         Some(Equation { base: common.base(), terms })
+    }
+
+    /// Replaces the `wanted` identities of the triangular loops around a block by their moving ends, and adds a term for
+    /// how far each is from there.
+    fn counted_from_ends(
+        &self,
+        mut poly: Poly,
+        block: Block,
+        wanted: &dyn Fn(Var) -> bool,
+        terms: &mut Vec<(Poly, Unknown)>,
+    ) -> Option<Poly> {
+        for id in self.shape.loops.around(block).filter(|&id| wanted(self.identity(id)) && self.is_in_body(id, block)) {
+            let (var, factor) = (self.identity(id), poly.coefficient(self.identity(id)));
+            if let Some((end, direction)) = self.moving_end(id).filter(|_| factor != Poly::default()) {
+                poly = poly.plus(&factor.times(&end.minus(&Poly::var(var)))?);
+                terms.push((factor.scaled(direction), Unknown::Below(id)));
+            }
+        }
+        Some(poly)
     }
 
     /// What a triangular loop's identity is at the end that moves, and which way it goes from there.

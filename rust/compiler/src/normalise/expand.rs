@@ -45,7 +45,11 @@ pub fn expand(mut nest: Nest, fresh: &[Value], otherwise: Terminator) -> Option<
         found.inspect(|_| guards.extend(own_guards))
     };
     let expansions: Vec<_> = arrays.into_iter().filter_map(expansion).collect();
-    let mut func = (!expansions.is_empty()).then(|| nest.func.clone())?;
+    // It gains nothing for time steps, whose other arrays keep them in order anyway.
+    let others: Vec<_> =
+        accesses.iter().filter(|it| expansions.iter().all(|own| own.array != it.array)).cloned().collect();
+    let gains = !expansions.is_empty() && nest.clone().independence(&others, nest.root, Sharing::Commuting).is_ok();
+    let mut func = gains.then(|| nest.func.clone())?;
     let start = require(&mut func, &nest, &guards, otherwise);
     expansions.iter().for_each(|it| it.apply(&mut func, &nest, &accesses, start));
     simplify(&mut func);

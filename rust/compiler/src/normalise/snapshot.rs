@@ -16,7 +16,7 @@ pub fn read_from_copy(mut nest: Nest, otherwise: Terminator) -> Option<Function>
     let is_early = |load: &&Access| {
         let is_repeated = nest.shape.loops.around(load.block).filter(|&id| nest.is_long(id)).count() > 1;
         let is_overwritten =
-            stores(load).iter().any(|store| store.index != load.index && nest.seems_to_precede(load, store));
+            stores(load).iter().any(|store| store.index != load.index && nest.seems_carried(load, store));
         !load.writes()
             && nest.is_invariant(load.array)
             && is_repeated

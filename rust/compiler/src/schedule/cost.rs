@@ -11,6 +11,9 @@ use crate::totals::dependents;
 /// For a size that is not known until some of the schedule has run.
 const GUESSED_SIZE: f64 = 1024.0;
 
+/// Outweighs the advantage that a choice gives its earlier alternatives.
+const HANDICAP: f64 = 1.2;
+
 /// A value of the chooser's for each parameter, where it can be worked out beforehand.
 type Arguments<'a> = &'a [Option<Value>];
 
@@ -21,6 +24,9 @@ impl Schedule {
             Schedule::Host(host) => host.cost(b, args, sizes),
             Schedule::FirstLegal(ways) => ways[0].1.cost(b, args, sizes),
             Schedule::Cheapest(ways) => Cost::Least(ways.iter().map(|way| way.1.cost(b, args, sizes)).collect()),
+            Schedule::Noted(notes, body) if notes.is_handicapped => {
+                Cost::Repeat(Count::constant(HANDICAP), Box::new(body.cost(b, args, sizes)))
+            }
             Schedule::Parallel(parallel) => parallel.cost(b, args, sizes),
             Schedule::Finder(finder) => {
                 let own = own_sizes(b, &mut importer(&finder.nest.func, args), &finder.sizes, sizes);

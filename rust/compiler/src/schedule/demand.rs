@@ -17,6 +17,10 @@ const SCATTERED_LINES: f64 = 8.0;
 pub const LOAD_CYCLES: f64 = 600.0;
 /// How many iterations' loads an unrolled loop has in flight.
 pub const LOADS_IN_FLIGHT: f64 = 4.0;
+/// For each of a loop's loads that mostly find their elements in the first-level cache.
+const CACHED_LOAD_CYCLES: f64 = 20.0;
+/// The share of a row that has left the caches by the time that it is needed again.
+const SECOND_PASS: f64 = 0.25;
 const DEPENDENT_CYCLES: f64 = 4.0;
 /// A tiled kernel is much longer, so it starts more slowly and takes the driver longer to load.
 pub const TILING_CYCLES: f64 = 1000.0;
@@ -117,14 +121,13 @@ impl Layout<'_> {
                 instructions += copies / f64::from(self.lanes.unwrap_or(1));
                 demand.cache_cycles.add(copies, &runs.times(&self.cache_cycles(nest, access, sizes)));
             }
-            let is_repeated = nest.shape.loops.innermost(block).is_some_and(|id| !self.axes.contains(&id));
-            let waits = f64::from(u8::from(own.iter().any(|it| !it.writes())))
-                / if is_repeated { LOADS_IN_FLIGHT } else { 1.0 };
+            let waits = match nest.shape.loops.innermost(block).filter(|id| !self.axes.contains(id)) {
+                Some(id) => own.iter().map(|it| repeated_wait(nest, it, id)).fold(0.0, f64::max),
+                None => LOAD_CYCLES * f64::from(u8::from(own.iter().any(|it| !it.writes()))),
+            };
             demand.instructions.add(instructions.max(0.0), &runs);
             demand.double_instructions.add(doubles, &runs);
-            demand
-                .chain_cycles
-                .add(instructions.max(0.0) * (DEPENDENT_CYCLES / points).max(1.0) + waits * LOAD_CYCLES, &runs);
+            demand.chain_cycles.add(instructions.max(0.0) * (DEPENDENT_CYCLES / points).max(1.0) + waits, &runs);
         }
         demand.chain_cycles.add(self.tiling.map_or(0.0, |_| TILING_CYCLES), &Count::constant(1.0));
         demand.bytes = bytes(nest, accesses, sizes);
@@ -178,6 +181,16 @@ impl Layout<'_> {
     }
 }
 
+/// The cycles for which each iteration of a loop that one thread runs waits for an access.
+pub fn repeated_wait(nest: &Nest, access: &Access, id: LoopId) -> f64 {
+    let is_near = access.index.coefficient(nest.identity(id)).as_constant().is_some_and(|it| it.unsigned_abs() < 16);
+    match is_near && !access.index.vars().into_iter().any(|var| is_opaque(nest, var)) {
+        _ if access.writes() => 0.0,
+        true => CACHED_LOAD_CYCLES,
+        false => LOAD_CYCLES / LOADS_IN_FLIGHT,
+    }
+}
+
 /// The cache lines that a warp touches with an access, if its threads take successive iterations of a loop.
 pub fn lines(nest: &mut Nest, access: &Access, along: Option<LoopId>, sizes: &mut Sizes) -> Count {
     let Some(along) = along else { return Count::constant(1.0) };
@@ -225,14 +238,20 @@ fn moves_with(nest: &Nest, access: &Access, id: LoopId) -> bool {
 }
 
 /// Each element is taken to cross the memory bus once for being read and once for being written, and the caches to
-/// serve the rest. Neighbours, such as a stencil's, count as one.
+/// serve the rest. Neighbours, such as a stencil's, count as one, and a second pass over a row for a little.
 pub fn bytes(nest: &Nest, accesses: &[Access], sizes: &mut Sizes) -> Count {
-    let (mut all, mut seen) = (Count::default(), FxHashSet::default());
+    let (mut all, mut seen, mut rows) = (Count::default(), FxHashSet::default(), FxHashSet::default());
     for access in accesses.iter().filter(|it| it.private.is_empty() && it.accumulation.is_none()) {
         if seen.insert((access.array, access.writes(), access.index.varying())) {
-            let loops = nest.shape.loops.around(access.block).filter(|&id| moves_with(nest, access, id));
-            let elements = loops.fold(Count::constant(1.0), |elements, id| elements.times(&sizes.trip(nest, id, 1)));
-            all.add(nest.func.elem(access.array).bytes().into(), &elements);
+            let loops: Vec<_> =
+                nest.shape.loops.around(access.block).filter(|&id| moves_with(nest, access, id)).collect();
+            let elements =
+                loops.iter().fold(Count::constant(1.0), |elements, &id| elements.times(&sizes.trip(nest, id, 1)));
+            let row = |writes| (access.array, writes, loops.get(1).copied());
+            let is_cached = rows.contains(&row(true)) || rows.contains(&row(access.writes()));
+            let share = if is_cached && loops.len() > 1 { SECOND_PASS } else { 1.0 };
+            rows.insert(row(access.writes()));
+            all.add(share * f64::from(nest.func.elem(access.array).bytes()), &elements);
         }
     }
     all

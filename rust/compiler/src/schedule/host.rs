@@ -122,11 +122,13 @@ fn host_loop(nest: &mut Nest, why: Why) -> HostLoop {
     HostLoop { loc: nest.loc(), why, count, middles }
 }
 
-/// Whether its usual version leaves a loop that is not parallel on the host.
-fn has_host_loop(schedule: &Schedule) -> bool {
+/// Whether its usual version leaves a loop that is not parallel on the host, or in one block.
+pub fn has_host_loop(schedule: &Schedule) -> bool {
     match schedule {
         Schedule::Host(host) if matches!(host.around, Some(HostLoop { why: Why::NotParallel(_), .. })) => true,
         Schedule::FirstLegal(ways) => has_host_loop(&ways[0].1),
+        Schedule::Cheapest(ways) => ways.iter().all(|way| has_host_loop(&way.1)),
+        Schedule::Parallel(parallel) => parallel.mappings[0].0.threads().is_empty(),
         _ => schedule.children().into_iter().any(has_host_loop),
     }
 }

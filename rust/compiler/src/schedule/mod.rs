@@ -130,6 +130,8 @@ pub struct Notes {
     pub details: Vec<String>,
     /// The loops that run as part of it, written before it and after it, and the line that they join.
     pub fused: Option<([Vec<Loc>; 2], Loc)>,
+    /// It takes more kernels, more memory or atomic operations, and so must be clearly faster to be chosen.
+    pub is_handicapped: bool,
 }
 
 #[derive(Clone)]
@@ -255,9 +257,5 @@ impl Schedule {
             Some(other) => Schedule::FirstLegal(labels.into_iter().zip([self, other]).collect()),
             None => self,
         }
-    }
-
-    fn noted(self, detail: String) -> Schedule {
-        Schedule::Noted(Notes { details: vec![detail], fused: None }, Box::new(self))
     }
 }

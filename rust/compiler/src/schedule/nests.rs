@@ -3,8 +3,9 @@
 use cortado_ir::{Axis, Function, Refusal, Terminator};
 
 use super::demand::{Layout, Sizes, operations};
+use super::host::has_host_loop;
 use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit, unspread_mapping};
-use super::{Finder, Kind, Mapping, Parallel, Schedule, Scheduler, Search};
+use super::{Finder, Kind, Mapping, Notes, Parallel, Schedule, Scheduler, Search};
 use crate::analysis::Nest;
 use crate::edit::has_op;
 use crate::kernel::{Level, PrivateArray};
@@ -68,7 +69,8 @@ impl Scheduler<'_> {
         let mut nest = (has_inner_loops && is_counted).then(|| nest.clone())?;
         let (reductions, mapping) = accumulating_mapping(&mut nest)?;
         let is_spread = best_mapping(&mut nest).is_some_and(|(_, it)| it.threads().contains(&nest.root));
-        (!is_spread).then(|| self.parallel(nest, reductions, vec![mapping]).ok())?
+        let shared = (!is_spread).then(|| self.parallel(nest, reductions, vec![mapping]).ok())??;
+        Some(Schedule::Noted(Notes { is_handicapped: true, ..Notes::default() }, Box::new(shared)))
     }
 
     fn accumulating_or_on_host(&mut self, nest: Nest, refusal: Refusal) -> Schedule {
@@ -133,15 +135,25 @@ impl Scheduler<'_> {
         }
         let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
         let fresh: Vec<_> = scratch.iter().map(|it| it.array(nest)).collect();
-        if let Some(found) = expand(nest.clone(), &fresh, unsuited.clone()).and_then(|it| self.if_all_parallel(it)) {
-            return Some(("expanded", found.noted("each iteration has its own row of a scratch array".to_owned())));
-        }
-        if let Some(found) = read_from_copy(nest.clone(), unsuited.clone()).and_then(|it| self.if_all_parallel(it)) {
-            return Some(("from a copy", found.noted("it reads a copy of the array that it overwrites".to_owned())));
-        }
-        let (func, parts) = distribute(nest.clone(), unsuited)?;
-        let detail = format!("split into {parts} nests, so that inner loops are parallel too");
-        Some(("distributed", self.if_all_parallel(func)?.noted(detail)))
+        let mut schedule = |label, func: Option<Function>, detail: String| {
+            let found = self.if_all_parallel(func?).filter(|it| !has_host_loop(it))?;
+            Some((
+                label,
+                Schedule::Noted(Notes { details: vec![detail], fused: None, is_handicapped: true }, Box::new(found)),
+            ))
+        };
+        let (rows, copy) =
+            ("each iteration has its own row of a scratch array", "it reads a copy of the array that it overwrites");
+        schedule("expanded", expand(nest.clone(), &fresh, unsuited.clone()), rows.to_owned())
+            .or_else(|| {
+                let (func, parts) = distribute(nest.clone(), unsuited.clone())?;
+                schedule(
+                    "distributed",
+                    Some(func),
+                    format!("split into {parts} nests, so that inner loops are parallel too"),
+                )
+            })
+            .or_else(|| schedule("from a copy", read_from_copy(nest.clone(), unsuited), copy.to_owned()))
     }
 
     /// `refusal` says why the nest is not parallel as it stands.

@@ -27,8 +27,8 @@ struct Rewrite {
 pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
     let mut func = keys::carry_key(nest)
         .or_else(|| flags::split_at_flag(nest, otherwise.clone()))
-        .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
         .or_else(|| segments::flatten(nest, otherwise.clone()))
+        .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
         .or_else(|| gathers::bound_by_table(nest, otherwise.clone()))
         .or_else(|| under_conditions(nest, otherwise))?;
     simplify(&mut func);

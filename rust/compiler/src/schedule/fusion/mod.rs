@@ -69,7 +69,7 @@ impl Scheduler<'_> {
         let places = temporaries.into_iter().map(|array| self.source.position(func[array].loc));
         details.extend(places.map(|place| format!("the array allocated at {place} never reaches memory")));
         let others = [&members[..lead], &members[lead + 1..]].map(|some| some.iter().map(|it| it.nest.loc()).collect());
-        let notes = Notes { details, fused: Some((others, members[lead].nest.loc())) };
+        let notes = Notes { details, fused: Some((others, members[lead].nest.loc())), is_handicapped: false };
         Some(Schedule::Noted(notes, Box::new(together.ok()?)))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{BinaryOp, DEFAULT_SHARED_BYTES, Type, Value};
+use cortado_ir::{BinaryOp, Cond, DEFAULT_SHARED_BYTES, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::walks::round_lengths;
@@ -87,7 +87,9 @@ impl Planner<'_> {
         let (combining, guard) = match Totals::of(space, &self.uses, &chain) {
             Some(totals) => (Combining::Tree(totals.clone()), totals.guard),
             None => {
-                let recurrence = Recurrence::of(space, &chain)?;
+                // With no load or store outside the recurrence, the other members would have nothing to do.
+                let recurrence = Recurrence::of(space, &chain)
+                    .filter(|it| inside.iter().any(|access| !it.steps.contains(&access.inst)))?;
                 let bytes: u32 =
                     recurrence.channels(space, &chain).into_iter().filter_map(Type::storage).map(|it| it.bytes()).sum();
                 let most = CHANNEL_BYTES / bytes.max(1).next_power_of_two() as i32;
@@ -155,10 +157,10 @@ impl Planner<'_> {
             false => "a team of threads shares each inner loop",
         };
         let (cost, variants) = (self.cost(demand), vec![(self.space.nest.host().bool(true), vec![blueprint])]);
-        self.found.push(Candidate { name: name.clone(), description: description.to_owned(), guard, cost, variants });
         if threads == THREADS {
-            self.add_split(name + "_split", team, &counts, guard);
+            self.add_split(format!("{name}_split"), team, &counts, guard);
         }
+        self.found.push(Candidate { name, description: description.to_owned(), guard, cost, variants });
     }
 
     /// Host code: the base-2 logarithm of a team's members.
@@ -286,6 +288,8 @@ impl Planner<'_> {
         );
         let most = b.binary(BinaryOp::Shr, counts[0], shift);
         let (splits, always) = (clamp(&mut b, filling, 1, most), b.bool(true));
+        let is_split = b.compare_with(Cond::Ne, splits, 1);
+        let guard = b.and(guard, is_split);
         let (partials, merge, merging) = self.merge(totals, splits);
         team.partials = Some(partials);
         let (blueprint, demand) = self.team_launch(&name, &team, counts, splits);

@@ -8,7 +8,7 @@ use cortado_plan::cost::{Count, Demand};
 use super::{Candidate, Planner};
 use crate::kernel::tiled::{Blueprint, Body, Flat, Space, THREADS, Walk};
 use crate::loops::LoopId;
-use crate::schedule::demand::{LOAD_CYCLES, LOADS_IN_FLIGHT, TILING_CYCLES, lines, weight};
+use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES, lines, repeated_wait, weight};
 
 /// For each run: to find its place and see that it exists, and for each further loop, to divide.
 const RUN_INSTRUCTIONS: f64 = 4.0;
@@ -82,10 +82,10 @@ impl Planner<'_> {
         }
         let along = if is_across { Some(space.axes[0]) } else { walk.map(|it| it.loops[0]) };
         let is_repeated = |id: LoopId| !space.axes.contains(&id) && walk.is_none_or(|it| !it.loops.contains(&id));
-        if space.nest.shape.loops.innermost(block).is_some_and(is_repeated)
-            && space.accesses.iter().any(|it| it.block == block)
-        {
-            demand.chain_cycles.add(LOAD_CYCLES / LOADS_IN_FLIGHT, runs);
+        if let Some(id) = space.nest.shape.loops.innermost(block).filter(|&id| is_repeated(id)) {
+            let waits =
+                space.accesses.iter().filter(|it| it.block == block).map(|it| repeated_wait(&space.nest, it, id));
+            demand.chain_cycles.add(waits.fold(0.0, f64::max), runs);
         }
         for access in space.accesses.clone().iter().filter(|it| it.block == block) {
             let (is_vector, size) =

@@ -86,9 +86,9 @@ impl Contraction {
         needed.iter().for_each(|&value| _ = loops_of(space, &chain, value, &mut loops));
 
         let loads = space.accesses.iter().filter(|it| needed.contains(&it.inst));
+        let mut sides = sides(space, &loads.clone().map(|it| &loops[&it.inst][..]).collect::<Vec<_>>())?;
         let moving: Vec<_> =
             loads.filter(|it| loops[&it.inst].iter().any(|id| chain.loops.contains(id))).cloned().collect();
-        let mut sides = sides(space, &moving.iter().map(|it| &loops[&it.inst][..]).collect::<Vec<_>>())?;
         let batch = space.axes.iter().copied().filter(|id| !sides.concat().contains(id)).collect();
         let bit = |id: &LoopId| {
             [(&sides[0], X), (&sides[1], Y), (&chain.loops, SUMMED)]
