@@ -4,7 +4,7 @@
 use std::ptr;
 use std::sync::{Arc, LazyLock, Weak};
 
-use cortado_ir::KernelId;
+use cortado_ir::{Kernel, KernelId, SourceMap};
 use cortado_plan::Plan;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
@@ -19,12 +19,23 @@ type Entry = (Weak<Plan>, Arc<dyn LoadedKernel>);
 
 static LOADED: LazyLock<RwLock<FxHashMap<Key, Entry>>> = LazyLock::new(RwLock::default);
 
+type Observer = Box<dyn Fn(&Kernel, &SourceMap) + Send + Sync>;
+
+static OBSERVER: RwLock<Option<Observer>> = RwLock::new(None);
+
+/// Shows it each later kernel just before that is loaded, in place of any earlier observer.
+pub fn observe_kernels(observer: Observer) {
+    *OBSERVER.write() = Some(observer);
+}
+
 pub(crate) fn get(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Option<Arc<dyn LoadedKernel>> {
     LOADED.read().get(&key(device, plan, id)).map(|(_, kernel)| kernel.clone())
 }
 
 pub(crate) fn load(device: &dyn Device, plan: &Arc<Plan>, id: KernelId) -> Result<Arc<dyn LoadedKernel>> {
-    let kernel = device.load(&plan.kernels[id.as_u32() as usize], &plan.source)?;
+    let code = &plan.kernels[id.as_u32() as usize];
+    OBSERVER.read().iter().for_each(|observe| observe(code, &plan.source));
+    let kernel = device.load(code, &plan.source)?;
     let mut loaded = LOADED.write();
     let orphans: Vec<_> = loaded.extract_if(|_, (plan, _)| plan.strong_count() == 0).collect();
     let entry = loaded.entry(key(device, plan, id)).or_insert_with(|| (Arc::downgrade(plan), kernel.clone()));

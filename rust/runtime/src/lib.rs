@@ -40,6 +40,7 @@ pub use job::{
     Argument, Contents, Dependency, Graph, Halt, Job, Queued, ResultArray, Scalars, Totals, card, may_be_refused,
     require_fit,
 };
+pub use kernels::observe_kernels;
 pub use library::{LibraryCall, LibraryPlan};
 pub use memory::Buffer;
 pub use operation::{Executable, Operation, Shared};

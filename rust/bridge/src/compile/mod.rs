@@ -2,6 +2,7 @@
 
 mod access;
 mod dry_run;
+mod dump;
 mod encode;
 mod forecast;
 mod linker;

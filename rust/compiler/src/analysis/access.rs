@@ -44,6 +44,18 @@ impl Access {
         self.index.coefficient(Var::Counter(id)).as_constant().map(i32::unsigned_abs)
     }
 
+    /// Those of some rectangular loops that it moves with, by rising stride. A product of more sizes is taken to be
+    /// greater.
+    pub fn layout(&self, loops: &[LoopId]) -> Vec<LoopId> {
+        let stride = |id: &LoopId| {
+            let factor = self.index.coefficient(Var::Counter(*id));
+            factor.monomials().map(|(sizes, factor)| (sizes.len(), factor.unsigned_abs())).max()
+        };
+        let mut moving: Vec<_> = loops.iter().copied().filter(|id| stride(id).is_some()).collect();
+        moving.sort_by_key(stride);
+        moving
+    }
+
     /// Whether successive iterations of a rectangular loop touch neighbouring elements.
     pub fn is_adjacent_along(&self, id: LoopId) -> bool {
         self.stride(id) == Some(1)

@@ -42,6 +42,17 @@ impl Nest {
         escapes
     }
 
+    /// For accesses that go through a flat matrix in different directions: their rows and their columns, and the host
+    /// condition that they meet only where both do.
+    pub(super) fn mirrored_cells(&mut self, accesses: [&Access; 2]) -> Option<([[Poly; 2]; 2], Value)> {
+        let [Some(a), Some(b)] = accesses.map(|access| self.cell(access)) else { return None };
+        let is_skewed = accesses[0].index.varying() != accesses[1].index.varying();
+        a.width.filter(|_| a.width == b.width && is_skewed)?;
+        let are_unique = [self.is_unique(a)?, self.is_unique(b)?];
+        let pairs = [[a.row, b.row], [a.column, b.column]].map(|pair| pair.map(|value| self.poly(value)));
+        Some((pairs, self.host().all(are_unique)))
+    }
+
     fn cell(&mut self, access: &Access) -> Option<Cell> {
         let (index, block) = (self.func[access.inst].args[1], access.block);
         if self.is_invariant(index) || self.shape.homes[access.inst] != block {

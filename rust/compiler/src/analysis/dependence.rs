@@ -38,8 +38,26 @@ impl Nest {
     pub fn independence(&mut self, accesses: &[Access], id: LoopId, sharing: Sharing) -> Result<Vec<Guard>, Refusal> {
         match self.writes_outer_scratch(accesses, id) {
             Some(store) => Err(refusals::shared_scratch(self.touch(store, store.array))),
-            None => self.independence_of(accesses, id, sharing, |_| true),
+            None => match self.independence_of(accesses, id, sharing, |_| true)? {
+                guards if guards.is_empty() || self.shape.loops[self.root].children.is_empty() => Ok(guards),
+                guards => self.likely_dependence(accesses, id, sharing).map_or(Ok(guards), Err),
+            },
         }
+    }
+
+    /// Why a loop's guards will fail at all but the smallest sizes, if they will. A schedule that counted on them would
+    /// hide the better ones behind it.
+    fn likely_dependence(&self, accesses: &[Access], id: LoopId, sharing: Sharing) -> Option<Refusal> {
+        let mut pairs =
+            accesses.iter().filter(|it| it.writes()).flat_map(|it| accesses.iter().map(move |other| (it, other)));
+        let (store, other) = pairs.find(|&(store, other)| {
+            let is_exempt = sharing == Sharing::Commuting && self.commute(store, other);
+            store.array == other.array
+                && !is_exempt
+                && (self.seems_to_carry(id, store, other) || self.seems_to_carry(id, other, store))
+        })?;
+        let [written, touched] = [store, other].map(|it| self.touch(it, it.array));
+        Some(refusals::dependence(written, touched, true, store.inst == other.inst))
     }
 
     /// A store in the loop to an array that an enclosing iteration has allocated.

@@ -18,6 +18,8 @@ use crate::loops::LoopId;
 
 /// Stands for a count that is not known, in guessing whether an equation has a solution.
 const TYPICAL_TRIP: i64 = 16;
+/// The same, where the guess must hold at nearly every size.
+const LEAST_TRIP: i64 = 2;
 
 #[derive(Clone, Copy)]
 enum Unknown {
@@ -38,7 +40,16 @@ struct Equation {
 impl Nest {
     /// The host condition that `first` never touches an element of an array before `second` does.
     pub fn never_precedes(&mut self, first: &Access, second: &Access) -> Value {
-        self.cases(first, second).into_iter().fold(self.host().bool(true), |all, equations| {
+        let whole = self.has_no_case(self.cases(first, second));
+        let Some((pairs, are_unique)) = self.mirrored_cells([first, second]) else { return whole };
+        let by_cell = self.has_no_case(self.cases_of(first, second, &pairs.each_ref().map(|[x, y]| (x, y))));
+        let mut b = self.host();
+        let by_cell = b.and(are_unique, by_cell);
+        b.or(whole, by_cell)
+    }
+
+    fn has_no_case(&mut self, cases: Vec<Vec<Equation>>) -> Value {
+        cases.into_iter().fold(self.host().bool(true), |all, equations| {
             let each: Vec<_> = equations.iter().filter_map(|it| self.has_no_solution(it)).collect();
             let mut b = self.host();
             let any = each.into_iter().fold(b.bool(false), |any, it| b.or(any, it));
@@ -48,7 +59,9 @@ impl Nest {
 
     /// A guess at the opposite, before the sizes are known. It takes different strides to be different dimensions.
     pub fn seems_to_precede(&self, first: &Access, second: &Access) -> bool {
-        self.cases(first, second).iter().any(|equations| equations.iter().all(|it| self.seems_solvable(it)))
+        self.cases(first, second)
+            .iter()
+            .any(|equations| equations.iter().all(|it| self.seems_solvable(it, TYPICAL_TRIP)))
     }
 
     /// The same, but only where it is in an earlier iteration of a loop around both.
@@ -56,19 +69,44 @@ impl Nest {
         let is_carried = |it: &Equation| matches!(it.terms.first(), Some((_, Unknown::Distance(_))));
         self.cases(first, second)
             .iter()
-            .any(|equations| equations.iter().all(|it| is_carried(it) && self.seems_solvable(it)))
+            .any(|equations| equations.iter().all(|it| is_carried(it) && self.seems_solvable(it, TYPICAL_TRIP)))
+    }
+
+    /// Whether a loop seems sure to carry a dependence between two accesses that each of its iterations makes.
+    pub(super) fn seems_to_carry(&self, id: LoopId, first: &Access, second: &Access) -> bool {
+        let is_counter = |var: &Var| self.shape.loops.all().any(|it| self.identity(it.id) == *var);
+        let is_plain = |it: &Access| {
+            let mut inside =
+                self.shape.loops.around(it.block).filter(|&own| self.shape.loops.contains(id, self.shape.header(own)));
+            let mut at = it.block;
+            let is_certain =
+                inside.all(|own| self.always_runs(own, std::mem::replace(&mut at, self.shape.preheader(own))));
+            it.private.is_empty()
+                && self.shape.loops.contains(id, it.block)
+                && is_certain
+                && it.index.vars().iter().all(is_counter)
+        };
+        let depth = self.shape.loops.around(self.shape.preheader(id)).count();
+        is_plain(first) && is_plain(second) && {
+            let equations = &self.cases(first, second)[depth];
+            !equations.is_empty() && equations.iter().all(|it| self.seems_solvable(it, LEAST_TRIP))
+        }
     }
 
     /// For each way in which it could be earlier, equations that would all have to hold.
     fn cases(&self, first: &Access, second: &Access) -> Vec<Vec<Equation>> {
+        let cells = first.cell.iter().flatten().zip(second.cell.iter().flatten());
+        let subscripts: Vec<_> = cells.chain([(&first.index, &second.index)]).collect();
+        self.cases_of(first, second, &subscripts)
+    }
+
+    fn cases_of(&self, first: &Access, second: &Access, subscripts: &[(&Poly, &Poly)]) -> Vec<Vec<Equation>> {
         let mut common: Vec<_> =
             self.shape.loops.around(first.block).filter(|&id| self.shape.loops.contains(id, second.block)).collect();
         common.reverse();
         let place = |it: &Access| {
             (self.shape.rank(it.block), self.func[it.block].insts.iter().position(|&inst| inst == it.inst))
         };
-        let cells = first.cell.iter().flatten().zip(second.cell.iter().flatten());
-        let subscripts: Vec<_> = cells.chain([(&first.index, &second.index)]).collect();
         let case = |level: usize| {
             let equation = |&(x, y): &(&Poly, &Poly)| {
                 self.equation([(x, first.block), (y, second.block)], &common[..level], common.get(level).copied())
@@ -170,13 +208,13 @@ impl Nest {
         Some(b.and(is_counted, is_apart))
     }
 
-    fn seems_solvable(&self, Equation { base, terms }: &Equation) -> bool {
-        let last = |id: LoopId| self.constant_trip(id).unwrap_or(TYPICAL_TRIP) - 1;
+    fn seems_solvable(&self, Equation { base, terms }: &Equation, trip: i64) -> bool {
+        let last = |id: LoopId| self.constant_trip(id).unwrap_or(trip) - 1;
         let is_counter = |var: Var| self.shape.loops.all().any(|it| self.identity(it.id) == var);
         let range = |unknown: Unknown| match unknown {
             Unknown::Distance(id) => [1, last(id)],
             Unknown::Below(id) | Unknown::Var(Var::Counter(id), _) => [0, last(id)],
-            Unknown::Var(..) => [-TYPICAL_TRIP, TYPICAL_TRIP],
+            Unknown::Var(..) => [-trip, trip],
         };
         let is_solvable = |(monomial, _): (&[Value], i32)| {
             let part = |poly: &Poly| poly.monomials().find(|it| it.0 == monomial).map_or(0, |it| it.1.into());

@@ -108,6 +108,14 @@ fn starts_alike(nest: &Nest, id: LoopId, parallel: &[Parallel]) -> Option<Vec<Gu
     guards.filter(|_| has_one_counter || nest.is_rectangular(id)).map(|it| it.concat())
 }
 
+/// Whether an inner loop would be parallel, but that its start moves with a sequential loop around it.
+pub fn has_sliding_loop(nest: &mut Nest) -> bool {
+    Classification::of(nest).is_ok_and(|class| {
+        let Kinds { parallel, sequential, .. } = class.kinds(nest, Sharing::None);
+        parallel.len() + sequential.len() < class.chain.len()
+    })
+}
+
 fn chain(nest: &mut Nest, accesses: &[Access]) -> Vec<LoopId> {
     let mut chain = vec![nest.root];
     while let [inner] = nest.shape.loops[chain[chain.len() - 1]].children[..]

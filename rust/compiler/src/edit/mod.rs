@@ -9,6 +9,7 @@ mod insert;
 mod narrowing;
 mod promote;
 
+mod sizes;
 mod uses;
 
 pub use control::{for_each, load_if_present, only_if, repeat, require_any, when};
@@ -23,6 +24,7 @@ pub use narrowing::{Narrowing, cast, fits, keeps_low_bits};
 pub use promote::promote;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use sizes::saturating_product;
 pub use uses::{Use, Uses};
 
 pub type ValueMap = FxHashMap<Value, Value>;

@@ -27,9 +27,8 @@ pub struct Launching<'a> {
 
 impl Generator {
     pub(super) fn parallel(&mut self, parallel: Parallel) -> Function {
-        let Parallel { mut nest, reductions, private_arrays, provable_checks, mappings, .. } = parallel;
+        let Parallel { mut nest, reductions, partials, private_arrays, provable_checks, mappings, .. } = parallel;
         let state = State::new(&nest, &reductions);
-        let partials = (!reductions.is_empty()).then(|| state.allocate_partials(&mut nest.host()));
         let variables: Vec<_> = parallel.ordered.iter().map(|it| Variable::new(&mut nest, it.params[0])).collect();
 
         let (start, launched) = (nest.func.add_block(), nest.func.add_block());

@@ -41,7 +41,14 @@ impl Generator {
     }
 
     fn diagnose(&mut self, nest: &mut Nest, at: Block, suspect: Value, launching: &Launching) {
-        let spec = Spec { only_if_set: Some(suspect), stops_early: true, is_vouched: false, ..launching.spec.clone() };
+        let spec = Spec {
+            only_if_set: Some(suspect),
+            stops_early: true,
+            is_vouched: false,
+            reductions: &[],
+            partials: None,
+            ..launching.spec.clone()
+        };
         let (state, mut b) = (State::new(nest, &[]), Builder::at(&mut nest.func, at));
         let (sink, shape) = (FaultSink::of_plan(&mut b), spec.shape(&mut b, &state));
         let FaultSink::Plan { record, flag, launch } = sink else { unreachable!("it is the plan's") };

@@ -4,7 +4,7 @@
 use cortado_ir::{Function, Terminator, Value};
 
 use crate::analysis::{Access, Guard, Nest};
-use crate::edit::promote;
+use crate::edit::{promote, remove};
 use crate::pass::after;
 use crate::refusals;
 
@@ -49,9 +49,18 @@ pub fn find_slots(nest: &mut Nest) -> (Vec<Slot>, Vec<Guard>) {
     (slots, guards)
 }
 
-/// The nest with each slot's first value as a further parameter, and its last as a further result.
-pub fn without_slots(nest: &Nest, slots: &[Slot]) -> Function {
+/// The checks that come out the same in every iteration, as those of slots do, and the host condition that all pass.
+pub fn invariant_checks(nest: &mut Nest) -> (Vec<Value>, Value) {
+    let each = nest.checks().into_iter().map(|(_, check)| (check, nest.func[check].args[0]));
+    let (checks, conditions): (Vec<_>, Vec<_>) = each.filter(|it| nest.is_invariant(it.1)).unzip();
+    (checks, nest.host().all(conditions))
+}
+
+/// The nest less the `proved` checks, with each slot's first value as a further parameter and its last as a further
+/// result.
+pub fn without_slots(nest: &Nest, slots: &[Slot], proved: &[Value]) -> Function {
     let (mut func, cfg) = (nest.func.clone(), &nest.shape.cfg);
+    remove(&mut func, nest.blocks(), proved.iter().copied());
     for slot in slots {
         let ty = func.elem(slot.array).value_type();
         let first = func.add_param(Function::ENTRY, ty);

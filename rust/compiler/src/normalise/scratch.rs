@@ -1,8 +1,9 @@
 //! Arrays with a row for each iteration of some nested loops, in which a rewrite keeps what that iteration needs.
 
-use cortado_ir::{BinaryOp, Builder, Cond, Type, Value};
+use cortado_ir::{BinaryOp, Cond, Type, Value};
 
 use crate::analysis::{Guard, Nest, Var};
+use crate::edit::saturating_product;
 use crate::loops::LoopId;
 
 /// The iterations of some loops, numbered within their bounding box.
@@ -58,9 +59,4 @@ impl Rows {
         guards.extend(nest.silent_guard(fits));
         length
     }
-}
-
-fn saturating_product(b: &mut Builder, x: Value, y: Value) -> Value {
-    let [x, y] = [x, y].map(|it| b.binary_with(BinaryOp::Min, it, 1 << 31));
-    b.mul(x, y)
 }

@@ -4,7 +4,7 @@ use cortado_ir::{Builder, Cfg, Function, Op, Terminator, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{GUESSED_ITERATIONS, Sizes};
-use super::{Form, Gap, Host, Kind, Parallel, Schedule};
+use super::{Gap, Host, Kind, Parallel, Schedule};
 use crate::edit::{Importer, Use, Uses, instructions};
 use crate::totals::dependents;
 
@@ -46,24 +46,17 @@ impl Schedule {
 }
 
 impl Parallel {
-    /// That of its cheapest form. Ways of sharing updates differ so much in speed that the illegal ones are left out, and
-    /// so are those of a nest with no loop spread.
+    /// That of its cheapest legal form. Where that cannot be told beforehand, one that spreads a loop is taken to be.
     fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
         let ((mapping, forms), mut importer) = (&self.mappings[0], importer(&self.nest.func, args));
         let (is_unspread, own) = (mapping.threads().is_empty(), own_sizes(b, &mut importer, &self.sizes, sizes));
-        let is_strict = is_unspread || mapping.accesses.iter().any(|it| it.accumulation.is_some());
         let mut provided = |holds: Value, cost: Cost| {
             let [yes, no] = [1, 0].map(|it| b.i64(it));
             let flag = importer.import(b, holds).map_or(if is_unspread { no } else { yes }, |it| b.select(it, yes, no));
             Cost::Provided(sizes.pieces(b.func, flag, 1), Box::new(cost))
         };
-        let of_form = |form: &Form| {
-            if is_strict { provided(form.is_legal, form.cost.clone().within(&own)) } else { form.cost.clone() }
-        };
-        let least = Cost::Least(
-            forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_))).map(of_form).collect(),
-        );
-        let least = if is_strict { least } else { least.within(&own) };
+        let forms = forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_)));
+        let least = Cost::Least(forms.map(|it| provided(it.is_legal, it.cost.clone().within(&own))).collect());
         self.guards.iter().fold(least, |cost, fits| provided(fits.any_of[0], cost))
     }
 }

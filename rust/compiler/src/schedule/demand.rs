@@ -1,10 +1,10 @@
 //! Describes a kernel to the cost model, from its nest and from how the nest is laid over threads.
 
-use cortado_ir::{BinaryOp, Block, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Block, Cond, Op, Type, UnaryOp, Value};
 use cortado_plan::cost::{Count, Demand, Size};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Access, Nest, Var};
+use crate::analysis::{Access, Nest, Poly, Var};
 use crate::kernel::tiled::{THREADS, Tiling};
 use crate::loops::LoopId;
 
@@ -14,6 +14,8 @@ const WARP: f64 = 32.0;
 const LINE_BYTES: f64 = 128.0;
 /// The cache lines that a warp touches with subscripts that analysis cannot follow.
 const SCATTERED_LINES: f64 = 8.0;
+/// Even loops of three iterations leave few of a warp's threads to a further one.
+const MAX_LOOPS_IN_A_WARP: usize = 3;
 pub const LOAD_CYCLES: f64 = 600.0;
 /// How many iterations' loads an unrolled loop has in flight.
 pub const LOADS_IN_FLIGHT: f64 = 4.0;
@@ -177,7 +179,8 @@ impl Layout<'_> {
             return Count::constant(3.0 * (size / 4.0).max(1.0));
         }
         let together = f64::from(self.lanes.unwrap_or(1)).min(4.0 / size).max(1.0);
-        lines(nest, access, self.axes.first().copied(), sizes).scaled(1.0 / together)
+        lines(nest, access, &self.axes[..if self.tiling.is_some() { 1 } else { self.axes.len() }], sizes)
+            .scaled(1.0 / together)
     }
 }
 
@@ -191,9 +194,10 @@ pub fn repeated_wait(nest: &Nest, access: &Access, id: LoopId) -> f64 {
     }
 }
 
-/// The cache lines that a warp touches with an access, if its threads take successive iterations of a loop.
-pub fn lines(nest: &mut Nest, access: &Access, along: Option<LoopId>, sizes: &mut Sizes) -> Count {
-    let Some(along) = along else { return Count::constant(1.0) };
+/// The cache lines that a warp touches with an access, if its threads take successive iterations of some loops, of which the
+/// first counts fastest.
+pub fn lines(nest: &mut Nest, access: &Access, loops: &[LoopId], sizes: &mut Sizes) -> Count {
+    let Some(&along) = loops.first() else { return Count::constant(1.0) };
     let is_scattered = |var: Var| match var {
         Var::Value(value) if var != nest.identity(along) => varies_with(nest, value, along, 8),
         _ => false,
@@ -201,15 +205,26 @@ pub fn lines(nest: &mut Nest, access: &Access, along: Option<LoopId>, sizes: &mu
     if access.index.vars().into_iter().any(is_scattered) {
         return Count::constant(SCATTERED_LINES);
     }
-    let (size, stride) =
-        (f64::from(nest.func.elem(access.array).bytes()), access.index.coefficient(nest.identity(along)));
+    let (size, line) = (i64::from(nest.func.elem(access.array).bytes()), LINE_BYTES as i64);
+    // So far the warp touches some separate pieces of some length, and has some threads for each iteration.
+    let [mut pieces, mut length, mut threads] = [1, size, WARP as i64].map(|it| nest.host().i64(it));
+    for (at, &id) in loops.iter().enumerate().take(MAX_LOOPS_IN_A_WARP) {
+        let count = nest.known_trip(id).filter(|_| at + 1 < loops.len().min(MAX_LOOPS_IN_A_WARP)).map(|it| it.count);
+        let (stride, mut b) = (access.index.coefficient(nest.identity(id)), nest.host());
+        let taken = count.map_or(threads, |count| b.min(count, threads));
+        let (stride, left) = (stride.build_wide(&mut b), b.binary(BinaryOp::Div, threads, taken));
+        let (stride, steps) = (b.unary(UnaryOp::Abs, stride), b.binary_with(BinaryOp::Sub, taken, 1));
+        let (distance, near) = (b.binary_with(BinaryOp::Mul, stride, size), b.binary_with(BinaryOp::Max, length, line));
+        let (is_near, reach, more) =
+            (b.compare(Cond::Le, distance, near), b.mul(distance, steps), b.mul(pieces, taken));
+        let longer = b.add(length, reach);
+        (pieces, length, threads) = (b.select(is_near, pieces, more), b.select(is_near, longer, length), left);
+    }
     let mut b = nest.host();
-    let stride = stride.build_wide(&mut b);
-    let stride = b.unary(UnaryOp::Abs, stride);
-    let reach = b.binary_with(BinaryOp::Mul, stride, (size * WARP) as i64);
-    let reach = b.binary_with(BinaryOp::Min, reach, (LINE_BYTES * WARP) as i64);
-    let reach = b.binary_with(BinaryOp::Max, reach, 1);
-    sizes.pieces(b.func, reach, LINE_BYTES as u32)
+    let rounded = b.binary_with(BinaryOp::Add, length, line - 1);
+    let each = b.binary_with(BinaryOp::Shr, rounded, line.ilog2().into());
+    let all = b.mul(pieces, each);
+    sizes.pieces(b.func, all, 1)
 }
 
 /// Whether a value may differ between the iterations of a loop. Counters of other loops do not count, unless they start
@@ -245,8 +260,19 @@ pub fn bytes(nest: &Nest, accesses: &[Access], sizes: &mut Sizes) -> Count {
         if seen.insert((access.array, access.writes(), access.index.varying())) {
             let loops: Vec<_> =
                 nest.shape.loops.around(access.block).filter(|&id| moves_with(nest, access, id)).collect();
-            let elements =
-                loops.iter().fold(Count::constant(1.0), |elements, &id| elements.times(&sizes.trip(nest, id, 1)));
+            // A window that slides with an outer loop adds only its own length.
+            let step = |id: LoopId| access.index.coefficient(nest.identity(id));
+            let slides = |at: usize| {
+                step(loops[at]) != Poly::default() && loops[at + 1..].iter().any(|&it| step(it) == step(loops[at]))
+            };
+            let elements = (0..loops.len()).filter(|&at| !slides(at)).fold(Count::constant(1.0), |elements, at| {
+                let alike = loops[..=at]
+                    .iter()
+                    .filter(|&&it| it == loops[at] || (step(it) == step(loops[at]) && step(it) != Poly::default()));
+                let mut length = Count::default();
+                alike.for_each(|&id| length.add(1.0, &sizes.trip(nest, id, 1)));
+                elements.times(&length)
+            });
             let row = |writes| (access.array, writes, loops.get(1).copied());
             let is_cached = rows.contains(&row(true)) || rows.contains(&row(access.writes()));
             let share = if is_cached && loops.len() > 1 { SECOND_PASS } else { 1.0 };

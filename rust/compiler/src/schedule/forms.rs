@@ -6,6 +6,7 @@ use cortado_plan::cost::{Cost, Count, Demand};
 use super::demand::{self, Layout, Sizes};
 use super::mapping::Mapping;
 use super::ordered::{Recording, Room};
+use super::tilings::Hazards;
 use super::{Schedule, Scheduler, Tiled};
 use crate::analysis::{Guard, Nest, Reduction, Vectors};
 use crate::classify::{Order, Ordered};
@@ -17,6 +18,8 @@ pub struct Parallel {
     pub nest: Nest,
     /// Those that threads may combine in any order.
     pub reductions: Vec<Reduction>,
+    /// If there are any, the host array that takes each block's share of them.
+    pub partials: Option<Value>,
     /// The floating-point totals that keep Java's order.
     pub ordered: Vec<Reduction>,
     pub private_arrays: Vec<PrivateArray>,
@@ -69,8 +72,7 @@ pub(super) struct Forms<'a> {
     pub proved: Value,
     /// The host condition under which threads can keep the order of the nest's totals.
     keeps_order: Option<Value>,
-    /// The cycles that a thread of its own would take for a segment that is far longer than the rest.
-    pub skew: Count,
+    pub hazards: Hazards,
     found: Vec<Form>,
 }
 
@@ -83,11 +85,14 @@ impl Scheduler<'_> {
     ) -> Result<Schedule, Refusal> {
         let ((private_arrays, guards), count_is_known) = (PrivateArray::all(&mut nest)?, nest.count_is_known());
         let ((provable_checks, proved), mut sizes) = (nest.provable_checks(), Sizes::default());
-        let (ordered, reductions) = all.into_iter().partition(|it| it.is_ordered(&nest));
+        let (ordered, reductions): (_, Vec<_>) = all.into_iter().partition(|it| it.is_ordered(&nest));
+        let partials =
+            (!reductions.is_empty()).then(|| State::new(&nest, &reductions).allocate_partials(&mut nest.host()));
         let operations = demand::operations(&nest, &mut sizes);
         let mut parallel = Parallel {
             nest,
             reductions,
+            partials,
             ordered,
             private_arrays,
             count_is_known,
@@ -103,7 +108,7 @@ impl Scheduler<'_> {
                 mapping: &mapping,
                 proved,
                 keeps_order: None,
-                skew: Count::default(),
+                hazards: Hazards::default(),
                 found: Vec::new(),
             };
             match &mapping.order {
@@ -165,7 +170,8 @@ impl Forms<'_> {
         let axes: Vec<_> = spread.into_iter().map(|it| it.1).collect();
         let mut demand =
             Layout { axes: &axes, ..layout }.demand(&mut self.of.nest, &self.mapping.accesses, &mut self.of.sizes);
-        demand.chain_cycles.add(1.0, &self.skew);
+        demand.chain_cycles.add(1.0, &self.hazards.skew);
+        demand.bytes = demand.bytes.scaled(if self.hazards.scatters { 2.0 } else { 1.0 });
         demand
     }
 

@@ -142,6 +142,15 @@ fn by_adjacency(nest: &Nest, accesses: &[Access], chosen: &[Parallel]) -> Vec<Lo
     };
     let mut by_axis: Vec<_> = chosen.iter().rev().map(|it| it.id).collect();
     by_axis.sort_by_key(|id| std::cmp::Reverse(adjacency(id)));
+    // A loop that is adjacent only in a small array must not come between the neighbours of a large one.
+    let most = accesses.iter().map(|it| moving_loops(nest, it)).max().unwrap_or(0);
+    let mut largest: Vec<_> = accesses.iter().filter(|it| moving_loops(nest, it) == most).collect();
+    largest.sort_by_key(|it| !it.writes());
+    if let Some(layout) = largest.first().map(|it| it.layout(&by_axis)).filter(|it| it.len() == by_axis.len()) {
+        let is_adjacent = |id: &LoopId| largest.iter().any(|it| it.is_adjacent_along(*id));
+        let rest = by_axis.get_mut(1..).unwrap_or_default();
+        rest.sort_by_key(|id| (!is_adjacent(id), layout.iter().position(|it| it == id)));
+    }
     by_axis
 }
 

@@ -7,12 +7,14 @@ use super::host::has_host_loop;
 use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit, unspread_mapping};
 use super::{Finder, Kind, Mapping, Notes, Parallel, Schedule, Scheduler, Search};
 use crate::analysis::Nest;
+use crate::classify::has_sliding_loop;
 use crate::edit::has_op;
 use crate::kernel::{Level, PrivateArray};
+use crate::normalise::boxes::over_boxes;
 use crate::normalise::distribute::distribute;
 use crate::normalise::expand::expand;
 use crate::normalise::privatise::{Scratch, privatise};
-use crate::normalise::scalar_promotion::{find_slots, without_slots};
+use crate::normalise::scalar_promotion::{find_slots, invariant_checks, without_slots};
 use crate::normalise::snapshot::read_from_copy;
 use crate::normalise::{idioms, search};
 use crate::refusals;
@@ -135,6 +137,7 @@ impl Scheduler<'_> {
         }
         let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
         let fresh: Vec<_> = scratch.iter().map(|it| it.array(nest)).collect();
+        let plainer = idioms::rewrite_inside(nest, unsuited.clone(), self.source);
         let mut schedule = |label, func: Option<Function>, detail: String| {
             let found = self.if_all_parallel(func?).filter(|it| !has_host_loop(it))?;
             Some((
@@ -144,16 +147,19 @@ impl Scheduler<'_> {
         };
         let (rows, copy) =
             ("each iteration has its own row of a scratch array", "it reads a copy of the array that it overwrites");
-        schedule("expanded", expand(nest.clone(), &fresh, unsuited.clone()), rows.to_owned())
+        let boxed = "its triangular loops run over their bounding boxes";
+        schedule("rewritten", plainer, "an inner loop is rewritten so that it can be shared".to_owned())
+            .or_else(|| schedule("expanded", expand(nest.clone(), &fresh, unsuited.clone()), rows.to_owned()))
+            .or_else(|| schedule("from a copy", read_from_copy(nest.clone(), unsuited.clone()), copy.to_owned()))
             .or_else(|| {
                 let (func, parts) = distribute(nest.clone(), unsuited.clone())?;
-                schedule(
-                    "distributed",
-                    Some(func),
-                    format!("split into {parts} nests, so that inner loops are parallel too"),
-                )
+                let detail = format!("split into {parts} nests, so that inner loops are parallel too");
+                schedule("distributed", Some(func), detail)
             })
-            .or_else(|| schedule("from a copy", read_from_copy(nest.clone(), unsuited), copy.to_owned()))
+            .or_else(|| {
+                let func = has_sliding_loop(&mut nest.clone()).then(|| over_boxes(nest.clone(), unsuited))?;
+                schedule("over boxes", func, boxed.to_owned())
+            })
     }
 
     /// `refusal` says why the nest is not parallel as it stands.
@@ -195,11 +201,21 @@ impl Scheduler<'_> {
 
     /// For a nest whose root is counted and has no other exit.
     pub(super) fn promoted(&mut self, mut nest: Nest) -> Attempt {
-        let (slots, guards) = find_slots(&mut nest);
+        let (slots, mut guards) = find_slots(&mut nest);
         if slots.is_empty() {
             return self.spread(nest);
         }
-        let body = Box::new(self.again(without_slots(&nest, &slots), Self::spread)?);
+        let body = match self.again(without_slots(&nest, &slots, &[]), Self::spread) {
+            Ok(body) => body,
+            // A check that stays in a branch keeps that from becoming a select, and so hides an argmax.
+            Err(refusal) => {
+                let (checks, hold) = invariant_checks(&mut nest);
+                guards.extend(nest.guard(&[hold], refusal.clone()));
+                let func = (!checks.is_empty()).then(|| without_slots(&nest, &slots, &checks)).ok_or(refusal)?;
+                self.again(func, Self::spread)?
+            }
+        };
+        let body = Box::new(body);
         let promoted = Schedule::Promoted { nest: Box::new(nest.clone()), slots, guards, body };
         Ok(promoted.or_else(["in variables", "in memory"], || self.spread(nest).ok()))
     }

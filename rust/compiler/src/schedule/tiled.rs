@@ -11,7 +11,7 @@ use crate::analysis::Nest;
 use crate::edit::Importer;
 use crate::kernel::fits_parameters;
 use crate::kernel::tiled::{Blueprint, Space};
-use crate::normalise::perfect::{has_distinct_arrays, perfect_nest};
+use crate::normalise::perfect::{as_one_point, has_distinct_arrays, perfect_nest};
 
 #[derive(Clone)]
 pub struct Tiled {
@@ -35,26 +35,35 @@ pub struct Variant {
 
 impl Forms<'_> {
     pub(super) fn add_tiled(&mut self, source: &mut SourceMap) {
-        let (Parallel { nest, reductions, private_arrays, provable_checks, sizes, .. }, mapping) =
+        let (Parallel { nest, reductions, private_arrays, partials, provable_checks, sizes, .. }, mapping) =
             (&mut *self.of, self.mapping);
-        let is_plain = reductions.is_empty()
+        let is_plain = (reductions.is_empty() || mapping.threads().len() > 1)
             && private_arrays.is_empty()
             && mapping.accesses.iter().all(|access| access.accumulation.is_none())
             && !nest.shape.loops[nest.root].children.is_empty();
         let Some((axes, guards)) = mapping.axes.as_ref().filter(|_| is_plain) else { return };
         let bytes = bytes(nest, &mapping.accesses, sizes);
         // The space starts as a copy, so the host values that exist now mean the same in it.
-        let common: Vec<_> =
+        let mut common: Vec<_> =
             nest.func.values.keys().filter(|&it| nest.is_invariant(it)).map(|it| (it, Some(it))).collect();
-        let Some(mut space) = perfect_nest(nest, axes, provable_checks, source) else { return };
+        let space = match *partials {
+            Some(partials) => {
+                as_one_point(nest, reductions, (partials, provable_checks), source).map(|(space, own)| {
+                    common.push((own, Some(partials)));
+                    space
+                })
+            }
+            None => perfect_nest(nest, axes, provable_checks, source),
+        };
+        let Some(mut space) = space else { return };
         let mut own_sizes = sizes.clone();
-        let (candidates, skew) = Planner::new(&mut space, &mut own_sizes, bytes).candidates();
+        let (candidates, hazards) = Planner::new(&mut space, &mut own_sizes, bytes).candidates();
 
         let (suits, space) = ([has_distinct_arrays(nest, &mapping.accesses), nest.all_hold(guards)], Arc::new(space));
         let mut importer = Importer::new(&space.nest.func, common);
         let Some(further) = import(&mut importer, nest, &own_sizes.0[sizes.0.len()..]) else { return };
         sizes.0.extend(further);
-        self.skew = skew;
+        self.hazards = hazards;
         for Candidate { name, description, guard, cost, variants } in candidates {
             let nest = &mut self.of.nest;
             let variants = variants

@@ -109,6 +109,7 @@ impl Choice {
         let mut least = f64::INFINITY;
         for (at, alternative) in self.alternatives.iter().enumerate().rev().filter(|it| legal >> it.0 & 1 != 0) {
             let (time, is_eligible) = (alternative.cost.time(card, waits, &sizes), eligible >> at & 1 != 0);
+            log::trace!(target: "cost", "{}: {time:?}", alternative.label);
             if decision.mask == 0 || (is_eligible && time.seconds * CLEAR_GAIN <= least) {
                 (decision.mask, decision.time) = (decision.mask | 1 << at, time);
                 least = if is_eligible { least.min(time.seconds) } else { least };

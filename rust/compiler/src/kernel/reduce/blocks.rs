@@ -135,6 +135,20 @@ impl State {
         });
     }
 
+    /// Leaves the final values of the variables as the one partial state. Those that fold have started from their
+    /// identities.
+    pub fn store_whole(&self, b: &mut Builder, variables: &[Value], partials: Value) {
+        let (mut variables, mut state) = (variables.iter().copied(), Vec::new());
+        for (combine, types) in &self.parts {
+            let has_ordinal = !matches!(combine, Combine::Fold(_));
+            state.extend(variables.by_ref().take(types.len() - usize::from(has_ordinal)));
+            state.extend(has_ordinal.then(|| b.i64(0)));
+        }
+        let (state, first, count) = (self.against_neutral(b, &state), b.i32(0), b.i64(1));
+        self.store(b, partials, first, &state, 0);
+        b.store(partials, first, count);
+    }
+
     /// A kernel of one block that combines the partials into the total, and takes those two.
     pub fn total_kernel(&self, name: &str) -> LazyKernel {
         let mut func = Function::new(name);

@@ -66,13 +66,18 @@ impl Chain {
     }
 
     /// Runs the one iteration that the lane's point names, and gives the next state. `body` is the outermost loop's.
-    pub fn visit(
+    pub fn visit(&self, b: &mut Builder, space: &Space, body: &Body, lane: &mut Lane, state: &[Value]) -> Vec<Value> {
+        self.visit_with(b, (space, body), lane, state, |b, lanes, inner| space.run_loop(b, lanes, inner))
+    }
+
+    /// The same, with `run_loop` for the loops inside.
+    pub fn visit_with(
         &self,
         b: &mut Builder,
-        space: &Space,
-        mut body: &Body,
+        (space, mut body): (&Space, &Body),
         lane: &mut Lane,
         state: &[Value],
+        run_loop: impl FnMut(&mut Builder, &mut [Lane], &Body),
     ) -> Vec<Value> {
         lane.copier.values.extend(self.variables.iter().copied().zip(state.iter().copied()));
         while body.id != self.innermost() {
@@ -84,7 +89,7 @@ impl Chain {
             body = &body.loops[0];
         }
         space.enter(b, lane, body.id, &[]);
-        space.run_body(b, std::slice::from_mut(lane), body, |b, lanes, inner| space.run_loop(b, lanes, inner));
+        space.run_body(b, std::slice::from_mut(lane), body, run_loop);
         self.nexts.iter().map(|&next| lane.copier.value(b.func, &space.nest.func, next)).collect()
     }
 }

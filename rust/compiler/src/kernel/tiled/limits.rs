@@ -1,8 +1,10 @@
 //! Comparisons of counters, such as `j <= i`, by which a whole tile can be found to have nothing to do.
 
-use cortado_ir::{BinaryOp, Builder, Cond, Op, Type, Value};
+use cortado_ir::{BinaryOp, Builder, Cond, Op, Type, UnaryOp, Value};
 
+use super::chain::Chain;
 use super::lanes::{Point, subscript};
+use super::space::Space;
 use crate::analysis::{Nest, Poly, Relation, Var};
 use crate::loops::LoopId;
 
@@ -13,6 +15,16 @@ pub struct Limit {
     pub sides: [Poly; 2],
     /// The host condition that neither side overflows.
     pub is_steady: Value,
+}
+
+impl Space {
+    /// Whether a box, given by its least and its greatest corner, may have a point of the domain.
+    pub fn meets_domain(&self, b: &mut Builder, corners: &[Point; 2]) -> Value {
+        let (slacks, zero): (Vec<_>, _) =
+            (self.domain.iter().filter_map(|it| it.slack(b, corners)).collect(), b.i64(0));
+        let tests: Vec<_> = slacks.into_iter().map(|slack| b.compare(Cond::Le, zero, slack)).collect();
+        b.all(tests)
+    }
 }
 
 impl Limit {
@@ -26,6 +38,67 @@ impl Limit {
         let [x, y] = [x, y]
             .map(|side| if nest.is_invariant(side) { Some(nest.host().bool(true)) } else { nest.never_wraps(side) });
         Some(Limit { cond, sides, is_steady: nest.host().and(x?, y?) })
+    }
+
+    /// The comparisons of counters without which no variable changes.
+    pub fn of_chain(space: &mut Space, chain: &Chain) -> Vec<Limit> {
+        let needed = |(&next, &variable): (&Value, &Value)| {
+            let (mut value, mut found) = (next, Vec::new());
+            loop {
+                value = space.merges.get(&value).copied().unwrap_or(value);
+                match (space.nest.func[value].op, &space.nest.func[value].args[..]) {
+                    (Op::Select, &[condition, yes, no]) if yes == variable || no == variable => {
+                        found.extend(conjuncts(space, condition, no == variable, &|_| false));
+                        value = if no == variable { yes } else { no };
+                    }
+                    _ => return found,
+                }
+            }
+        };
+        let common = chain.nexts.iter().zip(&chain.variables).map(needed).reduce(|mut all: Vec<_>, own| {
+            all.retain(|it| own.contains(it));
+            all
+        });
+        let loops = [&space.axes[..], &chain.loops].concat();
+        let limit = |(condition, truth): (Value, bool)| {
+            let relation = Relation::of(&space.nest.func, condition, truth)?;
+            Limit::new(&mut space.nest, relation, &loops)
+        };
+        common.unwrap_or_default().into_iter().filter_map(limit).collect()
+    }
+
+    /// Narrows an `I64` range of a loop's iterations to those in which some limits can hold in a box. Its ends move by
+    /// multiples of `grain`, so that runs stay aligned. Gives it as `I32`.
+    pub fn narrow(
+        b: &mut Builder,
+        limits: &[Limit],
+        (id, mut corners): (LoopId, [Point; 2]),
+        [mut begin, mut end]: [Value; 2],
+        grain: i64,
+    ) -> [Value; 2] {
+        corners.iter_mut().for_each(|corner| _ = corner.insert(id, b.i32(0).into()));
+        for limit in limits {
+            match (limit.slope(id), limit.slack(b, &corners)) {
+                (Some(1), Some(slack)) => {
+                    let first = b.unary(UnaryOp::Neg, slack);
+                    let first = b.binary_with(BinaryOp::And, first, -grain);
+                    begin = b.max(begin, first);
+                }
+                (Some(-1), Some(slack)) => {
+                    let beyond = b.binary_with(BinaryOp::Add, slack, grain);
+                    let beyond = b.binary_with(BinaryOp::And, beyond, -grain);
+                    end = b.min(end, beyond);
+                }
+                _ => {}
+            }
+        }
+        let end = b.binary_with(BinaryOp::Max, end, 0);
+        [b.min(begin, end), end].map(|it| b.convert(Type::I32, it))
+    }
+
+    /// Whether it depends on several counters.
+    pub fn is_diagonal(&self) -> bool {
+        self.sides[1].minus(&self.sides[0]).vars().len() > 1
     }
 
     pub fn holds_at(&self, b: &mut Builder, point: &Point) -> Value {
@@ -51,5 +124,18 @@ impl Limit {
             let gap = b.sub(y, x);
             b.binary_with(BinaryOp::Sub, gap, (self.cond == Cond::Lt).into())
         })
+    }
+}
+
+/// The conditions, each with its truth, that together say that one has a truth. One that `is_whole` is not taken apart.
+pub fn conjuncts(space: &Space, condition: Value, truth: bool, is_whole: &dyn Fn(Value) -> bool) -> Vec<(Value, bool)> {
+    let inst = &space.nest.func[condition];
+    match (inst.op, truth) {
+        _ if is_whole(condition) => vec![(condition, truth)],
+        (Op::Unary(UnaryOp::Not), _) => conjuncts(space, inst.args[0], !truth, is_whole),
+        (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
+            inst.args.iter().flat_map(|&part| conjuncts(space, part, truth, is_whole)).collect()
+        }
+        _ => vec![(condition, truth)],
     }
 }

@@ -14,6 +14,7 @@
 
 mod balanced;
 mod body;
+mod bricks;
 mod chain;
 pub mod contraction;
 mod flat;
@@ -47,7 +48,7 @@ pub use members::Members;
 pub use numbering::ceil_log2;
 pub use recurrence::Recurrence;
 pub use space::{MAX_COUNT, Space, axis_loops};
-pub use team::{Combining, SharedLoop, Team};
+pub use team::{Combining, Held, SharedLoop, Team};
 pub use tile::Tiling;
 pub use totals::{Merge, Partials, Totals};
 pub use walk::Walk;

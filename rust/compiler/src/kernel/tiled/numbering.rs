@@ -4,6 +4,7 @@ use cortado_ir::{BinaryOp, Builder, Cond, Type, UnaryOp, Value};
 
 use super::lanes::{Coordinate, Point};
 use super::{MAX_COUNT, Space};
+use crate::edit::saturating_product;
 use crate::loops::LoopId;
 
 /// Host values with which a thread divides a number below 2^31 by multiplying, after Granlund and Montgomery.
@@ -27,7 +28,7 @@ impl Divisor {
         [self.multiplier, self.shift]
     }
 
-    fn divide(self, b: &mut Builder, number: Value) -> Value {
+    pub fn divide(self, b: &mut Builder, number: Value) -> Value {
         let doubled = b.add(number, number);
         let high = b.binary(BinaryOp::MulHighUnsigned, doubled, self.multiplier);
         b.binary(BinaryOp::ShrUnsigned, high, self.shift)
@@ -48,10 +49,7 @@ impl Space {
     pub fn extent(&mut self, loops: &[LoopId]) -> (Value, Value) {
         let counts: Vec<_> = loops.iter().filter_map(|&id| self.nest.known_trip(id)).map(|it| it.count).collect();
         let mut b = self.nest.host();
-        let product = counts.into_iter().reduce(|product, count| {
-            let [product, count] = [product, count].map(|it| b.binary_with(BinaryOp::Min, it, 2 * MAX_COUNT));
-            b.mul(product, count)
-        });
+        let product = counts.into_iter().reduce(|product, count| saturating_product(&mut b, product, count));
         let product = product.unwrap_or_else(|| b.i64(1));
         (product, b.compare_with(Cond::Le, product, MAX_COUNT))
     }

@@ -96,6 +96,15 @@ impl Space {
         self.nest.shape.loops.all().map(|it| it.id).filter(|id| !self.counts.contains_key(id)).collect()
     }
 
+    /// About how many of the box's tiles have points. A triangle has a little over half.
+    pub fn share(&self) -> f64 {
+        if self.domain.iter().any(Limit::is_diagonal) { 0.55 } else { 1.0 }
+    }
+
+    pub fn has_one_point(&self) -> bool {
+        self.axes.iter().all(|&id| self.nest.constant_trip(id) == Some(1))
+    }
+
     pub fn speculates(&self) -> bool {
         self.suspect.is_some() || !self.domain.is_empty()
     }
@@ -175,9 +184,19 @@ impl Space {
         self.accesses.iter().filter(|it| !self.is_written(it.array) && self.is_regular(it, id)).cloned().collect()
     }
 
+    /// Whether a load may be made at an index that the program would not have used.
+    pub fn may_stray(&self, access: &Access) -> bool {
+        self.speculates() || self.is_conditional(access)
+    }
+
+    /// The index from which it is safe to load `count` elements for an access.
+    pub fn safe_index(&self, b: &mut Builder, access: &Access, index: Value, count: i32) -> Value {
+        if self.may_stray(access) { within(b, access.array, index, count) } else { index }
+    }
+
     /// Loads `count` adjacent elements for an access. With more than one, the index is aligned.
     pub fn load(&self, b: &mut Builder, access: &Access, index: Value, count: i32) -> Vec<Value> {
-        let index = if self.speculates() { within(b, access.array, index, count) } else { index };
+        let index = self.safe_index(b, access, index, count);
         let mut b = Builder { loc: self.nest.func[access.inst].loc, ..Builder::at(b.func, b.block) };
         let is_written = self.is_written(access.array);
         if count == 1 {

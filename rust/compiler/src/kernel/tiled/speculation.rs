@@ -8,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Space;
 use super::lanes::{Lane, Point, subscript};
-use super::space::within;
 use crate::analysis::Access;
 use crate::edit::{ValueMap, is_header};
 use crate::loops::{Induction, LoopId, inductions};
@@ -187,25 +186,18 @@ impl<'a> Speculation<'a> {
         built
     }
 
-    /// The index from which it is safe to load `count` elements for an access.
-    pub fn safe_index(&mut self, b: &mut Builder, access: &Access, count: i32) -> Value {
-        let index = self.index(b, access, count);
-        if self.space.speculates() { within(b, access.array, index, count) } else { index }
-    }
-
-    fn index(&mut self, b: &mut Builder, access: &Access, count: i32) -> Value {
+    pub fn index(&mut self, b: &mut Builder, access: &Access) -> Value {
         let space = self.space;
         let is_known =
             access.index.vars().iter().all(|var| self.point.keys().any(|&id| space.nest.identity(id) == *var));
-        let index = match space.is_affine(access) && is_known {
+        match space.is_affine(access) && is_known {
             true => subscript(b, &access.index, &self.point),
             false => self.value(b, space.nest.func[access.inst].args[1]),
-        };
-        if space.is_conditional(access) && !space.speculates() { within(b, access.array, index, count) } else { index }
+        }
     }
 
     pub fn load(&mut self, b: &mut Builder, access: &Access, count: i32) -> Vec<Value> {
-        let index = self.index(b, access, count);
+        let index = self.index(b, access);
         self.space.load(b, access, index, count)
     }
 }

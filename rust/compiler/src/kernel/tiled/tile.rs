@@ -5,6 +5,7 @@ use cortado_ir::{Axis, BinaryOp, Builder, Function, Op, Type, Value};
 use super::lanes::{Coordinate, Lane, Point};
 use super::{BorderTest, Code, Space, THREADS, transposed};
 use crate::analysis::Access;
+use crate::edit::only_if;
 use crate::kernel::pieces::{divide_up, shared_bytes, split};
 use crate::loops::LoopId;
 
@@ -51,7 +52,11 @@ impl Tiling {
 
 impl Code for Tiling {
     fn build(&self, b: &mut Builder, space: &Space) {
-        Block::new(b, space, self).run(b);
+        let (block, zero) = (Block::new(b, space, self), b.i32(0));
+        let corner = |cell: [i32; 2]| block.point(b, cell.map(|offset| Coordinate { base: zero, offset })).0;
+        let corners = [[0; 2], self.tile().map(|size| size - 1)].map(corner);
+        let has_points = space.meets_domain(b, &corners);
+        only_if(b, has_points, |b| block.run(b));
     }
 }
 

@@ -3,9 +3,10 @@
 //! A round makes all its loads first and all its stores last, so that many are in flight at once. A run whose accesses
 //! are aligned moves up to 16 bytes with each.
 
-use cortado_ir::{BinaryOp, Builder, Cond, Value};
+use cortado_ir::{BinaryOp, Builder, Cond, Type, Value};
 
 use super::Space;
+use super::bricks::Bricks;
 use super::lanes::{Coordinate, Lane, Point, subscript};
 use crate::analysis::{Access, Var};
 use crate::kernel::pieces::store_adjacent;
@@ -15,11 +16,13 @@ use crate::loops::LoopId;
 pub struct Walk {
     /// The one that counts fastest first.
     pub loops: Vec<LoopId>,
+    pub bricks: Option<Bricks>,
     /// The iterations of a run, and the runs of a round.
     pub run: i32,
     pub runs: i32,
-    early: Vec<Access>,
-    late: Vec<Access>,
+    /// The loads that a round starts with, and the stores that it ends with.
+    pub(super) early: Vec<Access>,
+    pub(super) late: Vec<Access>,
     /// Those of them that move a run at a time.
     vectors: Vec<Value>,
 }
@@ -42,7 +45,43 @@ impl Walk {
             }
         }
         [&mut early, &mut late].into_iter().for_each(|list| list.reverse());
-        Walk { loops, run: 1, runs, early, late, vectors: Vec::new() }
+        Walk { loops, bricks: None, run: 1, runs, early, late, vectors: Vec::new() }
+    }
+
+    /// The same, with the loads that only some iterations make among the early ones too, so that no branch keeps them
+    /// from being in flight together. Also gives the host condition that they can be.
+    pub fn speculating(mut self, space: &mut Space, innermost: LoopId) -> (Walk, Value) {
+        let is_own = |it: &&Access| space.nest.shape.loops.innermost(it.block) == Some(innermost);
+        let is_free = |it: &&Access| !space.is_written(it.array) && space.is_affine(it) && space.is_conditional(it);
+        let loads: Vec<_> = space.accesses.iter().filter(is_own).filter(is_free).cloned().collect();
+        let can_load = space.can_load(&Vec::from_iter(loads.iter().map(|it| it.inst)));
+        self.early.extend(loads);
+        (self, can_load)
+    }
+
+    /// The same in the order that suits the accesses inside a loop best.
+    pub fn reordered(mut self, space: &mut Space, around: LoopId) -> Walk {
+        let accesses: Vec<_> = space.accesses_in(around).cloned().collect();
+        self.bricks = Bricks::arrange(space, &mut self.loops, &accesses);
+        self
+    }
+
+    /// Like [`Space::extent`].
+    pub fn extent(&self, space: &mut Space) -> (Value, Value) {
+        self.bricks.as_ref().map_or_else(|| space.extent(&self.loops), |it| (it.total, it.fit))
+    }
+
+    /// Like [`Space::total`].
+    pub fn total(&self, b: &mut Builder, space: &Space) -> Value {
+        match &self.bricks {
+            Some(bricks) => b.convert(Type::I32, bricks.total),
+            None => space.total(b, &self.loops),
+        }
+    }
+
+    /// The host values that it needs besides the space's.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.bricks.iter().flat_map(Bricks::values)
     }
 
     /// The same with vectors and up to `most` iterations to a round, and the host condition that they are aligned.
@@ -58,7 +97,7 @@ impl Walk {
         streams.retain(|it| !it.writes() || is_alone(it));
         let mut multiples = vec![space.count(along)];
         for stream in &streams {
-            multiples.extend(space.strides(stream, along, space.speculates()));
+            multiples.extend(space.strides(stream, along, space.may_stray(stream)));
         }
         let is_aligned = space.are_multiples(&multiples, run);
         let vectors = streams.iter().map(|it| it.inst).collect();
@@ -75,20 +114,28 @@ impl Walk {
         self.vectors.contains(&access.inst)
     }
 
-    /// The points of the runs that start at these numbers, and whether each is below `end`. Any other repeats the first.
+    /// The points of the runs that start at these numbers, and whether each is below `end`, if there is one. Any other
+    /// repeats the first.
     pub fn points(
         &self,
         b: &mut Builder,
         space: &Space,
         around: &Point,
         firsts: &[Value],
-        end: Value,
+        end: Option<Value>,
     ) -> Vec<(Point, Value)> {
         let mut points = Vec::new();
         for &first in firsts {
-            let (exists, zero, mut point) = (b.compare(Cond::Lt, first, end), b.i32(0), around.clone());
+            let mut exists = end.map(|end| b.compare(Cond::Lt, first, end)).unwrap_or_else(|| b.bool(true));
+            let (zero, mut point) = (b.i32(0), around.clone());
             let number = b.select(exists, first, zero);
-            space.locate(b, &self.loops, number.into(), &mut point);
+            match &self.bricks {
+                Some(bricks) => {
+                    let is_inside = bricks.locate(b, space, &self.loops, number, &mut point);
+                    exists = b.and(exists, is_inside);
+                }
+                None => space.locate(b, &self.loops, number.into(), &mut point),
+            }
             let start = point[&self.loops[0]];
             for offset in start.offset..start.offset + self.run {
                 point.insert(self.loops[0], Coordinate { offset, ..start });

@@ -1,59 +1,69 @@
 //! Rewrites `if (a[i] > a[best]) best = i` to carry `a[best]` as well, which makes it an ordinary argmax.
 
-use cortado_ir::{Builder, Cond, Function, Op, Value};
+use cortado_ir::{Builder, Cond, Function, Op, Value, Values};
 
-use crate::analysis::{Access, Nest};
-use crate::edit::{ValueMap, load_if_present, substitute};
+use crate::analysis::{Access, Nest, Poly, Var};
+use crate::edit::{ValueMap, before_end, load_if_present, substitute};
+use crate::loops::LoopId;
 
-pub fn carry_key(nest: &Nest) -> Option<Function> {
-    let (accesses, latch) = (nest.accesses(), nest.shape.latch(nest.root));
+pub fn carry_key(nest: &Nest, id: LoopId) -> Option<Function> {
+    let mut accesses = nest.accesses();
+    accesses.retain(|it| nest.shape.loops.contains(id, it.block));
     let is_steady = |load: &&Access| {
         let may_change = |it: &Access| it.writes() && nest.func.ty(it.array) == nest.func.ty(load.array);
-        nest.is_invariant(load.array) && nest.shape.cfg.dominates(load.block, latch) && !accesses.iter().any(may_change)
+        !nest.shape.is_inside(id, load.array) && nest.always_runs(id, load.block) && !accesses.iter().any(may_change)
     };
-    let loads_at =
-        |index: Value| accesses.iter().filter(move |it| nest.func[it.inst].args[1] == index).filter(is_steady);
-    nest.shape.carried(&nest.func, nest.root).into_iter().find_map(|[best, first, next]| {
+    let loads: Vec<_> = accesses.iter().filter(is_steady).collect();
+    nest.shape.carried(&nest.func, id).into_iter().find_map(|[best, first, next]| {
         let choice = Some(&nest.func[next]).filter(|it| it.op == Op::Select)?;
         let candidate = *choice.args[1..].iter().find(|&&it| it != best && choice.args[1..].contains(&best))?;
-        let current = loads_at(best).next()?;
-        let challenger = loads_at(candidate).find(|it| it.array == current.array)?;
+        let current = loads.iter().find(|it| it.index.vars().contains(&Var::Value(best)))?;
+        let gap = nest.poly(candidate).minus(&Poly::var(Var::Value(best)));
+        let index = current.index.plus(&current.index.coefficient(Var::Value(best)).times(&gap)?);
+        let challenger = loads.iter().find(|it| it.array == current.array && it.index == index)?;
 
-        let mut func = nest.func.clone();
+        let (mut func, preheader) = (nest.func.clone(), nest.shape.preheader(id));
+        let mut b = Builder::at(&mut func, preheader);
+        let first_index = with_first(&mut b, nest, id, nest.func[current.inst].args[1], [best, first])?;
+        check_first_only(&mut b, nest, id, [current, challenger], first_index);
         let unknown = func.constant(func.ty(current.inst), 0);
-        let key = nest.shape.carry(&mut func, nest.root, unknown, |b, key| {
+        let key = nest.shape.carry(&mut func, id, unknown, |b, key| {
             let [yes, no] = [1, 2].map(|at| if choice.args[at] == best { key } else { challenger.inst });
             b.select(choice.args[0], yes, no)
         });
         substitute(&mut func, &nest.shape.cfg.order, &ValueMap::from_iter([(current.inst, key)]));
-        check_first_only(nest, &mut func, current, [best, first, candidate]);
-
-        let mut entry = std::mem::take(&mut func[nest.shape.preheader(nest.root)].end);
-        let mut b = Builder::at(&mut func, nest.shape.preheader(nest.root));
-        *entry.edges_mut()[0].args.last_mut()? = load_if_present(&mut b, current.array, first).0;
-        b.finish(entry);
+        let mut b = Builder::at(&mut func, preheader);
+        let (first_key, _) = before_end(&mut b, |b| load_if_present(b, current.array, first_index));
+        *b.func[b.block].end.edges_mut()[0].args.last_mut()? = first_key;
         Some(func)
     })
 }
 
+/// Builds what some arithmetic on `best` gives before the loop. None if it needs anything else from inside.
+fn with_first(b: &mut Builder, nest: &Nest, id: LoopId, value: Value, [best, first]: [Value; 2]) -> Option<Value> {
+    let inst = &nest.func[value];
+    if value == best || !nest.shape.is_inside(id, value) {
+        return Some(if value == best { first } else { value });
+    }
+    let operands = inst.op.is_arithmetic().then_some(&inst.args)?.iter();
+    let args: Values = operands.map(|&arg| with_first(b, nest, id, arg, [best, first])).collect::<Option<_>>()?;
+    Some(b.op(inst.op, inst.ty, &args))
+}
+
 /// Every later value of `best` has already indexed the array, so only its first can be out of bounds.
-fn check_first_only(nest: &Nest, func: &mut Function, load: &Access, [best, first, candidate]: [Value; 3]) {
-    let challenged = |length: Value| {
-        let is_bounds = |&(block, check): &(_, Value)| {
-            let condition = &nest.func[nest.func[check].args[0]];
-            condition.op == Op::Compare(Cond::LtUnsigned)
-                && condition.args[..] == [candidate, length]
-                && nest.shape.cfg.dominates(block, nest.shape.latch(nest.root))
-        };
-        nest.is_invariant(length) && nest.checks().iter().any(is_bounds)
-    };
-    for (block, check) in nest.checks() {
+fn check_first_only(b: &mut Builder, nest: &Nest, id: LoopId, loads: [&Access; 2], first_index: Value) {
+    let [current, challenger] = loads.map(|it| nest.func[it.inst].args[1]);
+    let limit = |check: Value, index: Value| {
         let condition = &nest.func[nest.func[check].args[0]];
-        let is_bounds = condition.op == Op::Compare(Cond::LtUnsigned) && condition.args[0] == best;
-        if is_bounds && block == load.block && challenged(condition.args[1]) {
-            let mut b = Builder::at(func, nest.shape.preheader(nest.root));
-            let holds = b.compare(Cond::LtUnsigned, first, condition.args[1]);
-            func[check].args[..2].copy_from_slice(&[holds, first]);
+        (condition.op == Op::Compare(Cond::LtUnsigned) && condition.args[0] == index).then(|| condition.args[1])
+    };
+    let mut checks = nest.checks();
+    checks.retain(|it| nest.always_runs(id, it.0));
+    for &(_, check) in &checks {
+        let is_challenged = |&length: &Value| checks.iter().any(|it| limit(it.1, challenger) == Some(length));
+        if let Some(length) = limit(check, current).filter(|it| !nest.shape.is_inside(id, *it) && is_challenged(it)) {
+            let holds = b.compare(Cond::LtUnsigned, first_index, length);
+            b.func[check].args[..2].copy_from_slice(&[holds, first_index]);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Ordinary ways of writing a loop that hide a parallel one. A rewrite that holds only for most values tests them at
 //! launch.
 
+mod cursors;
 mod extremes;
 mod flags;
 mod gathers;
@@ -10,7 +11,7 @@ mod quotients;
 mod segments;
 mod unflatten;
 
-use cortado_ir::{Builder, Edge, Function, Terminator, Value};
+use cortado_ir::{Builder, Edge, Function, SourceMap, Terminator, Value};
 
 use crate::analysis::Nest;
 use crate::edit::{before_end, block_ending};
@@ -25,12 +26,22 @@ struct Rewrite {
 
 /// The nest's function after the first rewrite that applies. It ends in `otherwise` where the values do not suit that.
 pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
-    let mut func = keys::carry_key(nest)
+    let mut func = keys::carry_key(nest, nest.root)
         .or_else(|| flags::split_at_flag(nest, otherwise.clone()))
         .or_else(|| segments::flatten(nest, otherwise.clone()))
         .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
         .or_else(|| gathers::bound_by_table(nest, otherwise.clone()))
         .or_else(|| under_conditions(nest, otherwise))?;
+    simplify(&mut func);
+    after("idioms", &func);
+    Some(func)
+}
+
+/// The same for the idioms that hide how an inner loop could be shared, in a nest that may be parallel all the same.
+pub fn rewrite_inside(nest: &Nest, otherwise: Terminator, source: &mut SourceMap) -> Option<Function> {
+    let mut inner = nest.shape.loops.all().skip(1).filter(|it| nest.is_long(it.id));
+    let mut func =
+        inner.find_map(|it| keys::carry_key(nest, it.id)).or_else(|| cursors::recount(nest, otherwise, source))?;
     simplify(&mut func);
     after("idioms", &func);
     Some(func)

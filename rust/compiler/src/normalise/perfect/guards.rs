@@ -2,31 +2,31 @@
 
 use cortado_ir::{Block, Builder, Edge, Op, Terminator, Type, Value};
 
-use super::boxes::add_skip;
 use crate::analysis::{Nest, Relation};
 use crate::edit::{ValueMap, always_take, is_pure, split_edge, substitute};
 use crate::kernel::tiled::Limit;
 use crate::loops::{LoopId, inductions};
+use crate::normalise::boxes::add_skip;
 
 /// The comparisons of the axes' counters without which a point has no effect. The function then takes them to hold, and
-/// the nest is out of date. A point with no long loop is better off with its branch.
+/// the nest is out of date. A point with no long loop is better off with the branch of a border test.
 pub fn take_domain(nest: &mut Nest, axes: &[LoopId]) -> Vec<Limit> {
     let is_long = |id: LoopId| !axes.contains(&id) && nest.is_long(id);
     let effects: Vec<_> = nest.instructions().filter(|it| nest.func[it.1].op.has_effect()).map(|it| it.0).collect();
     let has_long_loop = nest.shape.loops.all().any(|it| is_long(it.id));
     let all_end = nest.shape.loops.all().all(|it| nest.counted.contains_key(&it.id));
-    let comparisons =
-        nest.instructions().filter(|_| has_long_loop && all_end).flat_map(|it| [(it.1, true), (it.1, false)]);
+    let comparisons = nest.instructions().filter(|_| all_end).flat_map(|it| [(it.1, true), (it.1, false)]);
     let is_needed = |relation: &Relation| effects.iter().all(|&block| nest.relations(block).any(|it| it == *relation));
-    let needed = comparisons
-        .filter_map(|(inst, truth)| Some((inst, truth, Relation::of(&nest.func, inst, truth).filter(is_needed)?)));
-    let (mut domain, mut outcomes) = (Vec::new(), ValueMap::default());
-    for (comparison, truth, relation) in needed.collect::<Vec<_>>() {
-        if let Some(limit) = Limit::new(nest, relation, axes) {
-            domain.push(limit);
-            outcomes.insert(comparison, nest.func.constant(Type::Bool, truth.into()));
-        }
+    let needed: Vec<_> = comparisons
+        .filter_map(|(inst, truth)| Some((inst, truth, Relation::of(&nest.func, inst, truth).filter(is_needed)?)))
+        .collect();
+    let limit = |(comparison, truth, relation)| Some((Limit::new(nest, relation, axes)?, (comparison, truth)));
+    let (domain, taken): (Vec<_>, Vec<_>) = needed.into_iter().filter_map(limit).unzip();
+    if !has_long_loop && !domain.iter().any(Limit::is_diagonal) {
+        return Vec::new();
     }
+    let outcomes: ValueMap =
+        taken.into_iter().map(|(it, truth): (_, bool)| (it, nest.func.constant(Type::Bool, truth.into()))).collect();
     let blocks = nest.blocks().to_vec();
     substitute(&mut nest.func, &blocks, &outcomes);
     domain

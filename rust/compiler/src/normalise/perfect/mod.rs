@@ -1,12 +1,15 @@
 //! Brings a nest into one form, whatever order its loops were written in: the parallel loops outermost, each counting
 //! from zero over a box, and whatever an inner loop keeps in memory held in variables.
 
-mod boxes;
 mod guards;
 mod registers;
+mod whole;
+
+pub use whole::as_one_point;
 
 use cortado_ir::{Builder, Cond, Edge, Function, SourceMap, Terminator, Type, Value, Values};
 
+use super::boxes;
 use crate::analysis::{Access, Nest};
 use crate::edit::{ValueMap, always_take, at_start, for_each, remove, substitute};
 use crate::kernel::tiled::{MAX_COUNT, Space, axis_loops};

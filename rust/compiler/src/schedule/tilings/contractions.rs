@@ -6,15 +6,16 @@ use cortado_ir::{BinaryOp, Cond, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
+use crate::edit::saturating_product;
 use crate::kernel::pieces::bytes;
 use crate::kernel::tiled::contraction::{Contraction, Engine, Products, Tiles};
-use crate::kernel::tiled::{Blueprint, Partials, Space};
+use crate::kernel::tiled::{Blueprint, MAX_COUNT, Partials, Space};
 use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES, weight};
 
 /// The points of a block along x and y, and of a thread.
 const SCALAR_SHAPES: [[[i32; 2]; 2]; 7] = [
-    [[128, 128], [8, 8]],
     [[128, 64], [8, 4]],
+    [[128, 128], [8, 8]],
     [[64, 64], [4, 4]],
     [[32, 32], [4, 2]],
     [[16, 16], [2, 2]],
@@ -22,9 +23,13 @@ const SCALAR_SHAPES: [[[i32; 2]; 2]; 7] = [
     [[16, 128], [4, 4]],
 ];
 /// The points of a block along x and y, and its warps.
-const TENSOR_SHAPES: [[[i32; 2]; 2]; 4] =
-    [[[128, 128], [4, 2]], [[64, 128], [2, 2]], [[128, 64], [4, 2]], [[64, 64], [2, 2]]];
-
+const TENSOR_SHAPES: [[[i32; 2]; 2]; 3] = [[[128, 128], [4, 2]], [[128, 64], [4, 2]], [[64, 64], [2, 2]]];
+/// Every card with tensor cores lets a block have this much.
+const TENSOR_SHARED_BYTES: i32 = 99 << 10;
+/// The iterations of a stage. Tensor cores take twice as many where those are copied straight to shared memory.
+const DEPTH: i32 = 16;
+/// The same for a few long sums in Java's order, where a stage must last as long as the next takes to load.
+const CHAIN_DEPTH: i32 = 128;
 const MAX_OPERANDS: usize = 6;
 /// A block's share of a split has at least this many stages.
 const FEWEST_STAGES: i64 = 8;
@@ -48,35 +53,39 @@ impl Planner<'_> {
         let plain = Tiles {
             of: of.clone(),
             size: [0; 2],
-            depth: 16,
+            depth: DEPTH,
             engine: Engine::Scalar { points: [0; 2] },
             operands,
             is_aligned: false,
-            copies_directly: false,
             partials: None,
+            splits: Value::default(),
         };
         if let Some(products) = Products::of(space, &of) {
             for [size, warps] in TENSOR_SHAPES {
-                for (depth, copies_directly) in [(16, true), (32, true), (16, false)] {
-                    let (operands, engine) =
-                        (products.operands.clone(), Engine::Tensor { warps, products: products.clone() });
-                    let tiles = Tiles { size, depth, operands, engine, copies_directly, ..plain.clone() };
-                    let registers = size[0] * size[1] / tiles.threads() * words;
-                    if registers * tiles.operands.len() as i32 <= 256 {
-                        let needed =
-                            if registers > 64 || (products.ty == Type::F32 && registers > 32) { 256 } else { 128 };
-                        let resident = (65536 / needed / tiles.threads()) as u32;
-                        self.add_tiles(tiles, resident, &operations);
-                    }
+                let (operands, engine) =
+                    (products.operands.clone(), Engine::Tensor { warps, products: products.clone() });
+                let mut tiles = Tiles { size, depth: 2 * DEPTH, operands, engine, ..plain.clone() };
+                if !tiles.are_plain(self.space) || tiles.shared_bytes(self.space) > TENSOR_SHARED_BYTES {
+                    tiles.depth = DEPTH;
+                }
+                let registers = size[0] * size[1] / tiles.threads() * words;
+                if registers * tiles.operands.len() as i32 <= 256 {
+                    let needed = if registers > 64 || (products.ty == Type::F32 && registers > 32) { 256 } else { 128 };
+                    let resident = (65536 / needed / tiles.threads()) as u32;
+                    self.add_tiles(tiles, resident, &operations);
                 }
             }
         }
         let operand_words: i32 =
             plain.operands.iter().filter_map(|it| it.ty(self.space).storage()).map(|it| it.bytes() as i32 / 4).sum();
+        if of.totals.is_none() && operations.len() <= 8 && operand_words <= 4 {
+            let engine = Engine::Scalar { points: [1, 1] };
+            self.add_tiles(Tiles { size: [8, 8], depth: CHAIN_DEPTH, engine, ..plain.clone() }, 4, &operations);
+        }
         for [size, points] in SCALAR_SHAPES {
             // A thread's sums and operands must fit its registers, and its copies of the code stay few enough to assemble.
             let cells = points[0] * points[1];
-            let depth = if cells * words > 32 || operand_words > 4 { 8 } else { 16 };
+            let depth = if cells * words > 32 || operand_words > 4 { DEPTH / 2 } else { DEPTH };
             let tiles = Tiles { size, depth, engine: Engine::Scalar { points }, ..plain.clone() };
             if cells * words + points[0] * operand_words <= 96 && (cells * depth) as usize * operations.len() <= 4096 {
                 let resident = (if cells * words > 8 { 512 } else { 1024 } / tiles.threads()) as u32;
@@ -88,16 +97,22 @@ impl Planner<'_> {
     fn add_tiles(&mut self, tiles: Tiles, resident: u32, operations: &[Value]) {
         let (of, [width, height], is_tensor) =
             (tiles.of.clone(), tiles.size, matches!(tiles.engine, Engine::Tensor { .. }));
-        let [x, y, batch, summed] =
-            [&of.sides[0], &of.sides[1], &of.batch, &of.summed].map(|loops| self.space.extent(loops).0);
+        let [x, y, batch, summed, folded] = [&of.sides[0], &of.sides[1], &of.batch, &of.summed, &of.ungathered()]
+            .map(|loops| self.space.extent(loops).0);
+        let points = self.space.extent(&self.space.axes.clone()).0;
         let (is_aligned, mut b) = (of.are_aligned(self.space, &tiles.operands), self.space.nest.host());
-        let count = [(x, width), (y, height)].into_iter().fold(batch, |count, (points, size)| {
+        let [columns, rows] = [(x, width), (y, height)].map(|(points, size)| {
             let rounded = b.binary_with(BinaryOp::Add, points, (size - 1).into());
-            let along = b.binary_with(BinaryOp::Shr, rounded, size.ilog2().into());
-            b.mul(count, along)
+            b.binary_with(BinaryOp::Shr, rounded, size.ilog2().into())
         });
+        let count = [columns, rows].into_iter().fold(batch, |count, along| saturating_product(&mut b, count, along));
+        let gathered = if of.gathers() {
+            b.binary_with(BinaryOp::Mul, rows, tiles.threads_to_a_column().into())
+        } else {
+            b.i64(1)
+        };
         let (mut splits, wanted, always) = (b.i64(1), b.i64(MULTIPROCESSORS * i64::from(resident)), b.bool(true));
-        if of.totals.is_some() {
+        if of.totals.is_some() && of.around.is_none() {
             let (filling, most) = (
                 b.binary(BinaryOp::Div, wanted, count),
                 b.binary_with(BinaryOp::Div, summed, FEWEST_STAGES * i64::from(tiles.depth)),
@@ -105,44 +120,58 @@ impl Planner<'_> {
             splits = clamp(&mut b, filling, 1, most);
         }
         let (blocks, each, one) = (b.mul(count, splits), b.binary(BinaryOp::Div, summed, splits), b.i64(1));
-        let (is_split, is_more) = (b.compare(Cond::Lt, one, splits), b.sub(splits, one));
+        let rows = [folded, gathered].into_iter().fold(splits, |rows, it| saturating_product(&mut b, rows, it));
+        let fit = [blocks, saturating_product(&mut b, rows, points)].map(|it| b.compare_with(Cond::Le, it, MAX_COUNT));
+        let (guard, narrow_splits) = (b.all(fit.into_iter().chain([of.guard])), b.convert(Type::I32, splits));
+        let is_split = if of.folded.is_empty() { b.compare(Cond::Lt, one, rows) } else { always };
+        let is_more = b.binary_with(BinaryOp::Sub, rows, of.folded.is_empty().into());
         let (merges, is_aligned_split) = (b.min(is_more, one), b.and(is_split, is_aligned));
 
-        let mut name = [if is_tensor { "tensor" } else { "tiled" }.to_owned(), width.to_string()].concat()
-            + &if width == height { String::new() } else { format!("x{height}") };
-        if is_tensor {
-            name += &format!("d{}{}", tiles.depth, if tiles.copies_directly { "c" } else { "r" });
-        }
+        let shape = if width == height { width.to_string() } else { format!("{width}x{height}") };
+        let name = format!("{}{shape}", if is_tensor { "tensor" } else { "tiled" });
         let stages = self.sizes.pieces(&self.space.nest.func, each, tiles.depth as u32);
         let count = self.count(blocks);
         let demand = Demand { resident, ..demand(self.space, &tiles, operations, count, &stages) };
-        let (mut costs, merge) = (vec![self.cost(demand)], of.totals.as_ref().map(|totals| self.merge(totals, splits)));
+        let (mut costs, merge) = (vec![self.cost(demand)], of.shared_totals().map(|totals| self.merge(totals, rows)));
         costs.extend(merge.as_ref().map(|it| Cost::Repeat(self.count(merges), Box::new(it.2.clone()))));
         let (space, mut variants) = (&self.space, Vec::new());
         for (condition, is_split, is_aligned) in
             [(is_aligned_split, true, true), (is_split, true, false), (is_aligned, false, true), (always, false, false)]
         {
             let merge = merge.as_ref().filter(|_| is_split);
+            let depth = if is_aligned || !is_tensor { tiles.depth } else { tiles.depth.min(DEPTH) };
             let (tiles, numbered) = (
-                Tiles { is_aligned, partials: merge.map(|it| it.0.clone()), ..tiles.clone() },
+                Tiles {
+                    is_aligned,
+                    depth,
+                    partials: merge.map(|it| it.0.clone()),
+                    splits: narrow_splits,
+                    ..tiles.clone()
+                },
                 [&of.sides[0][..], &of.sides[1], &of.batch, &of.summed],
             );
+            let sharing = if of.folded.is_empty() { "_split" } else { "_folded" };
             let name =
-                [&name[..], if is_aligned { "_vector" } else { "" }, if is_split { "_split" } else { "" }].concat();
+                [&name[..], if is_aligned { "_vector" } else { "" }, if is_split { sharing } else { "" }].concat();
             let (threads, shared_bytes, inputs) = (
                 tiles.threads(),
                 tiles.shared_bytes(space),
-                space.inputs(tiles.partials.iter().flat_map(Partials::values), &numbered),
+                space.inputs(tiles.partials.iter().flat_map(Partials::values).chain([narrow_splits]), &numbered),
             );
             let first = Blueprint { name, code: Arc::new(tiles), blocks, threads, resident, shared_bytes, inputs };
+            let known = space.nest.func.bits(condition);
             variants.extend(
-                (space.nest.func.bits(condition) != Some(0))
+                (known != Some(0))
                     .then(|| (condition, [first].into_iter().chain(merge.map(|it| it.1.clone())).collect())),
             );
+            if known == Some(1) {
+                break;
+            }
         }
         let place = if is_tensor { "on tensor cores" } else { "in shared memory and registers" };
-        let description = format!("tiled {place}, {width} by {height} to a block");
-        self.found.push(Candidate { name, description, guard: of.guard, cost: Cost::Sum(costs), variants });
+        let reduces = if of.folded.is_empty() { "" } else { ", and reduced as the tiles are finished" };
+        let description = format!("tiled {place}, {width} by {height} to a block{reduces}");
+        self.found.push(Candidate { name, description, guard, cost: Cost::Sum(costs), variants });
     }
 }
 
@@ -177,10 +206,7 @@ fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, sta
             + read * if matches!(tiles.engine, Engine::Scalar { .. }) { 2.0 } else { words };
     }
     // A triangle has half of its box.
-    let (stages, blocks) = (
-        stages.scaled(if of.limits.is_empty() { 1.0 } else { 0.6 }),
-        blocks.scaled(if space.domain.is_empty() { 1.0 } else { 0.55 }),
-    );
+    let (stages, blocks) = (stages.scaled(if of.limits.is_empty() { 1.0 } else { 0.6 }), blocks.scaled(space.share()));
     match &tiles.engine {
         Engine::Scalar { .. } => {
             instructions += cells * depth * weights(operations, false);
@@ -199,8 +225,10 @@ fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, sta
     }
     let around = space
         .body
-        .segments
-        .iter()
+        .all()
+        .into_iter()
+        .filter(|it| !of.chain.loops.contains(&it.id))
+        .flat_map(|it| &it.segments)
         .flat_map(|it| &it.blocks)
         .map(|&block| weights(&func[block].insts, false))
         .sum::<f64>();

@@ -39,22 +39,38 @@ pub struct Planner<'a> {
     /// What the nest moves to and from the card's memory.
     bytes: Count,
     found: Vec<Candidate>,
+    hazards: Hazards,
+}
+
+/// What slows a kernel that keeps the nest's shape, and that its instructions do not show.
+#[derive(Default)]
+pub struct Hazards {
+    /// The cycles that a thread of its own would take for a segment that is far longer than the rest.
+    pub skew: Count,
+    /// Its arrays lie in different orders, so it would move cache lines of which it uses a part.
+    pub scatters: bool,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(space: &'a mut Space, sizes: &'a mut Sizes, bytes: Count) -> Planner<'a> {
-        Planner { uses: Uses::new(&space.nest.func, &space.nest.shape.cfg), space, sizes, bytes, found: Vec::new() }
+        Planner {
+            uses: Uses::new(&space.nest.func, &space.nest.shape.cfg),
+            space,
+            sizes,
+            bytes,
+            found: Vec::new(),
+            hazards: Hazards::default(),
+        }
     }
 
     /// Those that are likelier to be fastest come first, since the cost model needs a clear gain to prefer a later one.
-    /// Also gives the cycles that a kernel without them risks on one long segment.
-    pub fn candidates(mut self) -> (Vec<Candidate>, Count) {
-        let skew = self.add_balanced().unwrap_or_default();
+    pub fn candidates(mut self) -> (Vec<Candidate>, Hazards) {
+        self.hazards.skew = self.add_balanced().unwrap_or_default();
         self.add_contractions();
         self.add_rectangles();
         self.add_teams();
         self.add_flat();
-        (self.found, skew)
+        (self.found, self.hazards)
     }
 
     /// Of one launch over the whole space, and of what a check left in it takes besides.

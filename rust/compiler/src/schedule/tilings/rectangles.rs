@@ -30,15 +30,16 @@ impl Planner<'_> {
     fn add_tiling(&mut self, (tiling, name, description): Named, guard: Value) {
         let (shared_bytes, space) = (tiling.shared_bytes(&self.space.nest.func), &mut *self.space);
         let layout = Layout { axes: &space.axes, tiling: Some(&tiling), ..Layout::default() };
-        let demand = layout.demand(&mut space.nest, &space.accesses, self.sizes);
+        let mut demand = layout.demand(&mut space.nest, &space.accesses, self.sizes);
+        demand.threads = demand.threads.scaled(space.share());
         let counts: Vec<_> = space.axes.iter().map(|&id| space.count(id)).collect();
-        let mut b = space.nest.host();
+        let (steady, mut b): (Vec<_>, _) = (space.domain.iter().map(|it| it.is_steady).collect(), space.nest.host());
         let blocks = tiling.tiles(&mut b, &counts).into_iter().fold(b.i64(1), |blocks, along| {
             let (along, blocks) = (b.convert(Type::I64, along), b.binary_with(BinaryOp::Min, blocks, 1 << 31));
             b.mul(blocks, along)
         });
         let fits = b.compare_with(Cond::Le, blocks, i32::MAX.into());
-        let (guard, always, resident) = (b.and(guard, fits), b.bool(true), demand.resident);
+        let (guard, always, resident) = (b.all([guard, fits].into_iter().chain(steady)), b.bool(true), demand.resident);
         let (inputs, code) = (space.inputs([], &[]), Arc::new(tiling));
         let blueprint =
             Blueprint { name: name.clone(), code, blocks, threads: THREADS, resident, shared_bytes, inputs };

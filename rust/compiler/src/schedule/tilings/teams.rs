@@ -7,10 +7,10 @@ use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::walks::round_lengths;
 use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
-use crate::analysis::Sharing;
+use crate::analysis::{Access, Sharing};
 use crate::kernel::tiled::{
-    Blueprint, Body, Chain, Combining, Members, Merge, Partials, Recurrence, SharedLoop, THREADS, Team, Totals, Walk,
-    ceil_log2,
+    Blueprint, Body, Chain, Combining, Held, Limit, Members, Merge, Partials, Recurrence, SharedLoop, Space, THREADS,
+    Team, Totals, Walk, ceil_log2,
 };
 use crate::schedule::demand::LOAD_CYCLES;
 
@@ -20,6 +20,8 @@ const FULL_CARD: i32 = 18;
 const WIDE_THREADS: i32 = 1024;
 /// What the channels of a recurrence may take for each thread.
 const CHANNEL_BYTES: i32 = 128;
+/// The threads of a block that keeps its rows in registers, and the most registers that each gives to them.
+const HOLDING: [[i32; 2]; 2] = [[THREADS, 32], [2 * THREADS, 64]];
 const TREE_CYCLES: f64 = 300.0;
 const TREE_INSTRUCTIONS: f64 = 30.0;
 const MAX_SIZE: usize = 4096;
@@ -31,31 +33,59 @@ struct Shareable {
     combining: Combining,
     /// The iterations of a round without vectors, and with them.
     lengths: [i32; 2],
-    /// An `I64` host value.
-    count: Value,
+    limits: Vec<Limit>,
 }
 
 impl Planner<'_> {
     pub(super) fn add_teams(&mut self) {
         let (body, axes) = (self.space.body.clone(), self.space.axes.clone());
         let mut guards = vec![self.space.extent(&axes).1];
+        if let ([outer], true) = (&body.loops[..], self.space.has_one_point()) {
+            self.add_outer_split(outer);
+        }
         let shareable = self.shareable_in(&body, &mut guards);
         if shareable.is_empty() || self.space.size(&body) > MAX_SIZE {
             return;
         }
         let (guard, space) = (self.space.nest.host().all(guards), &self.space);
         let inside = || shareable.iter().flat_map(|it| space.accesses_in(it.chain.loops[0]));
-        let is_alone = space.nest.constant_trip(axes[0]) == Some(1) && axes.len() == 1;
-        let is_across = !is_alone
-            && inside().any(|it| !it.jumps_along(axes[0]) && it.index.vars().contains(&space.nest.identity(axes[0])));
-        let wide = (is_alone || shareable.len() > 1).then_some(WIDE_THREADS);
-        for threads in (!is_alone).then_some(THREADS).into_iter().chain(wide) {
+        let is_alone = space.has_one_point();
+        let moves = |it: &Access| it.index.vars().contains(&space.nest.identity(axes[0]));
+        let is_broadcast = !inside().any(moves);
+        let is_across = !is_alone && (is_broadcast || inside().any(|it| !it.jumps_along(axes[0]) && moves(it)));
+        let may_need_more = is_alone || shareable.len() > 1;
+        let wide = may_need_more.then_some(WIDE_THREADS);
+        HOLDING.into_iter().filter(|_| !is_alone).for_each(|shape| _ = self.add_holding(&shareable, guard, shape));
+        for threads in [THREADS].into_iter().chain(wide) {
             self.add_team(&shareable, guard, threads, false, true);
             self.add_team(&shareable, guard, threads, false, false);
         }
         if is_across {
+            if is_broadcast && shareable.iter().all(|it| matches!(it.combining, Combining::Tree(_))) {
+                self.add_team(&shareable, guard, THREADS, true, true);
+            }
             self.add_team(&shareable, guard, THREADS, true, false);
         }
+    }
+
+    /// For a point with too many iterations to number: threads share its outermost loop alone.
+    fn add_outer_split(&mut self, outer: &Body) -> Option<()> {
+        let (Shareable { chain, combining, limits, .. }, guard) =
+            self.shareable(Chain::single(self.space, outer.id))?;
+        let longest = Chain::longest(self.space, &self.uses, outer);
+        let (fits, count) = (self.space.extent(&longest.loops).1, self.space.extent(&chain.loops).0);
+        let mut b = (longest.loops.len() > 1 && limits.is_empty()).then(|| self.space.nest.host())?;
+        let (is_needed, log) = (b.not(fits), b.i32(THREADS.ilog2() as i32));
+        let (guard, walk) = (b.and(guard, is_needed), Walk::new(self.space, vec![outer.id], outer.id, 1));
+        let (members, loops) =
+            (Members { threads: THREADS, log, is_across: false }, vec![SharedLoop { chain, walk, combining, limits }]);
+        self.add_split(
+            "outer_split".to_owned(),
+            Team { members, loops, holds_rows: false, partials: None },
+            &[count],
+            guard,
+        );
+        Some(())
     }
 
     /// The outermost such chains in a body. Adds the host conditions under which they are.
@@ -77,8 +107,8 @@ impl Planner<'_> {
 
     fn shareable(&mut self, chain: Chain) -> Option<(Shareable, Value)> {
         let space = &mut *self.space;
-        let (inside, (count, fits)): (Vec<_>, _) =
-            (space.accesses_in(chain.loops[0]).cloned().collect(), space.extent(&chain.loops));
+        let (inside, fits): (Vec<_>, _) =
+            (space.accesses_in(chain.loops[0]).cloned().collect(), space.extent(&chain.loops).1);
         let mut guards = Vec::new();
         for &id in &chain.loops {
             guards.extend(space.nest.independence(&inside, id, Sharing::None).ok()?);
@@ -97,8 +127,14 @@ impl Planner<'_> {
                 (Combining::InOrder(recurrence.clone()), recurrence.guard)
             }
         };
+        let nest = &space.nest;
+        let has_effects = nest
+            .instructions()
+            .any(|it| nest.func[it.1].op.has_effect() && nest.shape.loops.contains(chain.loops[0], it.0));
+        let can_skip = !has_effects && chain.loops.len() == 1 && matches!(combining, Combining::Tree(_));
+        let limits = if can_skip { Limit::of_chain(space, &chain) } else { Vec::new() };
         let independent = space.nest.all_hold(&guards);
-        Some((Shareable { chain, combining, lengths, count }, space.nest.host().all([independent, fits, guard])))
+        Some((Shareable { chain, combining, lengths, limits }, space.nest.host().all([independent, fits, guard])))
     }
 
     fn add_team(
@@ -110,37 +146,24 @@ impl Planner<'_> {
         has_vectors: bool,
     ) {
         let mut loops = Vec::new();
-        for Shareable { chain, combining, lengths, .. } in shareable.iter().cloned() {
-            let (space, mut order) = (&mut *self.space, chain.in_order());
+        for Shareable { chain, combining, lengths, limits } in shareable.iter().cloned() {
+            let mut walk = Walk::new(self.space, chain.in_order(), chain.innermost(), lengths[0]);
             if matches!(&combining, Combining::Tree(totals) if totals.only_folds()) {
-                let adjacent = |id| {
-                    space
-                        .accesses_in(chain.loops[0])
-                        .filter(|it| it.is_adjacent_along(id))
-                        .map(|it| it.index.vars().len())
-                        .max()
-                };
-                order.sort_by_key(|&id| std::cmp::Reverse(adjacent(id)));
+                walk = walk.reordered(self.space, chain.loops[0]);
             }
-            let mut walk = Walk::new(space, order, chain.innermost(), lengths[0]);
+            let ((mut walk, can_load), space) = (walk.speculating(self.space, chain.innermost()), &mut *self.space);
+            let conditions = [guard, can_load, walk.extent(space).1];
+            guard = space.nest.host().all(conditions.into_iter().chain(limits.iter().map(|it| it.is_steady)));
             if let Some((wider, is_aligned)) = has_vectors.then(|| walk.with_vectors(space, lengths[1])).flatten() {
                 (walk, guard) = (wider, space.nest.host().and(guard, is_aligned));
             }
-            loops.push(SharedLoop { chain, walk, combining });
+            loops.push(SharedLoop { chain, walk, combining, limits });
         }
-        let counts: Vec<_> = shareable.iter().map(|it| it.count).collect();
+        let counts: Vec<_> = loops.iter().map(|it| it.walk.extent(self.space).0).collect();
         let members = Members { threads, log: self.team_size(&loops, &counts, threads, is_across), is_across };
-        let (team, space) = (Team { members, loops, partials: None }, &self.space);
-        let can_be_watched =
-            space.body.all().into_iter().flat_map(|body| body.segments.iter().map(move |it| (body.id, it))).all(
-                |(id, segment)| {
-                    let mut stores = space.accesses.iter().filter(|it| it.writes() && it.is_in(&segment.blocks));
-                    !stores.clone().any(|it| Team::must_be_watched(space, &team.loops, it))
-                        || stores.all(|it| space.nest.always_runs(id, it.block))
-                },
-            );
+        let (team, space) = (Team { members, loops, holds_rows: false, partials: None }, &self.space);
         let is_new = !has_vectors || team.loops.iter().any(|it| it.walk.run > 1);
-        if !is_new || !can_be_watched || team.shared_bytes(space) > DEFAULT_SHARED_BYTES as i32 {
+        if !is_new || !can_be_watched(space, &team.loops) || team.shared_bytes(space) > DEFAULT_SHARED_BYTES as i32 {
             return;
         }
         let name = [
@@ -160,7 +183,58 @@ impl Planner<'_> {
         if threads == THREADS {
             self.add_split(format!("{name}_split"), team, &counts, guard);
         }
-        self.found.push(Candidate { name, description: description.to_owned(), guard, cost, variants });
+        if threads > THREADS || !self.space.has_one_point() {
+            self.found.push(Candidate { name, description: description.to_owned(), guard, cost, variants });
+        }
+    }
+
+    /// A team that is just large enough to keep its rows in registers.
+    fn add_holding(&mut self, shareable: &[Shareable], guard: Value, [threads, registers]: [i32; 2]) -> Option<()> {
+        let (space, mut conditions) = (&mut *self.space, vec![guard]);
+        let mut loops = Vec::new();
+        for Shareable { chain, combining, .. } in shareable.iter().cloned() {
+            let is_direct = space.body.loops.iter().any(|it| chain.loops == [it.id]);
+            let walk = Walk::new(space, chain.in_order(), chain.innermost(), 1);
+            loops.push((is_direct && matches!(combining, Combining::Tree(_))).then_some(SharedLoop {
+                chain,
+                walk,
+                combining,
+                limits: Vec::new(),
+            })?);
+        }
+        // A row that replaces another, as its exponentials do, is counted with it but takes over its registers.
+        let words = Held::new(space, &loops).words()?.next_power_of_two().max(2) as i32;
+        let (length, count) = (registers / words, space.extent(&loops[0].chain.loops).0);
+        let vectors: Vec<_> = loops
+            .iter()
+            .filter(|_| length >= 4)
+            .map(|it| it.walk.with_vectors(space, length))
+            .collect::<Option<_>>()?;
+        let run = vectors.iter().map(|it| it.0.run).min()?;
+        for (shared, (walk, is_aligned)) in loops.iter_mut().zip(vectors) {
+            let own = space.extent(&walk.loops).0;
+            conditions.extend([is_aligned, space.nest.host().compare(Cond::Eq, own, count)]);
+            shared.walk = walk;
+            (shared.walk.run, shared.walk.runs) = (run, length / run);
+        }
+        if !can_be_watched(space, &loops) || space.size(&space.body) * length as usize > MAX_SIZE {
+            return None;
+        }
+        let (mut b, whole) = (space.nest.host(), threads.ilog2() as i32);
+        let needed = ceil_log2(&mut b, count);
+        let (needed, most) = (b.binary_with(BinaryOp::Sub, needed, length.ilog2().into()), b.i32(whole));
+        // The larger block is only for rows that the smaller cannot hold.
+        let least = b.i32(if threads > THREADS { whole - 1 } else { 1 });
+        conditions.extend([[least, needed], [needed, most]].map(|[x, y]| b.compare(Cond::Le, x, y)));
+        let members = Members { threads, log: clamp(&mut b, needed, 0, most), is_across: false };
+        let (guard, one, always) = (b.all(conditions), b.i64(1), b.bool(true));
+        let (team, name) =
+            (Team { members, loops, holds_rows: true, partials: None }, format!("rows_held{}", threads * length));
+        let (blueprint, demand) = self.team_launch(&name, &team, &vec![count; team.loops.len()], one);
+        let description = "a team of threads shares each inner loop, and keeps the row in registers".to_owned();
+        let fits = blueprint.shared_bytes <= DEFAULT_SHARED_BYTES as i32;
+        let (cost, variants) = (self.cost(demand), vec![(always, vec![blueprint])]);
+        fits.then(|| self.found.push(Candidate { name, description, guard, cost, variants }))
     }
 
     /// Host code: the base-2 logarithm of a team's members.
@@ -230,7 +304,12 @@ impl Planner<'_> {
         };
         let (rounds, blocks): (Vec<_>, _) =
             (team.loops.iter().zip(counts).map(rounds).collect(), b.mul(blocks, splits));
-        let walks: Vec<_> = team.loops.iter().zip(rounds).map(|(it, rounds)| (&it.walk, self.count(rounds))).collect();
+        let walks: Vec<_> = team
+            .loops
+            .iter()
+            .zip(rounds)
+            .map(|(it, rounds)| (&it.walk, self.count(rounds).scaled(if it.limits.is_empty() { 1.0 } else { 0.6 })))
+            .collect();
         let mut demand = self.walking(&walks, is_across);
         for ((shared, &count), (_, rounds)) in team.loops.iter().zip(counts).zip(&walks) {
             let repeats = self.repeats(self.space.nest.shape.preheader(shared.chain.loops[0]), &[]);
@@ -256,7 +335,8 @@ impl Planner<'_> {
             ..demand
         };
         let numbered: Vec<_> = team.loops.iter().map(|it| &it.walk.loops[..]).chain([&axes[..]]).collect();
-        let inputs = self.space.inputs(team.partials.iter().flat_map(Partials::values).chain([log]), &numbered);
+        let own = team.loops.iter().flat_map(|it| it.walk.values()).chain([log]);
+        let inputs = self.space.inputs(team.partials.iter().flat_map(Partials::values).chain(own), &numbered);
         let is_light = self.space.size(&self.space.body) <= 256
             && team.loops.iter().all(|it| matches!(it.combining, Combining::Tree(_)));
         let resident = if is_light { resident } else { resident.min(2) };
@@ -276,7 +356,7 @@ impl Planner<'_> {
 
     /// Many blocks to a point, where there are too few points to fill the card.
     fn add_split(&mut self, name: String, mut team: Team, counts: &[Value], guard: Value) {
-        let [SharedLoop { chain, walk, combining: Combining::Tree(totals) }] = &team.loops[..] else { return };
+        let [SharedLoop { chain, walk, combining: Combining::Tree(totals), .. }] = &team.loops[..] else { return };
         if !self.can_put_off_start() || chain.loops[0] != self.space.body.loops[0].id || chain.variables.is_empty() {
             return;
         }
@@ -311,11 +391,12 @@ impl Planner<'_> {
         let whole = b.i32(THREADS.ilog2() as i32);
         let most = b.sub(whole, sector);
         let members = Members { threads: THREADS, log: clamp(&mut b, wanted, 0, most), is_across: true };
-        let blocks = members.blocks(&mut b, points);
+        let (blocks, each) = (members.blocks(&mut b, points), b.binary(BinaryOp::Shr, splits, members.log));
         let bytes: u32 = totals.types().into_iter().filter_map(Type::storage).map(|it| it.bytes()).sum();
         let moved = self.count(points).times(&self.count(splits)).scaled(bytes.into());
-        let demand =
-            Demand { bytes: moved.scaled(2.0), chain_cycles: Count::constant(3.0 * LOAD_CYCLES), ..Demand::idle() };
+        let mut chain_cycles = Count::constant(2.0 * LOAD_CYCLES);
+        chain_cycles.add(LOAD_CYCLES, &self.sizes.pieces(&self.space.nest.func, each, Merge::TOGETHER as u32));
+        let demand = Demand { bytes: moved.scaled(2.0), chain_cycles, ..Demand::idle() };
         let inputs = self.space.inputs(partials.values().chain([members.log]), &[&axes]);
         let code = Arc::new(Merge { members, totals: totals.clone(), partials: partials.clone() });
         let blueprint = Blueprint {
@@ -329,4 +410,15 @@ impl Planner<'_> {
         };
         (partials, blueprint, Cost::Sum(vec![demand.into(), Cost::Scratch(moved)]))
     }
+}
+
+/// Whether every member would reach the barriers that some stores need.
+fn can_be_watched(space: &Space, loops: &[SharedLoop]) -> bool {
+    space.body.all().into_iter().flat_map(|body| body.segments.iter().map(move |it| (body.id, it))).all(
+        |(id, segment)| {
+            let mut stores = space.accesses.iter().filter(|it| it.writes() && it.is_in(&segment.blocks));
+            !stores.clone().any(|it| Team::must_be_watched(space, loops, it))
+                || stores.all(|it| space.nest.always_runs(id, it.block))
+        },
+    )
 }

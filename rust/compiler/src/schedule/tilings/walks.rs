@@ -35,7 +35,8 @@ impl Planner<'_> {
         let mut demand = Demand { block_threads: THREADS as u32, resident: 4, ..Demand::default() };
         demand.chain_cycles = Count::constant(TILING_CYCLES);
         for (walk, rounds) in walks {
-            let each = RUN_INSTRUCTIONS + DIVIDING_INSTRUCTIONS * (walk.loops.len() - 1) as f64;
+            let digits = walk.loops.len() * if walk.bricks.is_some() { 2 } else { 1 };
+            let each = RUN_INSTRUCTIONS + DIVIDING_INSTRUCTIONS * (digits - 1) as f64;
             let around = self.repeats(self.space.nest.shape.preheader(walk.loops[0]), &walk.loops).times(rounds);
             demand.instructions.add(each * f64::from(walk.runs), &around);
             demand.chain_cycles.add(LOAD_CYCLES, &around);
@@ -80,7 +81,7 @@ impl Planner<'_> {
             demand.double_instructions.add(if inst.ty == Type::F64 && !inst.op.is_load() { cost } else { 0.0 }, runs);
             demand.chain_cycles.add(2.0 * cost, runs);
         }
-        let along = if is_across { Some(space.axes[0]) } else { walk.map(|it| it.loops[0]) };
+        let along = if is_across { space.axes.clone() } else { walk.map_or_else(Vec::new, |it| it.loops.clone()) };
         let is_repeated = |id: LoopId| !space.axes.contains(&id) && walk.is_none_or(|it| !it.loops.contains(&id));
         if let Some(id) = space.nest.shape.loops.innermost(block).filter(|&id| is_repeated(id)) {
             let waits =
@@ -90,10 +91,17 @@ impl Planner<'_> {
         for access in space.accesses.clone().iter().filter(|it| it.block == block) {
             let (is_vector, size) =
                 (walk.is_some_and(|it| it.is_vector(access)), f64::from(space.nest.func.elem(access.array).bytes()));
-            let is_spaced = along.is_some_and(|id| access.is_adjacent_along(id));
+            let is_spaced = along.first().is_some_and(|&id| access.is_adjacent_along(id));
+            // What another team has loaded comes from the second-level cache, unless its threads are in this warp.
+            let is_reread = !is_across
+                && walk.is_some_and(|it| !it.loops.contains(&space.axes[0]))
+                && !space.has_one_point()
+                && !space.axes.iter().any(|&id| access.index.vars().contains(&space.nest.identity(id)));
+            demand.cache_cycles.add(if is_reread { size / 2.0 } else { 0.0 }, runs);
             let cycles = match is_vector {
+                true if is_across => Count::constant(1.0 / run),
                 true => Count::constant(size / 4.0),
-                false => lines(&mut space.nest, access, along, self.sizes).scaled(if is_spaced { run } else { 1.0 }),
+                false => lines(&mut space.nest, access, &along, self.sizes).scaled(if is_spaced { run } else { 1.0 }),
             };
             demand.instructions.add(if is_vector { 2.0 / run } else { 2.0 }, runs);
             demand.cache_cycles.add(1.0, &runs.times(&cycles));
@@ -102,23 +110,28 @@ impl Planner<'_> {
 
     pub(super) fn add_flat(&mut self) {
         let (axes, [scalar, vector]) = (self.space.axes.clone(), round_lengths(self.space, &self.space.body));
-        let walk = Walk::new(self.space, axes.clone(), axes[0], scalar.min(4));
-        let (always, (points, fits)) = (self.space.nest.host().bool(true), self.space.extent(&axes));
+        let walk = Walk::new(self.space, axes.clone(), axes[0], scalar.min(4)).reordered(self.space, axes[0]);
+        let (always, (points, fits)) = (self.space.nest.host().bool(true), walk.extent(self.space));
         if self.space.nest.func.int(points) == Some(1) {
             return;
         }
+        self.hazards.scatters = walk.bricks.is_some();
         let with_vectors = walk.with_vectors(self.space, vector).map(|it| (it, "flat_vector"));
         for ((walk, is_aligned), name) in with_vectors.into_iter().chain([((walk, always), "flat")]) {
             let (each, mut b) = (THREADS * walk.length(), self.space.nest.host());
             let rounded = b.binary_with(BinaryOp::Add, points, (each - 1).into());
             let (blocks, guard) = (b.binary_with(BinaryOp::Div, rounded, each.into()), b.and(fits, is_aligned));
-            let mut demand = self.walking(&[(&walk, Count::constant(1.0))], true);
-            demand.threads = self.sizes.pieces(&self.space.nest.func, points, each as u32).scaled(THREADS.into());
+            let mut demand = self.walking(&[(&walk, Count::constant(1.0))], false);
+            demand.threads = self
+                .sizes
+                .pieces(&self.space.nest.func, points, each as u32)
+                .scaled(f64::from(THREADS) * self.space.share());
             let description = match walk.length() {
                 1 => "its parallel loops are numbered as one".to_owned(),
                 each => format!("its parallel loops are numbered as one, {each} iterations to a thread"),
             };
-            let (inputs, cost, name) = (self.space.inputs([], &[&axes]), self.cost(demand), name.to_owned());
+            let (inputs, cost, name) =
+                (self.space.inputs(walk.values(), &[&walk.loops]), self.cost(demand), name.to_owned());
             let blueprint = Blueprint {
                 name: name.clone(),
                 code: Arc::new(Flat(walk)),

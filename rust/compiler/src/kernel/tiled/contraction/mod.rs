@@ -10,7 +10,12 @@
 //!
 //! the sides are `(x, y, n)` and `(o)`, and the operands are the two elements and the test. A block computes each operand
 //! once for its whole tile, and keeps it in shared memory.
+//!
+//! Loops inside a point can be **folded** in among the axes too. That is so for those around the summed loops, as in
+//! `for (i) for (c) { t = 0; for (d) t += ...; if (t < best) ... }`, and for summed loops where the axes alone give no two
+//! sides. A block then leaves partial results, and a second kernel combines them.
 
+mod folding;
 mod products;
 mod results;
 mod scalar;
@@ -18,14 +23,14 @@ mod stages;
 mod tensor;
 mod tiles;
 
-use cortado_ir::{BinaryOp, Op, Type, UnaryOp, Value};
+use cortado_ir::{Op, Type, Value};
 pub use products::Products;
 use rustc_hash::FxHashMap;
 pub use tiles::{Engine, Tiles};
 
 use super::speculation::Source;
 use super::{Chain, Limit, Space, Totals};
-use crate::analysis::{Access, Relation, Var};
+use crate::analysis::{Access, Var};
 use crate::edit::Uses;
 use crate::kernel::pieces::number_type;
 use crate::loops::LoopId;
@@ -42,6 +47,10 @@ pub struct Contraction {
     pub summed: Vec<LoopId>,
     pub sides: [Vec<LoopId>; 2],
     pub batch: Vec<LoopId>,
+    /// Those of the sides and the batch that are no axes.
+    pub folded: Vec<LoopId>,
+    /// The loops of a point that are around the chain, if there are any, and what they reduce its results to.
+    pub around: Option<(Chain, Totals)>,
     /// If every variable is a fold that may be regrouped.
     pub totals: Option<Totals>,
     /// An iteration changes nothing unless these hold.
@@ -75,8 +84,13 @@ impl Contraction {
     /// None unless a point has one chain of loops, which stores nothing and reuses its loads along two sides.
     pub fn of(space: &mut Space, uses: &Uses) -> Option<Contraction> {
         let body = space.body.clone();
-        let ([inner], 2..) = (&body.loops[..], space.axes.len()) else { return None };
-        let chain = Chain::longest(space, uses, inner);
+        let [inner] = &body.loops[..] else { return None };
+        let (mut chain, mut around) = (Chain::longest(space, uses, inner), None);
+        if let [summing] = &body.all().into_iter().find(|it| it.id == chain.innermost())?.loops[..] {
+            let totals = Totals::of(space, uses, &chain)?;
+            around = Some((std::mem::replace(&mut chain, Chain::longest(space, uses, summing)), totals));
+        }
+        let totals = Totals::of(space, uses, &chain).filter(Totals::only_folds);
         let (id, nest) = (chain.innermost(), &space.nest);
         let has_effects = nest
             .instructions()
@@ -86,12 +100,21 @@ impl Contraction {
         needed.iter().for_each(|&value| _ = loops_of(space, &chain, value, &mut loops));
 
         let loads = space.accesses.iter().filter(|it| needed.contains(&it.inst));
-        let mut sides = sides(space, &loads.clone().map(|it| &loops[&it.inst][..]).collect::<Vec<_>>())?;
-        let moving: Vec<_> =
-            loads.filter(|it| loops[&it.inst].iter().any(|id| chain.loops.contains(id))).cloned().collect();
-        let batch = space.axes.iter().copied().filter(|id| !sides.concat().contains(id)).collect();
+        let (used, all) = (loads.clone().map(|it| &loops[&it.inst][..]).collect::<Vec<_>>(), chain.in_order());
+        let outer = around.as_ref().map_or_else(Vec::new, |it| it.0.in_order());
+        let unsummed = [&space.axes[..], &outer].concat();
+        let can_fold = totals.is_some() && around.is_none();
+        let mut sides =
+            sides(&unsummed, &used).or_else(|| sides(&[&unsummed[..], &all].concat(), &used).filter(|_| can_fold))?;
+        let (mut folded, mut summed): (Vec<_>, Vec<_>) = all.into_iter().partition(|id| sides.concat().contains(id));
+        folded.extend(outer);
+        if sides[0].iter().all(|id| folded.contains(id)) && sides[1].iter().any(|id| !folded.contains(id)) {
+            sides.reverse();
+        }
+        let moving: Vec<_> = loads.filter(|it| loops[&it.inst].iter().any(|id| summed.contains(id))).cloned().collect();
+        let batch: Vec<_> = unsummed.iter().copied().filter(|id| !sides.concat().contains(id)).collect();
         let bit = |id: &LoopId| {
-            [(&sides[0], X), (&sides[1], Y), (&chain.loops, SUMMED)]
+            [(&sides[0], X), (&sides[1], Y), (&summed, SUMMED)]
                 .iter()
                 .filter(|it| it.0.contains(id))
                 .map(|it| it.1)
@@ -101,20 +124,39 @@ impl Contraction {
             needed.iter().map(|it| (*it, loops[it].iter().map(bit).fold(0, |all, it| all | it))).collect();
         needed.iter().for_each(|&value| _ = mark_state(space, &chain, value, &mut dependences));
         let is_shared = |value: &Value| nest.func[*value].op != Op::Load || is_one_sided(dependences[value]);
-        if !needed.iter().all(is_shared) || !chain.variables.iter().all(|&it| nest.func.ty(it).is_number()) {
+        if summed.is_empty()
+            || !needed.iter().all(is_shared)
+            || !chain.variables.iter().all(|&it| nest.func.ty(it).is_number())
+        {
             return None;
         }
 
         let is_adjacent = |id: &LoopId| moving.iter().any(|it| it.is_adjacent_along(*id));
         sides.iter_mut().for_each(|side| side.sort_by_key(|id| !is_adjacent(id)));
-        let (totals, mut summed) = (Totals::of(space, uses, &chain).filter(Totals::only_folds), chain.in_order());
         summed.sort_by_key(|id| totals.is_some() && !is_adjacent(id));
-        let limits = limits(space, &chain);
+        let limits = Limit::of_chain(space, &chain);
         let mut conditions: Vec<_> = limits.iter().chain(&space.domain).map(|it| it.is_steady).collect();
-        conditions.extend([&sides[0], &sides[1], &summed, &space.axes.clone()].map(|loops| space.extent(loops).1));
-        conditions.push(space.can_load(&needed));
+        conditions.extend(
+            [&sides[0], &sides[1], &summed, &batch, &folded, &space.axes.clone()].map(|loops| space.extent(loops).1),
+        );
+        conditions.extend(around.iter().map(|it| it.1.guard).chain([space.can_load(&needed)]));
         let guard = space.nest.host().all(conditions);
-        Some(Contraction { chain, summed, sides, batch, totals, limits, guard, dependences })
+        Some(Contraction { chain, summed, sides, batch, folded, around, totals, limits, guard, dependences })
+    }
+
+    /// What blocks that share a point pass to the kernel that combines their results, if they can.
+    pub fn shared_totals(&self) -> Option<&Totals> {
+        self.around.as_ref().map(|it| &it.1).or(self.totals.as_ref())
+    }
+
+    /// Whether the y side is all folded, so that a thread can combine the results in a column of its tile.
+    pub fn gathers(&self) -> bool {
+        self.sides[1].iter().all(|id| self.folded.contains(id))
+    }
+
+    /// The folded loops whose iterations each leave partial results of their own.
+    pub fn ungathered(&self) -> Vec<LoopId> {
+        self.folded.iter().copied().filter(|id| !self.gathers() || !self.sides[1].contains(id)).collect()
     }
 
     fn dependence(&self, value: Value) -> u8 {
@@ -181,10 +223,10 @@ impl Contraction {
             let loads = [true, false].map(|are_moving| self.loads(space, operand, are_moving).len());
             let may_overrun =
                 self.sides[operand.side] == [along] && (space.speculates() || loads == [streams.len(), 0]);
-            let streams: Vec<_> = streams.into_iter().map(|it| (it.clone(), space.is_conditional(it))).collect();
+            let streams: Vec<_> = streams.into_iter().map(|it| (it.clone(), space.may_stray(it))).collect();
             let mut multiples: Vec<_> = (!may_overrun).then(|| space.count(along)).into_iter().collect();
-            for (stream, is_conditional) in streams {
-                multiples.extend(space.strides(&stream, along, may_overrun || is_conditional || space.speculates()));
+            for (stream, may_stray) in streams {
+                multiples.extend(space.strides(&stream, along, may_overrun || may_stray));
             }
             conditions.push(space.are_multiples(&multiples, run));
         }
@@ -227,55 +269,15 @@ fn mark_state(space: &Space, chain: &Chain, value: Value, dependences: &mut FxHa
 
 /// The largest two sets of axes such that no load depends on both, given the loops that each depends on. The x side has
 /// the axis that comes first.
-fn sides(space: &Space, loads: &[&[LoopId]]) -> Option<[Vec<LoopId>; 2]> {
+fn sides(axes: &[LoopId], loads: &[&[LoopId]]) -> Option<[Vec<LoopId>; 2]> {
     let only = |own: &[LoopId], other: &[LoopId]| -> Vec<_> {
-        space.axes.iter().copied().filter(|id| own.contains(id) && !other.contains(id)).collect()
+        axes.iter().copied().filter(|id| own.contains(id) && !other.contains(id)).collect()
     };
     let pairs = loads.iter().flat_map(|a| loads.iter().map(move |b| [only(a, b), only(b, a)]));
-    let rank = |side: &[LoopId]| space.axes.iter().position(|id| side.first() == Some(id));
+    let rank = |side: &[LoopId]| axes.iter().position(|id| side.first() == Some(id));
     let is_split = |sides: &[Vec<LoopId>; 2]| {
         let is_on_both = |load: &&[LoopId]| sides.iter().all(|side| side.iter().any(|id| load.contains(id)));
         !sides[0].is_empty() && rank(&sides[0]) < rank(&sides[1]) && !loads.iter().any(is_on_both)
     };
     pairs.filter(is_split).max_by_key(|sides| sides[0].len() + sides[1].len())
-}
-
-/// The comparisons of counters without which no variable changes.
-fn limits(space: &mut Space, chain: &Chain) -> Vec<Limit> {
-    let needed = |(&next, &variable): (&Value, &Value)| {
-        let (mut value, mut found) = (next, Vec::new());
-        loop {
-            value = space.merges.get(&value).copied().unwrap_or(value);
-            match (space.nest.func[value].op, &space.nest.func[value].args[..]) {
-                (Op::Select, &[condition, yes, no]) if yes == variable || no == variable => {
-                    found.extend(conjuncts(space, condition, no == variable, &|_| false));
-                    value = if no == variable { yes } else { no };
-                }
-                _ => return found,
-            }
-        }
-    };
-    let common = chain.nexts.iter().zip(&chain.variables).map(needed).reduce(|mut all: Vec<_>, own| {
-        all.retain(|it| own.contains(it));
-        all
-    });
-    let loops = [&space.axes[..], &chain.loops].concat();
-    let limit = |(condition, truth): (Value, bool)| {
-        let relation = Relation::of(&space.nest.func, condition, truth)?;
-        Limit::new(&mut space.nest, relation, &loops)
-    };
-    common.unwrap_or_default().into_iter().filter_map(limit).collect()
-}
-
-/// The conditions, each with its truth, that together say that one has a truth. One that `is_whole` is not taken apart.
-fn conjuncts(space: &Space, condition: Value, truth: bool, is_whole: &dyn Fn(Value) -> bool) -> Vec<(Value, bool)> {
-    let inst = &space.nest.func[condition];
-    match (inst.op, truth) {
-        _ if is_whole(condition) => vec![(condition, truth)],
-        (Op::Unary(UnaryOp::Not), _) => conjuncts(space, inst.args[0], !truth, is_whole),
-        (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
-            inst.args.iter().flat_map(|&part| conjuncts(space, part, truth, is_whole)).collect()
-        }
-        _ => vec![(condition, truth)],
-    }
 }

@@ -5,9 +5,10 @@
 
 use cortado_ir::{BinaryOp, Elem, Op, Type, UnaryOp, Value};
 
-use super::{Contraction, Operand, STATE, conjuncts};
+use super::{Contraction, Operand, STATE};
 use crate::edit::fits;
 use crate::kernel::tiled::Space;
+use crate::kernel::tiled::limits::conjuncts;
 
 /// More would leave no registers for their fragments.
 const MAX_TERMS: usize = 4;

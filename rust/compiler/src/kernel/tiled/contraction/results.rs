@@ -7,7 +7,7 @@ use cortado_ir::{BinaryOp, Builder, Cond, Op, Type, UnaryOp, Value};
 
 use super::stages::Stages;
 use super::tiles::{Block, Engine, Tiles};
-use crate::edit::{for_each, only_if, repeat, when};
+use crate::edit::{only_if, repeat, when};
 use crate::kernel::pieces::{join, load_adjacent, shared_array, shared_bytes, split, store_adjacent};
 use crate::kernel::tiled::lanes::{Coordinate, Lane};
 use crate::kernel::tiled::speculation::Speculation;
@@ -26,7 +26,7 @@ pub struct Results<'a> {
 
 /// As many as fit in the memory that the stages need anyway, and at least enough for every thread.
 fn rows(space: &Space, tiles: &Tiles) -> i32 {
-    let fewest = (tiles.threads() / tiles.size[0]).max(8);
+    let fewest = (tiles.threads_to_a_column()).max(8);
     let mut halved =
         std::iter::successors(Some(tiles.size[1]), |rows| Some(rows / 2)).take_while(|&rows| rows > fewest);
     halved.find(|&rows| band_bytes(space, tiles, rows) <= Stages::bytes(space, tiles)).unwrap_or(fewest)
@@ -75,10 +75,17 @@ impl<'a> Results<'a> {
         order.chunk_by(|&a, &b| self.cells[a][1].offset == self.cells[b][1].offset).map(row).collect()
     }
 
-    /// Has the threads go through a band, and gives `visit` a few lanes at a time with their slots.
-    fn for_points(&self, b: &mut Builder, top: Value, visit: impl FnOnce(&mut Builder, &mut [Lane], &[Value])) {
+    /// Has the threads go through a band, and gives `visit` a few lanes at a time with their slots, and the state that
+    /// it carries.
+    fn for_points(
+        &self,
+        b: &mut Builder,
+        top: Value,
+        state: &[Value],
+        visit: impl FnOnce(&mut Builder, &mut [Lane], &[Value], &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
         let Block { space, tiles, thread, .. } = *self.block;
-        let ((row, x), step) = (split(b, thread, tiles.size[0]), tiles.threads() / tiles.size[0]);
+        let ((row, x), step) = (split(b, thread, tiles.size[0]), tiles.threads_to_a_column());
         let together = match space.size(&space.body) {
             ..=96 => 8,
             ..=256 => 2,
@@ -87,7 +94,7 @@ impl<'a> Results<'a> {
         let (together, mut column) = (together.min(self.rows / step), self.block.batch.clone());
         let is_inside = self.block.locate(b, 0, x, 1, &mut column);
         let range = [row, b.i32(self.rows), b.i32(step * together)];
-        for_each(b, range, |b, base| {
+        repeat(b, range, state, |b, base, state| {
             let start = |nth: i32| {
                 let (y, mut point) = (Coordinate { base, offset: nth * step }, column.clone());
                 let place = Coordinate { base: b.add(top, base), ..y }.build(b);
@@ -96,8 +103,8 @@ impl<'a> Results<'a> {
                 (space.lane(b, (point, exists), []), self.slot(b, [x.into(), y]))
             };
             let (mut lanes, slots): (Vec<_>, Vec<_>) = (0..together).map(start).unzip();
-            visit(b, &mut lanes, &slots);
-        });
+            visit(b, &mut lanes, &slots, state)
+        })
     }
 
     fn bands(&self, b: &mut Builder) -> [Value; 3] {
@@ -119,15 +126,18 @@ impl<'a> Results<'a> {
         let nothing: Vec<_> = first.iter().map(|&it| b.func.constant(b.func.ty(it), 0)).collect();
         let range = self.bands(b);
         repeat(b, range, &nothing.repeat(self.cells.len()), |b, top, state| {
-            self.for_points(b, top, |b, lanes, slots| {
-                for lane in &mut *lanes {
-                    lane.enabled = b.bool(false);
-                    space.run_segment(b, lane, &space.body.segments[0]);
+            self.for_points(b, top, &[], |b, lanes, slots, _| {
+                let mut starts = Vec::new();
+                for lane in &*lanes {
+                    self.block.run_around(b, lane, |_, first| {
+                        starts.push(first.clone());
+                        first
+                    });
                 }
-                for (lane, &slot) in lanes.iter().zip(slots) {
-                    let values = space.state(b, lane, id, false);
+                for (values, &slot) in starts.into_iter().zip(slots) {
                     self.arrays.iter().zip(values).for_each(|(&array, value)| b.store(array, slot, value));
                 }
+                Vec::new()
             });
             b.effect(Op::Barrier, &[]);
             let state = self.own_rows(b, top).into_iter().fold(state.to_vec(), |state, (is_inside, runs)| {
@@ -149,8 +159,10 @@ impl<'a> Results<'a> {
 
     /// Runs the rest of each point from the variables that the threads hold, after the iterations in `range`.
     pub fn finish(&self, b: &mut Builder, state: &[Value], range: [Value; 2]) {
-        let bands = self.bands(b);
-        for_each(b, bands, |b, top| {
+        let (bands, tiles) = (self.bands(b), self.block.tiles);
+        let gathering = tiles.partials.as_ref().zip(tiles.of.shared_totals()).filter(|_| tiles.of.gathers());
+        let nothing = gathering.map_or_else(Vec::new, |it| it.1.neutral(b));
+        let gathered = repeat(b, bands, &nothing, |b, top, gathered| {
             for (is_inside, runs) in self.own_rows(b, top) {
                 only_if(b, is_inside, |b| {
                     for ((slot, run), (variable, &array)) in
@@ -163,29 +175,42 @@ impl<'a> Results<'a> {
                 });
             }
             b.effect(Op::Barrier, &[]);
-            self.for_points(b, top, |b, lanes, slots| {
+            let gathered = self.for_points(b, top, gathered, |b, lanes, slots, gathered| {
                 let last: Vec<_> = slots
                     .iter()
                     .flat_map(|&slot| self.arrays.iter().map(move |&array| (array, slot)))
                     .map(|(array, slot)| b.load(array, slot))
                     .collect();
-                self.finish_points(b, lanes, last, range);
+                self.finish_points(b, lanes, last, range, gathered)
             });
             b.effect(Op::Barrier, &[]);
+            gathered
         });
+        gathering.into_iter().for_each(|(partials, _)| self.block.leave_gathered(b, partials, &gathered));
     }
 
-    fn finish_points(&self, b: &mut Builder, lanes: &mut [Lane], mut last: Vec<Value>, range: [Value; 2]) {
-        let (&Block { space, tiles, split, .. }, each) = (self.block, self.arrays.len());
+    fn finish_points(
+        &self,
+        b: &mut Builder,
+        lanes: &mut [Lane],
+        mut last: Vec<Value>,
+        range: [Value; 2],
+        gathered: &[Value],
+    ) -> Vec<Value> {
+        let (&Block { space, tiles, .. }, each) = (self.block, self.arrays.len());
         if matches!(&tiles.engine, Engine::Tensor { products, .. } if products.needs_review(space)) {
             last = self.review(b, lanes, last, range);
         }
-        if let Some((partials, totals)) = tiles.partials.as_ref().zip(tiles.of.totals.as_ref()) {
-            for (lane, last) in lanes.iter().zip(last.chunks(each)) {
-                let state = totals.state(b, last);
-                partials.store(b, space, lane, split, &state);
-            }
-            return;
+        if let Some(sharing) = tiles.partials.as_ref().zip(tiles.of.shared_totals()) {
+            let own: Vec<_> = lanes
+                .iter()
+                .zip(last.chunks(each))
+                .map(|(lane, last)| self.block.contribution(b, lane, last))
+                .collect();
+            let contribute = |gathered: Vec<_>, (lane, own): (&Lane, Vec<_>)| {
+                self.block.contribute(b, sharing, lane, [&own, &gathered])
+            };
+            return lanes.iter().zip(own).fold(gathered.to_vec(), contribute);
         }
         let walk = Walk::new(space, space.axes.clone(), space.axes[0], lanes.len() as i32);
         let loaded = walk.load(b, space, lanes.iter().map(|it| &it.point));
@@ -202,6 +227,7 @@ impl<'a> Results<'a> {
             space.leave(b, lanes, inner.id, &last);
         });
         walk.finish(b, space, lanes);
+        Vec::new()
     }
 
     /// Computes the lanes' sums again as they are written, if one of them is not finite.

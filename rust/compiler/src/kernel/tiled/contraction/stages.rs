@@ -167,11 +167,9 @@ impl<'a> Stages<'a> {
     /// Whether a share goes straight to shared memory.
     fn is_copied(&self, share: &Share) -> bool {
         let (&Block { space, tiles, .. }, operand) = (self.block, &self.block.tiles.operands[share.operand]);
-        let (func, loads) = (&space.nest.func, tiles.of.loads(space, operand, true));
-        let is_element =
-            matches!(&loads[..], [load] if operand.factors == [load.inst] && func.elem(load.array).bytes() >= 4);
         let has_own_shares = tiles.size[operand.side] * tiles.depth / share.run >= tiles.threads();
-        tiles.copies_directly && is_element && has_own_shares && operand.masks.is_empty() && !operand.is_negated
+        let is_tensor = matches!(tiles.engine, Engine::Tensor { .. });
+        is_tensor && tiles.is_aligned && has_own_shares && tiles.is_plain(space, operand)
     }
 
     /// Puts the iterations from one number up to another, which are at most a stage, in the first buffer.
@@ -209,7 +207,8 @@ impl<'a> Stages<'a> {
         let loaded = when(b, exists, &nothing, |b| {
             for &share in &copied {
                 let ((array, layout), load) = (self.arrays[share.operand], loads(share)[0]);
-                let index = at_stage(b, share)[0].safe_index(b, load, share.run);
+                let index = at_stage(b, share)[0].index(b, load);
+                let index = space.safe_index(b, load, index, share.run);
                 let (slot, size) =
                     (layout.slot(b, buffer, share.place, share.depth), b.i32(share.run * bytes(b.func, load.inst)));
                 b.effect(Op::Grid(GridOp::Copy), &[array, slot, load.array, index, size]);

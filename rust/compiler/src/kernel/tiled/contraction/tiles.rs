@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, UnaryOp, Value};
+use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, Value};
 
 use super::results::Results;
 use super::stages::Stages;
@@ -13,7 +13,7 @@ use super::{Contraction, Operand, Products};
 use crate::edit::{only_if, repeat, when};
 use crate::kernel::pieces::divide_up;
 use crate::kernel::tiled::lanes::{Coordinate, Point};
-use crate::kernel::tiled::{Code, Partials, Space};
+use crate::kernel::tiled::{Code, Limit, Partials, Space};
 
 /// The ends of a range of iterations are multiples of this, so that runs stay aligned.
 const GRAIN: i64 = 4;
@@ -36,10 +36,10 @@ pub struct Tiles {
     pub operands: Vec<Operand>,
     /// [`Contraction::are_aligned`] holds.
     pub is_aligned: bool,
-    /// Operands that are plain elements go straight to shared memory, by asynchronous copies.
-    pub copies_directly: bool,
     /// If blocks share the tiles, this kernel leaves their sums here for a [`crate::kernel::tiled::Merge`].
     pub partials: Option<Partials>,
+    /// An `I32` host value: how many blocks share the iterations of each tile then.
+    pub splits: Value,
 }
 
 /// The kernel being generated, as one of its blocks sees it.
@@ -61,6 +61,22 @@ impl Tiles {
         }
     }
 
+    /// How many take turns with a column of results.
+    pub fn threads_to_a_column(&self) -> i32 {
+        self.threads() / self.size[0]
+    }
+
+    /// Whether an operand is an array's element as it stands, which can go straight to shared memory.
+    pub(super) fn is_plain(&self, space: &Space, operand: &Operand) -> bool {
+        let is_element = matches!(&self.of.loads(space, operand, true)[..], [load]
+            if operand.factors == [load.inst] && space.nest.func.elem(load.array).bytes() >= 4);
+        is_element && operand.masks.is_empty() && !operand.is_negated
+    }
+
+    pub fn are_plain(&self, space: &Space) -> bool {
+        self.operands.iter().all(|it| self.is_plain(space, it))
+    }
+
     pub fn shared_bytes(&self, space: &Space) -> i32 {
         Stages::bytes(space, self).max(Results::bytes(space, self))
     }
@@ -70,10 +86,7 @@ impl Code for Tiles {
     fn build(&self, b: &mut Builder, space: &Space) {
         let block = Block::new(b, space, self);
         let corners = block.corners(b);
-        let slacks: Vec<_> = space.domain.iter().filter_map(|it| it.slack(b, &corners)).collect();
-        let zero = b.i64(0);
-        let tests: Vec<_> = slacks.into_iter().map(|slack| b.compare(Cond::Le, zero, slack)).collect();
-        let has_points = b.all(tests);
+        let has_points = space.meets_domain(b, &corners);
         only_if(b, has_points, |b| {
             let ([begin, end], cells) = (block.range(b, corners), block.cells(b));
             let first = Results::new(b, &block, &cells).first_values(b);
@@ -98,7 +111,7 @@ impl<'a> Block<'a> {
             let tile = take(b, count);
             b.binary_with(BinaryOp::Mul, tile, tiles.size[side].into())
         });
-        let split = tiles.partials.as_ref().map(|it| take(b, it.splits)).unwrap_or_else(|| b.i32(0));
+        let split = tiles.partials.as_ref().map(|_| take(b, tiles.splits)).unwrap_or_else(|| b.i32(0));
         let mut batch = Point::default();
         space.locate(b, &tiles.of.batch, rest.into(), &mut batch);
         Block { space, tiles, thread, origin, batch, split }
@@ -133,41 +146,23 @@ impl<'a> Block<'a> {
     }
 
     /// The numbers of the iterations that fall to this block, and that can change one of its sums.
-    fn range(&self, b: &mut Builder, mut corners: [Point; 2]) -> [Value; 2] {
+    fn range(&self, b: &mut Builder, corners: [Point; 2]) -> [Value; 2] {
         let (of, zero) = (&self.tiles.of, b.i32(0));
         let total = self.space.total(b, &of.summed);
         let [mut begin, mut end] = [zero, total].map(|it| b.convert(Type::I64, it));
-        if let Some(partials) = &self.tiles.partials {
+        if self.tiles.partials.is_some() {
             let stages = divide_up(b, total, self.tiles.depth);
-            let spare = b.binary_with(BinaryOp::Add, partials.splits, -1);
+            let spare = b.binary_with(BinaryOp::Add, self.tiles.splits, -1);
             let rounded = b.add(stages, spare);
-            let each = b.binary(BinaryOp::DivUnsigned, rounded, partials.splits);
+            let each = b.binary(BinaryOp::DivUnsigned, rounded, self.tiles.splits);
             let each = b.binary_with(BinaryOp::Mul, each, self.tiles.depth.into());
             let [each, split] = [each, self.split].map(|it| b.convert(Type::I64, it));
             begin = b.mul(each, split);
             let limit = b.add(begin, each);
             end = b.min(end, limit);
         }
-        if let [id] = of.summed[..] {
-            corners.iter_mut().for_each(|corner| _ = corner.insert(id, zero.into()));
-            for limit in &of.limits {
-                match (limit.slope(id), limit.slack(b, &corners)) {
-                    (Some(1), Some(slack)) => {
-                        let first = b.unary(UnaryOp::Neg, slack);
-                        let first = b.binary_with(BinaryOp::And, first, -GRAIN);
-                        begin = b.max(begin, first);
-                    }
-                    (Some(-1), Some(slack)) => {
-                        let beyond = b.binary_with(BinaryOp::Add, slack, GRAIN);
-                        let beyond = b.binary_with(BinaryOp::And, beyond, -GRAIN);
-                        end = b.min(end, beyond);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        let end = b.binary_with(BinaryOp::Max, end, 0);
-        [b.min(begin, end), end].map(|it| b.convert(Type::I32, it))
+        let limits = if of.summed.len() == 1 { &of.limits[..] } else { &[] };
+        Limit::narrow(b, limits, (of.summed[0], corners), [begin, end], GRAIN)
     }
 
     /// Where in the tile each of a thread's points is. Its variables are in this order too.

@@ -94,7 +94,8 @@ impl Member<'_> {
                 b.binary_with(BinaryOp::Add, first, at.into())
             };
             let firsts: Vec<_> = runs.map(start).collect();
-            self.round(b, lane, walk, &firsts)
+            let end = self.end(b, walk);
+            self.round(b, lane, walk, &firsts, Some(end))
         };
         let load = |b: &mut Builder, base: Value| {
             let lanes = round(b, base);

@@ -1,20 +1,31 @@
 //! A team of threads to each point, whose members take different iterations of its inner loops: a segmented reduction.
 //!
 //! A team is from one thread to a whole block, and many blocks can share a point that has one loop. Every member runs
-//! the code between the loops, but only the first stores there. A row that a team goes over several times stays in the
-//! first-level cache meanwhile.
+//! the code between the loops, but only the first stores there. A row that a team goes over several times stays in its
+//! registers meanwhile, or in the caches if it is too long.
 
+mod held;
 mod in_order;
 
-use cortado_ir::{Axis, BinaryOp, Builder, Op, Type, Value};
+pub use held::Held;
+
+use std::cell::RefCell;
+
+use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, Value};
 
 use super::body::{Body, Segment};
 use super::lanes::Lane;
+use super::limits::Limit;
 use super::members::Seat;
 use super::{Chain, Code, Members, Partials, Recurrence, Space, Totals, Walk};
 use crate::analysis::Access;
-use crate::edit::{only_if, repeat};
+use crate::edit::{only_if, repeat, when};
 use crate::kernel::pieces::{select_each, shared_bytes};
+
+/// A narrowed range starts at a multiple of this, so that a warp's accesses stay aligned.
+const LINE_ELEMENTS: i64 = 32;
+/// The instructions of the longest round that is written out twice.
+const MAX_DOUBLED: usize = 512;
 
 /// How the members' iterations come together.
 #[derive(Clone)]
@@ -30,6 +41,8 @@ pub struct SharedLoop {
     pub chain: Chain,
     pub walk: Walk,
     pub combining: Combining,
+    /// If it is one loop: an iteration does nothing unless these hold.
+    pub limits: Vec<Limit>,
 }
 
 #[derive(Clone)]
@@ -37,6 +50,8 @@ pub struct Team {
     pub members: Members,
     /// Every member runs every iteration of any other loop.
     pub loops: Vec<SharedLoop>,
+    /// One round covers each loop, so that rows can be [`Held`].
+    pub holds_rows: bool,
     /// If blocks share the points, this kernel runs only the one loop, and a [`super::Merge`] the rest.
     pub partials: Option<Partials>,
 }
@@ -70,7 +85,7 @@ impl Code for Team {
             Some(partials) => self.run_split(b, space, seat, block, partials),
             None => {
                 let (mut lane, _) = seat.lane(b, space, block);
-                let member = Member { team: self, space, seat, exists: lane.enabled };
+                let member = Member::new(self, space, seat, lane.enabled);
                 let is_first = seat.is_first(b);
                 lane.enabled = b.and(member.exists, is_first);
                 member.run_point(b, lane);
@@ -88,7 +103,7 @@ impl Team {
         let blocks = self.members.blocks(b, points);
         let [split, block] = [BinaryOp::DivUnsigned, BinaryOp::RemUnsigned].map(|op| b.binary(op, block, blocks));
         let (mut lane, _) = seat.lane(b, space, block);
-        let member = Member { team: self, space, seat, exists: std::mem::replace(&mut lane.enabled, b.bool(false)) };
+        let member = Member::new(self, space, seat, std::mem::replace(&mut lane.enabled, b.bool(false)));
         space.run_segment(b, &mut lane, &space.body.segments[0]);
         let first = space.state(b, &lane, shared.chain.loops[0], false);
         let total = member.reduce(b, &lane, (shared, totals), &first, [split, partials.splits]);
@@ -105,9 +120,14 @@ struct Member<'a> {
     seat: Seat,
     /// Whether its team has a point.
     exists: Value,
+    held: Option<RefCell<Held<'a>>>,
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    fn new(team: &'a Team, space: &'a Space, seat: Seat, exists: Value) -> Member<'a> {
+        Member { team, space, seat, exists, held: team.holds_rows.then(|| Held::new(space, &team.loops).into()) }
+    }
+
     fn run_point(&self, b: &mut Builder, mut lane: Lane) {
         let body = &self.space.body;
         for (segment, inner) in body.segments.iter().zip(&body.loops) {
@@ -168,22 +188,29 @@ impl Member<'_> {
         &self,
         b: &mut Builder,
         lane: &Lane,
-        (SharedLoop { chain, walk, .. }, totals): (&SharedLoop, &Totals),
+        (SharedLoop { chain, walk, limits, .. }, totals): (&SharedLoop, &Totals),
         first: &[Value],
         [split, splits]: [Value; 2],
     ) -> Vec<Value> {
         let (space, seat, body) = (self.space, self.seat, self.space.body_of(chain.loops[0]));
         let [pitch, round] = [walk.run, walk.length()].map(|each| b.binary_with(BinaryOp::Mul, seat.size, each.into()));
         let (own, skipped) = (b.binary_with(BinaryOp::Mul, seat.member, walk.run.into()), b.mul(split, round));
-        let (range, start) = ([b.add(own, skipped), self.end(b, walk), b.mul(splits, round)], totals.start(b, first));
-        let state = repeat(b, range, &start, |b, counter, state| {
+        let mut bounds = [b.i32(0), self.end(b, walk)];
+        if !limits.is_empty() {
+            let (wide, corners) = (bounds.map(|it| b.convert(Type::I64, it)), [(); 2].map(|()| lane.point.clone()));
+            bounds = Limit::narrow(b, limits, (walk.loops[0], corners), wide, LINE_ELEMENTS);
+        }
+        let (own, end, step) = (b.add(own, skipped), bounds[1], b.mul(splits, round));
+        let (begin, start) = (b.add(bounds[0], own), totals.start(b, first));
+        let run_round = |b: &mut Builder, counter: Value, end: Option<Value>, state: &[Value]| {
             let start = |nth: i32| {
                 let distance = b.binary_with(BinaryOp::Mul, pitch, nth.into());
                 b.add(counter, distance)
             };
             let firsts: Vec<_> = (0..walk.runs).map(start).collect();
-            let mut lanes = self.round(b, lane, walk, &firsts);
-            let loaded = walk.load(b, space, lanes.iter().map(|it| &it.point));
+            let mut lanes = self.round(b, lane, walk, &firsts, end);
+            let mut loaded = walk.load(b, space, lanes.iter().map(|it| &it.point));
+            self.held.iter().for_each(|held| held.borrow_mut().reuse(walk, &mut loaded));
             walk.provide(b, &mut lanes, &loaded);
             let state = lanes.chunks_mut(walk.run as usize).fold(state.to_vec(), |before, run| {
                 let after = run.iter_mut().fold(before.clone(), |state, lane| {
@@ -192,21 +219,36 @@ impl Member<'_> {
                 });
                 select_each(b, run[0].enabled, &after, &before)
             });
-            walk.finish(b, space, &lanes);
+            let rest = self.held.as_ref().map(|held| held.borrow_mut().absorb(b, walk, &lanes));
+            rest.as_ref().unwrap_or(walk).finish(b, space, &lanes);
             state
-        });
+        };
+        let state = if self.held.is_some() {
+            run_round(b, begin, Some(end), &start)
+        } else if walk.runs == 1 || space.size(body) * walk.length() as usize > MAX_DOUBLED {
+            repeat(b, [begin, end, step], &start, |b, counter, state| run_round(b, counter, Some(end), state))
+        } else {
+            // Only the last round needs to see which of its runs exist.
+            let reach = b.sub(round, pitch);
+            let (range, start) = ([begin, b.sub(end, reach), step], [start, vec![begin]].concat());
+            let mut state = repeat(b, range, &start, |b, counter, state| {
+                [run_round(b, counter, None, &state[..state.len() - 1]), vec![b.add(counter, step)]].concat()
+            });
+            let rest = state.pop().expect("the counter is carried");
+            let has_rest = b.compare(Cond::Lt, rest, end);
+            when(b, has_rest, &state, |b| run_round(b, rest, Some(end), &state))
+        };
         if state.is_empty() { state } else { seat.reduce(b, totals, state) }
     }
 
     /// The number past its team's last iteration.
     fn end(&self, b: &mut Builder, walk: &Walk) -> Value {
-        let (total, zero) = (self.space.total(b, &walk.loops), b.i32(0));
+        let (total, zero) = (walk.total(b, self.space), b.i32(0));
         b.select(self.exists, total, zero)
     }
 
     /// A lane for each iteration of the runs that start at these numbers.
-    fn round(&self, b: &mut Builder, lane: &Lane, walk: &Walk, firsts: &[Value]) -> Vec<Lane> {
-        let end = self.end(b, walk);
+    fn round(&self, b: &mut Builder, lane: &Lane, walk: &Walk, firsts: &[Value], end: Option<Value>) -> Vec<Lane> {
         let points = walk.points(b, self.space, &lane.point, firsts, end);
         points.into_iter().map(|(point, enabled)| Lane { point, enabled, ..lane.clone() }).collect()
     }

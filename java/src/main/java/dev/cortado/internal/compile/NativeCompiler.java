@@ -35,6 +35,9 @@ final class NativeCompiler {
     /** Returns why a program is slow, once a job of it has said that it is. */
     static native byte[] slowness(long program);
 
+    /** See {@link PtxDump}. */
+    static native void dumpTo(byte[] directory);
+
     /** See {@link Schedules#force(long)}. */
     static native void forceNumber(long number);
 

@@ -75,7 +75,7 @@ public final class Program {
         arrayResults = shapes.arrayCount();
         passedInputs = shapes.passedInputs();
         merged = shapes.merged();
-        PtxDump.writeIfAsked(this);
+        PtxDump.startIfAsked();
     }
 
     private Program(Program original, long handle) {
@@ -97,7 +97,6 @@ public final class Program {
         passedInputs = original.passedInputs;
         merged = original.merged;
         faults = original.faults;
-        PtxDump.writeIfAsked(this);
     }
 
     /** Returns whether there is such a scalar result, and it is known only once the kernels have run. */

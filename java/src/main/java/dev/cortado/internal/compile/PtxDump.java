@@ -6,24 +6,19 @@ import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.HexFormat;
-import java.util.Map;
 
-/** Writes each kernel's PTX to the directory that {@code -Dcortado.dump} names. */
+/** Has each kernel's PTX written to the directory that {@code -Dcortado.dump} names, before its first launch. */
 final class PtxDump {
     private PtxDump() {}
 
-    static void writeIfAsked(Program program) {
+    static void startIfAsked() {
         String directory = System.getProperty("cortado.dump");
         if (directory == null) {
             return;
         }
         try {
-            Path root = Files.createDirectories(Path.of(directory));
-            for (Map.Entry<String, String> module : program.modules().entrySet()) {
-                String hash = HexFormat.of().toHexDigits(module.getValue().hashCode());
-                Files.writeString(root.resolve(module.getKey() + "-" + hash + ".ptx"), module.getValue());
-            }
+            String root = Files.createDirectories(Path.of(directory)).toAbsolutePath().toString();
+            NativeCompiler.dumpTo(new Wire.Writer().text(root).finish());
         } catch (IOException | InvalidPathException e) {
             Log.LOGGER.log(Level.WARNING, "cannot write PTX to " + directory, e);
         }

@@ -5,9 +5,12 @@
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Terminator, Type, Value};
 
-use crate::analysis::{Nest, Var};
+use super::require;
+use crate::analysis::{Guard, Nest, Var};
 use crate::edit::{Use, Uses, ValueMap, block_like, remove, split_block, substitute};
 use crate::loops::{LoopId, inductions};
+use crate::pass::after;
+use crate::refusals;
 
 /// A box starts at a multiple of this, so that rows which are aligned stay so.
 const ALIGNMENT: i64 = 4;
@@ -21,6 +24,18 @@ enum Test {
     /// Its number is below the loop's count.
     Count,
     Always,
+}
+
+/// The nest's function with every such loop changed, if it has one. It ends in `otherwise` where the values do not suit
+/// that.
+pub fn over_boxes(mut nest: Nest, otherwise: Terminator) -> Option<Function> {
+    let mut conditions = Vec::new();
+    let mut func = make_rectangular(&mut nest, &[], &mut conditions)?;
+    let suits = Builder::at(&mut func, nest.shape.preheader(nest.root)).all(conditions);
+    let guard = Guard { any_of: [suits][..].into(), refusal: refusals::counter_wraps(nest.loc()) };
+    require(&mut func, &nest, &[guard], otherwise);
+    after("boxes", &func);
+    Some(func)
 }
 
 /// The nest's function, less the `proved` checks, if it has such loops. Adds the host conditions that this needs.

@@ -1,0 +1,80 @@
+//! What a block leaves of a tile where other blocks share its points: partial results, for a second kernel to combine.
+
+use cortado_ir::{Builder, Value};
+
+use super::tiles::Block;
+use crate::kernel::pieces::{divide_up, join, select_each, split};
+use crate::kernel::tiled::lanes::Lane;
+use crate::kernel::tiled::{Partials, Totals};
+
+impl Block<'_> {
+    /// Runs a lane from the start of its point to the end of its iteration of the loops around the chain, with no
+    /// effect. `sum` gives the chain's last values from its first. Gives the state that this iteration alone leaves.
+    pub(super) fn run_around(
+        &self,
+        b: &mut Builder,
+        lane: &Lane,
+        mut sum: impl FnMut(&mut Builder, Vec<Value>) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let (space, of, mut lane) = (self.space, &self.tiles.of, Lane { enabled: b.bool(false), ..lane.clone() });
+        space.run_segment(b, &mut lane, &space.body.segments[0]);
+        let first = space.state(b, &lane, space.body.loops[0].id, false);
+        let Some((chain, totals)) = &of.around else { return sum(b, first) };
+        let (start, body) = (totals.start(b, &first), &space.body.loops[0]);
+        let next = chain.visit_with(b, (space, body), &mut lane, &totals.variables(&start), |b, lanes, inner| {
+            let first = space.states(b, lanes, inner.id, false);
+            let last = sum(b, first);
+            space.leave(b, lanes, inner.id, &last);
+        });
+        totals.advance(b, space, chain, &lane, [&start, &next])
+    }
+
+    /// The state that a lane contributes, given what the block has made of the chain's variables.
+    pub(super) fn contribution(&self, b: &mut Builder, lane: &Lane, last: &[Value]) -> Vec<Value> {
+        match (&self.tiles.of.around, &self.tiles.of.totals) {
+            (None, Some(totals)) => totals.state(b, last),
+            (_, None) => self.run_around(b, lane, |_, _| last.to_vec()),
+            (_, Some(totals)) => self.run_around(b, lane, |b, first| {
+                let total = totals.state(b, last);
+                totals.finish(b, &first, &total)
+            }),
+        }
+    }
+
+    /// Leaves a lane's contribution, or adds it to what its thread has `gathered`.
+    pub(super) fn contribute(
+        &self,
+        b: &mut Builder,
+        (partials, totals): (&Partials, &Totals),
+        lane: &Lane,
+        [own, gathered]: [&[Value]; 2],
+    ) -> Vec<Value> {
+        if self.tiles.of.gathers() {
+            let both = totals.combine(b, gathered, own);
+            return select_each(b, lane.enabled, &both, gathered);
+        }
+        let row = self.row(b, lane);
+        partials.store(b, self.space, lane, row, own);
+        Vec::new()
+    }
+
+    /// Leaves what a thread has gathered of its column.
+    pub(super) fn leave_gathered(&self, b: &mut Builder, partials: &Partials, gathered: &[Value]) {
+        let (tiles, mut point) = (self.tiles, self.batch.clone());
+        let ((own, x), (tile, _)) = (split(b, self.thread, tiles.size[0]), split(b, self.origin[1], tiles.size[1]));
+        let exists = self.locate(b, 0, x, 1, &mut point);
+        let (lane, height) = (self.space.lane(b, (point, exists), []), self.space.total(b, &tiles.of.sides[1]));
+        let (row, count) = (self.row(b, &lane), divide_up(b, height, tiles.size[1]));
+        let before = b.mul(row, count);
+        let row = b.add(before, tile);
+        let row = join(b, row, tiles.threads_to_a_column(), own);
+        partials.store(b, self.space, &lane, row, gathered);
+    }
+
+    fn row(&self, b: &mut Builder, lane: &Lane) -> Value {
+        let loops = self.tiles.of.ungathered();
+        let (each, own) = (self.space.total(b, &loops), self.space.number(b, &loops, &lane.point));
+        let before = b.mul(self.split, each);
+        b.add(before, own)
+    }
+}
