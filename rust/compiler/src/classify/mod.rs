@@ -13,12 +13,15 @@ pub use order::{Operation, Order, Ordered, Site, Step, Subject};
 use crate::analysis::{Access, Guard, Nest, Reduction, Sharing, Var};
 use crate::edit::Uses;
 use crate::loops::LoopId;
+use crate::refusals;
 
 pub struct Classification {
     /// Every variable that the root carries is one.
     pub reductions: Vec<Reduction>,
     pub accesses: Vec<Access>,
     pub chain: Vec<LoopId>,
+    /// How many of them come before the first whose count the host cannot bound. Only a tiled kernel spreads the rest.
+    pub bounded: usize,
     uses: Uses,
 }
 
@@ -44,11 +47,16 @@ impl Classification {
     pub fn of(nest: &mut Nest) -> Result<Classification, Refusal> {
         let uses = Uses::new(&nest.func, &nest.shape.cfg);
         let (reductions, accesses) = (nest.reductions(nest.root, &uses)?, nest.accesses());
-        Ok(Classification { reductions, chain: chain(nest, &accesses), accesses, uses })
+        let mut chain = chain(nest, &accesses);
+        let bounded = chain.iter().take_while(|&&id| nest.trip(id).is_some()).count();
+        if chain[bounded..].iter().all(|&id| nest.known_trip(id).is_none()) {
+            chain.truncate(bounded);
+        }
+        Ok(Classification { reductions, chain, bounded, accesses, uses })
     }
 
     pub fn kinds(&self, nest: &mut Nest, sharing: Sharing) -> Kinds {
-        let Classification { reductions, accesses, chain, uses } = self;
+        let Classification { reductions, accesses, chain, uses, .. } = self;
         let (mut parallel, mut sequential) = (Vec::new(), Vec::new());
         let mut is_proved = sharing == Sharing::None;
         for (depth, &id) in chain.iter().enumerate() {
@@ -56,7 +64,11 @@ impl Classification {
             // iteration.
             let is_enclosed = parallel.len() == depth;
             let is_vouched = nest.func[nest.shape.header(id)].vouched && is_enclosed;
-            let checked = if id == nest.root { Ok(()) } else { nest.carries_only(id, reductions, uses) };
+            let checked = match nest.trip(id) {
+                None => Err(refusals::uncounted(nest.func[nest.shape.header(id)].loc)),
+                _ if id == nest.root => Ok(()),
+                _ => nest.carries_only(id, reductions, uses),
+            };
             let guards = checked.and_then(|()| match nest.independence(accesses, id, sharing) {
                 Ok(guards) if !is_vouched || guards.iter().all(|it| it.any_of.len() == 1) => Ok(guards),
                 Err(refusal) if !is_vouched || nest.writes_outer_scratch(accesses, id).is_some() => Err(refusal),
@@ -85,7 +97,7 @@ impl Classification {
     /// Whether [`Sharing::Commuting`] is worth trying. It suits scattered updates, while time steps over several loops
     /// do better as time steps.
     pub fn can_commute(&self, nest: &Nest) -> bool {
-        let Classification { accesses, chain, .. } = self;
+        let (accesses, chain) = (&self.accesses, &self.chain[..self.bounded]);
         let commutes =
             |it: &&Access| it.accumulation.is_some() || it.stored.is_some_and(|value| nest.is_invariant(value));
         let is_scattered = |it: &Access| {
@@ -116,13 +128,12 @@ pub fn has_sliding_loop(nest: &mut Nest) -> bool {
     })
 }
 
-fn chain(nest: &mut Nest, accesses: &[Access]) -> Vec<LoopId> {
+fn chain(nest: &Nest, accesses: &[Access]) -> Vec<LoopId> {
     let mut chain = vec![nest.root];
     while let [inner] = nest.shape.loops[chain[chain.len() - 1]].children[..]
         && nest.is_regular(inner)
         && nest.shape.exits(&nest.func, inner).len() == 1
         && accesses.iter().all(|it| !it.writes() || it.shared.is_empty() || nest.shape.loops.contains(inner, it.block))
-        && nest.trip(inner).is_some()
     {
         chain.push(inner);
     }

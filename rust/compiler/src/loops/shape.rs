@@ -3,7 +3,7 @@
 use cortado_ir::{Block, Builder, Cfg, Edge, Function, Terminator, Value};
 
 use super::{LoopId, Loops};
-use crate::edit::{Homes, block_like, distinct_preds, edges_into, homes, reachable};
+use crate::edit::{Homes, distinct_preds, edges_into, homes, reachable};
 
 /// The control flow of a function in which each loop has a preheader and a latch: the only blocks that lead to its
 /// header, from outside and from inside, each by a jump.
@@ -99,19 +99,20 @@ impl Shape {
 /// Makes the edges from `preds` reach `header` through one jump.
 fn funnel(func: &mut Function, preds: &[Block], header: Block) {
     if !matches!(preds, [only] if matches!(func[*only].end, Terminator::Jump(_))) {
-        let (block, params) = block_like(func, &func[header].params.clone());
-        let mut edges = 0;
-        let mut passed = Edge::new(header, &params);
+        let (block, mut passed) = (func.add_block(), Edge::new(header, &[]));
+        let mut inputs = Vec::new();
+        preds.iter().for_each(|&pred| inputs.extend(edges_into(func, pred, header).map(|it| it.args.clone())));
+        // A parameter for a value that every edge passes would hide it from the analyses.
+        let differs = |at: &usize| inputs.iter().any(|args| args[*at] != inputs[0][*at]);
+        for (at, param) in func[header].params.clone().into_iter().enumerate() {
+            let is_needed = inputs.is_empty() || differs(&at);
+            passed.args.push(if is_needed { func.add_param(block, func.ty(param)) } else { inputs[0][at] });
+        }
         for &pred in preds {
             for edge in edges_into(func, pred, header) {
-                edges += 1;
-                edge.block = block;
+                let args = (0..edge.args.len()).filter(differs).map(|at| edge.args[at]).collect();
+                *edge = Edge { block, args };
             }
-        }
-        // A lone edge needs no parameters, which would hide the values from the analyses.
-        if edges == 1 {
-            func[block].params.clear();
-            edges_into(func, preds[0], block).for_each(|edge| passed.args = std::mem::take(&mut edge.args));
         }
         func[block].end = Terminator::Jump(passed);
     }

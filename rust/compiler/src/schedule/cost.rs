@@ -46,18 +46,27 @@ impl Schedule {
 }
 
 impl Parallel {
-    /// That of its cheapest legal form. Where that cannot be told beforehand, one that spreads a loop is taken to be.
+    /// That of the cheapest legal form of the first legal mapping. What cannot be told beforehand is taken to hold,
+    /// unless no loop is spread.
     fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
-        let ((mapping, forms), mut importer) = (&self.mappings[0], importer(&self.nest.func, args));
-        let (is_unspread, own) = (mapping.threads().is_empty(), own_sizes(b, &mut importer, &self.sizes, sizes));
-        let mut provided = |holds: Value, cost: Cost| {
+        let mut importer = importer(&self.nest.func, args);
+        let (is_unspread, own) =
+            (self.mappings[0].0.threads().is_empty(), own_sizes(b, &mut importer, &self.sizes, sizes));
+        let mut provided = |cost: Cost, any_of: &[Value]| {
+            let each: Option<Vec<_>> = any_of.iter().map(|&it| importer.import(b, it)).collect();
+            let holds =
+                each.into_iter().flatten().reduce(|any, it| b.or(any, it)).unwrap_or_else(|| b.bool(!is_unspread));
             let [yes, no] = [1, 0].map(|it| b.i64(it));
-            let flag = importer.import(b, holds).map_or(if is_unspread { no } else { yes }, |it| b.select(it, yes, no));
+            let flag = b.select(holds, yes, no);
             Cost::Provided(sizes.pieces(b.func, flag, 1), Box::new(cost))
         };
-        let forms = forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_)));
-        let least = Cost::Least(forms.map(|it| provided(it.is_legal, it.cost.clone().within(&own))).collect());
-        self.guards.iter().fold(least, |cost, fits| provided(fits.any_of[0], cost))
+        let mut ways = Vec::new();
+        for (mapping, forms) in &self.mappings {
+            let forms = forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_)));
+            let least = Cost::Least(forms.map(|it| provided(it.cost.clone().within(&own), &[it.is_legal])).collect());
+            ways.push(mapping.guards.iter().fold(least, |cost, guard| provided(cost, &guard.any_of)));
+        }
+        self.guards.iter().fold(Cost::First(ways), |cost, guard| provided(cost, &guard.any_of))
     }
 }
 

@@ -247,8 +247,7 @@ fn is_opaque(nest: &Nest, var: Var) -> bool {
 }
 
 fn moves_with(nest: &Nest, access: &Access, id: LoopId) -> bool {
-    let is_computed_inside =
-        |var| matches!(var, Var::Value(value) if is_opaque(nest, var) && nest.shape.is_inside(id, value));
+    let is_computed_inside = |var| matches!(var, Var::Value(value) if is_opaque(nest, var) && nest.shape.is_inside(id, value) && varies_with(nest, value, id, 8));
     access.index.vars().into_iter().any(|var| var == nest.identity(id) || is_computed_inside(var))
 }
 

@@ -86,13 +86,15 @@ fn mappings_for(nest: &mut Nest, class: &Classification, sharing: Sharing) -> Re
     {
         parallel.pop();
     }
+    let all = parallel.clone();
+    parallel.retain(|it| class.chain[..class.bounded].contains(&it.id));
     let mut accesses = class.accesses.clone();
     accesses.iter_mut().filter(|_| sharing == Sharing::None).for_each(|access| access.accumulation = None);
     let notes: Vec<_> = sequential.iter().map(|(id, refusal)| (*id, refusal.problem.clone())).collect();
     let subsets = subsets(nest, &parallel);
     let mapping = |(at, chosen): (usize, Vec<Parallel>)| {
         let is_last_resort = parallel.len() > 1 && matches!(&chosen[..], [only] if only.id == parallel[0].id);
-        let tiled = if at == 0 && parallel.iter().all(|it| !it.is_vouched) { &parallel } else { &chosen };
+        let tiled = if at == 0 && all.iter().all(|it| !it.is_vouched) { &all } else { &chosen };
         let further =
             tiled.iter().filter(|it| chosen.iter().all(|own| own.id != it.id)).flat_map(|it| it.guards.clone());
         let axes = (!is_last_resort).then(|| (by_adjacency(nest, &accesses, tiled), further.collect()));

@@ -148,7 +148,7 @@ impl Scheduler<'_> {
         let (rows, copy) =
             ("each iteration has its own row of a scratch array", "it reads a copy of the array that it overwrites");
         let boxed = "its triangular loops run over their bounding boxes";
-        schedule("rewritten", plainer, "an inner loop is rewritten so that it can be shared".to_owned())
+        schedule("rewritten", plainer, "rewritten so that more of its loops are parallel".to_owned())
             .or_else(|| schedule("expanded", expand(nest.clone(), &fresh, unsuited.clone()), rows.to_owned()))
             .or_else(|| schedule("from a copy", read_from_copy(nest.clone(), unsuited.clone()), copy.to_owned()))
             .or_else(|| {

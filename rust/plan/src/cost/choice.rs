@@ -51,7 +51,8 @@ pub struct Decision {
 pub enum Forced {
     /// Each choice takes one of its legal alternatives, and successive numbers go through them all.
     Number(u64),
-    /// Alternatives whose labels contain one of these texts, which commas part, come first.
+    /// Alternatives whose labels contain one of these texts, which commas part, come first. A `$` stands for the end
+    /// of a label.
     Label(String),
 }
 
@@ -127,7 +128,7 @@ impl Choice {
                 numbers.cycle().nth((number % u64::from(legal.count_ones().max(1))) as usize).map_or(0, |at| 1 << at)
             }
             Some(Forced::Label(text)) => numbers
-                .filter(|&at| text.split(',').any(|it| self.alternatives[at].label.contains(it)))
+                .filter(|&at| text.split(',').any(|it| format!("{}$", self.alternatives[at].label).contains(it)))
                 .map(|at| 1 << at)
                 .sum(),
             None => 0,

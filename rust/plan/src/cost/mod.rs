@@ -62,6 +62,8 @@ pub enum Cost {
     Repeat(Count, Box<Cost>),
     /// A later choice picks among these.
     Least(Vec<Cost>),
+    /// The first of these that can run does.
+    First(Vec<Cost>),
     /// It cannot run where the count is zero.
     Provided(Count, Box<Cost>),
     /// A cost in terms of sizes of its own, each of which is a count of the outer ones.
@@ -139,7 +141,7 @@ impl Cost {
             Cost::Launch(demand) => demand.capability <= card.capability && demand.shared_bytes <= card.shared_bytes,
             Cost::Wait | Cost::Scratch(_) => true,
             Cost::Sum(parts) => parts.iter().all(|part| part.suits(card)),
-            Cost::Least(ways) => ways.iter().any(|way| way.suits(card)),
+            Cost::Least(ways) | Cost::First(ways) => ways.iter().any(|way| way.suits(card)),
             Cost::Repeat(_, cost) | Cost::Provided(_, cost) | Cost::Within(_, cost) => cost.suits(card),
         }
     }
@@ -164,6 +166,12 @@ impl Cost {
             Cost::Provided(count, cost) if count.at(sizes) > 0.0 => cost.time(card, waits, sizes),
             Cost::Provided(..) => Time { seconds: IMPOSSIBLE_SECONDS, ..Time::default() },
             Cost::Within(own, cost) => cost.time(card, waits, &own.iter().map(|it| it.at(sizes)).collect::<Vec<_>>()),
+            Cost::First(ways) => {
+                let mut times = ways.iter().map(|way| way.time(card, waits, sizes));
+                times
+                    .find(|it| it.seconds < IMPOSSIBLE_SECONDS)
+                    .unwrap_or(Time { seconds: IMPOSSIBLE_SECONDS, ..Time::default() })
+            }
             Cost::Least(ways) => {
                 let suited = ways.iter().filter(|way| way.suits(card));
                 suited.map(|way| way.time(card, waits, sizes)).min_by(by_seconds).unwrap_or_default()

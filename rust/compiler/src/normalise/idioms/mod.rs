@@ -1,6 +1,7 @@
 //! Ordinary ways of writing a loop that hide a parallel one. A rewrite that holds only for most values tests them at
 //! launch.
 
+mod bounds;
 mod cursors;
 mod extremes;
 mod flags;
@@ -9,6 +10,7 @@ mod keys;
 mod narrow;
 mod quotients;
 mod segments;
+mod triangles;
 mod unflatten;
 
 use cortado_ir::{Builder, Edge, Function, SourceMap, Terminator, Value};
@@ -24,14 +26,25 @@ struct Rewrite {
     conditions: Vec<Value>,
 }
 
+type Idiom = fn(&Nest) -> Option<Rewrite>;
+
+/// Those that leave the loops as they are, and need only a test before them.
+const PLAIN: [Idiom; 6] = [
+    narrow::widen_counters,
+    narrow::widen_totals,
+    extremes::separate,
+    quotients::count,
+    triangles::pack,
+    bounds::hoist,
+];
+
 /// The nest's function after the first rewrite that applies. It ends in `otherwise` where the values do not suit that.
 pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
     let mut func = keys::carry_key(nest, nest.root)
         .or_else(|| flags::split_at_flag(nest, otherwise.clone()))
         .or_else(|| segments::flatten(nest, otherwise.clone()))
         .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
-        .or_else(|| gathers::bound_by_table(nest, otherwise.clone()))
-        .or_else(|| under_conditions(nest, otherwise))?;
+        .or_else(|| under_conditions(nest, &PLAIN, otherwise))?;
     simplify(&mut func);
     after("idioms", &func);
     Some(func)
@@ -40,18 +53,19 @@ pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
 /// The same for the idioms that hide how an inner loop could be shared, in a nest that may be parallel all the same.
 pub fn rewrite_inside(nest: &Nest, otherwise: Terminator, source: &mut SourceMap) -> Option<Function> {
     let mut inner = nest.shape.loops.all().skip(1).filter(|it| nest.is_long(it.id));
-    let mut func =
-        inner.find_map(|it| keys::carry_key(nest, it.id)).or_else(|| cursors::recount(nest, otherwise, source))?;
+    let mut func = inner
+        .find_map(|it| keys::carry_key(nest, it.id))
+        .or_else(|| under_conditions(nest, &[bounds::hoist], otherwise.clone()))
+        .or_else(|| cursors::recount(nest, otherwise.clone(), source))
+        .or_else(|| gathers::bound_by_table(nest, otherwise))?;
     simplify(&mut func);
     after("idioms", &func);
     Some(func)
 }
 
-/// The idioms that leave the loops as they are, and need only a test before them.
-fn under_conditions(nest: &Nest, otherwise: Terminator) -> Option<Function> {
-    let idioms = [narrow::widen_counters, narrow::widen_totals, extremes::separate, quotients::count];
+fn under_conditions(nest: &Nest, idioms: &[Idiom], otherwise: Terminator) -> Option<Function> {
     let Rewrite { mut func, conditions } =
-        idioms.into_iter().filter_map(|idiom| idiom(nest)).find(|it| !it.conditions.is_empty())?;
+        idioms.iter().filter_map(|idiom| idiom(nest)).find(|it| !it.conditions.is_empty())?;
     let unsuited = block_ending(&mut func, otherwise);
     let mut b = host(nest, &mut func);
     let suits = b.all(conditions);

@@ -28,8 +28,8 @@ const TENSOR_SHAPES: [[[i32; 2]; 2]; 3] = [[[128, 128], [4, 2]], [[128, 64], [4,
 const TENSOR_SHARED_BYTES: i32 = 99 << 10;
 /// The iterations of a stage. Tensor cores take twice as many where those are copied straight to shared memory.
 const DEPTH: i32 = 16;
-/// The same for a few long sums in Java's order, where a stage must last as long as the next takes to load.
-const CHAIN_DEPTH: i32 = 128;
+/// A point's operands in one stage of a few long sums in Java's order, which must last as long as the next takes to load.
+const CHAIN_WORDS: i32 = 512;
 const MAX_OPERANDS: usize = 6;
 /// A block's share of a split has at least this many stages.
 const FEWEST_STAGES: i64 = 8;
@@ -46,7 +46,8 @@ impl Planner<'_> {
             return;
         };
         let (space, (operands, operations)) = (&self.space, of.operands(self.space));
-        if operands.len() > MAX_OPERANDS || of.chain.variables.is_empty() {
+        let is_two_sided = (0..2).all(|side| operands.iter().any(|it| it.side == side));
+        if !is_two_sided || operands.len() > MAX_OPERANDS || of.chain.variables.is_empty() {
             return;
         }
         let words: i32 = of.chain.variables.iter().map(|&it| bytes(&space.nest.func, it) / 4).sum();
@@ -78,10 +79,6 @@ impl Planner<'_> {
         }
         let operand_words: i32 =
             plain.operands.iter().filter_map(|it| it.ty(self.space).storage()).map(|it| it.bytes() as i32 / 4).sum();
-        if of.totals.is_none() && operations.len() <= 8 && operand_words <= 4 {
-            let engine = Engine::Scalar { points: [1, 1] };
-            self.add_tiles(Tiles { size: [8, 8], depth: CHAIN_DEPTH, engine, ..plain.clone() }, 4, &operations);
-        }
         for [size, points] in SCALAR_SHAPES {
             // A thread's sums and operands must fit its registers, and its copies of the code stay few enough to assemble.
             let cells = points[0] * points[1];
@@ -91,6 +88,19 @@ impl Planner<'_> {
                 let resident = (if cells * words > 8 { 512 } else { 1024 } / tiles.threads()) as u32;
                 self.add_tiles(tiles, resident, &operations);
             }
+        }
+        if of.totals.is_none() && operations.len() <= 8 && operand_words <= 4 {
+            let engine = Engine::Scalar { points: [1, 1] };
+            self.add_tiles(
+                Tiles {
+                    size: [8, 8],
+                    depth: CHAIN_WORDS / (operand_words as u32).next_power_of_two() as i32,
+                    engine,
+                    ..plain.clone()
+                },
+                4,
+                &operations,
+            );
         }
     }
 
@@ -196,7 +206,7 @@ fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, sta
         let (copied, slice) = (size * depth / threads, of.slice(space, operand));
         let moved: f64 = of.loads(space, operand, true).iter().map(|it| f64::from(func.elem(it.array).bytes())).sum();
         let read = match &tiles.engine {
-            Engine::Scalar { points } => f64::from(points[operand.side]) * depth / 4.0 * words,
+            Engine::Scalar { points } => (f64::from(points[operand.side]) * words / 4.0).ceil() * depth,
             Engine::Tensor { warps, .. } => size / f64::from(warps[operand.side]) * depth / 32.0,
         };
         let is_split = matches!(&tiles.engine, Engine::Tensor { products, .. } if products.is_split(space, operand));

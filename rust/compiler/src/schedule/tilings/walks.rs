@@ -13,6 +13,7 @@ use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES, lines, repeated_wait, 
 /// For each run: to find its place and see that it exists, and for each further loop, to divide.
 const RUN_INSTRUCTIONS: f64 = 4.0;
 const DIVIDING_INSTRUCTIONS: f64 = 5.0;
+const MAX_IN_STEP: usize = 96;
 
 /// The iterations of a round without vectors and with them. A short body is bound by memory, and needs many in flight.
 pub fn round_lengths(space: &Space, body: &Body) -> [i32; 2] {
@@ -86,7 +87,8 @@ impl Planner<'_> {
         if let Some(id) = space.nest.shape.loops.innermost(block).filter(|&id| is_repeated(id)) {
             let waits =
                 space.accesses.iter().filter(|it| it.block == block).map(|it| repeated_wait(&space.nest, it, id));
-            demand.chain_cycles.add(waits.fold(0.0, f64::max), runs);
+            let together = walk.filter(|it| it.loops.contains(&space.axes[0])).map_or(1, Walk::length);
+            demand.chain_cycles.add(waits.fold(0.0, f64::max) / f64::from(together), runs);
         }
         for access in space.accesses.clone().iter().filter(|it| it.block == block) {
             let (is_vector, size) =
@@ -117,7 +119,12 @@ impl Planner<'_> {
         }
         self.hazards.scatters = walk.bricks.is_some();
         let with_vectors = walk.with_vectors(self.space, vector).map(|it| (it, "flat_vector"));
-        for ((walk, is_aligned), name) in with_vectors.into_iter().chain([((walk, always), "flat")]) {
+        // Short loops that a thread runs for several points in step have that many more loads in flight.
+        let is_light = self.space.irregular_loops().is_empty() && self.space.size(&self.space.body) <= MAX_IN_STEP;
+        let mut in_step = walk.clone();
+        in_step.runs = 4;
+        let in_step = (is_light && walk.length() == 1).then_some(((in_step, always), "flat_in_step"));
+        for ((walk, is_aligned), name) in with_vectors.into_iter().chain(in_step).chain([((walk, always), "flat")]) {
             let (each, mut b) = (THREADS * walk.length(), self.space.nest.host());
             let rounded = b.binary_with(BinaryOp::Add, points, (each - 1).into());
             let (blocks, guard) = (b.binary_with(BinaryOp::Div, rounded, each.into()), b.and(fits, is_aligned));

@@ -55,6 +55,8 @@ pub struct Contraction {
     pub totals: Option<Totals>,
     /// An iteration changes nothing unless these hold.
     pub limits: Vec<Limit>,
+    /// The conditions that every iteration checks, as for a gather. Each is tested with its side's first operand.
+    checks: Vec<Value>,
     /// The host condition under which all this is so.
     pub guard: Value,
     /// For every value that an iteration needs.
@@ -81,7 +83,7 @@ impl Operand {
 }
 
 impl Contraction {
-    /// None unless a point has one chain of loops, which stores nothing and reuses its loads along two sides.
+    /// None unless a point has one chain of loops, which stores nothing, and reuses its loads along two sides.
     pub fn of(space: &mut Space, uses: &Uses) -> Option<Contraction> {
         let body = space.body.clone();
         let [inner] = &body.loops[..] else { return None };
@@ -92,10 +94,13 @@ impl Contraction {
         }
         let totals = Totals::of(space, uses, &chain).filter(Totals::only_folds);
         let (id, nest) = (chain.innermost(), &space.nest);
-        let has_effects = nest
-            .instructions()
-            .any(|(block, inst)| nest.func[inst].op.has_effect() && nest.shape.loops.contains(inner.id, block));
-        let needed = space.slice(&chain.nexts, id, |it| chain.variables.contains(&it)).filter(|_| !has_effects)?;
+        let is_inside =
+            |&(block, inst): &(_, Value)| nest.func[inst].op.has_effect() && nest.shape.loops.contains(inner.id, block);
+        let condition = |(block, inst): (_, Value)| {
+            (matches!(nest.func[inst].op, Op::Check(_)) && nest.always_runs(id, block)).then(|| nest.func[inst].args[0])
+        };
+        let checks: Vec<_> = nest.instructions().filter(is_inside).map(condition).collect::<Option<_>>()?;
+        let needed = space.slice(&[&chain.nexts[..], &checks].concat(), id, |it| chain.variables.contains(&it))?;
         let mut loops = FxHashMap::default();
         needed.iter().for_each(|&value| _ = loops_of(space, &chain, value, &mut loops));
 
@@ -123,7 +128,9 @@ impl Contraction {
         let mut dependences: FxHashMap<_, _> =
             needed.iter().map(|it| (*it, loops[it].iter().map(bit).fold(0, |all, it| all | it))).collect();
         needed.iter().for_each(|&value| _ = mark_state(space, &chain, value, &mut dependences));
-        let is_shared = |value: &Value| nest.func[*value].op != Op::Load || is_one_sided(dependences[value]);
+        let is_shared = |value: &Value| {
+            (nest.func[*value].op != Op::Load && !checks.contains(value)) || is_one_sided(dependences[value])
+        };
         if summed.is_empty()
             || !needed.iter().all(is_shared)
             || !chain.variables.iter().all(|&it| nest.func.ty(it).is_number())
@@ -134,14 +141,14 @@ impl Contraction {
         let is_adjacent = |id: &LoopId| moving.iter().any(|it| it.is_adjacent_along(*id));
         sides.iter_mut().for_each(|side| side.sort_by_key(|id| !is_adjacent(id)));
         summed.sort_by_key(|id| totals.is_some() && !is_adjacent(id));
-        let limits = Limit::of_chain(space, &chain);
+        let limits = if checks.is_empty() { Limit::of_chain(space, &chain) } else { Vec::new() };
         let mut conditions: Vec<_> = limits.iter().chain(&space.domain).map(|it| it.is_steady).collect();
         conditions.extend(
             [&sides[0], &sides[1], &summed, &batch, &folded, &space.axes.clone()].map(|loops| space.extent(loops).1),
         );
         conditions.extend(around.iter().map(|it| it.1.guard).chain([space.can_load(&needed)]));
         let guard = space.nest.host().all(conditions);
-        Some(Contraction { chain, summed, sides, batch, folded, around, totals, limits, guard, dependences })
+        Some(Contraction { chain, summed, sides, batch, folded, around, totals, limits, checks, guard, dependences })
     }
 
     /// What blocks that share a point pass to the kernel that combines their results, if they can.

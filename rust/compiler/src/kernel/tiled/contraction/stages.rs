@@ -156,6 +156,14 @@ impl<'a> Stages<'a> {
         };
         let (values, (array, layout)): (Vec<_>, _) =
             (elements.iter_mut().map(compute).collect(), self.arrays[share.operand]);
+        if tiles.operands.iter().position(|it| it.side == operand.side) == Some(share.operand) {
+            let checks = tiles.of.checks.iter().filter(|&&it| tiles.of.side_of(it) == Some(operand.side));
+            let outcomes: Vec<_> =
+                checks.flat_map(|&check| Vec::from_iter(elements.iter_mut().map(|it| it.value(b, check)))).collect();
+            let pass = b.all(outcomes);
+            let has_failed = b.not(pass);
+            space.report(b, has_failed);
+        }
         let is_turned = layout.is_inward != tiles.of.runs_inward(space, operand);
         for (step, part) in (0..).zip(values.chunks(if is_turned { 1 } else { values.len() })) {
             let slot =

@@ -70,7 +70,7 @@ impl Tiles {
     pub(super) fn is_plain(&self, space: &Space, operand: &Operand) -> bool {
         let is_element = matches!(&self.of.loads(space, operand, true)[..], [load]
             if operand.factors == [load.inst] && space.nest.func.elem(load.array).bytes() >= 4);
-        is_element && operand.masks.is_empty() && !operand.is_negated
+        is_element && operand.masks.is_empty() && !operand.is_negated && self.of.checks.is_empty()
     }
 
     pub fn are_plain(&self, space: &Space) -> bool {

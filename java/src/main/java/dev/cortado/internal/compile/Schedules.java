@@ -15,7 +15,10 @@ public final class Schedules {
         NativeCompiler.forceNumber(number);
     }
 
-    /** Has each choice prefer any legal alternatives whose labels contain one of these comma-separated texts. */
+    /**
+     * Has each choice prefer any legal alternatives whose labels contain one of these comma-separated texts. A
+     * {@code $} stands for the end of a label.
+     */
     public static void force(String label) {
         NativeLibrary.load();
         NativeCompiler.forceLabel(new Wire.Writer().text(label).finish());
