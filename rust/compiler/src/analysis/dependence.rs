@@ -3,7 +3,7 @@
 //! Each loop is tested on its own, with every other loop of the nest free to take any of its values. So any set of
 //! loops that pass can be spread over threads together, whatever their order.
 
-use cortado_ir::{Block, Cond, Op, Refusal, Type, Value, Values, apart};
+use cortado_ir::{Block, Cond, Function, Op, Refusal, Type, Value, Values, apart};
 use rustc_hash::FxHashSet;
 
 use super::poly::Poly;
@@ -20,6 +20,14 @@ const ANY_TRIP: i64 = u32::MAX as i64;
 pub struct Guard {
     pub any_of: Values,
     pub refusal: Refusal,
+}
+
+impl Guard {
+    /// Whether it holds unless one array goes by two names.
+    pub fn is_about_aliases(&self, func: &Function) -> bool {
+        let first = self.any_of.first().map(|&it| &func[it]);
+        first.is_some_and(|it| it.op == Op::Compare(Cond::Ne) && func.ty(it.args[0]).is_array())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,11 +123,14 @@ impl Nest {
         any_of.iter().all(|&it| self.func.bits(it) != Some(1)).then(|| Guard { any_of: any_of.into(), refusal })
     }
 
-    /// One host condition for some guards. Unlike a test of each in turn, it works out every alternative.
+    /// One host condition for some guards. Unlike a test of each in turn, it works out every alternative. So it asks
+    /// that arrays with different names be different, since comparing unrelated subscripts can take a millisecond.
     pub fn all_hold(&mut self, guards: &[Guard]) -> Value {
-        let mut b = self.host();
+        let alternatives =
+            |it: &Guard| if it.is_about_aliases(&self.func) { it.any_of[..1].into() } else { it.any_of.clone() };
+        let (each, mut b): (Vec<Values>, _) = (guards.iter().map(alternatives).collect(), self.host());
         let each: Vec<_> =
-            guards.iter().map(|it| it.any_of.iter().fold(b.bool(false), |any, &it| b.or(any, it))).collect();
+            each.iter().map(|any_of| any_of.iter().fold(b.bool(false), |any, &it| b.or(any, it))).collect();
         b.all(each)
     }
 

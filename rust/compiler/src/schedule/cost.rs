@@ -64,7 +64,8 @@ impl Parallel {
         for (mapping, forms) in &self.mappings {
             let forms = forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_)));
             let least = Cost::Least(forms.map(|it| provided(it.cost.clone().within(&own), &[it.is_legal])).collect());
-            ways.push(mapping.guards.iter().fold(least, |cost, guard| provided(cost, &guard.any_of)));
+            let guards = mapping.guards.iter().filter(|it| !it.is_about_aliases(&self.nest.func));
+            ways.push(guards.fold(least, |cost, guard| provided(cost, &guard.any_of)));
         }
         self.guards.iter().fold(Cost::First(ways), |cost, guard| provided(cost, &guard.any_of))
     }

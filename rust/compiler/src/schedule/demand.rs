@@ -16,6 +16,9 @@ const LINE_BYTES: f64 = 128.0;
 const SCATTERED_LINES: f64 = 8.0;
 /// Even loops of three iterations leave few of a warp's threads to a further one.
 const MAX_LOOPS_IN_A_WARP: usize = 3;
+/// For each line of an access that does not coalesce, where a thread soon uses the rest of it and where none does.
+const REUSED_LINE_CYCLES: f64 = 0.7;
+const MISSED_LINE_CYCLES: f64 = 1.75;
 pub const LOAD_CYCLES: f64 = 600.0;
 /// How many iterations' loads an unrolled loop has in flight.
 pub const LOADS_IN_FLIGHT: f64 = 4.0;
@@ -117,7 +120,10 @@ impl Layout<'_> {
                 instructions += cost;
                 doubles += if inst.ty == Type::F64 { cost } else { 0.0 };
             }
-            let own: Vec<_> = accesses.iter().filter(|it| it.block == block && it.private.is_empty()).collect();
+            let own: Vec<_> = accesses
+                .iter()
+                .filter(|it| it.private.is_empty() && home(nest, it, self.axes, accesses) == block)
+                .collect();
             for access in &own {
                 let copies = self.copies(nest, access);
                 instructions += copies / f64::from(self.lanes.unwrap_or(1));
@@ -178,9 +184,35 @@ impl Layout<'_> {
         if self.tiling.is_some_and(|it| it.transposed.iter().any(|other| other.inst == access.inst)) {
             return Count::constant(3.0 * (size / 4.0).max(1.0));
         }
+        let each = line_cycles(nest, access, self.axes.first().copied(), |id| !self.axes.contains(&id));
         let together = f64::from(self.lanes.unwrap_or(1)).min(4.0 / size).max(1.0);
         lines(nest, access, &self.axes[..if self.tiling.is_some() { 1 } else { self.axes.len() }], sizes)
-            .scaled(1.0 / together)
+            .scaled(each / together)
+    }
+}
+
+/// The block in which a kernel makes an access, since it loads before its own loops what they would only load again.
+pub fn home(nest: &Nest, access: &Access, axes: &[LoopId], all: &[Access]) -> Block {
+    let is_constant = all.iter().all(|it| !it.writes() || it.array != access.array);
+    let is_steady =
+        |id: LoopId, block| nest.always_runs(id, block) && !axes.contains(&id) && !moves_with(nest, access, id);
+    let outward = |&block: &Block| {
+        let id =
+            nest.shape.loops.innermost(block).filter(|&id| is_constant && id != nest.root && is_steady(id, block))?;
+        Some(nest.shape.preheader(id))
+    };
+    std::iter::successors(Some(access.block), outward).last().unwrap_or(access.block)
+}
+
+/// What a cache line costs an access whose neighbouring threads take successive iterations of a loop, if the same
+/// threads go on through the loops that `are_own`.
+pub fn line_cycles(nest: &Nest, access: &Access, along: Option<LoopId>, are_own: impl Fn(LoopId) -> bool) -> f64 {
+    let step = |id: LoopId| access.index.coefficient(nest.identity(id)).as_constant().map(i32::unsigned_abs);
+    let comes_back = nest.shape.loops.around(access.block).any(|id| are_own(id) && step(id) == Some(1));
+    match along.map_or(Some(0), step) {
+        Some(..16) => 1.0,
+        _ if comes_back => REUSED_LINE_CYCLES,
+        _ => MISSED_LINE_CYCLES,
     }
 }
 

@@ -28,8 +28,6 @@ pub struct Balanced {
     pub context: Vec<Value>,
     /// That is only its start, and so the same for segments that follow each other without a gap.
     pub needs_only_start: bool,
-    /// An array of which each iteration loads the next element, so that a longer loop is sure to fail a check.
-    pub walked: Value,
     /// An `I32` host value: the points of a block, up to its threads.
     pub points: Value,
     /// A thread's iterations in a chunk.
@@ -67,11 +65,7 @@ impl Balanced {
     fn bounds(&self, b: &mut Builder, space: &Space, lane: &Lane) -> [Value; 2] {
         let counted = space.nest.counted[&self.chain.innermost()];
         let [start, end] = [counted.low, counted.high].map(|it| lane.copier.value(b.func, &space.nest.func, it.start));
-        let (length, zero) = (b.length(self.walked), b.i64(0));
-        let [low, high, length] = [start, end, length].map(|it| b.convert(Type::I64, it));
-        let (gap, most) = (b.sub(high, low), b.binary_with(BinaryOp::Add, length, 1));
-        let count = b.max(gap, zero);
-        let count = b.min(count, most);
+        let (count, zero) = (space.walked_count(b, self.chain.innermost(), [start, end]), b.i64(0));
         [start, b.select(lane.enabled, count, zero)]
     }
 

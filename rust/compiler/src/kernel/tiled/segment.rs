@@ -1,6 +1,6 @@
 //! Copies one segment for one lane, with its accesses and checks as a space needs them.
 
-use cortado_ir::{Builder, Cond, Op, Value, Values};
+use cortado_ir::{Builder, Cond, Function, Op, Type, Value, Values};
 
 use super::Space;
 use super::body::Segment;
@@ -8,6 +8,7 @@ use super::lanes::{Lane, subscript};
 use super::space::within;
 use crate::analysis::{Access, Var};
 use crate::edit::{block_like, instructions, keep, only_if, replace_with};
+use crate::loops::LoopId;
 
 impl Space {
     pub fn run_segment(&self, b: &mut Builder, lane: &mut Lane, segment: &Segment) {
@@ -21,6 +22,11 @@ impl Space {
         lane.copier.blocks.insert(segment.stop, after);
         let first = lane.copier.copy(b.func, from, &segment.blocks);
         b.jump(first, &args);
+        let is_own = |id: &LoopId| segment.blocks.contains(&self.nest.shape.header(*id)) && self.walked(*id).is_some();
+        for id in self.irregular_loops().into_iter().filter(is_own).filter(|_| self.speculates()) {
+            self.cut_short(b.func, lane, id);
+        }
+
         let mut failures = Vec::new();
         // Backwards, so that an instruction is still in the block that was copied when its turn comes.
         for (block, inst) in instructions(from, &segment.blocks).collect::<Vec<_>>().into_iter().rev() {
@@ -45,6 +51,21 @@ impl Space {
             Some(collected) => *collected = failed,
             None => self.report(b, failed),
         }
+    }
+
+    /// Has a lane's copy of a loop make only its [`Space::walked_count`].
+    fn cut_short(&self, func: &mut Function, lane: &Lane, id: LoopId) {
+        let (nest, counted) = (&self.nest, self.nest.counted[&id]);
+        let [before, header] = [nest.shape.preheader(id), nest.shape.header(id)].map(|it| lane.copier.blocks[&it]);
+        let [start, end, variable] = [counted.low.start, counted.high.start, counted.variable().param]
+            .map(|it| lane.copier.value(func, &nest.func, it));
+        let mut b = Builder::at(func, before);
+        let count = self.walked_count(&mut b, id, [start, end]);
+        let count = b.convert(Type::I32, count);
+        let end = b.add(start, count);
+        b.block = header;
+        let (more, edges) = (b.compare(Cond::Lt, variable, end), b.func[header].end.edges().to_vec());
+        b.branch(more, edges[counted.stay].clone(), edges[counted.leave()].clone());
     }
 
     /// Which predecessor of its stop a segment ends in: the preheader of the next loop, or its own loop's latch.

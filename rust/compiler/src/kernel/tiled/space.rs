@@ -81,7 +81,7 @@ impl Space {
     /// may get into a loop that never ends, and the kernel that finds an exception must see what this one saw.
     fn has_steady_control(&self) -> bool {
         let nest = &self.nest;
-        let ends = |id: LoopId| nest.counted.contains_key(&id);
+        let ends = |id: LoopId| nest.known_trip(id).is_some() || self.walked(id).is_some();
         let is_changing = |it: &Access| !it.writes() && self.is_written(it.array);
         let (mut irregular, has_checks) = (self.irregular_loops().into_iter(), self.suspect.is_some());
         (irregular.len() == 0 && !has_checks) || {
@@ -89,6 +89,30 @@ impl Space {
             (!self.speculates() || irregular.all(ends))
                 && !self.accesses.iter().any(|it| is_changing(it) && deciding.contains(&it.inst))
         }
+    }
+
+    /// For a loop that counts up by one between bounds from the data: the load of the next element in each iteration.
+    pub fn walked(&self, id: LoopId) -> Option<&Access> {
+        let (nest, counted) = (&self.nest, self.nest.counted.get(&id)?);
+        let counts_up = counted.is_plain(&nest.func) && counted.cond == Cond::Lt && counted.low.induction.is_some();
+        let walks = |it: &&Access| nest.always_runs(id, it.block) && it.index.unit_stride(nest.identity(id)) == Some(1);
+        self.accesses.iter().find(walks).filter(|_| counts_up && nest.known_trip(id).is_none())
+    }
+
+    /// The `I64` count of such a loop, given its bounds, up to the first iteration that fails the load's check. Wrong
+    /// bounds then cannot keep a thread that goes on after a failure.
+    pub fn walked_count(&self, b: &mut Builder, id: LoopId, [start, end]: [Value; 2]) -> Value {
+        let load = self.walked(id).expect("the loop walks an array");
+        let (mut first, length, zero) = (load.index.base().build(b), b.length(load.array), b.i32(0));
+        if matches!(self.nest.identity(id), Var::Value(_)) {
+            first = b.add(first, start);
+        }
+        let (is_within, left) = (b.compare(Cond::LtUnsigned, first, length), b.sub(length, first));
+        let [start, end, left, zero] =
+            [start, end, b.select(is_within, left, zero), zero].map(|it| b.convert(Type::I64, it));
+        let (gap, most) = (b.sub(end, start), b.binary_with(BinaryOp::Add, left, 1));
+        let count = b.max(gap, zero);
+        b.min(count, most)
     }
 
     /// Those that are part of a segment.
@@ -166,6 +190,15 @@ impl Space {
 
     pub fn accesses_in(&self, id: LoopId) -> impl Iterator<Item = &Access> + Clone {
         self.accesses.iter().filter(move |it| self.nest.shape.loops.contains(id, it.block))
+    }
+
+    /// Whether neighbouring points load the same elements in every iteration of a loop.
+    pub fn is_broadcast(&self, id: LoopId) -> bool {
+        let mut changing = self.accesses_in(id).map(|it| it.index.vars());
+        changing.all(|vars| {
+            !vars.contains(&self.nest.identity(self.axes[0]))
+                || vars.iter().all(|it| self.axes.iter().any(|&axis| Var::Counter(axis) == *it))
+        })
     }
 
     /// Whether the counters of the uniform loops around an access decide its index.

@@ -6,6 +6,7 @@ use cortado_ir::{BinaryOp, Cond, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
+use crate::analysis::{Access, Var};
 use crate::edit::saturating_product;
 use crate::kernel::pieces::bytes;
 use crate::kernel::tiled::contraction::{Contraction, Engine, Products, Tiles};
@@ -35,8 +36,11 @@ const MAX_OPERANDS: usize = 6;
 const FEWEST_STAGES: i64 = 8;
 /// What the second-level cache gives a multiprocessor in a cycle.
 const CACHE_BYTES: f64 = 32.0;
+const SECTOR_BYTES: f64 = 32.0;
 /// For each point, to take its variables through shared memory and find its place.
 const RESULT_INSTRUCTIONS: f64 = 14.0;
+/// The same in cycles, for what a block waits at its barriers meanwhile.
+const RESULT_CYCLES: f64 = 60.0;
 const STARTING_INSTRUCTIONS: f64 = 150.0;
 
 impl Planner<'_> {
@@ -116,7 +120,9 @@ impl Planner<'_> {
             b.binary_with(BinaryOp::Shr, rounded, size.ilog2().into())
         });
         let count = [columns, rows].into_iter().fold(batch, |count, along| saturating_product(&mut b, count, along));
-        let gathered = if of.gathers() {
+        let gathered = if of.gathers(0) {
+            b.mul(columns, rows)
+        } else if of.gathers(1) {
             b.binary_with(BinaryOp::Mul, rows, tiles.threads_to_a_column().into())
         } else {
             b.i64(1)
@@ -204,9 +210,19 @@ fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, sta
             f64::from(operand.ty(space).storage().map_or(4, |it| it.bytes())) / 4.0,
         );
         let (copied, slice) = (size * depth / threads, of.slice(space, operand));
-        let moved: f64 = of.loads(space, operand, true).iter().map(|it| f64::from(func.elem(it.array).bytes())).sum();
+        // An element whose neighbours belong to other blocks brings a whole sector, and seldom from the cache.
+        let moved = |load: &&Access| match of
+            .summed
+            .iter()
+            .chain(&of.sides[operand.side])
+            .any(|&id| !load.jumps_along(id) && load.index.vars().contains(&Var::Counter(id)))
+        {
+            false if space.is_affine(load) => 2.0 * SECTOR_BYTES,
+            _ => f64::from(func.elem(load.array).bytes()),
+        };
+        let moved: f64 = of.loads(space, operand, true).iter().map(moved).sum();
         let read = match &tiles.engine {
-            Engine::Scalar { points } => (f64::from(points[operand.side]) * words / 4.0).ceil() * depth,
+            Engine::Scalar { points } => f64::from(points[operand.side]) * words / 4.0 * depth,
             Engine::Tensor { warps, .. } => size / f64::from(warps[operand.side]) * depth / 32.0,
         };
         let is_split = matches!(&tiles.engine, Engine::Tensor { products, .. } if products.is_split(space, operand));
@@ -250,6 +266,6 @@ fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, sta
     demand.cache_cycles.add(cache, &stages);
     demand.chain_cycles.add((2.0 * instructions).max(LOAD_CYCLES), &stages);
     demand.chain_cycles.add(2.0, &once);
-    demand.chain_cycles.add(TILING_CYCLES + LOAD_CYCLES, &Count::constant(1.0));
+    demand.chain_cycles.add(TILING_CYCLES + LOAD_CYCLES + cells * RESULT_CYCLES, &Count::constant(1.0));
     demand
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{BinaryOp, Cond, DEFAULT_SHARED_BYTES, Type, Value};
+use cortado_ir::{BinaryOp, DEFAULT_SHARED_BYTES, Type, Value};
 use cortado_plan::cost::{Count, Demand};
 
 use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
@@ -21,9 +21,8 @@ impl Planner<'_> {
     pub(super) fn add_balanced(&mut self) -> Option<Count> {
         let (axes, nest) = (self.space.axes.clone(), &self.space.nest);
         let &[id] = &nest.shape.loops[axes[0]].children[..] else { return None };
-        let (mean, walked, counted) = (nest.expected_trip(id)?, nest.walked_array(id)?, nest.counted.get(&id)?);
-        let counts_up = counted.is_plain(&nest.func) && counted.cond == Cond::Lt && counted.low.induction.is_some();
-        let is_plain = counts_up && nest.is_simple(id) && nest.always_runs(axes[0], nest.shape.preheader(id));
+        let mean = nest.expected_trip(id).filter(|_| self.space.walked(id).is_some())?;
+        let is_plain = nest.is_simple(id) && nest.always_runs(axes[0], nest.shape.preheader(id));
         let body = is_plain.then(|| Body::around(nest, axes[0], &[id])).filter(|it| it.loops[0].loops.is_empty())?;
         let chain = Chain::single(self.space, id);
         let only_reads = self.space.accesses_in(id).all(|it| !self.space.is_written(it.array));
@@ -47,7 +46,6 @@ impl Planner<'_> {
             totals,
             context,
             needs_only_start,
-            walked,
             points: each_block,
             each,
         };

@@ -51,7 +51,7 @@ impl Planner<'_> {
         let inside = || shareable.iter().flat_map(|it| space.accesses_in(it.chain.loops[0]));
         let is_alone = space.has_one_point();
         let moves = |it: &Access| it.index.vars().contains(&space.nest.identity(axes[0]));
-        let is_broadcast = !inside().any(moves);
+        let is_broadcast = shareable.iter().all(|it| space.is_broadcast(it.chain.loops[0]));
         let is_across = !is_alone && (is_broadcast || inside().any(|it| !it.jumps_along(axes[0]) && moves(it)));
         let may_need_more = is_alone || shareable.len() > 1;
         let wide = may_need_more.then_some(WIDE_THREADS);
@@ -327,6 +327,9 @@ impl Planner<'_> {
             }
         }
         let (shared_bytes, resident) = (team.shared_bytes(self.space), (WIDE_THREADS / threads) as u32);
+        let is_light = self.space.size(&self.space.body) <= 256
+            && team.loops.iter().all(|it| matches!(it.combining, Combining::Tree(_)));
+        let resident = if is_light { resident } else { resident.min(2) };
         let demand = Demand {
             threads: self.count(blocks).scaled(threads.into()),
             block_threads: threads as u32,
@@ -337,9 +340,6 @@ impl Planner<'_> {
         let numbered: Vec<_> = team.loops.iter().map(|it| &it.walk.loops[..]).chain([&axes[..]]).collect();
         let own = team.loops.iter().flat_map(|it| it.walk.values()).chain([log]);
         let inputs = self.space.inputs(team.partials.iter().flat_map(Partials::values).chain(own), &numbered);
-        let is_light = self.space.size(&self.space.body) <= 256
-            && team.loops.iter().all(|it| matches!(it.combining, Combining::Tree(_)));
-        let resident = if is_light { resident } else { resident.min(2) };
         (
             Blueprint {
                 name: name.to_owned(),
@@ -360,11 +360,12 @@ impl Planner<'_> {
         if !self.can_put_off_start() || chain.loops[0] != self.space.body.loops[0].id || chain.variables.is_empty() {
             return;
         }
+        let rounds = if self.space.body_of(chain.innermost()).loops.is_empty() { 2 } else { 1 };
         let (points, mut b) = (self.space.extent(&self.space.axes.clone()).0, self.space.nest.host());
         let (blocks, wanted) = (team.members.blocks(&mut b, points), b.i64(16 * MULTIPROCESSORS));
         let (filling, shift) = (
             b.binary(BinaryOp::Div, wanted, blocks),
-            b.binary_with(BinaryOp::Add, team.members.log, (2 * walk.length()).ilog2().into()),
+            b.binary_with(BinaryOp::Add, team.members.log, (rounds * walk.length()).ilog2().into()),
         );
         let most = b.binary(BinaryOp::Shr, counts[0], shift);
         let (splits, always) = (clamp(&mut b, filling, 1, most), b.bool(true));

@@ -6,9 +6,10 @@ use cortado_ir::{BinaryOp, Block, Op, Type};
 use cortado_plan::cost::{Count, Demand};
 
 use super::{Candidate, Planner};
+use crate::analysis::Access;
 use crate::kernel::tiled::{Blueprint, Body, Flat, Space, THREADS, Walk};
 use crate::loops::LoopId;
-use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES, lines, repeated_wait, weight};
+use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES, home, line_cycles, lines, repeated_wait, weight};
 
 /// For each run: to find its place and see that it exists, and for each further loop, to divide.
 const RUN_INSTRUCTIONS: f64 = 4.0;
@@ -83,14 +84,15 @@ impl Planner<'_> {
             demand.chain_cycles.add(2.0 * cost, runs);
         }
         let along = if is_across { space.axes.clone() } else { walk.map_or_else(Vec::new, |it| it.loops.clone()) };
+        let is_here = |it: &&Access| home(&space.nest, it, &space.axes, &space.accesses) == block;
+        let own: Vec<_> = space.accesses.iter().filter(is_here).cloned().collect();
         let is_repeated = |id: LoopId| !space.axes.contains(&id) && walk.is_none_or(|it| !it.loops.contains(&id));
         if let Some(id) = space.nest.shape.loops.innermost(block).filter(|&id| is_repeated(id)) {
-            let waits =
-                space.accesses.iter().filter(|it| it.block == block).map(|it| repeated_wait(&space.nest, it, id));
+            let waits = own.iter().map(|it| repeated_wait(&space.nest, it, id));
             let together = walk.filter(|it| it.loops.contains(&space.axes[0])).map_or(1, Walk::length);
             demand.chain_cycles.add(waits.fold(0.0, f64::max) / f64::from(together), runs);
         }
-        for access in space.accesses.clone().iter().filter(|it| it.block == block) {
+        for access in &own {
             let (is_vector, size) =
                 (walk.is_some_and(|it| it.is_vector(access)), f64::from(space.nest.func.elem(access.array).bytes()));
             let is_spaced = along.first().is_some_and(|&id| access.is_adjacent_along(id));
@@ -100,10 +102,11 @@ impl Planner<'_> {
                 && !space.has_one_point()
                 && !space.axes.iter().any(|&id| access.index.vars().contains(&space.nest.identity(id)));
             demand.cache_cycles.add(if is_reread { size / 2.0 } else { 0.0 }, runs);
+            let each = line_cycles(&space.nest, access, along.first().copied(), |id| !space.axes.contains(&id));
             let cycles = match is_vector {
                 true if is_across => Count::constant(1.0 / run),
                 true => Count::constant(size / 4.0),
-                false => lines(&mut space.nest, access, &along, self.sizes).scaled(if is_spaced { run } else { 1.0 }),
+                false => lines(&mut space.nest, access, &along, self.sizes).scaled(if is_spaced { run } else { each }),
             };
             demand.instructions.add(if is_vector { 2.0 / run } else { 2.0 }, runs);
             demand.cache_cycles.add(1.0, &runs.times(&cycles));

@@ -5,7 +5,7 @@ use cortado_ir::{Builder, Value};
 use super::tiles::Block;
 use crate::kernel::pieces::{divide_up, join, select_each, split};
 use crate::kernel::tiled::lanes::Lane;
-use crate::kernel::tiled::{Partials, Totals};
+use crate::kernel::tiled::{Members, Partials, Totals};
 
 impl Block<'_> {
     /// Runs a lane from the start of its point to the end of its iteration of the loops around the chain, with no
@@ -49,7 +49,7 @@ impl Block<'_> {
         lane: &Lane,
         [own, gathered]: [&[Value]; 2],
     ) -> Vec<Value> {
-        if self.tiles.of.gathers() {
+        if self.tiles.of.gathers(1) {
             let both = totals.combine(b, gathered, own);
             return select_each(b, lane.enabled, &both, gathered);
         }
@@ -58,17 +58,27 @@ impl Block<'_> {
         Vec::new()
     }
 
-    /// Leaves what a thread has gathered of its column.
-    pub(super) fn leave_gathered(&self, b: &mut Builder, partials: &Partials, gathered: &[Value]) {
-        let (tiles, mut point) = (self.tiles, self.batch.clone());
-        let ((own, x), (tile, _)) = (split(b, self.thread, tiles.size[0]), split(b, self.origin[1], tiles.size[1]));
+    /// Leaves what a thread has gathered of its column, or the block of its whole tile.
+    pub(super) fn leave_gathered(&self, b: &mut Builder, (partials, totals): (&Partials, &Totals), gathered: &[Value]) {
+        let (tiles, mut point, (own, x)) = (self.tiles, self.batch.clone(), split(b, self.thread, self.tiles.size[0]));
         let exists = self.locate(b, 0, x, 1, &mut point);
-        let (lane, height) = (self.space.lane(b, (point, exists), []), self.space.total(b, &tiles.of.sides[1]));
-        let (row, count) = (self.row(b, &lane), divide_up(b, height, tiles.size[1]));
-        let before = b.mul(row, count);
-        let row = b.add(before, tile);
-        let row = join(b, row, tiles.threads_to_a_column(), own);
-        partials.store(b, self.space, &lane, row, gathered);
+        let mut lane = self.space.lane(b, (point, exists), []);
+        let row = [0, 1].into_iter().filter(|&side| tiles.of.gathers(side)).fold(self.row(b, &lane), |row, side| {
+            let (length, size) = (self.space.total(b, &tiles.of.sides[side]), tiles.size[side]);
+            let (count, (tile, _)) = (divide_up(b, length, size), split(b, self.origin[side], size));
+            let before = b.mul(row, count);
+            b.add(before, tile)
+        });
+        if tiles.of.gathers(0) {
+            let log = b.i32(tiles.threads().ilog2() as i32);
+            let seat = Members { threads: tiles.threads(), log, is_across: false }.seat(b);
+            let (total, is_first) = (seat.reduce(b, totals, gathered.to_vec()), seat.is_first(b));
+            lane.enabled = b.and(lane.enabled, is_first);
+            partials.store(b, self.space, &lane, row, &total);
+        } else {
+            let row = join(b, row, tiles.threads_to_a_column(), own);
+            partials.store(b, self.space, &lane, row, gathered);
+        }
     }
 
     fn row(&self, b: &mut Builder, lane: &Lane) -> Value {

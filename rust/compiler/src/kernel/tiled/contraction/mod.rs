@@ -156,14 +156,15 @@ impl Contraction {
         self.around.as_ref().map(|it| &it.1).or(self.totals.as_ref())
     }
 
-    /// Whether the y side is all folded, so that a thread can combine the results in a column of its tile.
-    pub fn gathers(&self) -> bool {
-        self.sides[1].iter().all(|id| self.folded.contains(id))
+    /// Whether a side is all folded, so that a block can combine its results along that side. If x is, so is y.
+    pub fn gathers(&self, side: usize) -> bool {
+        self.sides[side].iter().all(|id| self.folded.contains(id))
     }
 
     /// The folded loops whose iterations each leave partial results of their own.
     pub fn ungathered(&self) -> Vec<LoopId> {
-        self.folded.iter().copied().filter(|id| !self.gathers() || !self.sides[1].contains(id)).collect()
+        let is_gathered = |id: &LoopId| (0..2).any(|side| self.gathers(side) && self.sides[side].contains(id));
+        self.folded.iter().copied().filter(|id| !is_gathered(id)).collect()
     }
 
     fn dependence(&self, value: Value) -> u8 {

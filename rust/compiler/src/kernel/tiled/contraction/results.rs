@@ -11,7 +11,7 @@ use crate::edit::{only_if, repeat, when};
 use crate::kernel::pieces::{join, load_adjacent, shared_array, shared_bytes, split, store_adjacent};
 use crate::kernel::tiled::lanes::{Coordinate, Lane};
 use crate::kernel::tiled::speculation::Speculation;
-use crate::kernel::tiled::{Space, Walk};
+use crate::kernel::tiled::{Space, Totals, Walk};
 
 /// Added to a band's rows, so that they start in different banks.
 const PADDING: i32 = 8;
@@ -44,7 +44,8 @@ fn band_bytes(space: &Space, tiles: &Tiles, rows: i32) -> i32 {
 
 impl<'a> Results<'a> {
     pub fn bytes(space: &Space, tiles: &Tiles) -> i32 {
-        band_bytes(space, tiles, rows(space, tiles))
+        let states = tiles.of.shared_totals().filter(|_| tiles.of.gathers(0)).into_iter().flat_map(Totals::types);
+        band_bytes(space, tiles, rows(space, tiles)).max(states.map(|ty| shared_bytes(ty, tiles.threads())).sum())
     }
 
     pub(super) fn new(b: &mut Builder, block: &'a Block<'a>, cells: &'a [[Coordinate; 2]]) -> Results<'a> {
@@ -160,7 +161,7 @@ impl<'a> Results<'a> {
     /// Runs the rest of each point from the variables that the threads hold, after the iterations in `range`.
     pub fn finish(&self, b: &mut Builder, state: &[Value], range: [Value; 2]) {
         let (bands, tiles) = (self.bands(b), self.block.tiles);
-        let gathering = tiles.partials.as_ref().zip(tiles.of.shared_totals()).filter(|_| tiles.of.gathers());
+        let gathering = tiles.partials.as_ref().zip(tiles.of.shared_totals()).filter(|_| tiles.of.gathers(1));
         let nothing = gathering.map_or_else(Vec::new, |it| it.1.neutral(b));
         let gathered = repeat(b, bands, &nothing, |b, top, gathered| {
             for (is_inside, runs) in self.own_rows(b, top) {
@@ -186,7 +187,7 @@ impl<'a> Results<'a> {
             b.effect(Op::Barrier, &[]);
             gathered
         });
-        gathering.into_iter().for_each(|(partials, _)| self.block.leave_gathered(b, partials, &gathered));
+        gathering.into_iter().for_each(|sharing| self.block.leave_gathered(b, sharing, &gathered));
     }
 
     fn finish_points(

@@ -46,42 +46,48 @@ impl Block<'_> {
         let (places, zero) = (self.places(b, points), b.i32(0));
         let is_whole = b.compare_with(Cond::Eq, count, self.tiles.depth.into());
         let state = when(b, is_whole, state, |b| {
-            (0..self.tiles.depth).fold(state.to_vec(), |state, offset| {
-                self.run_iteration(b, stages, &places, buffer, Coordinate { base: zero, offset }, &state)
+            let together = if self.tiles.has_single_points() { self.run(self.tiles.depth) } else { 1 };
+            (0..self.tiles.depth).step_by(together as usize).fold(state.to_vec(), |state, offset| {
+                let depth = Coordinate { base: zero, offset };
+                let iterations = self.load(b, stages, &places, (buffer, depth), together);
+                iterations.iter().fold(state, |state, values| self.run_iteration(b, places[0].len(), values, &state))
             })
         });
         let range = [zero, b.select(is_whole, zero, count), b.i32(1)];
-        repeat(b, range, &state, |b, depth, state| self.run_iteration(b, stages, &places, buffer, depth.into(), state))
+        repeat(b, range, &state, |b, depth, state| {
+            let iterations = self.load(b, stages, &places, (buffer, depth.into()), 1);
+            self.run_iteration(b, places[0].len(), &iterations[0], state)
+        })
     }
 
-    fn run_iteration(
+    /// For each of some iterations, each operand at each of a thread's places. With several there is one place.
+    fn load(
         &self,
         b: &mut Builder,
         stages: &Stages,
         places: &[Vec<Coordinate>; 2],
-        buffer: Value,
-        depth: Coordinate,
-        state: &[Value],
-    ) -> Vec<Value> {
-        let (space, chain, operands) = (self.space, &self.tiles.of.chain, &self.tiles.operands);
-        let mut values = Vec::new();
-        for (at, operand) in operands.iter().enumerate() {
+        (buffer, depth): (Value, Coordinate),
+        count: i32,
+    ) -> Vec<Vec<Vec<Value>>> {
+        let mut iterations = vec![Vec::new(); count as usize];
+        for (at, operand) in self.tiles.operands.iter().enumerate() {
             let (places, mut own) = (&places[operand.side], Vec::new());
             for run in places.chunks(self.run(places.len() as i32) as usize) {
                 let [array, slot] = stages.slot(b, at, buffer, run[0], depth);
-                own.extend(load_adjacent(b, array, slot, run.len() as i32));
+                own.extend(load_adjacent(b, array, slot, count * run.len() as i32));
             }
-            own.iter_mut().for_each(|it| *it = from_number(b, space.nest.func.ty(operand.factors[0]), *it));
-            values.push(own);
+            own.iter_mut().for_each(|it| *it = from_number(b, self.space.nest.func.ty(operand.factors[0]), *it));
+            iterations.iter_mut().zip(own.chunks(places.len())).for_each(|(values, own)| values.push(own.to_vec()));
         }
+        iterations
+    }
+
+    fn run_iteration(&self, b: &mut Builder, columns: usize, values: &[Vec<Value>], state: &[Value]) -> Vec<Value> {
+        let (space, chain, operands) = (self.space, &self.tiles.of.chain, &self.tiles.operands);
         let step = |(cell, variables): (usize, &[Value])| {
-            let (mut point, place) = (
-                Speculation::at(space, chain.innermost(), Point::default()),
-                [cell % places[0].len(), cell / places[0].len()],
-            );
-            point
-                .known
-                .extend(operands.iter().zip(&values).map(|(it, values)| (it.factors[0], values[place[it.side]])));
+            let (mut point, place) =
+                (Speculation::at(space, chain.innermost(), Point::default()), [cell % columns, cell / columns]);
+            point.known.extend(operands.iter().zip(values).map(|(it, values)| (it.factors[0], values[place[it.side]])));
             point.known.extend(chain.variables.iter().copied().zip(variables.iter().copied()));
             chain.nexts.iter().map(|&next| point.value(b, next)).collect::<Vec<_>>()
         };

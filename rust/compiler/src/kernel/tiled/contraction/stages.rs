@@ -26,7 +26,7 @@ struct Layout {
 impl Layout {
     fn new(space: &Space, tiles: &Tiles, operand: &Operand) -> Layout {
         let (size, is_tensor) = (tiles.size[operand.side], matches!(tiles.engine, Engine::Tensor { .. }));
-        let is_inward = is_tensor && tiles.of.runs_inward(space, operand);
+        let is_inward = tiles.has_single_points() || (is_tensor && tiles.of.runs_inward(space, operand));
         let padding = if is_tensor && !is_inward && operand.ty(space) == Type::F32 { 8 } else { 4 };
         let (rows, columns) = if is_inward { (size, tiles.depth) } else { (tiles.depth, size) };
         Layout { is_inward, pitch: columns + padding, length: rows * (columns + padding) }
@@ -166,8 +166,13 @@ impl<'a> Stages<'a> {
         }
         let is_turned = layout.is_inward != tiles.of.runs_inward(space, operand);
         for (step, part) in (0..).zip(values.chunks(if is_turned { 1 } else { values.len() })) {
-            let slot =
-                layout.slot(b, buffer, share.place, Coordinate { offset: share.depth.offset + step, ..share.depth });
+            let [mut place, mut depth] = [share.place, share.depth];
+            if layout.is_inward {
+                place.offset += step
+            } else {
+                depth.offset += step
+            }
+            let slot = layout.slot(b, buffer, place, depth);
             store_adjacent(b, array, slot, part);
         }
     }

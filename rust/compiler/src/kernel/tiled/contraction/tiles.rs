@@ -61,6 +61,11 @@ impl Tiles {
         }
     }
 
+    /// Whether a thread has one point, so that only successive iterations can share a load from shared memory.
+    pub(super) fn has_single_points(&self) -> bool {
+        matches!(self.engine, Engine::Scalar { points: [1, 1] })
+    }
+
     /// How many take turns with a column of results.
     pub fn threads_to_a_column(&self) -> i32 {
         self.threads() / self.size[0]

@@ -193,8 +193,14 @@ impl<'a> Member<'a> {
         [split, splits]: [Value; 2],
     ) -> Vec<Value> {
         let (space, seat, body) = (self.space, self.seat, self.space.body_of(chain.loops[0]));
-        let [pitch, round] = [walk.run, walk.length()].map(|each| b.binary_with(BinaryOp::Mul, seat.size, each.into()));
-        let (own, skipped) = (b.binary_with(BinaryOp::Mul, seat.member, walk.run.into()), b.mul(split, round));
+        let [mut pitch, round] =
+            [walk.run, walk.length()].map(|each| b.binary_with(BinaryOp::Mul, seat.size, each.into()));
+        let mut adjacent = walk.run;
+        // Where all the teams load the same, a member's runs can follow each other and share their address.
+        if seat.members.is_across && space.is_broadcast(chain.loops[0]) {
+            (pitch, adjacent) = (b.i32(walk.run), walk.length());
+        }
+        let (own, skipped) = (b.binary_with(BinaryOp::Mul, seat.member, adjacent.into()), b.mul(split, round));
         let mut bounds = [b.i32(0), self.end(b, walk)];
         if !limits.is_empty() {
             let (wide, corners) = (bounds.map(|it| b.convert(Type::I64, it)), [(); 2].map(|()| lane.point.clone()));
@@ -229,7 +235,7 @@ impl<'a> Member<'a> {
             repeat(b, [begin, end, step], &start, |b, counter, state| run_round(b, counter, Some(end), state))
         } else {
             // Only the last round needs to see which of its runs exist.
-            let reach = b.sub(round, pitch);
+            let reach = b.binary_with(BinaryOp::Mul, pitch, (walk.runs - 1).into());
             let (range, start) = ([begin, b.sub(end, reach), step], [start, vec![begin]].concat());
             let mut state = repeat(b, range, &start, |b, counter, state| {
                 [run_round(b, counter, None, &state[..state.len() - 1]), vec![b.add(counter, step)]].concat()
