@@ -46,17 +46,31 @@ fn solvable<'t>(terms: impl Iterator<Item = &'t Term>, target: i128) -> bool {
 /// With the largest factor first, regular subscripts leave one or two values to try for each term.
 fn search(terms: &[Term], target: i128, budget: &mut u32) -> bool {
     let Some((first, rest)) = terms.split_first() else { return target == 0 };
-    let least: i128 = rest.iter().map(|term| term.factor * term.low).sum();
-    let most: i128 = rest.iter().map(|term| term.factor * term.high).sum();
+    let [least, most] = reach(rest);
     let low = first.low.max(-(most - target).div_euclid(first.factor));
     let high = first.high.min((target - least).div_euclid(first.factor));
-    if low < high && target % terms.iter().fold(0, |divisor, term| gcd(divisor, term.factor)) != 0 {
+    if low < high && !has_residues(terms, target) {
         return false;
     }
     (low..=high).any(|x| {
         *budget = budget.saturating_sub(1);
         *budget == 0 || search(rest, target - first.factor * x, budget)
     })
+}
+
+/// Whether the smaller terms can make up the remainder that the larger ones leave, wherever the two are parted. This
+/// spares trying each of a million rows for a column that none of them has.
+fn has_residues(terms: &[Term], target: i128) -> bool {
+    let mut divisor = 0;
+    terms.iter().enumerate().all(|(at, term)| {
+        divisor = gcd(divisor, term.factor);
+        let [least, most] = reach(&terms[at + 1..]);
+        (target - least).rem_euclid(divisor) <= most - least
+    })
+}
+
+fn reach(terms: &[Term]) -> [i128; 2] {
+    terms.iter().fold([0; 2], |[least, most], term| [least + term.factor * term.low, most + term.factor * term.high])
 }
 
 fn gcd(a: i128, b: i128) -> i128 {
@@ -76,6 +90,11 @@ mod tests {
     #[test]
     fn subscripts_that_wrap_around_meet() {
         assert_eq!([apart(&[0, 1 << 30, -3, 3]), apart(&[0, 1 << 30, -4, 4])], [true, false]);
+    }
+
+    #[test]
+    fn a_column_that_no_row_has_is_ruled_out_without_trying_the_rows() {
+        assert!(apart(&[0, 1, -4, 4, 80, 0, 500_000, -5, 0, 8_000_000]));
     }
 
     #[test]

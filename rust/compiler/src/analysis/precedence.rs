@@ -13,6 +13,7 @@
 
 use cortado_ir::{BinaryOp, Block, Cond, Op, Type, Value, apart};
 
+use super::facts::Relation;
 use super::{Access, Nest, Poly, Var};
 use crate::loops::LoopId;
 
@@ -72,19 +73,30 @@ impl Nest {
             .any(|equations| equations.iter().all(|it| is_carried(it) && self.seems_solvable(it, TYPICAL_TRIP)))
     }
 
-    /// Whether a loop seems sure to carry a dependence between two accesses that each of its iterations makes.
+    /// Whether a loop seems sure to carry a dependence between two accesses, unless a test of the data prevents them.
     pub(super) fn seems_to_carry(&self, id: LoopId, first: &Access, second: &Access) -> bool {
         let is_counter = |var: &Var| self.shape.loops.all().any(|it| self.identity(it.id) == *var);
+        let is_loop_test = |it: &Relation| {
+            self.counted.values().any(|own| {
+                [own.low, own.high]
+                    .iter()
+                    .zip([it.x, it.y])
+                    .all(|(side, value)| side.induction.map_or(side.start, |it| it.param) == value)
+            })
+        };
+        let narrows = |it: Relation| {
+            let vars: Vec<_> = [it.x, it.y].iter().flat_map(|&side| self.poly(side).vars()).collect();
+            // A triangle still has many iterations for each element that is both loaded and stored.
+            let is_diagonal = vars.len() > 1 && matches!(it.cond, Cond::Lt | Cond::Le) && first.index == second.index;
+            !vars.is_empty()
+                && !is_diagonal
+                && vars.iter().all(is_counter)
+                && it.cond != Cond::LtUnsigned
+                && !is_loop_test(&it)
+        };
         let is_plain = |it: &Access| {
-            let mut inside =
-                self.shape.loops.around(it.block).filter(|&own| self.shape.loops.contains(id, self.shape.header(own)));
-            let mut at = it.block;
-            let is_certain =
-                inside.all(|own| self.always_runs(own, std::mem::replace(&mut at, self.shape.preheader(own))));
-            it.private.is_empty()
-                && self.shape.loops.contains(id, it.block)
-                && is_certain
-                && it.index.vars().iter().all(is_counter)
+            let is_inside = it.private.is_empty() && self.shape.loops.contains(id, it.block);
+            is_inside && it.index.vars().iter().all(is_counter) && !self.relations(it.block).any(narrows)
         };
         let depth = self.shape.loops.around(self.shape.preheader(id)).count();
         is_plain(first) && is_plain(second) && {

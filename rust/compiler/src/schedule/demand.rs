@@ -179,7 +179,15 @@ impl Layout<'_> {
     fn cache_cycles(&self, nest: &mut Nest, access: &Access, sizes: &mut Sizes) -> Count {
         let size = f64::from(nest.func.elem(access.array).bytes());
         if access.accumulation.is_some() {
-            return Count::constant(if self.has_shared_bins { 1.0 } else { WARP });
+            // Unless the data choose the bin, many of a warp's threads meet in one.
+            let is_spread = access.index.vars().into_iter().any(|var| is_opaque(nest, var));
+            return Count::constant(if !self.has_shared_bins {
+                WARP
+            } else if is_spread {
+                1.0
+            } else {
+                WARP / 2.0
+            });
         }
         if self.tiling.is_some_and(|it| it.transposed.iter().any(|other| other.inst == access.inst)) {
             return Count::constant(3.0 * (size / 4.0).max(1.0));

@@ -12,6 +12,9 @@ use crate::analysis::{Guard, Nest, Reduction, Vectors};
 use crate::classify::{Order, Ordered};
 use crate::kernel::{Bins, PrivateArray, State};
 
+/// How much longer moving data takes a kernel that goes through arrays of different layouts in one order.
+const SCATTERING: f64 = 3.0;
+
 /// A nest whose root is counted, has no other exit, and is spread over threads.
 #[derive(Clone)]
 pub struct Parallel {
@@ -171,7 +174,9 @@ impl Forms<'_> {
         let mut demand =
             Layout { axes: &axes, ..layout }.demand(&mut self.of.nest, &self.mapping.accesses, &mut self.of.sizes);
         demand.chain_cycles.add(1.0, &self.hazards.skew);
-        demand.bytes = demand.bytes.scaled(if self.hazards.scatters { 2.0 } else { 1.0 });
+        if self.hazards.scatters {
+            [demand.bytes, demand.cache_cycles] = [&demand.bytes, &demand.cache_cycles].map(|it| it.scaled(SCATTERING));
+        }
         demand
     }
 

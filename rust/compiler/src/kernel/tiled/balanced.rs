@@ -11,7 +11,7 @@ use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, Value};
 
 use super::body::Body;
 use super::lanes::{Lane, Point};
-use super::{Chain, Code, Members, Recurrence, Space, THREADS, Totals};
+use super::{Chain, Code, Members, Recurrence, Space, Totals};
 use crate::edit::{only_if, repeat, when};
 use crate::kernel::pieces::{from_number, number_type, select_each, shared_array, shared_bytes, split, to_number};
 
@@ -30,6 +30,8 @@ pub struct Balanced {
     pub needs_only_start: bool,
     /// An `I32` host value: the points of a block, up to its threads.
     pub points: Value,
+    /// Of a block.
+    pub threads: i32,
     /// A thread's iterations in a chunk.
     pub each: i32,
 }
@@ -45,14 +47,15 @@ struct Arrays {
 
 impl Balanced {
     fn chunk(&self) -> i32 {
-        THREADS * self.each
+        self.threads * self.each
     }
 
     /// The type and the length of each array in shared memory. The first ones are for combining states.
     fn layout(&self, space: &Space) -> Vec<(Type, i32)> {
-        let states = self.totals.iter().flat_map(Totals::types).map(|ty| (ty, THREADS));
-        let own = [(Type::I64, THREADS / WARP), (Type::I32, 2), (Type::I32, THREADS), (Type::I32, THREADS)];
-        let context = self.context.iter().map(|&it| (number_type(space.nest.func.ty(it)), THREADS));
+        let states = self.totals.iter().flat_map(Totals::types).map(|ty| (ty, self.threads));
+        let own =
+            [(Type::I64, self.threads / WARP), (Type::I32, 2), (Type::I32, self.threads), (Type::I32, self.threads)];
+        let context = self.context.iter().map(|&it| (number_type(space.nest.func.ty(it)), self.threads));
         let inputs = self.recurrence.channels(space, &self.chain).into_iter();
         states.chain(own).chain(context).chain(inputs.map(|ty| (ty, self.chunk() + self.chunk() / WARP))).collect()
     }
@@ -82,7 +85,7 @@ impl Balanced {
         let exist: Vec<_> = places.iter().map(|&place| b.compare(Cond::Lt, place, count)).collect();
         let places: Vec<_> = places.iter().zip(&exist).map(|(&place, &exists)| b.select(exists, place, zero)).collect();
         let owners = when(b, has_gaps, &vec![zero; places.len()], |b| {
-            places.iter().map(|&it| owner(b, arrays.ends, it)).collect()
+            places.iter().map(|&it| owner(b, self.threads, arrays.ends, it)).collect()
         });
         let mut has_failed = b.bool(false);
         let compute = |((place, owner), enabled): ((Value, Value), Value)| {
@@ -140,7 +143,7 @@ impl Balanced {
     ) -> Vec<Value> {
         let neutral = totals.variables(&totals.neutral(b));
         let own = inputs.iter().fold(neutral, |own, inputs| self.recurrence.apply(b, space, &self.chain, inputs, &own));
-        let members = Members { threads: THREADS, log: b.i32(THREADS.ilog2() as i32), is_across: false };
+        let members = Members { threads: self.threads, log: b.i32(self.threads.ilog2() as i32), is_across: false };
         let (seat, own) = (members.seat(b), totals.state(b, &own));
         let total = seat.reduce(b, totals, own);
         totals.finish(b, state, &total)
@@ -160,7 +163,7 @@ impl Balanced {
             b.store(array, thread, number);
         }
         let [start, count] = self.bounds(b, space, lane);
-        let [before, total] = prefix_sum(b, sums, thread, count);
+        let [before, total] = prefix_sum(b, self.threads, sums, thread, count);
         let has_gaps =
             if self.needs_only_start { has_gaps(b, gaps, thread, [start, before, count]) } else { b.bool(true) };
 
@@ -178,12 +181,12 @@ impl Balanced {
             b.store(shifts, thread, shift);
             b.effect(Op::Barrier, &[]);
             let places: Vec<_> =
-                (0..self.each).map(|nth| b.binary_with(BinaryOp::Add, thread, (nth * THREADS).into())).collect();
+                (0..self.each).map(|nth| b.binary_with(BinaryOp::Add, thread, (nth * self.threads).into())).collect();
             let inputs = self.compute(b, space, &arrays, &places, [valid, has_gaps]);
             let placed: Vec<_> = places.iter().copied().zip(&inputs).collect();
             let Some(totals) = &self.totals else { return self.apply(b, space, &arrays, &placed, [from, to], state) };
             let zero = b.i32(0);
-            let first = owner(b, ends, zero);
+            let first = owner(b, self.threads, ends, zero);
             let end = b.load(ends, first);
             let (is_whole, owns) =
                 (b.compare_with(Cond::Eq, end, self.chunk().into()), b.compare(Cond::Eq, first, thread));
@@ -220,8 +223,8 @@ fn slot(b: &mut Builder, place: Value) -> Value {
 }
 
 /// The first thread whose part of the chunk ends after a place.
-fn owner(b: &mut Builder, ends: Value, place: Value) -> Value {
-    (0..THREADS.ilog2()).rev().fold(b.i32(0), |found, bit| {
+fn owner(b: &mut Builder, threads: i32, ends: Value, place: Value) -> Value {
+    (0..threads.ilog2()).rev().fold(b.i32(0), |found, bit| {
         let [last, next] = [(1 << bit) - 1, 1 << bit].map(|it| b.binary_with(BinaryOp::Add, found, it));
         let end = b.load(ends, last);
         let is_later = b.compare(Cond::Le, end, place);
@@ -230,23 +233,31 @@ fn owner(b: &mut Builder, ends: Value, place: Value) -> Value {
 }
 
 /// The sum of the counts of the threads before this one, and of all.
-fn prefix_sum(b: &mut Builder, sums: Value, thread: Value, count: Value) -> [Value; 2] {
+fn prefix_sum(b: &mut Builder, threads: i32, sums: Value, thread: Value, count: Value) -> [Value; 2] {
     let ((warp, lane), zero) = (split(b, thread, WARP), b.i64(0));
-    let inclusive = (0..WARP.ilog2()).fold(count, |sum, round| {
-        let lower = b.binary_with(BinaryOp::Sub, lane, 1 << round);
+    let inclusive = scan(b, lane, count);
+    let is_last = b.compare_with(Cond::Eq, lane, (WARP - 1).into());
+    only_if(b, is_last, |b| b.store(sums, warp, inclusive));
+    b.effect(Op::Barrier, &[]);
+    // Each warp adds up the warps' sums again, one to a lane.
+    let (exists, slot) = (b.compare_with(Cond::Lt, lane, (threads / WARP).into()), split(b, lane, threads / WARP).1);
+    let sum = b.load(sums, slot);
+    let sum = b.select(exists, sum, zero);
+    let (warps, last) = (scan(b, lane, sum), b.i32(WARP - 1));
+    let [through, all] = [warp, last].map(|source| b.op(Op::Shuffle, Type::I64, &[warps, source]));
+    let own = b.load(sums, warp);
+    let [earlier, within] = [(through, own), (inclusive, count)].map(|(x, y)| b.sub(x, y));
+    [b.add(earlier, within), all]
+}
+
+/// The sum of the `I64` counts of a warp's lanes up to this one.
+fn scan(b: &mut Builder, lane: Value, count: Value) -> Value {
+    (0..WARP.ilog2()).fold(count, |sum, round| {
+        let (lower, zero) = (b.binary_with(BinaryOp::Sub, lane, 1 << round), b.i64(0));
         let (source, is_first) = (split(b, lower, WARP).1, b.compare_with(Cond::Lt, lower, 0));
         let other = b.op(Op::Shuffle, Type::I64, &[sum, source]);
         let other = b.select(is_first, zero, other);
         b.add(sum, other)
-    });
-    let is_last = b.compare_with(Cond::Eq, lane, (WARP - 1).into());
-    only_if(b, is_last, |b| b.store(sums, warp, inclusive));
-    b.effect(Op::Barrier, &[]);
-    (0..THREADS / WARP).fold([b.sub(inclusive, count), zero], |[before, all], other| {
-        let other = b.i32(other);
-        let (sum, is_earlier) = (b.load(sums, other), b.compare(Cond::Lt, other, warp));
-        let earlier = b.select(is_earlier, sum, zero);
-        [b.add(before, earlier), b.add(all, sum)]
     })
 }
 

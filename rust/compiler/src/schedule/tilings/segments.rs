@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{BinaryOp, DEFAULT_SHARED_BYTES, Type, Value};
+use cortado_ir::{BinaryOp, Type, Value};
 use cortado_plan::cost::{Count, Demand};
 
 use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
@@ -30,15 +30,19 @@ impl Planner<'_> {
         let totals = Totals::of(self.space, &self.uses, &chain).filter(Totals::only_folds);
         let (context, needs_only_start) = context(self.space, id);
 
+        // The rows of a large block share more of what they gather, which then stays in the first-level cache.
+        let is_light = self.space.size(&body.loops[0]) <= 32 && recurrence.inputs.len() == 1 && context.len() <= 2;
+        let (threads, each, resident) =
+            if is_light { (4 * THREADS, 4, if std::env::var("R1").is_ok() { 1 } else { 2 }) } else { (THREADS, 2, 4) };
         let ((points, fits), mut b) = (self.space.extent(&axes), self.space.nest.host());
-        let (filling, most) = (b.binary_with(BinaryOp::Div, points, 8 * MULTIPROCESSORS), b.i64(THREADS.into()));
+        let (filling, most) =
+            (b.binary_with(BinaryOp::Div, points, 2 * i64::from(resident) * MULTIPROCESSORS), b.i64(threads.into()));
         let each_block = clamp(&mut b, filling, 1, most);
         let last = b.binary_with(BinaryOp::Add, points, -1);
         let before = b.binary(BinaryOp::Div, last, each_block);
         let (blocks, iterations) = (b.binary_with(BinaryOp::Add, before, 1), b.mul(each_block, mean));
         let (guard, always, each_block) =
             (b.and(fits, recurrence.guard), b.bool(true), b.convert(Type::I32, each_block));
-        let each = if self.space.size(&body.loops[0]) <= 32 { 8 } else { 2 };
         let balanced = Balanced {
             body: Arc::new(body),
             chain,
@@ -47,31 +51,27 @@ impl Planner<'_> {
             context,
             needs_only_start,
             points: each_block,
+            threads,
             each,
         };
-        let shared_bytes = Some(balanced.shared_bytes(self.space)).filter(|&it| it <= DEFAULT_SHARED_BYTES as i32)?;
+        let shared_bytes = balanced.shared_bytes(self.space);
 
-        let chunks = self.sizes.pieces(&self.space.nest.func, iterations, (THREADS * each) as u32);
-        let (mut demand, runs) =
-            (Demand { block_threads: THREADS as u32, resident: 4, ..Demand::default() }, chunks.scaled(each.into()));
+        let chunks = self.sizes.pieces(&self.space.nest.func, iterations, (threads * each) as u32);
+        let (mut demand, runs) = (
+            Demand { block_threads: threads as u32, resident, shared_bytes: shared_bytes as u32, ..Demand::default() },
+            chunks.scaled(each.into()),
+        );
         let walk = Walk::new(self.space, vec![id], id, each);
         for block in self.space.nest.shape.loops[id].blocks.clone() {
             self.add_block(&mut demand, block, &runs, Some(&walk), false);
         }
-        demand.threads = self.count(blocks).scaled(THREADS.into());
+        demand.threads = self.count(blocks).scaled(threads.into());
         demand.instructions.add(PLACING_INSTRUCTIONS, &runs);
         demand.chain_cycles.add(2.0 * LOAD_CYCLES, &chunks);
         demand.chain_cycles.add(TILING_CYCLES, &Count::constant(1.0));
         let (inputs, name) = (self.space.inputs([each_block], &[&axes]), "balanced".to_owned());
-        let blueprint = Blueprint {
-            name: name.clone(),
-            code: Arc::new(balanced),
-            blocks,
-            threads: THREADS,
-            resident: 4,
-            shared_bytes,
-            inputs,
-        };
+        let blueprint =
+            Blueprint { name: name.clone(), code: Arc::new(balanced), blocks, threads, resident, shared_bytes, inputs };
         let description = "a block's threads share its inner loops equally, whatever their lengths".to_owned();
         self.found.push(Candidate {
             name,

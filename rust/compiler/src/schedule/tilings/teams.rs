@@ -36,13 +36,20 @@ struct Shareable {
     limits: Vec<Limit>,
 }
 
+/// One kind of team.
+#[derive(Clone, Copy)]
+struct Plan {
+    threads: i32,
+    is_across: bool,
+    has_vectors: bool,
+    /// Its one chain has a [`SharedLoop::outer`].
+    has_outer: bool,
+}
+
 impl Planner<'_> {
     pub(super) fn add_teams(&mut self) {
         let (body, axes) = (self.space.body.clone(), self.space.axes.clone());
         let mut guards = vec![self.space.extent(&axes).1];
-        if let ([outer], true) = (&body.loops[..], self.space.has_one_point()) {
-            self.add_outer_split(outer);
-        }
         let shareable = self.shareable_in(&body, &mut guards);
         if shareable.is_empty() || self.space.size(&body) > MAX_SIZE {
             return;
@@ -56,36 +63,24 @@ impl Planner<'_> {
         let may_need_more = is_alone || shareable.len() > 1;
         let wide = may_need_more.then_some(WIDE_THREADS);
         HOLDING.into_iter().filter(|_| !is_alone).for_each(|shape| _ = self.add_holding(&shareable, guard, shape));
-        for threads in [THREADS].into_iter().chain(wide) {
-            self.add_team(&shareable, guard, threads, false, true);
-            self.add_team(&shareable, guard, threads, false, false);
+        let rows = Plan { threads: THREADS, is_across: false, has_vectors: false, has_outer: false };
+        let folds = |it: &Shareable| matches!(&it.combining, Combining::Tree(totals) if totals.only_folds());
+        let can_nest = is_alone && matches!(&shareable[..], [only] if only.chain.loops.len() > 1 && folds(only));
+        let kinds = [
+            Some(rows),
+            wide.map(|threads| Plan { threads, ..rows }),
+            can_nest.then_some(Plan { has_outer: true, ..rows }),
+        ];
+        for plan in kinds.into_iter().flatten() {
+            self.add_team(&shareable, guard, Plan { has_vectors: true, ..plan });
+            self.add_team(&shareable, guard, plan);
         }
         if is_across {
             if is_broadcast && shareable.iter().all(|it| matches!(it.combining, Combining::Tree(_))) {
-                self.add_team(&shareable, guard, THREADS, true, true);
+                self.add_team(&shareable, guard, Plan { is_across, has_vectors: true, ..rows });
             }
-            self.add_team(&shareable, guard, THREADS, true, false);
+            self.add_team(&shareable, guard, Plan { is_across, ..rows });
         }
-    }
-
-    /// For a point with too many iterations to number: threads share its outermost loop alone.
-    fn add_outer_split(&mut self, outer: &Body) -> Option<()> {
-        let (Shareable { chain, combining, limits, .. }, guard) =
-            self.shareable(Chain::single(self.space, outer.id))?;
-        let longest = Chain::longest(self.space, &self.uses, outer);
-        let (fits, count) = (self.space.extent(&longest.loops).1, self.space.extent(&chain.loops).0);
-        let mut b = (longest.loops.len() > 1 && limits.is_empty()).then(|| self.space.nest.host())?;
-        let (is_needed, log) = (b.not(fits), b.i32(THREADS.ilog2() as i32));
-        let (guard, walk) = (b.and(guard, is_needed), Walk::new(self.space, vec![outer.id], outer.id, 1));
-        let (members, loops) =
-            (Members { threads: THREADS, log, is_across: false }, vec![SharedLoop { chain, walk, combining, limits }]);
-        self.add_split(
-            "outer_split".to_owned(),
-            Team { members, loops, holds_rows: false, partials: None },
-            &[count],
-            guard,
-        );
-        Some(())
     }
 
     /// The outermost such chains in a body. Adds the host conditions under which they are.
@@ -107,8 +102,7 @@ impl Planner<'_> {
 
     fn shareable(&mut self, chain: Chain) -> Option<(Shareable, Value)> {
         let space = &mut *self.space;
-        let (inside, fits): (Vec<_>, _) =
-            (space.accesses_in(chain.loops[0]).cloned().collect(), space.extent(&chain.loops).1);
+        let inside: Vec<_> = space.accesses_in(chain.loops[0]).cloned().collect();
         let mut guards = Vec::new();
         for &id in &chain.loops {
             guards.extend(space.nest.independence(&inside, id, Sharing::None).ok()?);
@@ -131,33 +125,37 @@ impl Planner<'_> {
         let has_effects = nest
             .instructions()
             .any(|it| nest.func[it.1].op.has_effect() && nest.shape.loops.contains(chain.loops[0], it.0));
-        let can_skip = !has_effects && chain.loops.len() == 1 && matches!(combining, Combining::Tree(_));
+        let can_skip = !has_effects && matches!(combining, Combining::Tree(_));
         let limits = if can_skip { Limit::of_chain(space, &chain) } else { Vec::new() };
         let independent = space.nest.all_hold(&guards);
-        Some((Shareable { chain, combining, lengths, limits }, space.nest.host().all([independent, fits, guard])))
+        Some((Shareable { chain, combining, lengths, limits }, space.nest.host().all([independent, guard])))
     }
 
     fn add_team(
         &mut self,
         shareable: &[Shareable],
         mut guard: Value,
-        threads: i32,
-        is_across: bool,
-        has_vectors: bool,
+        Plan { threads, is_across, has_vectors, has_outer }: Plan,
     ) {
         let mut loops = Vec::new();
         for Shareable { chain, combining, lengths, limits } in shareable.iter().cloned() {
             let mut walk = Walk::new(self.space, chain.in_order(), chain.innermost(), lengths[0]);
-            if matches!(&combining, Combining::Tree(totals) if totals.only_folds()) {
+            if matches!(combining, Combining::Tree(_)) {
                 walk = walk.reordered(self.space, chain.loops[0]);
             }
+            let mut outer = None;
+            if has_outer {
+                outer = walk.loops.pop();
+                walk = walk.reordered(self.space, chain.loops[0]);
+            }
+            let limits = if walk.loops.len() == 1 { limits } else { Vec::new() };
             let ((mut walk, can_load), space) = (walk.speculating(self.space, chain.innermost()), &mut *self.space);
             let conditions = [guard, can_load, walk.extent(space).1];
             guard = space.nest.host().all(conditions.into_iter().chain(limits.iter().map(|it| it.is_steady)));
             if let Some((wider, is_aligned)) = has_vectors.then(|| walk.with_vectors(space, lengths[1])).flatten() {
                 (walk, guard) = (wider, space.nest.host().and(guard, is_aligned));
             }
-            loops.push(SharedLoop { chain, walk, combining, limits });
+            loops.push(SharedLoop { chain, walk, combining, outer: outer.map(|id| (id, space.count(id))), limits });
         }
         let counts: Vec<_> = loops.iter().map(|it| it.walk.extent(self.space).0).collect();
         let members = Members { threads, log: self.team_size(&loops, &counts, threads, is_across), is_across };
@@ -170,6 +168,7 @@ impl Planner<'_> {
             if is_across { "across" } else { "rows" },
             if threads > THREADS { "_wide" } else { "" },
             if has_vectors { "_vector" } else { "" },
+            if has_outer { "_nested" } else { "" },
         ]
         .concat();
         let one = self.space.nest.host().i64(1);
@@ -199,6 +198,7 @@ impl Planner<'_> {
                 chain,
                 walk,
                 combining,
+                outer: None,
                 limits: Vec::new(),
             })?);
         }
@@ -291,6 +291,7 @@ impl Planner<'_> {
     /// `counts` are those of its loops, and `splits` is an `I64`.
     fn team_launch(&mut self, name: &str, team: &Team, counts: &[Value], splits: Value) -> (Blueprint, Demand) {
         let (axes, Members { threads, log, is_across }) = (self.space.axes.clone(), team.members);
+        let repeats: Vec<_> = team.loops[0].outer.iter().map(|it| self.space.extent(&[it.0]).0).collect();
         let (points, mut b) = (self.space.extent(&axes).0, self.space.nest.host());
         let blocks = team.members.blocks(&mut b, points);
         let rounds = |(shared, &count): (&SharedLoop, &Value)| {
@@ -299,7 +300,12 @@ impl Planner<'_> {
                 b.binary_with(BinaryOp::Add, log, shared.walk.length().ilog2().into()),
             );
             let before = b.binary(BinaryOp::Shr, last, shift);
-            let before = b.binary(BinaryOp::Div, before, splits);
+            let mut rounds = b.binary_with(BinaryOp::Add, before, 1);
+            if let Some(&times) = repeats.first() {
+                rounds = b.mul(rounds, times);
+            }
+            let last = b.binary_with(BinaryOp::Add, rounds, -1);
+            let before = b.binary(BinaryOp::Div, last, splits);
             b.binary_with(BinaryOp::Add, before, 1)
         };
         let (rounds, blocks): (Vec<_>, _) =
@@ -308,10 +314,12 @@ impl Planner<'_> {
             .loops
             .iter()
             .zip(rounds)
-            .map(|(it, rounds)| (&it.walk, self.count(rounds).scaled(if it.limits.is_empty() { 1.0 } else { 0.6 })))
+            .map(|(it, rounds)| {
+                (&it.walk, &it.chain.loops[..], self.count(rounds).scaled(if it.limits.is_empty() { 1.0 } else { 0.6 }))
+            })
             .collect();
         let mut demand = self.walking(&walks, is_across);
-        for ((shared, &count), (_, rounds)) in team.loops.iter().zip(counts).zip(&walks) {
+        for ((shared, &count), (_, _, rounds)) in team.loops.iter().zip(counts).zip(&walks) {
             let repeats = self.repeats(self.space.nest.shape.preheader(shared.chain.loops[0]), &[]);
             let words = shared.chain.variables.len() as f64;
             demand.instructions.add(TREE_INSTRUCTIONS * words, &repeats);
@@ -338,7 +346,7 @@ impl Planner<'_> {
             ..demand
         };
         let numbered: Vec<_> = team.loops.iter().map(|it| &it.walk.loops[..]).chain([&axes[..]]).collect();
-        let own = team.loops.iter().flat_map(|it| it.walk.values()).chain([log]);
+        let own = team.loops.iter().flat_map(|it| it.walk.values().chain(it.outer.map(|it| it.1))).chain([log]);
         let inputs = self.space.inputs(team.partials.iter().flat_map(Partials::values).chain(own), &numbered);
         (
             Blueprint {
@@ -356,7 +364,9 @@ impl Planner<'_> {
 
     /// Many blocks to a point, where there are too few points to fill the card.
     fn add_split(&mut self, name: String, mut team: Team, counts: &[Value], guard: Value) {
-        let [SharedLoop { chain, walk, combining: Combining::Tree(totals), .. }] = &team.loops[..] else { return };
+        let [SharedLoop { chain, walk, combining: Combining::Tree(totals), outer, .. }] = &team.loops[..] else {
+            return;
+        };
         if !self.can_put_off_start() || chain.loops[0] != self.space.body.loops[0].id || chain.variables.is_empty() {
             return;
         }
@@ -368,11 +378,19 @@ impl Planner<'_> {
             b.binary_with(BinaryOp::Add, team.members.log, (rounds * walk.length()).ilog2().into()),
         );
         let most = b.binary(BinaryOp::Shr, counts[0], shift);
-        let (splits, always) = (clamp(&mut b, filling, 1, most), b.bool(true));
+        let (mut splits, always) = (clamp(&mut b, filling, 1, most), b.bool(true));
+        let turns = outer.map(|(id, count)| {
+            let count = b.convert(Type::I64, count);
+            let turns = b.min(count, filling);
+            let left = b.binary(BinaryOp::Div, filling, turns);
+            let each = b.min(left, splits);
+            splits = b.mul(turns, each);
+            (id, b.convert(Type::I32, turns))
+        });
         let is_split = b.compare_with(Cond::Ne, splits, 1);
         let guard = b.and(guard, is_split);
         let (partials, merge, merging) = self.merge(totals, splits);
-        team.partials = Some(partials);
+        (team.partials, team.loops[0].outer) = (Some(partials), turns);
         let (blueprint, demand) = self.team_launch(&name, &team, counts, splits);
         let cost = Cost::Sum(vec![self.cost(demand), merging]);
         let description = "many blocks share each inner loop, and a second kernel combines their results".to_owned();

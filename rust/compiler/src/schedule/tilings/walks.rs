@@ -31,28 +31,28 @@ pub fn round_lengths(space: &Space, body: &Body) -> [i32; 2] {
 }
 
 impl Planner<'_> {
-    /// For one thread, given each walk with its number of rounds. Neighbouring threads take neighbouring points if
+    /// For one thread, given each walk with the loops that its rounds cover, and their number. Neighbouring threads take neighbouring points if
     /// `is_across`, and otherwise neighbouring iterations.
-    pub(super) fn walking(&mut self, walks: &[(&Walk, Count)], is_across: bool) -> Demand {
+    pub(super) fn walking(&mut self, walks: &[(&Walk, &[LoopId], Count)], is_across: bool) -> Demand {
         let mut demand = Demand { block_threads: THREADS as u32, resident: 4, ..Demand::default() };
         demand.chain_cycles = Count::constant(TILING_CYCLES);
-        for (walk, rounds) in walks {
+        for &(walk, numbered, ref rounds) in walks {
             let digits = walk.loops.len() * if walk.bricks.is_some() { 2 } else { 1 };
             let each = RUN_INSTRUCTIONS + DIVIDING_INSTRUCTIONS * (digits - 1) as f64;
-            let around = self.repeats(self.space.nest.shape.preheader(walk.loops[0]), &walk.loops).times(rounds);
+            let around = self.repeats(self.space.nest.shape.preheader(walk.loops[0]), numbered).times(rounds);
             demand.instructions.add(each * f64::from(walk.runs), &around);
             demand.chain_cycles.add(LOAD_CYCLES, &around);
         }
         for block in self.space.nest.blocks().to_vec() {
             let loops = &self.space.nest.shape.loops;
-            let walk = walks.iter().find(|it| it.0.loops.iter().any(|&id| loops.contains(id, block)));
+            let walk = walks.iter().find(|it| it.1.iter().any(|&id| loops.contains(id, block)));
             if !loops.contains(self.space.axes[0], block)
-                || walk.is_some_and(|it| it.0.loops.iter().any(|&id| loops[id].header == block))
+                || walk.is_some_and(|it| it.1.iter().any(|&id| loops[id].header == block))
             {
                 continue;
             }
-            let mut runs = self.repeats(block, walk.map_or(&[], |it| &it.0.loops));
-            walk.iter().for_each(|(walk, rounds)| runs = runs.times(&rounds.scaled(walk.length().into())));
+            let mut runs = self.repeats(block, walk.map_or(&[], |it| it.1));
+            walk.iter().for_each(|(walk, _, rounds)| runs = runs.times(&rounds.scaled(walk.length().into())));
             self.add_block(&mut demand, block, &runs, walk.map(|it| it.0), is_across);
         }
         demand
@@ -131,7 +131,7 @@ impl Planner<'_> {
             let (each, mut b) = (THREADS * walk.length(), self.space.nest.host());
             let rounded = b.binary_with(BinaryOp::Add, points, (each - 1).into());
             let (blocks, guard) = (b.binary_with(BinaryOp::Div, rounded, each.into()), b.and(fits, is_aligned));
-            let mut demand = self.walking(&[(&walk, Count::constant(1.0))], false);
+            let mut demand = self.walking(&[(&walk, &axes, Count::constant(1.0))], false);
             demand.threads = self
                 .sizes
                 .pieces(&self.space.nest.func, points, each as u32)

@@ -6,12 +6,13 @@
 
 mod held;
 mod in_order;
+mod rounds;
 
 pub use held::Held;
 
 use std::cell::RefCell;
 
-use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, Value};
+use cortado_ir::{Axis, BinaryOp, Builder, Op, Type, Value};
 
 use super::body::{Body, Segment};
 use super::lanes::Lane;
@@ -19,13 +20,9 @@ use super::limits::Limit;
 use super::members::Seat;
 use super::{Chain, Code, Members, Partials, Recurrence, Space, Totals, Walk};
 use crate::analysis::Access;
-use crate::edit::{only_if, repeat, when};
-use crate::kernel::pieces::{select_each, shared_bytes};
-
-/// A narrowed range starts at a multiple of this, so that a warp's accesses stay aligned.
-const LINE_ELEMENTS: i64 = 32;
-/// The instructions of the longest round that is written out twice.
-const MAX_DOUBLED: usize = 512;
+use crate::edit::{only_if, repeat};
+use crate::kernel::pieces::shared_bytes;
+use crate::loops::LoopId;
 
 /// How the members' iterations come together.
 #[derive(Clone)]
@@ -41,7 +38,10 @@ pub struct SharedLoop {
     pub chain: Chain,
     pub walk: Walk,
     pub combining: Combining,
-    /// If it is one loop: an iteration does nothing unless these hold.
+    /// One of the chain's loops that the walk leaves out, so that together they may have any number of iterations; and an `I32`
+    /// host value, how many blocks take turns with it.
+    pub outer: Option<(LoopId, Value)>,
+    /// If the walk has one loop: an iteration does nothing unless these hold.
     pub limits: Vec<Limit>,
 }
 
@@ -181,70 +181,6 @@ impl<'a> Member<'a> {
         };
         is_ordered.then(|| b.effect(Op::Barrier, &[]));
         last
-    }
-
-    /// The combined state of the rounds that fall to one of `splits` teams.
-    fn reduce(
-        &self,
-        b: &mut Builder,
-        lane: &Lane,
-        (SharedLoop { chain, walk, limits, .. }, totals): (&SharedLoop, &Totals),
-        first: &[Value],
-        [split, splits]: [Value; 2],
-    ) -> Vec<Value> {
-        let (space, seat, body) = (self.space, self.seat, self.space.body_of(chain.loops[0]));
-        let [mut pitch, round] =
-            [walk.run, walk.length()].map(|each| b.binary_with(BinaryOp::Mul, seat.size, each.into()));
-        let mut adjacent = walk.run;
-        // Where all the teams load the same, a member's runs can follow each other and share their address.
-        if seat.members.is_across && space.is_broadcast(chain.loops[0]) {
-            (pitch, adjacent) = (b.i32(walk.run), walk.length());
-        }
-        let (own, skipped) = (b.binary_with(BinaryOp::Mul, seat.member, adjacent.into()), b.mul(split, round));
-        let mut bounds = [b.i32(0), self.end(b, walk)];
-        if !limits.is_empty() {
-            let (wide, corners) = (bounds.map(|it| b.convert(Type::I64, it)), [(); 2].map(|()| lane.point.clone()));
-            bounds = Limit::narrow(b, limits, (walk.loops[0], corners), wide, LINE_ELEMENTS);
-        }
-        let (own, end, step) = (b.add(own, skipped), bounds[1], b.mul(splits, round));
-        let (begin, start) = (b.add(bounds[0], own), totals.start(b, first));
-        let run_round = |b: &mut Builder, counter: Value, end: Option<Value>, state: &[Value]| {
-            let start = |nth: i32| {
-                let distance = b.binary_with(BinaryOp::Mul, pitch, nth.into());
-                b.add(counter, distance)
-            };
-            let firsts: Vec<_> = (0..walk.runs).map(start).collect();
-            let mut lanes = self.round(b, lane, walk, &firsts, end);
-            let mut loaded = walk.load(b, space, lanes.iter().map(|it| &it.point));
-            self.held.iter().for_each(|held| held.borrow_mut().reuse(walk, &mut loaded));
-            walk.provide(b, &mut lanes, &loaded);
-            let state = lanes.chunks_mut(walk.run as usize).fold(state.to_vec(), |before, run| {
-                let after = run.iter_mut().fold(before.clone(), |state, lane| {
-                    let next = chain.visit(b, space, body, lane, &totals.variables(&state));
-                    totals.advance(b, space, chain, lane, [&state, &next])
-                });
-                select_each(b, run[0].enabled, &after, &before)
-            });
-            let rest = self.held.as_ref().map(|held| held.borrow_mut().absorb(b, walk, &lanes));
-            rest.as_ref().unwrap_or(walk).finish(b, space, &lanes);
-            state
-        };
-        let state = if self.held.is_some() {
-            run_round(b, begin, Some(end), &start)
-        } else if walk.runs == 1 || space.size(body) * walk.length() as usize > MAX_DOUBLED {
-            repeat(b, [begin, end, step], &start, |b, counter, state| run_round(b, counter, Some(end), state))
-        } else {
-            // Only the last round needs to see which of its runs exist.
-            let reach = b.binary_with(BinaryOp::Mul, pitch, (walk.runs - 1).into());
-            let (range, start) = ([begin, b.sub(end, reach), step], [start, vec![begin]].concat());
-            let mut state = repeat(b, range, &start, |b, counter, state| {
-                [run_round(b, counter, None, &state[..state.len() - 1]), vec![b.add(counter, step)]].concat()
-            });
-            let rest = state.pop().expect("the counter is carried");
-            let has_rest = b.compare(Cond::Lt, rest, end);
-            when(b, has_rest, &state, |b| run_round(b, rest, Some(end), &state))
-        };
-        if state.is_empty() { state } else { seat.reduce(b, totals, state) }
     }
 
     /// The number past its team's last iteration.
