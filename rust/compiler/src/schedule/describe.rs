@@ -11,6 +11,7 @@ use crate::loops::LoopId;
 use crate::refusals::quoted;
 
 const IN_EACH_THREAD: &str = "sequential in each thread";
+const SHARED: &str = "shared among threads";
 const LIBRARIES: [&str; 4] =
     ["dev.cortado.ops.Blas", "dev.cortado.ops.Fft", "dev.cortado.ops.Dnn", "dev.cortado.ops.Sparse"];
 
@@ -112,25 +113,41 @@ fn with_inner_loops(nest: &Nest, id: LoopId, fate: Fate) -> Entry {
     line(nest.func[nest.shape.header(id)].loc, own, [details, inner_loops(nest, id, fate)].concat())
 }
 
-/// A label for the mapping, and its loops.
+/// A label for the mapping, and its loops. Forms under which those fare alike stand together.
 fn spread(parallel: &Parallel, mapping: &Mapping, forms: &[Form]) -> (String, Vec<Entry>) {
     let nest = &parallel.nest;
-    let fate = |id: LoopId| {
-        let axis = mapping.levels.iter().find(|level| level.id == id).and_then(|level| level.axis);
-        let mut details: Vec<_> = mapping.obstacles.iter().filter(|it| it.0 == id).map(|it| it.1.clone()).collect();
-        details.extend(
-            (axis.is_some() && nest.func[nest.shape.header(id)].vouched).then(|| "marked @Parallel".to_owned()),
-        );
-        details.extend(if id == nest.root { sharing(parallel, mapping) } else { Vec::new() });
-        let mut details: Vec<_> = details.into_iter().map(Entry::Detail).collect();
-        if id == nest.root {
-            details.extend(versions(forms.iter().map(|form| (form.name.clone(), tuning(parallel, form))).collect()));
-        }
-        let unspread = if mapping.threads().is_empty() { "in one block" } else { IN_EACH_THREAD };
-        (axis.map_or_else(|| unspread.to_owned(), |axis| format!("parallel along {}", axis.name())), details)
+    let fates = |form: &Form| Vec::from_iter(nest.shape.loops.all().map(|it| fate(nest, mapping, form, it.id)));
+    let describe = |forms: &[Form]| {
+        let with_details = |id: LoopId| {
+            let (own, is_spread) = (fate(nest, mapping, &forms[0], id), mapping.threads().contains(&id));
+            let obstacles = mapping.obstacles.iter().filter(|it| it.0 == id && own != SHARED);
+            let mut details: Vec<_> = obstacles.map(|it| it.1.clone()).collect();
+            details
+                .extend((is_spread && nest.func[nest.shape.header(id)].vouched).then(|| "marked @Parallel".to_owned()));
+            details.extend(if id == nest.root { sharing(parallel, mapping) } else { Vec::new() });
+            let mut details: Vec<_> = details.into_iter().map(Entry::Detail).collect();
+            if id == nest.root {
+                details
+                    .extend(versions(forms.iter().map(|form| (form.name.clone(), tuning(parallel, form))).collect()));
+            }
+            (own, details)
+        };
+        (format!("as for {}", forms[0].name), vec![with_inner_loops(nest, nest.root, &with_details)])
     };
     let label = format!("with {} of its loops spread", mapping.threads().len());
-    (label, vec![with_inner_loops(nest, nest.root, &fate)])
+    (label, versions(forms.chunk_by(|a, b| fates(a) == fates(b)).map(describe).collect()))
+}
+
+fn fate(nest: &Nest, mapping: &Mapping, form: &Form, id: LoopId) -> String {
+    let axis = mapping.levels.iter().find(|level| level.id == id).and_then(|level| level.axis);
+    let is_numbered = mapping.axes.iter().any(|it| it.0.contains(&id));
+    match (&form.kind, axis) {
+        (_, Some(axis)) => format!("parallel along {}", axis.name()),
+        (Kind::Tiled(_), _) if is_numbered => "parallel".to_owned(),
+        (Kind::Tiled(tiled), _) if tiled.shared.contains(&nest.func[nest.shape.header(id)].loc) => SHARED.to_owned(),
+        _ if mapping.threads().is_empty() => "in one block".to_owned(),
+        _ => IN_EACH_THREAD.to_owned(),
+    }
 }
 
 /// What the iterations have in common.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Builder, Op, SourceMap, Value};
+use cortado_ir::{Builder, Loc, Op, SourceMap, Value};
 
 use super::demand::bytes;
 use super::forms::{Forms, Kind, Parallel};
@@ -17,6 +17,8 @@ use crate::normalise::perfect::{as_one_point, has_distinct_arrays, perfect_nest}
 pub struct Tiled {
     pub space: Arc<Space>,
     pub description: String,
+    /// The lines of the loops inside a point whose iterations go to different threads.
+    pub shared: Vec<Loc>,
     /// The first whose condition holds runs. The last one's always does.
     pub variants: Vec<Variant>,
 }
@@ -64,16 +66,17 @@ impl Forms<'_> {
         let Some(further) = import(&mut importer, nest, &own_sizes.0[sizes.0.len()..]) else { return };
         sizes.0.extend(further);
         self.hazards = hazards;
-        for Candidate { name, description, guard, cost, variants } in candidates {
+        for Candidate { name, description, shared, guard, cost, variants } in candidates {
             let nest = &mut self.of.nest;
             let variants = variants
                 .into_iter()
                 .map(|(condition, launches)| variant(&mut importer, nest, &space, condition, launches));
             let Some(variants) = variants.collect() else { continue };
             let Some(guards) = import(&mut importer, nest, &[space.guard, guard]) else { continue };
+            let shared = shared.into_iter().map(|id| space.nest.func[space.nest.shape.header(id)].loc).collect();
             let (is_legal, tiled) = (
                 nest.host().all(suits.into_iter().chain(guards)),
-                Tiled { space: space.clone(), description, variants },
+                Tiled { space: space.clone(), description, shared, variants },
             );
             self.add(&name, Kind::Tiled(Box::new(tiled)), [Some(is_legal), Some(self.proved)], cost);
         }

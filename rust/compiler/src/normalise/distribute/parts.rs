@@ -163,7 +163,8 @@ impl Graph {
     fn joinable(&self, [a, b]: [usize; 2], nest: &mut Nest, accesses: &[Access]) -> Option<Part> {
         let (first, second) = (&self.parts[a], &self.parts[b]);
         let has_detour = |from: usize, to: usize| self.reached(self.later[from] & !(1 << to)) >> to & 1 != 0;
-        let suits = first.long_axes(nest) == second.long_axes(nest)
+        let suits = first.axes == second.axes
+            || first.long_axes(nest) == second.long_axes(nest)
             || first.rides_on(second, nest)
             || second.rides_on(first, nest);
         if !suits || first.returns || second.returns || has_detour(a, b) || has_detour(b, a) {

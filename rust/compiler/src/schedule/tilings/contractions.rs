@@ -184,10 +184,11 @@ impl Planner<'_> {
                 break;
             }
         }
+        let shared = [&of.folded[..], if is_tensor { &of.summed } else { &[] }].concat();
         let place = if is_tensor { "on tensor cores" } else { "in shared memory and registers" };
         let reduces = if of.folded.is_empty() { "" } else { ", and reduced as the tiles are finished" };
         let description = format!("tiled {place}, {width} by {height} to a block{reduces}");
-        self.found.push(Candidate { name, description, guard, cost: Cost::Sum(costs), variants });
+        self.found.push(Candidate { name, description, shared, guard, cost: Cost::Sum(costs), variants });
     }
 }
 

@@ -16,6 +16,7 @@ use cortado_plan::cost::{Cost, Count, Demand};
 use super::demand::Sizes;
 use crate::edit::Uses;
 use crate::kernel::tiled::{Blueprint, Space};
+use crate::loops::LoopId;
 
 /// Of a large card.
 const MULTIPROCESSORS: i64 = 132;
@@ -25,6 +26,8 @@ pub struct Candidate {
     pub name: String,
     /// For the user.
     pub description: String,
+    /// The loops inside a point whose iterations go to different threads.
+    pub shared: Vec<LoopId>,
     /// What it needs besides the space's guard.
     pub guard: Value,
     pub cost: Cost,

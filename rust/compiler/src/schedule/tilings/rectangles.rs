@@ -45,7 +45,14 @@ impl Planner<'_> {
             Blueprint { name: name.clone(), code, blocks, threads: THREADS, resident, shared_bytes, inputs };
         if shared_bytes <= DEFAULT_SHARED_BYTES as i32 {
             let cost = self.cost(demand);
-            self.found.push(Candidate { name, description, guard, cost, variants: vec![(always, vec![blueprint])] });
+            self.found.push(Candidate {
+                name,
+                description,
+                shared: Vec::new(),
+                guard,
+                cost,
+                variants: vec![(always, vec![blueprint])],
+            });
         }
     }
 }

@@ -76,6 +76,7 @@ impl Planner<'_> {
         self.found.push(Candidate {
             name,
             description,
+            shared: vec![id],
             guard,
             cost: self.cost(demand),
             variants: vec![(always, vec![blueprint])],

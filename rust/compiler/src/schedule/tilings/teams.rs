@@ -179,11 +179,12 @@ impl Planner<'_> {
             false => "a team of threads shares each inner loop",
         };
         let (cost, variants) = (self.cost(demand), vec![(self.space.nest.host().bool(true), vec![blueprint])]);
+        let shared = team.shared_loops();
         if threads == THREADS {
             self.add_split(format!("{name}_split"), team, &counts, guard);
         }
         if threads > THREADS || !self.space.has_one_point() {
-            self.found.push(Candidate { name, description: description.to_owned(), guard, cost, variants });
+            self.found.push(Candidate { name, description: description.to_owned(), shared, guard, cost, variants });
         }
     }
 
@@ -234,7 +235,8 @@ impl Planner<'_> {
         let description = "a team of threads shares each inner loop, and keeps the row in registers".to_owned();
         let fits = blueprint.shared_bytes <= DEFAULT_SHARED_BYTES as i32;
         let (cost, variants) = (self.cost(demand), vec![(always, vec![blueprint])]);
-        fits.then(|| self.found.push(Candidate { name, description, guard, cost, variants }))
+        let shared = team.shared_loops();
+        fits.then(|| self.found.push(Candidate { name, description, shared, guard, cost, variants }))
     }
 
     /// Host code: the base-2 logarithm of a team's members.
@@ -392,9 +394,16 @@ impl Planner<'_> {
         let (partials, merge, merging) = self.merge(totals, splits);
         (team.partials, team.loops[0].outer) = (Some(partials), turns);
         let (blueprint, demand) = self.team_launch(&name, &team, counts, splits);
-        let cost = Cost::Sum(vec![self.cost(demand), merging]);
+        let (cost, shared) = (Cost::Sum(vec![self.cost(demand), merging]), team.shared_loops());
         let description = "many blocks share each inner loop, and a second kernel combines their results".to_owned();
-        self.found.push(Candidate { name, description, guard, cost, variants: vec![(always, vec![blueprint, merge])] });
+        self.found.push(Candidate {
+            name,
+            description,
+            shared,
+            guard,
+            cost,
+            variants: vec![(always, vec![blueprint, merge])],
+        });
     }
 
     /// The arrays for the states of `splits` blocks to a point, an `I64`, and the launch that combines them.

@@ -151,7 +151,14 @@ impl Planner<'_> {
                 shared_bytes: 0,
                 inputs,
             };
-            self.found.push(Candidate { name, description, guard, cost, variants: vec![(always, vec![blueprint])] });
+            self.found.push(Candidate {
+                name,
+                description,
+                shared: Vec::new(),
+                guard,
+                cost,
+                variants: vec![(always, vec![blueprint])],
+            });
         }
     }
 }

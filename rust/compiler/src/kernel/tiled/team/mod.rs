@@ -57,6 +57,10 @@ pub struct Team {
 }
 
 impl Team {
+    pub fn shared_loops(&self) -> Vec<LoopId> {
+        self.loops.iter().flat_map(|it| it.chain.loops.clone()).collect()
+    }
+
     pub fn shared_bytes(&self, space: &Space) -> i32 {
         let threads = self.members.threads;
         let of_loop = |it: &SharedLoop| match &it.combining {
