@@ -5,6 +5,7 @@ import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** Loads programs from memory. Cortado reads a class file as a resource, which may differ from what the JVM runs. */
@@ -25,13 +26,18 @@ final class Classes extends ClassLoader {
 
     /** The lambda of the program with that seed. */
     GpuSupplier<?> work(long seed, Arguments arguments) {
+        return work(seed, arguments::get);
+    }
+
+    /** {@code arguments} gives the value for a parameter's name and type. */
+    GpuSupplier<?> work(long seed, BiFunction<String, Class<?>, Object> arguments) {
         try {
             Method work = Stream.of(loadClass(Program.className(seed)).getMethods())
                     .filter(method -> method.getName().equals("work"))
                     .findFirst()
                     .orElseThrow();
             Object[] values = Stream.of(work.getParameters())
-                    .map(parameter -> arguments.get(parameter.getName(), parameter.getType()))
+                    .map(parameter -> arguments.apply(parameter.getName(), parameter.getType()))
                     .toArray();
             return (GpuSupplier<?>) work.invoke(null, values);
         } catch (ReflectiveOperationException e) {

@@ -1,6 +1,9 @@
 package dev.cortado.fuzzer;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.SplittableRandom;
 
 /** Seeded choices, and names that no other variable has. */
@@ -31,6 +34,12 @@ final class Dice {
 
     String pick(String... choices) {
         return pick(List.of(choices));
+    }
+
+    <T> List<T> shuffled(List<T> items) {
+        List<T> shuffled = new ArrayList<>(items);
+        Collections.shuffle(shuffled, new Random(bits()));
+        return shuffled;
     }
 
     String name(String prefix) {

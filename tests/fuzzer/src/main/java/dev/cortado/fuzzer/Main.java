@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 
 /** The fuzzers' command line. It exits with 1 if anything failed. */
 public final class Main {
@@ -13,16 +14,19 @@ public final class Main {
               programs  run generated programs against the JVM; FILE is a corpus that holds those seeds
               corpus    compile the programs into FILE
               show      print each program, and how it fares on each set of arguments
+              nests     run generated loop nests against the JVM, under the schedules that are legal for them
+              nest      print each nest, and how it fares under every legal schedule
               classes   give the compiler damaged class files
             -Dcortado.fuzz.shrink=N shrinks the first N failures (default 3).
             -Dcortado.fuzz.schedules=N forces N schedules on each program (default 3); 12 reach every legal one.
+              For nests it is the number for each set of arguments (default 4).
             -Dcortado.fuzz.chains=N makes N% of the loops runs over the same elements (default 20).""";
 
     private Main() {}
 
     public static void main(String[] args) throws IOException {
         String seeds = " \\d{1,15} [1-9]\\d{0,8}";
-        if (!String.join(" ", args).matches("(programs|corpus)" + seeds + " .+|(programs|show|classes)" + seeds)) {
+        if (!String.join(" ", args).matches("(programs|corpus)" + seeds + " .+|(programs|show|nests?|classes)" + seeds)) {
             System.err.println(USAGE);
             System.exit(2);
         }
@@ -44,12 +48,21 @@ public final class Main {
             System.out.println(result);
             return result.failures();
         }
+        int shrinks = Integer.getInteger("cortado.fuzz.shrink", 3);
+        if (command.startsWith("nest")) {
+            boolean verbose = command.equals("nest");
+            int schedules = verbose ? Integer.MAX_VALUE : Integer.getInteger("cortado.fuzz.schedules", 4);
+            NestCampaign campaign =
+                    new NestCampaign(schedules, shrinks, verbose).run(LongStream.range(first, first + count));
+            System.out.println("on " + TestDevice.get().name() + ", " + campaign);
+            return campaign.failures();
+        }
         boolean show = command.equals("show");
         for (long seed = first; show && seed < first + count; seed++) {
             System.out.print(Generator.program(seed).source());
         }
         Map<String, byte[]> corpus = file == null ? Map.of() : Corpus.read(file);
-        Tally tally = new Campaign(corpus, Integer.getInteger("cortado.fuzz.shrink", 3), show).run(first, count);
+        Tally tally = new Campaign(corpus, shrinks, show).run(first, count);
         System.out.println("on " + TestDevice.get().name() + ", " + tally);
         return tally.failures();
     }

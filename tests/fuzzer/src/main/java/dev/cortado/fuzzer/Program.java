@@ -4,7 +4,10 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** A generated class, whose static method {@code work} takes {@link Arguments} and gives the lambda to submit. */
+/**
+ * A generated class, whose static method {@code work} takes {@link Arguments} or {@link NestArguments} and gives the
+ * lambda to submit.
+ */
 record Program(long seed, Node members) {
     private static final String TEMPLATE = """
             public class NAME {
@@ -29,15 +32,22 @@ record Program(long seed, Node members) {
     /** It declares only the parameters and members that it uses. */
     String source() {
         String body = members.source();
-        List<Variable> used = Arguments.declarations().stream()
-                .filter(parameter -> Pattern.compile("\\b" + parameter.name() + "\\b").matcher(body).find())
-                .toList();
+        List<Variable> used = parameters();
         String declared = used.stream().map(it -> it.type() + " " + it.name()).collect(Collectors.joining(", "));
         String support = (body.contains("TABLE") ? TABLE : "") + (body.contains("Pair") ? PAIR : "");
         return indented(TEMPLATE.replace("MEMBERS", body + support)
                 .replace("NAME", className(seed))
                 .replace("PARAMETERS", declared)
                 .replace("ARGUMENTS", used.stream().map(Variable::name).collect(Collectors.joining(", "))));
+    }
+
+    /** A nest names only {@link NestArguments}, so that its counters may have any other name. */
+    List<Variable> parameters() {
+        String body = members.source();
+        List<Variable> ofNest = NestArguments.namedIn(body);
+        return !ofNest.isEmpty() ? ofNest : Arguments.declarations().stream()
+                .filter(parameter -> Pattern.compile("\\b" + parameter.name() + "\\b").matcher(body).find())
+                .toList();
     }
 
     private static String indented(String source) {

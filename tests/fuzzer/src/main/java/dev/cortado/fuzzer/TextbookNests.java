@@ -1,0 +1,350 @@
+package dev.cortado.fuzzer;
+
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Sketches of nests as people write them, for {@link NestWriter}. Each starts with its name. */
+final class TextbookNests {
+    private static final String IMPERFECT = """
+            atax:
+            `for (j) Y[j] = 0;|`
+            for (i) {
+                T t = 0;
+                for (j) t += A[i,j] * X[j];
+                `Z[i] = t;|`
+                for (j) Y[j] += A[i,j] * t;
+            }
+
+            bicg:
+            for (i) {
+                Z[i] = 0;
+                for (j) {
+                    Y[j] += W[i] * A[i,j];
+                    Z[i] += A[i,j] * X[j];
+                }
+            }
+
+            syrk:
+            for (i) {
+                for (int p = 0; p <= i; p++) C[i,p] `*= 3|= 0`;
+                for (k) for (int p = 0; p <= i; p++) C[i,p] += `2 * |`A[i,k] * A[p,k]`| + B[i,k] * A[p,k]`;
+            }
+
+            trmm:
+            for (i) for (j) {
+                for (int p = `i + 1; p < ni|i + 1; p < ni|~0; p < i~i + 1; p < ni~`; p++) C[i,j] += A[p,i] * C[p,j];
+                `C[i,j] *= 2;|`
+            }
+
+            symm:
+            for (i) for (j) {
+                T t = 0;
+                for (int p = 0; p < i; p++) {
+                    C[p,j] += 2 * B[i,j] * A[i,p];
+                    t += B[p,j] * A[i,p];
+                }
+                C[i,j] = 3 * C[i,j] + B[i,j] * A[i,i] + 2 * t;
+            }
+
+            covariance:
+            for (i) {
+                Y[i] = 0;
+                for (k) Y[i] += D[k,i];
+                Y[i] = ~Y[i] / nk~Math.max(-1, Math.min(Y[i], 1))~;
+            }
+            for (k) for (i) D[k,i] -= Y[i];
+            for (i) for (int p = i; p < ni; p++) {
+                C[i,p] = 0;
+                for (k) C[i,p] += D[k,i] * D[k,p];
+                C[p,i] = C[i,p];
+            }
+
+            column scratch:
+            T[] column = `new T[nk]|new T[nk]|new T[nk + 1]`;
+            for (j) {
+                for (k) column[k] = B[k,j];
+                for (i) {
+                    T t = 0;
+                    for (k) t += A[i,k] * column[k];
+                    C[i,j] = t;
+                }
+            }
+            `return column;||`
+
+            first term apart:
+            for (i) {
+                for (j) C[i,j] = A[i,nk] * B[nk,j];
+                for (int k = 1; k < nk; k++) {
+                    T scale = A[i,k];
+                    for (j) C[i,j] += scale * B[k,j];
+                }
+            }
+
+            doitgen:
+            for (k) for (i) {
+                for (j) {
+                    S[j] = 0;
+                    for (q) S[j] += C[k,i,q] * B[q,j];
+                }
+                for (j) C[k,i,j] = S[j];
+            }
+
+            two layers:
+            for (i) {
+                T[] hidden = new T[nj];
+                for (j) for (k) hidden[j] += A[i,k] * B[k,j];
+                `for (j) hidden[j] = Math.max(hidden[j], 0);|`
+                for (k) {
+                    T t = 0;
+                    for (j) t += hidden[j] * W[j,k];
+                    C[i,k] = t;
+                }
+            }
+
+            shared scratch:
+            for (i) {
+                for (j) S[j] = A[i,j] + 1;
+                `for (j) S[j] *= X[j];|if (W[i] > 0) for (j) S[j] = 2;|`
+                for (j) C[i,j] = S[nj - 1 - j] - S[`j|nj`];
+            }
+
+            loss:
+            T loss = 0;
+            for (i) {
+                T t = 0;
+                for (j) t += C[i,j] * X[j];
+                loss += `Math.abs(t)|t - W[i]`;
+                for (j) C[i,j] -= `t * X[j]|A[i,j]`;
+                `for (j) loss += C[i,j] > 0 ? 1 : 0;||`
+            }
+            return loss;
+
+            gradient:
+            for (i) {
+                T t = -W[i];
+                for (j) t += A[i,j] * X[j];
+                `Z[] += t;|`
+                for (j) Y[j] += `t|(t > 0 ? 1 : -1)` * A[i,j];
+            }
+
+            running index:
+            int next = `0|0|1`;
+            for (i) for (j) {
+                `for (k) |for (k) |for (k) if (k > 0) `TO_ijk[next++] = A[`i,j,k|k,i,j|j,k`] + X[i];
+            }
+            `return next;|`
+
+            packed triangle:
+            int next = 0;
+            for (i) for (int p = `0; p <= i|i + 1; p < ni`; p++) {
+                T t = 0;
+                for (k) t += A[i,k] * A[p,k];
+                TO_ii[next++] = t;
+            }
+            return next;
+            """;
+    private static final String ROWS = """
+            softmax:
+            for (i) {
+                T most = `LEAST|A[i,nj]`;
+                for (j) `most = Math.max(most, A[i,j]);|if (A[i,j] > most) most = A[i,j];`
+                T sum = 0;
+                for (j) {
+                    T v = ~100 / (1 + most - A[i,j])~most - A[i,j]~;
+                    C[i,j] = v;
+                    sum += v;
+                }
+                for (j) C[i,j] ~/=~-=~ sum;
+            }
+
+            normalise:
+            for (i) {
+                T sum = 0;
+                T squares = 0;
+                for (j) sum += C[i,j];
+                T mean = ~sum / nj~sum > 0 ? 1 : -1~;
+                for (j) squares += (C[i,j] - mean) * (C[i,j] - mean);
+                `Y[i] = squares;|`
+                for (j) `C|D`[i,j] = (C[i,j] - mean) * ~(T) Math.sqrt(squares)~squares~ + X[j];
+            }
+
+            recurrence:
+            for (i) {
+                `C[i,nj] = W[i];|`
+                for (int j = 1; j < nj; j++) C[i,j] = `~C[i,j - 1] / 2~C[i,j - 1]~ +|1 - C[i,j - 1] +` A[i,j];
+                `for (int j = nj - 2; j >= 0; j--) C[i,j] = Math.max(C[i,j + 1] - 1, C[i,j]);|`
+            }
+
+            running total:
+            for (i) {
+                T t = `0|W[i]`;
+                for (j) {
+                    `D[i,j] = t;||`
+                    t = `t + A[i,j]|Math.max(t, A[i,j])|~t / 2~t~ + A[i,j] * X[j]|t > 5 ? 0 : t + A[i,j]`;
+                    `C[i,j] = t;|C[i,j] += t * X[j];|if (t > 0) C[i,j] = t;`
+                }
+                `Y[i] = t;|`
+            }
+
+            sweep:
+            for (int i = 1; i < ni; i++) for (j) C[i,j] = `C[i - 1,j] + A[i,j]|Math.min(C[i - 1,j], C[i,j])`;
+
+            statistics:
+            for (i) {
+                T least = 9;
+                T sum = 0;
+                int at = -1;
+                int count = 0;
+                for (j) {
+                    T v = A[i,j];
+                    sum += v;
+                    `if (v > 0) count++;|`
+                    if (v `<|<=` least) {
+                        least = v;
+                        at = j;
+                    }
+                }
+                I[i] = at + 1000 * count;
+                Y[i] = sum - least;
+                `if (at >= 0) TO_ij[i * nj + at] = 1;||`
+            }
+
+            nearest:
+            for (i) {
+                T least = 1000000;
+                int at = -1;
+                for (j) {
+                    T t = 0;
+                    for (k) t += `(A[i,k] - B[j,k]) * (A[i,k] - B[j,k])|A[i,k] * B[j,k]`;
+                    if (t < least) {
+                        least = t;
+                        `at|I[i]` = j;
+                    }
+                }
+                `I[i] = at;|Y[i] = least + at;`
+            }
+
+            attention:
+            for (i) {
+                T[] scores = new T[ni];
+                T most = LEAST;
+                for (`p|int p = 0; p <= i; p++`) {
+                    T t = 0;
+                    for (k) t += A[i,k] * B[p,k];
+                    scores[p] = t;
+                    most = Math.max(most, t);
+                }
+                for (k) {
+                    T t = 0;
+                    for (p) t += ~(scores[p] - most)~(scores[p] < most ? 1 : 2)~ * W[p,k];
+                    C[i,k] = t;
+                }
+            }
+
+            channels:
+            for (k) for (i) for (j) {
+                T t = `0|X[k]`;
+                for (l) for (int dy = -1; dy <= 1; dy++) for (int dx = -1; dx <= 1; dx++) {
+                    if (i + dy < 0 || i + dy >= ni || j + dx < 0 || j + dx >= nj) continue;
+                    t += A[l,i + dy,j + dx] * TK_kl9[((k * nl + l) * 3 + dy + 1) * 3 + dx + 1];
+                }
+                C[k,i,j] = `t|Math.max(t, 0)`;
+            }
+
+            window:
+            for (i) for (j) {
+                T t = 0;
+                for (int dy = -1; dy <= 1; dy++) for (int dx = `-1|0`; dx <= 1; dx++) {
+                    int row = i + dy;
+                    if (row >= 0 && row < ni && j + dx >= 0 && j + dx < nj) t += A[i + dy,j + dx] * (dx + 2);
+                }
+                C[i,j] = t;
+            }
+
+            transpose:
+            for (i) for (j) C[j,i] `=|+=` A[i,j]`| + B[i,j]| * B[j,i]`;
+            """;
+    private static final String INDIRECT = """
+            sparse product:
+            for (i) {
+                T t = `0|Y[i]`;
+                for (int e = start_i[i]; e < start_i[i + 1]; e++) t `+=|+=|-=` `A[e] * |`X[j_e[e]];
+                Y[i] = `t|2 * t + W[i]`;
+            }
+
+            sparse rows:
+            for (i) {
+                T most = LEAST;
+                int at = -1;
+                for (int e = start_i[i]; e < `start_i[i + 1]|end_i[i]`; e++) {
+                    T v = A[e] + `W[i]|X[j_e[e]]|e - start_i[i]`;
+                    if (v `>|>=` most) {
+                        most = v;
+                        `at = e;|at = j_e[e];|`
+                    }
+                }
+                Y[i] = most;
+                I[i] = at;
+            }
+
+            sparse in memory:
+            for (i) for (int e = start_i[i]; e < `start_i[i + 1]|end_i[i]`; e++) {
+                `Y[i] += A[e] * X[j_e[e]];|Y[i] = Math.max(Y[i], A[e]);|if (A[e] > 0) I[i]++;`
+            }
+
+            sparse scatter:
+            T total = 0;
+            for (i) for (int e = start_i[i]; e < start_i[i + 1]; e++) {
+                `C[e] = A[e] * W[i];|C[e] += W[i] + X[j_e[e]];|Y[j_e[e]] += A[e] * W[i];|I[e] = i;`
+                `total += A[e];||`
+            }
+            return total;
+
+            sparse by dense:
+            for (i) for (int e = start_i[i]; e < start_i[i + 1]; e++) for (k) C[i,k] += A[e] * B[j_e[e],k];
+
+            gather from the row:
+            for (i) {
+                for (j) C[i,j] = A[i,j] * 2;
+                for (j) D[i,j] = C[i,j_j[j]]`| + C[i,j]`;
+            }
+
+            gathered rows:
+            for (i) for (k) {
+                T t = 0;
+                for (j) t += `A[j_i[i],j]|A[j,j_j[j]]|A[i,j_j[j]]` * B[j,k];
+                C[i,k] = t;
+            }
+
+            time steps:
+            for (int step = 0; step < steps; step++) {
+                for (int j = 1; j < nj - 1; j++) Z[j] = Y[j - 1] + Y[j + 1] - `Y[j]|step`;
+                for (int j = 1; j < nj - 1; j++) Y[j] = Z[`j|j + 1|nj - 1 - j`];
+                `Y[nj] = step;||`
+            }
+
+            steps on a grid:
+            for (int step = 0; step < steps; step++) {
+                `for (j) C[ni,j] = step;|`
+                for (int i = 1; i < ni; i++) for (j) D[i,j] -= C[i,j] - C[i - 1,j];
+                for (i) for (int j = 1; j < nj; j++) C[i,j] = D[i,j - 1] `+ 1|- C[i,j]`;
+            }
+
+            steps with a total:
+            for (int step = 0; step < steps; step++) {
+                T t = 0;
+                for (j) `t += Y[j];|t = Math.max(t, Y[j]);`
+                for (j) Y[j] = X[j] - ~t / 3~(t > 0 ? 1 : 2)~;
+                `Z[] += t;|`
+            }
+            """;
+
+    /** By name. */
+    static final Map<String, String> ALL = Stream.of(IMPERFECT, ROWS, INDIRECT)
+            .flatMap(group -> Stream.of(group.split("\n\n")))
+            .map(sketch -> sketch.split(":\n", 2))
+            .collect(Collectors.toUnmodifiableMap(parts -> parts[0], parts -> parts[1]));
+
+    private TextbookNests() {}
+}
