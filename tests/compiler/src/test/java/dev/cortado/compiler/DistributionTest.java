@@ -24,6 +24,11 @@ class DistributionTest extends DeviceTest {
         Schedules.force("distributed,outer loop on the host,tiled");
     }
 
+    private void isSplit(GpuSupplier<?> work) {
+        assertTrue(gpu.explain(work).toString().contains("split into"), gpu.explain(work)::toString);
+        same(work);
+    }
+
     static float[] multiply(float[] left, float[] right, float[] product, int n) {
         for (int i = 0; i < n; i++) {
             for (int j = 0; j < n; j++) product[i * n + j] = 0;
@@ -86,10 +91,10 @@ class DistributionTest extends DeviceTest {
     }
 
     @Test
-    void loopsThatPassAValueOnStayTogether() {
+    void aSumIsPassedOnFromOnePartToTheNext() {
         Schedules.force("distributed");
         float[] x = in.floats(w * h);
-        sameInLaunches(2, () -> {
+        sameInLaunches(3, () -> {
             float[] sums = new float[h];
             for (int row = 0; row < h; row++) {
                 for (int j = 0; j < w; j++) x[row * w + j] *= a[row * w + j];
@@ -157,13 +162,26 @@ class DistributionTest extends DeviceTest {
         return samples;
     }
 
-    /** On the host each channel takes two launches for its minimum and one to subtract it. */
+    @Test
+    void aMinimumIsFoundBeforeAnyRowIsChanged() {
+        int channels = 3;
+        int[] samples = in.ints(channels * N, -999, 999);
+        isSplit(() -> removeFloor(samples, channels));
+    }
+
     @ParameterizedTest
-    @CsvSource({"3, 100000, 9", "3, 50, 1", "40, 100, 1"})
-    void aFewLongIterationsRunOnTheHost(int channels, int length, int launches) {
+    @CsvSource({"3, 50", "40, 100"})
+    void shortIterationsStayInOneLaunch(int channels, int length) {
         Schedules.release();
         int[] samples = in.ints(channels * length, -999, 999);
-        sameInLaunches(launches, () -> removeFloor(samples, channels));
+        sameInLaunches(1, () -> removeFloor(samples, channels));
+    }
+
+    @Test
+    void aFewLongIterationsFillTheCard() {
+        Schedules.release();
+        int[] samples = new int[3 * 4_000_000];
+        Widths.requireWide("split", gpu.explain(() -> removeFloor(samples, 3)));
     }
 
     @Test
@@ -196,7 +214,7 @@ class DistributionTest extends DeviceTest {
     @Test
     void anInnerLoopThatTurnsOutDependentStaysInItsThread() {
         int[] from = in.ints(2 * N, 0, 999), to = new int[2 * N], alias = from;
-        sameInLaunches(6, () -> differences(from, to, 2));
+        isSplit(() -> differences(from, to, 2));
         sameInLaunches(1, () -> differences(from, alias, 2));
     }
 }

@@ -21,6 +21,9 @@ import org.junit.jupiter.api.Test;
 
 /** What {@code explain} says of the arguments that it is given. Each check of the harness holds that against a run. */
 class DryRunTest extends DeviceTest {
+    /** Arrays this long are too much for one block, so each loop of each round gets a launch. */
+    private static final int LONG = 100 * N;
+
     private final int[] a = in.ints(N, 0, 256);
     private final int[] b = new int[N];
 
@@ -66,15 +69,22 @@ class DryRunTest extends DeviceTest {
 
     @Test
     void aLoopOnTheHostIsCountedForItsBound() {
-        says(gpu.explain(() -> Steps.rounds(a, b, 12_000)), "in all: 24,000 launches, 0 waits, *");
-        says(gpu.explain(() -> Steps.rounds(a, b, 0)), "in all: 0 launches, 0 waits, 0 bytes to the device, *");
+        int[] x = in.ints(LONG, 0, 256), y = new int[LONG];
+        says(gpu.explain(() -> Steps.rounds(x, y, 12_000)), "in all: 24,000 launches, 0 waits, *");
+        says(gpu.explain(() -> Steps.rounds(x, y, 0)), "in all: 0 launches, 0 waits, 0 bytes to the device, *");
+        sameEffect(() -> Steps.rounds(x, y, 3));
+    }
+
+    @Test
+    void smallRoundsAreOneLaunch() {
+        says(gpu.explain(() -> Steps.rounds(a, b, 12_000)), "loop at *: in one block", "in all: 1 launch, 0 waits, *");
         sameEffect(() -> Steps.rounds(a, b, 3));
     }
 
     @Test
     void aBoundOnTheHeapIsRead() {
-        int[] rounds = {4};
-        GpuRunnable work = () -> Steps.rounds(a, b, rounds[0]);
+        int[] rounds = {4}, x = in.ints(LONG, 0, 256), y = new int[LONG];
+        GpuRunnable work = () -> Steps.rounds(x, y, rounds[0]);
         says(gpu.explain(work), "in all: 8 launches, 0 waits, *", "graph: nothing stops a capture");
         rounds[0] = 2;
         says(gpu.explain(work), "in all: 4 launches, *");

@@ -199,12 +199,14 @@ class TilingTest extends DeviceTest {
     @Test
     void columnSumsStayInRegisters() {
         float[] a = in.floats(50 * 300), sums = in.floats(300);
-        tiled("held", () -> {
+        GpuSupplier<float[]> work = () -> {
             for (int i = 0; i < a.length / sums.length; i++) {
                 for (int j = 0; j < sums.length; j++) sums[j] += a[i * sums.length + j];
             }
             return sums;
-        });
+        };
+        tiled("across", work);
+        tiled("flat", work);
     }
 
     @Test

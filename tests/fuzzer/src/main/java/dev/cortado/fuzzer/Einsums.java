@@ -93,7 +93,7 @@ final class Einsums {
         }
         String form = isProduct || dice.percent(50)
                 ? dice.pick("@ * ^", "@ * ^", "@ * ^", "2 * @ * ^", "@ * ^ * X[%s]", "(@ - ^) * (@ - ^)", "@ + ^",
-                        "@ * ^ + ^ * W[%s]", "(@ - X[%s]) * ^")
+                        "@ * ^ + ^ * W[%s]", "(@ - X[%s]) * ^", "(@ + (%s & 1)) * ^")
                 : dice.pick("@", "@", "Math.abs(@)", "(@ > 0 ? @ : 1)", "~(T) 7 / (@ + 100)~@~");
         return form.formatted(dice.pick(both(kept, summed)))
                 .replace("@", "A[" + String.join(",", dice.percent(50) ? left : dice.shuffled(left)) + "]")

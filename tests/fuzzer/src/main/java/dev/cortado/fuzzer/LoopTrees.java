@@ -39,7 +39,10 @@ final class LoopTrees {
                 inner += update(total, counters + counter, variables);
                 variables.add(total);
             }
-            text.append("for (%s) {\n%s}\n".formatted(counter, inner));
+            String header = dice.percent(85) ? counter
+                    : "int @ = `0; @ < Math.min(i, n@)|i; @ < n@|1; @ < n@`; @++".replace("@", counter);
+            String test = dice.percent(8) ? "if (`i > 1|%s > 0`) ".formatted(value(counters, outerVariables)) : "";
+            text.append("%sfor (%s) {\n%s}\n".formatted(test, header, inner));
             if (reduces && dice.percent(60)) {
                 text.append("%s `=|+=` %s;\n".formatted(element(OUTPUTS, counters), total));
             }
@@ -56,7 +59,8 @@ final class LoopTrees {
     }
 
     private String update(String target, String counters, List<String> variables) {
-        return dice.pick("%s += %s * %s;\n", "%s += %s * %s;\n", "%s -= %s;\n", "%s = Math.max(%1$s, %s);\n")
+        return dice.pick("%s += %s * %s;\n", "%s += %s * %s;\n", "%s -= %s;\n", "%s = Math.max(%1$s, %s);\n",
+                        "%s += `%2$s|%2$s * %3$s|%2$s / (%3$s + 77)`;\n")
                 .formatted(target, value(counters, variables), value(counters, variables));
     }
 

@@ -20,6 +20,7 @@ public final class Main {
             -Dcortado.fuzz.shrink=N shrinks the first N failures (default 3).
             -Dcortado.fuzz.schedules=N forces N schedules on each program (default 3); 12 reach every legal one.
               For nests it is the number for each set of arguments (default 4).
+            -Dcortado.fuzz.bulky=N gives N% of the nests several tiles along every loop (default 3).
             -Dcortado.fuzz.chains=N makes N% of the loops runs over the same elements (default 20).""";
 
     private Main() {}

@@ -27,6 +27,8 @@ record NestArguments(Nest nest, Twist twist, Map<Character, Integer> extents) {
             'g', "short", 'i', "int", 'l', "long", 'f', "float", 'd', "double");
     private static final List<Double> EDGES =
             List.of(Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, -0.0, 1e-40, 3e38);
+    /** How often every extent is more than a tile's, which takes long to simulate. */
+    private static final int BULKY_PERCENT = Integer.getInteger("cortado.fuzz.bulky", 3);
 
     /** The first four differ in their extents. */
     enum Twist { RAGGED, ALIGNED, LONG, TINY, ALIASED, DAMAGED }
@@ -45,7 +47,9 @@ record NestArguments(Nest nest, Twist twist, Map<Character, Integer> extents) {
     static NestArguments of(Nest nest, Twist twist) {
         Dice dice = new Dice(nest.program().seed() * 31 + twist.ordinal());
         boolean isAligned = twist == Twist.ALIGNED || (twist != Twist.RAGGED && dice.percent(40));
+        boolean isBulky = twist.compareTo(Twist.ALIGNED) <= 0 && dice.percent(BULKY_PERCENT);
         List<Integer> choices = twist == Twist.TINY ? List.of(0, 1, 1, 2, 3)
+                : isBulky ? (isAligned ? List.of(36, 68, 128, 136) : List.of(35, 67, 131))
                 : twist == Twist.LONG ? List.of(1, 2, 3, 4, 8, 33)
                 : isAligned ? List.of(4, 8, 16, 32, 36, 64, 132, 256) : List.of(1, 2, 3, 7, 17, 33, 67, 131, 259);
         Map<Character, Integer> extents = new TreeMap<>();
@@ -56,7 +60,7 @@ record NestArguments(Nest nest, Twist twist, Map<Character, Integer> extents) {
             extents.put(longest, dice.pick(List.of(600, 2100, 17_000)) + (isAligned ? 0 : 1));
         }
         NestArguments arguments = new NestArguments(nest, twist, extents);
-        while (arguments.largest() > (twist == Twist.LONG ? 40_000 : 20_000)) {
+        while (arguments.largest() > (isBulky ? 650_000 : twist == Twist.LONG ? 40_000 : 20_000)) {
             char letter = dice.pick(List.copyOf(extents.keySet()));
             int half = extents.get(letter) / 2;
             if (dice.percent(letter == longest ? 5 : Math.min(100, 5 + 3 * half))) {
@@ -100,11 +104,14 @@ record NestArguments(Nest nest, Twist twist, Map<Character, Integer> extents) {
                 return name.equals("steps") ? dice.between(0, 4) : extents.get(name.charAt(1));
             }
             Object array = isTable(name) ? table(name, dice) : array(name, type, dice);
-            if (twist == Twist.ALIASED && !isTable(name) && dice.percent(70)) {
+            // An output that is also an input could grow beyond what any order sums exactly.
+            boolean mayShare = name.matches(nest.isRegrouped() ? ".[ABWX].*" : ".[A-Z].*");
+            if (twist == Twist.ALIASED && mayShare && dice.percent(70)) {
                 return shared.computeIfAbsent(type, key -> type.getComponentType().isArray() ? array
                         : elements(name, type, (int) largest(), dice));
             }
-            return name.equals(damaged) ? damaged(name, array, dice) : array;
+            boolean isDamaged = name.equals(damaged) || (twist == Twist.DAMAGED && dice.percent(15));
+            return isDamaged ? damaged(name, array, dice) : array;
         };
     }
 

@@ -8,6 +8,7 @@ import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.TestDevice;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,8 @@ import java.util.stream.LongStream;
  */
 final class NestCampaign {
     private static final Duration TIMEOUT = Duration.ofSeconds(15);
+    /** Along a longer loop, a tile that is nearly empty takes many seconds to simulate. */
+    private static final int LONGEST_TILED = 3000;
 
     private final Javac javac = new Javac();
     private final Map<Verdict, Integer> runs = new TreeMap<>();
@@ -74,6 +77,9 @@ final class NestCampaign {
     private boolean passes(GpuExecutor gpu, Classes classes, NestArguments arguments) {
         Nest nest = arguments.nest();
         List<Forcing> left = new ArrayList<>(Forcing.distinct(gpu, work(classes, arguments), arguments.dice("force")));
+        if (Collections.max(arguments.extents().values()) > LONGEST_TILED) {
+            left.removeIf(it -> !it.setting().isEmpty() && it.parts().toString().matches(".*(tiled|tensor).*"));
+        }
         for (int forced = 0; forced <= schedules && !left.isEmpty(); forced++) {
             Forcing forcing = forced == 0 ? left.get(0)
                     : left.stream().min(Comparator.comparingInt(it -> familiarity(nest, it))).orElseThrow();

@@ -265,6 +265,99 @@ final class TextbookNests {
             transpose:
             for (i) for (j) C[j,i] `=|+=` A[i,j]`| + B[i,j]| * B[j,i]`;
             """;
+    private static final String PRODUCTS = """
+            complex product:
+            for (i) for (j) {
+                T real = 0;
+                T imaginary = `0|C[i,j]`;
+                for (k) {
+                    real += A[i,k] * B[k,j] - W[i,k] * X[k,j];
+                    imaginary += A[i,k] * X[k,j] + W[i,k] * B[k,j];
+                }
+                C[i,j] = real;
+                D[i,j] = imaginary;
+            }
+
+            other accumulators:
+            for (i) for (j) {
+                `double|long|~float~double~|~short~int~|int` t = 0;
+                for (k) t += `A[i,k] * B[k,j]|(double) A[i,k] * B[k,j]|A[i,k] > B[k,j] ? 1 : 0`;
+                C[i,j] = (T) t;
+            }
+
+            bits:
+            for (i) {
+                int bits = `0|-1|5`;
+                boolean any = false;
+                for (k) {
+                    bits `^=|&=|*=|= 31 * bits +` (int) A[i,k] * 2 + 1;
+                    any = any `^|&|!=` A[i,k] > 2;
+                }
+                I[i] = any ? bits : -bits;
+            }
+
+            masked product:
+            for (i) for (j) {
+                T t = 0;
+                for (k) if (`A[i,k] != 0|X[k] > 0|k <= i && k >= j|k < j|(k + i) % 3 != 0`) t += A[i,k] * B[k,j];
+                `if (i != j) |if (j <= i) |if (W[i] > 0) |`C[i,j] = t;
+            }
+
+            quotients:
+            for (i) for (j) {
+                T t = ~`0|W[i] / (X[j] + 50)`~0~;
+                for (k) t += `~A[i,k] / (B[k,j] + 60)~A[i,k]~|~100 / (A[i,k] + 60)~A[i,k]~ * B[k,j]`;
+                `if (t == 7) throw new IllegalStateException("seven");||`
+                C[i,j] = t;
+            }
+
+            strided:
+            for (i) for (int j = 0; j < nj / 2; j++) {
+                T t = `0|LEAST`;
+                for (k) for (int d = 0; d < `2|3`; d++) {
+                    if (2 * j + d < nj) t `+= B[i,k] *|= t > 0 ? t :` A[k,2 * j + d];
+                }
+                C[i,j] = t;
+            }
+
+            product and total:
+            T total = `0|LEAST`;
+            for (i) for (j) {
+                T t = 0;
+                for (k) t += A[i,k] * B[k,j];
+                `C[i,j] = t;|`
+                `total += t;|total = Math.max(total, t);|Y[i] += t;|Y[j] = Math.max(Y[j], t);`
+            }
+            return total;
+
+            early exit:
+            for (i) {
+                T t = 0;
+                int j = 0;
+                for (; j < nj; j++) {
+                    if (A[i,j] `> 95|== 3`) `break|continue`;
+                    t += A[i,j];
+                }
+                I[i] = j;
+                for (k) C[i,k] = t + B[i,k];
+            }
+
+            best of all:
+            T best = `LEAST|0`;
+            int row = -1;
+            int column = -1;
+            for (i) for (`j|int j = i + 1; j < nj; j++`) {
+                T t = A[i,j];
+                `for (k) t += B[i,k] * W[j,k];|`
+                if (t `>|>=` best) {
+                    best = t;
+                    row = i;
+                    column = j;
+                }
+            }
+            Z[] = best;
+            return row * 100_000L + column;
+            """;
     private static final String INDIRECT = """
             sparse product:
             for (i) {
@@ -341,7 +434,7 @@ final class TextbookNests {
             """;
 
     /** By name. */
-    static final Map<String, String> ALL = Stream.of(IMPERFECT, ROWS, INDIRECT)
+    static final Map<String, String> ALL = Stream.of(IMPERFECT, ROWS, PRODUCTS, INDIRECT)
             .flatMap(group -> Stream.of(group.split("\n\n")))
             .map(sketch -> sketch.split(":\n", 2))
             .collect(Collectors.toUnmodifiableMap(parts -> parts[0], parts -> parts[1]));

@@ -12,7 +12,7 @@ class NestFuzzerTest {
     private static final int FIRST_SEEDS = 17;
     /** These reach what the first seeds do not. */
     private static final List<String> SHAPES = List.of("trmm", "nearest", "sparse product", "time steps", "transpose",
-            "window", "softmax", "loss", "gather from the row");
+            "window", "softmax", "loss", "gather from the row", "doitgen", "masked product");
 
     @Test
     void everyRewriteAndFormGivesTheJvmsOutcome() {
