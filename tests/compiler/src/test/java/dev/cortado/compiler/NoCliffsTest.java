@@ -1,10 +1,13 @@
 package dev.cortado.compiler;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cortado.GpuSupplier;
 import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
+import dev.cortado.testing.TestDevice;
 import java.util.Arrays;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
@@ -143,6 +146,27 @@ class NoCliffsTest extends DeviceTest {
             table[5 * columns + 1] = Float.NaN;
             return () -> columnMaxima(table, columns);
         });
+    }
+
+    static long sumOfProducts(int[] a, int[] b) {
+        long sum = 0;
+        for (int i = 0; i < a.length; i++) {
+            for (int j = 0; j < b.length; j++) sum += a[i] * b[j];
+        }
+        return sum;
+    }
+
+    /** The simulator would take minutes. */
+    @Test
+    void aTotalOfMoreTermsThanAnIntCounts() {
+        int[] a = in.ints(70_001, -999, 999), b = in.ints(70_003, -999, 999);
+        GpuSupplier<Long> work = () -> sumOfProducts(a, b);
+        Widths.requireWide("split,fast", gpu.explain(work));
+        assumeTrue(TestDevice.isGpu());
+        long expected = (long) Arrays.stream(a).sum() * Arrays.stream(b).sum();
+        assertEquals(expected, gpu.submit(work).get());
+        Schedules.force("outer_split");
+        assertEquals(expected, gpu.submit(work).get());
     }
 
     static float[] pull(int[] start, int[] from, float[] ranks) {

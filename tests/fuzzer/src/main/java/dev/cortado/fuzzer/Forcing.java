@@ -24,14 +24,17 @@ record Forcing(String setting, Set<String> parts) {
             Pattern.compile("(?m)^    kernel run_(\\S+) at .*: (\\d+) launch\\w*(?: of (\\d+) blocks? of (\\d+))?");
     /** By the words in which {@code explain} describes them. */
     private static final Map<String, String> REWRITES = Map.of("its own row of a scratch array", "expanded",
-            "split into", "distributed", "reads a copy", "from a copy", "in one block", "in one block");
+            "split into", "distributed", "reads a copy", "from a copy", "in one block", "in one block",
+            "rewritten so that", "rewritten", "their bounding boxes", "over boxes");
+    private static final String REARRANGED = "expanded,distributed,from a copy,rewritten,over boxes";
     private static final String APART = "as one nest,updates apart";
     private static final String SHARED = "as one nest,updates shared";
     private static final List<String> SETTINGS = Stream.concat(
-                    Stream.of("tensor", "tiled", "rows", "_wide", "_split", "across", "flat", "balanced", "transposed",
-                                    "columns", "pairs", "in one block", "outer loop on the host")
-                            .flatMap(form -> Stream.of("expanded,distributed,from a copy," + form, APART + "," + form)),
-                    IntStream.range(0, 48).mapToObj(Integer::toString))
+                    Stream.of("tensor", "tiled", "rows$", "rows_vector", "_held", "_wide", "_split", "across", "flat",
+                                    "balanced", "transposed", "columns", "pairs", "in one block",
+                                    "outer loop on the host")
+                            .flatMap(form -> Stream.of(REARRANGED + "," + form, APART + "," + form)),
+                    IntStream.range(0, 45).mapToObj(Integer::toString))
             .toList();
     /** A schedule with more takes long to simulate, and shows nothing that a smaller size does not. */
     private static final int MOST_LAUNCHES = 200;

@@ -27,7 +27,8 @@ public final class Main {
 
     public static void main(String[] args) throws IOException {
         String seeds = " \\d{1,15} [1-9]\\d{0,8}";
-        if (!String.join(" ", args).matches("(programs|corpus)" + seeds + " .+|(programs|show|nests?|classes)" + seeds)) {
+        String commands = "(programs|corpus)" + seeds + " .+|(programs|show|nests?|classes)" + seeds;
+        if (!String.join(" ", args).matches(commands)) {
             System.err.println(USAGE);
             System.exit(2);
         }

@@ -106,9 +106,14 @@ final class NestCampaign {
 
     private int familiarity(Nest nest, Forcing forcing) {
         return forcing.parts().stream()
-                .mapToInt(part -> tried.getOrDefault(part, 0) + 10 * tried.getOrDefault(nest.shape() + part, 0))
+                .mapToInt(part -> !covered.containsKey(withoutSizes(part)) ? -1
+                        : tried.getOrDefault(part, 0) + 10 * tried.getOrDefault(nest.shape() + part, 0))
                 .min()
                 .orElse(Integer.MAX_VALUE);
+    }
+
+    private static String withoutSizes(String part) {
+        return part.replaceAll("\\d[^_]*", "");
     }
 
     private void count(NestArguments arguments, Forcing forcing, Outcome outcome) {
@@ -118,7 +123,7 @@ final class NestCampaign {
             tried.merge(part, 1, Integer::sum);
             tried.merge(shape + part, 1, Integer::sum);
             if (outcome.verdict() == Verdict.SAME_RESULT) {
-                covered.merge(part.replaceAll("\\d[^_]*", ""), 1, Integer::sum);
+                covered.merge(withoutSizes(part), 1, Integer::sum);
             }
         }
         if (outcome.verdict() == Verdict.REFUSED && arguments.twist() == Twist.RAGGED && forcing.setting().isEmpty()) {

@@ -169,6 +169,42 @@ final class TextbookNests {
                 for (j) `C|D`[i,j] = (C[i,j] - mean) * ~(T) Math.sqrt(squares)~squares~ + X[j];
             }
 
+            passes in any order:
+            for (i) {
+                T most = LEAST;
+                int count = 0;
+                for (j) most = Math.max(most, `C|A`[i,j]);
+                for (j) {
+                    `D[i,j] = C[i,j] - most;|C[i,j] -= most;|if (C[i,j] < most) C[i,j] = X[j];|`
+                    count += C[i,j] > -2 ? 1 : 0;
+                }
+                `I[i] = count;|`
+                for (j) `C|D`[i,j] = `C[i,j]|D[i,j]|C[i,j] + A[i,j]` + count;
+            }
+
+            extremes of rows:
+            for (i) {
+                T best = `LEAST|A[i,nj]`;
+                int at = 0;
+                for (j) {
+                    `best = Math.max(best, A[i,j]);|if (A[i,j] > best) { best = A[i,j]; at = j; }`
+                }
+                Y[i] = best;
+                I[i] = at;
+            }
+
+            index of the best:
+            for (i) {
+                int at = 0;
+                for (int j = `0|1`; j < nj; j++) if (A[i,j] `>|>=|<` A[i,at]) at = j;
+                I[i] = at;
+            }
+
+            triangular totals:
+            for (j) for (int q = `j + 1; q < nj|0; q <= j`; q++) for (`i|i|int i = j; i < ni; i++`) {
+                `Y[i] += A[j,q,i];|Y[i] = Math.max(Y[i], A[j,q] * B[q,i]);|C[q,i] -= A[j,q] * B[j,i];`
+            }
+
             recurrence:
             for (i) {
                 `C[i,nj] = W[i];|`
@@ -262,6 +298,16 @@ final class TextbookNests {
                 C[i,j] = t;
             }
 
+            permuted:
+            for (i) for (j) for (k) for (l) {
+                `C[l,k,j,i] =|C[k,i,l,j] +=|C[i,l,k,j] =|Y[j] +=|Z[] +=` A[i,j,k,l] + B[`j,l,i,k|l,k,j,i|l,i`];
+            }
+
+            triangular map:
+            for (k) for (i) for (int p = `0; p <= i|0; p < i|i; p < ni|i + 1; p < ni`; p++) {
+                `C[i,p,k]|C[k,p,i]|C[k,i,p]` = A[k,i,p] + `X[p]|A[k,p,i]`;
+            }
+
             transpose:
             for (i) for (j) C[j,i] `=|+=` A[i,j]`| + B[i,j]| * B[j,i]`;
             """;
@@ -277,6 +323,9 @@ final class TextbookNests {
                 C[i,j] = real;
                 D[i,j] = imaginary;
             }
+
+            gram:
+            for (k) for (i) for (`p|p|int p = 0; p <= i; p++`) C[i,p] += `|X[k] * `A[k,i] * A[k,p];
 
             other accumulators:
             for (i) for (j) {

@@ -1,32 +1,51 @@
 package dev.cortado.fuzzer;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The command {@code nests} runs more programs. */
 class NestFuzzerTest {
-    private static final int FIRST_SEEDS = 17;
-    /** These reach what the first seeds do not. */
-    private static final List<String> SHAPES = List.of("trmm", "nearest", "sparse product", "time steps", "transpose",
-            "window", "softmax", "loss", "gather from the row", "doitgen", "masked product");
+    private static final int MOST_OF_A_SHAPE = 8;
+    /** A shape, and the rewrites and kinds of kernel that it should reach. */
+    private static final String TARGETS = """
+            column scratch: expanded
+            atax: distributed, updates shared
+            trmm: from a copy
+            gather from the row: rewritten
+            triangular totals: over boxes
+            time steps: in one block, rows_wide, rows_wide_vector
+            passes in any order: rows, rows_vector, rows_held
+            extremes of rows: rows_split, rows_vector_split
+            nearest: pairs, tiled_folded
+            masked product: tiled, tiled_vector, flat_in_step
+            gram: tensor, tensor_vector, tiled_split
+            einsum: across, across_split
+            permuted: flat, flat_vector
+            sparse product: balanced
+            transpose: transposed
+            window: columns
+            tree: distributed
+            """;
 
+    /** Each shape gets programs until it has reached its targets. */
     @Test
     void everyRewriteAndFormGivesTheJvmsOutcome() {
-        LongStream chosen = SHAPES.stream().mapToLong(shape -> LongStream.iterate(0, seed -> seed + 1)
-                .filter(seed -> Nest.of(seed).shape().equals(shape)).findFirst().orElseThrow());
-        NestCampaign campaign =
-                new NestCampaign(2, 1, false).run(LongStream.concat(LongStream.range(0, FIRST_SEEDS), chosen));
-        assertEquals(List.of(), campaign.failures());
-        List<String> missing = Stream.of("expanded", "distributed", "from a copy", "in one block", "updates shared",
-                        "tensor", "tensor_vector", "tiled", "tiled_vector", "tiled_split", "rows", "rows_vector",
-                        "rows_wide", "rows_wide_vector", "rows_split", "rows_vector_split", "across", "across_split",
-                        "flat", "flat_vector", "balanced", "transposed", "columns", "pairs")
-                .filter(part -> !campaign.covered().contains(part))
-                .toList();
-        assertEquals(List.of(), missing, () -> "what never ran in " + campaign);
+        NestCampaign campaign = new NestCampaign(2, 1, false);
+        for (String line : TARGETS.lines().toList()) {
+            String shape = line.split(": ")[0];
+            List<String> targets = List.of(line.split(": ")[1].split(", "));
+            long[] seeds = LongStream.iterate(0, seed -> seed + 1)
+                    .filter(seed -> Nest.of(seed).shape().equals(shape))
+                    .limit(MOST_OF_A_SHAPE)
+                    .toArray();
+            for (int at = 0; at == 0 || (at < seeds.length && !campaign.covered().containsAll(targets)); at++) {
+                assertEquals(List.of(), campaign.run(LongStream.of(seeds[at])).failures());
+            }
+            assertTrue(campaign.covered().containsAll(targets), () -> "not all of " + line + " ran in " + campaign);
+        }
     }
 }
