@@ -86,12 +86,12 @@ impl Nest {
         };
         let narrows = |it: Relation| {
             let vars: Vec<_> = [it.x, it.y].iter().flat_map(|&side| self.poly(side).vars()).collect();
-            // A triangle still has many iterations for each element that is both loaded and stored.
-            let is_diagonal = vars.len() > 1 && matches!(it.cond, Cond::Lt | Cond::Le) && first.index == second.index;
+            // Where the subscripts are the same, a limit that involves another loop leaves many iterations to an element.
+            let is_harmless = first.index == second.index && it.cond != Cond::Eq && vars != [self.identity(id)];
             !vars.is_empty()
-                && !is_diagonal
                 && vars.iter().all(is_counter)
                 && it.cond != Cond::LtUnsigned
+                && !is_harmless
                 && !is_loop_test(&it)
         };
         let is_plain = |it: &Access| {

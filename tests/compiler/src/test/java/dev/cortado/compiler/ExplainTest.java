@@ -35,7 +35,7 @@ class ExplainTest extends DeviceTest {
                 Loops.multiply
                 loop at Loops.java:83: parallel along y
                     independence is confirmed at launch
-                    tiled in shared memory and registers, 128 by 128 to a block
+                    tiled in shared memory and registers, 128 by 64 to a block
                     4 of 4 checks are made once, at launch
                   loop at Loops.java:84: parallel along x
                     loop at Loops.java:85: sequential in each thread

@@ -23,7 +23,8 @@ import org.junit.jupiter.api.Test;
  */
 class PtxSnapshotTest extends DeviceTest {
     private static final String REWRITE_IN = System.getProperty("cortado.test.snapshots");
-    private static final Pattern TUNED = Pattern.compile("\\.entry (\\w+_(vector|total|tiled64)|columnSums_fast)\\(");
+    private static final Pattern TUNED = Pattern.compile(
+            "\\.entry (multiply_tiled64_vector|columnSums_across|(?!multiply|columnSums)\\w+_(vector|total))\\(");
     private static final String ADVICE = "; run ./dev snapshots and review the difference";
 
     private final float[] a = in.floats(64);
