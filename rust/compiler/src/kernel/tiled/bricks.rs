@@ -32,7 +32,7 @@ pub struct Bricks {
 impl Bricks {
     /// Sorts some loops so that the access which matters most goes through its array in order, and gives bricks if
     /// another then would not.
-    pub fn arrange(space: &mut Space, loops: &mut Vec<LoopId>, accesses: &[Access]) -> Option<Bricks> {
+    pub fn arrange(space: &mut Space, loops: &mut [LoopId], accesses: &[Access]) -> Option<Bricks> {
         let mut accesses: Vec<_> = accesses.iter().filter(|it| space.is_affine(it)).collect();
         let can_coalesce = |it: &Access| it.layout(loops).first().is_some_and(|&id| !it.jumps_along(id));
         accesses.sort_by_key(|it| std::cmp::Reverse((can_coalesce(it), it.index.vars().len(), it.writes())));
@@ -42,7 +42,7 @@ impl Bricks {
         layouts.retain(|it| it.len() > 1 && !it.is_sorted_by_key(|id| loops.iter().position(|it| it == id)));
         layouts.dedup();
         layouts.truncate(MAX_LAYOUTS - 1);
-        (!layouts.is_empty()).then(|| Bricks::new(space, loops, &[vec![loops.clone()], layouts].concat()))
+        (!layouts.is_empty()).then(|| Bricks::new(space, loops, &[vec![loops.to_vec()], layouts].concat()))
     }
 
     fn new(space: &mut Space, loops: &[LoopId], layouts: &[Vec<LoopId>]) -> Bricks {

@@ -19,6 +19,7 @@ mod parts;
 mod slice;
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 
 use cortado_ir::{Block, Builder, Edge, Function, Op, Terminator, Type, Value};
 use parts::{Graph, Part};
@@ -176,9 +177,9 @@ fn expand_results(nest: &mut Nest, parts: &[Part], guards: &mut Vec<Guard>) -> O
     let (mut known, mut expanded) = (FxHashMap::default(), Vec::new());
     for &result in parts.iter().flat_map(|it| &it.results).filter(is_passed) {
         let around = nest.shape.loops.around(nest.shape.homes[result]).nth(1)?;
-        if !known.contains_key(&around) {
+        if let Entry::Vacant(entry) = known.entry(around) {
             let (rows, one) = (Rows::of(nest, around, guards)?, nest.host().i64(1));
-            known.insert(around, [rows.number, rows.length(nest, one, guards)]);
+            entry.insert([rows.number, rows.length(nest, one, guards)]);
         }
         expanded.push((result, known[&around]));
     }

@@ -273,7 +273,11 @@ impl Planner<'_> {
             // A multiprocessor needs about 32 quick recurrences under way to keep up with memory, and more slow ones.
             Some(cycles) => {
                 let filling = b.binary_with(BinaryOp::Sub, filling, 1);
-                let enough = b.binary_with(BinaryOp::Max, filling, if cycles <= 16.0 { 5 } else { 2 });
+                let enough = b.binary_with(
+                    BinaryOp::Max,
+                    filling,
+                    if cycles <= 16.0 { std::env::var("E").map_or(5, |it| it.parse().unwrap()) } else { 2 },
+                );
                 (b.min(enough, rounds), 2)
             }
             None if is_across => (b.min(filling, rounds), 0),
@@ -339,7 +343,8 @@ impl Planner<'_> {
         let (shared_bytes, resident) = (team.shared_bytes(self.space), (WIDE_THREADS / threads) as u32);
         let is_light = self.space.size(&self.space.body) <= 256
             && team.loops.iter().all(|it| matches!(it.combining, Combining::Tree(_)));
-        let resident = if is_light { resident } else { resident.min(2) };
+        let resident =
+            if is_light { resident } else { resident.min(std::env::var("RES").map_or(2, |it| it.parse().unwrap())) };
         let demand = Demand {
             threads: self.count(blocks).scaled(threads.into()),
             block_threads: threads as u32,

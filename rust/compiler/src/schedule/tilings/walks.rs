@@ -24,8 +24,8 @@ pub fn round_lengths(space: &Space, body: &Body) -> [i32; 2] {
         _ if has_loops => [1, 1],
         ..=40 if words <= 2 => [8, 16],
         ..=40 if words <= 4 => [8, 8],
-        ..=128 => [4, 4],
-        ..=512 => [2, 4],
+        size if size <= 128 => [4, 4],
+        size if size <= 512 => [2, 4],
         _ => [1, 1],
     }
 }

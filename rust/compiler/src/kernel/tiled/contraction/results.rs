@@ -16,6 +16,9 @@ use crate::kernel::tiled::{Space, Totals, Walk};
 /// Added to a band's rows, so that they start in different banks.
 const PADDING: i32 = 8;
 
+/// Adjacent points of a thread: their first slot, and their positions among its cells.
+type Run = (Value, Vec<usize>);
+
 pub struct Results<'a> {
     block: &'a Block<'a>,
     cells: &'a [[Coordinate; 2]],
@@ -60,9 +63,8 @@ impl<'a> Results<'a> {
         Coordinate { base: join(b, y.base, pitch, x.base), offset: y.offset * pitch + x.offset }.build(b)
     }
 
-    /// For each row in which a thread has points: whether it is in the band that starts at row `top`, and then the slot
-    /// and the positions among the cells of each run of adjacent points.
-    fn own_rows(&self, b: &mut Builder, top: Value) -> Vec<(Value, Vec<(Value, Vec<usize>)>)> {
+    /// For each row in which a thread has points: whether it is in the band that starts at row `top`, and its runs.
+    fn own_rows(&self, b: &mut Builder, top: Value) -> Vec<(Value, Vec<Run>)> {
         let mut order: Vec<_> = (0..self.cells.len()).collect();
         order.sort_by_key(|&at| (self.cells[at][1].offset, self.cells[at][0].offset));
         let base = b.sub(self.cells[0][1].base, top);
@@ -89,7 +91,7 @@ impl<'a> Results<'a> {
         let ((row, x), step) = (split(b, thread, tiles.size[0]), tiles.threads_to_a_column());
         let together = match space.size(&space.body) {
             ..=96 => 8,
-            ..=256 => 2,
+            97..=256 => 2,
             _ => 1,
         };
         let (together, mut column) = (together.min(self.rows / step), self.block.batch.clone());
