@@ -165,7 +165,7 @@ class NoCliffsTest extends DeviceTest {
         assumeTrue(TestDevice.isGpu());
         long expected = (long) Arrays.stream(a).sum() * Arrays.stream(b).sum();
         assertEquals(expected, gpu.submit(work).get());
-        Schedules.force("outer_split");
+        Schedules.force("nested_split");
         assertEquals(expected, gpu.submit(work).get());
     }
 

@@ -46,7 +46,7 @@ record NestArguments(Nest nest, Twist twist, Map<Character, Integer> extents) {
 
     static NestArguments of(Nest nest, Twist twist) {
         Dice dice = new Dice(nest.program().seed() * 31 + twist.ordinal());
-        boolean isAligned = twist == Twist.ALIGNED || (twist != Twist.RAGGED && dice.percent(40));
+        boolean isAligned = twist == Twist.ALIGNED || (twist != Twist.RAGGED && dice.percent(50));
         boolean isBulky = twist.compareTo(Twist.ALIGNED) <= 0 && dice.percent(BULKY_PERCENT);
         List<Integer> choices = twist == Twist.TINY ? List.of(0, 1, 1, 2, 3)
                 : isBulky ? (isAligned ? List.of(36, 68, 128, 136) : List.of(35, 67, 131))
@@ -55,9 +55,9 @@ record NestArguments(Nest nest, Twist twist, Map<Character, Integer> extents) {
         Map<Character, Integer> extents = new TreeMap<>();
         "eijklm".chars().forEach(letter -> extents.put((char) letter, dice.pick(choices)));
         List<Character> nested = nest.extents().chars().mapToObj(letter -> (char) letter).toList();
-        char longest = twist == Twist.LONG ? dice.pick(nested) : ' ';
+        char longest = twist != Twist.LONG ? ' ' : dice.percent(40) ? nested.get(nested.size() - 1) : dice.pick(nested);
         if (twist == Twist.LONG) {
-            extents.put(longest, dice.pick(List.of(600, 2100, 17_000)) + (isAligned ? 0 : 1));
+            extents.put(longest, dice.pick(List.of(600, 2100, 17_000, 17_000)) + (isAligned ? 0 : 1));
         }
         NestArguments arguments = new NestArguments(nest, twist, extents);
         while (arguments.largest() > (isBulky ? 650_000 : twist == Twist.LONG ? 40_000 : 20_000)) {

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 /** The command {@code nests} runs more programs. */
 class NestFuzzerTest {
-    private static final int MOST_OF_A_SHAPE = 8;
+    private static final int MOST_OF_A_SHAPE = 20;
     /** A shape, and the rewrites and kinds of kernel that it should reach. */
     private static final String TARGETS = """
             column scratch: expanded
@@ -23,7 +23,7 @@ class NestFuzzerTest {
             nearest: pairs, tiled_folded
             masked product: tiled, tiled_vector, flat_in_step
             gram: tensor, tensor_vector, tiled_split
-            einsum: across, across_split
+            einsum: across, across_split, rows_nested_split
             permuted: flat, flat_vector
             sparse product: balanced
             transpose: transposed
