@@ -3,7 +3,7 @@
 //! Each loop is tested on its own, with every other loop of the nest free to take any of its values. So any set of
 //! loops that pass can be spread over threads together, whatever their order.
 
-use cortado_ir::{Block, Cond, Op, Refusal, Type, Value, Values, apart};
+use cortado_ir::{Block, Cond, Function, Op, Refusal, Type, Value, Values, apart};
 use rustc_hash::FxHashSet;
 
 use super::poly::Poly;
@@ -22,6 +22,14 @@ pub struct Guard {
     pub refusal: Refusal,
 }
 
+impl Guard {
+    /// Whether it holds unless one array goes by two names.
+    pub fn is_about_aliases(&self, func: &Function) -> bool {
+        let first = self.any_of.first().map(|&it| &func[it]);
+        first.is_some_and(|it| it.op == Op::Compare(Cond::Ne) && func.ty(it.args[0]).is_array())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
     /// No element that is written belongs to two iterations.
@@ -38,8 +46,26 @@ impl Nest {
     pub fn independence(&mut self, accesses: &[Access], id: LoopId, sharing: Sharing) -> Result<Vec<Guard>, Refusal> {
         match self.writes_outer_scratch(accesses, id) {
             Some(store) => Err(refusals::shared_scratch(self.touch(store, store.array))),
-            None => self.independence_of(accesses, id, sharing, |_| true),
+            None => match self.independence_of(accesses, id, sharing, |_| true)? {
+                guards if guards.is_empty() || self.shape.loops[self.root].children.is_empty() => Ok(guards),
+                guards => self.likely_dependence(accesses, id, sharing).map_or(Ok(guards), Err),
+            },
         }
+    }
+
+    /// Why a loop's guards will fail at all but the smallest sizes, if they will. A schedule that counted on them would
+    /// hide the better ones behind it.
+    fn likely_dependence(&self, accesses: &[Access], id: LoopId, sharing: Sharing) -> Option<Refusal> {
+        let mut pairs =
+            accesses.iter().filter(|it| it.writes()).flat_map(|it| accesses.iter().map(move |other| (it, other)));
+        let (store, other) = pairs.find(|&(store, other)| {
+            let is_exempt = sharing == Sharing::Commuting && self.commute(store, other);
+            store.array == other.array
+                && !is_exempt
+                && (self.seems_to_carry(id, store, other) || self.seems_to_carry(id, other, store))
+        })?;
+        let [written, touched] = [store, other].map(|it| self.touch(it, it.array));
+        Some(refusals::dependence(written, touched, true, store.inst == other.inst))
     }
 
     /// A store in the loop to an array that an enclosing iteration has allocated.
@@ -97,11 +123,14 @@ impl Nest {
         any_of.iter().all(|&it| self.func.bits(it) != Some(1)).then(|| Guard { any_of: any_of.into(), refusal })
     }
 
-    /// One host condition for some guards. Unlike a test of each in turn, it works out every alternative.
+    /// One host condition for some guards. Unlike a test of each in turn, it works out every alternative. So it asks
+    /// that arrays with different names be different, since comparing unrelated subscripts can take a millisecond.
     pub fn all_hold(&mut self, guards: &[Guard]) -> Value {
-        let mut b = self.host();
+        let alternatives =
+            |it: &Guard| if it.is_about_aliases(&self.func) { it.any_of[..1].into() } else { it.any_of.clone() };
+        let (each, mut b): (Vec<Values>, _) = (guards.iter().map(alternatives).collect(), self.host());
         let each: Vec<_> =
-            guards.iter().map(|it| it.any_of.iter().fold(b.bool(false), |any, &it| b.or(any, it))).collect();
+            each.iter().map(|any_of| any_of.iter().fold(b.bool(false), |any, &it| b.or(any, it))).collect();
         b.all(each)
     }
 

@@ -4,7 +4,7 @@ use cortado_ir::{Builder, Cfg, Function, Op, Terminator, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{GUESSED_ITERATIONS, Sizes};
-use super::{Form, Gap, Host, Kind, Parallel, Schedule};
+use super::{Gap, Host, Kind, Parallel, Schedule};
 use crate::edit::{Importer, Use, Uses, instructions};
 use crate::totals::dependents;
 
@@ -46,25 +46,28 @@ impl Schedule {
 }
 
 impl Parallel {
-    /// That of its cheapest form. Ways of sharing updates differ so much in speed that the illegal ones are left out, and
-    /// so are those of a nest with no loop spread.
+    /// That of the cheapest legal form of the first legal mapping. What cannot be told beforehand is taken to hold,
+    /// unless no loop is spread.
     fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
-        let ((mapping, forms), mut importer) = (&self.mappings[0], importer(&self.nest.func, args));
-        let (is_unspread, own) = (mapping.threads().is_empty(), own_sizes(b, &mut importer, &self.sizes, sizes));
-        let is_strict = is_unspread || mapping.accesses.iter().any(|it| it.accumulation.is_some());
-        let mut provided = |holds: Value, cost: Cost| {
+        let mut importer = importer(&self.nest.func, args);
+        let (is_unspread, own) =
+            (self.mappings[0].0.threads().is_empty(), own_sizes(b, &mut importer, &self.sizes, sizes));
+        let mut provided = |cost: Cost, any_of: &[Value]| {
+            let each: Option<Vec<_>> = any_of.iter().map(|&it| importer.import(b, it)).collect();
+            let holds =
+                each.into_iter().flatten().reduce(|any, it| b.or(any, it)).unwrap_or_else(|| b.bool(!is_unspread));
             let [yes, no] = [1, 0].map(|it| b.i64(it));
-            let flag = importer.import(b, holds).map_or(if is_unspread { no } else { yes }, |it| b.select(it, yes, no));
+            let flag = b.select(holds, yes, no);
             Cost::Provided(sizes.pieces(b.func, flag, 1), Box::new(cost))
         };
-        let of_form = |form: &Form| {
-            if is_strict { provided(form.is_legal, form.cost.clone().within(&own)) } else { form.cost.clone() }
-        };
-        let least = Cost::Least(
-            forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_))).map(of_form).collect(),
-        );
-        let least = if is_strict { least } else { least.within(&own) };
-        self.guards.iter().fold(least, |cost, fits| provided(fits.any_of[0], cost))
+        let mut ways = Vec::new();
+        for (mapping, forms) in &self.mappings {
+            let forms = forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_)));
+            let least = Cost::Least(forms.map(|it| provided(it.cost.clone().within(&own), &[it.is_legal])).collect());
+            let guards = mapping.guards.iter().filter(|it| !it.is_about_aliases(&self.nest.func));
+            ways.push(guards.fold(least, |cost, guard| provided(cost, &guard.any_of)));
+        }
+        self.guards.iter().fold(Cost::First(ways), |cost, guard| provided(cost, &guard.any_of))
     }
 }
 

@@ -86,13 +86,15 @@ fn mappings_for(nest: &mut Nest, class: &Classification, sharing: Sharing) -> Re
     {
         parallel.pop();
     }
+    let all = parallel.clone();
+    parallel.retain(|it| class.chain[..class.bounded].contains(&it.id));
     let mut accesses = class.accesses.clone();
     accesses.iter_mut().filter(|_| sharing == Sharing::None).for_each(|access| access.accumulation = None);
     let notes: Vec<_> = sequential.iter().map(|(id, refusal)| (*id, refusal.problem.clone())).collect();
     let subsets = subsets(nest, &parallel);
     let mapping = |(at, chosen): (usize, Vec<Parallel>)| {
         let is_last_resort = parallel.len() > 1 && matches!(&chosen[..], [only] if only.id == parallel[0].id);
-        let tiled = if at == 0 && parallel.iter().all(|it| !it.is_vouched) { &parallel } else { &chosen };
+        let tiled = if at == 0 && all.iter().all(|it| !it.is_vouched) { &all } else { &chosen };
         let further =
             tiled.iter().filter(|it| chosen.iter().all(|own| own.id != it.id)).flat_map(|it| it.guards.clone());
         let axes = (!is_last_resort).then(|| (by_adjacency(nest, &accesses, tiled), further.collect()));
@@ -142,6 +144,15 @@ fn by_adjacency(nest: &Nest, accesses: &[Access], chosen: &[Parallel]) -> Vec<Lo
     };
     let mut by_axis: Vec<_> = chosen.iter().rev().map(|it| it.id).collect();
     by_axis.sort_by_key(|id| std::cmp::Reverse(adjacency(id)));
+    // A loop that is adjacent only in a small array must not come between the neighbours of a large one.
+    let most = accesses.iter().map(|it| moving_loops(nest, it)).max().unwrap_or(0);
+    let mut largest: Vec<_> = accesses.iter().filter(|it| moving_loops(nest, it) == most).collect();
+    largest.sort_by_key(|it| !it.writes());
+    if let Some(layout) = largest.first().map(|it| it.layout(&by_axis)).filter(|it| it.len() == by_axis.len()) {
+        let is_adjacent = |id: &LoopId| largest.iter().any(|it| it.is_adjacent_along(*id));
+        let rest = by_axis.get_mut(1..).unwrap_or_default();
+        rest.sort_by_key(|id| (!is_adjacent(id), layout.iter().position(|it| it == id)));
+    }
     by_axis
 }
 

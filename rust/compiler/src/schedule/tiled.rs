@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Builder, Op, SourceMap, Value};
+use cortado_ir::{Builder, Loc, Op, SourceMap, Value};
 
 use super::demand::bytes;
 use super::forms::{Forms, Kind, Parallel};
@@ -11,12 +11,14 @@ use crate::analysis::Nest;
 use crate::edit::Importer;
 use crate::kernel::fits_parameters;
 use crate::kernel::tiled::{Blueprint, Space};
-use crate::normalise::perfect::{has_distinct_arrays, perfect_nest};
+use crate::normalise::perfect::{as_one_point, has_distinct_arrays, perfect_nest};
 
 #[derive(Clone)]
 pub struct Tiled {
     pub space: Arc<Space>,
     pub description: String,
+    /// The lines of the loops inside a point whose iterations go to different threads.
+    pub shared: Vec<Loc>,
     /// The first whose condition holds runs. The last one's always does.
     pub variants: Vec<Variant>,
 }
@@ -35,36 +37,46 @@ pub struct Variant {
 
 impl Forms<'_> {
     pub(super) fn add_tiled(&mut self, source: &mut SourceMap) {
-        let (Parallel { nest, reductions, private_arrays, provable_checks, sizes, .. }, mapping) =
+        let (Parallel { nest, reductions, private_arrays, partials, provable_checks, sizes, .. }, mapping) =
             (&mut *self.of, self.mapping);
-        let is_plain = reductions.is_empty()
+        let is_plain = (reductions.is_empty() || mapping.threads().len() > 1)
             && private_arrays.is_empty()
             && mapping.accesses.iter().all(|access| access.accumulation.is_none())
             && !nest.shape.loops[nest.root].children.is_empty();
         let Some((axes, guards)) = mapping.axes.as_ref().filter(|_| is_plain) else { return };
         let bytes = bytes(nest, &mapping.accesses, sizes);
         // The space starts as a copy, so the host values that exist now mean the same in it.
-        let common: Vec<_> =
+        let mut common: Vec<_> =
             nest.func.values.keys().filter(|&it| nest.is_invariant(it)).map(|it| (it, Some(it))).collect();
-        let Some(mut space) = perfect_nest(nest, axes, provable_checks, source) else { return };
+        let space = match *partials {
+            Some(partials) => {
+                as_one_point(nest, reductions, (partials, provable_checks), source).map(|(space, own)| {
+                    common.push((own, Some(partials)));
+                    space
+                })
+            }
+            None => perfect_nest(nest, axes, provable_checks, source),
+        };
+        let Some(mut space) = space else { return };
         let mut own_sizes = sizes.clone();
-        let (candidates, skew) = Planner::new(&mut space, &mut own_sizes, bytes).candidates();
+        let (candidates, hazards) = Planner::new(&mut space, &mut own_sizes, bytes).candidates();
 
         let (suits, space) = ([has_distinct_arrays(nest, &mapping.accesses), nest.all_hold(guards)], Arc::new(space));
         let mut importer = Importer::new(&space.nest.func, common);
         let Some(further) = import(&mut importer, nest, &own_sizes.0[sizes.0.len()..]) else { return };
         sizes.0.extend(further);
-        self.skew = skew;
-        for Candidate { name, description, guard, cost, variants } in candidates {
+        self.hazards = hazards;
+        for Candidate { name, description, shared, guard, cost, variants } in candidates {
             let nest = &mut self.of.nest;
             let variants = variants
                 .into_iter()
                 .map(|(condition, launches)| variant(&mut importer, nest, &space, condition, launches));
             let Some(variants) = variants.collect() else { continue };
             let Some(guards) = import(&mut importer, nest, &[space.guard, guard]) else { continue };
+            let shared = shared.into_iter().map(|id| space.nest.func[space.nest.shape.header(id)].loc).collect();
             let (is_legal, tiled) = (
                 nest.host().all(suits.into_iter().chain(guards)),
-                Tiled { space: space.clone(), description, variants },
+                Tiled { space: space.clone(), description, shared, variants },
             );
             self.add(&name, Kind::Tiled(Box::new(tiled)), [Some(is_legal), Some(self.proved)], cost);
         }

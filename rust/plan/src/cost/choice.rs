@@ -51,7 +51,8 @@ pub struct Decision {
 pub enum Forced {
     /// Each choice takes one of its legal alternatives, and successive numbers go through them all.
     Number(u64),
-    /// Alternatives whose labels contain one of these texts, which commas part, come first.
+    /// Alternatives whose labels contain one of these texts, which commas part, come first. A `$` stands for the end
+    /// of a label.
     Label(String),
 }
 
@@ -109,6 +110,7 @@ impl Choice {
         let mut least = f64::INFINITY;
         for (at, alternative) in self.alternatives.iter().enumerate().rev().filter(|it| legal >> it.0 & 1 != 0) {
             let (time, is_eligible) = (alternative.cost.time(card, waits, &sizes), eligible >> at & 1 != 0);
+            log::trace!(target: "cost", "{}: {time:?}", alternative.label);
             if decision.mask == 0 || (is_eligible && time.seconds * CLEAR_GAIN <= least) {
                 (decision.mask, decision.time) = (decision.mask | 1 << at, time);
                 least = if is_eligible { least.min(time.seconds) } else { least };
@@ -126,7 +128,7 @@ impl Choice {
                 numbers.cycle().nth((number % u64::from(legal.count_ones().max(1))) as usize).map_or(0, |at| 1 << at)
             }
             Some(Forced::Label(text)) => numbers
-                .filter(|&at| text.split(',').any(|it| self.alternatives[at].label.contains(it)))
+                .filter(|&at| text.split(',').any(|it| format!("{}$", self.alternatives[at].label).contains(it)))
                 .map(|at| 1 << at)
                 .sum(),
             None => 0,

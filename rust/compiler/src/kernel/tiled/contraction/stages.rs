@@ -26,7 +26,7 @@ struct Layout {
 impl Layout {
     fn new(space: &Space, tiles: &Tiles, operand: &Operand) -> Layout {
         let (size, is_tensor) = (tiles.size[operand.side], matches!(tiles.engine, Engine::Tensor { .. }));
-        let is_inward = is_tensor && tiles.of.runs_inward(space, operand);
+        let is_inward = tiles.has_single_points() || (is_tensor && tiles.of.runs_inward(space, operand));
         let padding = if is_tensor && !is_inward && operand.ty(space) == Type::F32 { 8 } else { 4 };
         let (rows, columns) = if is_inward { (size, tiles.depth) } else { (tiles.depth, size) };
         Layout { is_inward, pitch: columns + padding, length: rows * (columns + padding) }
@@ -156,10 +156,23 @@ impl<'a> Stages<'a> {
         };
         let (values, (array, layout)): (Vec<_>, _) =
             (elements.iter_mut().map(compute).collect(), self.arrays[share.operand]);
+        if tiles.operands.iter().position(|it| it.side == operand.side) == Some(share.operand) {
+            let checks = tiles.of.checks.iter().filter(|&&it| tiles.of.side_of(it) == Some(operand.side));
+            let outcomes: Vec<_> =
+                checks.flat_map(|&check| Vec::from_iter(elements.iter_mut().map(|it| it.value(b, check)))).collect();
+            let pass = b.all(outcomes);
+            let has_failed = b.not(pass);
+            space.report(b, has_failed);
+        }
         let is_turned = layout.is_inward != tiles.of.runs_inward(space, operand);
         for (step, part) in (0..).zip(values.chunks(if is_turned { 1 } else { values.len() })) {
-            let slot =
-                layout.slot(b, buffer, share.place, Coordinate { offset: share.depth.offset + step, ..share.depth });
+            let [mut place, mut depth] = [share.place, share.depth];
+            if layout.is_inward {
+                place.offset += step
+            } else {
+                depth.offset += step
+            }
+            let slot = layout.slot(b, buffer, place, depth);
             store_adjacent(b, array, slot, part);
         }
     }
@@ -167,11 +180,9 @@ impl<'a> Stages<'a> {
     /// Whether a share goes straight to shared memory.
     fn is_copied(&self, share: &Share) -> bool {
         let (&Block { space, tiles, .. }, operand) = (self.block, &self.block.tiles.operands[share.operand]);
-        let (func, loads) = (&space.nest.func, tiles.of.loads(space, operand, true));
-        let is_element =
-            matches!(&loads[..], [load] if operand.factors == [load.inst] && func.elem(load.array).bytes() >= 4);
         let has_own_shares = tiles.size[operand.side] * tiles.depth / share.run >= tiles.threads();
-        tiles.copies_directly && is_element && has_own_shares && operand.masks.is_empty() && !operand.is_negated
+        let is_tensor = matches!(tiles.engine, Engine::Tensor { .. });
+        is_tensor && tiles.is_aligned && has_own_shares && tiles.is_plain(space, operand)
     }
 
     /// Puts the iterations from one number up to another, which are at most a stage, in the first buffer.
@@ -209,7 +220,8 @@ impl<'a> Stages<'a> {
         let loaded = when(b, exists, &nothing, |b| {
             for &share in &copied {
                 let ((array, layout), load) = (self.arrays[share.operand], loads(share)[0]);
-                let index = at_stage(b, share)[0].safe_index(b, load, share.run);
+                let index = at_stage(b, share)[0].index(b, load);
+                let index = space.safe_index(b, load, index, share.run);
                 let (slot, size) =
                     (layout.slot(b, buffer, share.place, share.depth), b.i32(share.run * bytes(b.func, load.inst)));
                 b.effect(Op::Grid(GridOp::Copy), &[array, slot, load.array, index, size]);
