@@ -1,14 +1,14 @@
 //! Rewrites `for (r) for (e = start[r]; e < start[r + 1]; e++)` as one loop over `e`, which finds its `r` by bisection.
 //! A loop before it checks that `start` never falls, and so that each `e` comes once.
 
-use cortado_ir::{BinaryOp, Builder, Cond, Edge, Function, Op, Terminator, Type, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, Terminator, Type, Value};
 
 use crate::analysis::{Nest, Poly};
 use crate::edit::{
-    Copier, ValueMap, always_take, at_start, block_ending, for_each, map_uses, remove, repeat, substitute,
+    Copier, Use, Uses, ValueMap, always_take, at_start, block_ending, map_uses, remove, repeat, resolve, substitute,
 };
 use crate::kernel::tiled::ceil_log2;
-use crate::loops::inductions;
+use crate::loops::{LoopId, inductions};
 use crate::normalise::require;
 
 /// The function ends in `otherwise` unless the segments follow each other.
@@ -18,13 +18,15 @@ pub fn flatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
     let [low, high] = [counted.low, counted.high]
         .map(|side| accesses.iter().find(|it| it.inst == side.start && nest.always_runs(root, it.block)));
     let (low, high) = low.zip(high).filter(|(low, high)| low.array == high.array && nest.is_invariant(low.array))?;
-    let is_plain = [root, id].iter().all(|&it| nest.is_simple(it) && nest.carried_variables(it).is_empty())
+    let is_plain = [root, id].iter().all(|&it| nest.is_simple(it))
         && counted.is_plain(&nest.func)
         && (counted.cond, counted.low.induction.is_some()) == (Cond::Lt, true)
         && nest.always_runs(root, nest.shape.preheader(id))
         && low.index.unit_stride(nest.identity(root)) == Some(1)
         && high.index == low.index.plus(&Poly::constant(1))
         && accesses.iter().all(|it| !it.writes() || nest.shape.loops.contains(id, it.block));
+
+    let totals = passed_through(nest, id)?;
 
     // The code around the inner loop is run once for each of its iterations, so it must not throw or see their stores.
     let mut nest = is_plain.then(|| nest.clone())?;
@@ -60,7 +62,8 @@ pub fn flatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
 
     let (range, steps) = ([begin, end, b.i32(1)], ceil_log2(&mut b, rows));
     b.loc = nest.func[nest.shape.header(id)].loc;
-    for_each(&mut b, range, |b, element| {
+    let firsts: Vec<_> = totals.iter().map(|it| it.first).collect();
+    let lasts = repeat(&mut b, range, &firsts, |b, element, state| {
         b.loc = nest.loc();
         let (row, done, mut values) =
             (find_row(b, low.array, [first_row, rows, steps], element), b.func.add_block(), ValueMap::default());
@@ -75,11 +78,14 @@ pub fn flatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
             always_take(b.func, own, counted.stay);
         }
         values.insert(counted.variable().param, element);
+        values.extend(totals.iter().map(|it| it.inner).zip(state.iter().copied()));
         substitute(b.func, nest.blocks(), &values);
         b.block = done;
+        totals.iter().map(|it| resolve(&values, it.next)).collect()
     });
     let mut after = Copier::default();
     after.values.extend(inductions(&nest.func, &nest.shape, root).iter().map(|it| (it.param, it.after(&mut b, count))));
+    after.values.extend(totals.iter().map(|it| it.outer).zip(lasts));
     after.copy_instructions(&mut b, &nest.func, header);
     b.finish(Terminator::Jump(nest.exit_edge(root).clone()));
     let later = nest
@@ -91,6 +97,33 @@ pub fn flatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
         .filter(|&it| nest.shape.cfg.dominates(header, it) && !nest.shape.loops.contains(root, it));
     later.chain([b.block]).for_each(|block| map_uses(b.func, block, |it| *after.values.get(&it).unwrap_or(&it)));
     Some(func)
+}
+
+/// A variable that only the inner loop looks at or changes.
+struct Total {
+    outer: Value,
+    inner: Value,
+    first: Value,
+    /// What it is at the end of an inner iteration.
+    next: Value,
+}
+
+/// None unless every variable that either loop carries is one.
+fn passed_through(nest: &Nest, id: LoopId) -> Option<Vec<Total>> {
+    let uses = Uses::new(&nest.func, &nest.shape.cfg);
+    let [outer, inner] = [nest.root, id].map(|it| {
+        let variables = nest.carried_variables(it);
+        Vec::from_iter(nest.shape.carried(&nest.func, it).into_iter().filter(|it| variables.contains(&it[0])))
+    });
+    let total = |&[outer, first, returned]: &[Value; 3]| {
+        let &[inner, _, next] = inner.iter().find(|it| it[..2] == [returned, outer])?;
+        let is_passed = |&(block, usage): &(Block, Use)| match usage {
+            Use::Param(param) => param == inner || nest.is_invariant(param),
+            _ => !nest.shape.loops.contains(nest.root, block),
+        };
+        uses.of(outer).iter().all(is_passed).then_some(Total { outer, inner, first, next })
+    };
+    (outer.len() == inner.len()).then(|| outer.iter().map(total).collect())?
 }
 
 /// The first start, the last end, and how often the starts fall, which is all that the host needs to know of them.

@@ -32,8 +32,15 @@ impl Planner<'_> {
 
         // The rows of a large block share more of what they gather, which then stays in the first-level cache.
         let is_light = self.space.size(&body.loops[0]) <= 32 && recurrence.inputs.len() == 1 && context.len() <= 2;
-        let (threads, each, resident) =
-            if is_light { (4 * THREADS, 4, if std::env::var("R1").is_ok() { 1 } else { 2 }) } else { (THREADS, 2, 4) };
+        let (threads, each, resident) = if is_light {
+            {
+                let v: Vec<i32> =
+                    std::env::var("B").unwrap_or("1024,4,2".into()).split(",").map(|it| it.parse().unwrap()).collect();
+                (v[0], v[1], v[2] as u32)
+            }
+        } else {
+            (THREADS, 2, 4)
+        };
         let ((points, fits), mut b) = (self.space.extent(&axes), self.space.nest.host());
         let (filling, most) =
             (b.binary_with(BinaryOp::Div, points, 2 * i64::from(resident) * MULTIPROCESSORS), b.i64(threads.into()));

@@ -270,13 +270,20 @@ impl Planner<'_> {
             ),
         );
         let (wanted, least) = match slowest {
-            // A multiprocessor needs about 32 quick recurrences under way to keep up with memory, and more slow ones.
+            // A multiprocessor needs about 64 quick recurrences under way to keep up with memory, and more slow ones.
+            // Rows that are gone over again must be fewer, to stay in the caches.
             Some(cycles) => {
                 let filling = b.binary_with(BinaryOp::Sub, filling, 1);
                 let enough = b.binary_with(
                     BinaryOp::Max,
                     filling,
-                    if cycles <= 16.0 { std::env::var("E").map_or(5, |it| it.parse().unwrap()) } else { 2 },
+                    if cycles > 16.0 {
+                        2
+                    } else if loops.len() > 1 {
+                        5
+                    } else {
+                        4
+                    },
                 );
                 (b.min(enough, rounds), 2)
             }
@@ -341,10 +348,8 @@ impl Planner<'_> {
             }
         }
         let (shared_bytes, resident) = (team.shared_bytes(self.space), (WIDE_THREADS / threads) as u32);
-        let is_light = self.space.size(&self.space.body) <= 256
-            && team.loops.iter().all(|it| matches!(it.combining, Combining::Tree(_)));
-        let resident =
-            if is_light { resident } else { resident.min(std::env::var("RES").map_or(2, |it| it.parse().unwrap())) };
+        let is_light = self.space.size(&self.space.body) <= 256;
+        let resident = if is_light { resident } else { resident.min(2) };
         let demand = Demand {
             threads: self.count(blocks).scaled(threads.into()),
             block_threads: threads as u32,
