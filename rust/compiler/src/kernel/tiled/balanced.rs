@@ -2,8 +2,7 @@
 //!
 //! A block lays its points' iterations end to end, and goes through them in chunks. Its threads compute a chunk's
 //! [`Recurrence`] inputs side by side, whoever they belong to, so one long segment keeps all of them busy and the loads
-//! coalesce. Each point's thread then applies its own inputs in Java's order. Where the order is free, a tree combines a
-//! chunk that belongs to one point.
+//! coalesce. Each point's thread then applies its own inputs in Java's order.
 
 use std::sync::Arc;
 
@@ -11,9 +10,9 @@ use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, Value};
 
 use super::body::Body;
 use super::lanes::{Lane, Point};
-use super::{Chain, Code, Members, Recurrence, Space, Totals};
+use super::{Chain, Code, Recurrence, Space};
 use crate::edit::{only_if, repeat, when};
-use crate::kernel::pieces::{from_number, number_type, select_each, shared_array, shared_bytes, split, to_number};
+use crate::kernel::pieces::{from_number, number_type, shared_array, shared_bytes, split, to_number};
 
 const WARP: i32 = 32;
 
@@ -22,8 +21,6 @@ pub struct Balanced {
     pub body: Arc<Body>,
     pub chain: Chain,
     pub recurrence: Recurrence,
-    /// If they only fold.
-    pub totals: Option<Totals>,
     /// What the loop needs of the code before it.
     pub context: Vec<Value>,
     /// That is only its start, and so the same for segments that follow each other without a gap.
@@ -50,26 +47,17 @@ impl Balanced {
         self.threads * self.each
     }
 
-    /// The type and the length of each array in shared memory. The first ones are for combining states.
+    /// The type and the length of each array in shared memory.
     fn layout(&self, space: &Space) -> Vec<(Type, i32)> {
-        let states = self.totals.iter().flat_map(Totals::types).map(|ty| (ty, self.threads));
         let own =
             [(Type::I64, self.threads / WARP), (Type::I32, 2), (Type::I32, self.threads), (Type::I32, self.threads)];
         let context = self.context.iter().map(|&it| (number_type(space.nest.func.ty(it)), self.threads));
         let inputs = self.recurrence.channels(space, &self.chain).into_iter();
-        states.chain(own).chain(context).chain(inputs.map(|ty| (ty, self.chunk() + self.chunk() / WARP))).collect()
+        own.into_iter().chain(context).chain(inputs.map(|ty| (ty, self.chunk() + self.chunk() / WARP))).collect()
     }
 
     pub fn shared_bytes(&self, space: &Space) -> i32 {
         self.layout(space).into_iter().map(|(ty, length)| shared_bytes(ty, length)).sum()
-    }
-
-    /// The start of a lane's loop, and its count as an `I64`.
-    fn bounds(&self, b: &mut Builder, space: &Space, lane: &Lane) -> [Value; 2] {
-        let counted = space.nest.counted[&self.chain.innermost()];
-        let [start, end] = [counted.low, counted.high].map(|it| lane.copier.value(b.func, &space.nest.func, it.start));
-        let (count, zero) = (space.walked_count(b, self.chain.innermost(), [start, end]), b.i64(0));
-        [start, b.select(lane.enabled, count, zero)]
     }
 
     /// The inputs of this thread's iterations in a chunk of `count`.
@@ -132,37 +120,20 @@ impl Balanced {
         })
     }
 
-    /// The variables of the chunk's one owner, once the block has combined all its inputs.
-    fn combine(
-        &self,
-        b: &mut Builder,
-        space: &Space,
-        totals: &Totals,
-        inputs: &[Vec<Value>],
-        state: &[Value],
-    ) -> Vec<Value> {
-        let neutral = totals.variables(&totals.neutral(b));
-        let own = inputs.iter().fold(neutral, |own, inputs| self.recurrence.apply(b, space, &self.chain, inputs, &own));
-        let members = Members { threads: self.threads, log: b.i32(self.threads.ilog2() as i32), is_across: false };
-        let (seat, own) = (members.seat(b), totals.state(b, &own));
-        let total = seat.reduce(b, totals, own);
-        totals.finish(b, state, &total)
-    }
-
     fn run_loop(&self, b: &mut Builder, space: &Space, thread: Value, lane: &mut Lane) {
         let (id, mut offset) = (self.chain.innermost(), 0);
         let mut all: Vec<_> =
             self.layout(space).into_iter().map(|(ty, length)| shared_array(b, &mut offset, ty, length)).collect();
         let inputs = all.split_off(all.len() - self.recurrence.inputs.len());
         let context = all.split_off(all.len() - self.context.len());
-        let [.., sums, gaps, ends, shifts] = all[..] else { unreachable!("the layout has these") };
+        let [sums, gaps, ends, shifts] = all[..] else { unreachable!("the layout has these") };
         let arrays = Arrays { ends, shifts, context, inputs };
         for (&value, &array) in self.context.iter().zip(&arrays.context) {
             let value = lane.copier.value(b.func, &space.nest.func, value);
             let number = to_number(b, value);
             b.store(array, thread, number);
         }
-        let [start, count] = self.bounds(b, space, lane);
+        let [start, count] = space.walked_bounds(b, id, lane);
         let [before, total] = prefix_sum(b, self.threads, sums, thread, count);
         let has_gaps =
             if self.needs_only_start { has_gaps(b, gaps, thread, [start, before, count]) } else { b.bool(true) };
@@ -184,18 +155,7 @@ impl Balanced {
                 (0..self.each).map(|nth| b.binary_with(BinaryOp::Add, thread, (nth * self.threads).into())).collect();
             let inputs = self.compute(b, space, &arrays, &places, [valid, has_gaps]);
             let placed: Vec<_> = places.iter().copied().zip(&inputs).collect();
-            let Some(totals) = &self.totals else { return self.apply(b, space, &arrays, &placed, [from, to], state) };
-            let zero = b.i32(0);
-            let first = owner(b, self.threads, ends, zero);
-            let end = b.load(ends, first);
-            let (is_whole, owns) =
-                (b.compare_with(Cond::Eq, end, self.chunk().into()), b.compare(Cond::Eq, first, thread));
-            let state = when(b, is_whole, state, |b| {
-                let combined = self.combine(b, space, totals, &inputs, state);
-                select_each(b, owns, &combined, state)
-            });
-            let is_divided = b.not(is_whole);
-            when(b, is_divided, &state, |b| self.apply(b, space, &arrays, &placed, [from, to], &state))
+            self.apply(b, space, &arrays, &placed, [from, to], state)
         });
         lane.point.insert(id, b.convert(Type::I32, count).into());
         space.enter(b, lane, id, &last);

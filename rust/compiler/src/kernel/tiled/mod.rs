@@ -9,7 +9,8 @@
 //! | [`Flat`] | A few points, numbered across all the axes |
 //! | [`Tiling`] | A few points of a rectangle, which share their loads |
 //! | [`Team`] | Some iterations of one point's inner loops |
-//! | [`Balanced`] | An equal share of its block's inner loops, whose lengths come from the data |
+//! | [`Ragged`] | The same, where the loop's length comes from the data and its order is free |
+//! | [`Balanced`] | An equal share of its block's inner loops, whose lengths come from the data and whose order is Java's |
 //! | [`contraction::Tiles`] | A rectangle of sums, whose operands its block keeps in shared memory |
 
 mod balanced;
@@ -24,6 +25,7 @@ mod lanes;
 mod limits;
 mod members;
 mod numbering;
+mod ragged;
 mod recurrence;
 mod segment;
 mod space;
@@ -46,6 +48,7 @@ pub use interior::BorderTest;
 pub use limits::Limit;
 pub use members::Members;
 pub use numbering::ceil_log2;
+pub use ragged::Ragged;
 pub use recurrence::Recurrence;
 pub use space::{MAX_COUNT, Space, axis_loops};
 pub use team::{Combining, Held, SharedLoop, Team};

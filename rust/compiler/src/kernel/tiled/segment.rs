@@ -53,6 +53,15 @@ impl Space {
         }
     }
 
+    /// Where a lane starts a loop that [`Space::walked`] knows, and its [`Space::walked_count`]. One that is not enabled
+    /// makes no iteration.
+    pub fn walked_bounds(&self, b: &mut Builder, id: LoopId, lane: &Lane) -> [Value; 2] {
+        let counted = self.nest.counted[&id];
+        let [start, end] = [counted.low, counted.high].map(|it| lane.copier.value(b.func, &self.nest.func, it.start));
+        let (count, zero) = (self.walked_count(b, id, [start, end]), b.i64(0));
+        [start, b.select(lane.enabled, count, zero)]
+    }
+
     /// Has a lane's copy of a loop make only its [`Space::walked_count`].
     fn cut_short(&self, func: &mut Function, lane: &Lane, id: LoopId) {
         let (nest, counted) = (&self.nest, self.nest.counted[&id]);

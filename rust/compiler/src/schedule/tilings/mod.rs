@@ -7,6 +7,8 @@ mod borders;
 mod contractions;
 mod rectangles;
 mod segments;
+mod shareable;
+mod splits;
 mod teams;
 mod walks;
 
@@ -20,6 +22,8 @@ use crate::loops::LoopId;
 
 /// Of a large card.
 const MULTIPROCESSORS: i64 = 132;
+/// The base-2 logarithm of the threads that fill a large card.
+const FULL_CARD: i32 = 18;
 
 /// Its values are those of the space's host code.
 pub struct Candidate {
@@ -68,12 +72,19 @@ impl<'a> Planner<'a> {
 
     /// Those that are likelier to be fastest come first, since the cost model needs a clear gain to prefer a later one.
     pub fn candidates(mut self) -> (Vec<Candidate>, Hazards) {
-        self.hazards.skew = self.add_balanced().unwrap_or_default();
+        self.hazards.skew = self.add_segmented().unwrap_or_default();
         self.add_contractions();
         self.add_rectangles();
         self.add_teams();
         self.add_flat();
         (self.found, self.hazards)
+    }
+
+    /// A candidate that is one launch, and has its name.
+    fn add_single(&mut self, launch: Blueprint, description: &str, shared: Vec<LoopId>, guard: Value, demand: Demand) {
+        let (name, description, cost) = (launch.name.clone(), description.to_owned(), self.cost(demand));
+        let variants = vec![(self.space.nest.host().bool(true), vec![launch])];
+        self.found.push(Candidate { name, description, shared, guard, cost, variants });
     }
 
     /// Of one launch over the whole space, and of what a check left in it takes besides.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cortado_ir::{BinaryOp, Cond, DEFAULT_SHARED_BYTES, Type, Value};
 
-use super::{Candidate, Planner, borders};
+use super::{Planner, borders};
 use crate::analysis::{Access, Var};
 use crate::edit::{Use, Uses};
 use crate::kernel::tiled::{Blueprint, Space, THREADS, Tiling};
@@ -39,20 +39,11 @@ impl Planner<'_> {
             b.mul(blocks, along)
         });
         let fits = b.compare_with(Cond::Le, blocks, i32::MAX.into());
-        let (guard, always, resident) = (b.all([guard, fits].into_iter().chain(steady)), b.bool(true), demand.resident);
+        let (guard, resident) = (b.all([guard, fits].into_iter().chain(steady)), demand.resident);
         let (inputs, code) = (space.inputs([], &[]), Arc::new(tiling));
-        let blueprint =
-            Blueprint { name: name.clone(), code, blocks, threads: THREADS, resident, shared_bytes, inputs };
+        let blueprint = Blueprint { name, code, blocks, threads: THREADS, resident, shared_bytes, inputs };
         if shared_bytes <= DEFAULT_SHARED_BYTES as i32 {
-            let cost = self.cost(demand);
-            self.found.push(Candidate {
-                name,
-                description,
-                shared: Vec::new(),
-                guard,
-                cost,
-                variants: vec![(always, vec![blueprint])],
-            });
+            self.add_single(blueprint, &description, Vec::new(), guard, demand);
         }
     }
 }

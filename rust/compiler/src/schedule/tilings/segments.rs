@@ -1,13 +1,15 @@
-//! The kernel for a point whose one inner loop takes its bounds from the data.
+//! The kernels for a point whose one inner loop takes its bounds from the data.
 
 use std::sync::Arc;
 
-use cortado_ir::{BinaryOp, Type, Value};
+use cortado_ir::{BinaryOp, DEFAULT_SHARED_BYTES, Type, Value};
 use cortado_plan::cost::{Count, Demand};
 
-use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
+use super::{FULL_CARD, MULTIPROCESSORS, Planner, clamp};
 use crate::edit::instructions;
-use crate::kernel::tiled::{Balanced, Blueprint, Body, Chain, Recurrence, Space, THREADS, Totals, Walk};
+use crate::kernel::tiled::{
+    Balanced, Blueprint, Body, Chain, Members, Ragged, Recurrence, Space, THREADS, Totals, Walk, ceil_log2,
+};
 use crate::loops::{LoopId, inductions};
 use crate::schedule::demand::{LOAD_CYCLES, LOADS_IN_FLIGHT, TILING_CYCLES};
 
@@ -15,10 +17,22 @@ use crate::schedule::demand::{LOAD_CYCLES, LOADS_IN_FLIGHT, TILING_CYCLES};
 const LONGEST_SHARE: f64 = 0.01;
 /// For each iteration: to find its owner, and to pass its inputs on.
 const PLACING_INSTRUCTIONS: f64 = 16.0;
+/// The most instructions of a loop whose threads need few enough registers for a multiprocessor to be full of them.
+const LIGHT_SIZE: usize = 32;
+
+/// The one inner loop of a point, which only reads.
+struct Segment {
+    id: LoopId,
+    body: Arc<Body>,
+    chain: Chain,
+    /// An `I64` host value: its expected length.
+    mean: Value,
+    is_light: bool,
+}
 
 impl Planner<'_> {
     /// Gives the cycles that a thread of its own would take for the longest segment.
-    pub(super) fn add_balanced(&mut self) -> Option<Count> {
+    pub(super) fn add_segmented(&mut self) -> Option<Count> {
         let (axes, nest) = (self.space.axes.clone(), &self.space.nest);
         let &[id] = &nest.shape.loops[axes[0]].children[..] else { return None };
         let mean = nest.expected_trip(id).filter(|_| self.space.walked(id).is_some())?;
@@ -27,20 +41,57 @@ impl Planner<'_> {
         let chain = Chain::single(self.space, id);
         let only_reads = self.space.accesses_in(id).all(|it| !self.space.is_written(it.array));
         let recurrence = Recurrence::of(self.space, &chain).filter(|it| only_reads && !it.has_late_effects)?;
-        let totals = Totals::of(self.space, &self.uses, &chain).filter(Totals::only_folds);
-        let (context, needs_only_start) = context(self.space, id);
+        let is_light = self.space.size(&body.loops[0]) <= LIGHT_SIZE && recurrence.inputs.len() == 1;
+        let segment = Segment { id, body: Arc::new(body), chain, mean, is_light };
+        self.add_ragged(&segment);
+        self.add_balanced(segment, recurrence);
+        let points = self.space.extent(&axes).0;
+        Some(self.count(points).times(&self.count(mean)).scaled(LONGEST_SHARE * LOAD_CYCLES / LOADS_IN_FLIGHT))
+    }
 
+    fn add_ragged(&mut self, Segment { id, body, chain, mean, is_light }: &Segment) -> Option<()> {
+        let totals = Totals::of(self.space, &self.uses, chain).filter(Totals::only_folds)?;
+        if self.space.accesses.iter().any(|it| it.writes() && it.is_in(&body.segments[0].blocks)) {
+            return None;
+        }
         // The rows of a large block share more of what they gather, which then stays in the first-level cache.
-        let is_light = self.space.size(&body.loops[0]) <= 32 && recurrence.inputs.len() == 1 && context.len() <= 2;
-        let (threads, each, resident) = if is_light {
-            {
-                let v: Vec<i32> =
-                    std::env::var("B").unwrap_or("1024,4,2".into()).split(",").map(|it| it.parse().unwrap()).collect();
-                (v[0], v[1], v[2] as u32)
-            }
-        } else {
-            (THREADS, 2, 4)
+        let (threads, together, resident) = if *is_light { (4 * THREADS, 4, 2) } else { (THREADS, 2, 4) };
+        let axes = self.space.axes.clone();
+        let ((points, fits), mut b) = (self.space.extent(&axes), self.space.nest.host());
+        // A member takes about eight iterations, or fewer where the points would not fill the card.
+        let [length, filled] = [*mean, points].map(|it| ceil_log2(&mut b, it));
+        let (few, card, block) =
+            (b.binary_with(BinaryOp::Sub, length, 3), b.i32(FULL_CARD), b.i32(threads.ilog2() as i32));
+        let (left, warp) = (b.sub(card, filled), b.i32(5));
+        let (filling, usual) = (b.min(left, length), b.min(few, warp));
+        let wanted = b.max(usual, filling);
+        let members = Members { threads, log: clamp(&mut b, wanted, 0, block), is_across: false };
+        let (blocks, each) = (members.blocks(&mut b, points), b.binary(BinaryOp::Shr, *mean, members.log));
+        let (guard, each) = (b.and(fits, totals.guard), b.binary_with(BinaryOp::Add, each, 1));
+        let ragged = Ragged { body: body.clone(), chain: chain.clone(), totals, members, together };
+        let shared_bytes = Some(ragged.shared_bytes()).filter(|&it| it <= DEFAULT_SHARED_BYTES as i32)?;
+
+        let inputs = self.space.inputs([members.log], &[&axes]);
+        let blueprint = Blueprint {
+            name: "ragged".to_owned(),
+            code: Arc::new(ragged),
+            blocks,
+            threads,
+            resident,
+            shared_bytes,
+            inputs,
         };
+        let rounds = self.sizes.pieces(&self.space.nest.func, each, together as u32);
+        let demand = self.segment_demand(*id, &blueprint, &rounds, together);
+        let description = "a few threads share each inner loop, and a whole block each long one";
+        self.add_single(blueprint, description, vec![*id], guard, demand);
+        Some(())
+    }
+
+    fn add_balanced(&mut self, Segment { id, body, chain, mean, is_light }: Segment, recurrence: Recurrence) {
+        let (axes, (context, needs_only_start)) = (self.space.axes.clone(), context(self.space, id));
+        let (threads, each, resident) =
+            if is_light && context.len() <= 2 { (2 * THREADS, 4, 4) } else { (THREADS, 2, 4) };
         let ((points, fits), mut b) = (self.space.extent(&axes), self.space.nest.host());
         let (filling, most) =
             (b.binary_with(BinaryOp::Div, points, 2 * i64::from(resident) * MULTIPROCESSORS), b.i64(threads.into()));
@@ -48,47 +99,35 @@ impl Planner<'_> {
         let last = b.binary_with(BinaryOp::Add, points, -1);
         let before = b.binary(BinaryOp::Div, last, each_block);
         let (blocks, iterations) = (b.binary_with(BinaryOp::Add, before, 1), b.mul(each_block, mean));
-        let (guard, always, each_block) =
-            (b.and(fits, recurrence.guard), b.bool(true), b.convert(Type::I32, each_block));
-        let balanced = Balanced {
-            body: Arc::new(body),
-            chain,
-            recurrence,
-            totals,
-            context,
-            needs_only_start,
-            points: each_block,
-            threads,
-            each,
-        };
-        let shared_bytes = balanced.shared_bytes(self.space);
+        let (guard, points) = (b.and(fits, recurrence.guard), b.convert(Type::I32, each_block));
+        let balanced = Balanced { body, chain, recurrence, context, needs_only_start, points, threads, each };
 
+        let (shared_bytes, inputs) = (balanced.shared_bytes(self.space), self.space.inputs([points], &[&axes]));
+        let (name, code) = ("balanced".to_owned(), Arc::new(balanced));
+        let blueprint = Blueprint { name, code, blocks, threads, resident, shared_bytes, inputs };
         let chunks = self.sizes.pieces(&self.space.nest.func, iterations, (threads * each) as u32);
-        let (mut demand, runs) = (
-            Demand { block_threads: threads as u32, resident, shared_bytes: shared_bytes as u32, ..Demand::default() },
-            chunks.scaled(each.into()),
-        );
-        let walk = Walk::new(self.space, vec![id], id, each);
+        let mut demand = self.segment_demand(id, &blueprint, &chunks, each);
+        demand.instructions.add(PLACING_INSTRUCTIONS, &chunks.scaled(each.into()));
+        demand.chain_cycles.add(2.0 * LOAD_CYCLES, &chunks);
+        let description = "a block's threads share its inner loops equally, whatever their lengths";
+        self.add_single(blueprint, description, vec![id], guard, demand);
+    }
+
+    /// Of a launch whose threads make some rounds of `each` iterations.
+    fn segment_demand(&mut self, id: LoopId, launch: &Blueprint, rounds: &Count, each: i32) -> Demand {
+        let mut demand = Demand {
+            threads: self.count(launch.blocks).scaled(launch.threads.into()),
+            block_threads: launch.threads as u32,
+            resident: launch.resident,
+            shared_bytes: launch.shared_bytes as u32,
+            ..Demand::default()
+        };
+        let (walk, runs) = (Walk::new(self.space, vec![id], id, each), rounds.scaled(each.into()));
         for block in self.space.nest.shape.loops[id].blocks.clone() {
             self.add_block(&mut demand, block, &runs, Some(&walk), false);
         }
-        demand.threads = self.count(blocks).scaled(threads.into());
-        demand.instructions.add(PLACING_INSTRUCTIONS, &runs);
-        demand.chain_cycles.add(2.0 * LOAD_CYCLES, &chunks);
         demand.chain_cycles.add(TILING_CYCLES, &Count::constant(1.0));
-        let (inputs, name) = (self.space.inputs([each_block], &[&axes]), "balanced".to_owned());
-        let blueprint =
-            Blueprint { name: name.clone(), code: Arc::new(balanced), blocks, threads, resident, shared_bytes, inputs };
-        let description = "a block's threads share its inner loops equally, whatever their lengths".to_owned();
-        self.found.push(Candidate {
-            name,
-            description,
-            shared: vec![id],
-            guard,
-            cost: self.cost(demand),
-            variants: vec![(always, vec![blueprint])],
-        });
-        Some(self.count(points).times(&self.count(mean)).scaled(LONGEST_SHARE * LOAD_CYCLES / LOADS_IN_FLIGHT))
+        demand
     }
 }
 

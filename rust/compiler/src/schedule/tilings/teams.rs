@@ -2,43 +2,28 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{BinaryOp, Cond, DEFAULT_SHARED_BYTES, Type, Value};
-use cortado_plan::cost::{Cost, Count, Demand};
+use cortado_ir::{BinaryOp, Cond, DEFAULT_SHARED_BYTES, Value};
+use cortado_plan::cost::Demand;
 
-use super::walks::round_lengths;
-use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
-use crate::analysis::{Access, Sharing};
+use super::shareable::Shareable;
+use super::{Candidate, FULL_CARD, Planner, clamp};
+use crate::analysis::Access;
 use crate::kernel::tiled::{
-    Blueprint, Body, Chain, Combining, Held, Limit, Members, Merge, Partials, Recurrence, SharedLoop, Space, THREADS,
-    Team, Totals, Walk, ceil_log2,
+    Blueprint, Combining, Held, Members, Partials, SharedLoop, Space, THREADS, Team, Walk, ceil_log2,
 };
 use crate::schedule::demand::LOAD_CYCLES;
 
-/// The base-2 logarithm of the threads that fill a large card.
-const FULL_CARD: i32 = 18;
 /// For a row that would not stay in the caches with more blocks at work, and for a block that does all the work.
 const WIDE_THREADS: i32 = 1024;
-/// What the channels of a recurrence may take for each thread.
-const CHANNEL_BYTES: i32 = 128;
 /// The threads of a block that keeps its rows in registers, and the most registers that each gives to them.
 const HOLDING: [[i32; 2]; 2] = [[THREADS, 32], [2 * THREADS, 64]];
 const TREE_CYCLES: f64 = 300.0;
 const TREE_INSTRUCTIONS: f64 = 30.0;
 const MAX_SIZE: usize = 4096;
 
-/// A chain whose iterations a team can take in any order, but for its variables.
-#[derive(Clone)]
-struct Shareable {
-    chain: Chain,
-    combining: Combining,
-    /// The iterations of a round without vectors, and with them.
-    lengths: [i32; 2],
-    limits: Vec<Limit>,
-}
-
 /// One kind of team.
 #[derive(Clone, Copy)]
-struct Plan {
+struct Kind {
     threads: i32,
     is_across: bool,
     has_vectors: bool,
@@ -63,79 +48,31 @@ impl Planner<'_> {
         let may_need_more = is_alone || shareable.len() > 1;
         let wide = may_need_more.then_some(WIDE_THREADS);
         HOLDING.into_iter().filter(|_| !is_alone).for_each(|shape| _ = self.add_holding(&shareable, guard, shape));
-        let rows = Plan { threads: THREADS, is_across: false, has_vectors: false, has_outer: false };
+        let rows = Kind { threads: THREADS, is_across: false, has_vectors: false, has_outer: false };
         let folds = |it: &Shareable| matches!(&it.combining, Combining::Tree(totals) if totals.only_folds());
         let can_nest = is_alone && matches!(&shareable[..], [only] if only.chain.loops.len() > 1 && folds(only));
         let kinds = [
             Some(rows),
-            wide.map(|threads| Plan { threads, ..rows }),
-            can_nest.then_some(Plan { has_outer: true, ..rows }),
+            wide.map(|threads| Kind { threads, ..rows }),
+            can_nest.then_some(Kind { has_outer: true, ..rows }),
         ];
-        for plan in kinds.into_iter().flatten() {
-            self.add_team(&shareable, guard, Plan { has_vectors: true, ..plan });
-            self.add_team(&shareable, guard, plan);
+        for kind in kinds.into_iter().flatten() {
+            self.add_team(&shareable, guard, Kind { has_vectors: true, ..kind });
+            self.add_team(&shareable, guard, kind);
         }
         if is_across {
             if is_broadcast && shareable.iter().all(|it| matches!(it.combining, Combining::Tree(_))) {
-                self.add_team(&shareable, guard, Plan { is_across, has_vectors: true, ..rows });
+                self.add_team(&shareable, guard, Kind { is_across, has_vectors: true, ..rows });
             }
-            self.add_team(&shareable, guard, Plan { is_across, ..rows });
+            self.add_team(&shareable, guard, Kind { is_across, ..rows });
         }
-    }
-
-    /// The outermost such chains in a body. Adds the host conditions under which they are.
-    fn shareable_in(&mut self, body: &Body, guards: &mut Vec<Value>) -> Vec<Shareable> {
-        let mut found = Vec::new();
-        for inner in body.loops.iter().filter(|it| self.space.unrolled_trip(it).is_none()).collect::<Vec<_>>() {
-            let chains = [Chain::longest(self.space, &self.uses, inner), Chain::single(self.space, inner.id)];
-            let distinct = if chains[0].loops.len() > 1 { 2 } else { 1 };
-            match chains.into_iter().take(distinct).find_map(|chain| self.shareable(chain)) {
-                Some((shareable, guard)) => {
-                    found.push(shareable);
-                    guards.push(guard);
-                }
-                None => found.extend(self.shareable_in(inner, guards)),
-            }
-        }
-        found
-    }
-
-    fn shareable(&mut self, chain: Chain) -> Option<(Shareable, Value)> {
-        let space = &mut *self.space;
-        let inside: Vec<_> = space.accesses_in(chain.loops[0]).cloned().collect();
-        let mut guards = Vec::new();
-        for &id in &chain.loops {
-            guards.extend(space.nest.independence(&inside, id, Sharing::None).ok()?);
-        }
-        let mut lengths = round_lengths(space, space.body_of(chain.innermost()));
-        let (combining, guard) = match Totals::of(space, &self.uses, &chain) {
-            Some(totals) => (Combining::Tree(totals.clone()), totals.guard),
-            None => {
-                // With no load or store outside the recurrence, the other members would have nothing to do.
-                let recurrence = Recurrence::of(space, &chain)
-                    .filter(|it| inside.iter().any(|access| !it.steps.contains(&access.inst)))?;
-                let bytes: u32 =
-                    recurrence.channels(space, &chain).into_iter().filter_map(Type::storage).map(|it| it.bytes()).sum();
-                let most = CHANNEL_BYTES / bytes.max(1).next_power_of_two() as i32;
-                lengths = [lengths[1].min(most).max(4); 2];
-                (Combining::InOrder(recurrence.clone()), recurrence.guard)
-            }
-        };
-        let nest = &space.nest;
-        let has_effects = nest
-            .instructions()
-            .any(|it| nest.func[it.1].op.has_effect() && nest.shape.loops.contains(chain.loops[0], it.0));
-        let can_skip = !has_effects && matches!(combining, Combining::Tree(_));
-        let limits = if can_skip { Limit::of_chain(space, &chain) } else { Vec::new() };
-        let independent = space.nest.all_hold(&guards);
-        Some((Shareable { chain, combining, lengths, limits }, space.nest.host().all([independent, guard])))
     }
 
     fn add_team(
         &mut self,
         shareable: &[Shareable],
         mut guard: Value,
-        Plan { threads, is_across, has_vectors, has_outer }: Plan,
+        Kind { threads, is_across, has_vectors, has_outer }: Kind,
     ) {
         let mut loops = Vec::new();
         for Shareable { chain, combining, lengths, limits } in shareable.iter().cloned() {
@@ -228,15 +165,13 @@ impl Planner<'_> {
         let least = b.i32(if threads > THREADS { whole - 1 } else { 1 });
         conditions.extend([[least, needed], [needed, most]].map(|[x, y]| b.compare(Cond::Le, x, y)));
         let members = Members { threads, log: clamp(&mut b, needed, 0, most), is_across: false };
-        let (guard, one, always) = (b.all(conditions), b.i64(1), b.bool(true));
+        let (guard, one) = (b.all(conditions), b.i64(1));
         let (team, name) =
             (Team { members, loops, holds_rows: true, partials: None }, format!("rows_held{}", threads * length));
         let (blueprint, demand) = self.team_launch(&name, &team, &vec![count; team.loops.len()], one);
-        let description = "a team of threads shares each inner loop, and keeps the row in registers".to_owned();
+        let description = "a team of threads shares each inner loop, and keeps the row in registers";
         let fits = blueprint.shared_bytes <= DEFAULT_SHARED_BYTES as i32;
-        let (cost, variants) = (self.cost(demand), vec![(always, vec![blueprint])]);
-        let shared = team.shared_loops();
-        fits.then(|| self.found.push(Candidate { name, description, shared, guard, cost, variants }))
+        fits.then(|| self.add_single(blueprint, description, team.shared_loops(), guard, demand))
     }
 
     /// Host code: the base-2 logarithm of a team's members.
@@ -256,35 +191,23 @@ impl Planner<'_> {
             b.sub(all, taken)
         };
         // Neighbouring threads must cover a cache line, or at least a sector.
-        let (filling, most) = (
-            left_by_points(FULL_CARD, 32),
-            left_by_points(
-                whole,
-                if !is_across {
-                    0
-                } else if slowest.is_some() {
-                    3
-                } else {
-                    5
-                },
-            ),
-        );
+        let neighbours = match (is_across, slowest) {
+            (false, _) => 0,
+            (true, Some(_)) => 3,
+            (true, None) => 5,
+        };
+        let (filling, most) = (left_by_points(FULL_CARD, 32), left_by_points(whole, neighbours));
         let (wanted, least) = match slowest {
             // A multiprocessor needs about 64 quick recurrences under way to keep up with memory, and more slow ones.
             // Rows that are gone over again must be fewer, to stay in the caches.
             Some(cycles) => {
                 let filling = b.binary_with(BinaryOp::Sub, filling, 1);
-                let enough = b.binary_with(
-                    BinaryOp::Max,
-                    filling,
-                    if cycles > 16.0 {
-                        2
-                    } else if loops.len() > 1 {
-                        5
-                    } else {
-                        4
-                    },
-                );
+                let least = match (cycles > 16.0, loops.len()) {
+                    (true, _) => 2,
+                    (false, 1) => 4,
+                    (false, _) => 5,
+                };
+                let enough = b.binary_with(BinaryOp::Max, filling, least);
                 (b.min(enough, rounds), 2)
             }
             None if is_across => (b.min(filling, rounds), 0),
@@ -302,7 +225,13 @@ impl Planner<'_> {
     }
 
     /// `counts` are those of its loops, and `splits` is an `I64`.
-    fn team_launch(&mut self, name: &str, team: &Team, counts: &[Value], splits: Value) -> (Blueprint, Demand) {
+    pub(super) fn team_launch(
+        &mut self,
+        name: &str,
+        team: &Team,
+        counts: &[Value],
+        splits: Value,
+    ) -> (Blueprint, Demand) {
         let (axes, Members { threads, log, is_across }) = (self.space.axes.clone(), team.members);
         let repeats: Vec<_> = team.loops[0].outer.iter().map(|it| self.space.extent(&[it.0]).0).collect();
         let (points, mut b) = (self.space.extent(&axes).0, self.space.nest.host());
@@ -372,81 +301,6 @@ impl Planner<'_> {
             },
             demand,
         )
-    }
-
-    /// Many blocks to a point, where there are too few points to fill the card.
-    fn add_split(&mut self, name: String, mut team: Team, counts: &[Value], guard: Value) {
-        let [SharedLoop { chain, walk, combining: Combining::Tree(totals), outer, .. }] = &team.loops[..] else {
-            return;
-        };
-        if !self.can_put_off_start() || chain.loops[0] != self.space.body.loops[0].id || chain.variables.is_empty() {
-            return;
-        }
-        let rounds = if self.space.body_of(chain.innermost()).loops.is_empty() { 2 } else { 1 };
-        let (points, mut b) = (self.space.extent(&self.space.axes.clone()).0, self.space.nest.host());
-        let (blocks, wanted) = (team.members.blocks(&mut b, points), b.i64(16 * MULTIPROCESSORS));
-        let (filling, shift) = (
-            b.binary(BinaryOp::Div, wanted, blocks),
-            b.binary_with(BinaryOp::Add, team.members.log, (rounds * walk.length()).ilog2().into()),
-        );
-        let most = b.binary(BinaryOp::Shr, counts[0], shift);
-        let (mut splits, always) = (clamp(&mut b, filling, 1, most), b.bool(true));
-        let turns = outer.map(|(id, count)| {
-            let count = b.convert(Type::I64, count);
-            let turns = b.min(count, filling);
-            let left = b.binary(BinaryOp::Div, filling, turns);
-            let each = b.min(left, splits);
-            splits = b.mul(turns, each);
-            (id, b.convert(Type::I32, turns))
-        });
-        let is_split = b.compare_with(Cond::Ne, splits, 1);
-        let guard = b.and(guard, is_split);
-        let (partials, merge, merging) = self.merge(totals, splits);
-        (team.partials, team.loops[0].outer) = (Some(partials), turns);
-        let (blueprint, demand) = self.team_launch(&name, &team, counts, splits);
-        let (cost, shared) = (Cost::Sum(vec![self.cost(demand), merging]), team.shared_loops());
-        let description = "many blocks share each inner loop, and a second kernel combines their results".to_owned();
-        self.found.push(Candidate {
-            name,
-            description,
-            shared,
-            guard,
-            cost,
-            variants: vec![(always, vec![blueprint, merge])],
-        });
-    }
-
-    /// The arrays for the states of `splits` blocks to a point, an `I64`, and the launch that combines them.
-    pub(super) fn merge(&mut self, totals: &Totals, splits: Value) -> (Partials, Blueprint, Cost) {
-        let axes = self.space.axes.clone();
-        let points = self.space.extent(&axes).0;
-        let (partials, mut b) = (Partials::new(self.space, totals, points, splits), self.space.nest.host());
-        let [points_log, splits_log] = [points, splits].map(|it| ceil_log2(&mut b, it));
-        let (wanted, sector) = (
-            b.binary_with(BinaryOp::Sub, splits_log, Merge::TOGETHER.ilog2().into()),
-            b.binary_with(BinaryOp::Min, points_log, 3),
-        );
-        let whole = b.i32(THREADS.ilog2() as i32);
-        let most = b.sub(whole, sector);
-        let members = Members { threads: THREADS, log: clamp(&mut b, wanted, 0, most), is_across: true };
-        let (blocks, each) = (members.blocks(&mut b, points), b.binary(BinaryOp::Shr, splits, members.log));
-        let bytes: u32 = totals.types().into_iter().filter_map(Type::storage).map(|it| it.bytes()).sum();
-        let moved = self.count(points).times(&self.count(splits)).scaled(bytes.into());
-        let mut chain_cycles = Count::constant(2.0 * LOAD_CYCLES);
-        chain_cycles.add(LOAD_CYCLES, &self.sizes.pieces(&self.space.nest.func, each, Merge::TOGETHER as u32));
-        let demand = Demand { bytes: moved.scaled(2.0), chain_cycles, ..Demand::idle() };
-        let inputs = self.space.inputs(partials.values().chain([members.log]), &[&axes]);
-        let code = Arc::new(Merge { members, totals: totals.clone(), partials: partials.clone() });
-        let blueprint = Blueprint {
-            name: "merge".to_owned(),
-            code,
-            blocks,
-            threads: THREADS,
-            resident: 2,
-            shared_bytes: bytes as i32 * THREADS,
-            inputs,
-        };
-        (partials, blueprint, Cost::Sum(vec![demand.into(), Cost::Scratch(moved)]))
     }
 }
 

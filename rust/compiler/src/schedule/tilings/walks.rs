@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cortado_ir::{BinaryOp, Block, Op, Type};
 use cortado_plan::cost::{Count, Demand};
 
-use super::{Candidate, Planner};
+use super::Planner;
 use crate::analysis::Access;
 use crate::kernel::tiled::{Blueprint, Body, Flat, Space, THREADS, Walk};
 use crate::loops::LoopId;
@@ -31,8 +31,8 @@ pub fn round_lengths(space: &Space, body: &Body) -> [i32; 2] {
 }
 
 impl Planner<'_> {
-    /// For one thread, given each walk with the loops that its rounds cover, and their number. Neighbouring threads take neighbouring points if
-    /// `is_across`, and otherwise neighbouring iterations.
+    /// For one thread, given each walk with the loops that its rounds cover, and their number. Neighbouring threads
+    /// take neighbouring points if `is_across`, and otherwise neighbouring iterations.
     pub(super) fn walking(&mut self, walks: &[(&Walk, &[LoopId], Count)], is_across: bool) -> Demand {
         let mut demand = Demand { block_threads: THREADS as u32, resident: 4, ..Demand::default() };
         demand.chain_cycles = Count::constant(TILING_CYCLES);
@@ -140,25 +140,10 @@ impl Planner<'_> {
                 1 => "its parallel loops are numbered as one".to_owned(),
                 each => format!("its parallel loops are numbered as one, {each} iterations to a thread"),
             };
-            let (inputs, cost, name) =
-                (self.space.inputs(walk.values(), &[&walk.loops]), self.cost(demand), name.to_owned());
-            let blueprint = Blueprint {
-                name: name.clone(),
-                code: Arc::new(Flat(walk)),
-                blocks,
-                threads: THREADS,
-                resident: 2,
-                shared_bytes: 0,
-                inputs,
-            };
-            self.found.push(Candidate {
-                name,
-                description,
-                shared: Vec::new(),
-                guard,
-                cost,
-                variants: vec![(always, vec![blueprint])],
-            });
+            let inputs = self.space.inputs(walk.values(), &[&walk.loops]);
+            let (name, code) = (name.to_owned(), Arc::new(Flat(walk)));
+            let blueprint = Blueprint { name, code, blocks, threads: THREADS, resident: 2, shared_bytes: 0, inputs };
+            self.add_single(blueprint, &description, Vec::new(), guard, demand);
         }
     }
 }

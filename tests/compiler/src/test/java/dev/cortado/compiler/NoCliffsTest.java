@@ -190,6 +190,30 @@ class NoCliffsTest extends DeviceTest {
         });
     }
 
+    static long[] reach(int[] start, int[] to, int[] weights) {
+        long[] sums = new long[weights.length];
+        for (int v = 0; v < weights.length; v++) {
+            long sum = v;
+            int most = -1;
+            for (int e = start[v]; e < start[v + 1]; e++) {
+                sum += weights[to[e]];
+                most = Math.max(most, to[e]);
+            }
+            sums[v] = sum * 1_000_000 + most;
+        }
+        return sums;
+    }
+
+    @Test
+    void segmentsWhoseOrderIsFreeGetThreadsToSuitTheirLengths() {
+        spreads("ragged", new Size(200_000, 1_000_000), new Size(301, 5003), (vertices, hub) -> {
+            int[] start = new int[vertices + 1];
+            for (int v = 0; v < vertices; v++) start[v + 1] = start[v] + (v == 11 || v == 12 ? hub : v % 9);
+            int[] to = in.ints(start[vertices], 0, vertices), weights = in.ints(vertices, -999, 999);
+            return () -> reach(start, to, weights);
+        });
+    }
+
     static float[] softmax(float[] a, int n) {
         float[] out = new float[a.length];
         for (int i = 0; i < a.length / n; i++) {

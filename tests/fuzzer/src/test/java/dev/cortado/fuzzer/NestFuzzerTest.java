@@ -25,7 +25,7 @@ class NestFuzzerTest {
             gram: tensor, tensor_vector, tiled_split
             einsum: across, across_split, rows_nested_split
             permuted: flat, flat_vector
-            sparse product: balanced
+            sparse product: balanced, ragged
             transpose: transposed
             window: columns
             tree: distributed
