@@ -26,7 +26,7 @@ pub const LOADS_IN_FLIGHT: f64 = 4.0;
 const CACHED_LOAD_CYCLES: f64 = 20.0;
 /// The share of a row that has left the caches by the time that it is needed again.
 const SECOND_PASS: f64 = 0.25;
-const DEPENDENT_CYCLES: f64 = 4.0;
+pub(super) const DEPENDENT_CYCLES: f64 = 4.0;
 /// A tiled kernel is much longer, so it starts more slowly and takes the driver longer to load.
 pub const TILING_CYCLES: f64 = 1000.0;
 

@@ -26,7 +26,7 @@ pub(super) fn decode(kernel: &Kernel) -> Result<Code, Violation> {
     let watch = insts().find(|inst| inst.op == Op::Grid(GridOp::Watch));
     // A tiled kernel that uses a grid's operations is run as a grid, and so searched for races too.
     let is_grid = (watch.is_some() && matches!(kernel.geometry, Geometry::Exact { .. }))
-        || insts().any(|inst| matches!(inst.op, Op::Grid(GridOp::Multiply(_) | GridOp::Copy)));
+        || insts().any(|inst| matches!(inst.op, Op::Grid(GridOp::Multiply(_) | GridOp::Copy | GridOp::Fetch(_))));
     decoder.code.watch = watch.map(|watch| [0, 1, 2].map(|at| decoder.slot(watch.args[at])));
     decoder.is_vouched = watch.is_some() && !is_grid;
     let origins = Origins::new(func, &cfg);

@@ -9,7 +9,9 @@ use super::Planner;
 use crate::analysis::Access;
 use crate::kernel::tiled::{Blueprint, Body, Flat, Space, THREADS, Walk};
 use crate::loops::LoopId;
-use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES, home, line_cycles, lines, repeated_wait, weight};
+use crate::schedule::demand::{
+    DEPENDENT_CYCLES, LOAD_CYCLES, TILING_CYCLES, home, line_cycles, lines, repeated_wait, weight,
+};
 
 /// For each run: to find its place and see that it exists, and for each further loop, to divide.
 const RUN_INSTRUCTIONS: f64 = 4.0;
@@ -77,11 +79,13 @@ impl Planner<'_> {
         if space.nest.rare.contains(block) {
             return;
         }
+        // The points that a thread has in hand at once fill one another's waits.
+        let latency = if walk.is_some_and(|it| it.length() > 1) { DEPENDENT_CYCLES / 2.0 } else { DEPENDENT_CYCLES };
         for inst in space.nest.func[block].insts.iter().map(|&inst| &space.nest.func[inst]) {
             let cost = if matches!(inst.op, Op::Check(_)) { 2.0 } else { weight(inst.op) };
             demand.instructions.add(if inst.op.is_load() || inst.op.is_store() { 0.0 } else { cost }, runs);
             demand.double_instructions.add(if inst.ty == Type::F64 && !inst.op.is_load() { cost } else { 0.0 }, runs);
-            demand.chain_cycles.add(2.0 * cost, runs);
+            demand.chain_cycles.add(latency * cost, runs);
         }
         let along = if is_across { space.axes.clone() } else { walk.map_or_else(Vec::new, |it| it.loops.clone()) };
         let is_here = |it: &&Access| home(&space.nest, it, &space.axes, &space.accesses) == block;

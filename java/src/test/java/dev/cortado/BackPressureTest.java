@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Kind;
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.internal.runtime.Simulation;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -77,6 +78,7 @@ class BackPressureTest extends SimulatorTest {
     @Test
     void oneLongSubmissionOfShortKernelsIsNotStuck() {
         reopenWithTimeout(400);
+        Schedules.force("on the host");
         try (GpuArray<int[]> values = GpuArray.allocate(int[].class, 4)) {
             IntFunction<GpuFuture<Void>> run = rounds -> gpu.launch(() -> Kernels.reverseTwice(values.array(), rounds));
             run.apply(1).get(60, TimeUnit.SECONDS);

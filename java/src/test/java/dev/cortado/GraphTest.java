@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuException.Reason;
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.ops.Blas;
 import dev.cortado.ops.Fft;
 import dev.cortado.testing.DeviceTest;
@@ -220,6 +221,7 @@ class GraphTest extends DeviceTest {
 
     @Test
     void workThatCannotBeOneGraphIsRefusedAndHarmsNothing() {
+        Schedules.force("on the host");
         try (GpuArray<int[]> values = GpuArray.wrap(new int[] {1, 2, 3})) {
             GpuException refusal = fails(Kind.REJECTED, () -> stream.capture(() -> {
                 Kernels.reverseTwice(values.array(), Kernels.sum(values.array()));

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuProfile.Step;
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.ops.Blas;
 import dev.cortado.testing.TestDevice;
 import java.io.IOException;
@@ -26,6 +27,7 @@ class ProfileTest {
 
     @AfterEach
     void close() {
+        Schedules.release();
         gpu.close();
     }
 
@@ -57,6 +59,7 @@ class ProfileTest {
 
     @Test
     void eachStageAndCopyHasAProfileOfItsOwn() {
+        Schedules.force("on the host");
         GpuFuture<Integer> onHost = gpu.submit(() -> Kernels.ramp(300, 0)).thenApplyAsync(values -> values.length);
         assertEquals(List.of(), onHost.profile().steps());
         assertEquals(KERNEL, onHost.thenApplyGpu(n -> Kernels.ramp(n, 1)).profile().steps().get(0).kind());

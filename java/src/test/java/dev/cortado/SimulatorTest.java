@@ -1,5 +1,6 @@
 package dev.cortado;
 
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.internal.runtime.Simulation;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -21,6 +22,7 @@ abstract class SimulatorTest {
 
     @AfterEach
     final void close() {
+        Schedules.release();
         device.resume();
         gpu.close();
     }

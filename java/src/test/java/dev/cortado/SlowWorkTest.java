@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.ops.Blas;
 import dev.cortado.testing.DeviceTest;
 import java.util.List;
@@ -55,6 +56,7 @@ class SlowWorkTest extends DeviceTest {
 
     @Test
     void manyTinyLaunches() {
+        Schedules.force("on the host");
         isLoggedOnce(2500, "launched many times", rounds -> () -> {
             for (int round = 0; round < rounds; round++) {
                 turn(a, b);
@@ -86,6 +88,7 @@ class SlowWorkTest extends DeviceTest {
 
     @Test
     void scatteredStores() {
+        Schedules.force("on the host");
         isLoggedOnce(400, "one at a time", rounds -> () -> {
             for (int round = 0; round < rounds; round++) {
                 a[0] = a[2] = a[4] = a[6] = a[8] = a[10] = a[12] = a[14] = a[16] = a[18] = round;

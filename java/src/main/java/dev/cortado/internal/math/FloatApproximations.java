@@ -2,8 +2,9 @@
 package dev.cortado.internal.math;
 
 /**
- * Constants, each followed by what its rounding left out, and minimax fits of the tails of series. Where a tail is
- * added to a fraction, that is the nearest float. The errors are relative to the whole series, before rounding.
+ * Constants, each followed by what its rounding left out, and minimax fits of the tails of series. Where a
+ * tail is added to a fraction, that is the nearest float. The errors are relative to the whole series,
+ * before rounding.
  */
 final class FloatApproximations {
     static final float LN_2 = 0x1.62e430p-1f;

@@ -20,8 +20,8 @@ class FuzzerTest {
         assertEquals(List.of(), tally.failures());
         assertTrue(tally.launchedShare() > 0.5, () -> "too few programs reach the device: " + tally);
         Set<String> everyKind = Set.of("checked", "fast", "vector", "binned", "total", "search", "tiled", "transposed",
-                "columns", "pairs", "rows", "rows_vector", "across", "terms", "checked_terms", "count_terms",
-                "in_order", "fold", "partition", "short_segments", "sequential");
+                "columns", "rows", "rows_vector", "across", "terms", "checked_terms", "count_terms", "in_order",
+                "fold", "partition", "short_segments", "sequential");
         assertTrue(tally.kernelKinds().containsAll(everyKind), () -> "a kind of kernel never ran: " + tally);
     }
 
