@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Type, Value};
 use cortado_plan::Access;
-use cortado_plan::cost::{Alternative, Choice};
+use cortado_plan::cost::{Alternative, Choice, Count};
 
 use super::parallel::Launching;
 use super::scripts::{READ, Scripted, UPDATE, WRITE, new_array, scratch};
@@ -140,8 +140,10 @@ impl Generator {
         let (tile, size, always) = (b.i32(step.tile()), b.convert(Type::I64, count), b.bool(true));
         let has_a_tile = b.compare(Cond::Le, tile, count);
         let legal: Vec<_> = ways.iter().map(|&it| if it == Folding::ByDevice { has_a_tile } else { always }).collect();
-        let alternatives =
-            ways.iter().map(|it| Alternative { label: it.label().to_owned(), cost: it.cost(step) }).collect();
+        let alternatives = ways
+            .iter()
+            .map(|it| Alternative { label: it.label().to_owned(), cost: it.cost(step, &Count::default()) })
+            .collect();
         let (mask, done) =
             (self.choose(b, Choice::new(fold.owner.loc, alternatives, None), &legal, &[size]), b.func.add_block());
         for (number, &way) in ways.iter().enumerate() {

@@ -16,6 +16,8 @@ pub const MAX_TERMS: i64 = 1 << 29;
 pub const MAX_DIRECT_TERMS: i64 = 1 << 28;
 /// Each term of a long total is computed twice, so one that takes more operations is recorded instead.
 const MAX_RECOMPUTED: f64 = 40.0;
+/// About how many terms a block of the device summarises.
+const TERMS_OF_A_BLOCK: f64 = 32_768.0;
 
 #[derive(Clone)]
 pub struct Recording {
@@ -53,21 +55,27 @@ impl Folding {
         ["in order", "by a block", "by the device"][self as usize]
     }
 
-    /// In terms of one size, which is the number of terms.
-    pub fn cost(self, step: Step) -> Cost {
+    /// The first size is the number of terms. A warp's loads for one term each take `cache_cycles`.
+    pub fn cost(self, step: Step, cache_cycles: &Count) -> Cost {
         let (terms, tiles) = (Count::of(Size(0)), Count::pieces(Size(0), step.tile() as u32));
         let one_block = |fixed: f64, factor: f64, each: &Count| {
             let mut chain_cycles = Count::constant(fixed);
             chain_cycles.add(factor, each);
-            Cost::from(Demand { chain_cycles, ..Demand::idle() })
+            Demand { chain_cycles, ..Demand::idle() }
         };
+        let loading = |terms: &Count| terms.times(cache_cycles).scaled(1.0 / 32.0);
         let is_double = step.term == Type::F64;
         match self {
-            Folding::InOrder => one_block(1500.0, if is_double { 10.0 } else { 5.0 }, &terms),
-            Folding::ByBlock => one_block(10_000.0, 3000.0, &tiles),
+            Folding::InOrder => Demand {
+                cache_cycles: loading(&terms),
+                ..one_block(1500.0, if is_double { 10.0 } else { 5.0 }, &terms)
+            }
+            .into(),
+            Folding::ByBlock => Demand { cache_cycles: loading(&terms), ..one_block(10_000.0, 3000.0, &tiles) }.into(),
             Folding::ByDevice => {
-                let pass = Cost::from(streaming(&terms, if is_double { 8.0 } else { 4.0 }));
-                Cost::Sum(vec![pass.clone(), pass, one_block(50_000.0, 3.0, &tiles)])
+                let mut pass = streaming(&terms, if is_double { 8.0 } else { 4.0 });
+                pass.chain_cycles.add(TERMS_OF_A_BLOCK, &loading(&Count::constant(1.0)));
+                Cost::Sum(vec![pass.clone().into(), pass.into(), one_block(50_000.0, 3.0, &tiles).into()])
             }
         }
     }
@@ -87,11 +95,11 @@ fn streaming(items: &Count, bytes: f64) -> Demand {
 }
 
 /// Of applying a total's terms, once they are known.
-fn cost(total: &Ordered, terms: Count) -> Cost {
+fn cost(total: &Ordered, terms: Count, cache_cycles: Count) -> Cost {
     match total.subject {
         Subject::Variable(_) => {
-            let ways = Folding::all(total.step).iter().map(|it| it.cost(total.step)).collect();
-            Cost::Within(vec![terms], Box::new(Cost::Least(ways)))
+            let ways = Folding::all(total.step).iter().map(|it| it.cost(total.step, &Count::of(Size(1)))).collect();
+            Cost::Within(vec![terms, cache_cycles], Box::new(Cost::Least(ways)))
         }
         // Two passes of the sort are usual, and its scattered accesses move whole sectors.
         Subject::Elements { .. } => Cost::Repeat(Count::constant(7.0), Box::new(streaming(&terms, 20.0).into())),
@@ -108,9 +116,12 @@ impl Forms<'_> {
             terms
         };
         let terms: Vec<_> = totals.iter().map(terms).collect();
-        let applying: Vec<_> = totals.iter().zip(&terms).map(|(total, terms)| cost(total, terms.clone())).collect();
+        let applying = |cache_cycles: Count| {
+            totals.iter().zip(&terms).map(move |(total, terms)| cost(total, terms.clone(), cache_cycles.clone()))
+        };
         if self.only_gives_terms(totals) {
-            self.add("ordered", Kind::Direct(totals.to_vec()), [None, Some(self.proved)], Cost::Sum(applying.clone()));
+            let cost = Cost::Sum(applying(self.demand(Layout::default()).cache_cycles).collect());
+            self.add("ordered", Kind::Direct(totals.to_vec()), [None, Some(self.proved)], cost);
         }
 
         let Some((room, fits)) = self.room(totals) else { return };
@@ -121,8 +132,9 @@ impl Forms<'_> {
             let counting =
                 matches!(room, Room::Counted).then(|| [demand.clone().into(), Demand::idle().into(), Cost::Wait]);
             terms.iter().for_each(|terms| demand.bytes.add(8.0, terms));
-            let cost =
-                Cost::Sum(counting.into_iter().flatten().chain([demand.into()]).chain(applying.clone()).collect());
+            let cost = Cost::Sum(
+                counting.into_iter().flatten().chain([demand.into()]).chain(applying(Count::default())).collect(),
+            );
             let recording = Recording { totals: totals.to_vec(), room: room.clone() };
             self.add(name, Kind::Recorded(recording), [Some(fits), is_safe], cost);
         }

@@ -13,6 +13,9 @@ use crate::kernel::fits_parameters;
 use crate::kernel::tiled::{Blueprint, Space};
 use crate::normalise::perfect::{as_one_point, has_distinct_arrays, perfect_nest};
 
+/// A choice has 32 alternatives at most, and the forms that keep the nest's shape need the rest.
+const MAX_CANDIDATES: usize = 26;
+
 #[derive(Clone)]
 pub struct Tiled {
     pub space: Arc<Space>,
@@ -66,7 +69,7 @@ impl Forms<'_> {
         let Some(further) = import(&mut importer, nest, &own_sizes.0[sizes.0.len()..]) else { return };
         sizes.0.extend(further);
         self.hazards = hazards;
-        for Candidate { name, description, shared, guard, cost, variants } in candidates {
+        for Candidate { name, description, shared, guard, cost, variants } in candidates.into_iter().take(MAX_CANDIDATES) {
             let nest = &mut self.of.nest;
             let variants = variants
                 .into_iter()

@@ -51,7 +51,7 @@ pub use numbering::ceil_log2;
 pub use ragged::Ragged;
 pub use recurrence::Recurrence;
 pub use space::{MAX_COUNT, Space, axis_loops};
-pub use team::{Combining, Held, SharedLoop, Team};
+pub use team::{Combining, Held, Jam, Seating, SharedLoop, Team};
 pub use tile::Tiling;
 pub use totals::{Merge, Partials, Totals};
 pub use walk::Walk;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cortado_ir::{BinaryOp, DEFAULT_SHARED_BYTES, Type, Value};
 use cortado_plan::cost::{Count, Demand};
 
+use super::walks::Sharers;
 use super::{FULL_CARD, MULTIPROCESSORS, Planner, clamp};
 use crate::edit::instructions;
 use crate::kernel::tiled::{
@@ -124,7 +125,7 @@ impl Planner<'_> {
         };
         let (walk, runs) = (Walk::new(self.space, vec![id], id, each), rounds.scaled(each.into()));
         for block in self.space.nest.shape.loops[id].blocks.clone() {
-            self.add_block(&mut demand, block, &runs, Some(&walk), false);
+            self.add_block(&mut demand, block, &runs, Some(&walk), Sharers::default());
         }
         demand.chain_cycles.add(TILING_CYCLES, &Count::constant(1.0));
         demand

@@ -6,8 +6,9 @@ use cortado_ir::{BinaryOp, Cond, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
+use crate::edit::saturating_product;
 use crate::kernel::tiled::{
-    Blueprint, Combining, Members, Merge, Partials, SharedLoop, THREADS, Team, Totals, ceil_log2,
+    Blueprint, Combining, MAX_COUNT, Members, Merge, Partials, SharedLoop, THREADS, Team, Totals, ceil_log2,
 };
 use crate::schedule::demand::LOAD_CYCLES;
 
@@ -21,7 +22,7 @@ impl Planner<'_> {
         }
         let rounds = if self.space.body_of(chain.innermost()).loops.is_empty() { 2 } else { 1 };
         let (points, mut b) = (self.space.extent(&self.space.axes.clone()).0, self.space.nest.host());
-        let (blocks, wanted) = (team.members.blocks(&mut b, points), b.i64(16 * MULTIPROCESSORS));
+        let (blocks, wanted) = (team.members.blocks(&mut b, team.seating.teams), b.i64(16 * MULTIPROCESSORS));
         let (filling, shift) = (
             b.binary(BinaryOp::Div, wanted, blocks),
             b.binary_with(BinaryOp::Add, team.members.log, (rounds * walk.length()).ilog2().into()),
@@ -37,12 +38,18 @@ impl Planner<'_> {
             (id, b.convert(Type::I32, turns))
         });
         let is_split = b.compare_with(Cond::Ne, splits, 1);
-        let guard = b.and(guard, is_split);
+        let partials = saturating_product(&mut b, points, splits);
+        let fit = b.compare_with(Cond::Le, partials, MAX_COUNT);
+        let guard = b.all([guard, fit].into_iter().chain(team.seating.jam.is_none().then_some(is_split)));
         let (partials, merge, merging) = self.merge(totals, splits);
         (team.partials, team.loops[0].outer) = (Some(partials), turns);
         let (blueprint, demand) = self.team_launch(&name, &team, counts, splits);
         let (cost, shared) = (Cost::Sum(vec![self.cost(demand), merging]), team.shared_loops());
-        let description = "many blocks share each inner loop, and a second kernel combines their results".to_owned();
+        let sharing = match team.seating.points() {
+            1 => "each inner loop".to_owned(),
+            points => format!("the inner loops of {points} iterations at once"),
+        };
+        let description = format!("many blocks share {sharing}, and a second kernel combines their results");
         self.found.push(Candidate {
             name,
             description,

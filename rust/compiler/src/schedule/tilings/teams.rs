@@ -6,11 +6,13 @@ use cortado_ir::{BinaryOp, Cond, DEFAULT_SHARED_BYTES, Value};
 use cortado_plan::cost::Demand;
 
 use super::shareable::Shareable;
+use super::walks::Sharers;
 use super::{Candidate, FULL_CARD, Planner, clamp};
 use crate::analysis::Access;
 use crate::kernel::tiled::{
-    Blueprint, Combining, Held, Members, Partials, SharedLoop, Space, THREADS, Team, Walk, ceil_log2,
+    Blueprint, Combining, Held, Jam, Members, Partials, Seating, SharedLoop, Space, THREADS, Team, Walk, ceil_log2,
 };
+use crate::loops::LoopId;
 use crate::schedule::demand::LOAD_CYCLES;
 
 /// For a row that would not stay in the caches with more blocks at work, and for a block that does all the work.
@@ -20,6 +22,10 @@ const HOLDING: [[i32; 2]; 2] = [[THREADS, 32], [2 * THREADS, 64]];
 const TREE_CYCLES: f64 = 300.0;
 const TREE_INSTRUCTIONS: f64 = 30.0;
 const MAX_SIZE: usize = 4096;
+/// The points of a jammed team, the iterations of its round, and the instructions of the longest that it takes on.
+const JAMMED_POINTS: i32 = 4;
+const JAMMED_ROUND: i32 = 4;
+const MAX_JAMMED: usize = 64;
 
 /// One kind of team.
 #[derive(Clone, Copy)]
@@ -29,6 +35,7 @@ struct Kind {
     has_vectors: bool,
     /// Its one chain has a [`SharedLoop::outer`].
     has_outer: bool,
+    jam: Option<Jam>,
 }
 
 impl Planner<'_> {
@@ -48,13 +55,15 @@ impl Planner<'_> {
         let may_need_more = is_alone || shareable.len() > 1;
         let wide = may_need_more.then_some(WIDE_THREADS);
         HOLDING.into_iter().filter(|_| !is_alone).for_each(|shape| _ = self.add_holding(&shareable, guard, shape));
-        let rows = Kind { threads: THREADS, is_across: false, has_vectors: false, has_outer: false };
+        let rows = Kind { threads: THREADS, is_across: false, has_vectors: false, has_outer: false, jam: None };
         let folds = |it: &Shareable| matches!(&it.combining, Combining::Tree(totals) if totals.only_folds());
         let can_nest = is_alone && matches!(&shareable[..], [only] if only.chain.loops.len() > 1 && folds(only));
+        let jam = self.axis_to_jam(&shareable).map(|id| (id, JAMMED_POINTS));
         let kinds = [
             Some(rows),
             wide.map(|threads| Kind { threads, ..rows }),
             can_nest.then_some(Kind { has_outer: true, ..rows }),
+            jam.map(|_| Kind { jam, ..rows }),
         ];
         for kind in kinds.into_iter().flatten() {
             self.add_team(&shareable, guard, Kind { has_vectors: true, ..kind });
@@ -65,17 +74,44 @@ impl Planner<'_> {
                 self.add_team(&shareable, guard, Kind { is_across, has_vectors: true, ..rows });
             }
             self.add_team(&shareable, guard, Kind { is_across, ..rows });
+            jam.into_iter().for_each(|_| self.add_team(&shareable, guard, Kind { is_across, jam, ..rows }));
         }
+    }
+
+    /// An axis whose points all make one of the loads of a light reduction, and the largest such load.
+    fn axis_to_jam(&self, shareable: &[Shareable]) -> Option<LoopId> {
+        let (space, [Shareable { chain, .. }]) = (&self.space, shareable) else { return None };
+        let body = space.body_of(chain.innermost());
+        let is_light = body.loops.is_empty() && space.size(body) <= MAX_JAMMED && space.irregular_loops().is_empty();
+        if !is_light || space.suspect.is_some() || space.accesses_in(chain.loops[0]).any(Access::writes) {
+            return None;
+        }
+        let mut loads = space.movable_loads(body.id);
+        loads.retain(|it| !it.layout(&chain.loops).is_empty());
+        loads.sort_by_key(|it| std::cmp::Reverse(it.index.vars().len()));
+        let axes = space.axes.iter().copied().filter(|&id| space.nest.constant_trip(id) != Some(1));
+        loads.iter().find_map(|load| axes.clone().find(|&id| load.layout(&[id]).is_empty()))
+    }
+
+    fn seating(&mut self, loops: &[SharedLoop], is_across: bool, jam: Option<Jam>) -> Seating {
+        let space = &mut *self.space;
+        let streams = loops.iter().flat_map(|shared| {
+            let inside = space.accesses_in(shared.chain.loops[0]);
+            inside.filter(|it| space.is_affine(it) && !it.layout(&shared.walk.loops[..1]).is_empty())
+        });
+        let streams: Vec<_> = streams.cloned().collect();
+        Seating::new(space, &streams, is_across, jam)
     }
 
     fn add_team(
         &mut self,
         shareable: &[Shareable],
         mut guard: Value,
-        Kind { threads, is_across, has_vectors, has_outer }: Kind,
+        Kind { threads, is_across, has_vectors, has_outer, jam }: Kind,
     ) {
         let mut loops = Vec::new();
         for Shareable { chain, combining, lengths, limits } in shareable.iter().cloned() {
+            let lengths = lengths.map(|it| if jam.is_some() { it.min(JAMMED_ROUND) } else { it });
             let mut walk = Walk::new(self.space, chain.in_order(), chain.innermost(), lengths[0]);
             if matches!(combining, Combining::Tree(_)) {
                 walk = walk.reordered(self.space, chain.loops[0]);
@@ -85,7 +121,7 @@ impl Planner<'_> {
                 outer = walk.loops.pop();
                 walk = walk.reordered(self.space, chain.loops[0]);
             }
-            let limits = if walk.loops.len() == 1 { limits } else { Vec::new() };
+            let limits = if walk.loops.len() == 1 && jam.is_none() { limits } else { Vec::new() };
             let ((mut walk, can_load), space) = (walk.speculating(self.space, chain.innermost()), &mut *self.space);
             let conditions = [guard, can_load, walk.extent(space).1];
             guard = space.nest.host().all(conditions.into_iter().chain(limits.iter().map(|it| it.is_steady)));
@@ -95,8 +131,10 @@ impl Planner<'_> {
             loops.push(SharedLoop { chain, walk, combining, outer: outer.map(|id| (id, space.count(id))), limits });
         }
         let counts: Vec<_> = loops.iter().map(|it| it.walk.extent(self.space).0).collect();
-        let members = Members { threads, log: self.team_size(&loops, &counts, threads, is_across), is_across };
-        let (team, space) = (Team { members, loops, holds_rows: false, partials: None }, &self.space);
+        let seating = self.seating(&loops, is_across, jam);
+        let log = self.team_size(&loops, &counts, seating.teams, threads, is_across);
+        let members = Members { threads, log, is_across };
+        let (team, space) = (Team { members, seating, loops, holds_rows: false, partials: None }, &self.space);
         let is_new = !has_vectors || team.loops.iter().any(|it| it.walk.run > 1);
         if !is_new || !can_be_watched(space, &team.loops) || team.shared_bytes(space) > DEFAULT_SHARED_BYTES as i32 {
             return;
@@ -106,6 +144,7 @@ impl Planner<'_> {
             if threads > THREADS { "_wide" } else { "" },
             if has_vectors { "_vector" } else { "" },
             if has_outer { "_nested" } else { "" },
+            if jam.is_some() { "_jammed" } else { "" },
         ]
         .concat();
         let one = self.space.nest.host().i64(1);
@@ -120,7 +159,7 @@ impl Planner<'_> {
         if threads == THREADS {
             self.add_split(format!("{name}_split"), team, &counts, guard);
         }
-        if threads > THREADS || !self.space.has_one_point() {
+        if jam.is_none() && (threads > THREADS || !self.space.has_one_point()) {
             self.found.push(Candidate { name, description: description.to_owned(), shared, guard, cost, variants });
         }
     }
@@ -166,8 +205,11 @@ impl Planner<'_> {
         conditions.extend([[least, needed], [needed, most]].map(|[x, y]| b.compare(Cond::Le, x, y)));
         let members = Members { threads, log: clamp(&mut b, needed, 0, most), is_across: false };
         let (guard, one) = (b.all(conditions), b.i64(1));
-        let (team, name) =
-            (Team { members, loops, holds_rows: true, partials: None }, format!("rows_held{}", threads * length));
+        let seating = self.seating(&loops, false, None);
+        let (team, name) = (
+            Team { members, seating, loops, holds_rows: true, partials: None },
+            format!("rows_held{}", threads * length),
+        );
         let (blueprint, demand) = self.team_launch(&name, &team, &vec![count; team.loops.len()], one);
         let description = "a team of threads shares each inner loop, and keeps the row in registers";
         let fits = blueprint.shared_bytes <= DEFAULT_SHARED_BYTES as i32;
@@ -175,8 +217,15 @@ impl Planner<'_> {
     }
 
     /// Host code: the base-2 logarithm of a team's members.
-    fn team_size(&mut self, loops: &[SharedLoop], counts: &[Value], threads: i32, is_across: bool) -> Value {
-        let (points, whole) = (self.space.extent(&self.space.axes.clone()).0, threads.ilog2() as i32);
+    fn team_size(
+        &mut self,
+        loops: &[SharedLoop],
+        counts: &[Value],
+        teams: Value,
+        threads: i32,
+        is_across: bool,
+    ) -> Value {
+        let whole = threads.ilog2() as i32;
         let slowest = loops.iter().filter_map(|it| match &it.combining {
             Combining::InOrder(recurrence) => Some(recurrence.cycles(self.space)),
             Combining::Tree(_) => None,
@@ -184,7 +233,7 @@ impl Planner<'_> {
         let (slowest, length) = (slowest.reduce(f64::max), loops.iter().map(|it| it.walk.length()).max().unwrap_or(1));
         let (run, mut b) = (loops.iter().map(|it| it.walk.run).max().unwrap_or(1), self.space.nest.host());
         let longest = counts.iter().copied().reduce(|x, y| b.max(x, y)).expect("there is a loop");
-        let [points, longest] = [points, longest].map(|it| ceil_log2(&mut b, it));
+        let [points, longest] = [teams, longest].map(|it| ceil_log2(&mut b, it));
         let [rounds, runs] = [length, run].map(|each| b.binary_with(BinaryOp::Sub, longest, each.ilog2().into()));
         let mut left_by_points = |log: i32, most: i32| {
             let (all, taken) = (b.i32(log), b.binary_with(BinaryOp::Min, points, most.into()));
@@ -232,10 +281,10 @@ impl Planner<'_> {
         counts: &[Value],
         splits: Value,
     ) -> (Blueprint, Demand) {
-        let (axes, Members { threads, log, is_across }) = (self.space.axes.clone(), team.members);
+        let Members { threads, log, is_across } = team.members;
         let repeats: Vec<_> = team.loops[0].outer.iter().map(|it| self.space.extent(&[it.0]).0).collect();
-        let (points, mut b) = (self.space.extent(&axes).0, self.space.nest.host());
-        let blocks = team.members.blocks(&mut b, points);
+        let mut b = self.space.nest.host();
+        let blocks = team.members.blocks(&mut b, team.seating.teams);
         let rounds = |(shared, &count): (&SharedLoop, &Value)| {
             let (last, shift) = (
                 b.binary_with(BinaryOp::Add, count, -1),
@@ -260,10 +309,10 @@ impl Planner<'_> {
                 (&it.walk, &it.chain.loops[..], self.count(rounds).scaled(if it.limits.is_empty() { 1.0 } else { 0.6 }))
             })
             .collect();
-        let mut demand = self.walking(&walks, is_across);
+        let mut demand = self.walking(&walks, Sharers { is_across, jam: team.seating.jam });
         for ((shared, &count), (_, _, rounds)) in team.loops.iter().zip(counts).zip(&walks) {
             let repeats = self.repeats(self.space.nest.shape.preheader(shared.chain.loops[0]), &[]);
-            let words = shared.chain.variables.len() as f64;
+            let words = shared.chain.variables.len() as f64 * f64::from(team.seating.points());
             demand.instructions.add(TREE_INSTRUCTIONS * words, &repeats);
             demand.chain_cycles.add(TREE_CYCLES * words.min(1.0), &repeats);
             if let Combining::InOrder(recurrence) = &shared.combining {
@@ -286,8 +335,9 @@ impl Planner<'_> {
             shared_bytes: shared_bytes as u32,
             ..demand
         };
-        let numbered: Vec<_> = team.loops.iter().map(|it| &it.walk.loops[..]).chain([&axes[..]]).collect();
-        let own = team.loops.iter().flat_map(|it| it.walk.values().chain(it.outer.map(|it| it.1))).chain([log]);
+        let numbered: Vec<_> = team.loops.iter().map(|it| &it.walk.loops[..]).collect();
+        let own = team.loops.iter().flat_map(|it| it.walk.values().chain(it.outer.map(|it| it.1)));
+        let own = own.chain(team.seating.values()).chain([log]);
         let inputs = self.space.inputs(team.partials.iter().flat_map(Partials::values).chain(own), &numbered);
         (
             Blueprint {

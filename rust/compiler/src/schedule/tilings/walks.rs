@@ -6,8 +6,8 @@ use cortado_ir::{BinaryOp, Block, Op, Type};
 use cortado_plan::cost::{Count, Demand};
 
 use super::Planner;
-use crate::analysis::Access;
-use crate::kernel::tiled::{Blueprint, Body, Flat, Space, THREADS, Walk};
+use crate::analysis::{Access, Var};
+use crate::kernel::tiled::{Blueprint, Body, Flat, Jam, Space, THREADS, Walk};
 use crate::loops::LoopId;
 use crate::schedule::demand::{
     DEPENDENT_CYCLES, LOAD_CYCLES, TILING_CYCLES, home, line_cycles, lines, repeated_wait, weight,
@@ -32,10 +32,17 @@ pub fn round_lengths(space: &Space, body: &Body) -> [i32; 2] {
     }
 }
 
+/// What a thread has in common with its neighbours, and its points with each other.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sharers {
+    /// Neighbouring threads take neighbouring points, rather than neighbouring iterations.
+    pub is_across: bool,
+    pub jam: Option<Jam>,
+}
+
 impl Planner<'_> {
-    /// For one thread, given each walk with the loops that its rounds cover, and their number. Neighbouring threads
-    /// take neighbouring points if `is_across`, and otherwise neighbouring iterations.
-    pub(super) fn walking(&mut self, walks: &[(&Walk, &[LoopId], Count)], is_across: bool) -> Demand {
+    /// For one thread, given each walk with the loops that its rounds cover, and their number.
+    pub(super) fn walking(&mut self, walks: &[(&Walk, &[LoopId], Count)], sharers: Sharers) -> Demand {
         let mut demand = Demand { block_threads: THREADS as u32, resident: 4, ..Demand::default() };
         demand.chain_cycles = Count::constant(TILING_CYCLES);
         for &(walk, numbered, ref rounds) in walks {
@@ -55,7 +62,7 @@ impl Planner<'_> {
             }
             let mut runs = self.repeats(block, walk.map_or(&[], |it| it.1));
             walk.iter().for_each(|(walk, _, rounds)| runs = runs.times(&rounds.scaled(walk.length().into())));
-            self.add_block(&mut demand, block, &runs, walk.map(|it| it.0), is_across);
+            self.add_block(&mut demand, block, &runs, walk.map(|it| it.0), sharers);
         }
         demand
     }
@@ -73,7 +80,7 @@ impl Planner<'_> {
         block: Block,
         runs: &Count,
         walk: Option<&Walk>,
-        is_across: bool,
+        Sharers { is_across, jam }: Sharers,
     ) {
         let (space, run) = (&mut *self.space, f64::from(walk.map_or(1, |it| it.run)));
         if space.nest.rare.contains(block) {
@@ -81,8 +88,12 @@ impl Planner<'_> {
         }
         // The points that a thread has in hand at once fill one another's waits.
         let latency = if walk.is_some_and(|it| it.length() > 1) { DEPENDENT_CYCLES / 2.0 } else { DEPENDENT_CYCLES };
-        for inst in space.nest.func[block].insts.iter().map(|&inst| &space.nest.func[inst]) {
-            let cost = if matches!(inst.op, Op::Check(_)) { 2.0 } else { weight(inst.op) };
+        let points = jam.map_or(1.0, |it| f64::from(it.1));
+        for (value, inst) in space.nest.func[block].insts.iter().map(|&value| (value, &space.nest.func[value])) {
+            let is_counter = |var: &Var| matches!(var, Var::Counter(_));
+            let is_subscript = || inst.ty == Type::I32 && space.nest.poly(value).vars().iter().all(is_counter);
+            let copies = if jam.is_none() || is_subscript() { 1.0 } else { points };
+            let cost = copies * if matches!(inst.op, Op::Check(_)) { 2.0 } else { weight(inst.op) };
             demand.instructions.add(if inst.op.is_load() || inst.op.is_store() { 0.0 } else { cost }, runs);
             demand.double_instructions.add(if inst.ty == Type::F64 && !inst.op.is_load() { cost } else { 0.0 }, runs);
             demand.chain_cycles.add(latency * cost, runs);
@@ -97,6 +108,8 @@ impl Planner<'_> {
             demand.chain_cycles.add(waits.fold(0.0, f64::max) / f64::from(together), runs);
         }
         for access in &own {
+            let is_common = jam.is_none_or(|it| space.is_affine(access) && access.layout(&[it.0]).is_empty());
+            let runs = &runs.scaled(if is_common { 1.0 } else { points });
             let (is_vector, size) =
                 (walk.is_some_and(|it| it.is_vector(access)), f64::from(space.nest.func.elem(access.array).bytes()));
             let is_spaced = along.first().is_some_and(|&id| access.is_adjacent_along(id));
@@ -135,7 +148,7 @@ impl Planner<'_> {
             let (each, mut b) = (THREADS * walk.length(), self.space.nest.host());
             let rounded = b.binary_with(BinaryOp::Add, points, (each - 1).into());
             let (blocks, guard) = (b.binary_with(BinaryOp::Div, rounded, each.into()), b.and(fits, is_aligned));
-            let mut demand = self.walking(&[(&walk, &axes, Count::constant(1.0))], false);
+            let mut demand = self.walking(&[(&walk, &axes, Count::constant(1.0))], Sharers::default());
             demand.threads = self
                 .sizes
                 .pieces(&self.space.nest.func, points, each as u32)

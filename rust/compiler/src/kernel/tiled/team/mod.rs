@@ -7,8 +7,10 @@
 mod held;
 mod in_order;
 mod rounds;
+mod seating;
 
 pub use held::Held;
+pub use seating::{Jam, Seating};
 
 use std::cell::RefCell;
 
@@ -48,6 +50,8 @@ pub struct SharedLoop {
 #[derive(Clone)]
 pub struct Team {
     pub members: Members,
+    /// Only a kernel that leaves partials can be jammed.
+    pub seating: Seating,
     /// Every member runs every iteration of any other loop.
     pub loops: Vec<SharedLoop>,
     /// One round covers each loop, so that rows can be [`Held`].
@@ -88,7 +92,7 @@ impl Code for Team {
         match &self.partials {
             Some(partials) => self.run_split(b, space, seat, block, partials),
             None => {
-                let (mut lane, _) = seat.lane(b, space, block);
+                let mut lane = self.seating.lanes(b, space, seat, block).remove(0);
                 let member = Member::new(self, space, seat, lane.enabled);
                 let is_first = seat.is_first(b);
                 lane.enabled = b.and(member.exists, is_first);
@@ -103,17 +107,20 @@ impl Team {
         let [shared @ SharedLoop { combining: Combining::Tree(totals), .. }] = &self.loops[..] else {
             unreachable!("blocks share only a point with one reduction")
         };
-        let points = space.total(b, &space.axes);
-        let blocks = self.members.blocks(b, points);
+        let teams = self.seating.total(b);
+        let blocks = self.members.blocks(b, teams);
         let [split, block] = [BinaryOp::DivUnsigned, BinaryOp::RemUnsigned].map(|op| b.binary(op, block, blocks));
-        let (mut lane, _) = seat.lane(b, space, block);
-        let member = Member::new(self, space, seat, std::mem::replace(&mut lane.enabled, b.bool(false)));
-        space.run_segment(b, &mut lane, &space.body.segments[0]);
-        let first = space.state(b, &lane, shared.chain.loops[0], false);
-        let total = member.reduce(b, &lane, (shared, totals), &first, [split, partials.splits]);
+        let mut lanes = self.seating.lanes(b, space, seat, block);
+        let exist: Vec<_> = lanes.iter_mut().map(|it| std::mem::replace(&mut it.enabled, b.bool(false))).collect();
+        let member = Member::new(self, space, seat, exist.iter().fold(b.bool(false), |any, &it| b.or(any, it)));
+        lanes.iter_mut().for_each(|lane| space.run_segment(b, lane, &space.body.segments[0]));
+        let firsts: Vec<_> = lanes.iter().map(|lane| space.state(b, lane, shared.chain.loops[0], false)).collect();
+        let states = member.reduce(b, &lanes, (shared, totals), &firsts, [split, partials.splits]);
         let is_first = seat.is_first(b);
-        lane.enabled = b.and(member.exists, is_first);
-        partials.store(b, space, &lane, split, &total);
+        for ((mut lane, exists), state) in lanes.into_iter().zip(exist).zip(states) {
+            lane.enabled = b.and(exists, is_first);
+            partials.store(b, space, &lane, split, &state);
+        }
     }
 }
 
@@ -178,8 +185,8 @@ impl<'a> Member<'a> {
         let last = match &shared.combining {
             Combining::Tree(totals) => {
                 let whole = [b.i32(0), b.i32(1)];
-                let total = self.reduce(b, lane, (shared, totals), first, whole);
-                totals.finish(b, first, &total)
+                let total = self.reduce(b, std::slice::from_ref(lane), (shared, totals), &[first.to_vec()], whole);
+                totals.finish(b, first, &total[0])
             }
             Combining::InOrder(recurrence) => self.run_in_order(b, lane, (shared, recurrence), first),
         };

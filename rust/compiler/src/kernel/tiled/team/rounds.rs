@@ -14,37 +14,39 @@ const LINE_ELEMENTS: i64 = 32;
 const MAX_DOUBLED: usize = 512;
 
 impl Member<'_> {
-    /// The combined state of the rounds that fall to one of `splits` teams.
+    /// For each of a team's points, the combined state of the rounds that fall to one of `splits` teams.
     pub(super) fn reduce(
         &self,
         b: &mut Builder,
-        lane: &Lane,
+        points: &[Lane],
         (shared, totals): (&SharedLoop, &Totals),
-        first: &[Value],
+        firsts: &[Vec<Value>],
         [split, splits]: [Value; 2],
-    ) -> Vec<Value> {
-        let start = totals.start(b, first);
+    ) -> Vec<Vec<Value>> {
+        let start: Vec<_> = firsts.iter().flat_map(|first| totals.start(b, first)).collect();
         let state = match shared.outer {
             Some((id, turns)) => {
                 let [split, splits, turn] =
                     [(BinaryOp::DivUnsigned, split), (BinaryOp::DivUnsigned, splits), (BinaryOp::RemUnsigned, split)]
                         .map(|(op, it)| b.binary(op, it, turns));
                 repeat(b, [turn, self.space.count(id), turns], &start, |b, counter, state| {
-                    let mut lane = lane.clone();
-                    lane.point.insert(id, counter.into());
-                    self.run_rounds(b, &lane, (shared, totals), [&start, state], [split, splits])
+                    let mut points = points.to_vec();
+                    points.iter_mut().for_each(|it| _ = it.point.insert(id, counter.into()));
+                    self.run_rounds(b, &points, (shared, totals), [&start, state], [split, splits])
                 })
             }
-            None => self.run_rounds(b, lane, (shared, totals), [&start, &start], [split, splits]),
+            None => self.run_rounds(b, points, (shared, totals), [&start, &start], [split, splits]),
         };
-        if state.is_empty() { state } else { self.seat.reduce(b, totals, state) }
+        let words = totals.types().len();
+        let combine = |own: Vec<Value>| if own.is_empty() { own } else { self.seat.reduce(b, totals, own) };
+        (0..points.len()).map(|nth| state[nth * words..][..words].to_vec()).map(combine).collect()
     }
 
-    /// Takes a member's `state` through its rounds. `start` is what it began with.
+    /// Takes a member's `state`, that of each point in turn, through its rounds. `start` is what it began with.
     fn run_rounds(
         &self,
         b: &mut Builder,
-        lane: &Lane,
+        points: &[Lane],
         (SharedLoop { chain, walk, limits, .. }, totals): (&SharedLoop, &Totals),
         [start, state]: [&[Value]; 2],
         [split, splits]: [Value; 2],
@@ -62,7 +64,8 @@ impl Member<'_> {
         let (own, skipped) = (b.binary_with(BinaryOp::Mul, seat.member, adjacent.into()), b.mul(split, round));
         let mut bounds = [b.i32(0), self.end(b, walk)];
         if !limits.is_empty() {
-            let (wide, corners) = (bounds.map(|it| b.convert(Type::I64, it)), [(); 2].map(|()| lane.point.clone()));
+            let (wide, corners) =
+                (bounds.map(|it| b.convert(Type::I64, it)), [(); 2].map(|()| points[0].point.clone()));
             bounds = Limit::narrow(b, limits, (walk.loops[0], corners), wide, LINE_ELEMENTS);
         }
         let (own, end, step) = (b.add(own, skipped), bounds[1], b.mul(splits, round));
@@ -73,26 +76,33 @@ impl Member<'_> {
                 b.add(counter, distance)
             };
             let firsts: Vec<_> = (0..walk.runs).map(first).collect();
-            let mut lanes = self.round(b, lane, walk, &firsts, end);
-            let mut loaded = walk.load(b, space, lanes.iter().map(|it| &it.point));
-            self.held.iter().for_each(|held| held.borrow_mut().reuse(walk, &mut loaded));
-            walk.provide(b, &mut lanes, &loaded);
-            let state = lanes.chunks_mut(walk.run as usize).fold(state.to_vec(), |before, run| {
-                let after = run.iter_mut().fold(before.clone(), |state, lane| {
-                    let from = if is_in_order { &state[..] } else { start };
-                    let next = chain.visit(b, space, body, lane, &totals.variables(from));
-                    let own = totals.advance(b, space, chain, lane, [from, &next]);
-                    if is_in_order { own } else { totals.combine(b, &state, &own) }
+            let mut rounds: Vec<_> = points.iter().map(|point| self.round(b, point, walk, &firsts, end)).collect();
+            for lanes in &mut rounds {
+                let mut loaded = walk.load(b, space, lanes.iter().map(|it| &it.point));
+                self.held.iter().for_each(|held| held.borrow_mut().reuse(walk, &mut loaded));
+                walk.provide(b, lanes, &loaded);
+            }
+            let words = state.len() / points.len();
+            let run_point = |(nth, lanes): (usize, &mut Vec<Lane>)| {
+                let [start, state] = [start, state].map(|it| &it[nth * words..][..words]);
+                let state = lanes.chunks_mut(walk.run as usize).fold(state.to_vec(), |before, run| {
+                    let after = run.iter_mut().fold(before.clone(), |state, lane| {
+                        let from = if is_in_order { &state[..] } else { start };
+                        let next = chain.visit(b, space, body, lane, &totals.variables(from));
+                        let own = totals.advance(b, space, chain, lane, [from, &next]);
+                        if is_in_order { own } else { totals.combine(b, &state, &own) }
+                    });
+                    select_each(b, run[0].enabled, &after, &before)
                 });
-                select_each(b, run[0].enabled, &after, &before)
-            });
-            let rest = self.held.as_ref().map(|held| held.borrow_mut().absorb(b, walk, &lanes));
-            rest.as_ref().unwrap_or(walk).finish(b, space, &lanes);
-            state
+                let rest = self.held.as_ref().map(|held| held.borrow_mut().absorb(b, walk, lanes));
+                rest.as_ref().unwrap_or(walk).finish(b, space, lanes);
+                state
+            };
+            rounds.iter_mut().enumerate().flat_map(run_point).collect::<Vec<_>>()
         };
         if self.held.is_some() {
             run_round(b, begin, Some(end), state)
-        } else if walk.runs == 1 || space.size(body) * walk.length() as usize > MAX_DOUBLED {
+        } else if walk.runs == 1 || space.size(body) * walk.length() as usize * points.len() > MAX_DOUBLED {
             repeat(b, [begin, end, step], state, |b, counter, state| run_round(b, counter, Some(end), state))
         } else {
             // Only the last round needs to see which of its runs exist.
