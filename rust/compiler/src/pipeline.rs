@@ -27,7 +27,7 @@ pub struct Unit {
 type Outcome = Result<(), Vec<Refusal>>;
 type ProgramPass = Pass<fn(&mut Unit) -> Outcome>;
 
-const PASSES: [ProgramPass; 16] = [
+const PASSES: [ProgramPass; 17] = [
     ("refusals-to-faults", |unit| unit.on_host(simplify::refusals_into_faults)),
     // No other pass knows that the code of a grid's thread is not the host's.
     ("generate-grids", Unit::generate_grids),
@@ -41,6 +41,7 @@ const PASSES: [ProgramPass; 16] = [
     ("merge-totals", Unit::merge_totals),
     ("simplify", |unit| unit.on_host(simplify)),
     ("split-tail", Unit::split_tail),
+    ("copy-first-values", Unit::copy_first_values),
     ("keep-totals-on-device", Unit::keep_totals_on_device),
     ("simplify", |unit| unit.on_host(simplify)),
     // A loop around launches then works out their guards and shapes once.
@@ -137,6 +138,11 @@ impl Unit {
     fn split_tail(&mut self) -> Outcome {
         self.tail = tail::split_off(&mut self.host, &self.generator.kernels);
         self.tail.iter().for_each(|_| simplify(&mut self.host));
+        Ok(())
+    }
+
+    fn copy_first_values(&mut self) -> Outcome {
+        totals::copy_first_values(&mut self.host, &self.generator.kernels);
         Ok(())
     }
 

@@ -36,6 +36,14 @@ pub fn with_footprint_of_store(b: &mut Builder, array: Value, index: Value, buil
     b.effect(Op::EndFootprints, &[]);
 }
 
+/// The same for one that only loads it.
+pub fn with_footprint_of_load(b: &mut Builder, array: Value, index: Value, build: impl FnOnce(&mut Builder)) {
+    let (index, no) = (b.convert(Type::I64, index), b.bool(false));
+    b.effect(Op::Footprint, &[array, index, index, no, no, no]);
+    build(b);
+    b.effect(Op::EndFootprints, &[]);
+}
+
 impl Nest {
     /// Builds from `at` the code that declares the footprints, and gives the block in which to go on.
     pub fn declare_footprints(&mut self, coverage: &[Coverage], at: Block) -> Block {

@@ -25,7 +25,7 @@ pub use access::Access;
 pub use coverage::Coverage;
 pub use dependence::{Guard, Sharing};
 pub use facts::Relation;
-pub use footprint::with_footprint_of_store;
+pub use footprint::{with_footprint_of_load, with_footprint_of_store};
 pub use nest::Nest;
 pub use poly::{Poly, Var};
 pub use reduction::{Combine, Reduction};

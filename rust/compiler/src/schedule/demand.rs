@@ -192,7 +192,9 @@ impl Layout<'_> {
         if self.tiling.is_some_and(|it| it.transposed.iter().any(|other| other.inst == access.inst)) {
             return Count::constant(3.0 * (size / 4.0).max(1.0));
         }
-        let each = line_cycles(nest, access, self.axes.first().copied(), |id| !self.axes.contains(&id));
+        // The lines of several rows to each thread do not stay in the cache until it comes back to them.
+        let is_kept = self.tiling.is_none() || self.copies(nest, access) <= 1.0;
+        let each = line_cycles(nest, access, self.axes.first().copied(), |id| is_kept && !self.axes.contains(&id));
         let together = f64::from(self.lanes.unwrap_or(1)).min(4.0 / size).max(1.0);
         lines(nest, access, &self.axes[..if self.tiling.is_some() { 1 } else { self.axes.len() }], sizes)
             .scaled(each / together)

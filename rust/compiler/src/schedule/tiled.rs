@@ -69,7 +69,9 @@ impl Forms<'_> {
         let Some(further) = import(&mut importer, nest, &own_sizes.0[sizes.0.len()..]) else { return };
         sizes.0.extend(further);
         self.hazards = hazards;
-        for Candidate { name, description, shared, guard, cost, variants } in candidates.into_iter().take(MAX_CANDIDATES) {
+        for Candidate { name, description, shared, guard, cost, variants } in
+            candidates.into_iter().take(MAX_CANDIDATES)
+        {
             let nest = &mut self.of.nest;
             let variants = variants
                 .into_iter()

@@ -122,7 +122,7 @@ impl Issuer {
         unsafe { self.queue(Operation::Launch { kernel, shape, shared_bytes: 0, args }, None) }.map_err(Halt::from)
     }
 
-    fn note_use(&mut self, id: ArrayId) {
+    pub(super) fn note_use(&mut self, id: ArrayId) {
         let is_written = self.execution.usage(id).written;
         let array = self.arrays.get(id);
         array.is_used = true;

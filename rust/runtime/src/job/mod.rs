@@ -13,6 +13,7 @@ mod interpreter;
 mod issuer;
 mod mailbox;
 mod reads;
+mod stretches;
 mod totals;
 
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub use self::graph::Graph;
 use self::graph::Replay;
 use self::issuer::Issuer;
 use self::mailbox::Mailbox;
+use self::stretches::Stretches;
 pub use self::totals::{Scalars, Totals};
 use crate::pool::{Lease, Pool};
 use crate::{Buffer, Context, Error, HostArray, InFlight, Result, Stream, Wait};
@@ -107,6 +109,7 @@ pub struct Job {
     stop: Option<Stop>,
     issuer: Issuer,
     replay: Option<Replay>,
+    stretches: Stretches,
     /// Why the last call of `run` could not go on, unless it only had to wait.
     setback: Option<Halt>,
 }
@@ -120,7 +123,8 @@ impl Job {
         arguments: impl Iterator<Item = Argument>,
     ) -> Result<Job> {
         let issuer = Issuer::new(stream, plan, scalars, arguments)?;
-        Ok(Job { commands: Vec::new(), next_command: 0, stop: None, issuer, replay: None, setback: None })
+        let (commands, stretches) = Default::default();
+        Ok(Job { commands, next_command: 0, stop: None, issuer, replay: None, stretches, setback: None })
     }
 
     /// Makes the job a later stage of one in flight on its stream, so that it has no effect if that fails.
@@ -182,9 +186,8 @@ impl Job {
             self.replay = None;
         }
         loop {
-            while let Some(command) = self.commands.get(self.next_command) {
-                interpreter::run(issuer, command, caller)?;
-                self.next_command += 1;
+            while self.next_command < self.commands.len() {
+                self.next_command += self.stretches.issue(issuer, &self.commands[self.next_command..], caller)?;
                 issuer.mark_progress(OPERATIONS_PER_TICKET)?;
             }
             match &mut self.stop {

@@ -170,7 +170,7 @@ impl Planner<'_> {
             let name =
                 [&name[..], if is_aligned { "_vector" } else { "" }, if is_split { sharing } else { "" }].concat();
             let (threads, shared_bytes, inputs) = (
-                tiles.threads(),
+                tiles.block_threads(),
                 tiles.shared_bytes(space),
                 space.inputs(tiles.partials.iter().flat_map(Partials::values).chain([narrow_splits]), &numbered),
             );

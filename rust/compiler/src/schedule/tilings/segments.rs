@@ -18,6 +18,7 @@ use crate::schedule::demand::{LOAD_CYCLES, LOADS_IN_FLIGHT, TILING_CYCLES};
 const LONGEST_SHARE: f64 = 0.01;
 /// For each iteration: to find its owner, and to pass its inputs on.
 const PLACING_INSTRUCTIONS: f64 = 16.0;
+const PLACING_CACHE_CYCLES: f64 = 5.0;
 /// The most instructions of a loop whose threads need few enough registers for a multiprocessor to be full of them.
 const LIGHT_SIZE: usize = 32;
 
@@ -68,7 +69,7 @@ impl Planner<'_> {
         let wanted = b.max(usual, filling);
         let members = Members { threads, log: clamp(&mut b, wanted, 0, block), is_across: false };
         let (blocks, each) = (members.blocks(&mut b, points), b.binary(BinaryOp::Shr, *mean, members.log));
-        let (guard, each) = (b.and(fits, totals.guard), b.binary_with(BinaryOp::Add, each, 1));
+        let (guard, each) = (b.and(fits, totals.guard), b.binary_with(BinaryOp::Max, each, 1));
         let ragged = Ragged { body: body.clone(), chain: chain.clone(), totals, members, together };
         let shared_bytes = Some(ragged.shared_bytes()).filter(|&it| it <= DEFAULT_SHARED_BYTES as i32)?;
 
@@ -109,6 +110,7 @@ impl Planner<'_> {
         let chunks = self.sizes.pieces(&self.space.nest.func, iterations, (threads * each) as u32);
         let mut demand = self.segment_demand(id, &blueprint, &chunks, each);
         demand.instructions.add(PLACING_INSTRUCTIONS, &chunks.scaled(each.into()));
+        demand.cache_cycles.add(PLACING_CACHE_CYCLES, &chunks.scaled(each.into()));
         demand.chain_cycles.add(2.0 * LOAD_CYCLES, &chunks);
         let description = "a block's threads share its inner loops equally, whatever their lengths";
         self.add_single(blueprint, description, vec![id], guard, demand);

@@ -63,7 +63,6 @@ impl Planner<'_> {
             Some(rows),
             wide.map(|threads| Kind { threads, ..rows }),
             can_nest.then_some(Kind { has_outer: true, ..rows }),
-            jam.map(|_| Kind { jam, ..rows }),
         ];
         for kind in kinds.into_iter().flatten() {
             self.add_team(&shareable, guard, Kind { has_vectors: true, ..kind });
@@ -73,8 +72,11 @@ impl Planner<'_> {
             if is_broadcast && shareable.iter().all(|it| matches!(it.combining, Combining::Tree(_))) {
                 self.add_team(&shareable, guard, Kind { is_across, has_vectors: true, ..rows });
             }
-            self.add_team(&shareable, guard, Kind { is_across, ..rows });
             jam.into_iter().for_each(|_| self.add_team(&shareable, guard, Kind { is_across, jam, ..rows }));
+            self.add_team(&shareable, guard, Kind { is_across, ..rows });
+        }
+        for has_vectors in [true, false].into_iter().filter(|_| jam.is_some()) {
+            self.add_team(&shareable, guard, Kind { has_vectors, jam, ..rows });
         }
     }
 

@@ -149,6 +149,7 @@ impl Planner<'_> {
             let rounded = b.binary_with(BinaryOp::Add, points, (each - 1).into());
             let (blocks, guard) = (b.binary_with(BinaryOp::Div, rounded, each.into()), b.and(fits, is_aligned));
             let mut demand = self.walking(&[(&walk, &axes, Count::constant(1.0))], Sharers::default());
+            demand.chain_cycles.add(1.0, &self.hazards.skew);
             demand.threads = self
                 .sizes
                 .pieces(&self.space.nest.func, points, each as u32)

@@ -20,7 +20,7 @@ public final class GpuStats {
         return totals[Protocol.STAT_LIBRARY_CALLS];
     }
 
-    /** Returns how many replays of a {@link GpuGraph} were launched. */
+    /** Returns how many graphs were launched: replays of a {@link GpuGraph}, and the steps of long loops. */
     public long graphLaunches() {
         return totals[Protocol.STAT_GRAPH_LAUNCHES];
     }

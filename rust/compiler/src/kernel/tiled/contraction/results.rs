@@ -73,7 +73,8 @@ impl<'a> Results<'a> {
             let (place, runs) =
                 (y.build(b), row.chunk_by(|&a, &b| self.cells[a][0].offset + 1 == self.cells[b][0].offset));
             let runs = runs.map(|run| (self.slot(b, [self.cells[run[0]][0], y]), run.to_vec())).collect();
-            (b.compare_with(Cond::LtUnsigned, place, self.rows.into()), runs)
+            let is_inside = b.compare_with(Cond::LtUnsigned, place, self.rows.into());
+            (b.and(is_inside, self.block.computes), runs)
         };
         order.chunk_by(|&a, &b| self.cells[a][1].offset == self.cells[b][1].offset).map(row).collect()
     }
@@ -102,7 +103,7 @@ impl<'a> Results<'a> {
                 let (y, mut point) = (Coordinate { base, offset: nth * step }, column.clone());
                 let place = Coordinate { base: b.add(top, base), ..y }.build(b);
                 let exists = self.block.locate(b, 1, place, 1, &mut point);
-                let exists = b.and(is_inside, exists);
+                let exists = b.all([is_inside, exists, self.block.computes]);
                 (space.lane(b, (point, exists), []), self.slot(b, [x.into(), y]))
             };
             let (mut lanes, slots): (Vec<_>, Vec<_>) = (0..together).map(start).unzip();

@@ -7,7 +7,7 @@ use cortado_ir::{BinaryOp, Builder, Cond, GridOp, Math, Op, Type, UnaryOp, Value
 
 use super::Operand;
 use super::tiles::{Block, Engine, Tiles};
-use crate::edit::{ValueMap, when};
+use crate::edit::{ValueMap, only_if, when};
 use crate::kernel::pieces::{bytes, join, shared_array, shared_bytes, split, store_adjacent, to_number};
 use crate::kernel::tiled::Space;
 use crate::kernel::tiled::lanes::{Coordinate, Point};
@@ -49,6 +49,8 @@ struct Share {
     run: i32,
     /// On its side and in the batch.
     point: Point,
+    /// Whether the side has such a point. If not, `point` repeats the last.
+    exists: Value,
     /// For each element of the run, the loads that are the same in every iteration.
     fixed: Vec<ValueMap>,
 }
@@ -93,9 +95,9 @@ impl<'a> Stages<'a> {
             let ((place, depth), mut point) =
                 (if is_inward { (row, column) } else { (column, row) }, self.block.batch.clone());
             let number = place.build(b);
-            self.block.locate(b, operand.side, number, if is_inward { 1 } else { run }, &mut point);
-            let mut share =
-                Share { operand: at, place, depth, run, point, fixed: vec![ValueMap::default(); run as usize] };
+            let exists = self.block.locate(b, operand.side, number, if is_inward { 1 } else { run }, &mut point);
+            let fixed = vec![ValueMap::default(); run as usize];
+            let mut share = Share { operand: at, place, depth, run, point, exists, fixed };
             let mut elements = self.elements(&share, share.point.clone());
             for load in tiles.of.loads(space, operand, false) {
                 elements.iter_mut().for_each(|it| _ = it.value(b, load.inst));
@@ -224,7 +226,8 @@ impl<'a> Stages<'a> {
                 let index = space.safe_index(b, load, index, share.run);
                 let (slot, size) =
                     (layout.slot(b, buffer, share.place, share.depth), b.i32(share.run * bytes(b.func, load.inst)));
-                b.effect(Op::Grid(GridOp::Copy), &[array, slot, load.array, index, size]);
+                // Copies bypass the first-level cache, so repeats of the last point would queue for one line of the second.
+                only_if(b, share.exists, |b| b.effect(Op::Grid(GridOp::Copy), &[array, slot, load.array, index, size]));
             }
             let load = |&share: &&Share| {
                 let mut elements = at_stage(b, share);
@@ -244,9 +247,11 @@ impl<'a> Stages<'a> {
     /// Completes what [`Stages::fetch`] has started, for every thread to see.
     pub fn publish(&self, b: &mut Builder, Fetched(fetched): Fetched, buffer: Value) {
         let (always, none) = (b.bool(true), b.i32(0));
-        for (share, mut elements) in self.shares.iter().filter(|share| !self.is_copied(share)).zip(fetched) {
-            self.store(b, share, &mut elements, [buffer, always]);
-        }
+        only_if(b, self.block.loads, |b| {
+            for (share, mut elements) in self.shares.iter().filter(|share| !self.is_copied(share)).zip(fetched) {
+                self.store(b, share, &mut elements, [buffer, always]);
+            }
+        });
         if self.shares.iter().any(|share| self.is_copied(share)) {
             b.effect(Op::Grid(GridOp::CommitCopies), &[]);
             b.effect(Op::Grid(GridOp::AwaitCopies), &[none]);

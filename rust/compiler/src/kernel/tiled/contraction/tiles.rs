@@ -46,7 +46,11 @@ pub struct Tiles {
 pub(super) struct Block<'a> {
     pub space: &'a Space,
     pub tiles: &'a Tiles,
+    /// A loader has the number of the thread whose shares it copies.
     pub thread: Value,
+    /// Whether the thread copies operands, and whether it has points. Both hold unless there are loaders.
+    pub loads: Value,
+    pub computes: Value,
     /// The number of the tile's first point on each side.
     pub origin: [Value; 2],
     pub batch: Point,
@@ -54,11 +58,21 @@ pub(super) struct Block<'a> {
 }
 
 impl Tiles {
+    /// Those that have points.
     pub fn threads(&self) -> i32 {
         match &self.engine {
             Engine::Scalar { points } => self.size[0] / points[0] * self.size[1] / points[1],
             Engine::Tensor { warps, .. } => 32 * warps[0] * warps[1],
         }
+    }
+
+    /// Whether as many further threads do all the copying. With so few warps, nothing else would run during the copies.
+    fn has_loaders(&self) -> bool {
+        self.has_single_points() && self.of.folded.is_empty()
+    }
+
+    pub fn block_threads(&self) -> i32 {
+        self.threads() << u8::from(self.has_loaders())
     }
 
     /// Whether a thread has one point, so that only successive iterations can share a load from shared memory.
@@ -104,7 +118,12 @@ impl Code for Tiles {
 
 impl<'a> Block<'a> {
     fn new(b: &mut Builder, space: &'a Space, tiles: &'a Tiles) -> Block<'a> {
-        let [thread, mut rest] = [Op::ThreadIndex, Op::BlockIndex].map(|it| b.op(it(Axis::X), Type::I32, &[]));
+        let [mut thread, mut rest] = [Op::ThreadIndex, Op::BlockIndex].map(|it| b.op(it(Axis::X), Type::I32, &[]));
+        let [mut loads, mut computes] = [b.bool(true); 2];
+        if tiles.has_loaders() {
+            computes = b.compare_with(Cond::Lt, thread, tiles.threads().into());
+            (loads, thread) = (b.not(computes), b.binary_with(BinaryOp::And, thread, (tiles.threads() - 1).into()));
+        }
         let mut take = |b: &mut Builder, count: Value| {
             let digit = b.binary(BinaryOp::RemUnsigned, rest, count);
             rest = b.binary(BinaryOp::DivUnsigned, rest, count);
@@ -119,7 +138,7 @@ impl<'a> Block<'a> {
         let split = tiles.partials.as_ref().map(|_| take(b, tiles.splits)).unwrap_or_else(|| b.i32(0));
         let mut batch = Point::default();
         space.locate(b, &tiles.of.batch, rest.into(), &mut batch);
-        Block { space, tiles, thread, origin, batch, split }
+        Block { space, tiles, thread, loads, computes, origin, batch, split }
     }
 
     /// Adds to `point` the one at a place along a side of the tile, and says whether there is one. If not, it adds the
@@ -191,9 +210,12 @@ impl<'a> Block<'a> {
         let mut last = repeat(b, range, &[first, &[zero, short]].concat(), |b, next, carried| {
             let (state, &[buffer, count]) = carried.split_last_chunk().expect("both are carried");
             let (has_next, other) = (b.compare(Cond::Lt, next, end), b.binary_with(BinaryOp::Xor, buffer, 1));
-            let fetched = stages.fetch(b, has_next, next, other);
+            let fetches = b.and(has_next, self.loads);
+            let fetched = stages.fetch(b, fetches, next, other);
             let state = match &self.tiles.engine {
-                Engine::Scalar { points } => self.run_stage(b, &stages, *points, [buffer, count], state),
+                Engine::Scalar { points } => {
+                    when(b, self.computes, state, |b| self.run_stage(b, &stages, *points, [buffer, count], state))
+                }
                 Engine::Tensor { warps, products } => {
                     self.multiply_stage(b, &stages, (*warps, products), buffer, state)
                 }

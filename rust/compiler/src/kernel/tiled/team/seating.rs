@@ -1,7 +1,7 @@
 //! Which points go to which team.
 //!
 //! Neighbouring teams take points whose loads are the same or lie side by side, so that they share cache lines. A team can
-//! also be **jammed**: it takes a few adjacent points at once, and makes the loads that they have in common only once.
+//! also be **jammed**: it takes a few points along one axis at once, and makes the loads that they have in common only once.
 
 use cortado_ir::{BinaryOp, Builder, Cond, Type, Value};
 
@@ -23,6 +23,8 @@ pub struct Seating {
     /// Each axis with the `I32` number of teams along it. The one that counts fastest comes first.
     radices: Vec<(LoopId, Value, Divisor)>,
     pub jam: Option<Jam>,
+    /// Neighbouring threads stand along the jammed axis, so a team's points are far apart to let their loads coalesce.
+    is_interleaved: bool,
     /// An `I64`.
     pub teams: Value,
 }
@@ -38,7 +40,8 @@ impl Seating {
         }
         let counts: Vec<_> = axes.iter().map(|&id| space.count(id)).collect();
         let mut b = space.nest.host();
-        let mut seating = Seating { radices: Vec::new(), jam, teams: b.i64(1) };
+        let is_interleaved = is_across && jam.is_some_and(|it| it.0 == axes[0]);
+        let mut seating = Seating { radices: Vec::new(), jam, is_interleaved, teams: b.i64(1) };
         for (id, count) in axes.into_iter().zip(counts) {
             let along = divide_up(&mut b, count, seating.points_along(Var::Counter(id)));
             let wide = b.convert(Type::I64, along);
@@ -82,9 +85,13 @@ impl Seating {
         });
         point.insert(slowest.0, rest.into());
         let Some((id, points)) = self.jam else { return vec![space.lane(b, (point, exists), [])] };
-        let first = b.binary_with(BinaryOp::Mul, point[&id].base, points.into());
+        let (first, step) = match self.is_interleaved {
+            true => (point[&id].base, self.radices[0].1),
+            false => (b.binary_with(BinaryOp::Mul, point[&id].base, points.into()), b.i32(1)),
+        };
         let lane = |nth: i32| {
-            let counter = b.binary_with(BinaryOp::Add, first, nth.into());
+            let distance = b.binary_with(BinaryOp::Mul, step, nth.into());
+            let counter = b.add(first, distance);
             let is_within = b.compare(Cond::Lt, counter, space.count(id));
             point.insert(id, b.select(is_within, counter, first).into());
             let exists = b.and(exists, is_within);

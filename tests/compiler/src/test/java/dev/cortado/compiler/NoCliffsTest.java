@@ -45,6 +45,38 @@ class NoCliffsTest extends DeviceTest {
         });
     }
 
+    /** A few vectors against a matrix, and the first greatest product of each pair. */
+    static int[] match(int[] matrix, int[] vectors, int length) {
+        int rows = matrix.length / length, count = vectors.length / length;
+        int[] out = new int[rows * count];
+        for (int r = 0; r < rows; r++) {
+            for (int v = 0; v < count; v++) {
+                int best = Integer.MIN_VALUE, place = -1;
+                for (int k = 0; k < length; k++) {
+                    int product = matrix[r * length + k] * vectors[v * length + k];
+                    if (product > best) {
+                        best = product;
+                        place = k;
+                    }
+                }
+                out[r * count + v] = place * 1000 + best;
+            }
+        }
+        return out;
+    }
+
+    @Test
+    void aFewVectorsShareTheLoadsOfAMatrix() {
+        Schedules.force("rows_jammed,rows_vector_jammed");
+        for (Size size : new Size[] {new Size(5, 1031), new Size(9, 64), new Size(1, 3)}) {
+            int length = size.columns;
+            int[] matrix = in.ints(size.rows * length, -9, 9), vectors = in.ints(3 * length, -9, 9);
+            GpuSupplier<?> work = () -> match(matrix, vectors, length);
+            assertTrue(gpu.explain(work).toString().contains("_jammed"));
+            same(work);
+        }
+    }
+
     static float descend(float[] rows, float[] x) {
         float loss = 0;
         for (int i = 0; i < rows.length / x.length; i++) {

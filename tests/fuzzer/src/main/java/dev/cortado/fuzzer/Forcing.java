@@ -32,7 +32,7 @@ record Forcing(String setting, Set<String> parts) {
     private static final List<String> SETTINGS = Stream.concat(
                     Stream.of("tensor", "tiled", "rows$", "rows_vector", "_held", "_wide", "_split", "across", "flat",
                                     "balanced", "ragged", "transposed", "columns", "pairs", "in one block",
-                                    "outer loop on the host")
+                                    "_jammed", "outer loop on the host")
                             .flatMap(form -> Stream.of(REARRANGED + "," + form, APART + "," + form)),
                     IntStream.range(0, 45).mapToObj(Integer::toString))
             .toList();

@@ -23,7 +23,7 @@ class NestFuzzerTest {
             nearest: pairs, tiled_folded
             masked product: tiled, tiled_vector, flat_in_step
             gram: tensor, tensor_vector, tiled_split
-            einsum: across, across_split, rows_nested_split
+            einsum: across, across_split, rows_nested_split, rows_jammed_split, across_jammed_split
             permuted: flat, flat_vector
             sparse product: balanced, ragged
             transpose: transposed
