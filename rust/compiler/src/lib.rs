@@ -5,6 +5,7 @@
 mod analysis;
 mod classify;
 mod edit;
+mod first_values;
 mod forecast;
 mod generate;
 mod kernel;

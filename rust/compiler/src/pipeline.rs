@@ -11,7 +11,7 @@ use crate::loops::{self, Shape, hoist_all};
 use crate::pass::{Pass, after, dump};
 use crate::schedule::{Schedule, describe, schedule};
 use crate::simplify::{self, simplify};
-use crate::{link, merges, optimise, tail, totals};
+use crate::{first_values, link, merges, optimise, tail, totals};
 
 /// A program on its way to being a plan.
 pub struct Unit {
@@ -142,7 +142,7 @@ impl Unit {
     }
 
     fn copy_first_values(&mut self) -> Outcome {
-        totals::copy_first_values(&mut self.host, &self.generator.kernels);
+        first_values::copy_on_device(&mut self.host, &self.generator.kernels);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use cortado_plan::{Access, LazyKernel};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{with_footprint_of_load, with_footprint_of_store};
+use crate::analysis::with_footprint_of_store;
 use crate::edit::{Copier, Use, Uses, call, instructions, keep, replace_with};
 
 /// Every thread of a kernel repeats the arithmetic.
@@ -21,37 +21,6 @@ pub fn mark_library_results(host: &mut Function) {
     let uses = Uses::new(host, &cfg);
     let results: Vec<_> = instructions(host, &cfg.order).filter(|&it| reads_a_result(host, &cfg, &uses, it)).collect();
     results.into_iter().for_each(|(_, load)| host[load].op = Op::LoadConstant);
-}
-
-/// Makes a total of each element that is only combined with totals, as `sum[0]` is by `sum[0] += a[i]`. A kernel copies it,
-/// since the host would have to wait for whatever has written the array.
-pub fn copy_first_values(host: &mut Function, kernels: &[LazyKernel]) {
-    let cfg = Cfg::new(host);
-    let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).collect::<Vec<_>>());
-    let movable = |op: Op| {
-        let loads = insts.iter().copied().filter(|it| host[it.1].op == op);
-        let allows = |value, _, usage| can_take_over(host, kernels, value, usage);
-        loads.filter_map(|it| Some((it, dependents(host, &uses, &[it.1], allows)?))).collect::<Vec<_>>()
-    };
-    let of_totals: FxHashSet<_> = movable(Op::LoadConstant).into_iter().flat_map(|it| it.1).collect();
-    if of_totals.is_empty() {
-        return;
-    }
-    for ((block, load), _) in movable(Op::Load).into_iter().filter(|it| it.1.iter().any(|it| of_totals.contains(it))) {
-        let (array, index, loc) = (host[load].args[0], host[load].args[1], host[load].loc);
-        replace_with(host, block, load, |b| {
-            b.loc = loc;
-            let (zero, one, ty) = (b.i32(0), b.i32(1), b.func.ty(array));
-            let copy = b.op(Op::NewArray, ty, &[one]);
-            b.effect(Op::Discard, &[copy]);
-            with_footprint_of_load(b, array, index, |b| {
-                let element = b.op(Op::LoadConstant, b.func.ty(load), &[array, index]);
-                b.store(copy, zero, element);
-            });
-            (b.func[load].op, b.func[load].args) = (Op::LoadConstant, Values::from_slice(&[copy, zero]));
-            keep(b, load);
-        });
-    }
 }
 
 /// Leaves no constant load in host code.

@@ -62,10 +62,21 @@ impl Nest {
             let is_exempt = sharing == Sharing::Commuting && self.commute(store, other);
             store.array == other.array
                 && !is_exempt
-                && (self.seems_to_carry(id, store, other) || self.seems_to_carry(id, other, store))
+                && (self.seems_to_carry(id, store, other)
+                    || self.seems_to_carry(id, other, store)
+                    || self.is_first_of_row(id, store, other))
         })?;
         let [written, touched] = [store, other].map(|it| self.touch(it, it.array));
         Some(refusals::dependence(written, touched, true, store.inst == other.inst))
+    }
+
+    /// Whether a load from outside a loop is of the element that a store writes in that loop's first iteration.
+    fn is_first_of_row(&self, id: LoopId, store: &Access, load: &Access) -> bool {
+        let counter = Var::Counter(id);
+        let own = store.index.coefficient(counter).times(&Poly::var(counter));
+        self.shape.loops.contains(id, store.block)
+            && !self.shape.loops.contains(id, load.block)
+            && own.is_some_and(|own| store.index.minus(&own) == load.index)
     }
 
     /// A store in the loop to an array that an enclosing iteration has allocated.

@@ -184,7 +184,7 @@ impl Nest {
         let counted = self
             .counted
             .get(&id)
-            .filter(|it| !self.is_rectangular(id) && it.is_plain(&self.func) && it.cond != Cond::Ne)?;
+            .filter(|it| !self.is_rectangular(id) && it.steps_by_one(&self.func) && it.cond != Cond::Ne)?;
         self.known_trip(id)?;
         Some(match self.identity(id) {
             Var::Value(_) => (self.poly(counted.variable().start), self.func.int(counted.variable().step)? as i32),

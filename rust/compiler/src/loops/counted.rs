@@ -70,12 +70,16 @@ impl Counted {
     /// Whether it goes over ints by steps of one, up or down, to a bound that it cannot miss: `i < n`, `i != n`, or
     /// `i >= 0`.
     pub fn is_plain(&self, func: &Function) -> bool {
-        let ints = [self.low, self.high].iter().all(|side| func.ty(side.start) == Type::I32);
-        let one_moves = self.low.induction.is_none() || self.high.induction.is_none();
         let is_passable =
             |side: &Side| side.induction.is_none() && func.int(side.start).is_some_and(|it| it.abs() < i32::MAX.into());
-        let is_reached = ints && (self.cond != Cond::Le || [self.low, self.high].iter().any(is_passable));
-        is_reached && one_moves && matches!(func.int(self.variable().step), Some(1 | -1))
+        self.steps_by_one(func) && (self.cond != Cond::Le || [self.low, self.high].iter().any(is_passable))
+    }
+
+    /// The same, but its bound may be the last `int`, which it would never pass: `j <= i`.
+    pub fn steps_by_one(&self, func: &Function) -> bool {
+        let ints = [self.low, self.high].iter().all(|side| func.ty(side.start) == Type::I32);
+        let one_moves = self.low.induction.is_none() || self.high.induction.is_none();
+        ints && one_moves && matches!(func.int(self.variable().step), Some(1 | -1))
     }
 
     /// Builds the count where the starts and steps are available.

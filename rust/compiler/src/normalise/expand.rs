@@ -6,9 +6,10 @@
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Terminator, Type, Value};
 
+use super::filling::filled_range;
 use super::require;
 use super::scratch::Rows;
-use crate::analysis::{Access, Guard, Nest, Poly, Sharing, Var};
+use crate::analysis::{Access, Guard, Nest, Sharing};
 use crate::edit::{Use, Uses, before_end, for_each, keep, remove, replace_with, split_edge};
 use crate::kernel::tiled::is_uniform;
 use crate::loops::LoopId;
@@ -81,15 +82,15 @@ fn of_shared(
     guards: &mut Vec<Guard>,
 ) -> Option<Expansion> {
     let (own, others): (Vec<_>, Vec<_>) = accesses.iter().partition(|it| it.array == array);
-    let (fill, loops) = (own[0], &nest.shape.loops);
+    let (fill, loops) = (*own.iter().find(|it| it.writes() && !it.index.is_invariant())?, &nest.shape.loops);
     let is_outer =
         |id: LoopId| own.iter().all(|it| loops.contains(id, it.block) && !it.index.vars().contains(&nest.identity(id)));
     let mut inner: Vec<_> = loops.around(fill.block).collect();
     let outer = inner.split_off(inner.iter().rposition(|&id| !is_outer(id))? + 1);
-    let (&id, &filling) = (outer.first()?, inner.last()?);
+    let id = *outer.first()?;
     let is_entered =
         |id: LoopId| loops[id].parent.is_none_or(|parent| nest.always_runs(parent, nest.shape.preheader(id)));
-    let is_filled = fill.writes() && nest.always_runs(inner[0], fill.block) && inner.iter().all(|&it| is_entered(it));
+    let is_filled = nest.always_runs(inner[0], fill.block) && inner.iter().all(|&it| is_entered(it));
     let is_box = inner.iter().all(|&it| is_uniform(nest, it));
     let has_last = is_box && outer.iter().all(|&it| nest.is_rectangular(it) && is_entered(it));
     if !is_filled || !Rows::exist(nest, inner[0]) || !(is_fresh || has_last) || own.iter().all(|it| it.writes()) {
@@ -100,75 +101,18 @@ fn of_shared(
         guards.extend(nest.silent_guard(is_distinct));
     }
 
-    let span = Some(nest.span(nest.func[fill.inst].args[1], fill.block)).filter(|it| it.is_bounded())?;
+    let ([low, high], mut conditions) = filled_range(nest, &own, (fill, &inner), guards)?;
     let (rows, mut b) = (Rows::of(nest, id, guards)?, nest.host());
-    let distance = b.sub(span.high, span.low);
+    let distance = b.sub(high, low);
     let (width, length) = (b.binary_with(BinaryOp::Add, distance, 1), b.length(array));
     let (zero, length) = (b.i64(0), b.convert(Type::I64, length));
-    let mut conditions = vec![
-        b.compare(Cond::Le, zero, span.low),
-        b.compare(Cond::Lt, span.high, length),
-        b.compare(Cond::Lt, zero, rows.count),
-    ];
-    if is_box {
-        // As many different elements as its range has are all of them.
-        let mut stores = nest.host().i64(1);
-        for &id in &inner {
-            guards.extend(
-                nest.independence(std::slice::from_ref(fill), id, Sharing::None)
-                    .ok()?
-                    .into_iter()
-                    .chain(nest.ends_as_counted(id)?),
-            );
-            let count = nest.trip(id)?.count;
-            stores = nest.host().mul(stores, count);
-        }
-        conditions.push(nest.host().compare(Cond::Eq, stores, width));
-    }
-    for &other in &own[1..] {
-        let is_after = !nest.shape.loops.contains(filling, other.block);
-        if (!is_after && other.index == fill.index && inner.iter().all(|&id| nest.is_in_body(id, other.block)))
-            || (is_after && walks_alike(nest, [fill, other], &inner))
-        {
-            continue;
-        }
-        let own_span = (is_after && is_box).then(|| nest.span(nest.func[other.inst].args[1], other.block))?;
-        // Its own check keeps any other subscript within the array.
-        let mut b = nest.host();
-        let [low, high] = if own_span.is_bounded() {
-            [own_span.low, own_span.high]
-        } else {
-            [zero, b.binary_with(BinaryOp::Sub, length, 1)]
-        };
-        conditions.extend([b.compare(Cond::Le, span.low, low), b.compare(Cond::Le, high, span.high)]);
-    }
-    let suits = nest.host().all(conditions);
+    let tests = [(Cond::Le, zero, low), (Cond::Lt, high, length), (Cond::Lt, zero, rows.count)];
+    conditions.extend(tests.map(|(cond, x, y)| b.compare(cond, x, y)));
+    let suits = b.all(conditions);
     guards.extend(nest.silent_guard(suits));
     let (length, mut b) = (rows.length(nest, width, guards), nest.host());
-    let [first, width] = [span.low, width].map(|it| b.convert(Type::I32, it));
+    let [first, width] = [low, width].map(|it| b.convert(Type::I32, it));
     Some(Expansion { array, rows, first, width, length, is_copied_back: !is_fresh })
-}
-
-/// Whether a later access goes over just the elements that the fill has, in a loop with the same bounds.
-fn walks_alike(nest: &Nest, [fill, other]: [&Access; 2], inner: &[LoopId]) -> bool {
-    let &[filling] = inner else { return false };
-    let shape = |access: &Access, id: LoopId| {
-        let (counted, var) = (nest.counted.get(&id).filter(|_| nest.is_in_body(id, access.block))?, nest.identity(id));
-        let factor = access.index.coefficient(var);
-        let rest = access.index.minus(&factor.times(&Poly::var(var))?);
-        let is_steady = rest.is_invariant();
-        is_steady.then_some((
-            counted.low.start,
-            counted.high.start,
-            counted.cond,
-            counted.variable().step,
-            matches!(var, Var::Counter(_)),
-            factor,
-            rest,
-        ))
-    };
-    let own = shape(fill, filling);
-    own.is_some() && nest.shape.loops.around(other.block).any(|id| shape(other, id) == own)
 }
 
 impl Expansion {

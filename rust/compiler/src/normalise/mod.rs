@@ -4,6 +4,7 @@
 pub mod boxes;
 pub mod distribute;
 pub mod expand;
+mod filling;
 pub mod idioms;
 pub mod perfect;
 pub mod privatise;

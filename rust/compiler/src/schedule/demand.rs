@@ -26,6 +26,8 @@ pub const LOADS_IN_FLIGHT: f64 = 4.0;
 const CACHED_LOAD_CYCLES: f64 = 20.0;
 /// The share of a row that has left the caches by the time that it is needed again.
 const SECOND_PASS: f64 = 0.25;
+/// The share of all the iterations that the longest segment is feared to have.
+const LONGEST_SHARE: f64 = 0.01;
 pub(super) const DEPENDENT_CYCLES: f64 = 4.0;
 /// A tiled kernel is much longer, so it starts more slowly and takes the driver longer to load.
 pub const TILING_CYCLES: f64 = 1000.0;
@@ -84,6 +86,19 @@ pub fn weight(op: Op) -> f64 {
         Op::Check(_) | Op::Length => 0.0,
         _ => 1.0,
     }
+}
+
+/// The cycles that a thread of its own would take for a segment that is far longer than the rest, if a point of the `axes`
+/// has just one inner loop and takes its bounds from the data.
+pub fn skew(nest: &Nest, axes: &[LoopId], sizes: &mut Sizes) -> Count {
+    let is_segment = |id: &LoopId| {
+        let own = &nest.shape.loops[*id];
+        let is_alone = own.parent.is_some_and(|it| axes.contains(&it) && nest.shape.loops[it].children.len() == 1);
+        is_alone && own.children.is_empty() && nest.is_simple(*id) && nest.expected_trip(*id).is_some()
+    };
+    let segment = nest.shape.loops.all().map(|it| it.id).find(is_segment);
+    let iterations = segment.map(|id| sizes.runs(nest, nest.shape.latch(id))).unwrap_or_default();
+    iterations.scaled(LONGEST_SHARE * LOAD_CYCLES / LOADS_IN_FLIGHT)
 }
 
 /// The operations of a nest as it is written.

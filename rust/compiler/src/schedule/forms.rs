@@ -6,7 +6,6 @@ use cortado_plan::cost::{Cost, Count, Demand};
 use super::demand::{self, Layout, Sizes};
 use super::mapping::Mapping;
 use super::ordered::{Recording, Room};
-use super::tilings::Hazards;
 use super::{Schedule, Scheduler, Tiled};
 use crate::analysis::{Guard, Nest, Reduction, Vectors};
 use crate::classify::{Order, Ordered};
@@ -75,7 +74,8 @@ pub(super) struct Forms<'a> {
     pub proved: Value,
     /// The host condition under which threads can keep the order of the nest's totals.
     keeps_order: Option<Value>,
-    pub hazards: Hazards,
+    /// The arrays lie in different orders, so a kernel that keeps the nest's shape would use only parts of cache lines.
+    pub scatters: bool,
     found: Vec<Form>,
 }
 
@@ -111,7 +111,7 @@ impl Scheduler<'_> {
                 mapping: &mapping,
                 proved,
                 keeps_order: None,
-                hazards: Hazards::default(),
+                scatters: false,
                 found: Vec::new(),
             };
             match &mapping.order {
@@ -173,8 +173,8 @@ impl Forms<'_> {
         let axes: Vec<_> = spread.into_iter().map(|it| it.1).collect();
         let mut demand =
             Layout { axes: &axes, ..layout }.demand(&mut self.of.nest, &self.mapping.accesses, &mut self.of.sizes);
-        demand.chain_cycles.add(1.0, &self.hazards.skew);
-        if self.hazards.scatters {
+        demand.chain_cycles.add(1.0, &demand::skew(&self.of.nest, &axes, &mut self.of.sizes));
+        if self.scatters {
             [demand.bytes, demand.cache_cycles] = [&demand.bytes, &demand.cache_cycles].map(|it| it.scaled(SCATTERING));
         }
         demand

@@ -251,6 +251,13 @@ impl Schedule {
         }
     }
 
+    /// Whether one of the loops inside host code is parallel only by a rewrite that may decline, with no version behind it.
+    fn may_refuse_midway(&self) -> bool {
+        let is_unsure = |part: &Schedule| part.may_decline() && may_decline(part.function());
+        matches!(self, Schedule::Host(host) if host.parts.iter().any(|it| is_unsure(&it.1)))
+            || self.children().into_iter().any(Schedule::may_refuse_midway)
+    }
+
     /// This, backed up by another version if it may decline and there is one.
     fn or_else(self, labels: [&'static str; 2], other: impl FnOnce() -> Option<Schedule>) -> Schedule {
         match self.may_decline().then(other).flatten() {

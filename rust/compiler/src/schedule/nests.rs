@@ -126,8 +126,10 @@ impl Scheduler<'_> {
             !best_mapping(&mut nest).is_some_and(|it| is_spread(&nest, &it.1)),
             refusals::not_with_these_values(nest.loc()),
         );
-        let rearranged = has_more.then(|| self.rearranged(&nest, scratch, &refusal)).flatten();
-        rearranged.or_else(|| Some(("outer loop on the host", self.few_on_host(nest)?)))
+        // The nest runs as it is whatever its data, so its other form must not turn any away.
+        let is_sure = |it: &(_, Schedule)| !it.1.may_refuse_midway();
+        let rearranged = has_more.then(|| self.rearranged(&nest, scratch, &refusal)).flatten().filter(is_sure);
+        rearranged.or_else(|| Some(("outer loop on the host", self.few_on_host(nest)?)).filter(is_sure))
     }
 
     /// The nest's statements in other loops, or its data in other arrays. It declines with `refusal`.

@@ -62,13 +62,13 @@ impl Forms<'_> {
         };
         let Some(mut space) = space else { return };
         let mut own_sizes = sizes.clone();
-        let (candidates, hazards) = Planner::new(&mut space, &mut own_sizes, bytes).candidates();
+        let (candidates, scatters) = Planner::new(&mut space, &mut own_sizes, bytes).candidates();
 
         let (suits, space) = ([has_distinct_arrays(nest, &mapping.accesses), nest.all_hold(guards)], Arc::new(space));
         let mut importer = Importer::new(&space.nest.func, common);
         let Some(further) = import(&mut importer, nest, &own_sizes.0[sizes.0.len()..]) else { return };
         sizes.0.extend(further);
-        self.hazards = hazards;
+        self.scatters = scatters;
         for Candidate { name, description, shared, guard, cost, variants } in
             candidates.into_iter().take(MAX_CANDIDATES)
         {

@@ -1,12 +1,13 @@
 //! Drops the `else` from `if (v < min) min = v; else if (v > max) max = v;`, which leaves two reductions.
 //!
-//! While `min <= max`, no value passes both tests. If that holds at the start, every iteration keeps it so.
+//! Unless `max < min`, no value passes both tests. If that is so at the start, every iteration keeps it so.
 
 use cortado_ir::{BinaryOp, Cond, Function, Op, UnaryOp, Value};
 
 use super::{Rewrite, host};
 use crate::analysis::Nest;
 use crate::edit::{ValueMap, substitute};
+use crate::loops::LoopId;
 
 /// `best = condition == takes_if ? candidate : best`.
 #[derive(Clone, Copy)]
@@ -19,6 +20,24 @@ struct Update {
 }
 
 pub fn separate(nest: &Nest) -> Option<Rewrite> {
+    let (mut func, starts) = without_else(nest, nest.root, |_| true);
+    let mut b = host(nest, &mut func);
+    let are_in_order = |[min, max]: [Value; 2]| {
+        let are_crossed = b.compare(Cond::Lt, max, min);
+        b.not(are_crossed)
+    };
+    let conditions = starts.into_iter().map(are_in_order).collect();
+    Some(Rewrite { func, conditions })
+}
+
+/// The same for an inner loop, whose starts no test at launch can see. So both must start from one value.
+pub fn separate_inside(nest: &Nest, id: LoopId) -> Option<Function> {
+    let (func, starts) = without_else(nest, id, |[min, max]| min == max);
+    (!starts.is_empty()).then_some(func)
+}
+
+/// Separates the pairs whose starts, the minimum's first, are `wanted`, and gives those starts.
+fn without_else(nest: &Nest, id: LoopId, wanted: impl Fn([Value; 2]) -> bool) -> (Function, Vec<[Value; 2]>) {
     let update = |[best, start, next]: [Value; 3]| match (nest.func[next].op, &nest.func[next].args[..]) {
         (Op::Select, &[condition, yes, no]) if yes == best || no == best => {
             let takes_if = no == best;
@@ -26,16 +45,16 @@ pub fn separate(nest: &Nest) -> Option<Rewrite> {
         }
         _ => None,
     };
-    let updates: Vec<_> = nest.shape.carried(&nest.func, nest.root).into_iter().filter_map(update).collect();
-    let (mut func, mut conditions, mut replaced) = (nest.func.clone(), Vec::new(), ValueMap::default());
+    let updates: Vec<_> = nest.shape.carried(&nest.func, id).into_iter().filter_map(update).collect();
+    let (mut func, mut all, mut replaced) = (nest.func.clone(), Vec::new(), ValueMap::default());
     for (first, second) in updates.iter().flat_map(|&first| updates.iter().map(move |&second| (first, second))) {
-        if let Some((own_test, [min, max])) = after_else(&nest.func, first, second) {
+        if let Some((own_test, starts)) = after_else(&nest.func, first, second).filter(|it| wanted(it.1)) {
             replaced.insert(second.condition, own_test);
-            conditions.push(host(nest, &mut func).compare(Cond::Le, min, max));
+            all.push(starts);
         }
     }
     substitute(&mut func, nest.blocks(), &replaced);
-    Some(Rewrite { func, conditions })
+    (func, all)
 }
 
 /// If `second` seeks the other extreme where `first`'s test fails: its own test, and the starts of the two in order.

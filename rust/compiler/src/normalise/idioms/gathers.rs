@@ -1,4 +1,4 @@
-//! Bounds a subscript that comes from a table, as in `row[i * n + order[j]]` after the iteration has written its row.
+//! Bounds a subscript that comes from a table, as in `row[i * n + order[j]]` where the iteration writes its row.
 //!
 //! A loop before the nest finds the table's least and greatest element. Holding each element between the two changes
 //! nothing, and lets range analysis show at launch that an iteration stays within its own row.
@@ -17,7 +17,7 @@ pub fn bound_by_table(nest: &Nest, otherwise: Terminator) -> Option<Function> {
         let is_alike = |store: &Access| {
             store.writes() && store.array == access.array && store.index.coefficient(counter) == stride
         };
-        !access.writes() && stride != Poly::default() && accesses.iter().any(is_alike)
+        stride != Poly::default() && accesses.iter().any(is_alike)
     };
     let is_table = |it: &&Access| {
         nest.is_invariant(it.array)

@@ -9,6 +9,7 @@ mod gathers;
 mod keys;
 mod narrow;
 mod quotients;
+mod searches;
 mod segments;
 mod triangles;
 mod unflatten;
@@ -43,6 +44,7 @@ pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
     let mut func = keys::carry_key(nest, nest.root)
         .or_else(|| flags::split_at_flag(nest, otherwise.clone()))
         .or_else(|| segments::flatten(nest, otherwise.clone()))
+        .or_else(|| segments::set_apart(nest, otherwise.clone()))
         .or_else(|| unflatten::unflatten(nest, otherwise.clone()))
         .or_else(|| under_conditions(nest, &PLAIN, otherwise))?;
     simplify(&mut func);
@@ -54,7 +56,8 @@ pub fn rewrite(nest: &Nest, otherwise: Terminator) -> Option<Function> {
 pub fn rewrite_inside(nest: &Nest, otherwise: Terminator, source: &mut SourceMap) -> Option<Function> {
     let mut inner = nest.shape.loops.all().skip(1).filter(|it| nest.is_long(it.id));
     let mut func = inner
-        .find_map(|it| keys::carry_key(nest, it.id))
+        .find_map(|it| keys::carry_key(nest, it.id).or_else(|| extremes::separate_inside(nest, it.id)))
+        .or_else(|| searches::find_by_minimum(nest, otherwise.clone()))
         .or_else(|| under_conditions(nest, &[bounds::hoist], otherwise.clone()))
         .or_else(|| cursors::recount(nest, otherwise.clone(), source))
         .or_else(|| gathers::bound_by_table(nest, otherwise))?;

@@ -1,64 +1,135 @@
-//! Rewrites `for (r) for (e = start[r]; e < start[r + 1]; e++)` as one loop over `e`, which finds its `r` by bisection.
-//! A loop before it checks that `start` never falls, and so that each `e` comes once.
+//! Rewrites of `for (r) for (e = start[r]; e < start[r + 1]; e++)`. A loop before each checks that `start` never falls,
+//! and so that each `e` belongs to one `r`.
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, Terminator, Type, Value};
 
-use crate::analysis::{Nest, Poly};
+use crate::analysis::{Access, Guard, Nest, Poly};
 use crate::edit::{
-    Copier, Use, Uses, ValueMap, always_take, at_start, block_ending, map_uses, remove, repeat, resolve, substitute,
+    Copier, Use, Uses, ValueMap, always_take, at_start, block_ending, keep, map_uses, remove, repeat, replace_with,
+    resolve, substitute,
 };
 use crate::kernel::tiled::ceil_log2;
 use crate::loops::{LoopId, inductions};
 use crate::normalise::require;
 
-/// The function ends in `otherwise` unless the segments follow each other.
-pub fn flatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
-    let (root, &[id]) = (nest.root, &nest.shape.loops[nest.root].children[..]) else { return None };
-    let (counted, accesses) = (*nest.counted.get(&id)?, nest.accesses());
+/// A nest whose rows are taken to follow each other.
+struct Rising {
+    nest: Nest,
+    /// Host values: the root's count, the same as an `I32`, and where in the array the first row's start is.
+    count: Value,
+    rows: Value,
+    first_row: Value,
+    starts: Value,
+    proved: Vec<Value>,
+    guards: Vec<Guard>,
+}
+
+/// If a loop directly in the root goes over such a segment: the loads of its two ends.
+fn ends<'a>(nest: &Nest, accesses: &'a [Access], id: LoopId) -> Option<[&'a Access; 2]> {
+    let (root, counted) = (nest.root, *nest.counted.get(&id)?);
     let [low, high] = [counted.low, counted.high]
         .map(|side| accesses.iter().find(|it| it.inst == side.start && nest.always_runs(root, it.block)));
     let (low, high) = low.zip(high).filter(|(low, high)| low.array == high.array && nest.is_invariant(low.array))?;
     let is_plain = [root, id].iter().all(|&it| nest.is_simple(it))
         && counted.is_plain(&nest.func)
         && (counted.cond, counted.low.induction.is_some()) == (Cond::Lt, true)
-        && nest.always_runs(root, nest.shape.preheader(id))
         && low.index.unit_stride(nest.identity(root)) == Some(1)
-        && high.index == low.index.plus(&Poly::constant(1))
-        && accesses.iter().all(|it| !it.writes() || nest.shape.loops.contains(id, it.block));
+        && high.index == low.index.plus(&Poly::constant(1));
+    is_plain.then_some([low, high])
+}
 
-    let totals = passed_through(nest, id)?;
+impl Rising {
+    /// No store may change what the `steady` loads see, of which `low` is one. The checks that are `proved` cannot fail.
+    fn new<'a>(
+        nest: &Nest,
+        accesses: &[Access],
+        low: &Access,
+        steady: impl Iterator<Item = &'a Access>,
+    ) -> Option<Rising> {
+        let (mut nest, root) = (nest.clone(), nest.root);
+        let (proved, proof) = nest.provable_checks();
+        let mut guards = Vec::from_iter(nest.silent_guard(proof).into_iter().chain(nest.ends_as_counted(root)?));
+        for (load, store) in steady.flat_map(|load| accesses.iter().map(move |store| (load, store))) {
+            if store.writes() && nest.func.ty(store.array) == nest.func.ty(load.array) {
+                let is_distinct = nest.are_distinct(load, store);
+                guards.extend(nest.silent_guard(is_distinct));
+            }
+        }
+        let (count, mut b) = (nest.trip(root)?.count, nest.host());
+        let (first_row, rows, runs) =
+            (low.index.base().build(&mut b), b.convert(Type::I32, count), b.compare_with(Cond::Ne, count, 0));
+        guards.extend(nest.silent_guard(runs));
+        let is_possible = guards.iter().all(|it| nest.func.bits(it.any_of[0]) != Some(0));
+        is_possible.then_some(Rising { nest, count, rows, first_row, starts: low.array, proved, guards })
+    }
+
+    /// Has a copy of the nest's function end in `otherwise` unless the rows do follow each other. Gives a builder for what
+    /// comes next, the jump to the root, and the first start and the last end.
+    fn require<'f>(&self, func: &'f mut Function, otherwise: Terminator) -> (Builder<'f>, Terminator, [Value; 2]) {
+        let start = require(func, &self.nest, &self.guards, otherwise.clone());
+        let (unsuited, entry) = (block_ending(func, otherwise), func[start].end.clone());
+        let mut b = Builder { loc: self.nest.loc(), ..Builder::at(func, start) };
+        let [begin, end, falls] = survey(&mut b, self.starts, self.first_row, self.rows);
+        let rises = b.compare_with(Cond::Eq, falls, 0);
+        b.continue_if(rises, Edge::new(unsuited, &[]));
+        (b, entry, [begin, end])
+    }
+}
+
+/// Gives each access at `e` its row, as in an array of arrays, so that rows which write their own entries are seen to be
+/// independent.
+pub fn set_apart(nest: &Nest, otherwise: Terminator) -> Option<Function> {
+    let (accesses, children) = (nest.accesses(), nest.shape.loops[nest.root].children.iter());
+    let mut loops: Vec<_> = children.filter_map(|&id| Some((id, ends(nest, &accesses, id)?))).collect();
+    let [low, high] = loops.first()?.1;
+    loops.retain(|(_, [own, _])| (own.array, &own.index) == (low.array, &low.index));
+    let row_of = |access: &Access| {
+        let index = nest.func[access.inst].args[1];
+        let is_at = |id: LoopId| nest.is_in_body(id, access.block) && index == nest.counted[&id].variable().param;
+        loops.iter().find(|it| is_at(it.0)).map(|(_, [low, _])| nest.func[low.inst].args[1])
+    };
+    if accesses.iter().any(|it| it.cell.is_some()) || !accesses.iter().any(|it| it.writes() && row_of(it).is_some()) {
+        return None;
+    }
+    let rising = Rising::new(nest, &accesses, low, [low].into_iter())?;
+    let guards_an_end = |check: Value| {
+        let tested = &nest.func[nest.func[check].args[0]].args;
+        [low, high].iter().any(|it| tested.contains(&nest.func[it.inst].args[1]))
+    };
+    if nest.checks().iter().any(|it| guards_an_end(it.1) && !rising.proved.contains(&it.1)) {
+        return None;
+    }
+    let mut func = rising.nest.func.clone();
+    let (mut b, entry, _) = rising.require(&mut func, otherwise);
+    b.finish(entry);
+    for (access, row) in accesses.iter().filter_map(|it| Some((it, row_of(it)?))) {
+        replace_with(&mut func, access.block, access.inst, |b| {
+            let cell = [b.i32(0), b.func[access.inst].args[1], row];
+            b.func[access.inst].args[1] = b.op(Op::Cell, Type::I32, &cell);
+            keep(b, access.inst);
+        });
+    }
+    Some(func)
+}
+
+/// Makes one loop over `e`, which finds its `r` by bisection.
+pub fn flatten(nest: &Nest, otherwise: Terminator) -> Option<Function> {
+    let (root, &[id]) = (nest.root, &nest.shape.loops[nest.root].children[..]) else { return None };
+    let (counted, accesses) = (*nest.counted.get(&id)?, nest.accesses());
+    let ([low, _], totals) = (ends(nest, &accesses, id)?, passed_through(nest, id)?);
+    let around = accesses.iter().filter(|it| !nest.shape.loops.contains(id, it.block));
+    if !nest.always_runs(root, nest.shape.preheader(id)) || around.clone().any(Access::writes) {
+        return None;
+    }
 
     // The code around the inner loop is run once for each of its iterations, so it must not throw or see their stores.
-    let mut nest = is_plain.then(|| nest.clone())?;
-    let (proved, proof) = nest.provable_checks();
+    let rising = Rising::new(nest, &accesses, low, around)?;
+    let Rising { ref nest, count, rows, first_row, .. } = rising;
     let outer: Vec<_> =
         nest.checks().into_iter().filter(|it| !nest.shape.loops.contains(id, it.0)).map(|it| it.1).collect();
-    let mut guards = Vec::from_iter(nest.silent_guard(proof).into_iter().chain(nest.ends_as_counted(root)?));
-    for load in accesses.iter().filter(|it| !nest.shape.loops.contains(id, it.block)).collect::<Vec<_>>() {
-        for store in accesses
-            .iter()
-            .filter(|it| it.writes() && nest.func.ty(it.array) == nest.func.ty(load.array))
-            .collect::<Vec<_>>()
-        {
-            let is_distinct = nest.are_distinct(load, store);
-            guards.extend(nest.silent_guard(is_distinct));
-        }
-    }
-    let (count, mut b) = (nest.trip(root)?.count, nest.host());
-    let (first_row, rows, runs) =
-        (low.index.base().build(&mut b), b.convert(Type::I32, count), b.compare_with(Cond::Ne, count, 0));
-    guards.extend(nest.silent_guard(runs));
-    let is_possible =
-        guards.iter().all(|it| nest.func.bits(it.any_of[0]) != Some(0)) && outer.iter().all(|it| proved.contains(it));
-
-    let mut func = is_possible.then(|| nest.func.clone())?;
+    let mut func = outer.iter().all(|it| rising.proved.contains(it)).then(|| nest.func.clone())?;
     remove(&mut func, nest.blocks(), outer);
-    let (start, unsuited) = (require(&mut func, &nest, &guards, otherwise.clone()), block_ending(&mut func, otherwise));
-    let (entry, header) = (func[start].end.clone(), nest.shape.header(root));
-    let mut b = Builder { loc: nest.loc(), ..Builder::at(&mut func, start) };
-    let [begin, end, falls] = survey(&mut b, low.array, first_row, rows);
-    let rises = b.compare_with(Cond::Eq, falls, 0);
-    b.continue_if(rises, Edge::new(unsuited, &[]));
+    let ((mut b, entry, [begin, end]), header) = (rising.require(&mut func, otherwise), nest.shape.header(root));
 
     let (range, steps) = ([begin, end, b.i32(1)], ceil_log2(&mut b, rows));
     b.loc = nest.func[nest.shape.header(id)].loc;

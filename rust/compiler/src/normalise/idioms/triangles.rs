@@ -6,7 +6,7 @@
 use cortado_ir::{BinaryOp, Builder, Cond, Function, Op, Type, Value};
 
 use super::{Rewrite, host};
-use crate::analysis::{Nest, Poly, Var};
+use crate::analysis::{Access, Nest, Poly, Var};
 use crate::edit::{ValueMap, at_start, keep, replace_with, substitute};
 use crate::loops::{LoopId, inductions};
 
@@ -30,6 +30,15 @@ pub fn pack(nest: &Nest) -> Option<Rewrite> {
 
     let mut nest = nest.clone();
     let mut conditions = fit(&mut nest, id, [counted.low.start, counted.high.start])?;
+    let is_packed = |it: &Access| nest.is_in_body(id, it.block) && nest.func[it.inst].args[1] == cursor.param;
+    let (packed, others): (Vec<_>, Vec<_>) = nest.accesses().into_iter().partition(is_packed);
+    // The same row and column are another element for another cursor, so the two must not meet in one array.
+    for (own, other) in packed.iter().flat_map(|own| others.iter().map(move |other| (own, other))) {
+        let is_alike = nest.func.ty(own.array) == nest.func.ty(other.array);
+        if is_alike && other.cell.is_some() && (own.writes() || other.writes()) {
+            conditions.push(nest.are_distinct(own, other));
+        }
+    }
     let (rows, mut func) = (nest.trip(root)?.count, nest.func.clone());
     let mut b = host(&nest, &mut func);
     let (opening, zero, last) = (length.base().build_wide(&mut b), b.i64(0), b.binary_with(BinaryOp::Sub, rows, 1));
@@ -46,14 +55,12 @@ pub fn pack(nest: &Nest) -> Option<Rewrite> {
         let distance = b.convert(Type::I32, distance);
         b.add(first, distance)
     });
-    for access in nest.accesses().iter().filter(|it| nest.is_in_body(id, it.block)) {
-        if nest.func[access.inst].args[1] == cursor.param {
-            replace_with(&mut func, access.block, access.inst, |b| {
-                let origin = b.sub(own, counted.low.start);
-                b.func[access.inst].args[1] = b.op(Op::Cell, Type::I32, &[origin, counted.variable().param, row]);
-                keep(b, access.inst);
-            });
-        }
+    for access in &packed {
+        replace_with(&mut func, access.block, access.inst, |b| {
+            let origin = b.sub(own, counted.low.start);
+            b.func[access.inst].args[1] = b.op(Op::Cell, Type::I32, &[origin, counted.variable().param, row]);
+            keep(b, access.inst);
+        });
     }
     substitute(&mut func, &nest.shape.cfg.order, &ValueMap::from_iter([(start, own)]));
     Some(Rewrite { func, conditions })

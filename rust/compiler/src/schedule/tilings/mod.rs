@@ -46,16 +46,8 @@ pub struct Planner<'a> {
     /// What the nest moves to and from the card's memory.
     bytes: Count,
     found: Vec<Candidate>,
-    hazards: Hazards,
-}
-
-/// What slows a kernel that keeps the nest's shape, and that its instructions do not show.
-#[derive(Default)]
-pub struct Hazards {
-    /// The cycles that a thread of its own would take for a segment that is far longer than the rest.
-    pub skew: Count,
-    /// Its arrays lie in different orders, so it would move cache lines of which it uses a part.
-    pub scatters: bool,
+    /// The arrays lie in different orders, so a kernel that keeps the nest's shape would use only parts of cache lines.
+    scatters: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -66,18 +58,19 @@ impl<'a> Planner<'a> {
             sizes,
             bytes,
             found: Vec::new(),
-            hazards: Hazards::default(),
+            scatters: false,
         }
     }
 
     /// Those that are likelier to be fastest come first, since the cost model needs a clear gain to prefer a later one.
-    pub fn candidates(mut self) -> (Vec<Candidate>, Hazards) {
-        self.hazards.skew = self.add_segmented().unwrap_or_default();
+    /// Also says whether the nest scatters.
+    pub fn candidates(mut self) -> (Vec<Candidate>, bool) {
+        self.add_segmented();
         self.add_contractions();
         self.add_rectangles();
         self.add_teams();
         self.add_flat();
-        (self.found, self.hazards)
+        (self.found, self.scatters)
     }
 
     /// A candidate that is one launch, and has its name.

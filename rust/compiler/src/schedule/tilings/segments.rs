@@ -12,10 +12,8 @@ use crate::kernel::tiled::{
     Balanced, Blueprint, Body, Chain, Members, Ragged, Recurrence, Space, THREADS, Totals, Walk, ceil_log2,
 };
 use crate::loops::{LoopId, inductions};
-use crate::schedule::demand::{LOAD_CYCLES, LOADS_IN_FLIGHT, TILING_CYCLES};
+use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES};
 
-/// The share of all the iterations that the longest segment is feared to have.
-const LONGEST_SHARE: f64 = 0.01;
 /// For each iteration: to find its owner, and to pass its inputs on.
 const PLACING_INSTRUCTIONS: f64 = 16.0;
 const PLACING_CACHE_CYCLES: f64 = 5.0;
@@ -33,8 +31,7 @@ struct Segment {
 }
 
 impl Planner<'_> {
-    /// Gives the cycles that a thread of its own would take for the longest segment.
-    pub(super) fn add_segmented(&mut self) -> Option<Count> {
+    pub(super) fn add_segmented(&mut self) -> Option<()> {
         let (axes, nest) = (self.space.axes.clone(), &self.space.nest);
         let &[id] = &nest.shape.loops[axes[0]].children[..] else { return None };
         let mean = nest.expected_trip(id).filter(|_| self.space.walked(id).is_some())?;
@@ -47,8 +44,7 @@ impl Planner<'_> {
         let segment = Segment { id, body: Arc::new(body), chain, mean, is_light };
         self.add_ragged(&segment);
         self.add_balanced(segment, recurrence);
-        let points = self.space.extent(&axes).0;
-        Some(self.count(points).times(&self.count(mean)).scaled(LONGEST_SHARE * LOAD_CYCLES / LOADS_IN_FLIGHT))
+        Some(())
     }
 
     fn add_ragged(&mut self, Segment { id, body, chain, mean, is_light }: &Segment) -> Option<()> {

@@ -10,7 +10,7 @@ use crate::analysis::{Access, Var};
 use crate::kernel::tiled::{Blueprint, Body, Flat, Jam, Space, THREADS, Walk};
 use crate::loops::LoopId;
 use crate::schedule::demand::{
-    DEPENDENT_CYCLES, LOAD_CYCLES, TILING_CYCLES, home, line_cycles, lines, repeated_wait, weight,
+    DEPENDENT_CYCLES, LOAD_CYCLES, TILING_CYCLES, home, line_cycles, lines, repeated_wait, skew, weight,
 };
 
 /// For each run: to find its place and see that it exists, and for each further loop, to divide.
@@ -137,7 +137,7 @@ impl Planner<'_> {
         if self.space.nest.func.int(points) == Some(1) {
             return;
         }
-        self.hazards.scatters = walk.bricks.is_some();
+        self.scatters = walk.bricks.is_some();
         let with_vectors = walk.with_vectors(self.space, vector).map(|it| (it, "flat_vector"));
         // Short loops that a thread runs for several points in step have that many more loads in flight.
         let is_light = self.space.irregular_loops().is_empty() && self.space.size(&self.space.body) <= MAX_IN_STEP;
@@ -149,7 +149,7 @@ impl Planner<'_> {
             let rounded = b.binary_with(BinaryOp::Add, points, (each - 1).into());
             let (blocks, guard) = (b.binary_with(BinaryOp::Div, rounded, each.into()), b.and(fits, is_aligned));
             let mut demand = self.walking(&[(&walk, &axes, Count::constant(1.0))], Sharers::default());
-            demand.chain_cycles.add(1.0, &self.hazards.skew);
+            demand.chain_cycles.add(1.0, &skew(&self.space.nest, &axes, self.sizes));
             demand.threads = self
                 .sizes
                 .pieces(&self.space.nest.func, points, each as u32)

@@ -77,6 +77,140 @@ class NoCliffsTest extends DeviceTest {
         }
     }
 
+    static int[] firstMatches(int[] table, int length) {
+        int[] places = new int[table.length / length];
+        for (int i = 0; i < places.length; i++) {
+            places[i] = -1;
+            for (int j = 0; j < length; j++) {
+                if (table[i * length + j] == 7) {
+                    places[i] = j;
+                    break;
+                }
+            }
+        }
+        return places;
+    }
+
+    @Test
+    void aFewLongRowsAreSearched() {
+        spreads("rewritten,rows", new Size(4, 2_000_000), new Size(9, 1031), (rows, columns) -> {
+            int[] table = in.ints(rows * columns, 0, 700);
+            return () -> firstMatches(table, columns);
+        });
+    }
+
+    static float[] ranges(float[] table, int length) {
+        float[] ends = new float[2 * (table.length / length)];
+        for (int i = 0; i < ends.length / 2; i++) {
+            float high = table[i * length], low = high;
+            for (int j = 1; j < length; j++) {
+                float value = table[i * length + j];
+                if (value > high) high = value;
+                else if (value < low) low = value;
+            }
+            ends[2 * i] = high;
+            ends[2 * i + 1] = low;
+        }
+        return ends;
+    }
+
+    @Test
+    void bothExtremesOfRowsThatMayStartWithNan() {
+        spreads("rewritten,rows", new Size(3, 2_000_000), new Size(3, 20_000), (rows, columns) -> {
+            float[] table = in.floats(rows * columns);
+            table[columns] = Float.NaN;
+            return () -> ranges(table, columns);
+        });
+    }
+
+    static float[] mirroredGram(float[] a, int n) {
+        float[] gram = new float[n * n];
+        for (int i = 0, length = a.length / n; i < n; i++) {
+            for (int j = 0; j <= i; j++) {
+                float sum = 0;
+                for (int k = 0; k < length; k++) sum += a[i * length + k] * a[j * length + k];
+                gram[i * n + j] = sum;
+                gram[j * n + i] = sum;
+            }
+        }
+        return gram;
+    }
+
+    @Test
+    void aTriangleWithItsDiagonalIsMirrored() {
+        spreads("tiled", new Size(1000, 500), new Size(35, 19), (rows, columns) -> {
+            float[] a = in.floats(rows * columns);
+            return () -> mirroredGram(a, rows);
+        });
+    }
+
+    static double[] sweeps(double[] a, double[] scratch) {
+        int n = scratch.length;
+        double[] out = new double[a.length];
+        for (int i = 0; i < a.length / n; i++) {
+            scratch[0] = a[i * n];
+            for (int j = 1; j < n; j++) scratch[j] = a[i * n + j] - scratch[j - 1] * 0.5;
+            for (int j = 0; j < n; j++) out[i * n + j] = scratch[n - 1 - j];
+        }
+        return out;
+    }
+
+    @Test
+    void aScratchArrayIsFilledByARecurrence() {
+        spreads("rows", new Size(2000, 2000), new Size(35, 33), (rows, columns) -> {
+            double[] a = in.doubles(rows * columns), scratch = new double[columns];
+            return () -> sweeps(a, scratch);
+        });
+    }
+
+    static int[] copyTriangle(int[] from, int read, int[] to, int written, int n) {
+        for (int i = 0; i < n; i++) {
+            for (int j = 0; j <= i; j++) to[written++] = from[read++] + 1;
+        }
+        return to;
+    }
+
+    @Test
+    void twoIndicesRunThroughPackedTriangles() {
+        int[] a = in.ints(900), b = in.ints(900);
+        same(() -> copyTriangle(a, 0, b, 1, 40));
+        sameOrRefused(() -> copyTriangle(a, 0, a, 1, 40));
+        sameOrRefused(() -> copyTriangle(a, 1, a, 0, 40));
+    }
+
+    static float[] normaliseRows(int[] starts, float[] values) {
+        for (int r = 0; r < starts.length - 1; r++) {
+            float sum = 1;
+            for (int e = starts[r]; e < starts[r + 1]; e++) sum += Math.abs(values[e]);
+            for (int e = starts[r]; e < starts[r + 1]; e++) values[e] /= sum;
+        }
+        return values;
+    }
+
+    @Test
+    void sparseRowsAreScaledInPlace() {
+        int[] starts = new int[301];
+        Arrays.setAll(starts, r -> r * r / 30);
+        float[] values = in.floats(starts[300]);
+        same(() -> normaliseRows(starts, values));
+        assertTrue(gpu.stats().kernelLaunches() < 10, "there is a launch for each row");
+        starts[100] = 0;
+        sameOrRefused(() -> normaliseRows(starts, values));
+    }
+
+    static void addUp(int[] terms, int[] total) {
+        for (int i = 0; i < total.length; i++) total[i] *= 2;
+        for (int term : terms) total[1] += term;
+    }
+
+    @Test
+    void aTotalInAnArrayNeedsNoWait() {
+        int[] terms = in.ints(N), total = {3, 4, 5};
+        String report = gpu.explain(() -> addUp(terms, total)).toString();
+        assertTrue(report.contains(" 0 waits"), report);
+        sameEffect(() -> addUp(terms, total));
+    }
+
     static float descend(float[] rows, float[] x) {
         float loss = 0;
         for (int i = 0; i < rows.length / x.length; i++) {

@@ -135,6 +135,29 @@ final class TextbookNests {
             }
             `return next;|`
 
+            seeded scratch:
+            for (i) {
+                `S[nj] = W[i];|S[nj] = W[i];|`
+                for (int j = 1; j < `nj|nj - 1`; j++) S[j] = A[i,j]` - S[j - 1]| - S[j - 1]|| + S[j + 1]`;
+                `S[nj - 1] = 3;|S[nj] = S[nj / 2];|`
+                for (j) C[i,j] = S[`j|nj - 1 - j`];
+            }
+
+            mirrored:
+            for (i) for (int p = `0; p <= i|0; p < i|i; p < ni`; p++) {
+                T t = 0;
+                for (k) t += A[i,k] * B[p,k];
+                C[i,p] = t;
+                C[p,i] = `t|-t`;
+            }
+
+            two cursors:
+            int next = `0|1`;
+            int other = `0|1`;
+            for (i) for (int p = `0; p < i|i + 1; p < ni`; p++) {
+                TO_ii[next++] = `TK_ii[other++] + 1|TO_ii[other++] + 1|TO_ii[other++] = p`;
+            }
+
             packed triangle:
             int next = 0;
             for (i) for (int p = `0; p <= i|i + 1; p < ni`; p++) {
@@ -191,6 +214,37 @@ final class TextbookNests {
                 }
                 Y[i] = best;
                 I[i] = at;
+            }
+
+            both extremes:
+            for (i) {
+                T most = A[i,nj];
+                T least = `most|most|9`;
+                for (j) {
+                    T v = A[i,j];
+                    if (v > most) most = v;
+                    else if (v < least) least = v;
+                }
+                Y[i] = most;
+                Z[i] = least;
+            }
+
+            first match:
+            for (i) {
+                I[i] = -1;
+                for (`j|j|int j = nj - 1; j >= 0; j--`) {
+                    `if (A[i,j] < X[j] - 3) break;||`
+                    if (A[i,j] `> 2|== W[i]|> 99`) {
+                        I[i] = j;
+                        `break|break|throw new IllegalStateException("found")`;
+                    }
+                }
+            }
+
+            by the first:
+            for (i) {
+                T first = C[i,`nj|nj - 1`];
+                for (j) C[i,j] -= first;
             }
 
             index of the best:
@@ -442,6 +496,19 @@ final class TextbookNests {
                 `total += A[e];||`
             }
             return total;
+
+            sparse in place:
+            for (i) {
+                T t = 1;
+                for (int e = start_i[i]; e < start_i[i + 1]; e++) t += C[e];
+                for (int e = start_i[i]; e < `start_i[i + 1]|start_i[i + 1]|end_i[i]`; e++) C[e] -= t;
+            }
+
+            sparse to dense:
+            for (i) {
+                `for (j) C[i,j] = 0;|`
+                for (int e = start_i[i]; e < start_i[i + 1]; e++) C[i,j_e[e]] = A[e];
+            }
 
             sparse by dense:
             for (i) for (int e = start_i[i]; e < start_i[i + 1]; e++) for (k) C[i,k] += A[e] * B[j_e[e],k];

@@ -16,6 +16,13 @@ class NestFuzzerTest {
             atax: distributed, updates shared
             trmm: from a copy
             gather from the row: rewritten
+            seeded scratch: expanded
+            first match: rewritten
+            both extremes: rewritten
+            sparse in place: fast
+            sparse to dense: rewritten
+            two cursors: flat
+            mirrored: tiled
             triangular totals: over boxes
             time steps: in one block, rows_wide, rows_wide_vector
             passes in any order: rows, rows_vector, rows_held
