@@ -46,6 +46,14 @@ impl Report {
     }
 }
 
+fn first_fate(entries: &[Entry]) -> Option<&str> {
+    entries.iter().find_map(|entry| match entry {
+        Entry::Line { fate, .. } => Some(fate.as_str()),
+        Entry::Versions(ways) => first_fate(&ways.first()?.1),
+        _ => None,
+    })
+}
+
 fn write_entries(text: &mut String, entries: &[Entry], source: &SourceMap, run: Option<&[u32]>, depth: usize) {
     let indent = "  ".repeat(depth);
     for entry in entries {
@@ -58,6 +66,9 @@ fn write_entries(text: &mut String, entries: &[Entry], source: &SourceMap, run: 
             (Entry::Kernels(_), _) => {}
             (Entry::Versions(ways), Some(versions)) => {
                 let mut taken: Vec<_> = ways.iter().filter(|way| way.1.iter().any(|it| it.has_run(versions))).collect();
+                if taken.is_empty() && ways.iter().any(|way| first_fate(&way.1) != first_fate(&ways[0].1)) {
+                    _ = writeln!(text, "{indent}the first of several versions, of which none is known to run:");
+                }
                 taken.extend(ways.first().filter(|_| taken.is_empty()));
                 taken.iter().for_each(|way| write_entries(text, &way.1, source, run, depth));
             }

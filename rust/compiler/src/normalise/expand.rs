@@ -106,8 +106,7 @@ fn of_shared(
     let distance = b.sub(high, low);
     let (width, length) = (b.binary_with(BinaryOp::Add, distance, 1), b.length(array));
     let (zero, length) = (b.i64(0), b.convert(Type::I64, length));
-    let tests = [(Cond::Le, zero, low), (Cond::Lt, high, length), (Cond::Lt, zero, rows.count)];
-    conditions.extend(tests.map(|(cond, x, y)| b.compare(cond, x, y)));
+    conditions.extend([b.compare(Cond::Le, zero, low), b.compare(Cond::Lt, high, length)]);
     let suits = b.all(conditions);
     guards.extend(nest.silent_guard(suits));
     let (length, mut b) = (rows.length(nest, width, guards), nest.host());
@@ -133,7 +132,8 @@ impl Expansion {
         if self.is_copied_back {
             let after = split_edge(func, nest.shape.header(nest.root), nest.counted[&nest.root].leave());
             before_end(&mut Builder { loc: nest.loc(), ..Builder::at(func, after) }, |b| {
-                let (last, range) = (b.sub(self.length, width), [b.i32(0), width, b.i32(1)]);
+                // With no iterations there is no row.
+                let (last, range) = (b.sub(self.length, width), [b.i32(0), b.min(width, self.length), b.i32(1)]);
                 for_each(b, range, |b, column| {
                     let [from, to] = [last, first].map(|it| b.add(it, column));
                     let value = b.load(rows, from);

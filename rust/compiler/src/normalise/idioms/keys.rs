@@ -1,6 +1,7 @@
-//! Rewrites `if (a[i] > a[best]) best = i` to carry `a[best]` as well, which makes it an ordinary argmax.
+//! Rewrites `if (a[i] > a[best]) best = i` to carry `a[best]` as well, which makes it an ordinary argmax. Where both
+//! sides go through a function first, as through `Math.abs` in the search for a pivot, its result is what is carried.
 
-use cortado_ir::{Builder, Cond, Function, Op, Value, Values};
+use cortado_ir::{Builder, Cond, Function, Op, UnaryOp, Value, Values};
 
 use crate::analysis::{Access, Nest, Poly, Var};
 use crate::edit::{ValueMap, before_end, load_if_present, substitute};
@@ -26,17 +27,34 @@ pub fn carry_key(nest: &Nest, id: LoopId) -> Option<Function> {
         let mut b = Builder::at(&mut func, preheader);
         let first_index = with_first(&mut b, nest, id, nest.func[current.inst].args[1], [best, first])?;
         check_first_only(&mut b, nest, id, [current, challenger], first_index);
-        let unknown = func.constant(func.ty(current.inst), 0);
+        let keys: Vec<_> =
+            std::iter::successors(Some([current.inst, challenger.inst]), |&it| next_alike(nest, id, it)).collect();
+        let [held, offered] = keys[keys.len() - 1];
+        let unknown = func.constant(func.ty(held), 0);
         let key = nest.shape.carry(&mut func, id, unknown, |b, key| {
-            let [yes, no] = [1, 2].map(|at| if choice.args[at] == best { key } else { challenger.inst });
+            let [yes, no] = [1, 2].map(|at| if choice.args[at] == best { key } else { offered });
             b.select(choice.args[0], yes, no)
         });
-        substitute(&mut func, &nest.shape.cfg.order, &ValueMap::from_iter([(current.inst, key)]));
+        substitute(&mut func, &nest.shape.cfg.order, &ValueMap::from_iter([(held, key)]));
         let mut b = Builder::at(&mut func, preheader);
-        let (first_key, _) = before_end(&mut b, |b| load_if_present(b, current.array, first_index));
+        let (element, _) = before_end(&mut b, |b| load_if_present(b, current.array, first_index));
+        let steps = keys[1..].iter().map(|it| &nest.func[it[0]]);
+        let first_key = steps.fold(element, |value, step| b.op(step.op, step.ty, &[value]));
         *b.func[b.block].end.edges_mut()[0].args.last_mut()? = first_key;
         Some(func)
     })
+}
+
+/// The results of one function of one operand, if every iteration applies it to both values and the first has no other use.
+fn next_alike(nest: &Nest, id: LoopId, [held, offered]: [Value; 2]) -> Option<[Value; 2]> {
+    let users = |value: Value| nest.instructions().filter(move |it| nest.func[it.1].args.contains(&value));
+    let [(_, own)] = users(held).collect::<Vec<_>>()[..] else { return None };
+    let function =
+        Some(&nest.func[own]).filter(|it| matches!(it.op, Op::Unary(UnaryOp::Abs | UnaryOp::Neg) | Op::Convert))?;
+    let is_alike = |&(block, it): &(_, Value)| {
+        nest.always_runs(id, block) && (nest.func[it].op, nest.func[it].ty) == (function.op, function.ty)
+    };
+    users(offered).find(is_alike).map(|it| [own, it.1])
 }
 
 /// Builds what some arithmetic on `best` gives before the loop. None if it needs anything else from inside.

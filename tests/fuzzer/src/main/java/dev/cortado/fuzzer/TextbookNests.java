@@ -250,7 +250,9 @@ final class TextbookNests {
             index of the best:
             for (i) {
                 int at = 0;
-                for (int j = `0|1`; j < nj; j++) if (A[i,j] `>|>=|<` A[i,at]) at = j;
+                for (int j = `0|1`; j < nj; j++) {
+                    `if (A[i,j] > A[i,at])|if (A[i,j] <= A[i,at])|if (Math.abs(A[i,j]) > Math.abs(A[i,at]))` at = j;
+                }
                 I[i] = at;
             }
 
