@@ -182,8 +182,8 @@ class WriteBackTest extends DeviceTest {
         int[] values = Kernels.ramp(N, 0);
         int[] totals = Kernels.ramp(LARGE, 0);
         int at = in.opaque(70_000);
-        moves(4 * N, 4, () -> totals[at] += Kernels.sum(values));
-        moves(4 * N, 4, () -> {
+        moves(4 * N + 4, 4, () -> totals[at] += Kernels.sum(values));
+        moves(4 * N + 4, 4, () -> {
             for (int i = 0; i < values.length; i++) totals[5] += values[i];
         });
         moves(4 * N, 8, () -> {

@@ -22,8 +22,11 @@ final class PolyCases {
     private static final Set<String> DEPENDENT = Set.of("cholesky", "lu", "ludcmp", "trisolv", "gramschmidt", "durbin",
             "floyd-warshall", "needleman-wunsch", "bfs", "seidel-2d", "nussinov");
 
-    /** The systems of adi are badly conditioned, and srad takes a variance as a difference of two long sums. */
-    private static final Map<String, Double> SENSITIVE = Map.of("adi", 1e-6, "srad", 1e-3);
+    /**
+     * The systems of adi are badly conditioned. Srad takes a variance as a difference of two long sums, so that the
+     * JVM's own result is 1.1e-3 from what correctly rounded sums give.
+     */
+    private static final Map<String, Double> SENSITIVE = Map.of("adi", 1e-6, "srad", 3e-3);
 
     private PolyCases() {}
 

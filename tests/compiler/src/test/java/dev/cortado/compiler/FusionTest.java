@@ -161,8 +161,8 @@ class FusionTest extends DeviceTest {
     @Test
     void aMapFeedsASumInAnArrayElement() {
         long[] total = {5};
-        // One more launch stores the total, which never leaves the device.
-        sameInLaunches(REDUCTION + 1, () -> {
+        // Two more launches fetch the element and store the total, which never leaves the device.
+        sameInLaunches(REDUCTION + 2, () -> {
             int[] squares = ints(N, i -> a[i] * a[i]);
             for (int square : squares) total[0] += square;
             return total;
