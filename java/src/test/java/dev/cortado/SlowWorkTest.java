@@ -67,6 +67,8 @@ class SlowWorkTest extends DeviceTest {
 
     @Test
     void aLongChainInFewThreads() {
+        // A tiled kernel's spare threads would repeat the chain, which the simulator takes long over.
+        Schedules.force("fast");
         isLoggedOnce(1_000_000, "too few threads", steps -> () -> {
             for (int i = 0; i < 2; i++) {
                 int state = a[i];

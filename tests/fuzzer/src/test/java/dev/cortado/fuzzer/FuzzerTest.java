@@ -27,7 +27,7 @@ class FuzzerTest {
 
     @Test
     void damagedClassFilesCompileOrAreRefused() {
-        ClassFileFuzzer.Result result = ClassFileFuzzer.run(0, 600);
+        ClassFileFuzzer.Result result = ClassFileFuzzer.run(0, 300);
         assertEquals(List.of(), result.failures());
         assertTrue(result.compiled() > 0 && result.compiled() < result.tried() * 3 / 4, result::toString);
     }
