@@ -61,7 +61,9 @@ impl Limit {
         });
         let loops = [&space.axes[..], &chain.loops].concat();
         let limit = |(condition, truth): (Value, bool)| {
-            let relation = Relation::of(&space.nest.func, condition, truth)?;
+            // A kernel is given only the outcome of a comparison that the host makes, and not its sides.
+            let relation =
+                Relation::of(&space.nest.func, condition, truth).filter(|_| !space.nest.is_invariant(condition))?;
             Limit::new(&mut space.nest, relation, &loops)
         };
         common.unwrap_or_default().into_iter().filter_map(limit).collect()

@@ -72,7 +72,10 @@ impl Planner<'_> {
             if is_broadcast && shareable.iter().all(|it| matches!(it.combining, Combining::Tree(_))) {
                 self.add_team(&shareable, guard, Kind { is_across, has_vectors: true, ..rows });
             }
-            jam.into_iter().for_each(|_| self.add_team(&shareable, guard, Kind { is_across, jam, ..rows }));
+            // A warp has so many points that it would seldom lie wholly outside a triangle, and be let off.
+            if jam.is_some() && self.space.domain.is_empty() {
+                self.add_team(&shareable, guard, Kind { is_across, jam, ..rows });
+            }
             self.add_team(&shareable, guard, Kind { is_across, ..rows });
         }
         for has_vectors in [true, false].into_iter().filter(|_| jam.is_some()) {

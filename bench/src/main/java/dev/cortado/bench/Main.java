@@ -150,7 +150,7 @@ public final class Main {
             succeeded &= attempt(entry.name(), gpus.get(0), gpu ->
                     report.add(new WorkloadSuite(gpu, references, deviceOnly).measure(entry, entry.size())));
         }
-        report.finish(gpus.get(0).name());
+        report.finish();
         return succeeded;
     }
 

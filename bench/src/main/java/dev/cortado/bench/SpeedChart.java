@@ -45,16 +45,6 @@ final class SpeedChart {
         highestPower = (int) Math.ceil(Math.max(powers.getMax(), 1));
     }
 
-    /** Leaves out variations, and workloads whose port did not run. */
-    static String ofWorkloads(String device, List<WorkloadResult> results) {
-        List<Speeds> rows = results.stream()
-                .filter(result -> result.entry().inMean() && !Double.isNaN(result.port()))
-                .map(result -> new Speeds(result.entry().name(), result.exactSpeedUp(), result.fastSpeedUp()))
-                .toList();
-        return new SpeedChart(panels("Workloads", rows))
-                .render("Plain Java's speed-up over the same loops in CUDA C, on " + device);
-    }
-
     /** Leaves out only the rows that have no peer. */
     static String ofPeers(Transcript run) {
         List<Panel> panels = new ArrayList<>();

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Prints the table of workloads as its rows are measured, and then writes it and its chart under build/. */
+/** Prints the table of workloads as its rows are measured, and then writes it under build/. */
 final class WorkloadReport {
     private final List<WorkloadResult> results = new ArrayList<>();
 
@@ -27,12 +27,11 @@ final class WorkloadReport {
         System.out.print(WorkloadTable.row(result));
     }
 
-    void finish(String device) throws IOException {
+    void finish() throws IOException {
         String rows = results.stream().map(WorkloadTable::row).collect(Collectors.joining());
         String summary = WorkloadTable.summary(results);
         System.out.print(summary);
         Path directory = Files.createDirectories(Path.of("build"));
         Files.writeString(directory.resolve("workloads.md"), WorkloadTable.HEADING + rows + summary);
-        Files.writeString(directory.resolve("workloads.svg"), SpeedChart.ofWorkloads(device, results));
     }
 }

@@ -49,7 +49,7 @@ class WorkloadsTest extends DeviceTest {
     }
 
     @Test
-    void theTableAndTheChartShowTheSameRatios() {
+    void theTableShowsTheRatios() {
         WorkloadResult slow = new WorkloadResult(SAXPY, 4e-3, 2e-3, 2e-3, 1e-3, 1e-3, 0.5, true, Double.NaN, Map.of());
         WorkloadResult quick = new WorkloadResult(SAXPY, 1, 1, 8, Double.NaN, 1, 1, false, 1, Map.of("three", 3.0));
         assertEquals(
@@ -60,7 +60,5 @@ class WorkloadsTest extends DeviceTest {
                 - Geometric mean of the speed-up over 2 workloads: 2.00 exact, 2.83 with fastMath.
                 - saxpy as three: 3000 ms, 3.00 times as long as one.
                 """, WorkloadTable.summary(List.of(slow, quick)));
-        String chart = SpeedChart.ofWorkloads("a card", List.of(slow, quick));
-        assertTrue(chart.contains(">0.50</text>") && chart.contains(">8.00</text>"), chart);
     }
 }

@@ -133,12 +133,20 @@ def kernels(xp: ModuleType, la: ModuleType | None, jax: ModuleType | None = None
         steps, n = s
         m1, m2 = 2 * n * n / steps, n * n / steps
 
-        def solve(
-            a: float, b: float, rhs: Array
-        ) -> Array:  # Along axis 0, with ones at both ends. On a GPU this is cuSPARSE's gtsv2.
-            rhs = rhs.at[0].add(-a).at[-1].add(-a)
-            off = xp.full(n - 2, a)
-            x = jax.lax.linalg.tridiagonal_solve(off.at[0].set(0), xp.full(n - 2, b), off.at[-1].set(0), rhs)
+        # Along axis 0, with ones at both ends. On a GPU, JAX's tridiagonal_solve is wrong at the timed size.
+        def solve(a: float, b: float, rhs: Array) -> Array:
+            def forth(c: State, r: Array) -> tuple[State, State]:
+                pivot = a * c[0] + b
+                c = -a / pivot, (r - a * c[1]) / pivot
+                return c, c
+
+            def back(x: Array, c: State) -> tuple[Array, Array]:
+                x = c[0] * x + c[1]
+                return x, x
+
+            ones = xp.ones_like(rhs[0])
+            coefficients = scan(forth, (xp.zeros_like(rhs[0, 0]), ones), rhs, unroll=8)[1]
+            x = scan(back, ones, coefficients, reverse=True, unroll=8)[1]
             return xp.pad(x, ((1, 1), (0, 0)), constant_values=1)
 
         def step(t: int, state: State) -> State:

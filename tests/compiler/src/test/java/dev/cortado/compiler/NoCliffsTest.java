@@ -211,6 +211,28 @@ class NoCliffsTest extends DeviceTest {
         sameEffect(() -> addUp(terms, total));
     }
 
+    static int[] sumsIf(int[] table, int length, long setting) {
+        int[] sums = new int[table.length / length];
+        for (int i = 0; i < sums.length; i++) {
+            int sum = 0;
+            for (int j = 0; j < length; j++) {
+                int value = table[i * length + j];
+                if ((int) (setting % 7) < 3) sum += value;
+            }
+            sums[i] = sum;
+        }
+        return sums;
+    }
+
+    @Test
+    void aSharedLoopTestsASettingThatNeverChanges() {
+        long setting = in.opaque(9);
+        spreads("rows", new Size(64, 100_000), new Size(5, 1031), (rows, columns) -> {
+            int[] table = in.ints(rows * columns);
+            return () -> sumsIf(table, columns, setting);
+        });
+    }
+
     static float descend(float[] rows, float[] x) {
         float loss = 0;
         for (int i = 0; i < rows.length / x.length; i++) {
