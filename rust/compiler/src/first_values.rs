@@ -6,10 +6,13 @@ use cortado_plan::LazyKernel;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::with_footprint_of_load;
-use crate::edit::{Use, Uses, ValueMap, at_start, incoming, instructions, replace_with, substitute};
+use crate::edit::{Use, Uses, ValueMap, at_start, has_op, incoming, instructions, replace_with, substitute};
 use crate::totals::{can_take_over, dependents};
 
 pub fn copy_on_device(host: &mut Function, kernels: &[LazyKernel]) {
+    if !has_op(host, |op| op == Op::LoadConstant) {
+        return;
+    }
     let cfg = Cfg::new(host);
     let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).collect::<Vec<_>>());
     let movable =
@@ -22,7 +25,7 @@ pub fn copy_on_device(host: &mut Function, kernels: &[LazyKernel]) {
         let join = join_with_zero(host, &cfg, &uses, block, load);
         meets_a_total(join.map_or(load, |it| it.1)).then_some((block, load, join))
     };
-    let found: Vec<_> = loads(Op::Load).into_iter().filter(|_| !of_totals.is_empty()).filter_map(wanted).collect();
+    let found: Vec<_> = loads(Op::Load).into_iter().filter_map(wanted).collect();
 
     let mut copied = ValueMap::default();
     for (block, load, join) in found {

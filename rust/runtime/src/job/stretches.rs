@@ -14,7 +14,7 @@ use super::{Caller, Issuer, Step};
 use crate::operation::Words;
 use crate::{Activity, Address, Executable, LibraryCall, LibraryPlan, Operation};
 
-/// Making a graph takes about as long as this many launches, so a job first shows that it is longer.
+/// Making a graph takes as long as many launches, so a job first issues this many one by one.
 const PATIENCE: usize = 256;
 /// The most launches of a stretch.
 const LENGTH: usize = 32;

@@ -87,9 +87,8 @@ impl Bricks {
     pub fn locate(&self, b: &mut Builder, space: &Space, loops: &[LoopId], number: Value, point: &mut Point) -> Value {
         let (mut digits, mut exists) = (Vec::new(), b.bool(true));
         let last = self.radices[..self.radices.len() - 1].iter().fold(number, |number, &(radix, divisor)| {
-            let quotient = divisor.divide(b, number);
-            let whole = b.mul(quotient, radix);
-            digits.push(b.sub(number, whole));
+            let [quotient, digit] = divisor.divide(b, number, radix);
+            digits.push(digit);
             quotient
         });
         digits.push(last);

@@ -28,10 +28,13 @@ impl Divisor {
         [self.multiplier, self.shift]
     }
 
-    pub fn divide(self, b: &mut Builder, number: Value) -> Value {
+    /// The quotient and the remainder, by the `count` that it was made of.
+    pub fn divide(self, b: &mut Builder, number: Value, count: Value) -> [Value; 2] {
         let doubled = b.add(number, number);
         let high = b.binary(BinaryOp::MulHighUnsigned, doubled, self.multiplier);
-        b.binary(BinaryOp::ShrUnsigned, high, self.shift)
+        let quotient = b.binary(BinaryOp::ShrUnsigned, high, self.shift);
+        let whole = b.mul(quotient, count);
+        [quotient, b.sub(number, whole)]
     }
 }
 
@@ -64,9 +67,8 @@ impl Space {
         let Some((&slowest, others)) = loops.split_last() else { return };
         let rest = others.iter().fold(number, |number, id| {
             let number = number.build(b);
-            let quotient = self.divisors[id].divide(b, number);
-            let whole = b.mul(quotient, self.count(*id));
-            point.insert(*id, b.sub(number, whole).into());
+            let [quotient, counter] = self.divisors[id].divide(b, number, self.count(*id));
+            point.insert(*id, counter.into());
             quotient.into()
         });
         point.insert(slowest, rest);

@@ -20,7 +20,7 @@ struct Update {
 }
 
 pub fn separate(nest: &Nest) -> Option<Rewrite> {
-    let (mut func, starts) = without_else(nest, nest.root, |_| true);
+    let (mut func, starts) = without_else(nest, nest.root, |_| true)?;
     let mut b = host(nest, &mut func);
     let are_in_order = |[min, max]: [Value; 2]| {
         let are_crossed = b.compare(Cond::Lt, max, min);
@@ -32,12 +32,11 @@ pub fn separate(nest: &Nest) -> Option<Rewrite> {
 
 /// The same for an inner loop, whose starts no test at launch can see. So both must start from one value.
 pub fn separate_inside(nest: &Nest, id: LoopId) -> Option<Function> {
-    let (func, starts) = without_else(nest, id, |[min, max]| min == max);
-    (!starts.is_empty()).then_some(func)
+    without_else(nest, id, |[min, max]| min == max).map(|it| it.0)
 }
 
-/// Separates the pairs whose starts, the minimum's first, are `wanted`, and gives those starts.
-fn without_else(nest: &Nest, id: LoopId, wanted: impl Fn([Value; 2]) -> bool) -> (Function, Vec<[Value; 2]>) {
+/// Separates the pairs whose starts, the minimum's first, are `wanted`, and gives those starts. None if there are none.
+fn without_else(nest: &Nest, id: LoopId, wanted: impl Fn([Value; 2]) -> bool) -> Option<(Function, Vec<[Value; 2]>)> {
     let update = |[best, start, next]: [Value; 3]| match (nest.func[next].op, &nest.func[next].args[..]) {
         (Op::Select, &[condition, yes, no]) if yes == best || no == best => {
             let takes_if = no == best;
@@ -46,15 +45,16 @@ fn without_else(nest: &Nest, id: LoopId, wanted: impl Fn([Value; 2]) -> bool) ->
         _ => None,
     };
     let updates: Vec<_> = nest.shape.carried(&nest.func, id).into_iter().filter_map(update).collect();
-    let (mut func, mut all, mut replaced) = (nest.func.clone(), Vec::new(), ValueMap::default());
+    let (mut all, mut replaced) = (Vec::new(), ValueMap::default());
     for (first, second) in updates.iter().flat_map(|&first| updates.iter().map(move |&second| (first, second))) {
         if let Some((own_test, starts)) = after_else(&nest.func, first, second).filter(|it| wanted(it.1)) {
             replaced.insert(second.condition, own_test);
             all.push(starts);
         }
     }
+    let mut func = (!all.is_empty()).then(|| nest.func.clone())?;
     substitute(&mut func, nest.blocks(), &replaced);
-    (func, all)
+    Some((func, all))
 }
 
 /// If `second` seeks the other extreme where `first`'s test fails: its own test, and the starts of the two in order.

@@ -7,7 +7,7 @@ use cortado_plan::cost::Demand;
 
 use super::shareable::Shareable;
 use super::walks::Sharers;
-use super::{Candidate, FULL_CARD, Planner, clamp};
+use super::{FULL_CARD, Planner, clamp};
 use crate::analysis::Access;
 use crate::kernel::tiled::{
     Blueprint, Combining, Held, Jam, Members, Partials, Seating, SharedLoop, Space, THREADS, Team, Walk, ceil_log2,
@@ -152,6 +152,12 @@ impl Planner<'_> {
             if jam.is_some() { "_jammed" } else { "" },
         ]
         .concat();
+        if threads == THREADS {
+            self.add_split(format!("{name}_split"), team.clone(), &counts, guard);
+        }
+        if jam.is_some() || (threads == THREADS && self.space.has_one_point()) {
+            return;
+        }
         let one = self.space.nest.host().i64(1);
         let (blueprint, demand) = self.team_launch(&name, &team, &counts, one);
         let is_ordered = team.loops.iter().any(|it| matches!(it.combining, Combining::InOrder(_)));
@@ -159,14 +165,7 @@ impl Planner<'_> {
             true => "a team of threads computes the terms of each inner loop, and one applies them in order",
             false => "a team of threads shares each inner loop",
         };
-        let (cost, variants) = (self.cost(demand), vec![(self.space.nest.host().bool(true), vec![blueprint])]);
-        let shared = team.shared_loops();
-        if threads == THREADS {
-            self.add_split(format!("{name}_split"), team, &counts, guard);
-        }
-        if jam.is_none() && (threads > THREADS || !self.space.has_one_point()) {
-            self.found.push(Candidate { name, description: description.to_owned(), shared, guard, cost, variants });
-        }
+        self.add_single(blueprint, description, team.shared_loops(), guard, demand);
     }
 
     /// A team that is just large enough to keep its rows in registers.

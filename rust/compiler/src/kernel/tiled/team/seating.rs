@@ -5,7 +5,7 @@
 
 use cortado_ir::{BinaryOp, Builder, Cond, Type, Value};
 
-use crate::analysis::{Access, Var};
+use crate::analysis::Access;
 use crate::edit::saturating_product;
 use crate::kernel::pieces::divide_up;
 use crate::kernel::tiled::Space;
@@ -43,7 +43,7 @@ impl Seating {
         let is_interleaved = is_across && jam.is_some_and(|it| it.0 == axes[0]);
         let mut seating = Seating { radices: Vec::new(), jam, is_interleaved, teams: b.i64(1) };
         for (id, count) in axes.into_iter().zip(counts) {
-            let along = divide_up(&mut b, count, seating.points_along(Var::Counter(id)));
+            let along = divide_up(&mut b, count, jam.filter(|it| it.0 == id).map_or(1, |it| it.1));
             let wide = b.convert(Type::I64, along);
             seating.teams = saturating_product(&mut b, seating.teams, wide);
             seating.radices.push((id, along, Divisor::of(&mut b, along)));
@@ -54,10 +54,6 @@ impl Seating {
     /// A team's points.
     pub fn points(&self) -> i32 {
         self.jam.map_or(1, |it| it.1)
-    }
-
-    fn points_along(&self, var: Var) -> i32 {
-        self.jam.filter(|it| Var::Counter(it.0) == var).map_or(1, |it| it.1)
     }
 
     /// Those that a kernel needs.
@@ -78,9 +74,8 @@ impl Seating {
         let exists = b.compare(Cond::Lt, number, end);
         let (slowest, others) = self.radices.split_last().expect("a space has an axis");
         let rest = others.iter().fold(b.select(exists, number, zero), |number, &(id, count, divisor)| {
-            let quotient = divisor.divide(b, number);
-            let whole = b.mul(quotient, count);
-            point.insert(id, b.sub(number, whole).into());
+            let [quotient, counter] = divisor.divide(b, number, count);
+            point.insert(id, counter.into());
             quotient
         });
         point.insert(slowest.0, rest.into());
