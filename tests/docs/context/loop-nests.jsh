@@ -1,4 +1,4 @@
-// # The order of the loops does not matter
+// # The order of the loops
 int n = 2;
 float[] a = {1, 2, 3, 4};
 float[] b = {5, 6, 7, 8};
