@@ -1,18 +1,16 @@
 //! Makes a total of an element that is only combined with totals, as `sum[0]` is by `sum[0] += a[i]`. A kernel copies it,
-//! since the host would have to wait for whatever has written the array.
+//! since the host would have to wait for whatever has written the array. The same goes for the element from which a
+//! kernel starts a recurrence along that array.
 
 use cortado_ir::{Block, Builder, Cfg, Function, Op, Value};
 use cortado_plan::LazyKernel;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::with_footprint_of_load;
-use crate::edit::{Use, Uses, ValueMap, at_start, has_op, incoming, instructions, replace_with, substitute};
+use crate::edit::{Use, Uses, ValueMap, at_start, incoming, instructions, replace_with, substitute};
 use crate::totals::{can_take_over, dependents};
 
 pub fn copy_on_device(host: &mut Function, kernels: &[LazyKernel]) {
-    if !has_op(host, |op| op == Op::LoadConstant) {
-        return;
-    }
     let cfg = Cfg::new(host);
     let (uses, insts) = (Uses::new(host, &cfg), instructions(host, &cfg.order).collect::<Vec<_>>());
     let movable =
@@ -23,7 +21,11 @@ pub fn copy_on_device(host: &mut Function, kernels: &[LazyKernel]) {
     let meets_a_total = |value: Value| movable(value).is_some_and(|all| all.iter().any(|it| of_totals.contains(it)));
     let wanted = |(block, load): (Block, Value)| {
         let join = join_with_zero(host, &cfg, &uses, block, load);
-        meets_a_total(join.map_or(load, |it| it.1)).then_some((block, load, join))
+        let is_written_by = |&(_, usage): &(Block, Use)| matches!(usage, Use::Inst(it) if matches!(host[it].op, Op::Launch(_)) && host[it].args.contains(&host[load].args[0]));
+        let starts_a_kernel =
+            |value: Value| movable(value).is_some_and(|all| all.iter().flat_map(|&it| uses.of(it)).any(is_written_by));
+        (meets_a_total(join.map_or(load, |it| it.1)) || join.is_some_and(|it| starts_a_kernel(it.1)))
+            .then_some((block, load, join))
     };
     let found: Vec<_> = loads(Op::Load).into_iter().filter_map(wanted).collect();
 

@@ -15,6 +15,7 @@ mod merges;
 mod normalise;
 mod optimise;
 mod pass;
+mod piece;
 mod pipeline;
 mod refusals;
 mod schedule;

@@ -116,11 +116,12 @@ impl Unit {
 
     fn schedule(&mut self) -> Outcome {
         let schedule = schedule(self.host.clone(), &mut self.generator.source);
-        let mut refusals: Vec<_> = schedule.refusals().into_iter().cloned().collect();
-        // A loop may stay on the host between kernels, but work with no kernel at all belongs on the JVM.
-        let has_no_kernel = refusals.is_empty() && !schedule.has_kernels();
+        // A sequential loop may run between kernels, but work with nothing parallel at all belongs on the JVM.
+        let is_refused = schedule.is_past_a_limit() || !schedule.has_kernels();
+        let mut refusals: Vec<_> = schedule.refusals().into_iter().filter(|_| is_refused).cloned().collect();
+        let has_no_kernel = is_refused && refusals.is_empty();
         refusals.extend(schedule.first_on_host().filter(|_| has_no_kernel).cloned());
-        self.report.0.extend(describe(&schedule, &self.host, &self.generator.source, has_no_kernel));
+        self.report.0.extend(describe(&schedule, &self.host, &self.generator.source, [is_refused, has_no_kernel]));
         self.schedule = Some(schedule);
         if refusals.is_empty() { Ok(()) } else { Err(refusals) }
     }

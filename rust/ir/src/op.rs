@@ -197,6 +197,10 @@ pub enum Op {
     Atomic(AtomicOp),
     /// Waits for every thread of the block.
     Barrier,
+    /// Waits for all 32 lanes of the warp.
+    WarpBarrier,
+    /// Orders the thread's accesses before it, and those that it has seen, ahead of those after it, for the whole device.
+    Fence,
     /// `[number, distance]`: the number held by the lane `distance` higher, or one's own where there is none.
     /// All 32 lanes of the warp take part.
     ShuffleDown,
@@ -239,6 +243,13 @@ pub enum Op {
     Library(Routine),
     /// `[array, count]`: an `I32` that describes the first `count` elements of an `int[]`, which has that many.
     Survey(Statistic),
+    /// `[keys, greatest]`: sorts all but the last of an `int[]`, which is zero, stably. No key is negative or above
+    /// `greatest`. Gives a `long[]` with a key in each high half and that key's position in the low half. The compiler
+    /// leaves none, and none of the next.
+    SortByKey,
+    /// `[terms, restarts]`: adds to each element of a floating-point array the one before, from the second on and in order.
+    /// Unless the `boolean[]` is null, the elements that it marks stay as they are.
+    RunningTotals,
 }
 
 impl Op {
@@ -259,7 +270,12 @@ impl Op {
     /// Whether it asks something of the runtime, which keeps every loop around it on the host.
     pub fn is_for_the_runtime(self) -> bool {
         use Op::*;
-        matches!(self, Launch(_) | Choose(_) | Library(_) | Survey(_) | Discard | Footprint | EndFootprints)
+        self.runs_kernels() || matches!(self, Choose(_) | Survey(_) | Discard | Footprint | EndFootprints)
+    }
+
+    /// Whether it has the device write arrays, with no store to show for it.
+    pub fn runs_kernels(self) -> bool {
+        matches!(self, Op::Launch(_) | Op::Library(_) | Op::SortByKey | Op::RunningTotals)
     }
 
     pub fn is_load(self) -> bool {
@@ -273,15 +289,15 @@ impl Op {
 
     /// Whether other threads' writes, or a copy's, may be seen after it.
     pub fn publishes(self) -> bool {
-        matches!(self, Op::Barrier | Op::Grid(GridOp::AwaitCopies))
+        matches!(self, Op::Barrier | Op::WarpBarrier | Op::Fence | Op::Grid(GridOp::AwaitCopies))
     }
 
     /// Whether it must stay even when nothing uses its result.
     pub fn has_effect(self) -> bool {
         use Op::*;
         self.is_store()
-            || matches!(self, Choose(_) | Library(_) | Survey(_) | Footprint | EndFootprints)
+            || self.is_for_the_runtime()
             || matches!(self, Grid(op) if op != GridOp::NewShared && !op.loads_matrices())
-            || matches!(self, Check(_) | Barrier | ShuffleDown | Shuffle | Launch(_) | Discard | Confirm)
+            || matches!(self, Check(_) | Barrier | WarpBarrier | Fence | ShuffleDown | Shuffle | Confirm)
     }
 }

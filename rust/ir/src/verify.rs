@@ -42,7 +42,9 @@ impl Side {
             || matches!(op, NewArray | Check(_) | WantsFootprints | FaultRecord | FaultFlag)
             || matches!(op, Apart | LaunchCount | Confirm);
         let is_common = op.is_arithmetic() || matches!(op, Length | Load | Store);
-        is_common || (is_the_hosts == (self == Side::Host) && !matches!(op, Grid(GridOp::Begin | GridOp::NewShared)))
+        is_common
+            || (is_the_hosts == (self == Side::Host)
+                && !matches!(op, Grid(GridOp::Begin | GridOp::NewShared) | SortByKey | RunningTotals))
     }
 }
 
@@ -159,6 +161,9 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::NewArray | Op::PrivateArray(_), [I32]) | (Op::SharedArray, [I32, I32]) => ty.is_array(),
         (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),
         (Op::Check(_), [Bool, I32, I32]) | (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
+        (Op::WarpBarrier | Op::Fence, []) => ty == Void,
+        (Op::SortByKey, [Array(Elem::Int), I32]) => ty == Array(Elem::Long),
+        (Op::RunningTotals, [Array(Elem::Float | Elem::Double), Array(Elem::Boolean)]) => ty == Void,
         (Op::Launch(_), [I64, I64, I64, I32, ..]) => ty == Void,
         (Op::Library(_), [I32, .., Array(Elem::Float | Elem::Double)]) => ty == Void,
         (Op::Survey(it), [Array(Elem::Int), I32]) => ty == I32 && !it.takes_rows(),

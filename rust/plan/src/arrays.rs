@@ -1,6 +1,8 @@
 //! The arrays of one execution. Each reaches the device at its first use, so that one which a kernel overwrites
 //! whole is neither uploaded nor zeroed.
 
+use std::collections::BTreeMap;
+
 use cortado_ir::Elem;
 use smallvec::SmallVec;
 
@@ -50,15 +52,15 @@ enum Phase {
 struct Array {
     usage: Usage,
     phase: Phase,
-    /// A copy of some of the contents, and its offset.
-    window: (u64, Vec<u8>),
+    /// Copies of the parts that host code has read since a kernel last wrote it, by their offsets.
+    windows: BTreeMap<u64, Vec<u8>>,
     surveys: Surveys,
 }
 
 impl Array {
     fn new(elem: Elem, length: i32) -> Array {
         let usage = Usage { elem, length, needs_contents: false, written: false };
-        Array { usage, phase: Phase::Unused, window: (0, Vec::new()), surveys: Surveys::default() }
+        Array { usage, phase: Phase::Unused, windows: BTreeMap::new(), surveys: Surveys::default() }
     }
 
     fn offset(&self, index: u64) -> u64 {
@@ -70,8 +72,9 @@ impl Array {
     }
 
     fn cached(&mut self, index: u64) -> Option<&mut [u8]> {
-        let start = usize::try_from(self.offset(index).checked_sub(self.window.0)?).ok()?;
-        self.window.1.get_mut(start..start + self.usage.elem.bytes() as usize)
+        let (offset, bytes) = (self.offset(index), self.usage.elem.bytes() as usize);
+        let start = (offset % WINDOW_BYTES) as usize;
+        self.windows.get_mut(&(offset - start as u64))?.get_mut(start..start + bytes)
     }
 }
 
@@ -79,8 +82,8 @@ impl Array {
 pub(crate) struct Arrays {
     all: SmallVec<[Array; 6]>,
     arguments: usize,
-    /// The array whose window is being read.
-    awaited: Option<ArrayId>,
+    /// The array whose window is being read, and the offset of that.
+    awaited: Option<(ArrayId, u64)>,
 }
 
 impl Arrays {
@@ -162,7 +165,7 @@ impl Arrays {
             (_, Some(id)) if access.reads || access.writes => {
                 let array = self.prepare(id, access, commands);
                 if access.writes {
-                    array.window.1.clear();
+                    array.windows.clear();
                 }
                 LaunchArg::Address(id)
             }
@@ -183,16 +186,15 @@ impl Arrays {
             raw[..bytes.len()].copy_from_slice(bytes);
             return Ok(elem.widen(u64::from_le_bytes(raw)));
         }
-        self.awaited = Some(id);
-        let array = self.prepare(id, Access { reads: true, writes: false }, commands);
         let offset = array.offset(index) / WINDOW_BYTES * WINDOW_BYTES;
-        array.window = (offset, Vec::new());
+        self.awaited = Some((id, offset));
+        let array = self.prepare(id, Access { reads: true, writes: false }, commands);
         Err(Stop::Read { array: id, offset, bytes: (array.bytes() - offset).min(WINDOW_BYTES) as u32 })
     }
 
     pub fn supply(&mut self, bytes: &[u8]) {
-        if let Some(id) = self.awaited.take() {
-            self.all[id.0 as usize].window.1 = bytes.to_vec();
+        if let Some((id, offset)) = self.awaited.take() {
+            self.all[id.0 as usize].windows.insert(offset, bytes.to_vec());
         }
     }
 
@@ -208,7 +210,7 @@ impl Arrays {
     pub fn store(&mut self, id: ArrayId, index: u64, value: u64, commands: &mut Vec<Command>) {
         let array = &mut self.all[id.0 as usize];
         if id.0 as usize >= self.arguments && array.phase == Phase::Unused && array.bytes() <= WINDOW_BYTES {
-            array.window = (0, vec![0; array.bytes() as usize]);
+            array.windows.insert(0, vec![0; array.bytes() as usize]);
         }
         let array = self.prepare(id, Access { reads: false, writes: true }, commands);
         let element = &value.to_le_bytes()[..array.usage.elem.bytes() as usize];

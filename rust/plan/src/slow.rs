@@ -6,7 +6,7 @@
 use cortado_ir::{Loc, SourceMap};
 
 use crate::code::Step;
-use crate::cost::{JVM_OPERATION_SECONDS, Limit};
+use crate::cost::{JVM_OPERATION_SECONDS, Limit, STEP_SECONDS};
 use crate::{Expectation, Plan};
 
 /// The model is rough, so only work that it expects to take this many times as long as the JVM is called slow.
@@ -14,7 +14,6 @@ const MARGIN: f64 = 4.0;
 /// Nobody misses less time than this.
 const NOTICEABLE_SECONDS: f64 = 10e-3;
 
-const STEP_SECONDS: f64 = 3e-9;
 pub(crate) const STORE_SECONDS: f64 = 3e-6;
 /// Steps are put down to the line at which host code next stops, once there are this many.
 const STEPS_PER_SAMPLE: u64 = 4096;

@@ -167,6 +167,8 @@ impl<'f> Writer<'f> {
             Op::BlockSize(axis) => smallvec![self.special_register("ntid", axis)],
             Op::GridSize(axis) => smallvec![self.special_register("nctaid", axis)],
             Op::Barrier => return emit!(self, "bar.sync 0"),
+            Op::WarpBarrier => return emit!(self, "bar.warp.sync {}", crate::thread::ALL_LANES),
+            Op::Fence => return emit!(self, "fence.acq_rel.gpu"),
             Op::ShuffleDown => smallvec![self.shuffle("down", args[0], args[1])],
             Op::Shuffle => smallvec![self.shuffle("idx", args[0], args[1])],
             other => unreachable!("{other} in kernel {}", self.func.name),

@@ -120,6 +120,19 @@ impl Nest {
         })
     }
 
+    /// The host condition that an array which is written has no other name.
+    pub fn arrays_are_distinct(&mut self, accesses: &[Access]) -> Value {
+        let arrays =
+            |writes: bool| accesses.iter().filter(move |it| it.writes() >= writes).flat_map(|it| it.shared.clone());
+        let mut pairs: Vec<_> = arrays(true).flat_map(|a| arrays(false).map(move |b| [a.min(b), a.max(b)])).collect();
+        pairs.retain(|&[a, b]| a != b && self.func.ty(a) == self.func.ty(b));
+        pairs.sort_unstable();
+        pairs.dedup();
+        let mut b = self.host();
+        let each: Vec<_> = pairs.into_iter().map(|[x, y]| b.compare(Cond::Ne, x, y)).collect();
+        b.all(each)
+    }
+
     /// The host condition that two accesses to arrays of one type are to different arrays.
     pub fn are_distinct(&mut self, a: &Access, b: &Access) -> Value {
         let mut host = self.host();

@@ -115,6 +115,22 @@ impl Poly {
         self.part(Some(var))
     }
 
+    /// A variable times its coefficient.
+    pub fn term(&self, var: Var) -> Poly {
+        Poly(self.terms_times(1).filter(|((own, _), _)| *own == Some(var)).collect())
+    }
+
+    /// What this is an invariant times, if each of its parts is a constant multiple of that.
+    pub fn quotient(&self, divisor: &Poly) -> Option<Poly> {
+        let ((product, unit), parts) = (divisor.0.last()?, self.vars().into_iter().map(Some).chain([None]));
+        let of_part = |var: Option<Var>| {
+            let part = self.part(var);
+            let times = part.0.iter().find(|it| it.0 == *product).map_or(Some(0), |it| it.1.checked_div(*unit))?;
+            (divisor.scaled(times) == part).then_some(((var, Values::new()), times))
+        };
+        parts.map(of_part).collect()
+    }
+
     /// The terms with no variable.
     pub fn base(&self) -> Poly {
         self.part(None)

@@ -97,14 +97,16 @@ impl Classification {
     /// Whether [`Sharing::Commuting`] is worth trying. It suits scattered updates, while time steps over several loops
     /// do better as time steps.
     pub fn can_commute(&self, nest: &Nest) -> bool {
-        let (accesses, chain) = (&self.accesses, &self.chain[..self.bounded]);
+        let chain = &self.chain[..self.bounded];
+        let is_in_chain = |it: &Access| nest.shape.loops.innermost(it.block).is_some_and(|id| chain.contains(&id));
+        self.commuting(nest).any(|it| nest.is_scattered(it) || is_in_chain(it))
+    }
+
+    /// The accesses whose order makes no difference.
+    pub fn commuting(&self, nest: &Nest) -> impl Iterator<Item = &Access> {
         let commutes =
             |it: &&Access| it.accumulation.is_some() || it.stored.is_some_and(|value| nest.is_invariant(value));
-        let is_scattered = |it: &Access| {
-            it.index.vars().iter().any(|var| nest.shape.loops.all().all(|it| nest.identity(it.id) != *var))
-        };
-        let is_in_chain = |it: &Access| nest.shape.loops.innermost(it.block).is_some_and(|id| chain.contains(&id));
-        accesses.iter().filter(commutes).any(|it| is_scattered(it) || is_in_chain(it))
+        self.accesses.iter().filter(commutes)
     }
 }
 

@@ -46,6 +46,13 @@ pub fn replace_with(func: &mut Function, block: Block, inst: Value, build: impl 
     b.finish(end);
 }
 
+/// [`replace_with`] for an instruction whose block may have been split since.
+pub fn replace(func: &mut Function, inst: Value, build: impl FnOnce(&mut Builder)) {
+    let block =
+        func.blocks.keys().find(|&block| func[block].insts.contains(&inst)).expect("the instruction is in a block");
+    replace_with(func, block, inst, build);
+}
+
 /// Appends an instruction that is in no block.
 pub fn keep(b: &mut Builder, inst: Value) {
     b.func[b.block].insts.push(inst);

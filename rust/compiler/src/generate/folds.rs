@@ -45,6 +45,8 @@ pub struct Strip {
 pub enum Source {
     /// From the one array.
     Recorded,
+    /// From the one array, which holds them as they are.
+    Plain,
     /// By a [`term_function`], of which the last value is the number of the first term's iteration.
     Computed(Arc<Function>),
 }
@@ -59,6 +61,8 @@ struct Fold {
     /// For [`starting_total`] and for [`publish`].
     start: [(Value, Access); 2],
     end: [(Value, Access); 2],
+    /// For [`Tiles::starts`].
+    starts: Option<Value>,
 }
 
 impl Source {
@@ -66,6 +70,7 @@ impl Source {
         let (s, (last, others)) = (position.script(), inputs.split_last().expect("there are inputs"));
         match self {
             Source::Recorded => step.recorded(s, *last, position),
+            Source::Plain => vec![last.at(position)],
             Source::Computed(function) => s.call(function, &[others, &[*last + position.to(Type::I64)]].concat()),
         }
     }
@@ -135,6 +140,7 @@ impl Generator {
             terms: [count].iter().chain(inputs).map(|&it| (it, READ)).collect(),
             start: [(variable.first, READ), (before, READ)],
             end: [(after, WRITE), (variable.result, WRITE)],
+            starts: None,
         };
 
         let (tile, size, always) = (b.i32(step.tile()), b.convert(Type::I64, count), b.bool(true));
@@ -159,6 +165,16 @@ impl Generator {
             b.block = next;
         }
         b.block = done;
+    }
+
+    /// Leaves in `starts` the total at the start of each tile of an array of terms, which has more than one tile.
+    pub(super) fn note_starts(&mut self, b: &mut Builder, owner: Owner, step: Step, terms: Value, starts: Value) {
+        let (nothing, null, one) =
+            (b.func.constant(step.term, step.identity()[0]), b.func.constant(b.func.ty(terms), 0), b.i32(1));
+        let (terms, end) =
+            (vec![(b.length(terms), READ), (terms, READ)], [(null, WRITE), (scratch(b, step.total, one), WRITE)]);
+        let start = [(nothing, READ), (null, READ)];
+        self.fold_by_device(b, &Fold { owner, step, source: Source::Plain, terms, start, end, starts: Some(starts) });
     }
 
     fn fold_by_block(&mut self, b: &mut Builder, fold: &Fold, summarises: bool) {
@@ -213,11 +229,17 @@ impl Generator {
         mut launch: Scripted,
         write: for<'s> fn(&Tiles<'s, '_>, &[Expr<'s>]),
     ) {
-        let (step, source, own) = (fold.step, fold.source.clone(), launch.args.len());
+        let (step, source, given) = (fold.step, fold.source.clone(), launch.args.len());
+        launch.args.extend(fold.starts.filter(|_| launch.name == "walk").map(|it| (it, WRITE)));
+        let own = launch.args.len();
         launch.args.extend(&fold.terms);
         self.run(b, fold.owner, launch, move |s, args| {
             let term = |at| source.term(step, &args[own + 1..], at);
-            write(&Tiles { s, step, count: args[own], term: &term, notes: args[0], summaries: args[1] }, &args[2..own]);
+            let starts = args[given..own].first().copied();
+            write(
+                &Tiles { s, step, count: args[own], term: &term, notes: args[0], summaries: args[1], starts },
+                &args[2..given],
+            );
         });
     }
 }

@@ -3,9 +3,11 @@
 //! Each node becomes a function with the signature of the loops that it stands for, which its parent inlines. Kernels
 //! are only drafted here, and finished if they are ever launched.
 
+mod dependent;
 mod folds;
 mod grid;
 mod parallel;
+mod primitives;
 mod scripts;
 mod search;
 mod strips;
@@ -50,7 +52,7 @@ struct Owner {
 }
 
 impl Generator {
-    /// `schedule` has no refusal in it.
+    /// `schedule` has no fatal refusal in it.
     pub fn generate(&mut self, schedule: Schedule) -> Function {
         match schedule {
             Schedule::Host(host) => self.host(*host),
@@ -68,7 +70,8 @@ impl Generator {
             Schedule::Finder(finder) => self.finder(*finder),
             Schedule::Parallel(parallel) => self.parallel(*parallel),
             Schedule::Noted(_, body) => self.generate(*body),
-            Schedule::Refused(_) => unreachable!("refused work is not generated"),
+            Schedule::Dependent(dependent) => self.dependent(*dependent),
+            Schedule::Sequential(sequential) => self.generate(sequential.body.expect("refused work is not generated")),
         }
     }
 
@@ -77,6 +80,7 @@ impl Generator {
         parts.into_iter().for_each(|(gap, part)| gap.fill(&mut func, &self.generate(part), &mut replaced));
         let blocks: Vec<_> = func.blocks.keys().collect();
         substitute(&mut func, &blocks, &replaced);
+        self.expand_primitives(&mut func);
         func
     }
 

@@ -35,12 +35,14 @@ pub struct Updates {
 impl Generator {
     pub(super) fn apply_updates(&mut self, b: &mut Builder, owner: Owner, updates: &Updates) {
         let Updates { step, bins, count, terms, elements, width } = *updates;
-        let (sorted, long) =
-            (self.sort(b, owner, updates), b.binary_with(BinaryOp::DivUnsigned, count, MOST_LONG_SEGMENTS));
+        let length = b.length(bins);
+        let (sorted, long) = (
+            self.sort(b, owner, [elements, width, count, length]),
+            b.binary_with(BinaryOp::DivUnsigned, count, MOST_LONG_SEGMENTS),
+        );
         let long = b.binary_with(BinaryOp::Max, long, LEAST_LONG);
         let args = vec![(elements, READ), (width, READ), (sorted, READ), (terms, READ), (bins, UPDATE), (long, READ)];
 
-        let length = b.length(bins);
         let items = b.min(length, count);
         let items = b.binary_with(BinaryOp::Max, items, 1);
         let blocks = divide_up(b, items, THREADS);
@@ -59,18 +61,23 @@ impl Generator {
     }
 
     /// Gives the sorted records, after a pass for each digit that a key can have.
-    fn sort(&mut self, b: &mut Builder, owner: Owner, updates: &Updates) -> Value {
-        let blocks = divide_up(b, updates.count, SORTED_BY_A_BLOCK);
+    pub(super) fn sort(
+        &mut self,
+        b: &mut Builder,
+        owner: Owner,
+        [elements, width, count, greatest]: [Value; 4],
+    ) -> Value {
+        let blocks = divide_up(b, count, SORTED_BY_A_BLOCK);
         let blocks = b.binary_with(BinaryOp::Min, blocks, partition::MAX_BLOCKS.into());
-        let (counts, length) = (b.binary_with(BinaryOp::Mul, blocks, THREADS.into()), b.length(updates.bins));
-        let (counts, greatest) = (scratch(b, Type::I32, counts), b.binary_with(BinaryOp::Max, length, 1));
+        let counts = b.binary_with(BinaryOp::Mul, blocks, THREADS.into());
+        let (counts, greatest) = (scratch(b, Type::I32, counts), b.binary_with(BinaryOp::Max, greatest, 1));
         let (all_bits, zeros) = (b.i32(32), b.unary(UnaryOp::LeadingZeros, greatest));
         let range = [b.i32(0), b.sub(all_bits, zeros), b.i32(DIGIT_BITS)];
-        let buffers = [(); 2].map(|()| scratch(b, Type::I64, updates.count));
+        let buffers = [(); 2].map(|()| scratch(b, Type::I64, count));
 
         let none_yet = b.func.constant(b.func.ty(buffers[0]), 0);
         let last = repeat(b, range, &[none_yet, buffers[0], buffers[1]], |b, shift, state| {
-            let common = [(updates.elements, READ), (updates.width, READ), (state[0], READ), (shift, READ)];
+            let common = [(elements, READ), (width, READ), (state[0], READ), (shift, READ)];
             let launch = |name, own: &[_]| Scripted {
                 name,
                 blocks,

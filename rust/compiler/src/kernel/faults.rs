@@ -28,6 +28,13 @@ impl FaultSink {
         FaultSink::Plan { record, flag, launch: b.op(Op::LaunchCount, Type::I64, &[]) }
     }
 
+    pub fn values(self) -> Vec<Value> {
+        match self {
+            FaultSink::Plan { record, flag, launch } => vec![record, flag, launch],
+            FaultSink::Search { record } => vec![record],
+        }
+    }
+
     /// Gives the simulator a place to report a false `@Parallel`. The kernel takes `inputs` of `host`, and the code
     /// that a GPU runs stays the same.
     pub fn watch(self, func: &mut Function, inputs: &mut Vec<Value>, host: &Function) {

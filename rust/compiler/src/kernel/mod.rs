@@ -10,14 +10,18 @@ mod finish;
 mod grid;
 mod memory;
 pub mod ordered;
+pub mod persistent;
 pub mod pieces;
 mod private;
 mod record;
 mod reduce;
+pub mod scan;
 pub mod script;
 mod threads;
 pub mod tiled;
 mod vector;
+pub mod wavefront;
+mod whole;
 
 pub use bins::Bins;
 use cortado_ir::gate::MAX_PARAMETER_WORDS;
@@ -29,6 +33,7 @@ pub use grid::{GridNest, Promises, SharedLayout};
 pub use private::PrivateArray;
 pub use record::{Place, Sink, Target, term_function};
 pub use reduce::{State, from_word, identity, to_word};
+pub use whole::Whole;
 
 use crate::analysis::{Access, Nest, Reduction, Vectors};
 use crate::edit::{ValueMap, before_end, remove, split_edge};

@@ -9,13 +9,15 @@ use std::cell::{Cell, RefCell};
 use std::ops;
 
 use cortado_ir::{
-    Axis, BinaryOp, Block, Builder, Cond, Edge, Elem, Function, Geometry, GridOp, Op, Terminator, Type, UnaryOp, Value,
+    AtomicOp, Axis, BinaryOp, Block, Builder, Cond, Edge, Elem, FetchOp, Function, Geometry, GridOp, Op, Terminator,
+    Type, UnaryOp, Value,
 };
 use cortado_plan::{Access, LazyKernel};
 
-use crate::edit::call;
+use crate::edit::{block_like, call};
 use crate::loops::hoist_all;
 use crate::optimise::promote_arrays;
+use crate::piece::Piece;
 use crate::simplify::simplify;
 
 pub const WARP: i32 = 32;
@@ -79,11 +81,24 @@ pub fn scripted(
 }
 
 impl Script {
-    fn wrap(&self, value: Value) -> Expr<'_> {
+    /// Has `write` add to a function where the builder stands. Its variables are private arrays until they are promoted.
+    pub fn within<T>(b: &mut Builder, write: impl FnOnce(&Script) -> T) -> T {
+        let func = std::mem::replace(b.func, Function::new("")).into();
+        let script = Script { func, block: b.block.into(), shared_bytes: 0.into() };
+        let written = write(&script);
+        (b.block, *b.func) = (script.block.get(), script.func.into_inner());
+        written
+    }
+
+    pub fn wrap_all(&self, values: &[Value]) -> Vec<Expr<'_>> {
+        values.iter().map(|&value| self.wrap(value)).collect()
+    }
+
+    pub fn wrap(&self, value: Value) -> Expr<'_> {
         Expr { script: self, value }
     }
 
-    fn build<T>(&self, build: impl FnOnce(&mut Builder) -> T) -> T {
+    pub fn build<T>(&self, build: impl FnOnce(&mut Builder) -> T) -> T {
         let mut func = self.func.borrow_mut();
         let mut b = Builder::at(&mut func, self.block.get());
         let built = build(&mut b);
@@ -102,6 +117,14 @@ impl Script {
 
     pub fn int(&self, value: i32) -> Expr<'_> {
         self.constant(Type::I32, value as u64)
+    }
+
+    pub fn long(&self, value: i64) -> Expr<'_> {
+        self.constant(Type::I64, value as u64)
+    }
+
+    pub fn bool(&self, value: bool) -> Expr<'_> {
+        self.constant(Type::Bool, value.into())
     }
 
     pub fn double(&self, value: f64) -> Expr<'_> {
@@ -132,6 +155,10 @@ impl Script {
         self.op(Op::Barrier, Type::Void, &[]);
     }
 
+    pub fn fence(&self) {
+        self.op(Op::Fence, Type::Void, &[]);
+    }
+
     /// The next part of the block's shared memory, aligned for vectors.
     pub fn shared(&self, ty: Type, length: i32) -> Expr<'_> {
         let (elem, offset) = (ty.storage().expect("a number"), self.shared_bytes.get());
@@ -151,6 +178,30 @@ impl Script {
         let args: Vec<_> = args.iter().map(|arg| arg.value).collect();
         let results = self.build(|b| call(b, callee, &args)).expect("the function returns");
         results.into_iter().map(|value| self.wrap(value)).collect()
+    }
+
+    pub fn run(&self, piece: &Piece, args: &[Expr]) -> Vec<Expr<'_>> {
+        self.wrap_all(&self.build(|b| piece.call(b, &values(args))))
+    }
+
+    /// A zero of the type of each value.
+    pub fn zeros(&self, like: &[Value]) -> Vec<Expr<'_>> {
+        self.wrap_all(like).into_iter().map(|it| self.constant(it.ty(), 0)).collect()
+    }
+
+    /// The results of `then` if the condition holds, and if not `otherwise`.
+    pub fn if_so<'s>(
+        &'s self,
+        condition: Expr,
+        otherwise: &[Expr],
+        then: impl FnOnce() -> Vec<Expr<'s>>,
+    ) -> Vec<Expr<'s>> {
+        let (after, results) = self.build(|b| block_like(b.func, &values(otherwise)));
+        self.build(|b| b.continue_if(condition.value, Edge::new(after, &values(otherwise))));
+        let own = values(&then());
+        self.build(|b| b.jump(after, &own));
+        self.block.set(after);
+        self.wrap_all(&results)
     }
 
     pub fn when(&self, condition: Expr, then: impl FnOnce()) {
@@ -193,7 +244,33 @@ impl Script {
     }
 }
 
+pub fn values(all: &[Expr]) -> Vec<Value> {
+    all.iter().map(|it| it.value).collect()
+}
+
+/// Several variables that are read and assigned together.
+pub struct Variables<'s>(Vec<Variable<'s>>);
+
+impl<'s> Variables<'s> {
+    pub fn new(first: &[Expr<'s>]) -> Self {
+        Variables(first.iter().map(|it| it.script.var(*it)).collect())
+    }
+
+    pub fn get(&self) -> Vec<Expr<'s>> {
+        self.0.iter().map(|it| it.get()).collect()
+    }
+
+    pub fn set(&self, values: &[Expr<'s>]) {
+        self.0.iter().zip(values).for_each(|(variable, &value)| variable.set(value));
+    }
+}
+
 impl<'s> Variable<'s> {
+    /// What holds it, which [`Expr::as_variable`] turns back.
+    pub fn storage(self) -> Value {
+        self.0.value
+    }
+
     pub fn get(self) -> Expr<'s> {
         self.0.at(0)
     }
@@ -206,6 +283,40 @@ impl<'s> Variable<'s> {
 impl<'s> Expr<'s> {
     pub fn script(self) -> &'s Script {
         self.script
+    }
+
+    pub fn value(self) -> Value {
+        self.value
+    }
+
+    pub fn as_variable(self) -> Variable<'s> {
+        Variable(self)
+    }
+
+    /// The bits of a number or a condition, as an `I64`.
+    pub fn to_word(self) -> Expr<'s> {
+        self.script.wrap(self.script.build(|b| super::to_word(b, self.value)))
+    }
+
+    pub fn word_as(self, ty: Type) -> Expr<'s> {
+        self.script.wrap(self.script.build(|b| super::from_word(b, ty, self.value)))
+    }
+
+    /// A load that sees other blocks' stores.
+    pub fn poll(self, index: impl Operand) -> Expr<'s> {
+        self.script.op(Op::LoadVolatile, self.elem().value_type(), &[self, self.operand(index, Type::I32)])
+    }
+
+    pub fn update(self, op: AtomicOp, index: impl Operand, value: impl Operand) {
+        let args = [self, self.operand(index, Type::I32), self.operand(value, self.elem().value_type())];
+        self.script.op(Op::Atomic(op), Type::Void, &args);
+    }
+
+    /// Adds to an element atomically, and gives what it was.
+    pub fn fetch_add(self, index: impl Operand, value: impl Operand) -> Expr<'s> {
+        let ty = self.elem().value_type();
+        let args = [self, self.operand(index, Type::I32), self.operand(value, ty)];
+        self.script.op(Op::Grid(GridOp::Fetch(FetchOp::Add)), ty, &args)
     }
 
     pub fn ty(self) -> Type {
@@ -225,7 +336,7 @@ impl<'s> Expr<'s> {
         self.script.op(Op::Binary(op), self.ty(), &[self, other])
     }
 
-    fn compare(self, cond: Cond, other: impl Operand) -> Expr<'s> {
+    pub fn compare(self, cond: Cond, other: impl Operand) -> Expr<'s> {
         self.script.op(Op::Compare(cond), Type::Bool, &[self, self.operand(other, self.ty())])
     }
 

@@ -4,6 +4,7 @@ mod counted;
 mod exit_values;
 mod hoist;
 mod induction;
+pub mod outline;
 mod rotate;
 mod shape;
 mod tested_values;

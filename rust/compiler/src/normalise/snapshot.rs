@@ -1,11 +1,12 @@
 //! Removes anti-dependences. A load that only ever sees what an array held before the nest, as in a triangular product
 //! done in place, reads a copy instead, and so no longer keeps the stores in order.
 
-use cortado_ir::{Builder, Function, Op, Terminator};
+use cortado_ir::{Builder, Function, Terminator};
 
+use super::carried::copy_of;
 use super::require;
 use crate::analysis::{Access, Nest};
-use crate::edit::{before_end, for_each};
+use crate::edit::before_end;
 use crate::pass::after;
 
 /// The nest's function with such loads redirected, if it has any in a loop that would repay the copy. It ends in
@@ -37,13 +38,7 @@ pub fn read_from_copy(mut nest: Nest, otherwise: Terminator) -> Option<Function>
     let start = require(&mut func, &nest, &guards, otherwise);
     before_end(&mut Builder { loc: nest.loc(), ..Builder::at(&mut func, start) }, |b| {
         for array in arrays {
-            let (length, zero) = (b.length(array), b.i32(0));
-            let range = [zero, b.max(length, zero), b.i32(1)];
-            let copy = b.op(Op::NewArray, b.func.ty(array), &[range[1]]);
-            for_each(b, range, |b, index| {
-                let value = b.load(array, index);
-                b.store(copy, index, value);
-            });
+            let copy = copy_of(b, array);
             loads.iter().filter(|it| it.array == array).for_each(|load| b.func[load.inst].args[0] = copy);
         }
     });

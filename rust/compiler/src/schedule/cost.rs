@@ -4,8 +4,11 @@ use cortado_ir::{Builder, Cfg, Function, Op, Terminator, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{GUESSED_ITERATIONS, Sizes};
-use super::{Gap, Host, Kind, Parallel, Schedule};
+use super::{Dependent, Host, Parallel, Schedule};
+use crate::analysis::Guard;
+use crate::edit::Loops;
 use crate::edit::{Importer, Use, Uses, instructions};
+use crate::loops::outline::Gap;
 use crate::totals::dependents;
 
 /// For a size that is not known until some of the schedule has run.
@@ -13,6 +16,9 @@ const GUESSED_SIZE: f64 = 1024.0;
 
 /// Outweighs the advantage that a choice gives its earlier alternatives.
 const HANDICAP: f64 = 1.2;
+
+/// What a load in host code takes, in steps of its interpreter.
+const LOAD_STEPS: f64 = 8.0;
 
 /// A value of the chooser's for each parameter, where it can be worked out beforehand.
 type Arguments<'a> = &'a [Option<Value>];
@@ -28,6 +34,7 @@ impl Schedule {
                 Cost::Repeat(Count::constant(HANDICAP), Box::new(body.cost(b, args, sizes)))
             }
             Schedule::Parallel(parallel) => parallel.cost(b, args, sizes),
+            Schedule::Dependent(dependent) => dependent.cost(b, args, sizes),
             Schedule::Finder(finder) => {
                 let own = own_sizes(b, &mut importer(&finder.nest.func, args), &finder.sizes, sizes);
                 finder.cost.clone().within(&own)
@@ -40,34 +47,59 @@ impl Schedule {
     fn gives_totals(&self) -> bool {
         match self {
             Schedule::Parallel(parallel) => !parallel.reductions.is_empty() || !parallel.ordered.is_empty(),
+            Schedule::Dependent(_) => true,
             _ => self.children().into_iter().any(Schedule::gives_totals),
         }
     }
 }
 
+/// Builds the conditions under which a nest's kernels can run. What cannot be told beforehand is taken to hold.
+struct Provisos<'a, 'b, 'f> {
+    b: &'a mut Builder<'b>,
+    importer: Importer<'f>,
+    sizes: &'a mut Sizes,
+}
+
+impl Provisos<'_, '_, '_> {
+    fn provided(&mut self, cost: Cost, any_of: &[Value]) -> Cost {
+        let b = &mut *self.b;
+        let each: Option<Vec<_>> = any_of.iter().map(|&it| self.importer.import(b, it)).collect();
+        let holds = each.into_iter().flatten().reduce(|any, it| b.or(any, it)).unwrap_or_else(|| b.bool(true));
+        let [yes, no] = [1, 0].map(|it| b.i64(it));
+        let flag = b.select(holds, yes, no);
+        Cost::Provided(self.sizes.pieces(b.func, flag, 1), Box::new(cost))
+    }
+
+    fn guarded<'g>(&mut self, cost: Cost, guards: impl IntoIterator<Item = &'g Guard>) -> Cost {
+        guards.into_iter().fold(cost, |cost, guard| self.provided(cost, &guard.any_of))
+    }
+}
+
 impl Parallel {
-    /// That of the cheapest legal form of the first legal mapping. What cannot be told beforehand is taken to hold,
-    /// unless no loop is spread.
+    /// That of the cheapest legal form of the first legal mapping.
     fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
         let mut importer = importer(&self.nest.func, args);
-        let (is_unspread, own) =
-            (self.mappings[0].0.threads().is_empty(), own_sizes(b, &mut importer, &self.sizes, sizes));
-        let mut provided = |cost: Cost, any_of: &[Value]| {
-            let each: Option<Vec<_>> = any_of.iter().map(|&it| importer.import(b, it)).collect();
-            let holds =
-                each.into_iter().flatten().reduce(|any, it| b.or(any, it)).unwrap_or_else(|| b.bool(!is_unspread));
-            let [yes, no] = [1, 0].map(|it| b.i64(it));
-            let flag = b.select(holds, yes, no);
-            Cost::Provided(sizes.pieces(b.func, flag, 1), Box::new(cost))
-        };
-        let mut ways = Vec::new();
+        let (own, mut ways) = (own_sizes(b, &mut importer, &self.sizes, sizes), Vec::new());
+        let mut provisos = Provisos { b, importer, sizes };
         for (mapping, forms) in &self.mappings {
-            let forms = forms.iter().filter(|it| !is_unspread || matches!(it.kind, Kind::Tiled(_)));
-            let least = Cost::Least(forms.map(|it| provided(it.cost.clone().within(&own), &[it.is_legal])).collect());
-            let guards = mapping.guards.iter().filter(|it| !it.is_about_aliases(&self.nest.func));
-            ways.push(guards.fold(least, |cost, guard| provided(cost, &guard.any_of)));
+            let least = Cost::Least(
+                forms.iter().map(|it| provisos.provided(it.cost.clone().within(&own), &[it.is_legal])).collect(),
+            );
+            ways.push(
+                provisos.guarded(least, mapping.guards.iter().filter(|it| !it.is_about_aliases(&self.nest.func))),
+            );
         }
-        self.guards.iter().fold(Cost::First(ways), |cost, guard| provided(cost, &guard.any_of))
+        provisos.guarded(Cost::First(ways), &self.guards)
+    }
+}
+
+impl Dependent {
+    fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
+        let mut importer = importer(&self.nest.func, args);
+        let own = own_sizes(b, &mut importer, &self.sizes, sizes);
+        let least = Cost::Least(self.forms.iter().map(|it| it.cost.clone().within(&own)).collect());
+        Provisos { b, importer, sizes }
+            .guarded(least, self.guards.iter().filter(|it| !it.is_about_aliases(&self.nest.func)))
     }
 }
 
@@ -94,9 +126,18 @@ impl Host {
         }
         let Some(around) = &self.around else { return Cost::Sum(parts) };
         parts.extend(self.between_parts());
+        parts.extend(self.parts.is_empty().then(|| self.interpreting()));
         let count = around.count.and_then(|count| importer.import(b, count));
         let guess = if around.count.is_some() { GUESSED_SIZE } else { GUESSED_ITERATIONS };
         Cost::Repeat(size(count, b.func, sizes, guess), Box::new(Cost::Sum(parts)))
+    }
+
+    /// For an iteration of a loop that has no kernels. Its loads wait now and then, for a page of an array.
+    fn interpreting(&self) -> Cost {
+        let loops = Loops::new(&Cfg::new(&self.func));
+        let steps = |op: Op| if op == Op::Load { LOAD_STEPS } else { 1.0 };
+        let inside = loops.all().take(1).flat_map(|it| instructions(&self.func, &it.blocks));
+        Cost::Interpreting(inside.map(|it| steps(self.func[it.1].op)).sum())
     }
 
     /// A wait for each total or element that its own code reads from the device, and a launch for each store.

@@ -117,9 +117,7 @@ impl Scheduler<'_> {
             match &mapping.order {
                 Order::Free => {
                     forms.add_tiled(self.source);
-                    if !mapping.threads().is_empty() {
-                        forms.add_strided();
-                    }
+                    forms.add_strided();
                 }
                 Order::Recorded(totals, holds) => {
                     forms.keeps_order = Some(*holds);

@@ -4,11 +4,11 @@ use cortado_ir::{BinaryOp, Block, Function, Op, Reason, Refusal, Value};
 
 use super::fusion::{Group, Surroundings};
 use super::mapping::best_mapping;
-use super::{Host, HostLoop, Refused, Schedule, Scheduler, Why, outline};
+use super::{Host, HostLoop, Method, Schedule, Scheduler, Sequential, Why};
 use crate::analysis::{Access, Guard, Nest, Sharing, Var};
 use crate::classify::{Order, Subject};
 use crate::edit::{Uses, instructions};
-use crate::loops::{LoopId, Shape, inductions};
+use crate::loops::{LoopId, Shape, inductions, outline};
 use crate::normalise::privatise::Scratch;
 use crate::refusals;
 
@@ -16,10 +16,10 @@ use crate::refusals;
 const MAX_HOST_TRIP: i64 = 1024;
 
 impl Host {
-    /// Whether it calls a library or launches a grid.
+    /// Whether it runs kernels other than those of its loops.
     pub(super) fn launches_itself(&self) -> bool {
         let blocks: Vec<_> = self.func.blocks.keys().collect();
-        instructions(&self.func, &blocks).any(|(_, inst)| matches!(self.func[inst].op, Op::Launch(_) | Op::Library(_)))
+        instructions(&self.func, &blocks).any(|(_, inst)| self.func[inst].op.runs_kernels())
     }
 
     fn is_refused(&self) -> bool {
@@ -70,25 +70,44 @@ impl Scheduler<'_> {
         Schedule::Host(Box::new(self.loops_in(func, within)))
     }
 
-    /// `refusal` says why the root cannot be parallel.
-    pub(super) fn on_host(&mut self, mut nest: Nest, refusal: Refusal) -> Schedule {
+    /// `refusal` says why the root cannot be parallel. One `kernel` may be known that runs it in order.
+    pub(super) fn on_host(&mut self, mut nest: Nest, refusal: Refusal, kernel: Option<Schedule>) -> Schedule {
         let why = Why::NotParallel(refusal.clone());
         let host = has_work_inside(&nest).then(|| self.around_kernels(nest.clone(), why.clone()));
         let inside_matters = host.as_ref().is_some_and(|it| it.has_kernels() || (it.is_refused() && writes(&nest)[1]));
         let is_scalar = !nest.instructions().any(|(_, inst)| matches!(nest.func[inst].op, Op::Load | Op::Store));
         let is_short = nest.constant_trip(nest.root).is_some_and(|it| it <= MAX_HOST_TRIP);
+        let interpreted = |nest: &mut Nest| {
+            let around = Some(host_loop(nest, why));
+            Schedule::Host(Box::new(Host { func: nest.func.clone(), parts: Vec::new(), around }))
+        };
         match host.filter(|_| inside_matters) {
             Some(host) if !host.is_refused() => Schedule::Host(Box::new(host)),
-            None if is_scalar || is_short => {
-                let around = Some(host_loop(&mut nest, why));
-                Schedule::Host(Box::new(Host { func: nest.func, parts: Vec::new(), around }))
-            }
+            None if is_scalar || is_short => interpreted(&mut nest),
             host => {
                 let blames_inside = host.is_some() && is_time_loop(&nest, &refusal);
-                let inside = host.into_iter().flat_map(|it| it.parts).map(|part| part.1).collect();
-                Schedule::Refused(Box::new(Refused { loc: nest.loc(), refusal, inside, blames_inside }))
+                let inside: Vec<_> = host.iter().flat_map(|it| &it.parts).map(|part| part.1.clone()).collect();
+                let is_allowed = matches!(refusal.reason, Reason::LoopDependence | Reason::UncountedLoop)
+                    && !inside.iter().any(Schedule::is_past_a_limit);
+                let body = is_allowed.then(|| match host.filter(Host::has_kernels) {
+                    Some(host) => Schedule::Host(Box::new(host)),
+                    None => {
+                        let host = interpreted(&mut nest);
+                        self.in_order(&nest, &refusal, kernel, host)
+                    }
+                });
+                Schedule::Sequential(Box::new(Sequential { loc: nest.loc(), refusal, inside, blames_inside, body }))
             }
         }
+    }
+
+    /// The ways to run a nest with no parallel loop. The `host` sends each store to the device by itself.
+    fn in_order(&mut self, nest: &Nest, refusal: &Refusal, kernel: Option<Schedule>, host: Schedule) -> Schedule {
+        let alone = self.in_one_thread(nest.clone(), refusal).map(|it| ("in one thread", it));
+        let mut ways: Vec<_> = kernel.map(|it| ("in one block", it)).into_iter().chain(alone).collect();
+        let only_reads = writes(nest) == [false; 2] && nest.shape.loops[nest.root].children.is_empty();
+        ways.extend((only_reads || ways.last().is_none_or(|it| it.1.may_decline())).then_some(("on the host", host)));
+        if ways.len() > 1 && only_reads { Schedule::Cheapest(ways) } else { Schedule::FirstLegal(ways) }
     }
 
     /// The root on the host, for values with which it turns out not to be parallel.
@@ -122,13 +141,13 @@ fn host_loop(nest: &mut Nest, why: Why) -> HostLoop {
     HostLoop { loc: nest.loc(), why, count, middles }
 }
 
-/// Whether its usual version leaves a loop that is not parallel on the host, or in one block.
+/// Whether its usual version leaves a loop that is not parallel on the host, or in a persistent kernel.
 pub fn has_host_loop(schedule: &Schedule) -> bool {
     match schedule {
         Schedule::Host(host) if matches!(host.around, Some(HostLoop { why: Why::NotParallel(_), .. })) => true,
         Schedule::FirstLegal(ways) => has_host_loop(&ways[0].1),
         Schedule::Cheapest(ways) => ways.iter().all(|way| has_host_loop(&way.1)),
-        Schedule::Parallel(parallel) => parallel.mappings[0].0.threads().is_empty(),
+        Schedule::Dependent(dependent) => matches!(dependent.method, Method::Persistent(..)),
         _ => schedule.children().into_iter().any(has_host_loop),
     }
 }

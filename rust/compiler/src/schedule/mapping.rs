@@ -45,7 +45,9 @@ fn threads(levels: &[Level]) -> Vec<LoopId> {
 pub fn mappings(nest: &mut Nest) -> Result<(Vec<Reduction>, Vec<Mapping>), Refusal> {
     let class = Classification::of(nest)?;
     let exclusive = mappings_for(nest, &class, Sharing::None);
-    let is_settled = exclusive.iter().flatten().any(|it| it.guards.iter().all(|it| it.any_of.len() == 1));
+    // Whether a scattered subscript is a permutation often depends on the values.
+    let most = usize::from(!class.commuting(nest).any(|it| nest.is_scattered(it)));
+    let is_settled = exclusive.iter().flatten().any(|it| it.guards.iter().all(|it| it.any_of.len() == most));
     let shared = (!is_settled && class.can_commute(nest)).then(|| mappings_for(nest, &class, Sharing::Commuting));
     let all = match (exclusive, shared) {
         (Ok(first), second) => first.into_iter().chain(second.into_iter().flatten().flatten().take(1)).collect(),
@@ -59,19 +61,6 @@ pub fn accumulating_mapping(nest: &mut Nest) -> Option<(Vec<Reduction>, Mapping)
     let class = Classification::of(nest).ok().filter(|it| it.accesses.iter().any(|it| it.accumulation.is_some()))?;
     let mapping = mappings_for(nest, &class, Sharing::Commuting).ok()?.swap_remove(0);
     mapping.threads().contains(&nest.root).then_some((class.reductions, mapping))
-}
-
-/// One that spreads no loop, for a root that carries nothing and that `refusal` says is not parallel.
-pub fn unspread_mapping(nest: &mut Nest, refusal: Refusal) -> Option<Mapping> {
-    let is_plain = nest.is_simple(nest.root) && nest.carried_variables(nest.root).is_empty();
-    let (levels, mut accesses) = (
-        vec![Level { id: nest.root, axis: None, count: nest.trip(nest.root).filter(|_| is_plain)?.count }],
-        nest.accesses(),
-    );
-    accesses.iter_mut().for_each(|access| access.accumulation = None);
-    let (guards, axes) = (ordinals_fit(nest, &levels).into_iter().collect(), Some(Default::default()));
-    let obstacles = vec![(nest.root, refusal.problem)];
-    Some(Mapping { levels, guards, axes, accesses, order: Order::Free, is_proved: false, is_vouched: false, obstacles })
 }
 
 /// The root's reductions and the first of the [`mappings`], if the nest can be parallel.

@@ -16,6 +16,7 @@
 
 mod cost;
 mod demand;
+mod dependent;
 mod describe;
 mod forms;
 mod fusion;
@@ -23,23 +24,24 @@ mod host;
 mod mapping;
 mod nests;
 mod ordered;
-mod outline;
+mod sequences;
 mod tiled;
 mod tilings;
 
-use cortado_ir::{Function, Loc, Refusal, SourceMap, Value};
+use cortado_ir::{Cfg, Function, Loc, Refusal, SourceMap, Value};
 use cortado_plan::cost::{Cost, Count};
 pub use demand::{GUESSED_ITERATIONS, Sizes, weight};
+pub use dependent::{Dependent, DependentForm, Method};
 pub use describe::describe;
 pub use forms::{Form, Kind, Parallel};
 pub use mapping::Mapping;
 pub use ordered::{Folding, MAX_DIRECT_TERMS, MAX_TERMS, Recording, Room};
-pub use outline::Gap;
 pub use tiled::Tiled;
 
 use crate::analysis::{Guard, Nest};
-use crate::edit::may_decline;
+use crate::edit::{Loops, has_op, may_decline};
 use crate::kernel::PrivateArray;
+use crate::loops::outline::Gap;
 use crate::normalise::scalar_promotion::Slot;
 
 /// How to run one function: the whole work, or a loop that was taken out of it.
@@ -68,7 +70,8 @@ pub enum Schedule {
     Parallel(Box<Parallel>),
     /// `body`, with more to say in the report.
     Noted(Notes, Box<Schedule>),
-    Refused(Box<Refused>),
+    Dependent(Box<Dependent>),
+    Sequential(Box<Sequential>),
 }
 
 /// Code that the host runs, with gaps where its loops were.
@@ -134,8 +137,9 @@ pub struct Notes {
     pub is_handicapped: bool,
 }
 
+/// A loop that is not parallel, or one inside it. Work with nothing else is refused.
 #[derive(Clone)]
-pub struct Refused {
+pub struct Sequential {
     pub loc: Loc,
     /// Why this loop is not parallel.
     pub refusal: Refusal,
@@ -143,18 +147,27 @@ pub struct Refused {
     pub inside: Vec<Schedule>,
     /// Its iterations are time steps, so that the root cause is an inner loop's.
     pub blames_inside: bool,
+    /// None if it is past a limit, which refuses the whole work.
+    pub body: Option<Schedule>,
 }
 
 pub struct Scheduler<'s> {
     source: &'s mut SourceMap,
     /// How many rewrites the loop in hand has been through.
     rewrites: u32,
+    /// The descriptions of those that took a dependence out of it.
+    applied: Vec<&'static str>,
     /// The next number by which the report can tell which version has run.
     versions: std::ops::RangeFrom<u32>,
+    /// The work has more than one chain of nested loops, so it is worth running even if one turns out to be sequential.
+    has_other_work: bool,
 }
 
 pub fn schedule(func: Function, source: &mut SourceMap) -> Schedule {
-    Scheduler { source, rewrites: 0, versions: 0.. }.code(func)
+    let loops = Loops::new(&Cfg::new(&func));
+    let has_other_work =
+        loops.all().filter(|it| it.children.is_empty()).count() > 1 || has_op(&func, |op| op.runs_kernels());
+    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work }.code(func)
 }
 
 impl Scheduler<'_> {
@@ -170,8 +183,8 @@ impl Schedule {
             Schedule::FirstLegal(ways) | Schedule::Cheapest(ways) => ways.iter().map(|way| &way.1).collect(),
             Schedule::Guarded { body, .. } | Schedule::Promoted { body, .. } | Schedule::Noted(_, body) => vec![body],
             Schedule::Search(search) => [&search.finder].into_iter().chain(&search.before).collect(),
-            Schedule::Refused(refused) => refused.inside.iter().collect(),
-            Schedule::Finder(_) | Schedule::Parallel(_) => Vec::new(),
+            Schedule::Sequential(sequential) => sequential.body.iter().collect(),
+            Schedule::Finder(_) | Schedule::Parallel(_) | Schedule::Dependent(_) => Vec::new(),
         }
     }
 
@@ -183,6 +196,7 @@ impl Schedule {
             Schedule::Search(search) => &search.nest.func,
             Schedule::Finder(finder) => &finder.nest.func,
             Schedule::Parallel(parallel) => &parallel.nest.func,
+            Schedule::Dependent(dependent) => &dependent.nest.func,
             _ => self.children()[0].function(),
         }
     }
@@ -193,24 +207,34 @@ impl Schedule {
             Schedule::Host(host) if let Some(around) = &host.around => around.loc,
             Schedule::Finder(finder) => finder.nest.loc(),
             Schedule::Parallel(parallel) => parallel.nest.loc(),
+            Schedule::Dependent(dependent) => dependent.nest.loc(),
             _ => self.children().first().map_or(Loc::UNKNOWN, |it| it.loc()),
         }
     }
 
-    /// Why it cannot run whatever the values, the root cause first.
+    /// Why some of its loops are sequential whatever the values, the root cause first.
     pub fn refusals(&self) -> Vec<&Refusal> {
-        let inside = self.children().into_iter().flat_map(Schedule::refusals);
         match self {
-            Schedule::Refused(refused) if !refused.blames_inside => {
-                [&refused.refusal].into_iter().chain(inside).collect()
+            Schedule::Sequential(it) => {
+                let own = (!it.blames_inside).then_some(&it.refusal);
+                own.into_iter().chain(it.inside.iter().flat_map(Schedule::refusals)).collect()
             }
-            _ => inside.collect(),
+            Schedule::FirstLegal(ways) | Schedule::Cheapest(ways) => ways[0].1.refusals(),
+            _ => self.children().into_iter().flat_map(Schedule::refusals).collect(),
         }
     }
 
+    /// Whether one of its loops cannot run at all.
+    pub fn is_past_a_limit(&self) -> bool {
+        matches!(self, Schedule::Sequential(it) if it.body.is_none())
+            || self.children().into_iter().any(Schedule::is_past_a_limit)
+    }
+
+    /// Whether some of it runs in parallel.
     pub fn has_kernels(&self) -> bool {
         match self {
             Schedule::Finder(_) | Schedule::Parallel(_) => true,
+            Schedule::Dependent(dependent) => dependent.is_parallel(),
             Schedule::Host(host) if host.launches_itself() => true,
             _ => self.children().into_iter().any(Schedule::has_kernels),
         }
@@ -224,6 +248,7 @@ impl Schedule {
                 Some(HostLoop { why: Why::NotParallel(_) | Why::FewIterations, .. }) => None,
                 _ => self.children().into_iter().find_map(Schedule::first_on_host),
             },
+            Schedule::FirstLegal(ways) | Schedule::Cheapest(ways) => ways[0].1.first_on_host(),
             _ => self.children().into_iter().find_map(Schedule::first_on_host),
         }
     }
@@ -232,7 +257,7 @@ impl Schedule {
         match self {
             Schedule::FirstLegal(ways) | Schedule::Cheapest(ways) => ways.iter().all(|way| way.1.may_decline()),
             Schedule::Noted(_, body) => body.may_decline(),
-            Schedule::Refused(_) => false,
+            Schedule::Sequential(it) => it.body.as_ref().is_some_and(Schedule::may_decline),
             _ if may_decline(self.function()) => true,
             Schedule::Host(_) => false,
             Schedule::Guarded { guards, .. } => !guards.is_empty(),
@@ -243,6 +268,7 @@ impl Schedule {
                 !is_counted || !it.guards.is_empty() || self.children().into_iter().any(Schedule::may_decline)
             }
             Schedule::Finder(finder) => !finder.guards.is_empty(),
+            Schedule::Dependent(dependent) => dependent.may_decline(),
             Schedule::Parallel(it) => {
                 it.count_is_known.is_some()
                     || !it.guards.is_empty()

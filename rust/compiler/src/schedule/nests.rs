@@ -4,8 +4,8 @@ use cortado_ir::{Axis, Function, Refusal, Terminator};
 
 use super::demand::{Layout, Sizes, operations};
 use super::host::has_host_loop;
-use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit, unspread_mapping};
-use super::{Finder, Kind, Mapping, Notes, Parallel, Schedule, Scheduler, Search};
+use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit};
+use super::{Finder, Mapping, Notes, Schedule, Scheduler, Search};
 use crate::analysis::Nest;
 use crate::classify::has_sliding_loop;
 use crate::edit::has_op;
@@ -20,7 +20,7 @@ use crate::normalise::{idioms, search};
 use crate::refusals;
 
 /// Each rewrite of a loop can double its versions.
-const MAX_REWRITES: u32 = 3;
+const MAX_REWRITES: u32 = 4;
 
 type Attempt = Result<Schedule, Refusal>;
 
@@ -34,6 +34,13 @@ impl Scheduler<'_> {
             Ok(nest) => nest,
             Err(func) => return self.code(*func),
         };
+        let (schedule, refusal) =
+            (self.by_its_kind(nest.clone(), scratch), refusals::not_with_these_values(nest.loc()));
+        schedule
+            .or_else(["as planned", "in order"], || self.has_other_work.then(|| self.in_one_thread(nest, &refusal))?)
+    }
+
+    fn by_its_kind(&mut self, nest: Nest, scratch: &[Scratch]) -> Schedule {
         match self.in_parallel(nest.clone()) {
             Ok(parallel) => {
                 let mut plain = self.backed_by_host(parallel, &nest);
@@ -49,7 +56,7 @@ impl Scheduler<'_> {
                 let rewritten = self.rewriting(|it| it.rearranged(&nest, scratch, &refusal));
                 let plain = (self.with_own_scratch(&nest, scratch, &refusal))
                     .or_else(|| self.rewriting(|it| it.without_idiom(&nest, &refusal)))
-                    .unwrap_or_else(|| self.accumulating_or_on_host(nest, refusal));
+                    .unwrap_or_else(|| self.with_dependences(nest, refusal));
                 match rewritten {
                     Some(rewritten) if plain.refusals().is_empty() && plain.has_kernels() => {
                         Schedule::Cheapest(vec![rewritten, ("as one nest", plain)])
@@ -65,7 +72,7 @@ impl Scheduler<'_> {
     }
 
     /// The root spread over threads that share the elements which they accumulate into, unless it is spread anyway.
-    fn accumulating(&mut self, nest: &Nest) -> Option<Schedule> {
+    pub(super) fn accumulating(&mut self, nest: &Nest) -> Option<Schedule> {
         let has_inner_loops = !nest.shape.loops[nest.root].children.is_empty();
         let is_counted = nest.is_regular(nest.root) && nest.shape.exits(&nest.func, nest.root).len() == 1;
         let mut nest = (has_inner_loops && is_counted).then(|| nest.clone())?;
@@ -75,33 +82,7 @@ impl Scheduler<'_> {
         Some(Schedule::Noted(Notes { is_handicapped: true, ..Notes::default() }, Box::new(shared)))
     }
 
-    fn accumulating_or_on_host(&mut self, nest: Nest, refusal: Refusal) -> Schedule {
-        let (shared, host) = (self.accumulating(&nest), self.on_host(nest.clone(), refusal.clone()));
-        match shared {
-            Some(shared) if !host.refusals().is_empty() => shared,
-            _ if !host.refusals().is_empty() || !host.has_kernels() => host,
-            shared => {
-                let resident = self.in_one_block(nest, refusal).map(|it| ("in one block", it));
-                let others: Vec<_> = shared.map(|it| ("updates shared", it)).into_iter().chain(resident).collect();
-                if others.is_empty() {
-                    host
-                } else {
-                    Schedule::Cheapest([others, vec![("on the host", host)]].concat())
-                }
-            }
-        }
-    }
-
-    /// Many small steps as one kernel, whose one block shares their inner loops and meets at barriers between them.
-    fn in_one_block(&mut self, mut nest: Nest, refusal: Refusal) -> Option<Schedule> {
-        let mapping = unspread_mapping(&mut nest, refusal)?;
-        let is_tiled = |it: &Parallel| it.mappings[0].1.iter().any(|form| matches!(form.kind, Kind::Tiled(_)));
-        self.parallel(nest, Vec::new(), vec![mapping])
-            .ok()
-            .filter(|it| matches!(it, Schedule::Parallel(it) if is_tiled(it)))
-    }
-
-    fn rewriting<T>(&mut self, rewrite: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub(super) fn rewriting<T>(&mut self, rewrite: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.rewrites += 1;
         let rewritten = (self.rewrites <= MAX_REWRITES).then(|| rewrite(self)).flatten();
         self.rewrites -= 1;
@@ -109,6 +90,8 @@ impl Scheduler<'_> {
     }
 
     fn backed_by_host(&mut self, parallel: Schedule, nest: &Nest) -> Schedule {
+        let parallel =
+            parallel.or_else(["in parallel", "rewritten"], || self.rewriting(|it| it.if_iterations_meet(nest)));
         parallel.or_else(["in parallel", "on the host"], || self.if_not_independent(nest))
     }
 
@@ -174,11 +157,11 @@ impl Scheduler<'_> {
     fn without_idiom(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
         let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
         let rewritten = self.if_all_parallel(idioms::rewrite(nest, unsuited)?)?;
-        Some(self.backed_by_host(rewritten, nest))
+        Some(rewritten.or_else(["in parallel", "on the host"], || self.if_not_independent(nest)))
     }
 
     /// Another form of a nest, unless one of its loops is refused or does its work on the host.
-    fn if_all_parallel(&mut self, func: Function) -> Option<Schedule> {
+    pub(super) fn if_all_parallel(&mut self, func: Function) -> Option<Schedule> {
         Some(self.code(func)).filter(|it| it.refusals().is_empty() && it.first_on_host().is_none())
     }
 

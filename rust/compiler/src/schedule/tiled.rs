@@ -11,7 +11,7 @@ use crate::analysis::Nest;
 use crate::edit::Importer;
 use crate::kernel::fits_parameters;
 use crate::kernel::tiled::{Blueprint, Space};
-use crate::normalise::perfect::{as_one_point, has_distinct_arrays, perfect_nest};
+use crate::normalise::perfect::{as_one_point, perfect_nest};
 
 /// A choice has 32 alternatives at most, and the forms that keep the nest's shape need the rest.
 const MAX_CANDIDATES: usize = 26;
@@ -64,7 +64,7 @@ impl Forms<'_> {
         let mut own_sizes = sizes.clone();
         let (candidates, scatters) = Planner::new(&mut space, &mut own_sizes, bytes).candidates();
 
-        let (suits, space) = ([has_distinct_arrays(nest, &mapping.accesses), nest.all_hold(guards)], Arc::new(space));
+        let (suits, space) = ([nest.arrays_are_distinct(&mapping.accesses), nest.all_hold(guards)], Arc::new(space));
         let mut importer = Importer::new(&space.nest.func, common);
         let Some(further) = import(&mut importer, nest, &own_sizes.0[sizes.0.len()..]) else { return };
         sizes.0.extend(further);

@@ -1,6 +1,6 @@
 //! Names the states of memory, so that two loads in the same state can be shared.
 
-use cortado_ir::{Block, Cfg, Elem, Function, Op, Value};
+use cortado_ir::{Block, Cfg, Elem, Function, Value};
 use cranelift_entity::SecondaryMap;
 
 use crate::edit::{Loops, instructions};
@@ -20,7 +20,7 @@ pub struct Memory {
 fn writes(func: &Function, inst: Value) -> u8 {
     match func[inst].op {
         op if op.is_store() => func.ty(func[inst].args[0]).elem().map_or(0, |elem| 1 << elem as u8),
-        op if op.publishes() || matches!(op, Op::Launch(_) | Op::Library(_)) => u8::MAX,
+        op if op.publishes() || op.runs_kernels() => u8::MAX,
         _ => 0,
     }
 }

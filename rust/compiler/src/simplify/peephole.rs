@@ -7,7 +7,7 @@ pub fn rewrite(b: &mut Builder, inst: &Inst) -> Option<Value> {
     match (inst.op, &inst.args[..]) {
         (Op::Binary(op), &[x, y]) if inst.ty.is_int() => integer(b, op, x, y),
         (Op::Unary(UnaryOp::Not), &[x]) => opposite(b, x),
-        (Op::Compare(cond), &[x, y]) => compare_choice(b, cond, x, y),
+        (Op::Compare(cond), &[x, y]) => compare_choice(b, cond, x, y).or_else(|| compare_sign(b, cond, x, y)),
         (Op::Store | Op::StoreVector, _) => store(b, inst),
         (Op::Unary(op @ (UnaryOp::ToByte | UnaryOp::ToShort)), &[x]) => (b.func[x].op == Op::Unary(op)).then_some(x),
         (Op::Convert, &[x]) if (b.func.ty(x), inst.ty) == (Type::F64, Type::F32) => super::floats::in_float(b, x),
@@ -23,6 +23,7 @@ fn integer(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
         (BinaryOp::And, Some(mask)) if mask >= 0 && mask < 1 << low_zeros(b, &inner) => {
             Some(b.func.constant(inner.ty, 0))
         }
+        (BinaryOp::Add, None) if inner.op == Op::Binary(BinaryOp::Sub) && inner.args[1] == y => Some(inner.args[0]),
         (BinaryOp::Sub, Some(constant)) => Some(b.binary_with(BinaryOp::Add, x, constant.wrapping_neg())),
         (BinaryOp::Add | BinaryOp::And, Some(_))
             if inner.op == Op::Binary(op) && b.func.int(inner.args[1]).is_some() =>
@@ -85,6 +86,33 @@ fn compare_choice(b: &mut Builder, cond: Cond, x: Value, y: Value) -> Option<Val
         [true, false] => condition,
         [false, true] => b.not(condition),
         [always, _] => b.bool(always),
+    })
+}
+
+/// Compares the result of `Integer.compare` or its kin with a constant.
+fn compare_sign(b: &mut Builder, cond: Cond, x: Value, y: Value) -> Option<Value> {
+    let func = &*b.func;
+    let choice = |value: Value, wanted: Cond| match (func[value].op, &func[value].args[..]) {
+        (Op::Select, &[test, yes, no]) if func[test].op == Op::Compare(wanted) => {
+            Some((&func[test].args[..], func.bits(yes)?, no))
+        }
+        _ => None,
+    };
+    let (sign, constant) = func.bits(y).map(|it| (x, it)).or_else(|| Some((y, func.bits(x)?)))?;
+    let (&[p, q], less, otherwise) = choice(sign, Cond::Lt)? else { return None };
+    let (_, equal, greater) = choice(otherwise, Cond::Eq).filter(|it| it.0 == [p, q] && func.ty(p).is_int())?;
+    let holds = |bits| {
+        let [left, right] = if sign == x { [bits, constant] } else { [constant, bits] };
+        eval::compare(cond, func.ty(sign), left, right)
+    };
+    Some(match [less, equal, func.bits(greater)?].map(holds) {
+        [true, false, false] => b.compare(Cond::Lt, p, q),
+        [true, true, false] => b.compare(Cond::Le, p, q),
+        [false, true, true] => b.compare(Cond::Le, q, p),
+        [false, false, true] => b.compare(Cond::Lt, q, p),
+        [false, true, false] => b.compare(Cond::Eq, p, q),
+        [true, false, true] => b.compare(Cond::Ne, p, q),
+        [always, ..] => b.bool(always),
     })
 }
 

@@ -1,6 +1,6 @@
 //! `Math`, and the bit methods of the boxes. Whatever is not here is compiled from the JDK's own bytecode.
 
-use cortado_ir::{BinaryOp, Departure, Math, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Builder, Cond, Departure, Math, Op, Type, UnaryOp, Value};
 
 use super::approximate::approximate;
 use super::calls::Call;
@@ -85,6 +85,13 @@ impl Translator<'_, '_> {
                 let reversed = ir.unary(UnaryOp::ReverseBits, a);
                 ir.unary(UnaryOp::LeadingZeros, reversed)
             }
+            ("compare", &[a, b]) if ir.func.ty(a).is_float() => {
+                let [a, b] = [a, b].map(|it| total_order_key(&mut ir, it));
+                let (is_less, is_equal) = (ir.compare(Cond::Lt, a, b), ir.compare(Cond::Eq, a, b));
+                let [less, equal, greater] = [-1, 0, 1].map(|it| ir.i32(it));
+                let otherwise = ir.select(is_equal, equal, greater);
+                ir.select(is_less, less, otherwise)
+            }
             ("floatToRawIntBits", _) => ir.op(Op::Bitcast, Type::I32, operands),
             ("intBitsToFloat", _) => ir.op(Op::Bitcast, Type::F32, operands),
             ("doubleToRawLongBits", _) => ir.op(Op::Bitcast, Type::I64, operands),
@@ -107,4 +114,16 @@ impl Translator<'_, '_> {
         let floats: Vec<_> = operands.iter().map(|&operand| ir.convert(Type::F32, operand)).collect();
         approximate(&mut ir, name, &floats)
     }
+}
+
+/// An integer that orders floats as `Float.compare` does: a negative zero below a positive one, and any NaN last.
+fn total_order_key(ir: &mut Builder, float: Value) -> Value {
+    let (ty, sign, most) =
+        if ir.func.ty(float) == Type::F32 { (Type::I32, 31, i32::MAX.into()) } else { (Type::I64, 63, i64::MAX) };
+    let bits = ir.op(Op::Bitcast, ty, &[float]);
+    let signs = ir.binary_with(BinaryOp::Shr, bits, sign);
+    let flips = ir.binary_with(BinaryOp::ShrUnsigned, signs, 1);
+    let (key, is_nan) = (ir.binary(BinaryOp::Xor, bits, flips), ir.compare(Cond::Ne, float, float));
+    let last = ir.func.constant(ty, most as u64);
+    ir.select(is_nan, last, key)
 }

@@ -19,6 +19,9 @@ pub use count::{Count, Size};
 pub const LAUNCH_SECONDS: f64 = 3e-6;
 /// For the host to get a value back from the device, and the device to get going again.
 pub const WAIT_SECONDS: f64 = 10e-6;
+/// For a step of host code, which is interpreted.
+pub(crate) const STEP_SECONDS: f64 = 3e-9;
+
 /// More than any kernel takes. It is finite, so that a wait which is repeated no times costs nothing.
 const IMPOSSIBLE_SECONDS: f64 = 1e9;
 const WARP: f64 = 32.0;
@@ -56,6 +59,8 @@ pub enum Cost {
     Launch(Box<Demand>),
     /// The host waits for the device.
     Wait,
+    /// The host runs this many steps of its code.
+    Interpreting(f64),
     /// It allocates this many bytes that the program does not ask for.
     Scratch(Count),
     Sum(Vec<Cost>),
@@ -139,7 +144,7 @@ impl Cost {
     pub fn suits(&self, card: &Card) -> bool {
         match self {
             Cost::Launch(demand) => demand.capability <= card.capability && demand.shared_bytes <= card.shared_bytes,
-            Cost::Wait | Cost::Scratch(_) => true,
+            Cost::Wait | Cost::Interpreting(_) | Cost::Scratch(_) => true,
             Cost::Sum(parts) => parts.iter().all(|part| part.suits(card)),
             Cost::Least(ways) | Cost::First(ways) => ways.iter().any(|way| way.suits(card)),
             Cost::Repeat(_, cost) | Cost::Provided(_, cost) | Cost::Within(_, cost) => cost.suits(card),
@@ -152,6 +157,7 @@ impl Cost {
             Cost::Launch(demand) => demand.time(card, sizes),
             Cost::Wait if waits == Waits::Allowed => Time { seconds: WAIT_SECONDS, limit: Limit::Waits },
             Cost::Wait => Time { seconds: IMPOSSIBLE_SECONDS, limit: Limit::Waits },
+            Cost::Interpreting(steps) => Time { seconds: steps * STEP_SECONDS, limit: Limit::Waits },
             Cost::Scratch(bytes) if bytes.at(sizes) <= card.scratch_bytes as f64 => Time::default(),
             Cost::Scratch(_) => Time { seconds: IMPOSSIBLE_SECONDS, limit: Limit::Memory },
             Cost::Sum(parts) => {

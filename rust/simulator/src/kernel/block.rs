@@ -107,10 +107,14 @@ fn together(threads: &[Thread]) -> bool {
     threads.iter().all(|thread| thread.next == threads[0].next)
 }
 
-/// Performs the shuffle or the ballot at which a whole warp is waiting.
+/// Performs the shuffle, the ballot or the barrier at which a whole warp is waiting.
 fn exchange(warp: &mut [Thread], code: &Code) -> Result<(), Violation> {
     if warp.len() < WARP || !together(warp) {
         return Err(Violation::DivergentShuffle);
+    }
+    if let Step::WarpBarrier = code.steps[warp[0].next - 1] {
+        warp.iter_mut().for_each(|lane| lane.state = State::Ready);
+        return Ok(());
     }
     if let Step::Ballot { to, condition } = code.steps[warp[0].next - 1] {
         let votes = warp.iter().enumerate().map(|(lane, it)| it.registers[condition as usize] << lane).sum();

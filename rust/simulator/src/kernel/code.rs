@@ -100,6 +100,7 @@ pub(super) enum Step {
     /// Comes before a volatile load, and now and then lets other threads run.
     Poll,
     Barrier,
+    WarpBarrier,
     /// One of [`Code::grid_steps`].
     Grid(u32),
     Ballot {

@@ -1,8 +1,8 @@
 //! Turns a kernel's IR into [`Code`].
 
 use cortado_ir::{
-    BinaryOp, Block, Cfg, Cond, Edge, Function, Geometry, GridOp, Inst, Kernel, Loc, Op, Origins, Terminator, Type,
-    UnaryOp, Value, eval,
+    AtomicOp, BinaryOp, Block, Cfg, Cond, Edge, FetchOp, Function, Geometry, GridOp, Inst, Kernel, Loc, Op, Origins,
+    Terminator, Type, UnaryOp, Value, eval,
 };
 use cranelift_entity::SecondaryMap;
 
@@ -26,7 +26,10 @@ pub(super) fn decode(kernel: &Kernel) -> Result<Code, Violation> {
     let watch = insts().find(|inst| inst.op == Op::Grid(GridOp::Watch));
     // A tiled kernel that uses a grid's operations is run as a grid, and so searched for races too.
     let is_grid = (watch.is_some() && matches!(kernel.geometry, Geometry::Exact { .. }))
-        || insts().any(|inst| matches!(inst.op, Op::Grid(GridOp::Multiply(_) | GridOp::Copy | GridOp::Fetch(_))));
+        || insts().any(|inst| match inst.op {
+            Op::Grid(GridOp::Fetch(op)) => op != FetchOp::Add,
+            op => matches!(op, Op::Grid(GridOp::Multiply(_) | GridOp::Copy)),
+        });
     decoder.code.watch = watch.map(|watch| [0, 1, 2].map(|at| decoder.slot(watch.args[at])));
     decoder.is_vouched = watch.is_some() && !is_grid;
     let origins = Origins::new(func, &cfg);
@@ -155,7 +158,13 @@ impl Decoder<'_> {
                 self.store(at(inst.args.len() as u32 - 2), from, inst.loc);
             }
             Op::Atomic(op) => self.push(Step::Atomic { op, at: at(1), from: c }),
-            Op::Grid(GridOp::Watch) => {}
+            // One thread runs at a time, and every store is seen at once.
+            Op::Grid(GridOp::Fetch(FetchOp::Add)) => {
+                self.push(Step::Load { to, at: at(1), constant: false });
+                self.push(Step::Atomic { op: AtomicOp::Add, at: at(1), from: c });
+            }
+            Op::Grid(GridOp::Watch) | Op::Fence => {}
+            Op::WarpBarrier => self.push(Step::WarpBarrier),
             Op::Grid(GridOp::Ballot) => self.push(Step::Ballot { to, condition: a }),
             Op::Barrier => self.push(Step::Barrier),
             op @ (Op::ShuffleDown | Op::Shuffle) => {

@@ -85,7 +85,7 @@ impl Thread {
                 Step::Poll => polls -= 1,
                 Step::Grid(_) => break State::AtGridStep,
                 Step::Barrier => break State::AtBarrier,
-                Step::Shuffle { .. } | Step::Ballot { .. } => break State::AtWarpOperation,
+                Step::Shuffle { .. } | Step::Ballot { .. } | Step::WarpBarrier => break State::AtWarpOperation,
                 Step::Return => break State::Finished,
             }
         };

@@ -7,7 +7,7 @@ mod chain;
 mod selection;
 
 use chain::Chain;
-use cortado_ir::{BinaryOp, Block, Refusal, Value};
+use cortado_ir::{BinaryOp, Block, Op, Refusal, Value};
 use rustc_hash::FxHashSet;
 
 use super::Nest;
@@ -38,6 +38,26 @@ pub struct Reduction {
 }
 
 impl Reduction {
+    /// Whether an iteration that assigns its variables either changes the first, or might as well not have. It is so for a
+    /// fold, for a strict comparison, and for a flag that is only ever given one value.
+    pub fn shows_its_updates(&self, nest: &Nest) -> bool {
+        let choices =
+            self.chain.iter().filter(|&&it| matches!(nest.func[it].op, Op::Param | Op::Select) && it != self.params[0]);
+        let id = nest.shape.loops.innermost(nest.shape.homes[self.params[0]]).expect("a loop carries it");
+        let mut assigned = choices
+            .chain(&self.params[..1])
+            .flat_map(|&it| nest.choices(id, it))
+            .map(|it| it.1)
+            .filter(|it| !self.chain.contains(it));
+        match self.combine {
+            Combine::Fold(_) => true,
+            Combine::Best { strict, .. } => strict,
+            Combine::Last => {
+                assigned.next().is_some_and(|first| !nest.shape.is_inside(id, first) && assigned.all(|it| it == first))
+            }
+        }
+    }
+
     pub fn describe(&self) -> &'static str {
         match self.combine {
             Combine::Fold(BinaryOp::Add) => "sum",
@@ -56,6 +76,12 @@ impl Nest {
         let known = inductions(&self.func, &self.shape, id);
         let params = self.func[self.shape.header(id)].params.iter().copied();
         params.filter(|&param| known.iter().all(|it| it.param != param)).collect()
+    }
+
+    /// Whether one of the root's variables is a reduction on its own.
+    pub fn is_reduction(&self, variable: Value) -> bool {
+        let chain = Chain::trace(self, &Uses::new(&self.func, &self.shape.cfg), self.root, variable);
+        chain.is_some_and(|it| it.comparisons.is_empty() && it.plain_combine(self).is_some())
     }
 
     /// Accounts for every variable that a loop carries.

@@ -51,6 +51,8 @@ pub struct Tiles<'s, 't> {
     pub term: &'t dyn Fn(Expr<'s>) -> Term<'s>,
     pub notes: Expr<'s>,
     pub summaries: Expr<'s>,
+    /// If there is one, the walk leaves in it the total at the start of each tile.
+    pub starts: Option<Expr<'s>>,
 }
 
 /// What the walk knows of a tile.
@@ -236,6 +238,7 @@ impl<'s> Tiles<'s, '_> {
                             folder.fold_until(total, tile, self.count, self.term, |next| {
                                 let (known, prefix) = (self.look_up(next), prefix(next));
                                 move |total| {
+                                    self.note_start(s.thread().is(0), next, total);
                                     let binade = summary::binade(total);
                                     self.can_skip(&known, self.summary_for(&known, binade), binade, total)
                                         | is_astray(prefix, total)
@@ -253,6 +256,10 @@ impl<'s> Tiles<'s, '_> {
         total.get()
     }
 
+    fn note_start(&self, is_right: Expr<'s>, tile: Expr<'s>, total: Expr<'s>) {
+        self.starts.into_iter().for_each(|starts| self.s.when(is_right, || starts.set(tile, total)));
+    }
+
     /// Moves on over as many tiles as need no folding, up to `STRIDE` for each thread.
     fn skip(&self, (moves, stops): &(Exchange<'s, 2>, Exchange<'s, 2>), total: Variable<'s>, tile: Variable<'s>) {
         let (s, binade) = (self.s, summary::binade(total.get()));
@@ -266,7 +273,9 @@ impl<'s> Tiles<'s, '_> {
         // A thread's start is right if every tile before it can be skipped, so the earliest stop is right.
         let (mut reached, mut at, mut goes_on) =
             (summary::moved(total.get(), before), first, s.constant(Type::Bool, 1));
+        let mut starts = Vec::new();
         for (known, &summary) in known.iter().zip(&summaries) {
+            starts.push(reached);
             goes_on = goes_on & self.can_skip(known, summary, binade, reached);
             reached = goes_on.select(summary::moved(reached, [summary[0], summary[1]]), reached);
             at = goes_on.select(at + 1, at);
@@ -274,6 +283,7 @@ impl<'s> Tiles<'s, '_> {
         let stop = (goes_on & s.thread().lt(THREADS - 1)).select(s.int(i32::MAX), at);
         let earlier = |a: [Expr<'s>; 2], b: [Expr<'s>; 2]| select_all(b[0].lt(a[0]), b, a);
         let [stop, reached] = stops.reduce([stop, reached], earlier);
+        (0..).zip(starts).for_each(|(at, start)| self.note_start(!(first + at).gt(stop), first + at, start));
         tile.set(stop);
         total.set(reached);
     }

@@ -16,6 +16,7 @@ pub mod block;
 pub mod device;
 pub mod offsets;
 pub mod partition;
+pub mod running;
 pub mod segments;
 mod summary;
 

@@ -20,7 +20,7 @@ const WARP: i32 = 1 << WARP_LOG;
 const WORDS: Type = Type::Array(Elem::Long);
 
 impl State {
-    fn words(&self) -> i32 {
+    pub fn words(&self) -> i32 {
         self.types().len() as i32
     }
 

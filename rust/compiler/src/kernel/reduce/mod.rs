@@ -8,6 +8,7 @@ mod ordinals;
 use cortado_ir::{BinaryOp, Builder, Cond, Op, Type, Value};
 
 use super::Draft;
+use super::pieces::{from_number, to_number};
 use crate::analysis::{Combine, Nest, Reduction};
 
 /// The ordinal of a variable that no iteration has assigned.
@@ -99,7 +100,7 @@ pub fn identity(b: &mut Builder, op: BinaryOp, ty: Type) -> Value {
     b.convert(ty, value)
 }
 
-/// A number's bits as an `I64`, so that one `long[]` holds a state of any types.
+/// The bits of a number or a condition as an `I64`, so that one `long[]` holds a state of any types.
 pub fn to_word(b: &mut Builder, value: Value) -> Value {
     match b.func.ty(value) {
         Type::F32 => {
@@ -107,11 +108,17 @@ pub fn to_word(b: &mut Builder, value: Value) -> Value {
             b.convert(Type::I64, bits)
         }
         Type::F64 => b.op(Op::Bitcast, Type::I64, &[value]),
-        _ => b.convert(Type::I64, value),
+        _ => {
+            let number = to_number(b, value);
+            b.convert(Type::I64, number)
+        }
     }
 }
 
 pub fn from_word(b: &mut Builder, ty: Type, word: Value) -> Value {
+    if ty == Type::Bool {
+        return from_number(b, ty, word);
+    }
     let bits = b.convert(if matches!(ty, Type::I32 | Type::F32) { Type::I32 } else { Type::I64 }, word);
     if ty.is_float() { b.op(Op::Bitcast, ty, &[bits]) } else { bits }
 }

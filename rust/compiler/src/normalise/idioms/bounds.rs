@@ -4,7 +4,8 @@
 use cortado_ir::{Cond, Op, Value};
 
 use super::{Rewrite, host};
-use crate::analysis::Nest;
+use crate::analysis::{Access, Nest};
+use crate::edit::{ValueMap, before_end, load_if_present, substitute};
 
 pub fn hoist(nest: &Nest) -> Option<Rewrite> {
     let (accesses, mut func, mut conditions) = (nest.accesses(), nest.func.clone(), Vec::new());
@@ -23,5 +24,41 @@ pub fn hoist(nest: &Nest) -> Option<Rewrite> {
             conditions.extend(others.into_iter().map(|it| host(nest, &mut func).compare(Cond::Ne, it, array)));
         }
     }
+    Some(Rewrite { func, conditions })
+}
+
+/// Has the host load an element that the nest takes a bound or a subscript from, as in `pixels[y * shape[1] + x]`. Only a
+/// store to another array of its type, or a check before it, has kept it inside.
+pub fn hoist_fixed(nest: &Nest) -> Option<Rewrite> {
+    let accesses = nest.accesses();
+    let is_fixed = |load: &&Access| {
+        let is_unwritten = accesses.iter().all(|it| !it.writes() || !it.may_share(load));
+        is_unwritten
+            && nest.func[load.inst].args.iter().all(|&it| nest.is_invariant(it))
+            && nest.func.ty(load.inst).is_int()
+    };
+    let matters = |load: &&Access| {
+        let own = nest.influence(nest.root, [load.inst]);
+        let mut tests = nest.shape.loops.all().flat_map(|it| nest.func[it.header].end.operands());
+        tests.any(|&it| own.reaches(it))
+            || accesses.iter().any(|it| it.writes() && own.reaches(nest.func[it.inst].args[1]))
+    };
+    let loads: Vec<_> = accesses.iter().filter(is_fixed).filter(matters).collect();
+    let (mut func, mut loaded) = ((!loads.is_empty()).then(|| nest.func.clone())?, ValueMap::default());
+    let mut b = host(nest, &mut func);
+    let mut conditions = vec![b.bool(true)];
+    for load in &loads {
+        let stored = accesses
+            .iter()
+            .filter(|it| it.writes())
+            .flat_map(|it| &it.shared)
+            .filter(|&&it| nest.func.ty(it) == nest.func.ty(load.array));
+        conditions.extend(stored.map(|&it| b.compare(Cond::Ne, it, load.array)));
+    }
+    b.loc = nest.loc();
+    before_end(&mut b, |b| {
+        loaded.extend(loads.iter().map(|it| (it.inst, load_if_present(b, it.array, nest.func[it.inst].args[1]).0)))
+    });
+    substitute(&mut func, &nest.shape.cfg.order, &loaded);
     Some(Rewrite { func, conditions })
 }

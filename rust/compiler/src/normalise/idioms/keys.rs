@@ -1,11 +1,15 @@
-//! Rewrites `if (a[i] > a[best]) best = i` to carry `a[best]` as well, which makes it an ordinary argmax. Where both
-//! sides go through a function first, as through `Math.abs` in the search for a pivot, its result is what is carried.
+//! Rewrites `if (a[i] > a[best]) best = i` to carry `a[best]` as well, which makes it an ordinary argmax. Where both sides
+//! go through one function first, as through `Math.abs` in the search for a pivot or through `Float.compare`, its result is
+//! what is carried.
 
-use cortado_ir::{Builder, Cond, Function, Op, UnaryOp, Value, Values};
+use cortado_ir::{Builder, Cond, Function, Op, Type, Value, Values};
 
 use crate::analysis::{Access, Nest, Poly, Var};
 use crate::edit::{ValueMap, before_end, load_if_present, substitute};
 use crate::loops::LoopId;
+
+/// How many operations deep a key is followed.
+const MAX_DEPTH: u32 = 8;
 
 pub fn carry_key(nest: &Nest, id: LoopId) -> Option<Function> {
     let mut accesses = nest.accesses();
@@ -18,18 +22,21 @@ pub fn carry_key(nest: &Nest, id: LoopId) -> Option<Function> {
     nest.shape.carried(&nest.func, id).into_iter().find_map(|[best, first, next]| {
         let choice = Some(&nest.func[next]).filter(|it| it.op == Op::Select)?;
         let candidate = *choice.args[1..].iter().find(|&&it| it != best && choice.args[1..].contains(&best))?;
-        let current = loads.iter().find(|it| it.index.vars().contains(&Var::Value(best)))?;
-        let gap = nest.poly(candidate).minus(&Poly::var(Var::Value(best)));
-        let index = current.index.plus(&current.index.coefficient(Var::Value(best)).times(&gap)?);
-        let challenger = loads.iter().find(|it| it.array == current.array && it.index == index)?;
-
-        let (mut func, preheader) = (nest.func.clone(), nest.shape.preheader(id));
-        let mut b = Builder::at(&mut func, preheader);
-        let first_index = with_first(&mut b, nest, id, nest.func[current.inst].args[1], [best, first])?;
-        check_first_only(&mut b, nest, id, [current, challenger], first_index);
-        let keys: Vec<_> =
-            std::iter::successors(Some([current.inst, challenger.inst]), |&it| next_alike(nest, id, it)).collect();
-        let [held, offered] = keys[keys.len() - 1];
+        let current = loads.iter().find(|it| it.index.vars().contains(&Var::Value(best)));
+        let challenger = |current: &Access| {
+            let gap = nest.poly(candidate).minus(&Poly::var(Var::Value(best)));
+            let index = current.index.plus(&current.index.coefficient(Var::Value(best)).times(&gap)?);
+            loads.iter().find(|it| it.array == current.array && it.index == index)
+        };
+        let pair = current.map_or(Some(None), |&it| Some(Some([it, *challenger(it)?])))?;
+        let sources = pair.map_or([best, candidate], |it| it.map(|load| load.inst));
+        let [held, offered] = compared(nest, id, choice.args[0], sources, MAX_DEPTH).unwrap_or(sources);
+        let (mut func, preheader) = ((held != best).then(|| nest.func.clone())?, nest.shape.preheader(id));
+        let (mut b, mut first_index) = (Builder::at(&mut func, preheader), first);
+        if let Some(pair) = pair {
+            first_index = with_first(&mut b, nest, id, nest.func[pair[0].inst].args[1], [best, first])?;
+            check_first_only(&mut b, nest, id, pair, first_index);
+        }
         let unknown = func.constant(func.ty(held), 0);
         let key = nest.shape.carry(&mut func, id, unknown, |b, key| {
             let [yes, no] = [1, 2].map(|at| if choice.args[at] == best { key } else { offered });
@@ -37,24 +44,34 @@ pub fn carry_key(nest: &Nest, id: LoopId) -> Option<Function> {
         });
         substitute(&mut func, &nest.shape.cfg.order, &ValueMap::from_iter([(held, key)]));
         let mut b = Builder::at(&mut func, preheader);
-        let (element, _) = before_end(&mut b, |b| load_if_present(b, current.array, first_index));
-        let steps = keys[1..].iter().map(|it| &nest.func[it[0]]);
-        let first_key = steps.fold(element, |value, step| b.op(step.op, step.ty, &[value]));
+        let source = pair.map_or(first, |it| before_end(&mut b, |b| load_if_present(b, it[0].array, first_index)).0);
+        let first_key = with_first(&mut b, nest, id, held, [sources[0], source])?;
         *b.func[b.block].end.edges_mut()[0].args.last_mut()? = first_key;
         Some(func)
     })
 }
 
-/// The results of one function of one operand, if every iteration applies it to both values and the first has no other use.
-fn next_alike(nest: &Nest, id: LoopId, [held, offered]: [Value; 2]) -> Option<[Value; 2]> {
-    let users = |value: Value| nest.instructions().filter(move |it| nest.func[it.1].args.contains(&value));
-    let [(_, own)] = users(held).collect::<Vec<_>>()[..] else { return None };
-    let function =
-        Some(&nest.func[own]).filter(|it| matches!(it.op, Op::Unary(UnaryOp::Abs | UnaryOp::Neg) | Op::Convert))?;
-    let is_alike = |&(block, it): &(_, Value)| {
-        nest.always_runs(id, block) && (nest.func[it].op, nest.func[it].ty) == (function.op, function.ty)
-    };
-    users(offered).find(is_alike).map(|it| [own, it.1])
+/// The sides of a comparison in a condition that are one function of each of two values, and that every iteration computes.
+fn compared(nest: &Nest, id: LoopId, condition: Value, sources: [Value; 2], depth: u32) -> Option<[Value; 2]> {
+    match (nest.func[condition].op, &nest.func[condition].args[..]) {
+        (Op::Compare(Cond::Lt | Cond::Le), &[x, y]) => [[x, y], [y, x]].into_iter().find(|&sides| {
+            x != y
+                && are_alike(nest, sides, sources, MAX_DEPTH)
+                && sides.iter().all(|&it| it == sources[0] || nest.always_runs(id, nest.shape.homes[it]))
+        }),
+        (op, args) if op.is_arithmetic() && nest.func.ty(condition) == Type::Bool => {
+            args.iter().find_map(|&it| compared(nest, id, it, sources, depth.checked_sub(1)?))
+        }
+        _ => None,
+    }
+}
+
+fn are_alike(nest: &Nest, values: [Value; 2], sources: [Value; 2], depth: u32) -> bool {
+    let [x, y] = values.map(|it| &nest.func[it]);
+    let have_alike_operands = || x.args.iter().zip(&y.args).all(|(&x, &y)| are_alike(nest, [x, y], sources, depth - 1));
+    values == sources
+        || (values[0] == values[1] && nest.is_invariant(values[0]))
+        || (depth > 0 && x.op.is_arithmetic() && (x.op, x.ty, x.math) == (y.op, y.ty, y.math) && have_alike_operands())
 }
 
 /// Builds what some arithmetic on `best` gives before the loop. None if it needs anything else from inside.
@@ -65,7 +82,7 @@ fn with_first(b: &mut Builder, nest: &Nest, id: LoopId, value: Value, [best, fir
     }
     let operands = inst.op.is_arithmetic().then_some(&inst.args)?.iter();
     let args: Values = operands.map(|&arg| with_first(b, nest, id, arg, [best, first])).collect::<Option<_>>()?;
-    Some(b.op(inst.op, inst.ty, &args))
+    Some(Builder { func: b.func, block: b.block, loc: inst.loc, math: inst.math }.op(inst.op, inst.ty, &args))
 }
 
 /// Every later value of `best` has already indexed the array, so only its first can be out of bounds.

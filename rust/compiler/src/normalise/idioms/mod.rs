@@ -30,12 +30,13 @@ struct Rewrite {
 type Idiom = fn(&Nest) -> Option<Rewrite>;
 
 /// Those that leave the loops as they are, and need only a test before them.
-const PLAIN: [Idiom; 6] = [
+const PLAIN: [Idiom; 7] = [
     narrow::widen_counters,
     narrow::widen_totals,
     extremes::separate,
     quotients::count,
     triangles::pack,
+    bounds::hoist_fixed,
     bounds::hoist,
 ];
 

@@ -5,19 +5,20 @@ mod guards;
 mod registers;
 mod whole;
 
+pub use registers::carry_stores;
 pub use whole::as_one_point;
 
 use cortado_ir::{Builder, Cond, Edge, Function, SourceMap, Terminator, Type, Value, Values};
 
 use super::boxes;
-use crate::analysis::{Access, Nest};
+use crate::analysis::Nest;
 use crate::edit::{ValueMap, always_take, at_start, for_each, remove, substitute};
-use crate::kernel::tiled::{MAX_COUNT, Space, axis_loops};
+use crate::kernel::tiled::{MAX_COUNT, Space, axis_loops, is_uniform};
 use crate::loops::{LoopId, inductions};
 use crate::pass::after;
 
-/// The space's function is a changed copy of the nest's, whose outermost loops stand for `axes`, x innermost. With no
-/// axes it has one point. It means the same where the `proved` checks hold, [`has_distinct_arrays`] does, and so does
+/// The space's function is a changed copy of the nest's, whose outermost loops stand for `axes`, x innermost.
+/// It means the same where the `proved` checks hold, [`Nest::arrays_are_distinct`] does, and so does
 /// the space's own guard.
 pub fn perfect_nest(nest: &mut Nest, axes: &[LoopId], proved: &[Value], source: &mut SourceMap) -> Option<Space> {
     if !nest.accesses().iter().all(|it| nest.is_invariant(it.array)) {
@@ -33,7 +34,7 @@ pub fn perfect_nest(nest: &mut Nest, axes: &[LoopId], proved: &[Value], source: 
     let axes: Vec<_> = headers.iter().map(find).collect::<Option<_>>()?;
     let func = interchange(&mut nest, &axes, proved, &mut conditions)?;
 
-    let count = axes.len().max(1);
+    let count = axes.len();
     let mut again = |func: Function| {
         after("perfect", &func);
         let nest = Nest::new(func, source).ok()?;
@@ -53,28 +54,15 @@ pub fn perfect_nest(nest: &mut Nest, axes: &[LoopId], proved: &[Value], source: 
     if registers::forward_stores(&mut nest) {
         (axes, nest) = again(nest.func)?;
     }
-    if registers::carry_stores(&mut nest, &mut conditions) {
+    let uniform: Vec<_> =
+        nest.shape.loops.preorder(nest.root).into_iter().filter(|&id| is_uniform(&nest, id)).collect();
+    if !carry_stores(&mut nest, &uniform, &mut conditions).is_empty() {
         (axes, nest) = again(nest.func)?;
     }
     conditions.push(registers::may_be_rewritten(&mut nest, &axes, &held)?);
     let mut space = Space::new(nest, count, domain)?;
     space.guard = space.nest.host().all(conditions.into_iter().chain([space.guard]));
     Some(space)
-}
-
-/// The host condition that an array which is written has no other name.
-pub fn has_distinct_arrays(nest: &mut Nest, accesses: &[Access]) -> Value {
-    let mut pairs: Vec<_> = accesses
-        .iter()
-        .filter(|it| it.writes())
-        .flat_map(|it| accesses.iter().map(move |other| [it.array, other.array]))
-        .collect();
-    pairs.retain(|&[a, b]| a != b && nest.func.ty(a) == nest.func.ty(b));
-    pairs.sort_unstable();
-    pairs.dedup();
-    let mut b = nest.host();
-    let each: Vec<_> = pairs.into_iter().map(|[x, y]| b.compare(Cond::Ne, x, y)).collect();
-    b.all(each)
 }
 
 fn interchange(nest: &mut Nest, axes: &[LoopId], proved: &[Value], conditions: &mut Vec<Value>) -> Option<Function> {
@@ -85,7 +73,6 @@ fn interchange(nest: &mut Nest, axes: &[LoopId], proved: &[Value], conditions: &
         conditions.extend([trip.known, trip.ends, b.compare_with(Cond::Le, trip.count, MAX_COUNT)]);
         counts.push(b.convert(Type::I32, trip.count));
     }
-    counts.extend(axes.is_empty().then(|| nest.host().i32(1)));
     let mut func = nest.func.clone();
     remove(&mut func, nest.blocks(), proved.iter().copied());
     let mut b = Builder::at(&mut func, nest.shape.preheader(nest.root));

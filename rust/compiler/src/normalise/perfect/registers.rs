@@ -109,16 +109,18 @@ pub fn forward_stores(nest: &mut Nest) -> bool {
     !dropped.is_empty()
 }
 
-/// Rewrites `for (k) p[k] = f(p[k - 1])` to carry the element in a variable: predictive commoning.
-pub fn carry_stores(nest: &mut Nest, conditions: &mut Vec<Value>) -> bool {
+/// Rewrites `for (k) p[k] = f(p[k - 1])` to carry the element in a variable: predictive commoning. Gives the
+/// loads that it has put before the loops, of elements that their first iterations would have loaded.
+pub fn carry_stores(nest: &mut Nest, loops: &[LoopId], conditions: &mut Vec<Value>) -> Vec<Value> {
     const MAX_DISTANCE: i32 = 4;
-    let (accesses, mut values) = (nest.accesses(), ValueMap::default());
-    for id in nest.shape.loops.preorder(nest.root).into_iter().filter(|&id| is_uniform(nest, id)).collect::<Vec<_>>() {
+    let (accesses, mut values, mut firsts) = (nest.accesses(), ValueMap::default(), Vec::new());
+    for &id in loops {
         let inside: Vec<_> = accesses.iter().filter(|it| nest.shape.loops.contains(id, it.block)).collect();
         for store in inside.iter().filter(|it| it.writes() && nest.always_runs(id, it.block)).collect::<Vec<_>>() {
             let (step, mut same_array) =
                 (store.index.coefficient(Var::Counter(id)), inside.iter().filter(|it| it.array == store.array));
-            let is_affine = store.index.vars().into_iter().all(|var| matches!(var, Var::Counter(_)));
+            let is_affine = !nest.shape.is_inside(id, store.array)
+                && store.index.vars().into_iter().all(|var| matches!(var, Var::Counter(_)));
             if !is_affine || step.as_constant() == Some(0) || same_array.any(|it| it.writes() && it.inst != store.inst)
             {
                 continue;
@@ -135,6 +137,7 @@ pub fn carry_stores(nest: &mut Nest, conditions: &mut Vec<Value>) -> bool {
                     nest.shape.carry(&mut nest.func, id, first, |b, _| next.unwrap_or_else(|| b.narrow(elem, stored)));
                 values.extend(loads.iter().map(|it| (it.inst, carried)));
                 next = Some(carried);
+                firsts.push(first);
                 let mut b = nest.host();
                 let step = step.build(&mut b);
                 conditions.push(b.compare_with(Cond::Ne, step, 0));
@@ -143,7 +146,7 @@ pub fn carry_stores(nest: &mut Nest, conditions: &mut Vec<Value>) -> bool {
     }
     let blocks = nest.blocks().to_vec();
     substitute(&mut nest.func, &blocks, &values);
-    !values.is_empty()
+    firsts
 }
 
 /// Builds, before a loop, what some arithmetic on its counter gives in its first iteration.

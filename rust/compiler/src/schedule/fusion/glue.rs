@@ -4,8 +4,8 @@ use cortado_ir::{BinaryOp, Block, Builder, Function, Op, Terminator, Type, Value
 
 use super::stage::Stage;
 use crate::edit::{Use, Uses, ValueMap, instructions};
+use crate::loops::outline::Outlined;
 use crate::loops::{LoopId, Shape};
-use crate::schedule::outline::Outlined;
 
 /// The function that the loops were taken from, and its analyses from before then.
 pub struct Surroundings<'a> {

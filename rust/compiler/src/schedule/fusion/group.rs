@@ -10,8 +10,8 @@ use super::stage::{Stage, inputs};
 use super::weave::weave;
 use crate::analysis::{Access, Nest, Reduction};
 
+use crate::loops::outline::Outlined;
 use crate::schedule::mapping::{Mapping, best_mapping};
-use crate::schedule::outline::Outlined;
 
 /// Each loop is analysed again for each one that joins its group, so a limit keeps compile time linear.
 const MAX_LOOPS: usize = 8;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::glue::Glue;
 use crate::edit::ValueMap;
-use crate::schedule::outline::Outlined;
+use crate::loops::outline::Outlined;
 
 pub struct Stage<'a> {
     pub outlined: &'a Outlined,

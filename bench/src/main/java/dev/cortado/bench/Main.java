@@ -19,6 +19,7 @@ public final class Main {
             new Benchmark("large", true, List.of("maps"), MapBenchmarks::pastTwoGibibytes),
             new Benchmark("reductions", true, List.of("reductions"), ReductionBenchmarks::run),
             new Benchmark("order", true, List.of("order"), OrderBenchmarks::run),
+            new Benchmark("scans", true, List.of("scans"), ScanBenchmarks::run),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
             new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
             new Benchmark("break-even", true, List.of(), BreakEven::run),

@@ -8,7 +8,7 @@ import java.util.Set;
 /** The command line: names, and options that begin with two dashes. docs/development.md describes each. */
 record Options(List<String> arguments) {
     private static final Set<String> SWITCHES = Set.of("--list", "--prepare", "--device-only", "--exact", "--fast",
-            "--kernels", "--explain", "--source", "--dependent", "--small");
+            "--kernels", "--explain", "--source", "--small");
     private static final String WITH_VALUE = "--(timeout|budget|seed|count)=[0-9]{1,9}|--peers=.+";
 
     static Options of(String... arguments) {

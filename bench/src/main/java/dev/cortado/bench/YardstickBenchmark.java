@@ -32,7 +32,7 @@ final class YardstickBenchmark {
             String benchmark = row.group().benchmark();
             boolean isWhole = options.selects(benchmark)
                     && named.stream().noneMatch(other -> other.group().benchmark().equals(benchmark));
-            return named.contains(row) || (isWhole && (row.group() != Group.DEPENDENT || options.has("--dependent")));
+            return named.contains(row) || isWhole;
         }).toList();
     }
 

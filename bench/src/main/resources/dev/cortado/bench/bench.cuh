@@ -97,3 +97,16 @@ struct RandomFloat {
 inline float* random_floats(size_t count) {
     return generate<float>(count, RandomFloat{});
 }
+
+// Times one of CUB's calls, which first says how much scratch memory it needs.
+template <class Call>
+void measure_with_scratch(const char* name, Call call) {
+    size_t bytes = 0;
+    CHECK(call(nullptr, bytes));
+    char* scratch = allocate<char>(bytes);
+    report(name, median_seconds([&] {
+        CHECK(call(scratch, bytes));
+        finish();
+    }));
+    CHECK(cudaFree(scratch));
+}

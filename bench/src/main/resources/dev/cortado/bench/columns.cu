@@ -91,18 +91,6 @@ void measure_probe(const std::string& name, int n, int build_rows) {
     report((name + " checksum").c_str(), (host[0] + host[1]) % 999999937);
 }
 
-template <class Call>
-void measure(const char* name, Call call) {
-    size_t bytes = 0;
-    CHECK(call(nullptr, bytes));
-    char* scratch = allocate<char>(bytes);
-    report(name, median_seconds([&] {
-        CHECK(call(scratch, bytes));
-        finish();
-    }));
-    CHECK(cudaFree(scratch));
-}
-
 int main(int argc, char** argv) {
     require(argc == 4, "three arguments");
     int n = std::atoi(argv[1]);
@@ -111,25 +99,25 @@ int main(int argc, char** argv) {
         CHECK(cudaMemcpyAsync(out, ints, n * sizeof(int), cudaMemcpyDeviceToDevice));
         finish();
     }));
-    measure("prefix sum, int", [&](void* scratch, size_t& bytes) {
+    measure_with_scratch("prefix sum, int", [&](void* scratch, size_t& bytes) {
         return cub::DeviceScan::InclusiveSum(scratch, bytes, ints, out, n);
     });
     require(uint32_t(read(out + n - 1)) - uint32_t(read(out + n - 2)) == random_bits(n - 1), "the last sum");
-    measure("sort, int", [&](void* scratch, size_t& bytes) {
+    measure_with_scratch("sort, int", [&](void* scratch, size_t& bytes) {
         return cub::DeviceRadixSort::SortKeys(scratch, bytes, ints, out, n);
     });
     require(read(out) <= read(out + n / 2) && read(out + n / 2) <= read(out + n - 1), "the order");
     int *rows = generate<int>(n, RowNumber{}), *order = allocate<int>(n);
-    measure("sorted rows, int", [&](void* scratch, size_t& bytes) {
+    measure_with_scratch("sorted rows, int", [&](void* scratch, size_t& bytes) {
         return cub::DeviceRadixSort::SortPairs(scratch, bytes, ints, out, rows, order, n);
     });
     require(RandomInt{}(read(order)) == read(out), "the first row");
 
     long long *longs = generate<long long>(n / 2, RandomLong{}), *long_out = allocate<long long>(n / 2);
-    measure("prefix sum, long", [&](void* scratch, size_t& bytes) {
+    measure_with_scratch("prefix sum, long", [&](void* scratch, size_t& bytes) {
         return cub::DeviceScan::InclusiveSum(scratch, bytes, longs, long_out, n / 2);
     });
-    measure("sort, long", [&](void* scratch, size_t& bytes) {
+    measure_with_scratch("sort, long", [&](void* scratch, size_t& bytes) {
         return cub::DeviceRadixSort::SortKeys(scratch, bytes, longs, long_out, n / 2);
     });
     measure_probe("probe, small table", n, std::atoi(argv[2]));

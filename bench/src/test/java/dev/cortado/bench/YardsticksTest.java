@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.bench.yardsticks.Case;
 import dev.cortado.bench.yardsticks.Data;
-import dev.cortado.bench.yardsticks.Group;
 import dev.cortado.testing.TestDevice;
 import java.time.Duration;
 import java.util.List;
@@ -26,7 +25,7 @@ class YardsticksTest {
     private final YardstickSuite suite = new YardstickSuite(runner, Options.of("--small", "--kernels"));
 
     static Stream<Named<Case>> rows() {
-        return Case.ALL.stream().filter(row -> row.group() != Group.DEPENDENT).map(row -> Named.of(row.name(), row));
+        return Case.ALL.stream().map(row -> Named.of(row.name(), row));
     }
 
     @AfterEach
@@ -72,10 +71,9 @@ class YardsticksTest {
     }
 
     @Test
-    void namesSelectRowsAndTheDependentOnesMustBeAskedFor() {
-        assertEquals(16 + 29, selected().size());
-        assertEquals(29, selected("poly").size());
-        assertEquals(40, selected("poly", "--dependent").size());
+    void namesSelectRows() {
+        assertEquals(16 + 40, selected().size());
+        assertEquals(40, selected("poly").size());
         assertEquals(List.of("gram", "lu"), selected("poly", "lu", "gram"));
         assertEquals(List.of(), selected("17"));
         assertEquals(Main.knownNames(), Main.knownNames().stream().distinct().toList());

@@ -10,6 +10,8 @@ use crate::edit::instructions;
 use crate::loops::LoopId;
 use crate::refusals::quoted;
 
+mod dependent;
+
 const IN_EACH_THREAD: &str = "sequential in each thread";
 const SHARED: &str = "shared among threads";
 const LIBRARIES: [&str; 4] =
@@ -19,12 +21,18 @@ struct Describer<'a> {
     source: &'a SourceMap,
     /// What to call a loop that stays on the host.
     on_host: &'static str,
+    is_refused: bool,
 }
 
 /// `program` is what was scheduled. If it `has_no_kernel`, its loops on the host count as refused.
-pub fn describe(schedule: &Schedule, program: &Function, source: &SourceMap, has_no_kernel: bool) -> Vec<Entry> {
+pub fn describe(
+    schedule: &Schedule,
+    program: &Function,
+    source: &SourceMap,
+    [is_refused, has_no_kernel]: [bool; 2],
+) -> Vec<Entry> {
     let on_host = if has_no_kernel { "refused" } else { "sequential on the host" };
-    let mut entries = Describer { source, on_host }.schedule(schedule);
+    let mut entries = Describer { source, on_host, is_refused }.schedule(schedule);
     for inst in instructions(program, &Cfg::new(program).order).map(|(_, inst)| &program[inst]) {
         if let Op::Library(routine) = inst.op {
             let loc = source.outside(inst.loc, |frame| LIBRARIES.contains(&&*frame.class));
@@ -74,7 +82,16 @@ impl Describer<'_> {
                 };
                 others[0].iter().map(fused).chain(entries).chain(others[1].iter().map(fused)).collect()
             }
-            Schedule::Refused(refused) => vec![line(refused.loc, "refused", because(&refused.refusal.problem))],
+            Schedule::Dependent(dependent) => vec![dependent::describe(dependent)],
+            Schedule::Sequential(it) if self.is_refused => {
+                let inside = it.inside.iter().flat_map(|child| self.schedule(child));
+                vec![line(
+                    it.loc,
+                    "refused",
+                    [Entry::Detail(it.refusal.problem.clone())].into_iter().chain(inside).collect(),
+                )]
+            }
+            Schedule::Sequential(_) => inside(),
         }
     }
 
@@ -145,7 +162,6 @@ fn fate(nest: &Nest, mapping: &Mapping, form: &Form, id: LoopId) -> String {
         (_, Some(axis)) => format!("parallel along {}", axis.name()),
         (Kind::Tiled(_), _) if is_numbered => "parallel".to_owned(),
         (Kind::Tiled(tiled), _) if tiled.shared.contains(&nest.func[nest.shape.header(id)].loc) => SHARED.to_owned(),
-        _ if mapping.threads().is_empty() => "in one block".to_owned(),
         _ => IN_EACH_THREAD.to_owned(),
     }
 }

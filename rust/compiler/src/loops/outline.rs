@@ -73,11 +73,14 @@ impl Gap {
     /// Inlines `generated`, and notes what takes the place of each result.
     pub fn fill(&self, func: &mut Function, generated: &Function, replaced: &mut ValueMap) {
         let mut b = Builder::at(func, self.preheader);
-        let (Some(returned), Some((last, others))) =
-            (call_or(&mut b, generated, &self.inputs, OnDecline::Refuse), self.exits.split_last())
-        else {
-            return;
-        };
+        if let Some(returned) = call_or(&mut b, generated, &self.inputs, OnDecline::Refuse) {
+            self.leave(&mut b, &returned, replaced);
+        }
+    }
+
+    /// Goes on by the exit that the first of the `returned` values names, with the others as the results.
+    pub fn leave(&self, b: &mut Builder, returned: &[Value], replaced: &mut ValueMap) {
+        let Some((last, others)) = self.exits.split_last() else { return };
         for (number, edge) in others.iter().enumerate() {
             let is_other = b.compare_with(Cond::Ne, returned[0], number as i64);
             b.continue_if(is_other, edge.clone());
@@ -85,8 +88,8 @@ impl Gap {
         b.finish(Terminator::Jump(last.clone()));
         for (&result, &value) in self.results.iter().zip(&returned[1..]) {
             replaced.insert(result, value);
-            if let Some(name) = func.names.get(&result).cloned() {
-                func.names.insert(value, name);
+            if let Some(name) = b.func.names.get(&result).cloned() {
+                b.func.names.insert(value, name);
             }
         }
     }
