@@ -1,5 +1,7 @@
 package dev.cortado.fuzzer;
 
+import static java.util.Map.entry;
+
 import dev.cortado.GpuExecutor;
 import dev.cortado.GpuSupplier;
 import dev.cortado.internal.compile.Schedules;
@@ -23,12 +25,26 @@ record Forcing(String setting, Set<String> parts) {
     private static final Pattern KERNEL =
             Pattern.compile("(?m)^    kernel run_(\\S+) at .*: (\\d+) launch\\w*(?: of (\\d+) blocks? of (\\d+))?");
     /** By the words in which {@code explain} describes them. */
-    private static final Map<String, String> REWRITES = Map.of("its own row of a scratch array", "expanded",
-            "split into", "distributed", "reads a copy", "from a copy", "in one block", "in one block",
-            "rewritten so that", "rewritten", "their bounding boxes", "over boxes");
+    private static final Map<String, String> REWRITES = Map.ofEntries(
+            entry("its own row of a scratch array", "expanded"),
+            entry("split into", "distributed"),
+            entry("reads a copy", "from a copy"),
+            entry("rewritten so that", "rewritten"),
+            entry("their bounding boxes", "over boxes"),
+            entry("keeps what it has just stored", "store held"),
+            entry("the first to mark", "first claim"),
+            entry("a stable sort", "ranked by key"),
+            entry("the last iteration's store is kept", "last store"),
+            entry("finds what its variables are", "recurrences expanded"),
+            entry("loops are split around", "index sets split"),
+            entry("its recurrence runs first", "recurrence apart"),
+            entry("each row leaves its share", "totals by rows"));
     private static final String REARRANGED = "expanded,distributed,from a copy,rewritten,over boxes";
     private static final String APART = "as one nest,updates apart";
     private static final String SHARED = "as one nest,updates shared";
+    /** For loops whose iterations depend on each other. They come first, since the search may end early. */
+    private static final List<String> DEPENDENT = List.of("scan,in parallel", "wavefront", "one_block,in one launch",
+            "persistent,in one launch", "one_thread,in one launch,in order");
     private static final List<String> SETTINGS = Stream.concat(
                     Stream.of("tensor", "tiled", "rows$", "rows_vector", "_held", "_wide", "_split", "across", "flat",
                                     "balanced", "ragged", "transposed", "columns", "pairs", "in one block",
@@ -47,7 +63,8 @@ record Forcing(String setting, Set<String> parts) {
         Map<String, Forcing> byReport = new LinkedHashMap<>();
         String apart = "";
         long explained = 0;
-        for (String setting : Stream.concat(Stream.of("", APART, SHARED), dice.shuffled(SETTINGS).stream()).toList()) {
+        List<List<String>> settings = List.of(List.of("", APART, SHARED), DEPENDENT, dice.shuffled(SETTINGS));
+        for (String setting : settings.stream().flatMap(List::stream).toList()) {
             Forcing forcing = new Forcing(setting, new TreeSet<>());
             forcing.apply();
             String report = report(gpu, work);
@@ -59,9 +76,6 @@ record Forcing(String setting, Set<String> parts) {
                 threads += number(kernel, 2) * number(kernel, 3) * number(kernel, 4);
             }
             REWRITES.keySet().stream().filter(report::contains).map(REWRITES::get).forEach(forcing.parts::add);
-            if (forcing.parts.contains("sequential")) {
-                forcing.parts.remove("in one block");
-            }
             if (launches <= MOST_LAUNCHES && (setting.isEmpty() || threads <= MOST_THREADS)) {
                 byReport.putIfAbsent(report, forcing);
             }

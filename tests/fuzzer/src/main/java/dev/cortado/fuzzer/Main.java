@@ -16,6 +16,8 @@ public final class Main {
               show      print each program, and how it fares on each set of arguments
               nests     run generated loop nests against the JVM, under the schedules that are legal for them
               nest      print each nest, and how it fares under every legal schedule
+              dependents, dependent
+                        the same two, for loops whose iterations depend on each other
               classes   give the compiler damaged class files
             -Dcortado.fuzz.shrink=N shrinks the first N failures (default 3).
             -Dcortado.fuzz.schedules=N forces N schedules on each program (default 3); 12 reach every legal one.
@@ -27,7 +29,7 @@ public final class Main {
 
     public static void main(String[] args) throws IOException {
         String seeds = " \\d{1,15} [1-9]\\d{0,8}";
-        String commands = "(programs|corpus)" + seeds + " .+|(programs|show|nests?|classes)" + seeds;
+        String commands = "(programs|corpus)" + seeds + " .+|(programs|show|nests?|dependents?|classes)" + seeds;
         if (!String.join(" ", args).matches(commands)) {
             System.err.println(USAGE);
             System.exit(2);
@@ -51,11 +53,11 @@ public final class Main {
             return result.failures();
         }
         int shrinks = Integer.getInteger("cortado.fuzz.shrink", 3);
-        if (command.startsWith("nest")) {
-            boolean verbose = command.equals("nest");
+        if (command.matches("nests?|dependents?")) {
+            boolean verbose = !command.endsWith("s");
             int schedules = verbose ? Integer.MAX_VALUE : Integer.getInteger("cortado.fuzz.schedules", 4);
-            NestCampaign campaign =
-                    new NestCampaign(schedules, shrinks, verbose).run(LongStream.range(first, first + count));
+            NestCampaign campaign = new NestCampaign(schedules, shrinks, verbose).run(LongStream
+                    .range(first, first + count).mapToObj(command.startsWith("nest") ? Nest::of : Nest::dependent));
             System.out.println("on " + TestDevice.get().name() + ", " + campaign);
             return campaign.failures();
         }

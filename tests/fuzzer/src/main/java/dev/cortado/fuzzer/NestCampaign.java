@@ -15,16 +15,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
- * Runs the nests of some seeds, each on every {@link Twist} of arguments. Besides the cost model's choice it
+ * Runs some nests, each on every {@link Twist} of arguments. Besides the cost model's choice it
  * forces the legal schedules whose parts have run least so far. It shrinks the first failures.
  */
 final class NestCampaign {
     private static final Duration TIMEOUT = Duration.ofSeconds(15);
-    /** Along a longer loop, a tile that is nearly empty takes many seconds to simulate. */
+    /** Along a longer loop, tiles that are nearly empty, or a barrier for each step, take many seconds to simulate. */
     private static final int LONGEST_TILED = 3000;
+    private static final String SLOW_IF_LONG = ".*(tiled|tensor|wavefront|one_block|persistent).*";
 
     private final Javac javac = new Javac();
     private final Map<Verdict, Integer> runs = new TreeMap<>();
@@ -43,9 +44,9 @@ final class NestCampaign {
         this.verbose = verbose;
     }
 
-    NestCampaign run(LongStream seeds) {
+    NestCampaign run(Stream<Nest> nests) {
         try {
-            seeds.mapToObj(Nest::of).forEach(nest -> check(load(nest.program()), nest));
+            nests.forEach(nest -> check(load(nest.program()), nest));
         } finally {
             Schedules.release();
         }
@@ -78,7 +79,7 @@ final class NestCampaign {
         Nest nest = arguments.nest();
         List<Forcing> left = new ArrayList<>(Forcing.distinct(gpu, work(classes, arguments), arguments.dice("force")));
         if (Collections.max(arguments.extents().values()) > LONGEST_TILED) {
-            left.removeIf(it -> !it.setting().isEmpty() && it.parts().toString().matches(".*(tiled|tensor).*"));
+            left.removeIf(it -> !it.setting().isEmpty() && it.parts().toString().matches(SLOW_IF_LONG));
         }
         for (int forced = 0; forced <= schedules && !left.isEmpty(); forced++) {
             Forcing forcing = forced == 0 ? left.get(0)

@@ -27,12 +27,14 @@ import java.util.stream.Stream;
  *   <li>{@code A}, {@code B}, {@code W} and {@code X} are only read, and may be narrower. {@code I} holds ints.
  *   <li>{@code `a|b`} is one of those texts. {@code ~a~b~} is the first, or the second if sums may be regrouped, where
  *       every value must remain a small whole number.
+ *   <li>{@code OR} is the operator {@code |}.
  *   <li>A loop without braces has the rest of its line as its body.
  * </ul>
  *
  * <p>Now and then an exact program gets an odd loop or subscript, which may make a rewrite illegal.
  */
 final class NestWriter {
+    private static final Pattern CHOICE = Pattern.compile("`(.*?)`");
     private static final Pattern ELEMENT = Pattern.compile("\\b([A-SU-Z])\\[((?:[^\\[\\]]|\\[[^]]*])*)]");
     private static final Pattern COUNTER = Pattern.compile("\\bn?([ei-mpq])(?:\\b|_)");
     private static final Pattern LOOP = Pattern.compile("for \\(int ([ei-mpq]) ");
@@ -56,6 +58,14 @@ final class NestWriter {
         oddPercent = !isRegrouped && dice.percent(30) ? 12 : 0;
     }
 
+    /** In a group, each sketch starts with its name and ends at an empty line. */
+    static Map<String, String> byName(String... groups) {
+        return Stream.of(groups)
+                .flatMap(group -> Stream.of(group.split("\n\n")))
+                .map(sketch -> sketch.split(":\n", 2))
+                .collect(Collectors.toUnmodifiableMap(parts -> parts[0], parts -> parts[1]));
+    }
+
     /** Gives {@code counter} the extent of {@code other}. */
     void shareExtent(String counter, String other) {
         extents.put(counter, extent(other));
@@ -65,12 +75,17 @@ final class NestWriter {
         return extents.getOrDefault(counter, counter);
     }
 
+    /** Settles each choice of a sketch on its first text, but for this share of them. */
+    String keepingToFirst(String sketch, int freePercent) {
+        return replace(sketch, CHOICE, it -> dice.percent(freePercent) ? it.group() : it.group(1).split("\\|", -1)[0]);
+    }
+
     Nest write(long seed, String shape, String sketch) {
-        String text = replace(sketch, Pattern.compile("`(.*?)`"), it -> dice.pick(it.group(1).split("\\|", -1)));
+        String text = replace(sketch, CHOICE, it -> dice.pick(it.group(1).split("\\|", -1)));
         text = replace(text, Pattern.compile("~(.*?)~(.*?)~"), it -> it.group(isRegrouped ? 2 : 1));
         text = replace(text, Pattern.compile("for \\((\\w)\\)"), it -> loop(it.group(1)));
         text = replace(text, ELEMENT, it -> element(it.group(1), it.group(2)));
-        text = text.replaceAll("\\bT(?=[A-Z]_)", type.substring(0, 1));
+        text = text.replace(" OR", " |").replaceAll("\\bT(?=[A-Z]_)", type.substring(0, 1));
         text = text.replaceAll("\\bT\\b", type).replace("LEAST", switch (type) {
             case "int" -> "Integer.MIN_VALUE";
             case "long" -> "Long.MIN_VALUE";

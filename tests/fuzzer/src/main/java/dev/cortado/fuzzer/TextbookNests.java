@@ -1,8 +1,6 @@
 package dev.cortado.fuzzer;
 
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Sketches of nests as people write them, for {@link NestWriter}. Each starts with its name. */
 final class TextbookNests {
@@ -552,10 +550,7 @@ final class TextbookNests {
             """;
 
     /** By name. */
-    static final Map<String, String> ALL = Stream.of(IMPERFECT, ROWS, PRODUCTS, INDIRECT)
-            .flatMap(group -> Stream.of(group.split("\n\n")))
-            .map(sketch -> sketch.split(":\n", 2))
-            .collect(Collectors.toUnmodifiableMap(parts -> parts[0], parts -> parts[1]));
+    static final Map<String, String> ALL = NestWriter.byName(IMPERFECT, ROWS, PRODUCTS, INDIRECT);
 
     private TextbookNests() {}
 }

@@ -3,11 +3,14 @@ package dev.cortado.fuzzer;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.Iterator;
 import java.util.List;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The command {@code nests} runs more programs. */
+/** The commands {@code nests} and {@code dependents} run more programs. */
 class NestFuzzerTest {
     private static final int MOST_OF_A_SHAPE = 20;
     /** A shape, and the rewrites and kinds of kernel that it should reach. */
@@ -24,8 +27,8 @@ class NestFuzzerTest {
             two cursors: flat
             mirrored: tiled
             triangular totals: over boxes
-            time steps: in one block, rows_wide, rows_wide_vector
-            passes in any order: rows, rows_vector, rows_held
+            time steps: one_block, persistent
+            passes in any order: rows, rows_vector, rows_held, rows_wide, rows_wide_vector
             extremes of rows: rows_split, rows_vector_split
             nearest: pairs, tiled_folded
             masked product: tiled, tiled_vector, flat_in_step
@@ -37,22 +40,57 @@ class NestFuzzerTest {
             window: columns
             tree: distributed
             """;
+    private static final String DEPENDENT_TARGETS = """
+            running sum: scan, tile_totals
+            segmented sum: scan, segment_totals
+            running bits: scan
+            generator: scan
+            modular sum: scan
+            sum in memory backwards: store held, scan
+            sliding window: scan
+            filter: scan
+            several cursors: recurrences expanded
+            feedback: recurrence apart
+            scatter: last store
+            rotation: last store
+            counting sort: ranked by key
+            breadth first: first claim
+            best by index: total
+            read ahead: from a copy
+            seidel: wavefront
+            edit distance: wavefront, totals by rows
+            two rows: wavefront
+            intervals: wavefront
+            all shortest paths: index sets split
+            left looking: wavefront
+            pivoted elimination: one_block, persistent
+            until converged: one_block, persistent
+            sequential between: one_thread
+            """;
 
-    /** Each shape gets programs until it has reached its targets. */
     @Test
     void everyRewriteAndFormGivesTheJvmsOutcome() {
         NestCampaign campaign = new NestCampaign(2, 1, false);
-        for (String line : TARGETS.lines().toList()) {
-            String shape = line.split(": ")[0];
-            List<String> targets = List.of(line.split(": ")[1].split(", "));
-            long[] seeds = LongStream.iterate(0, seed -> seed + 1)
-                    .filter(seed -> Nest.of(seed).shape().equals(shape))
-                    .limit(MOST_OF_A_SHAPE)
-                    .toArray();
-            for (int at = 0; at == 0 || (at < seeds.length && !campaign.covered().containsAll(targets)); at++) {
-                assertEquals(List.of(), campaign.run(LongStream.of(seeds[at])).failures());
-            }
-            assertTrue(campaign.covered().containsAll(targets), () -> "not all of " + line + " ran in " + campaign);
-        }
+        TARGETS.lines().forEach(line -> reach(line, Nest::of, campaign));
+    }
+
+    /** Each shape has its own campaign, so that it cannot pass on what another has reached. */
+    @Test
+    void everyWayToRunDependentIterationsGivesTheJvmsOutcome() {
+        DEPENDENT_TARGETS.lines().forEach(line -> reach(line, Nest::dependent, new NestCampaign(2, 1, false)));
+    }
+
+    /** The line's shape gets programs until the campaign has reached its targets. */
+    private static void reach(String line, LongFunction<Nest> generator, NestCampaign campaign) {
+        String shape = line.split(": ")[0];
+        List<String> targets = List.of(line.split(": ")[1].split(", "));
+        Iterator<Nest> nests = LongStream.iterate(0, seed -> seed + 1).mapToObj(generator)
+                .filter(nest -> nest.shape().equals(shape))
+                .limit(MOST_OF_A_SHAPE)
+                .iterator();
+        do {
+            assertEquals(List.of(), campaign.run(Stream.of(nests.next())).failures());
+        } while (!campaign.covered().containsAll(targets) && nests.hasNext());
+        assertTrue(campaign.covered().containsAll(targets), () -> "not all of " + line + " ran in " + campaign);
     }
 }
