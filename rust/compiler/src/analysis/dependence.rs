@@ -75,7 +75,9 @@ impl Nest {
     fn meet_as_neighbours(&mut self, id: LoopId, [a, b]: [&Access; 2]) -> bool {
         let is_dense = |nest: &Nest, it: &Access| {
             let steps_by_one = |id| nest.counted.get(&id).is_some_and(|it| it.steps_by_one(&nest.func));
-            nest.shape.loops.contains(id, it.block) && !nest.is_scattered(it) && nest.shape.loops.around(it.block).all(steps_by_one)
+            nest.shape.loops.contains(id, it.block)
+                && !nest.is_scattered(it)
+                && nest.shape.loops.around(it.block).all(steps_by_one)
         };
         if a.index == b.index || !is_dense(self, a) || !is_dense(self, b) {
             return false;

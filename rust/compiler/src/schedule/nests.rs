@@ -157,6 +157,7 @@ impl Scheduler<'_> {
     fn without_idiom(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
         let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
         let rewritten = self.if_all_parallel(idioms::rewrite(nest, unsuited)?)?;
+        let rewritten = rewritten.or_else(["in parallel", "as a scan"], || self.scan(nest, refusal));
         Some(rewritten.or_else(["in parallel", "on the host"], || self.if_not_independent(nest)))
     }
 

@@ -46,7 +46,7 @@ impl Scheduler<'_> {
             return in_one_thread(self, partly);
         }
         let wavefront = parallel.is_none().then(|| self.as_wavefront(&nest, &refusal)).flatten();
-        let (persistent, in_order) = match self.persistent(nest.clone(), &refusal) {
+        let (persistent, in_order) = match self.in_one_launch(&nest, &refusal) {
             Some(kernel) if kernel.has_kernels() => (Some(kernel), None),
             other => (None, other),
         };
@@ -84,6 +84,16 @@ impl Scheduler<'_> {
         [SPLITTING, REMOVING[0], setting_apart]
             .into_iter()
             .find_map(|rewrite| self.rewritten(rewrite, nest, refusal, schedule))
+    }
+
+    fn in_one_launch(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
+        let holding =
+            (carried::hold_accumulators as Rewrite, "an element that an inner loop adds to is kept in a variable");
+        let schedule = |it: &mut Self, func| {
+            let nest = Nest::new(func, it.source).ok()?;
+            it.persistent(nest, refusal)
+        };
+        self.rewritten(holding, nest, refusal, schedule).or_else(|| self.persistent(nest.clone(), refusal))
     }
 
     fn as_wavefront(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {

@@ -3,13 +3,18 @@
 //! A tile publishes its summary at once, and the values at its end when it knows them. To find its start, a warp goes back
 //! over the tiles before it, 32 at a time, and composes their summaries until it meets one that has its values.
 //!
-//! Each published word holds 32 bits and a mark that they are there, so it needs no flag and no fence.
+//! Each published word holds 32 bits and a mark of what they are, so it needs no flag and no fence. The values replace the
+//! summary in the same words, because the rate of tiles falls with every further word that their warps poll.
 
 use cortado_ir::{AtomicOp, Op, Type, UnaryOp};
 
 use super::summary::Stage;
 use crate::kernel::collective::distances;
 use crate::kernel::script::{Expr, Variables, WARP};
+
+/// The marks.
+const SUMMARY: i64 = 1;
+const VALUES: i64 = 2;
 
 /// One stage's words of every tile.
 pub struct Board<'s, 'a> {
@@ -32,8 +37,8 @@ pub fn select_each<'s>(condition: Expr<'s>, yes: &[Expr<'s>], no: &[Expr<'s>]) -
 impl<'s> Board<'s, '_> {
     /// For a whole warp: gives the values at a tile's start and at its end. `first` are those before the loop.
     pub fn pass(&self, tile: Expr<'s>, summary: &[Expr<'s>], first: &[Expr<'s>]) -> [Vec<Expr<'s>>; 2] {
-        let (s, stage, values_at) = (tile.script(), self.stage, words_of(summary.iter().map(|it| it.ty())));
-        self.publish(tile, 0, summary);
+        let (s, stage) = (tile.script(), self.stage);
+        self.publish(tile, SUMMARY, summary);
         let nothing = stage.nothing(s);
         let (between, start, end) = (Variables::new(&nothing), Variables::new(first), s.var(tile));
         s.repeat_while(
@@ -42,8 +47,7 @@ impl<'s> Board<'s, '_> {
                 let (other, seen) =
                     (end.get() - WARP + s.lane(), Variables::new(&[&nothing, first, &[s.int(0)]].concat()));
                 let is_early = || {
-                    let ((summary, has_summary), (values, has_values)) =
-                        (self.read(other.max(0), 0, &nothing), self.read(other.max(0), values_at, first));
+                    let [(summary, has_summary), (values, has_values)] = self.read(other.max(0), [&nothing, first]);
                     let known = (has_values & other.gt(-1)).ballot();
                     // Only the tiles after the nearest that has its values matter.
                     let nearest = s.int(WARP - 1) - s.op(Op::Unary(UnaryOp::LeadingZeros), Type::I32, &[known]);
@@ -68,33 +72,41 @@ impl<'s> Board<'s, '_> {
         );
         let start = stage.apply(&between.get(), &start.get());
         let after = stage.apply(summary, &start);
-        self.publish(tile, values_at, &after);
+        self.publish(tile, VALUES, &after);
         [start, after]
     }
 
-    fn publish(&self, tile: Expr<'s>, at: i32, values: &[Expr<'s>]) {
+    fn publish(&self, tile: Expr<'s>, mark: i64, values: &[Expr<'s>]) {
         let s = tile.script();
         let halves = values.iter().flat_map(|it| {
             (0..words_of([it.ty()])).map(move |half| (it.to_word() >> (32 * half)) & s.long(u32::MAX.into()))
         });
         s.when(s.lane().is(0), || {
-            (at..).zip(halves).for_each(|(at, half)| {
-                self.words.update(AtomicOp::MaxUnsigned, tile * self.pitch + self.offset + at, half | s.long(1 << 32))
+            (0..).zip(halves).for_each(|(at, half)| {
+                self.words.update(
+                    AtomicOp::MaxUnsigned,
+                    tile * self.pitch + self.offset + at,
+                    half | s.long(mark << 32),
+                )
             });
         });
     }
 
-    /// Values like some others, and whether they are all there.
-    fn read(&self, tile: Expr<'s>, mut at: i32, like: &[Expr<'s>]) -> (Vec<Expr<'s>>, Expr<'s>) {
-        let (s, mut is_there) = (tile.script(), tile.script().bool(true));
-        let value = |like: &Expr<'s>| {
-            let whole = (0..words_of([like.ty()])).fold(s.long(0), |whole, half| {
-                let word = self.words.poll(tile * self.pitch + self.offset + at);
-                (is_there, at) = (is_there & word.is_not(0), at + 1);
-                whole | (word & s.long(u32::MAX.into())) << (32 * half)
-            });
-            whole.word_as(like.ty())
-        };
-        (like.iter().map(value).collect(), is_there)
+    /// A tile's words as a summary and as values like some others, and whether they are all marked so.
+    fn read(&self, tile: Expr<'s>, likes: [&[Expr<'s>]; 2]) -> [(Vec<Expr<'s>>, Expr<'s>); 2] {
+        let (s, count) =
+            (tile.script(), likes.iter().fold(0, |most, like| most.max(words_of(like.iter().map(|it| it.ty())))));
+        let words: Vec<_> = (0..count).map(|at| self.words.poll(tile * self.pitch + self.offset + at)).collect();
+        [(likes[0], SUMMARY), (likes[1], VALUES)].map(|(like, mark)| {
+            let (mut words, mut is_there) = (words.iter(), s.bool(true));
+            let value = |like: &Expr<'s>| {
+                let whole = (0..words_of([like.ty()])).zip(&mut words).fold(s.long(0), |whole, (half, &word)| {
+                    is_there = is_there & (word >> 32).is(s.long(mark));
+                    whole | (word & s.long(u32::MAX.into())) << (32 * half)
+                });
+                whole.word_as(like.ty())
+            };
+            (like.iter().map(value).collect(), is_there)
+        })
     }
 }

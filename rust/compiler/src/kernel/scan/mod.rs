@@ -59,14 +59,19 @@ impl Scan {
         })
     }
 
-    /// The 32-bit words that a tile publishes.
+    /// The 32-bit words of all the summaries and variables.
     pub fn words(&self) -> i32 {
         words_of(self.types().into_iter().flatten().flatten())
     }
 
+    /// Those that a tile publishes for each stage.
+    fn published(&self) -> Vec<i32> {
+        self.types().into_iter().map(|[summary, variables]| words_of(summary).max(words_of(variables))).collect()
+    }
+
     /// For an `I32` number of tiles.
     pub fn board_length(&self, b: &mut Builder, tiles: Value) -> Value {
-        Script::within(b, |s| (s.wrap(tiles) * self.words() + FIRST_TILE).value())
+        Script::within(b, |s| (s.wrap(tiles) * self.published().iter().sum::<i32>() + FIRST_TILE).value())
     }
 
     pub fn shared_bytes(&self) -> i32 {
@@ -75,6 +80,12 @@ impl Scan {
 
     pub fn is_guessed(&self) -> bool {
         self.stages.iter().flat_map(|it| &it.0).any(|it| matches!(it.family, Family::Modular { .. }))
+    }
+
+    /// Whether its last stage's summaries are worked out again after the look-back. A thread then keeps only what it has
+    /// loaded, so a tile can be larger, and more of memory's latency is hidden.
+    pub fn is_lean(&self) -> bool {
+        self.items > 1 && self.stages.last().is_some_and(Stage::commutes)
     }
 
     /// Writes the kernel in the builder's copy of the nest's function.
@@ -99,35 +110,56 @@ impl Scan {
         let body = whole.iteration(b, &self.levels).taking(&self.preloads).reporting(report).finish();
         Script::within(b, |s| {
             let first: Vec<_> = variables.iter().map(|&it| s.wrap(nest.first_of(it))).collect();
-            let (tile, mut items) = self.begin(s, inputs, &preload, &first);
-            let (mut offset, mut foreseen) = (FIRST_TILE, vec![Vec::new(); items.len()]);
-            for ((stage, probing), types) in self.stages.iter().zip(&probing).zip(self.types()) {
+            let (tile, left, mut items) = self.begin(s, inputs, &preload, &first);
+            let (published, mut foreseen, mut lean) = (self.published(), vec![Vec::new(); items.len()], None);
+            for (nth, (stage, probing)) in self.stages.iter().zip(&probing).enumerate() {
                 let places: Vec<_> = stage.variables().iter().map(place).collect();
                 let summaries: Vec<_> = items.iter().map(|it| it.summarise(stage, probing, &places)).collect();
-                let (board, own) = (
-                    Board { stage, words: s.wrap(inputs.board), offset, pitch: self.words() },
-                    places.iter().map(|&at| first[at]).collect::<Vec<_>>(),
-                );
-                let starts = scan_tile(&board, tile, &summaries, &own, |last| {
-                    s.when(tile.is(s.blocks() - 1), || {
-                        places
-                            .iter()
-                            .zip(last)
-                            .for_each(|(&at, it)| s.wrap(inputs.results).set(at as i32 + 1, it.to_word()))
-                    });
-                });
-                for (((item, start), summary), foreseen) in
-                    items.iter_mut().zip(starts).zip(&summaries).zip(&mut foreseen)
-                {
-                    foreseen.extend(places.iter().copied().zip(stage.apply(summary, &start)));
-                    places.iter().zip(start).for_each(|(&at, value)| item.variables[at] = value);
+                let (offset, pitch) = (FIRST_TILE + published[..nth].iter().sum::<i32>(), published.iter().sum());
+                let board = Board { stage, words: s.wrap(inputs.board), offset, pitch };
+                let start_of_warp = |of_warp: &[_]| {
+                    let own: Vec<_> = places.iter().map(|&at| first[at]).collect();
+                    scan_tile(&board, tile, of_warp, &own, |last| {
+                        let results = places.iter().map(|&at| at as i32 + 1).zip(last);
+                        s.when(tile.is(s.blocks() - 1), || {
+                            results.for_each(|(at, it)| s.wrap(inputs.results).set(at, it.to_word()))
+                        });
+                    })
+                };
+                if self.is_lean() && nth + 1 == self.stages.len() {
+                    let own = summaries.iter().fold(stage.nothing(s), |all, it| stage.compose(&all, it));
+                    lean = Some((stage, probing, start_of_warp(&scan_warp(stage, &own, false)[1]), places));
+                    break;
                 }
-                offset += words_of(types.concat());
+                let mut before = Vec::new();
+                let start = start_of_warp(&summaries.iter().fold(stage.nothing(s), |so_far, own| {
+                    let [lower, all] = scan_warp(stage, own, true);
+                    before.push(stage.compose(&so_far, &lower));
+                    stage.compose(&so_far, &all)
+                }));
+                for (((item, before), summary), foreseen) in
+                    items.iter_mut().zip(before).zip(&summaries).zip(&mut foreseen)
+                {
+                    let start = stage.apply(&before, &start);
+                    foreseen.extend(places.iter().copied().zip(stage.apply(summary, &start)));
+                    item.assign(&places, start);
+                }
             }
             let guessed =
                 self.stages.iter().flat_map(|it| &it.0).filter(|it| matches!(it.family, Family::Modular { .. }));
             let guessed: Vec<_> = guessed.flat_map(|it| &it.variables).map(place).collect();
-            for (item, foreseen) in items.iter().zip(foreseen) {
+            // The shuffles keep ptxas from holding every iteration's number and test in registers until now.
+            let [left, lead] = [left, items[0].number].map(|it| it.of_lane(s.lane()));
+            for ((nth, item), foreseen) in (0..).zip(&mut items).zip(foreseen) {
+                (item.exists, item.number) = (left.gt(nth * WARP), lead + nth * WARP);
+                if let [only] = &mut item.numbers[..] {
+                    *only = item.number;
+                }
+                if let Some((stage, probing, start, places)) = &mut lean {
+                    let [lower, all] = scan_warp(stage, &item.summarise(stage, probing, places), true);
+                    item.assign(places, stage.apply(&lower, start));
+                    *start = stage.apply(&all, start);
+                }
                 s.when(item.exists, || {
                     s.wrap(ordinal).as_variable().set(item.number);
                     let next = item.run(&body, &item.variables);
@@ -141,13 +173,14 @@ impl Scan {
     }
 
     /// Takes the next tile, so that every earlier one has begun whatever the order of the blocks, and starts its loads.
+    /// Gives it, how many of its iterations are left from the thread's first on, and the thread's.
     fn begin<'s>(
         &self,
         s: &'s Script,
         inputs: &Inputs,
         preload: &Piece,
         first: &[Expr<'s>],
-    ) -> (Expr<'s>, Vec<Item<'s>>) {
+    ) -> (Expr<'s>, Expr<'s>, Vec<Item<'s>>) {
         let (ticket, counts) = (s.shared(Type::I32, 1), s.wrap_all(inputs.counts));
         s.when(s.thread().is(0), || ticket.set(0, s.wrap(inputs.board).fetch_add(0, 1).to(Type::I32)));
         s.barrier();
@@ -164,7 +197,7 @@ impl Scan {
             let loaded = s.if_so(exists, &s.zeros(&self.preloads), || s.run(preload, &[&numbers, first].concat()));
             Item { number, exists, numbers, variables: first.to_vec(), loaded }
         };
-        (tile, (0..self.items).map(item).collect())
+        (tile, left, (0..self.items).map(item).collect())
     }
 }
 
@@ -184,6 +217,10 @@ impl<'s> Item<'s> {
         self.number.script().run(piece, &[&self.numbers, variables, &self.loaded].concat())
     }
 
+    fn assign(&mut self, places: &[usize], values: Vec<Expr<'s>>) {
+        places.iter().zip(values).for_each(|(&at, value)| self.variables[at] = value);
+    }
+
     /// `places` are those of the stage's variables among all.
     fn summarise(&self, stage: &Stage, probing: &Piece, places: &[usize]) -> Vec<Expr<'s>> {
         let s = self.number.script();
@@ -196,24 +233,19 @@ impl<'s> Item<'s> {
     }
 }
 
-/// Gives each of a thread's iterations the stage's values at its start. One thread runs `finish` with those at the tile's end.
+/// Gives the stage's values at the start of a warp's iterations, from their summary. One thread runs `finish` with those at the tile's end.
 fn scan_tile<'s>(
     board: &Board<'s, '_>,
     tile: Expr<'s>,
-    summaries: &[Vec<Expr<'s>>],
+    of_warp: &[Expr<'s>],
     first: &[Expr<'s>],
     finish: impl FnOnce(&[Expr<'s>]),
-) -> Vec<Vec<Expr<'s>>> {
+) -> Vec<Expr<'s>> {
     let (s, stage) = (tile.script(), board.stage);
-    let (nothing, mut before) = (stage.nothing(s), Vec::new());
-    let of_warp = summaries.iter().fold(nothing.clone(), |so_far, own| {
-        let [lower, all] = scan_warp(stage, own, true);
-        before.push(stage.compose(&so_far, &lower));
-        stage.compose(&so_far, &all)
-    });
+    let nothing = stage.nothing(s);
     let [totals, starts] =
         [&nothing[..], first].map(|like| like.iter().map(|it| s.shared(it.ty(), WARPS)).collect::<Vec<_>>());
-    s.when(s.lane().is(0), || totals.iter().zip(&of_warp).for_each(|(array, &it)| array.set(s.warp(), it)));
+    s.when(s.lane().is(0), || totals.iter().zip(of_warp).for_each(|(array, &it)| array.set(s.warp(), it)));
     s.barrier();
     s.when(s.warp().is(0), || {
         let own: Vec<_> = totals.iter().map(|it| it.at(s.lane() % WARPS)).collect();
@@ -225,8 +257,7 @@ fn scan_tile<'s>(
         s.when(s.lane().is(0), || finish(&end));
     });
     s.barrier();
-    let start: Vec<_> = starts.iter().map(|it| it.at(s.warp())).collect();
-    before.iter().map(|it| stage.apply(it, &start)).collect()
+    starts.iter().map(|it| it.at(s.warp())).collect()
 }
 
 /// The summary of the lower lanes, and that of all. Counts of one iteration each are bits, which a ballot gathers.

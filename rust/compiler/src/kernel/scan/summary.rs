@@ -108,6 +108,15 @@ impl Stage {
         self.0.iter().flat_map(|it| it.variables.clone()).collect()
     }
 
+    /// Whether the order of its summaries makes no difference.
+    pub fn commutes(&self) -> bool {
+        self.0.iter().all(|it| match it.family {
+            Family::Count | Family::Sum { restarts: false } => true,
+            Family::Extreme { restarts, .. } => !restarts && !it.ty.is_float(),
+            _ => false,
+        })
+    }
+
     pub fn nothing<'s>(&self, s: &'s Script) -> Vec<Expr<'s>> {
         self.0.iter().flat_map(|it| it.probes(s)).collect()
     }

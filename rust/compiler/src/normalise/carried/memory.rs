@@ -3,9 +3,9 @@
 use cortado_ir::{BinaryOp, Cond, Function, Type, Value};
 
 use super::{Draft, Otherwise, copy_of};
-use crate::analysis::{Access, Family, Nest, Var};
+use crate::analysis::{Access, Family, Nest, Pair, Var};
 use crate::edit::{ValueMap, load_if_present, replace, substitute};
-use crate::normalise::perfect::carry_stores;
+use crate::normalise::perfect::{carry_stores, hold};
 
 /// Rewrites `a[i] += a[i - 1]` to carry the element in a variable, which may then be a scan.
 pub fn hold_last_stores(nest: &Nest, otherwise: Otherwise) -> Option<Function> {
@@ -22,6 +22,39 @@ pub fn hold_last_stores(nest: &Nest, otherwise: Otherwise) -> Option<Function> {
     let blocks: Vec<_> = func.blocks.keys().collect();
     substitute(&mut func, &blocks, &loaded);
     Some(func)
+}
+
+/// Rewrites an inner `for (j) x[i] -= u[j] * x[j]` to keep its element in a variable, which makes the loop a reduction.
+pub fn hold_accumulators(nest: &Nest, otherwise: Otherwise) -> Option<Function> {
+    let (accesses, mut held) = (nest.accesses(), Vec::new());
+    let mut draft = Draft::of(nest, accesses.clone());
+    for id in nest.shape.loops.all().filter(|it| it.children.is_empty() && it.id != nest.root).map(|it| it.id) {
+        let inside: Vec<_> = accesses.iter().filter(|it| nest.shape.loops.contains(id, it.block)).collect();
+        let [store] = inside.iter().copied().filter(|it| it.writes()).collect::<Vec<_>>()[..] else { continue };
+        let (array, index) = (store.array, nest.func[store.inst].args[1]);
+        let has_own_end = nest.is_simple(id) && nest.shape.cfg.preds(nest.exit_edge(id).block).len() == 1;
+        if !has_own_end || !nest.is_long(id) || !nest.is_invariant(array) || nest.shape.is_inside(id, index) {
+            continue;
+        }
+        let (members, others): (Vec<_>, Vec<_>) = inside
+            .into_iter()
+            .filter(|it| it.may_share(store))
+            .partition(|it| it.array == array && it.index == store.index);
+        let length = draft.nest.host().length(array);
+        let is_within = draft.nest.prove_within(&store.index, nest.shape.preheader(id), length);
+        let never_meets = |other: &Access| {
+            let pair = Pair::meeting(&mut draft.nest, id, [store, other]);
+            (!pair.is_possible(&[])).then_some(pair.conditions)
+        };
+        if let Some((is_within, apart)) = is_within.zip(others.into_iter().map(never_meets).collect::<Option<Vec<_>>>())
+        {
+            draft.conditions.extend(apart.concat().into_iter().chain([is_within]));
+            held.push((id, [array, index], Vec::from_iter(members.iter().map(|it| it.inst))));
+        }
+    }
+    (!held.is_empty()).then(|| draft.require_distinct_arrays())?;
+    held.iter().for_each(|(id, element, members)| hold(&mut draft.nest, *id, *element, members));
+    Some(draft.begin(otherwise, |_| ())?.0)
 }
 
 /// Removes the anti-dependences of one loop whose loads run ahead of its stores, as in a row of a knapsack table or a filter

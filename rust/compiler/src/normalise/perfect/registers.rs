@@ -48,7 +48,8 @@ fn is_certain(nest: &Nest, id: LoopId, block: Block) -> bool {
         && around.all(|it| is_uniform(nest, it))
 }
 
-fn hold(nest: &mut Nest, id: LoopId, [array, index]: [Value; 2], members: &[Value]) {
+/// `members` are all the accesses that a loop makes to one element.
+pub fn hold(nest: &mut Nest, id: LoopId, [array, index]: [Value; 2], members: &[Value]) {
     let (loc, after) = (nest.func[members[0]].loc, nest.exit_edge(id).block);
     let first = Builder { loc, ..Builder::at(&mut nest.func, nest.shape.preheader(id)) }.load(array, index);
     let at_end = promote(&mut nest.func, &nest.shape.cfg, &nest.shape.loops[id].blocks, members, first);

@@ -18,7 +18,7 @@ use crate::schedule::{Schedule, Scheduler, Sizes};
 
 /// The most loads that a thread makes for one iteration ahead of it, and the bytes of those for all that it takes together.
 const MAX_PRELOADS: usize = 8;
-const PRELOADED_BYTES: i32 = 192;
+const PRELOADED_BYTES: i32 = 96;
 /// The most iterations that a thread takes together, and the most instructions that they have.
 const MAX_TOGETHER: i32 = 8;
 const MAX_SIZE: i32 = 512;
@@ -28,6 +28,9 @@ const BLOCK_BARRIER_CYCLES: f64 = 50.0;
 const TREE_CYCLES: f64 = 350.0;
 /// For the blocks of a grid to find each other.
 const JOINING_CYCLES: f64 = 6000.0;
+const IMBALANCE: f64 = 16.0;
+/// One block to a multiprocessor has too few loads under way to reach the full bandwidth.
+const BANDWIDTH_SHARE: f64 = 0.6;
 
 impl Scheduler<'_> {
     /// The nest as one kernel in which threads share some work. `refusal` says why its root is not parallel.
@@ -276,7 +279,7 @@ impl Effort<'_> {
                 }
             }
         }
-        Demand { chain_cycles, bytes, ..Demand::idle() }.into()
+        Demand { chain_cycles, bytes: bytes.scaled(1.0 / BANDWIDTH_SHARE), ..Demand::idle() }.into()
     }
 
     /// The cycles of one iteration of a loop that a group follows.
@@ -330,6 +333,11 @@ impl Effort<'_> {
                 each.times(&self.trip(id, 1))
             }
         };
+        // Nothing balances rows of unequal length here, and all wait for the longest.
+        let is_ragged = |it: &LoopId| self.nest.is_long(*it) && self.nest.known_trip(*it).is_none();
+        if !matches!(mode, Mode::InOrder { .. }) && self.nest.shape.loops.preorder(id).iter().skip(1).any(is_ragged) {
+            cycles = cycles.scaled(IMBALANCE);
+        }
         let passes_values = !reductions.is_empty() || matches!(mode, Mode::InOrder { .. });
         cycles.add(
             100.0 + if passes_values { TREE_CYCLES + 1.3 * group.barrier_cycles } else { 0.0 },

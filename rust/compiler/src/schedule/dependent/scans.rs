@@ -21,6 +21,8 @@ const MAX_PRELOADS: usize = 6;
 const MAX_ITEMS: i32 = 16;
 const MAX_REGISTERS: i32 = 64;
 const MAX_SIZE: i32 = 1536;
+/// Those that hold loads in a [lean](Scan::is_lean) scan. On an H200, 32 and 48 are both slower.
+const LEAN_REGISTERS: i32 = 40;
 /// For a tile to learn its start, in each stage.
 const LOOK_BACK_CYCLES: f64 = 2500.0;
 
@@ -126,12 +128,16 @@ fn items(nest: &Nest, scan: &Scan) -> i32 {
     let own = &nest.shape.loops[scan.levels[scan.levels.len() - 1]];
     let is_heavy = own.children.iter().any(|&it| nest.is_long(it))
         || nest.instructions().any(|it| nest.func[it.1].op == Op::NewArray);
-    let registers = scan.words()
-        + scan.preloads.iter().map(|&it| bytes(&nest.func, it) / 4).sum::<i32>()
-        + scan.levels.len() as i32
-        - 1;
-    let size = nest.size(nest.blocks()) as i32 * (1 + scan.stages.len() as i32) + 12 * scan.words();
-    if is_heavy { 1 } else { 1 << (MAX_REGISTERS / registers).min(MAX_SIZE / size).clamp(1, MAX_ITEMS).ilog2() }
+    let kept =
+        scan.preloads.iter().map(|&it| (bytes(&nest.func, it) / 4).max(1)).sum::<i32>() + scan.levels.len() as i32 - 1;
+    let size = |runs: usize| nest.size(nest.blocks()) as i32 * runs as i32 + 12 * scan.words();
+    match &scan.stages[..] {
+        _ if is_heavy => 1,
+        [only] if only.commutes() => (LEAN_REGISTERS / kept.max(1)).min(2 * MAX_SIZE / size(3)).max(1),
+        all => {
+            1 << (MAX_REGISTERS / (kept + scan.words())).min(MAX_SIZE / size(1 + all.len())).clamp(1, MAX_ITEMS).ilog2()
+        }
+    }
 }
 
 /// What must hold for the iterations to share no written element, and for a run without stores to load what the real one does.

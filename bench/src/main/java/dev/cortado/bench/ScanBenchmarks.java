@@ -135,8 +135,9 @@ final class ScanBenchmarks {
     /** On the device, and on the JVM. */
     private double[] seconds(String name, int[] heap, GpuArray<int[]> in, Loop loop) {
         int[] expected = new int[heap.length];
+        long start = System.nanoTime();
         int result = loop.run(heap, expected);
-        double onJvm = Bench.seconds(() -> loop.run(heap, expected));
+        double onJvm = (System.nanoTime() - start) / 1e9;
         try (GpuArray<int[]> out = GpuArray.wrap(new int[heap.length])) {
             GpuSupplier<Integer> work = () -> loop.run(in.array(), out.array());
             double seconds = Bench.medianSeconds(() -> Bench.check(bench.gpu().submit(work).get() == result, name));

@@ -143,9 +143,9 @@ class DependenceTest extends DeviceTest {
     }
 
     @Test
-    void aRecurrenceIsRefused() {
+    void aRecurrenceThatIsNoScanIsRefused() {
         refused(LOOP_DEPENDENCE, () -> {
-            for (int i = 1; i < N; i++) a[i] += a[i - 1];
+            for (int i = 1; i < N; i++) a[i] += a[i - 1] / 3;
             return a;
         });
     }

@@ -14,6 +14,7 @@ import dev.cortado.GpuStream;
 import dev.cortado.GpuSupplier;
 import dev.cortado.Grid;
 import dev.cortado.KernelReport;
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
 import dev.cortado.testing.Prediction;
 import java.util.regex.Pattern;
@@ -21,9 +22,6 @@ import org.junit.jupiter.api.Test;
 
 /** What {@code explain} says of the arguments that it is given. Each check of the harness holds that against a run. */
 class DryRunTest extends DeviceTest {
-    /** Arrays this long are too much for one block, so each loop of each round gets a launch. */
-    private static final int LONG = 100 * N;
-
     private final int[] a = in.ints(N, 0, 256);
     private final int[] b = new int[N];
 
@@ -69,22 +67,24 @@ class DryRunTest extends DeviceTest {
 
     @Test
     void aLoopOnTheHostIsCountedForItsBound() {
-        int[] x = in.ints(LONG, 0, 256), y = new int[LONG];
-        says(gpu.explain(() -> Steps.rounds(x, y, 12_000)), "in all: 24,000 launches, 0 waits, *");
-        says(gpu.explain(() -> Steps.rounds(x, y, 0)), "in all: 0 launches, 0 waits, 0 bytes to the device, *");
-        sameEffect(() -> Steps.rounds(x, y, 3));
+        Schedules.force("on the host");
+        says(gpu.explain(() -> Steps.rounds(a, b, 12_000)), "in all: 24,000 launches, 0 waits, *");
+        says(gpu.explain(() -> Steps.rounds(a, b, 0)), "in all: 0 launches, 0 waits, 0 bytes to the device, *");
+        sameEffect(() -> Steps.rounds(a, b, 3));
     }
 
     @Test
     void smallRoundsAreOneLaunch() {
-        says(gpu.explain(() -> Steps.rounds(a, b, 12_000)), "loop at *: in one block", "in all: 1 launch, 0 waits, *");
+        says(gpu.explain(() -> Steps.rounds(a, b, 2000)), "loop at *: in order on the device",
+                "in all: 1 launch, 0 waits, *");
         sameEffect(() -> Steps.rounds(a, b, 3));
     }
 
     @Test
     void aBoundOnTheHeapIsRead() {
-        int[] rounds = {4}, x = in.ints(LONG, 0, 256), y = new int[LONG];
-        GpuRunnable work = () -> Steps.rounds(x, y, rounds[0]);
+        Schedules.force("on the host");
+        int[] rounds = {4};
+        GpuRunnable work = () -> Steps.rounds(a, b, rounds[0]);
         says(gpu.explain(work), "in all: 8 launches, 0 waits, *", "graph: nothing stops a capture");
         rounds[0] = 2;
         says(gpu.explain(work), "in all: 4 launches, *");
@@ -93,6 +93,7 @@ class DryRunTest extends DeviceTest {
 
     @Test
     void countingStopsAtALimit() {
+        Schedules.force("on the host");
         GpuRunnable work = () -> Steps.rounds(a, b, Integer.MAX_VALUE);
         says(gpu.explain(work), "in all, more than: *", "counting stops at 100,000 launches, *");
         isRefusedAsAGraphInTheSameWords(work, "Steps.java:\\d+");
@@ -100,6 +101,7 @@ class DryRunTest extends DeviceTest {
 
     @Test
     void whatDependsOnAValueFromTheDeviceIsNamedAndTheRestIsCounted() {
+        Schedules.force("on the host");
         int[] last = new int[N];
         GpuRunnable work = () -> Steps.untilSmall(a, b, last);
         says(gpu.explain(work),
@@ -124,6 +126,7 @@ class DryRunTest extends DeviceTest {
 
     @Test
     void waitsAndStoresAreCountedByLine() {
+        Schedules.force("on the host");
         GpuRunnable work = () -> Steps.oneByOne(a, b, 20);
         says(gpu.explain(work),
                 "wait at Steps.java:39: 20 times, *",

@@ -65,9 +65,9 @@ class ExplainTest extends DeviceTest {
     @Test
     void aRefusalIsReportedAndNotThrown() {
         assertEquals(
-                List.of("Loops.hash", "loop at Loops.java:34: refused",
+                List.of("Loops.mix", "loop at Loops.java:109: refused",
                         "    each iteration needs the value of `hash` from the one before"),
-                gpu.explain(() -> Loops.hash(a)).toString().lines().limit(3).toList());
+                gpu.explain(() -> Loops.mix(a)).toString().lines().limit(3).toList());
     }
 
     @Test

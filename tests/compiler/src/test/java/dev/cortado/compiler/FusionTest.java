@@ -4,9 +4,9 @@ import static dev.cortado.compiler.Tabulate.ints;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.cortado.GpuException;
 import dev.cortado.GpuExecutor;
 import dev.cortado.GpuSupplier;
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
 import dev.cortado.testing.TestDevice;
 import java.util.Arrays;
@@ -275,6 +275,7 @@ class FusionTest extends DeviceTest {
 
     @Test
     void loopsInATimeStepAreFused() {
+        Schedules.force("on the host");
         sameInLaunches(5, () -> {
             for (int step = 0; step < 5; step++) {
                 for (int i = 0; i < N; i++) a[i] += b[i] * step;
@@ -363,8 +364,8 @@ class FusionTest extends DeviceTest {
     }
 
     @Test
-    void aDependentLoopIsStillRefused() {
-        refused(GpuException.Reason.LOOP_DEPENDENCE, () -> {
+    void aDependentLoopIsNotFusedAsIfItWereParallel() {
+        same(() -> {
             int[] sums = ints(a.length, i -> a[i]);
             for (int i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
             return sums;

@@ -94,8 +94,8 @@ class IdiomTest extends DeviceTest {
         double[] doubles = in.edgeDoubles(N);
         doubles[0] = 0;
         same(() -> spread(doubles));
-        refused(LOOP_DEPENDENCE, () -> extremes(a, Integer.MAX_VALUE, Integer.MIN_VALUE));
-        refused(LOOP_DEPENDENCE, () -> extremes(a, a.length, 0));
+        same(() -> extremes(a, Integer.MAX_VALUE, Integer.MIN_VALUE));
+        same(() -> extremes(a, a.length, 0));
     }
 
     static int[] halve(int[] image, int width, int height) {
@@ -139,7 +139,7 @@ class IdiomTest extends DeviceTest {
     @Test
     void orIsAdditionOnlyInBitsThatAreZero() {
         same(() -> interleave(a));
-        refused(LOOP_DEPENDENCE, () -> overlap(a));
+        same(() -> overlap(a));
     }
 
     /** The remainder splits the loop in two only for an even count. */

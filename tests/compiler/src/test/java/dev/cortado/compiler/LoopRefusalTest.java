@@ -12,7 +12,7 @@ import dev.cortado.GpuSupplier;
 import dev.cortado.testing.DeviceTest;
 import org.junit.jupiter.api.Test;
 
-/** The whole message for each kind of loop that cannot run in parallel. */
+/** The whole message for each kind of loop that has no parallel order, where it is all the work. */
 class LoopRefusalTest extends DeviceTest {
     private final int[] a = in.ints(N, 0, N);
 
@@ -29,7 +29,7 @@ class LoopRefusalTest extends DeviceTest {
         assertRefusal(LOOP_DEPENDENCE, () -> Loops.throughAHelper(a), """
                 Loops.java:9: one iteration may write an element of `a` that another reads. Write the results to a \
                 second array, or mark the loop variable @Parallel if they never collide.
-                \tin dev.cortado.compiler.Loops.prefixSums(Loops.java:9)
+                \tin dev.cortado.compiler.Loops.feedBack(Loops.java:9)
                 \tin dev.cortado.compiler.Loops.throughAHelper(Loops.java:15)
                 """);
     }
@@ -45,20 +45,20 @@ class LoopRefusalTest extends DeviceTest {
     }
 
     @Test
-    void aScatter() {
-        assertRefusal(LOOP_DEPENDENCE, () -> Loops.scatter(a, new int[N]), """
-                Loops.java:27: two iterations may write the same element of `out`. Give each iteration its own \
-                elements, or mark the loop variable @Parallel if they never collide.
-                \tin dev.cortado.compiler.Loops.scatter(Loops.java:27)
+    void aScatterThatIsAlsoRead() {
+        assertRefusal(LOOP_DEPENDENCE, () -> Loops.follow(a, new int[N]), """
+                Loops.java:117: one iteration may write an element of `out` that another reads. Write the results to \
+                a second array, or mark the loop variable @Parallel if they never collide.
+                \tin dev.cortado.compiler.Loops.follow(Loops.java:117)
                 """);
     }
 
     @Test
     void aCarriedVariable() {
-        assertRefusal(LOOP_DEPENDENCE, () -> Loops.hash(a), """
-                Loops.java:34: each iteration needs the value of `hash` from the one before. Compute it from the loop \
+        assertRefusal(LOOP_DEPENDENCE, () -> Loops.mix(a), """
+                Loops.java:109: each iteration needs the value of `hash` from the one before. Compute it from the loop \
                 variable, or only accumulate into it (+, *, min, max, &, |, ^) and read it after the loop.
-                \tin dev.cortado.compiler.Loops.hash(Loops.java:34)
+                \tin dev.cortado.compiler.Loops.mix(Loops.java:109)
                 """);
     }
 
@@ -84,10 +84,10 @@ class LoopRefusalTest extends DeviceTest {
 
     @Test
     void anExitThatDependsOnEarlierIterations() {
-        assertRefusal(LOOP_DEPENDENCE, () -> Loops.withinBudget(a, 9999), """
-                Loops.java:57: whether the loop ends depends on the value of `spent` from earlier iterations. Leave \
+        assertRefusal(LOOP_DEPENDENCE, () -> Loops.settle(a), """
+                Loops.java:126: whether the loop ends depends on the value of `level` from earlier iterations. Leave \
                 with break or return on a test of the current element alone.
-                \tin dev.cortado.compiler.Loops.withinBudget(Loops.java:57)
+                \tin dev.cortado.compiler.Loops.settle(Loops.java:126)
                 """);
     }
 
@@ -102,9 +102,9 @@ class LoopRefusalTest extends DeviceTest {
 
     @Test
     void whatNoValuesCouldRescueIsThrownBySubmitItself() {
-        GpuException refusal = assertThrows(GpuException.class, () -> gpu.submit(() -> Loops.hash(a)));
+        GpuException refusal = assertThrows(GpuException.class, () -> gpu.submit(() -> Loops.mix(a)));
         assertEquals(GpuException.Kind.REJECTED, refusal.getKind());
-        assertEquals("Loops.hash", refusal.getKernel());
+        assertEquals("Loops.mix", refusal.getKernel());
         assertEquals(0, gpu.stats().kernelLaunches());
     }
 }

@@ -4,15 +4,15 @@ package dev.cortado.compiler;
 final class Loops {
     private Loops() {}
 
-    static int[] prefixSums(int[] a) {
+    static int[] feedBack(int[] a) {
         for (int i = 1; i < a.length; i++) {
-            a[i] += a[i - 1];
+            a[i] += a[i - 1] * a[i - 1];
         }
         return a;
     }
 
     static int[] throughAHelper(int[] a) {
-        return prefixSums(a);
+        return feedBack(a);
     }
 
     static int[] shift(int[] from, int[] to) {
@@ -102,5 +102,29 @@ final class Loops {
             }
         }
         return total;
+    }
+
+    static int mix(int[] a) {
+        int hash = 1;
+        for (int v : a) {
+            hash = 31 * hash ^ v;
+        }
+        return hash;
+    }
+
+    static int[] follow(int[] index, int[] out) {
+        for (int i = 0; i < index.length; i++) {
+            out[index[i]] = out[i];
+        }
+        return out;
+    }
+
+    static int settle(int[] pushes) {
+        int level = 0;
+        for (int i = 0; i < pushes.length; i++) {
+            level = level / 2 + pushes[i];
+            if (level < 0) return i;
+        }
+        return -1;
     }
 }

@@ -138,7 +138,7 @@ class MatrixDependenceTest extends DeviceTest {
     void stepsThatEachUpdateTheLaterColumns() {
         float[][] x = new float[SIDE][];
         Arrays.setAll(x, row -> in.floats(6));
-        sameInLaunches(5, () -> orthogonalise(x, x[0].length));
+        sameInLaunches(1, () -> orthogonalise(x, x[0].length));
     }
 
     static float[] scanRows(int rows, int columns, float[] a) {

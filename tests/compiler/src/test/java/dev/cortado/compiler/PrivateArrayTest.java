@@ -53,7 +53,7 @@ class PrivateArrayTest extends DeviceTest {
         int size = values.length % 10 + 6;
         same(() -> medians(values, size, size));
         same(() -> medians(values, 5, 5));
-        refused(Reason.LOOP_DEPENDENCE, () -> medians(values, size, size - 1));
+        same(() -> medians(values, size, size - 1));
     }
 
     @Test

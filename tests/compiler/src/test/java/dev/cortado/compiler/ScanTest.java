@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 /** Loops that carry running values run in parallel, with the JVM's answer. */
 class ScanTest extends KernelFormTest {
     /** Several tiles, the last of them short. */
-    private static final int LONG = 9001;
+    private static final int LONG = 25_001;
 
     static int[] prefixSums(int[] a) {
         int[] out = new int[a.length];
