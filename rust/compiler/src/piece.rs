@@ -71,8 +71,8 @@ impl Piece {
     /// Makes an access outside its array return at once, with some of its own parameters or else with zeros. Java has
     /// thrown by then, so nobody will see them.
     pub fn return_at_stray_access(&mut self, params: Option<std::ops::Range<usize>>) {
-        let ends = Cfg::new(&self.func).order.into_iter().map(|it| self.func[it].end.clone());
-        let results = ends.filter(|it| matches!(it, Terminator::Return(_))).next_back().expect("a piece returns");
+        let mut ends = Cfg::new(&self.func).order.into_iter().map(|it| self.func[it].end.clone());
+        let results = ends.rfind(|it| matches!(it, Terminator::Return(_))).expect("a piece returns");
         let zeros = results.operands().iter().map(|&it| self.func.constant(self.func.ty(it), 0)).collect();
         let results = params.map_or(zeros, |it| self.params()[it].into());
         let quit = Edge::new(block_ending(&mut self.func, Terminator::Return(results)), &[]);

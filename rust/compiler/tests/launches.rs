@@ -94,7 +94,8 @@ fn a_shift_within_one_array_is_refused_only_where_it_overlaps() {
 
 #[test]
 fn a_dependence_that_no_values_avoid_is_refused_at_once() {
-    let within_one_array = copy_loop("1:i32", "-1:i32").replace("load from", "load to");
+    let squaring = "loaded:i32 = load to, source\nelement:i32 = mul loaded, loaded";
+    let within_one_array = copy_loop("1:i32", "-1:i32").replace("element:i32 = load from, source", squaring);
     assert_eq!(compile(&within_one_array).unwrap_err(), Reason::LoopDependence);
 }
 

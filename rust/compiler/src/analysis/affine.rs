@@ -260,6 +260,25 @@ impl Nest {
         (!pair.is_possible(&[later])).then_some(pair.conditions)
     }
 
+    /// Whether the root carries a dependence that no offset in the subscripts can avoid. Only its bounds or its branches
+    /// still could.
+    pub fn may_well_carry(&mut self) -> bool {
+        let (root, mut accesses) = (self.root, self.accesses());
+        accesses.retain(|it| !self.is_scattered(it) || it.cell.is_some());
+        self.conflicts(root, &accesses).into_iter().filter(|[a, b]| a.array == b.array && a.index != b.index).any(
+            |pair| {
+                let widths = self.widths(pair[0]);
+                let [Some(first), Some(second)] = pair.map(|it| self.dimensions(it, widths.as_deref())) else {
+                    return false;
+                };
+                let is_near = |(x, y): (&Poly, &Poly)| {
+                    x.base().minus(&y.base()).as_constant().is_some_and(|it| it.unsigned_abs() <= 2)
+                };
+                first.subscripts.iter().zip(&second.subscripts).all(is_near) && self.never_carried(root, pair).is_none()
+            },
+        )
+    }
+
     /// The host conditions under which a loop's iterations share no written element, in any one run of it.
     pub fn is_parallel_inside(&mut self, id: LoopId, accesses: &[Access]) -> Option<Vec<Value>> {
         let each = self.conflicts(id, accesses).into_iter().map(|pair| self.never_carried(id, pair));

@@ -55,7 +55,7 @@ impl Nest {
 
     /// Why a loop's guards will fail at all but the smallest sizes, if they will. A schedule that counted on them would
     /// hide the better ones behind it.
-    fn likely_dependence(&mut self, accesses: &[Access], id: LoopId, sharing: Sharing) -> Option<Refusal> {
+    fn likely_dependence(&self, accesses: &[Access], id: LoopId, sharing: Sharing) -> Option<Refusal> {
         let mut pairs =
             accesses.iter().filter(|it| it.writes()).flat_map(|it| accesses.iter().map(move |other| (it, other)));
         let (store, other) = pairs.find(|&(store, other)| {
@@ -64,29 +64,10 @@ impl Nest {
                 && !is_exempt
                 && (self.seems_to_carry(id, store, other)
                     || self.seems_to_carry(id, other, store)
-                    || self.is_first_of_row(id, store, other)
-                    || self.meet_as_neighbours(id, [store, other]))
+                    || self.is_first_of_row(id, store, other))
         })?;
         let [written, touched] = [store, other].map(|it| self.touch(it, it.array));
         Some(refusals::dependence(written, touched, true, store.inst == other.inst))
-    }
-
-    /// Whether two accesses are a step or two apart in each dimension, and may meet in different iterations of a loop.
-    fn meet_as_neighbours(&mut self, id: LoopId, [a, b]: [&Access; 2]) -> bool {
-        let is_dense = |nest: &Nest, it: &Access| {
-            let steps_by_one = |id| nest.counted.get(&id).is_some_and(|it| it.steps_by_one(&nest.func));
-            nest.shape.loops.contains(id, it.block)
-                && !nest.is_scattered(it)
-                && nest.shape.loops.around(it.block).all(steps_by_one)
-        };
-        if a.index == b.index || !is_dense(self, a) || !is_dense(self, b) {
-            return false;
-        }
-        let widths = self.widths(a);
-        let [Some(first), Some(second)] = [a, b].map(|it| self.dimensions(it, widths.as_deref())) else { return false };
-        let is_near = |(x, y): (&Poly, &Poly)| x.minus(y).as_constant().is_some_and(|it| it.unsigned_abs() <= 2);
-        first.subscripts.iter().zip(&second.subscripts).all(is_near)
-            && [[a, b], [b, a]].into_iter().any(|pair| self.never_carried(id, pair).is_none())
     }
 
     /// Whether a load from outside a loop is of the element that a store writes in that loop's first iteration.

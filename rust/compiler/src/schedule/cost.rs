@@ -4,6 +4,7 @@ use cortado_ir::{Builder, Cfg, Function, Op, Terminator, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::demand::{GUESSED_ITERATIONS, Sizes};
+use super::sequences::LIKELY;
 use super::{Dependent, Host, Parallel, Schedule};
 use crate::analysis::Guard;
 use crate::edit::Loops;
@@ -24,11 +25,14 @@ const LOAD_STEPS: f64 = 8.0;
 type Arguments<'a> = &'a [Option<Value>];
 
 impl Schedule {
-    /// Builds the sizes that its cost depends on. Of versions behind guards, the first is taken to run.
+    /// Builds the sizes that its cost depends on. Of versions behind guards, the first is taken to run, unless
+    /// another is [`LIKELY`] to.
     pub fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
         match self {
             Schedule::Host(host) => host.cost(b, args, sizes),
-            Schedule::FirstLegal(ways) => ways[0].1.cost(b, args, sizes),
+            Schedule::FirstLegal(ways) => {
+                ways.iter().find(|it| it.0 == LIKELY).unwrap_or(&ways[0]).1.cost(b, args, sizes)
+            }
             Schedule::Cheapest(ways) => Cost::Least(ways.iter().map(|way| way.1.cost(b, args, sizes)).collect()),
             Schedule::Noted(notes, body) if notes.is_handicapped => {
                 Cost::Repeat(Count::constant(HANDICAP), Box::new(body.cost(b, args, sizes)))

@@ -5,6 +5,7 @@ use cortado_ir::{Axis, Function, Refusal, Terminator};
 use super::demand::{Layout, Sizes, operations};
 use super::host::has_host_loop;
 use super::mapping::{accumulating_mapping, best_mapping, mappings, ordinals_fit};
+use super::sequences::LIKELY;
 use super::{Finder, Mapping, Notes, Schedule, Scheduler, Search};
 use crate::analysis::Nest;
 use crate::classify::has_sliding_loop;
@@ -92,6 +93,7 @@ impl Scheduler<'_> {
     fn backed_by_host(&mut self, parallel: Schedule, nest: &Nest) -> Schedule {
         let parallel =
             parallel.or_else(["in parallel", "rewritten"], || self.rewriting(|it| it.if_iterations_meet(nest)));
+        let parallel = parallel.or_else(["in parallel", LIKELY], || self.if_carried(nest));
         parallel.or_else(["in parallel", "on the host"], || self.if_not_independent(nest))
     }
 

@@ -9,13 +9,16 @@ use crate::analysis::Nest;
 use crate::normalise::carried::{self, Rewrite};
 use crate::refusals;
 
+/// The label of the version behind a parallel one whose guards seem bound to fail.
+pub const LIKELY: &str = "with dependences";
+
 /// A rewrite, and what the report says of it.
 type Described = (Rewrite, &'static str);
 
 /// Those after which every loop must be parallel.
 const REMOVING: [Described; 6] = [
     (carried::hold_last_stores, "it keeps what it has just stored in a variable"),
-    (carried::read_ahead_of_stores, "it reads a copy of the array that it overwrites"),
+    (carried::read_ahead_of_stores, "its loads run ahead of its stores, and so read a copy"),
     (carried::claim_first, "a first pass finds the iteration that is the first to mark each element"),
     (carried::rank_by_key, "a stable sort gives each iteration the count that it would have found"),
     (carried::keep_last_store, "where indices repeat, the last iteration's store is kept"),
@@ -33,7 +36,7 @@ impl Scheduler<'_> {
     pub(super) fn with_dependences(&mut self, nest: Nest, refusal: Refusal) -> Schedule {
         let is_flat = nest.shape.loops[nest.root].children.is_empty();
         let parallel =
-            self.scan(&nest, &refusal).or_else(|| self.rewriting(|it| it.first_parallel(&REMOVING, &nest, &refusal)));
+            self.scan(&nest, &refusal).or_else(|| self.rewriting(|it| it.without_dependences(&nest, &refusal)));
         let in_one_thread = |scheduler: &mut Self, first: Schedule| {
             first.or_else(["in parallel", "in order"], || scheduler.in_one_thread(nest.clone(), &refusal))
         };
@@ -67,6 +70,31 @@ impl Scheduler<'_> {
     pub(super) fn if_iterations_meet(&mut self, nest: &Nest) -> Option<Schedule> {
         let is_first_resort = self.applied.iter().all(|&it| BACKING.iter().all(|own| own.1 != it));
         is_first_resort.then(|| self.first_parallel(&BACKING, nest, &refusals::not_with_these_values(nest.loc())))?
+    }
+
+    /// Another way for a nest whose guards seem bound to fail.
+    pub(super) fn if_carried(&mut self, nest: &Nest) -> Option<Schedule> {
+        let is_likely = !nest.shape.loops[nest.root].children.is_empty() && nest.clone().may_well_carry();
+        let schedule =
+            is_likely.then(|| self.with_dependences(nest.clone(), refusals::not_with_these_values(nest.loc())));
+        schedule.filter(|it| it.has_kernels() && !it.is_past_a_limit())
+    }
+
+    /// Those that remove a dependence, if need be once each element is loaded only once.
+    fn without_dependences(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
+        self.first_parallel(&REMOVING, nest, refusal).or_else(|| {
+            let mut reused = None;
+            // Each round can show that further subscripts are the same.
+            while let Some(func) = carried::reuse_loads(reused.as_ref().unwrap_or(nest), &mut || self.decline(refusal))
+            {
+                reused = Some(Nest::new(simplified(func), self.source).ok()?);
+            }
+            self.first_parallel(&REMOVING, &reused?, refusal)
+        })
+    }
+
+    fn decline(&mut self, refusal: &Refusal) -> Terminator {
+        Terminator::Decline(self.source.add_refusal(refusal.clone()))
     }
 
     fn first_parallel(&mut self, rewrites: &[Described], nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
@@ -111,7 +139,6 @@ impl Scheduler<'_> {
         is_wavefront(nest).then(|| self.rewriting(|it| it.first_parallel(&by_rows, nest, refusal)))?
     }
 
-    /// No rewrite is applied to its own result, which could go on doubling the versions.
     fn rewritten(
         &mut self,
         (rewrite, detail): Described,
@@ -119,13 +146,18 @@ impl Scheduler<'_> {
         refusal: &Refusal,
         schedule: impl Fn(&mut Self, Function) -> Option<Schedule>,
     ) -> Option<Schedule> {
-        let mut otherwise = || Terminator::Decline(self.source.add_refusal(refusal.clone()));
-        let mut func = (!self.applied.contains(&detail)).then(|| rewrite(nest, &mut otherwise))??;
-        crate::simplify::simplify(&mut func);
-        crate::pass::after("carried", &func);
+        // The parts of a split could be split again, each time tripling the code.
+        let is_spent = detail == SPLITTING.1 && self.applied.contains(&detail);
+        let func = simplified((!is_spent).then(|| rewrite(nest, &mut || self.decline(refusal)))??);
         self.applied.push(detail);
         let found = schedule(self, func);
         self.applied.pop();
         Some(Schedule::Noted(Notes { details: vec![detail.to_owned()], ..Notes::default() }, Box::new(found?)))
     }
+}
+
+fn simplified(mut func: Function) -> Function {
+    crate::simplify::simplify(&mut func);
+    crate::pass::after("carried", &func);
+    func
 }

@@ -5,7 +5,7 @@ use cortado_ir::{BinaryOp, Cond, Function, Type, Value};
 use super::{Draft, Otherwise, copy_of};
 use crate::analysis::{Access, Family, Nest, Pair, Var};
 use crate::edit::{ValueMap, load_if_present, replace, substitute};
-use crate::normalise::perfect::{carry_stores, hold};
+use crate::normalise::perfect::{carry_stores, forward_stores, hold};
 
 /// Rewrites `a[i] += a[i - 1]` to carry the element in a variable, which may then be a scan.
 pub fn hold_last_stores(nest: &Nest, otherwise: Otherwise) -> Option<Function> {
@@ -55,6 +55,15 @@ pub fn hold_accumulators(nest: &Nest, otherwise: Otherwise) -> Option<Function> 
     (!held.is_empty()).then(|| draft.require_distinct_arrays())?;
     held.iter().for_each(|(id, element, members)| hold(&mut draft.nest, *id, *element, members));
     Some(draft.begin(otherwise, |_| ())?.0)
+}
+
+/// Drops the loads that a store to another array has made necessary, as in `b[c[key]] = i; c[key]++;`.
+pub fn reuse_loads(nest: &Nest, otherwise: Otherwise) -> Option<Function> {
+    let accesses =
+        (nest.is_simple(nest.root) && nest.shape.loops[nest.root].children.is_empty()).then(|| nest.accesses())?;
+    let mut draft = accesses.iter().all(|it| nest.is_invariant(it.array)).then(|| Draft::of(nest, accesses))?;
+    draft.require_distinct_arrays();
+    forward_stores(&mut draft.nest).then(|| Some(draft.begin(otherwise, |_| ())?.0))?
 }
 
 /// Removes the anti-dependences of one loop whose loads run ahead of its stores, as in a row of a knapsack table or a filter

@@ -13,7 +13,7 @@ mod splitting;
 
 pub use claims::claim_first;
 pub use counters::rank_by_key;
-pub use memory::{hold_accumulators, hold_last_stores, read_ahead_of_stores};
+pub use memory::{hold_accumulators, hold_last_stores, read_ahead_of_stores, reuse_loads};
 pub use recurrences::{expand_recurrences, set_recurrence_apart};
 pub use rows::{alternate_arrays, total_by_rows};
 pub use scatters::keep_last_store;

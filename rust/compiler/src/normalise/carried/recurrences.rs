@@ -26,7 +26,6 @@ pub fn expand_recurrences(nest: &Nest, otherwise: Otherwise) -> Option<Function>
     };
     let least = chosen.iter().map(rank).min()?;
     chosen.retain(|it| rank(it) == least);
-    chosen.truncate(if least == 1 { 1 } else { usize::MAX });
     expand(nest, &chosen, otherwise)
 }
 
@@ -86,17 +85,17 @@ fn expand(nest: &Nest, chosen: &[Recurrence], otherwise: Otherwise) -> Option<Fu
     let mut piece = iteration.returning(&nexts);
     draft.make_safe(&mut piece, 1..1 + all.len(), &unknown);
     let step = Step { piece, firsts: all.iter().map(|&it| nest.first_of(it)).collect(), places };
-    let counter = draft.counter(root);
+    let restarts =
+        |it: &Recurrence| if let Some(Family::OrderedSum { restarts }) = it.family { Some(restarts) } else { None };
+    let (counter, restarts) = (draft.counter(root), chosen.iter().map(restarts).collect::<Option<Vec<_>>>());
     let (mut func, arrays) = draft.begin(otherwise, |b| {
         let (length, zero) = (b.binary_with(BinaryOp::Add, count, 1), b.i32(0));
         let arrays: Vec<_> = own.iter().map(|&it| new_array(b, nest.func.ty(it), length)).collect();
         let firsts: Vec<_> = own.iter().map(|&it| nest.first_of(it)).collect();
         arrays.iter().zip(&firsts).for_each(|(&array, &first)| b.store(array, zero, first));
-        match chosen {
-            [Recurrence { family: Some(Family::OrderedSum { restarts }), .. }] => {
-                step.add_in_order(b, count, arrays[0], *restarts)
-            }
-            _ => step.record(b, count, &arrays, &firsts),
+        match &restarts {
+            Some(all) => (0..all.len()).for_each(|at| step.add_in_order(b, count, (at, arrays[at]), all[at])),
+            None => step.record(b, count, &arrays, &firsts),
         }
         arrays
     })?;
@@ -143,7 +142,7 @@ impl Step {
     }
 
     /// From a negative zero an iteration gives its term. From NaN it gives a number only if it restarts the total.
-    fn add_in_order(&self, b: &mut Builder, count: Value, totals: Value, restarts: bool) {
+    fn add_in_order(&self, b: &mut Builder, count: Value, (at, totals): (usize, Value), restarts: bool) {
         let (ty, length) = (b.func.elem(totals).value_type(), b.length(totals));
         let marks = if restarts {
             b.op(Op::NewArray, Type::Array(Elem::Boolean), &[length])
@@ -152,10 +151,15 @@ impl Step {
         };
         let [nothing, nan] =
             [-0.0, f64::NAN].map(|it| b.func.constant(Type::F64, it.to_bits())).map(|it| b.convert(ty, it));
+        let from = |b: &mut Builder, number: Value, probe: Value| {
+            let mut values: Vec<_> = self.places.iter().map(|&it| self.firsts[it]).collect();
+            values[at] = probe;
+            self.run(b, number, &values)[at]
+        };
         count_up(b, count, |b, number| {
-            let (term, after) = (self.run(b, number, &[nothing])[0], b.binary_with(BinaryOp::Add, number, 1));
+            let (term, after) = (from(b, number, nothing), b.binary_with(BinaryOp::Add, number, 1));
             if restarts {
-                let probed = self.run(b, number, &[nan])[0];
+                let probed = from(b, number, nan);
                 let is_number = b.compare(Cond::Eq, probed, probed);
                 let mark = b.op(Op::ZeroExtend, Type::I32, &[is_number]);
                 b.store(marks, after, mark);

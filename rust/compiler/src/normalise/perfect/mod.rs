@@ -5,7 +5,7 @@ mod guards;
 mod registers;
 mod whole;
 
-pub use registers::{carry_stores, hold};
+pub use registers::{carry_stores, forward_stores, hold};
 pub use whole::as_one_point;
 
 use cortado_ir::{Builder, Cond, Edge, Function, SourceMap, Terminator, Type, Value, Values};

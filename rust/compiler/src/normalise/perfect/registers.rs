@@ -137,6 +137,8 @@ pub fn carry_stores(nest: &mut Nest, loops: &[LoopId], conditions: &mut Vec<Valu
                 let carried =
                     nest.shape.carry(&mut nest.func, id, first, |b, _| next.unwrap_or_else(|| b.narrow(elem, stored)));
                 values.extend(loads.iter().map(|it| (it.inst, carried)));
+                let name = nest.func.names.get(&store.array).cloned();
+                nest.func.names.extend(name.map(|it| (carried, it)));
                 next = Some(carried);
                 firsts.push(first);
                 let mut b = nest.host();

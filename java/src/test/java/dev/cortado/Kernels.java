@@ -99,7 +99,7 @@ final class Kernels {
 
     /** Refused only if both are the same array. */
     static int[] shift(int[] from, int[] to) {
-        for (int i = 1; i < to.length; i++) to[i] = from[i - 1] + 1;
+        for (int i = 1; i < to.length; i++) to[i] = from[i - 1] * 3 ^ i;
         return to;
     }
 }

@@ -117,7 +117,7 @@ class SkippedWorkTest extends DeviceTest {
 
     @Test
     void aRefusedStageIsReportedByTheStaticFieldsThatItsCodeReaches() {
-        gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyGpu(a -> Kernels.recurrence(Kernels.mix(TOTALS.array(), 1)));
+        gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyGpu(a -> Kernels.recurrence(TOTALS.array()));
         Checks.fails(Kind.REJECTED, () -> TOTALS.toHost().get());
         gpu.submit(() -> Kernels.ramp(N, 0)).thenApplyGpu(a -> Registry.write(a[0]));
         assertArrayEquals(ZEROS, Registry.UNUSED.toHost().get());

@@ -80,6 +80,7 @@ class SlowWorkTest extends DeviceTest {
 
     @Test
     void aWaitInEveryRound() {
+        Schedules.force("on the host");
         isLoggedOnce(1200, "waits here", rounds -> () -> {
             for (int round = 0; round < rounds; round++) {
                 turn(a, b);

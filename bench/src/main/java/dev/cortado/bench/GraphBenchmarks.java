@@ -4,6 +4,7 @@ import dev.cortado.GpuArray;
 import dev.cortado.GpuGraph;
 import dev.cortado.GpuRunnable;
 import dev.cortado.GpuStream;
+import dev.cortado.internal.compile.Schedules;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.function.IntConsumer;
@@ -26,6 +27,8 @@ final class GraphBenchmarks {
     static void run(Bench bench) {
         int batch = Math.min(MAX_BATCH, bench.arrayBytes() / 4096);
         Map<String, Double> cuda = bench.references().run("graphs", LENGTH, KERNELS, batch);
+        // Left to itself, the compiler would make one kernel of such small rounds.
+        Schedules.force("on the host");
         try (GpuStream stream = bench.gpu().newStream();
                 GpuArray<int[]> counts = GpuArray.allocate(int[].class, LENGTH);
                 GpuArray<int[]> spare = GpuArray.allocate(int[].class, LENGTH);
@@ -39,6 +42,8 @@ final class GraphBenchmarks {
             bench.duration("20 kernels, replay and get", replay, "CUDA C", Bench.figure(cuda, "replay"));
             bench.duration("20 kernels, replay with a new scalar", updated, "CUDA C", Bench.figure(cuda, "update"));
             bench.duration("20 kernels, launch and get", streamed, "CUDA C", Bench.figure(cuda, "stream"));
+        } finally {
+            Schedules.release();
         }
     }
 

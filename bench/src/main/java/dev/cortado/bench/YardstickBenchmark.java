@@ -3,7 +3,6 @@ package dev.cortado.bench;
 import dev.cortado.GpuDevice;
 import dev.cortado.bench.yardsticks.Case;
 import dev.cortado.bench.yardsticks.Data;
-import dev.cortado.bench.yardsticks.Group;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

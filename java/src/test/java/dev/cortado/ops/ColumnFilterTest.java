@@ -3,7 +3,6 @@ package dev.cortado.ops;
 import static java.lang.Integer.MAX_VALUE;
 import static java.lang.Integer.MIN_VALUE;
 
-import dev.cortado.GpuException.Reason;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -77,8 +76,7 @@ class ColumnFilterTest extends ColumnsTest {
     void aTestKeepsTheRulesOfALoop() {
         int[] divisors = IntStream.range(0, N).map(row -> row % 500 - 499).toArray();
         sameFault(ArithmeticException.class, () -> Columns.rowsWhere(N + 1, row -> 7 / divisors[row] == 0));
-        refused(Reason.LOOP_DEPENDENCE,
-                () -> Columns.rowsWhere(N - 1, row -> (divisors[row + 1] += divisors[row]) > 0));
+        same(() -> Columns.rowsWhere(N - 1, row -> (divisors[row + 1] += divisors[row]) > 0));
         rejects("rows is negative: -1", () -> Columns.rowsWhere(divisors.length - N - 1, row -> true));
     }
 }

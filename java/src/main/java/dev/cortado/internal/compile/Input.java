@@ -140,7 +140,8 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
     }
 
     private boolean bindRows(Rows rows, Arguments out) {
-        if (!rows.fitsOneArray() || (kind == Kind.RECTANGULAR && !rows.isRectangular())) {
+        // Code for ragged rows could take equal ones too, but it is slower, and may be refused where theirs is not.
+        if (!rows.fitsOneArray() || (kind == Kind.RECTANGULAR) != rows.isRectangular()) {
             return false;
         }
         out.addArray(rows);

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.cortado.GpuGraph;
 import dev.cortado.GpuRunnable;
 import dev.cortado.GpuStream;
+import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -73,6 +74,37 @@ class CapturedScheduleTest extends DeviceTest {
         replaysAsOnTheJvm(new double[9], y -> () -> {
             for (int i = 0; i < n; i++) {
                 for (int p = starts[i]; p < starts[i + 1]; p++) y[columns[p]] += x[p] * x[i];
+            }
+        });
+    }
+
+    @Test
+    void scansAndScattersStartAfreshAtEachReplay() {
+        replaysAsOnTheJvm(in.doubles(30_000), out -> () -> {
+            int count = 0;
+            for (int i = 0; i < out.length; i++) out[i] += count += i % 7;
+        });
+        int[] places = in.ints(x.length, 0, 100);
+        replaysAsOnTheJvm(new double[100], out -> () -> {
+            for (int i = 0; i < x.length; i++) out[places[i]] = x[i];
+            for (int i = 1; i < out.length; i++) out[i] += out[i - 1];
+        });
+    }
+
+    @Test
+    void soDoWavefrontsAndPersistentKernels() {
+        Schedules.force("wavefront");
+        replaysAsOnTheJvm(in.doubles(n * n), out -> () -> {
+            for (int i = 1; i < n; i++) {
+                for (int j = 1; j < n; j++) out[i * n + j] += (out[i * n + j - 1] - out[(i - 1) * n + j]) / 4;
+            }
+        });
+        Schedules.force("in one launch,persistent");
+        replaysAsOnTheJvm(in.doubles(2000), out -> () -> {
+            double most = 9;
+            while (most > 1) {
+                most = 0;
+                for (int i = 0; i < out.length; i++) most = Math.max(most, out[i] = out[i] / 2 + i * 1e-4);
             }
         });
     }

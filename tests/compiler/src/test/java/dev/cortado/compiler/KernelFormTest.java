@@ -32,7 +32,8 @@ abstract class KernelFormTest extends DeviceTest {
     }
 
     private void force(String form, GpuSupplier<?> work) {
-        Schedules.force(form + (form.equals("scan") ? ",in parallel" : form.equals("wavefront") ? "" : ",in one launch"));
+        Schedules.force(form + (form.equals("scan") ? ",in parallel" : form.equals("wavefront") ? ""
+                : ",in one launch"));
         String report = gpu.explain(work).toString();
         assertTrue(report.contains("_" + form), report);
     }

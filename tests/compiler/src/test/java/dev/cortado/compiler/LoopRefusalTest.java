@@ -85,9 +85,9 @@ class LoopRefusalTest extends DeviceTest {
     @Test
     void anExitThatDependsOnEarlierIterations() {
         assertRefusal(LOOP_DEPENDENCE, () -> Loops.settle(a), """
-                Loops.java:126: whether the loop ends depends on the value of `level` from earlier iterations. Leave \
+                Loops.java:124: whether the loop ends depends on the value of `level` from earlier iterations. Leave \
                 with break or return on a test of the current element alone.
-                \tin dev.cortado.compiler.Loops.settle(Loops.java:126)
+                \tin dev.cortado.compiler.Loops.settle(Loops.java:124)
                 """);
     }
 

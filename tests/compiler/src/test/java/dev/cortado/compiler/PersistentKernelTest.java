@@ -6,7 +6,7 @@ import dev.cortado.GpuException.Reason;
 import dev.cortado.GpuSupplier;
 import org.junit.jupiter.api.Test;
 
-/** A sequential loop around parallel ones can be one launch, and what is wholly sequential runs in order beside the rest. */
+/** A sequential loop around parallel ones can be one launch, and a wholly sequential one runs beside other work. */
 class PersistentKernelTest extends KernelFormTest {
     private void runsInOneLaunch(GpuSupplier<?> work) {
         runsAs("one_block", work);
@@ -88,7 +88,9 @@ class PersistentKernelTest extends KernelFormTest {
         int[] d = in.ints(n * n, -2, 50);
         runsInOneLaunch(() -> {
             for (int k = 0; k < n; k++) {
-                for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) d[i * n + j] = Math.min(d[i * n + j], d[i * n + k] + d[k * n + j]);
+                for (int i = 0; i < n; i++) {
+                    for (int j = 0; j < n; j++) d[i * n + j] = Math.min(d[i * n + j], d[i * n + k] + d[k * n + j]);
+                }
             }
             return d;
         });

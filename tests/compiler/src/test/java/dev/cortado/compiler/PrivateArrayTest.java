@@ -4,7 +4,6 @@ import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.floats;
 import static dev.cortado.compiler.Tabulate.ints;
 
-import dev.cortado.GpuException.Reason;
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;

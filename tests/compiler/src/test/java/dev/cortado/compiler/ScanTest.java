@@ -66,7 +66,8 @@ class ScanTest extends KernelFormTest {
 
     @Test
     void floatExtremesKeepJavasWayWithNanAndZeros() {
-        for (double[] a : new double[][] {in.edgeDoubles(LONG), in.doubles(LONG), {Double.NaN, 1, 2}, {0.0, -0.0, 0.0, -0.0}}) {
+        for (double[] a : new double[][] {in.edgeDoubles(LONG), in.doubles(LONG), {Double.NaN, 1, 2},
+                {0.0, -0.0, 0.0, -0.0}}) {
             runsAs("scan", () -> {
                 int n = a.length;
                 double[] out = new double[4 * n];
@@ -218,7 +219,8 @@ class ScanTest extends KernelFormTest {
 
     @Test
     void cursorsThatMoveBySeveralOrBackwardsOrByRows() {
-        int[] a = in.ints(N, 0, 5), pairs = in.ints(2 * N), back = in.ints(N), runs = in.ints(5 * N), rows = in.ints(7 * N);
+        int[] a = in.ints(N, 0, 5), pairs = in.ints(2 * N), back = in.ints(N), runs = in.ints(5 * N),
+                rows = in.ints(7 * N);
         int width = in.opaque(7);
         GpuSupplier<?> work = () -> {
             int at = 0, top = back.length, next = 0, row = 0;
@@ -351,6 +353,34 @@ class ScanTest extends KernelFormTest {
         refused(Reason.LOOP_DEPENDENCE, () -> {
             for (int i = 1; i < x.length; i++) x[i] = 0.9f * x[i - 1] + 0.1f * x[i];
             return x;
+        });
+    }
+
+    @Test
+    void severalExactTotalsAndOneBesideACursor() {
+        double[] a = in.doubles(N), sums = new double[N];
+        float[] squares = new float[N];
+        int[] keys = in.ints(N, 0, 2);
+        same(() -> {
+            double sum = 0;
+            float square = 0;
+            for (int i = 0; i < a.length; i++) {
+                sums[i] = sum += a[i];
+                squares[i] = square += (float) (a[i] * a[i]);
+            }
+            return sum + square;
+        });
+        same(() -> {
+            int groups = 0;
+            double sum = 0;
+            for (int i = 0; i < a.length; i++) {
+                sum += a[i];
+                if (i == a.length - 1 || keys[i] != keys[i + 1]) {
+                    sums[groups++] = sum;
+                    sum = 0;
+                }
+            }
+            return groups;
         });
     }
 }

@@ -2,6 +2,7 @@ package dev.cortado.compiler;
 
 import dev.cortado.GpuException.Reason;
 import java.util.Arrays;
+import dev.cortado.Parallel;
 import org.junit.jupiter.api.Test;
 
 /** Stores whose indices come from data or from a permutation have Java's outcome, with no annotation. */
@@ -89,7 +90,7 @@ class ScatterTest extends KernelFormTest {
             return bins;
         });
         sameInLaunches(1, () -> {
-            for (@dev.cortado.Parallel int i = 0; i < a.length; i++) if (i < bins.length) bins[(i + by) % bins.length] = a[i];
+            for (@Parallel int i = 0; i < a.length; i++) if (i < bins.length) bins[(i + by) % bins.length] = a[i];
             return bins;
         });
     }
@@ -184,6 +185,19 @@ class ScatterTest extends KernelFormTest {
         refused(Reason.LOOP_DEPENDENCE, () -> {
             for (int i = 0; i < to.length; i++) level[to[i]] = level[i] + 1;
             return level;
+        });
+    }
+
+    @Test
+    void aCountingSortMayMoveItsCountInAStatementOfItsOwn() {
+        int[] keys = in.ints(N, 0, 5000), sorted = new int[N], ends = new int[50];
+        for (int key : keys) for (int digit = key / 100; digit < ends.length; digit++) ends[digit]++;
+        runsSaying("a stable sort", () -> {
+            for (int i = keys.length - 1; i >= 0; i--) {
+                sorted[ends[keys[i] / 100] - 1] = keys[i];
+                ends[keys[i] / 100]--;
+            }
+            return sorted;
         });
     }
 }

@@ -1,5 +1,6 @@
 package dev.cortado.compiler;
 
+import dev.cortado.GpuSupplier;
 import org.junit.jupiter.api.Test;
 
 /** Tables whose points need those above and to the left are filled in one launch, in Java's order for each element. */
@@ -12,7 +13,8 @@ class WavefrontTest extends KernelFormTest {
         for (int i = 1; i <= a.length; i++) {
             d[i][0] = i;
             for (int j = 1; j <= b.length; j++) {
-                d[i][j] = Math.min(d[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), Math.min(d[i - 1][j], d[i][j - 1]) + 1);
+                d[i][j] = Math.min(d[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1),
+                        Math.min(d[i - 1][j], d[i][j - 1]) + 1);
             }
         }
         return d;
@@ -35,7 +37,8 @@ class WavefrontTest extends KernelFormTest {
             for (int i = 1; i <= a.length; i++) {
                 current[0] = i;
                 for (int j = 1; j <= b.length; j++) {
-                    current[j] = Math.min(previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), Math.min(previous[j], current[j - 1]) + 1);
+                    current[j] = Math.min(previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1),
+                            Math.min(previous[j], current[j - 1]) + 1);
                 }
                 int[] spare = previous;
                 previous = current;
@@ -62,7 +65,8 @@ class WavefrontTest extends KernelFormTest {
         for (int i = 1; i < n - 1; i++) {
             for (int j = 1; j < n - 1; j++) {
                 int at = i * width + j;
-                double next = (a[at - width - 1] + a[at - width + 1] + a[at - 1] + a[at + 1] + a[at + width - 1] + a[at + width]) / 6;
+                double next = (a[at - width - 1] + a[at - width + 1] + a[at - 1] + a[at + 1] + a[at + width - 1]
+                        + a[at + width]) / 6;
                 change += Math.abs(next - a[at]);
                 a[at] = next;
             }
@@ -86,7 +90,8 @@ class WavefrontTest extends KernelFormTest {
             int[] h = new int[(a.length + 1) * w];
             for (int i = 1; i <= a.length; i++) {
                 for (int j = 1; j < w; j++) {
-                    int score = Math.max(h[(i - 1) * w + j - 1] + (a[i - 1] == b[j - 1] ? 2 : -3), Math.max(h[(i - 1) * w + j], h[i * w + j - 1]) - 2);
+                    int score = Math.max(h[(i - 1) * w + j - 1] + (a[i - 1] == b[j - 1] ? 2 : -3),
+                            Math.max(h[(i - 1) * w + j], h[i * w + j - 1]) - 2);
                     h[i * w + j] = score = Math.max(score, 0);
                     if (score > best) {
                         best = score;
@@ -106,13 +111,17 @@ class WavefrontTest extends KernelFormTest {
             float[] table = new float[(rows + 1) * columns];
             for (int y = 0; y < rows; y++) {
                 float run = 0;
-                for (int x = 0; x < columns; x++) table[(y + 1) * columns + x] = table[y * columns + x] + (run += a[y * columns + x]);
+                for (int x = 0; x < columns; x++) {
+                    table[(y + 1) * columns + x] = table[y * columns + x] + (run += a[y * columns + x]);
+                }
             }
             return table;
         });
         runsAs(FORM, () -> {
             for (int y = rows - 2; y >= 0; y--) {
-                for (int x = columns - 2; x >= 0; x--) a[y * columns + x] += Math.min(a[(y + 1) * columns + x], a[y * columns + x + 1]);
+                for (int x = columns - 2; x >= 0; x--) {
+                    a[y * columns + x] += Math.min(a[(y + 1) * columns + x], a[y * columns + x + 1]);
+                }
             }
             return a;
         });
@@ -215,8 +224,39 @@ class WavefrontTest extends KernelFormTest {
         int n = in.opaque(40);
         int[] a = in.ints(n * n);
         sameOrRefused(() -> {
-            for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) a[i * n + j] += a[i * n + j - 1] * a[(i - 1) * n + n - j];
+            for (int i = 1; i < n; i++) {
+                for (int j = 1; j < n; j++) a[i * n + j] += a[i * n + j - 1] * a[(i - 1) * n + n - j];
+            }
             return a;
         });
+    }
+
+    static double[][] factorByRows(double[][] a, double[][] l) {
+        for (int i = 0; i < a.length; i++) {
+            for (int j = 0; j <= i; j++) {
+                double sum = 0;
+                for (int k = 0; k < j; k++) sum += l[i][k] * l[j][k];
+                if (i != j) {
+                    l[i][j] = (a[i][j] - sum) / l[j][j];
+                } else if (a[i][i] <= sum) {
+                    throw new IllegalArgumentException("not positive definite");
+                } else {
+                    l[i][i] = Math.sqrt(a[i][i] - sum);
+                }
+            }
+        }
+        return l;
+    }
+
+    @Test
+    void aCholeskyWithABranchForItsDiagonalRunsAlsoAfterACallWithRaggedRows() {
+        double[][] a = dominant(37), l = new double[37][37];
+        GpuSupplier<?> work = () -> factorByRows(a, l);
+        l[5] = new double[6];
+        sameOrRefused(work);
+        l[5] = new double[37];
+        runsAs("wavefront", work);
+        a[20][20] = a[30][30] = -1;
+        throwsAs("wavefront", IllegalArgumentException.class, work);
     }
 }

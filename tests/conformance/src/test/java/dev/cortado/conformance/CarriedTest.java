@@ -68,7 +68,9 @@ class CarriedTest extends DeviceTest {
         double[][] g = square();
         same(() -> {
             for (int i = 1; i < g.length - 1; i++) {
-                for (int j = 1; j < g.length - 1; j++) g[i][j] = (g[i - 1][j] + g[i + 1][j] + g[i][j - 1] + g[i][j + 1]) / 4;
+                for (int j = 1; j < g.length - 1; j++) {
+                    g[i][j] = (g[i - 1][j] + g[i + 1][j] + g[i][j - 1] + g[i][j + 1]) / 4;
+                }
             }
             return g;
         });
@@ -80,7 +82,9 @@ class CarriedTest extends DeviceTest {
         same(() -> {
             int[] best = new int[N];
             for (int k = 0; k < weight.length; k++) {
-                for (int room = best.length - 1; room >= weight[k]; room--) best[room] = Math.max(best[room], best[room - weight[k]] + worth[k]);
+                for (int room = best.length - 1; room >= weight[k]; room--) {
+                    best[room] = Math.max(best[room], best[room - weight[k]] + worth[k]);
+                }
             }
             return best;
         });

@@ -29,6 +29,8 @@ record Forcing(String setting, Set<String> parts) {
             entry("its own row of a scratch array", "expanded"),
             entry("split into", "distributed"),
             entry("reads a copy", "from a copy"),
+            entry("run ahead of its stores", "read ahead"),
+            entry("an inner loop adds to is kept", "accumulator held"),
             entry("rewritten so that", "rewritten"),
             entry("their bounding boxes", "over boxes"),
             entry("keeps what it has just stored", "store held"),

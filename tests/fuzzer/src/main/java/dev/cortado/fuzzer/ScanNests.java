@@ -13,6 +13,18 @@ final class ScanNests {
             }
             `return sum;|`
 
+            two running totals:
+            float sum = `0|-0f|1`;
+            double squares = 0;
+            for (`i|int i = ni - 1; i >= 0; i--`) {
+                `|if (j_i[i] == 0) sum = 0;|if (squares > 99) sum = 0;`
+                sum += A[i] / 3f;
+                `|if (A[i] > 0) `squares += `A[i] / 7.0 * A[i]|sum`;
+                fO_i[i] = sum;
+                dO_i[i] = squares;
+            }
+            `return sum + squares;|`
+
             running extreme:
             T best = `A[ni]|LEAST|0`;
             int at = -1;

@@ -47,6 +47,14 @@ final class ScatterNests {
             }
             `return next;|`
 
+            counting sort in two statements:
+            for (`i|int i = ni - 1; i >= 0; i--`) {
+                `|if (A[i] < 0) continue;|iN_j[j_i[i]] += 2;`
+                `lO_i[i] = iN_j[j_i[i]];|TO_i[Math.floorMod(iN_j[j_i[i]], ni)] = A[i];`
+                `|lO_i[i] += j_i[i];|j_i[i] /= 2;`
+                iN_j[j_i[i]]`++|--`;
+            }
+
             counters by key:
             for (`i|int i = ni - 1; i >= 0; i--`) {
                 int key = `j_i[i]|I[i] & 1`;

@@ -54,15 +54,18 @@ class NestFuzzerTest {
             scatter: last store
             rotation: last store
             counting sort: ranked by key
+            counting sort in two statements: ranked by key
+            two running totals: tile_totals
             breadth first: first claim
             best by index: total
-            read ahead: from a copy
+            read ahead: read ahead
             seidel: wavefront
             edit distance: wavefront, totals by rows
             two rows: wavefront
             intervals: wavefront
             all shortest paths: index sets split
             left looking: wavefront
+            orthogonalise: accumulator held
             pivoted elimination: one_block, persistent
             until converged: one_block, persistent
             sequential between: one_thread
