@@ -265,18 +265,19 @@ impl Nest {
     pub fn may_well_carry(&mut self) -> bool {
         let (root, mut accesses) = (self.root, self.accesses());
         accesses.retain(|it| !self.is_scattered(it) || it.cell.is_some());
-        self.conflicts(root, &accesses).into_iter().filter(|[a, b]| a.array == b.array && a.index != b.index).any(
-            |pair| {
-                let widths = self.widths(pair[0]);
-                let [Some(first), Some(second)] = pair.map(|it| self.dimensions(it, widths.as_deref())) else {
-                    return false;
-                };
-                let is_near = |(x, y): (&Poly, &Poly)| {
-                    x.base().minus(&y.base()).as_constant().is_some_and(|it| it.unsigned_abs() <= 2)
-                };
-                first.subscripts.iter().zip(&second.subscripts).all(is_near) && self.never_carried(root, pair).is_none()
-            },
-        )
+        let is_telling = |[a, b]: &[&Access; 2]| {
+            a.array == b.array && a.index != b.index && a.accumulation.zip(b.accumulation).is_none()
+        };
+        self.conflicts(root, &accesses).into_iter().filter(is_telling).any(|pair| {
+            let widths = self.widths(pair[0]);
+            let [Some(first), Some(second)] = pair.map(|it| self.dimensions(it, widths.as_deref())) else {
+                return false;
+            };
+            let is_near = |(x, y): (&Poly, &Poly)| {
+                x.base().minus(&y.base()).as_constant().is_some_and(|it| it.unsigned_abs() <= 2)
+            };
+            first.subscripts.iter().zip(&second.subscripts).all(is_near) && self.never_carried(root, pair).is_none()
+        })
     }
 
     /// The host conditions under which a loop's iterations share no written element, in any one run of it.

@@ -44,6 +44,9 @@ impl Scheduler<'_> {
     fn by_its_kind(&mut self, nest: Nest, scratch: &[Scratch]) -> Schedule {
         match self.in_parallel(nest.clone()) {
             Ok(parallel) => {
+                let parallel = parallel
+                    .or_else(["in parallel", "rewritten"], || self.rewriting(|it| it.if_iterations_meet(&nest)));
+                let parallel = parallel.or_else(["in parallel", LIKELY], || self.if_carried(&nest));
                 let mut plain = self.backed_by_host(parallel, &nest);
                 if let Some(shared) = self.accumulating(&nest) {
                     plain = Schedule::Cheapest(vec![("updates shared", shared), ("updates apart", plain)]);
@@ -91,9 +94,6 @@ impl Scheduler<'_> {
     }
 
     fn backed_by_host(&mut self, parallel: Schedule, nest: &Nest) -> Schedule {
-        let parallel =
-            parallel.or_else(["in parallel", "rewritten"], || self.rewriting(|it| it.if_iterations_meet(nest)));
-        let parallel = parallel.or_else(["in parallel", LIKELY], || self.if_carried(nest));
         parallel.or_else(["in parallel", "on the host"], || self.if_not_independent(nest))
     }
 

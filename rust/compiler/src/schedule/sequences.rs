@@ -74,7 +74,9 @@ impl Scheduler<'_> {
 
     /// Another way for a nest whose guards seem bound to fail.
     pub(super) fn if_carried(&mut self, nest: &Nest) -> Option<Schedule> {
-        let is_likely = !nest.shape.loops[nest.root].children.is_empty() && nest.clone().may_well_carry();
+        let is_likely = !nest.func[nest.shape.header(nest.root)].vouched
+            && !nest.shape.loops[nest.root].children.is_empty()
+            && nest.clone().may_well_carry();
         let schedule =
             is_likely.then(|| self.with_dependences(nest.clone(), refusals::not_with_these_values(nest.loc())));
         schedule.filter(|it| it.has_kernels() && !it.is_past_a_limit())

@@ -4,6 +4,7 @@ import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.floats;
 import static dev.cortado.compiler.Tabulate.ints;
 
+import dev.cortado.GpuException.Reason;
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -52,7 +53,7 @@ class PrivateArrayTest extends DeviceTest {
         int size = values.length % 10 + 6;
         same(() -> medians(values, size, size));
         same(() -> medians(values, 5, 5));
-        same(() -> medians(values, size, size - 1));
+        refused(Reason.LOOP_DEPENDENCE, () -> medians(values, size, size - 1));
     }
 
     @Test
