@@ -69,7 +69,7 @@ impl Piece {
     }
 
     /// Makes an access outside its array return at once, with some of its own parameters or else with zeros. Java has
-    /// thrown by then, so nobody will see them.
+    /// thrown by then, so this suits results that only later iterations use.
     pub fn return_at_stray_access(&mut self, params: Option<std::ops::Range<usize>>) {
         let mut ends = Cfg::new(&self.func).order.into_iter().map(|it| self.func[it].end.clone());
         let results = ends.rfind(|it| matches!(it, Terminator::Return(_))).expect("a piece returns");

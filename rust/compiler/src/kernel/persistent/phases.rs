@@ -71,7 +71,7 @@ impl Region<'_> {
             Mode::InOrder { inputs, .. } if inputs.is_empty() => self.run_alone(func, &current, phase, waits),
             Mode::InOrder { inputs, unknown } => {
                 let mut ahead = current.iteration(func).quiet(nest, unknown).returning(inputs);
-                (!is_safe).then(|| ahead.return_at_stray_access(None));
+                (!is_safe).then(|| ahead.skip_stray_accesses());
                 let pieces = [ahead, body(inputs)];
                 current.replace(func, |count, first| {
                     start(count.script());

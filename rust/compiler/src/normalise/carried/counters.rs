@@ -57,7 +57,7 @@ pub fn rank_by_key(nest: &Nest, otherwise: Otherwise) -> Option<Function> {
         (!is_steady).then(|| b.store(amounts, number, *amount));
     });
     let mut piece = rehearsal.returning(&[]);
-    piece.return_at_stray_access(None);
+    piece.skip_stray_accesses();
     let (mut func, ()) = draft.begin(otherwise, |b| {
         [keys, amounts, found].into_iter().for_each(|it| keep(b, it));
         count_up(b, count, |b, number| {

@@ -168,10 +168,12 @@ class ResultIdentityTest extends DeviceTest {
     @Test
     void aChosenObjectIsNeverTakenToDifferFromItself() {
         boolean flag = gpu.isAvailable();
-        GpuFuture<Boolean> isSame = gpu.submit(() -> new Two<>(named(1), named(2)))
-                .thenApplyGpu(two -> new Two<>(two.a(), flag ? two.a() : two.b()))
-                .thenApplyGpu(two -> two.a() == two.b());
+        var chosen = gpu.submit(() -> new Two<>(named(1), named(2)))
+                .thenApplyGpu(two -> new Two<>(two.a(), flag ? two.a() : two.b()));
+        GpuFuture<Boolean> isSame = chosen.thenApplyGpu(two -> two.a() == two.b());
         Checks.fails(Kind.REJECTED, isSame::get);
+        // The refusal can come before the first kernel has been launched.
+        chosen.get();
     }
 
     @Test

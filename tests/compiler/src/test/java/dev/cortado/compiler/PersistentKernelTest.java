@@ -247,4 +247,19 @@ class PersistentKernelTest extends KernelFormTest {
             return out;
         });
     }
+
+    @Test
+    void aLoadThatWillFailDoesNotSpoilTheInputsBeforeIt() {
+        int[] divisors = in.ints(8, 1, 9), tooShort = in.ints(450), state = in.ints(500);
+        throwsAs("one_block", ArrayIndexOutOfBoundsException.class, () -> {
+            for (int i = 0; i < state.length; i++) state[i] *= 3;
+            int level = 1000;
+            for (int i = 0; i < state.length; i++) {
+                level = level * level / divisors[i & 7];
+                level ^= tooShort[i];
+                state[i] = level;
+            }
+            return level;
+        });
+    }
 }
