@@ -52,12 +52,16 @@ pub enum Source {
     Contents(InputId),
     /// A `boolean`: whether two inputs are one object.
     Same(InputId, InputId),
+    /// What a number, a `String` or a `Class` is, which is answered as a constant.
+    Value(InputId),
 }
 
 /// What a source holds. The program serves only submissions for which every answer is the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     Null,
+    Text(Arc<str>),
+    Class(ClassId),
     /// A `static final` primitive or a length, as the bits of its value type.
     Constant(Elem, u64),
     /// Adds a scalar parameter.

@@ -39,6 +39,8 @@ fn read_refusal(answer: &mut Reader) -> Option<LinkError> {
 fn read_input(answer: &mut Reader) -> Option<Input> {
     Some(match answer.constant()? {
         InputKind::Null => Input::Null,
+        InputKind::Text => Input::Text(answer.text()?.into()),
+        InputKind::Class => Input::Class(answer.class()?),
         InputKind::Constant => Input::Constant(answer.constant()?, answer.long()?),
         InputKind::Scalar => Input::Scalar(answer.constant()?),
         InputKind::Array => Input::Array(answer.constant()?),
@@ -103,6 +105,7 @@ impl Linker for JavaLinker {
             Source::Length(array) => question.constant(Question::Length).int(array.0),
             Source::Element(array, at) => question.constant(Question::Element).int(array.0).int(*at),
             Source::Contents(array) => question.constant(Question::Contents).int(array.0),
+            Source::Value(input) => question.constant(Question::Value).int(input.0),
             Source::Same(a, b) => question.constant(Question::Same).int(a.0).int(b.0),
         };
         self.ask(&mut question, read_input)

@@ -26,6 +26,10 @@ impl Translator<'_, '_> {
         Ok(slot)
     }
 
+    pub(super) fn put_static(&mut self, field: &MemberRef) -> Result<()> {
+        Err(self.refuse(Obstacle::StaticWrite(field.name.clone())))
+    }
+
     pub(super) fn get_field(&mut self, field: &MemberRef) -> Result<Slot> {
         let object = self.pop()?;
         let class = self.field_owner(field)?;

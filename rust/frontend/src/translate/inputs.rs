@@ -3,7 +3,8 @@
 use cortado_ir::{Elem, Function, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::slot::{Array, Layout, Slot};
+use super::slot::{Array, Layout, Opaque, Slot};
+use super::strings::Text;
 use super::{Result, Translator};
 use crate::{Input, InputId, Source};
 
@@ -16,7 +17,7 @@ pub struct Answers {
 
 impl Answers {
     pub fn get(&self, id: InputId) -> Input {
-        self.inputs[id.0 as usize]
+        self.inputs[id.0 as usize].clone()
     }
 }
 
@@ -29,8 +30,19 @@ impl Translator<'_, '_> {
         let input = self.classes().linker.input(&source)?;
         let answers = &mut self.known.answers;
         answers.ids.insert(source, InputId(answers.inputs.len() as u32));
-        answers.inputs.push(input);
+        answers.inputs.push(input.clone());
         Ok(self.bind(input))
+    }
+
+    /// The input that a parameter stands for, if that is a single number.
+    pub(super) fn input_of(&self, parameter: Value) -> Option<InputId> {
+        let found = self.inputs.iter().position(|slot| *slot == Slot::Number(parameter));
+        found.filter(|_| self.func.bits(parameter).is_none()).map(|at| InputId(at as u32))
+    }
+
+    /// What a number, a `String` or a `Class` is now. The work is compiled again for any other value.
+    pub(super) fn specialised(&mut self, input: InputId) -> Result<Slot> {
+        self.input(Source::Value(input))
     }
 
     pub(super) fn replay_inputs(&mut self) {
@@ -42,6 +54,8 @@ impl Translator<'_, '_> {
     fn bind(&mut self, input: Input) -> Slot {
         let slot = match input {
             Input::Null => Slot::Null,
+            Input::Text(text) => Slot::Text(Text::constant(&text).into()),
+            Input::Class(class) => Slot::Opaque(Opaque::Class(class)),
             Input::Constant(elem, bits) => Slot::Number(self.func.constant(elem.value_type(), bits)),
             Input::Scalar(elem) => Slot::Number(self.parameter(elem.value_type())),
             Input::Array(elem) => Slot::whole(elem, self.parameter(Type::Array(elem))),

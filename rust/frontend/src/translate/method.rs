@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Block, Departure, Frame, Loc, Math, Terminator};
+use cortado_ir::{Departure, Frame, Loc, Math};
 use rustc_hash::FxHashMap;
 
 use super::body::{Body, is_grid_library, title};
@@ -12,9 +12,6 @@ use super::slot::{ObjectId, Slot, State};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classes::Method;
 use crate::limits;
-
-/// How often a method may be within itself, as a combinator or a `forEach` is when given different functions.
-const MAX_REENTRIES: usize = 8;
 
 /// A method's objects are searched for garbage once they are this many more than twice those last found live.
 const HEAP_SLACK: usize = 8;
@@ -37,7 +34,7 @@ pub struct Activation {
     heap_allowance: usize,
     /// The most that the executor, this method or a caller allows.
     math: Math,
-    object_arguments: Vec<Slot>,
+    pub object_arguments: Vec<Slot>,
     /// The paths that have reached each block not yet visited.
     pending: FxHashMap<usize, Vec<Arrival>>,
     headers: FxHashMap<usize, Rc<Header>>,
@@ -83,6 +80,9 @@ impl Translator<'_, '_> {
         let is_object = |slot: &&Slot| matches!(slot, Slot::Object(_) | Slot::Input(_) | Slot::Choice(_));
         let object_arguments: Vec<_> = arguments.iter().filter(is_object).cloned().collect();
         self.admit(&body, &object_arguments)?;
+        if method.member().is_synchronized() {
+            self.lock(arguments.first().filter(|_| !method.member().is_static()))?;
+        }
         let author = self.classes().info(method.class)?.author;
         self.source.set_author(body.class_name.clone(), author);
 
@@ -139,16 +139,8 @@ impl Translator<'_, '_> {
     }
 
     fn admit(&self, body: &Rc<Body>, object_arguments: &[Slot]) -> Result<()> {
-        let earlier = || self.activations.iter().filter(|activation| Rc::ptr_eq(&activation.body, body));
-        if earlier().any(|call| call.object_arguments == object_arguments) || earlier().count() >= MAX_REENTRIES {
-            Err(self.refuse(Obstacle::Recursion(body.title())))
-        } else if self.activations.len() >= limits::CALL_DEPTH {
-            Err(self.refuse(Obstacle::CallsTooDeep))
-        } else if body.method.member().is_synchronized() {
-            Err(self.refuse(Obstacle::Synchronized))
-        } else {
-            Ok(())
-        }
+        self.refuse_recursion(body, object_arguments)?;
+        if self.activations.len() >= limits::CALL_DEPTH { Err(self.refuse(Obstacle::CallsTooDeep)) } else { Ok(()) }
     }
 
     fn lay_out(&self, arguments: Vec<Slot>, count: usize) -> Result<Vec<Slot>> {
@@ -187,12 +179,7 @@ impl Translator<'_, '_> {
                 let header = self.enter_loop(Some(found))?;
                 self.activation().headers.insert(index, Rc::new(header));
             }
-            let start = (self.block, self.func[self.block].insts.len());
-            match self.run_block(body, index).map_err(|stop| self.locate(stop)) {
-                Ok(()) | Err(Stop::PathEnded) => {}
-                Err(Stop::Refused(refusal)) if block.is_doomed && index > 0 => self.refuse_if_reached(start, *refusal),
-                Err(stop) => return Err(stop),
-            }
+            self.run_block_or_refuse(body, index)?;
         }
         if !self.activation().pending.is_empty() {
             // An exception has led back to a block that was done with.
@@ -200,12 +187,6 @@ impl Translator<'_, '_> {
         }
         let returns = std::mem::take(&mut self.activation().returns);
         self.merge(returns)
-    }
-
-    /// Code that only builds an exception, with a formatted message say, need not stop work that never gets there.
-    fn refuse_if_reached(&mut self, (block, length): (Block, usize), refusal: cortado_ir::Refusal) {
-        self.func[block].insts.truncate(length);
-        self.func[block].end = Terminator::Refuse(self.source.add_conditional_refusal(refusal));
     }
 
     /// Ends the current path at the bytecode block that starts at `pc`, and takes its state.

@@ -23,6 +23,7 @@ mod loops;
 mod math;
 mod merge;
 mod method;
+mod models;
 mod narrowed;
 mod object_arrays;
 mod objects;
@@ -30,6 +31,7 @@ mod placement;
 mod ragged;
 mod ranges;
 mod rectangular;
+mod recursion;
 mod references;
 mod refusals;
 mod results;
@@ -38,6 +40,7 @@ mod slot;
 mod stack;
 mod step;
 mod strings;
+mod unreached;
 
 use std::rc::Rc;
 
@@ -99,6 +102,8 @@ struct Knowledge<'l> {
     returned_classes: FxHashSet<ClassId>,
     /// The calls of `Math`'s functions whose results turned out to be used only as floats.
     narrowed_calls: FxHashSet<CallPath>,
+    recursion: recursion::Findings,
+    unreached: unreached::Findings,
 }
 
 struct Translator<'k, 'l> {
@@ -119,6 +124,8 @@ struct Translator<'k, 'l> {
     /// Likewise for each short array of rows that a grid's thread holds flat, by its data.
     thread_rows: FxHashMap<Value, CallPath>,
     wide_calls: Vec<narrowed::WideCall>,
+    recursions: recursion::Recursions,
+    unreached: unreached::Unreached,
     /// The doubles that were passed to `Math`, where `FloatMath` has taken the floats that they came from.
     bypassed: FxHashSet<Value>,
     /// What each of the linker's answers stands for.
@@ -146,12 +153,14 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         separate_rows: FxHashSet::default(),
         returned_classes: FxHashSet::default(),
         narrowed_calls: FxHashSet::default(),
+        recursion: recursion::Findings::default(),
+        unreached: unreached::Findings::default(),
     };
     let mut attempts = 0;
     loop {
         attempts += 1;
         let mut translator = Translator::new(&mut known);
-        match translator.run_entry(entry).and_then(|shape| translator.settle_narrowed_calls().map(|()| shape)) {
+        match translator.attempt(entry) {
             Err(Stop::Restart) if attempts < MAX_ATTEMPTS => {}
             outcome => return translator.finish(outcome),
         }
@@ -173,6 +182,8 @@ impl<'k, 'l> Translator<'k, 'l> {
             short_rows: FxHashMap::default(),
             thread_rows: FxHashMap::default(),
             wide_calls: Vec::new(),
+            recursions: recursion::Recursions::default(),
+            unreached: unreached::Unreached::default(),
             bypassed: FxHashSet::default(),
             inputs: Vec::new(),
             instructions: 0,
@@ -183,6 +194,14 @@ impl<'k, 'l> Translator<'k, 'l> {
         };
         translator.replay_inputs();
         translator
+    }
+
+    fn attempt(&mut self, entry: &Entry) -> Result<Shape> {
+        let outcome = self.run_entry(entry);
+        let shape = self.settle_unreached(outcome)?;
+        self.settle_narrowed_calls()?;
+        self.settle_recursions()?;
+        Ok(shape)
     }
 
     fn finish(mut self, outcome: Result<Shape>) -> Translation {

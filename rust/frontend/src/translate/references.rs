@@ -30,6 +30,7 @@ impl Translator<'_, '_> {
             Slot::Array(array) if let Layout::Wrapped(wrapper) = array.form.layout => format!("[L{};", wrapper.class()),
             Slot::Array(array) => array_name(array.form.elem, array.form.rank()),
             Slot::Text(_) => "java/lang/String".to_owned(),
+            Slot::Opaque(Opaque::Class(_)) => "java/lang/Class".to_owned(),
             _ => return Err(self.unusable(slot)),
         };
         Ok(self.classes().find(ClassId::LIBRARY, &name)?)
@@ -55,6 +56,9 @@ impl Translator<'_, '_> {
         }
         if let (choice @ Slot::Choice(_), other) | (other, choice @ Slot::Choice(_)) = (a, b) {
             return self.select_by_option(choice, |this, _, option| this.same_object(option, other));
+        }
+        if let Some(same) = self.same_class(a, b)? {
+            return Ok(self.ir().bool(same));
         }
         if let Some(same) = self.same_operand(a, b)? {
             return Ok(same);
@@ -87,6 +91,25 @@ impl Translator<'_, '_> {
         }
         let class = self.class_title(class)?;
         Err(self.refuse(Obstacle::Identity(class)))
+    }
+
+    /// The class that a reference stands for, if it is a `Class`.
+    pub(super) fn class_value(&mut self, slot: &Slot) -> Result<Option<ClassId>> {
+        match *slot {
+            Slot::Opaque(Opaque::Class(class)) => Ok(Some(class)),
+            Slot::Input(input)
+                if self.class_of(slot)? == self.classes().find(ClassId::LIBRARY, "java/lang/Class")? =>
+            {
+                let known = self.specialised(input)?;
+                self.class_value(&known)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn same_class(&mut self, a: &Slot, b: &Slot) -> Result<Option<bool>> {
+        let Some(a) = self.class_value(a)? else { return Ok(None) };
+        Ok(self.class_value(b)?.map(|b| a == b))
     }
 
     pub(super) fn ordinal(&mut self, constant: &Slot) -> Result<Value> {

@@ -38,7 +38,10 @@ pub enum Obstacle {
     RowAsTile,
     MixedReference,
     Identity(String),
-    WrongType { found: String, wanted: String },
+    WrongType {
+        found: String,
+        wanted: String,
+    },
     ObjectArray(String),
     UnsizedRows(String),
     RowsNotInTurn,
@@ -54,6 +57,8 @@ pub enum Obstacle {
     TooManyChanges,
     InvalidIr(String),
     Departs(Departure, String),
+    /// A problem and its advice.
+    Stated(Reason, String, &'static str),
 }
 
 impl Obstacle {
@@ -83,6 +88,7 @@ impl Obstacle {
     fn reason(&self) -> Reason {
         use Obstacle::*;
         match self {
+            Stated(reason, ..) => *reason,
             Recursion(_) => Reason::Recursion,
             Excluded(_) => Reason::Excluded,
             MixedReference | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => Reason::TypeMismatch,
@@ -100,6 +106,7 @@ impl Obstacle {
         const KEEP_IN_ARRAY: &str = "Return the value, or store it in an element of an array.";
         match self {
             Recursion(method) => (format!("{method} is recursive"), "Rewrite the recursion as a loop."),
+            Stated(_, problem, advice) => (problem.clone(), advice),
             Excluded(method) => (format!("{method} is marked @GpuExclude"), CALL_OUTSIDE),
             NoBytecode(method) => (format!("{method} is a native method"), CALL_OUTSIDE),
             Strings => (

@@ -7,7 +7,7 @@ use cortado_ir::{Elem, Value, Values};
 
 use super::choices::Choice;
 use super::strings::Text;
-use crate::InputId;
+use crate::{ClassId, InputId};
 
 /// An object that the work creates. Later objects have larger ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,7 +34,8 @@ pub enum Slot {
 pub enum Opaque {
     /// Paths that meet here bring references which no one slot can describe.
     Mixed,
-    /// A `Class`, a `MethodType` or the like.
+    Class(ClassId),
+    /// A `MethodType` or the like.
     Reflective,
     /// In place of the message of an exception that was given a cause.
     Cause,

@@ -4,7 +4,7 @@ use cortado_ir::UnaryOp;
 
 use super::body::Body;
 use super::slot::Slot;
-use super::{Obstacle, Result, Translator};
+use super::{Result, Translator};
 use crate::bytecode::{Instruction, Operands};
 
 impl Translator<'_, '_> {
@@ -70,14 +70,14 @@ impl Translator<'_, '_> {
 
             New(index) => self.new_object(&pool.class(index)?)?,
             GetStatic(index) => self.get_static(&pool.member(index)?)?,
-            PutStatic(index) => return Err(self.refuse(Obstacle::StaticWrite(pool.member(index)?.name))),
+            PutStatic(index) => return self.put_static(&pool.member(index)?),
             GetField(index) => self.get_field(&pool.member(index)?)?,
             PutField(index) => return self.put_field(&pool.member(index)?),
             Cast(index) => self.cast(&pool.class(index)?)?,
             InstanceOf(index) => Slot::Number(self.instance_of(&pool.class(index)?)?),
             Invoke(dispatch, index) => return self.invoke(dispatch, &pool.member(index)?, next),
             InvokeDynamic(index) => self.invoke_dynamic(&body.method.file, index)?,
-            Monitor => return Err(self.refuse(Obstacle::Synchronized)),
+            Monitor => return self.pop().and_then(|object| self.lock(Some(&object))),
             Throw => return self.pop().and_then(|exception| self.throw_object(&exception)),
             // Jumps and returns end their blocks, and do not get here.
             Nop | If(..) | Goto(_) | Switch { .. } | Return { .. } => return Ok(()),

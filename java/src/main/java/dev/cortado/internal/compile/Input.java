@@ -15,6 +15,8 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
     enum Kind {
         NULL,
         CONSTANT,
+        TEXT,
+        CLASS,
         SCALAR,
         ARRAY,
         RECTANGULAR,
@@ -32,6 +34,10 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
             return new Input(source, kind, declared, Primitive.within(declared), null);
         }
         Class<?> type = Pending.classOf(value);
+        if (source instanceof InputSource.Value) {
+            Kind kind = value instanceof String ? Kind.TEXT : value instanceof Class ? Kind.CLASS : Kind.CONSTANT;
+            return new Input(source, kind, type, Primitive.of(type), value);
+        }
         if (declared.isPrimitive()) {
             boolean isConstant = source instanceof InputSource.Length
                     || (source instanceof InputSource.StaticField field && field.field().isConstant())
@@ -96,6 +102,8 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         return switch (kind) {
             case NULL -> out;
             case CONSTANT -> out.constant(element()).wide(element().bits(value()));
+            case TEXT -> out.text((String) value());
+            case CLASS -> out.number(classes.numberOf((Class<?>) value()));
             case SCALAR, ARRAY, RAGGED -> out.constant(element());
             case RECTANGULAR, PART -> out.constant(element()).number(Primitive.rank(type));
             case OBJECT, PENDING_OBJECT -> out.number(classes.numberOf(type));

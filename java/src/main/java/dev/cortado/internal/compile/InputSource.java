@@ -80,6 +80,17 @@ sealed interface InputSource {
         }
     }
 
+    /** An earlier input, whose value is to be compiled in. */
+    record Value(int input) implements InputSource {
+        @Override
+        public Object read(Roots roots, @Nullable Object[] inputs) {
+            if (inputs[input] instanceof Pending) {
+                throw Pending.notYetKnown();
+            }
+            return Objects.requireNonNull(inputs[input]);
+        }
+    }
+
     record Same(int first, int second) implements InputSource {
         @Override
         public Object read(Roots roots, @Nullable Object[] inputs) {

@@ -22,6 +22,7 @@ final class Linkage {
         ELEMENT,
         CONTENTS,
         SAME,
+        VALUE,
         INITIALISE
     }
 
@@ -86,6 +87,7 @@ final class Linkage {
             case ELEMENT -> input(new InputSource.Element(subject, in.number()), out);
             case CONTENTS -> input(new InputSource.Contents(subject), out);
             case SAME -> input(new InputSource.Same(subject, in.number()), out);
+            case VALUE -> input(new InputSource.Value(subject), out);
             case INITIALISE -> initialise(classes.get(subject), out);
         };
     }

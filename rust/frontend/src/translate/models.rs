@@ -1,0 +1,1 @@
+//! Methods of the JDK that are compiled from a model in plain Java.
