@@ -4,6 +4,7 @@ mod access;
 mod dry_run;
 mod dump;
 mod encode;
+mod encode_site;
 mod forecast;
 mod linker;
 mod schedules;
@@ -157,7 +158,7 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_site<'local>
         let plan = programs::get(program)?;
         let found = u32::try_from(site).ok().and_then(|site| plan.source.fault(SiteId::from_u32(site), [a, b]));
         let found = found.ok_or_else(|| Error::Argument(format!("the program has no site {site}")))?;
-        Ok(env.byte_array_from_slice(&encode::site(&mut Writer::default(), &found, &plan.source).0)?)
+        Ok(env.byte_array_from_slice(&encode_site::site(&mut Writer::default(), &found, &plan.source).0)?)
     })
 }
 

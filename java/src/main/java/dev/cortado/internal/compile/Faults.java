@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the exception for a fault, from what {@code encode.rs} writes of its site. */
+/** Builds the exception for a fault, from what {@code encode_site.rs} writes of its site. */
 final class Faults {
     /** Ends a piece of a message when the detail after it is to be printed without a sign. */
     private static final String UNSIGNED_DETAIL = "\0";
