@@ -68,9 +68,6 @@ impl Translator<'_, '_> {
             {
                 self.for_each_in_range(call, range, function).map(|()| None)?
             }
-            _ if class.starts_with("java/util/stream/") || (&*class, name) == ("java/util/Arrays", "stream") => {
-                return Err(self.refuse(Obstacle::Stream(format!("{}.{name}", simple_name(&class)))));
-            }
             (GPU_ARRAY | GPU_FUTURE, ..) => Some(self.resident_method(&class, name, arguments)?),
             (_, "valueOf", [number]) if let Some(elem) = boxed_elem(&class) => {
                 if call.signature.parameters != [JavaType::Primitive(elem)] {
