@@ -8,7 +8,7 @@ const SOURCES: &str = "../../java/src/main/java/dev/cortado";
 
 /// The enums whose constants cross JNI: the file, the Java name, and the Rust type. A type with a path is another
 /// crate's, and must have exactly the same variants, in any order. The others are defined here.
-const ENUMS: [(&str, &str, &str); 11] = [
+const ENUMS: [(&str, &str, &str); 12] = [
     ("GpuException", "Kind", "FailureKind"),
     ("GpuException", "Reason", "cortado_ir::Reason"),
     ("GpuProfile", "Kind", "cortado_runtime::ActivityKind"),
@@ -19,6 +19,7 @@ const ENUMS: [(&str, &str, &str); 11] = [
     ("internal/compile/Linkage", "Question", "Question"),
     ("internal/compile/MathMode", "MathMode", "cortado_ir::Math"),
     ("internal/compile/Primitive", "Primitive", "cortado_ir::Elem"),
+    ("internal/compile/Property", "Kind", "PropertyKind"),
     ("internal/compile/ShapeReader", "Tag", "ShapeTag"),
 ];
 

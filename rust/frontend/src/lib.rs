@@ -16,7 +16,9 @@ mod translate;
 use cortado_ir::{Allowance, Math, Program, Reason};
 
 pub use exceptions::exception_of;
-pub use linker::{ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Source};
+pub use linker::{
+    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, Source, Targets,
+};
 pub use shape::Shape;
 pub use translate::translate;
 

@@ -54,6 +54,47 @@ pub enum Source {
     Same(InputId, InputId),
     /// What a number, a `String` or a `Class` is, which is answered as a constant.
     Value(InputId),
+    /// A `boolean`: whether an array is not null.
+    Present(InputId),
+    /// The `char[]` of a `String`.
+    Characters(InputId),
+    /// The elements of an array of objects, which join the table of objects.
+    Elements(InputId),
+    /// An `int`: the row of an object, which joins the table.
+    Row(InputId),
+    /// One value for each row from the table's first object of a class to its last: an array or references.
+    Column(ClassId, Property),
+    /// An `int`: the row at which the columns of a class begin.
+    FirstRow(ClassId),
+    /// The primitive arrays that some references lead to, as an array of arrays.
+    Rows(InputId),
+    /// Stands for the table, in which each object of this class then has a single row. It is answered as null.
+    Identity(ClassId),
+}
+
+/// What a column holds of each object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Property {
+    Field(Arc<str>),
+    /// Of a `String`.
+    Characters,
+    /// Of an array of objects, as are the next two.
+    Length,
+    /// Where its elements begin among those of all such arrays.
+    Start,
+    /// Those elements, end to end.
+    Elements,
+}
+
+/// What a sequence of references may lead to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Targets {
+    pub classes: Vec<ClassId>,
+    pub has_null: bool,
+    /// Each one's row is one more than the last's, which shows that they are all different.
+    pub is_contiguous: bool,
+    /// They are primitive arrays or null, numbered as in [`Source::Rows`]. There are then no classes.
+    pub are_rows: bool,
 }
 
 /// What a source holds. The program serves only submissions for which every answer is the same.
@@ -75,6 +116,8 @@ pub enum Input {
     Part(Elem, u8),
     /// Any other array of primitive arrays. Adds its elements, and an `int[]` each of rows' starts and lengths.
     Ragged(Elem),
+    /// Adds their number; their first row, or an `int[]` of rows; and a `byte[]` of kinds if those may differ.
+    References(Targets),
     /// An object of exactly this class. One that is `pending` is an earlier stage's result, and does not exist yet.
     Object {
         class: ClassId,
@@ -115,6 +158,9 @@ pub trait Linker {
 
     /// Asked at most once for each source.
     fn input(&mut self, source: &Source) -> Result<Input, LinkError>;
+
+    /// Whether an array of objects, or a linked object, leads to so many that they are best taken as a table.
+    fn is_bulk(&mut self, input: InputId) -> Result<bool, LinkError>;
 
     /// The method behind an input whose class is a lambda's, and how many values it captured, in the fields `arg$1`
     /// and onwards.

@@ -42,4 +42,14 @@ pub enum Shape {
     },
     /// An `Object` or `Elements` that is already complete, numbered in the order in which they were completed.
     Again(u32),
+    /// One scalar: the row of an object in the table that this input stands for.
+    Tabled(InputId),
+    /// The whole result of work that changes objects outside it.
+    Changes {
+        result: Box<Shape>,
+        /// Each field, as the input that it was read into, and its new value.
+        fields: Vec<(InputId, Shape)>,
+        /// The columns of numbers that may have been written.
+        columns: Vec<InputId>,
+    },
 }

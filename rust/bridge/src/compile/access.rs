@@ -105,6 +105,9 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeAccess_write<'local>(
             JavaType::Primitive(Primitive::Double) => JValue::Double(f64::from_bits(bits as u64)),
             _ => JValue::Object(&reference),
         };
+        if object.is_null() {
+            return Ok(env.set_static_field(&owner, &field.name, signature, value)?);
+        }
         let id = env.get_field_id(&owner, &field.name, &signature)?;
         // SAFETY: the id is of a field of the value's kind in `owner`, of which the object is an instance. The one
         // caller, `FieldAccess.set`, has checked a reference against the field's class.

@@ -2,10 +2,12 @@
 
 use std::sync::mpsc::{Receiver, Sender};
 
-use cortado_frontend::{ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Source};
+use cortado_frontend::{
+    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, Source, Targets,
+};
 
 use super::wire::{Reader, Writer};
-use crate::protocol::{InputKind, Question};
+use crate::protocol::{InputKind, PropertyKind, Question};
 
 type Result<T> = std::result::Result<T, LinkError>;
 
@@ -47,9 +49,25 @@ fn read_input(answer: &mut Reader) -> Option<Input> {
         InputKind::Rectangular => Input::Rectangular(answer.constant()?, answer.int()?.try_into().ok()?),
         InputKind::Part => Input::Part(answer.constant()?, answer.int()?.try_into().ok()?),
         InputKind::Ragged => Input::Ragged(answer.constant()?),
+        InputKind::References => Input::References(Targets {
+            classes: answer.classes()?,
+            has_null: answer.flag()?,
+            is_contiguous: answer.flag()?,
+            are_rows: answer.flag()?,
+        }),
         InputKind::Object => Input::Object { class: answer.class()?, pending: false },
         InputKind::PendingObject => Input::Object { class: answer.class()?, pending: true },
     })
+}
+
+fn write_property<'w>(out: &'w mut Writer, property: &Property) -> &'w mut Writer {
+    match property {
+        Property::Field(name) => out.constant(PropertyKind::Field).text(name),
+        Property::Characters => out.constant(PropertyKind::Characters),
+        Property::Length => out.constant(PropertyKind::Length),
+        Property::Start => out.constant(PropertyKind::Start),
+        Property::Elements => out.constant(PropertyKind::Elements),
+    }
 }
 
 impl Linker for JavaLinker {
@@ -80,6 +98,10 @@ impl Linker for JavaLinker {
         self.ask(Writer::default().constant(Question::IsSubtype).int(class.0).int(of.0), |answer| answer.flag())
     }
 
+    fn is_bulk(&mut self, input: InputId) -> Result<bool> {
+        self.ask(Writer::default().constant(Question::IsBulk).int(input.0), |answer| answer.flag())
+    }
+
     fn implementation(&mut self, lambda: InputId) -> Result<(MethodName, u32)> {
         self.ask(Writer::default().constant(Question::Implementation).int(lambda.0), |answer| {
             Some((answer.method()?, answer.int()?))
@@ -106,6 +128,16 @@ impl Linker for JavaLinker {
             Source::Element(array, at) => question.constant(Question::Element).int(array.0).int(*at),
             Source::Contents(array) => question.constant(Question::Contents).int(array.0),
             Source::Value(input) => question.constant(Question::Value).int(input.0),
+            Source::Present(array) => question.constant(Question::Present).int(array.0),
+            Source::Characters(string) => question.constant(Question::Characters).int(string.0),
+            Source::Elements(array) => question.constant(Question::Elements).int(array.0),
+            Source::Row(object) => question.constant(Question::Row).int(object.0),
+            Source::Column(owner, property) => {
+                write_property(question.constant(Question::Column).int(owner.0), property)
+            }
+            Source::FirstRow(owner) => question.constant(Question::FirstRow).int(owner.0),
+            Source::Rows(references) => question.constant(Question::Rows).int(references.0),
+            Source::Identity(class) => question.constant(Question::Identity).int(class.0),
             Source::Same(a, b) => question.constant(Question::Same).int(a.0).int(b.0),
         };
         self.ask(&mut question, read_input)

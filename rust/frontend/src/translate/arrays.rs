@@ -3,7 +3,7 @@
 use cortado_ir::{Cond, Elem, FaultKind, Op, Type, Value};
 
 use super::slot::{Array, Form, Layout, Opaque, Slot};
-use super::{Obstacle, Result, Stop, Translator};
+use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 
 impl Translator<'_, '_> {
     pub(super) fn new_array(&mut self, elem: Elem) -> Result<Slot> {
@@ -42,6 +42,11 @@ impl Translator<'_, '_> {
                 }
                 Ok(length)
             }
+            Slot::Choice(choice) => {
+                let length = self.for_each_option(choice, |this, it| Ok(Some(Slot::Number(this.array_length(it)?))))?;
+                self.number(&length.ok_or(UNVERIFIABLE)?, Type::I32)
+            }
+            _ if let Some(array) = self.tabled_array(slot)? => Ok(array.length),
             _ => self.element_count(slot).map(|count| self.int(count as i32)),
         }
     }
@@ -69,6 +74,14 @@ impl Translator<'_, '_> {
 
     pub(super) fn array_load(&mut self) -> Result<Slot> {
         let (index, slot) = (self.pop_number(Type::I32)?, self.pop()?);
+        self.load_from(slot, index)
+    }
+
+    pub(super) fn load_from(&mut self, slot: Slot, index: Value) -> Result<Slot> {
+        if let Slot::Choice(choice) = &slot {
+            let element = self.for_each_option(choice, |this, array| this.load_from(array.clone(), index).map(Some))?;
+            return Ok(element.ok_or(UNVERIFIABLE)?);
+        }
         self.check_index(&slot, index)?;
         match slot {
             Slot::Array(array) if array.form.rank() == 1 => {
@@ -80,6 +93,10 @@ impl Translator<'_, '_> {
                 }
             }
             Slot::Array(array) => Ok(Slot::Array(self.row(&array, index))),
+            _ if let Some(array) = self.tabled_array(&slot)? => {
+                let position = self.ir().add(array.start, index);
+                self.reference_in(array.references, position)
+            }
             _ => self.load_element(&slot, index),
         }
     }
@@ -88,6 +105,15 @@ impl Translator<'_, '_> {
         let (value, index, slot) = (self.pop()?, self.pop_number(Type::I32)?, self.pop()?);
         if slot == Slot::Opaque(Opaque::Probes) {
             return Ok(());
+        }
+        self.store_into(slot, index, value)
+    }
+
+    pub(super) fn store_into(&mut self, slot: Slot, index: Value, value: Slot) -> Result<()> {
+        if let Slot::Choice(choice) = &slot {
+            let store =
+                |this: &mut Self, array: &Slot| this.store_into(array.clone(), index, value.clone()).map(|()| None);
+            return self.for_each_option(choice, store).map(drop);
         }
         self.check_index(&slot, index)?;
         match slot {

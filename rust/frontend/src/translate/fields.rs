@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::objects::Identity;
 use super::slot::{ObjectId, Slot};
-use super::{Obstacle, Result, Translator, UNVERIFIABLE};
+use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::{JavaType, Malformed, MemberRef};
-use crate::{ClassId, Source};
+use crate::{ClassId, Property};
 
 impl Translator<'_, '_> {
     fn field_owner(&mut self, field: &MemberRef) -> Result<ClassId> {
@@ -21,13 +21,16 @@ impl Translator<'_, '_> {
         }
         let class = self.field_owner(field)?;
         self.initialise(class)?;
-        let slot = self.input(Source::Field { object: None, class, name: field.name.clone() })?;
+        let slot = self.read_outside(None, &(class, field.name.clone()))?;
         self.name_array(&slot, &field.name);
         Ok(slot)
     }
 
     pub(super) fn put_static(&mut self, field: &MemberRef) -> Result<()> {
-        Err(self.refuse(Obstacle::StaticWrite(field.name.clone())))
+        let value = self.pop_for(field)?;
+        let class = self.field_owner(field)?;
+        self.initialise(class)?;
+        self.write_outside(None, &(class, field.name.clone()), value)
     }
 
     pub(super) fn get_field(&mut self, field: &MemberRef) -> Result<Slot> {
@@ -40,9 +43,13 @@ impl Translator<'_, '_> {
 
     /// Reads a field that `class` declares.
     pub(super) fn read_field(&mut self, object: &Slot, class: ClassId, name: &Arc<str>) -> Result<Slot> {
+        let field = (class, name.clone());
+        if let Some(row) = self.row_for(object, &field)? {
+            return self.read_column(class, Property::Field(name.clone()), row);
+        }
         match *object {
             Slot::Object(id) => Ok(self.state.heap[&id][self.field_index(id, class, name)?].clone()),
-            Slot::Input(input) => self.input(Source::Field { object: Some(input), class, name: name.clone() }),
+            Slot::Input(input) => self.read_outside(Some(input), &field),
             Slot::Choice(ref choice) => {
                 let read = |this: &mut Self, option: &Slot| this.read_field(option, class, name).map(Some);
                 Ok(self.for_each_option(choice, read)?.ok_or(UNVERIFIABLE)?)
@@ -51,24 +58,42 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub(super) fn put_field(&mut self, field: &MemberRef) -> Result<()> {
-        let (value, object) = (self.pop()?, self.pop()?);
+    fn pop_for(&mut self, field: &MemberRef) -> Result<Slot> {
+        let value = self.pop()?;
         if let JavaType::Primitive(elem) = JavaType::parse(&field.descriptor)? {
             self.number(&value, elem.value_type())?;
         }
-        self.write_field(&object, field, &value)
+        Ok(value)
     }
 
-    fn write_field(&mut self, object: &Slot, field: &MemberRef, value: &Slot) -> Result<()> {
+    pub(super) fn put_field(&mut self, field: &MemberRef) -> Result<()> {
+        let (value, object) = (self.pop_for(field)?, self.pop()?);
+        let class = self.field_owner(field)?;
+        self.write_field(&object, class, &field.name, &value)
+    }
+
+    /// Writes a field that `class` declares.
+    pub(super) fn write_field(&mut self, object: &Slot, class: ClassId, name: &Arc<str>, value: &Slot) -> Result<()> {
+        let field = (class, name.clone());
+        if let Some(row) = self.row_for(object, &field)? {
+            return self.write_column(&field, row, value);
+        }
         match *object {
             Slot::Object(id) if self.objects[id.0].identity == Identity::Own => {
-                let class = self.field_owner(field)?;
-                let at = self.field_index(id, class, &field.name)?;
+                let at = self.field_index(id, class, name)?;
                 self.assign(id, at, value.clone())
             }
-            Slot::Object(_) | Slot::Input(_) => Err(self.refuse(Obstacle::InputWrite(field.name.clone()))),
+            Slot::Object(_) => {
+                self.require_writable(&field)?;
+                // This is a copy of an input, and the next attempt makes none.
+                match self.known.writes.fields.insert(field) {
+                    true => Err(Stop::Restart),
+                    false => Err(self.refuse(Obstacle::MixedReference)),
+                }
+            }
+            Slot::Input(input) => self.write_outside(Some(input), &field, value.clone()),
             Slot::Choice(ref choice) => self
-                .for_each_option(choice, |this, option| this.write_field(option, field, value).map(|()| None))
+                .for_each_option(choice, |this, option| this.write_field(option, class, name, value).map(|()| None))
                 .map(drop),
             _ => Err(self.unusable(object)),
         }

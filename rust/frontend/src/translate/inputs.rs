@@ -23,15 +23,20 @@ impl Answers {
 
 impl Translator<'_, '_> {
     pub(super) fn input(&mut self, source: Source) -> Result<Slot> {
-        if let Some(id) = self.known.answers.ids.get(&source) {
-            return Ok(self.inputs[id.0 as usize].clone());
+        Ok(self.input_and_id(source)?.0)
+    }
+
+    pub(super) fn input_and_id(&mut self, source: Source) -> Result<(Slot, InputId)> {
+        if let Some(&id) = self.known.answers.ids.get(&source) {
+            return Ok((self.inputs[id.0 as usize].clone(), id));
         }
         self.charge(1)?;
         let input = self.classes().linker.input(&source)?;
         let answers = &mut self.known.answers;
-        answers.ids.insert(source, InputId(answers.inputs.len() as u32));
+        let id = InputId(answers.inputs.len() as u32);
+        answers.ids.insert(source, id);
         answers.inputs.push(input.clone());
-        Ok(self.bind(input))
+        Ok((self.bind(input), id))
     }
 
     /// The input that a parameter stands for, if that is a single number.
@@ -52,6 +57,7 @@ impl Translator<'_, '_> {
     }
 
     fn bind(&mut self, input: Input) -> Slot {
+        let id = InputId(self.inputs.len() as u32);
         let slot = match input {
             Input::Null => Slot::Null,
             Input::Text(text) => Slot::Text(Text::constant(&text).into()),
@@ -75,13 +81,17 @@ impl Translator<'_, '_> {
                 let parts = [elem, Elem::Int, Elem::Int].map(|elem| self.parameter(Type::Array(elem)));
                 Slot::Array(Array::new(elem, Layout::Ragged, &parts))
             }
-            Input::Object { .. } => Slot::Input(InputId(self.inputs.len() as u32)),
+            Input::References(targets) => {
+                self.bind_references(id, targets);
+                Slot::Dead
+            }
+            Input::Object { .. } => Slot::Input(id),
         };
         self.inputs.push(slot.clone());
         slot
     }
 
-    fn parameter(&mut self, ty: Type) -> Value {
+    pub(super) fn parameter(&mut self, ty: Type) -> Value {
         self.func.add_param(Function::ENTRY, ty)
     }
 }

@@ -262,6 +262,10 @@ impl Widener<'_, '_, '_> {
                 self.translator.add_original(&object, &mut fields, 0);
                 self.add_carried(object, fields, depth)
             }
+            Kind::Row => {
+                let row = Slot::Number(self.translator.int(0));
+                self.add_carried(object, Rc::new(vec![row]), depth)
+            }
             _ => Ok(None),
         }
     }

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use cortado_ir::{Block, Builder, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::outside::OUTSIDE;
 use super::slot::{Array, Form, Heap, ObjectId, Opaque, Slot, State};
 use super::strings::Text;
 use super::{Result, Stop, Translator, UNVERIFIABLE};
@@ -83,7 +84,7 @@ impl Translator<'_, '_> {
 
     /// The objects before this one may be held by callers, and must keep their ids.
     pub(super) fn first_own_object(&self) -> ObjectId {
-        self.activations.last().map_or(ObjectId(0), |activation| activation.first_object)
+        self.activations.last().map_or(ObjectId(OUTSIDE.0 + 1), |activation| activation.first_object)
     }
 }
 

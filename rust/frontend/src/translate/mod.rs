@@ -27,6 +27,7 @@ mod models;
 mod narrowed;
 mod object_arrays;
 mod objects;
+mod outside;
 mod placement;
 mod ragged;
 mod ranges;
@@ -40,8 +41,10 @@ mod slot;
 mod stack;
 mod step;
 mod strings;
+mod tables;
 mod unreached;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cortado_ir::{Allowance, Block, Builder, Function, Loc, Math, Program, Refusal, SourceMap, Type, Value};
@@ -84,7 +87,7 @@ type Result<T> = std::result::Result<T, Stop>;
 const UNVERIFIABLE: Malformed = Malformed("its bytecode does not verify");
 
 /// Attempts beyond this many are not worth their time.
-const MAX_ATTEMPTS: usize = 100;
+const MAX_ATTEMPTS: usize = 400;
 
 /// What holds from one attempt to the next.
 struct Knowledge<'l> {
@@ -102,6 +105,8 @@ struct Knowledge<'l> {
     returned_classes: FxHashSet<ClassId>,
     /// The calls of `Math`'s functions whose results turned out to be used only as floats.
     narrowed_calls: FxHashSet<CallPath>,
+    writes: outside::Writes,
+    tabled: tables::Tabled,
     recursion: recursion::Findings,
     unreached: unreached::Findings,
 }
@@ -130,6 +135,11 @@ struct Translator<'k, 'l> {
     bypassed: FxHashSet<Value>,
     /// What each of the linker's answers stands for.
     inputs: Vec<slot::Slot>,
+    references: FxHashMap<InputId, tables::References>,
+    /// The inputs that are columns of numbers, and are stored to.
+    written_columns: BTreeSet<u32>,
+    /// The data of the arrays that the work is compiled to find not null.
+    present: FxHashSet<Value>,
     instructions: usize,
     /// How many calls of lambdas are in progress.
     forwarding: usize,
@@ -153,6 +163,8 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         separate_rows: FxHashSet::default(),
         returned_classes: FxHashSet::default(),
         narrowed_calls: FxHashSet::default(),
+        writes: outside::Writes::default(),
+        tabled: tables::Tabled::default(),
         recursion: recursion::Findings::default(),
         unreached: unreached::Findings::default(),
     };
@@ -186,6 +198,9 @@ impl<'k, 'l> Translator<'k, 'l> {
             unreached: unreached::Unreached::default(),
             bypassed: FxHashSet::default(),
             inputs: Vec::new(),
+            references: FxHashMap::default(),
+            written_columns: BTreeSet::new(),
+            present: FxHashSet::default(),
             instructions: 0,
             forwarding: 0,
             kernel: String::new(),

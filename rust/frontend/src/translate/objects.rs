@@ -35,6 +35,10 @@ pub enum Kind {
     Builder,
     /// The future of `GpuArray.toHost()`, with the array as its field.
     Download,
+    /// An object of the table, with its row as its field.
+    Row,
+    /// Its fields are those outside the work that the work writes.
+    Outside,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,9 +68,10 @@ impl Object {
         }
     }
 
-    /// Whether a field can change once the object is constructed.
+    /// Whether a loop should be expected to change a field.
     pub fn may_assign(&self, at: usize) -> bool {
-        self.is_mutable() && self.field(at).is_none_or(|field| !field.is_final)
+        // Few loops write a field outside the work, so those are left to the hints.
+        self.is_mutable() && !matches!(self.kind, Kind::Outside) && self.field(at).is_none_or(|field| !field.is_final)
     }
 
     /// A copy of an input is never written, but may stand for an object that is.
@@ -74,8 +79,8 @@ impl Object {
         match &self.kind {
             _ if self.identity == Identity::Copy => false,
             Kind::Instance(fields) => fields.iter().any(|field| !field.is_final),
-            Kind::Exception(_) | Kind::Elements(_) | Kind::Builder => true,
-            Kind::Lambda(_) | Kind::Download => false,
+            Kind::Exception(_) | Kind::Elements(_) | Kind::Builder | Kind::Outside => true,
+            Kind::Lambda(_) | Kind::Download | Kind::Row => false,
         }
     }
 
@@ -196,7 +201,14 @@ impl Translator<'_, '_> {
         if !is_transparent || info.is_lambda || info.name.starts_with('[') || self.is_gpu_array(class)? {
             return Ok(None);
         }
+        if !is_pending && let Some(opened) = self.open_as_row(slot)? {
+            return Ok(Some(opened));
+        }
         let layout = self.classes().layout(class)?;
+        // A copy would miss later writes, so such an input stays itself, as an option of a choice.
+        if layout.iter().any(|field| self.known.writes.fields.contains(&(field.class, field.name.clone()))) {
+            return Ok(None);
+        }
         let read = |field: &Field| {
             self.input(Source::Field { object: Some(input), class: field.class, name: field.name.clone() })
         };
@@ -210,7 +222,7 @@ impl Translator<'_, '_> {
     pub(super) fn open_to_merge(&mut self, slot: &Slot, heap: &Heap) -> Result<Option<(Object, Rc<Vec<Slot>>)>> {
         let Some((object, mut fields)) = self.open(slot, heap)? else { return Ok(None) };
         let mut position = 0;
-        if let Slot::Input(input) = *slot {
+        if let (Slot::Input(input), Some(_)) = (slot.clone(), object.field_count()) {
             let copied = self.copied_inputs.entry(object.class).or_default();
             position = 1 + copied.iter().position(|&other| other == input).unwrap_or_else(|| {
                 copied.push(input);

@@ -39,6 +39,9 @@ impl Translator<'_, '_> {
     /// Whether a reference is not null.
     pub(super) fn is_present(&mut self, slot: &Slot) -> Result<Value> {
         match slot {
+            Slot::Array(array) if array.form.layout != Layout::Row && self.is_known_present(array.data()) => {
+                Ok(self.ir().bool(true))
+            }
             Slot::Array(array) => {
                 let (zero, length) = (self.int(0), self.length_or_null(array));
                 Ok(self.ir().compare(Cond::Le, zero, length))
@@ -56,6 +59,9 @@ impl Translator<'_, '_> {
         }
         if let (choice @ Slot::Choice(_), other) | (other, choice @ Slot::Choice(_)) = (a, b) {
             return self.select_by_option(choice, |this, _, option| this.same_object(option, other));
+        }
+        if let Some(same) = self.same_row(a, b)? {
+            return Ok(same);
         }
         if let Some(same) = self.same_class(a, b)? {
             return Ok(self.ir().bool(same));

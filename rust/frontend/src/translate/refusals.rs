@@ -29,8 +29,7 @@ pub enum Obstacle {
     Irreducible(String),
     ExceptionState(String),
     InitialiserErrorCaught(String),
-    StaticWrite(Arc<str>),
-    InputWrite(Arc<str>),
+    SharedWrite(Arc<str>),
     HiddenField(Arc<str>),
     NestedGrid,
     ContextOutsideGrid,
@@ -103,7 +102,6 @@ impl Obstacle {
         use Obstacle::*;
         const CALL_OUTSIDE: &str = "Call it before submitting and pass its result in, or call it on the result.";
         const SPLIT: &str = "Split the work into smaller submissions.";
-        const KEEP_IN_ARRAY: &str = "Return the value, or store it in an element of an array.";
         match self {
             Recursion(method) => (format!("{method} is recursive"), "Rewrite the recursion as a loop."),
             Stated(_, problem, advice) => (problem.clone(), advice),
@@ -161,10 +159,9 @@ impl Obstacle {
                 ),
                 "Catch Error and leave it unused, or find out before submitting whether the class can be initialised.",
             ),
-            StaticWrite(field) => (format!("the static field {field} is written"), KEEP_IN_ARRAY),
-            InputWrite(field) => (
-                format!("the field {field} is written, in an object that exists outside the work or the grid"),
-                KEEP_IN_ARRAY,
+            SharedWrite(field) => (
+                format!("a grid's thread writes the field {field}, which all of its threads share"),
+                "Store the value in an element of an array.",
             ),
             NestedGrid => ("a grid is run from inside another".to_owned(), "Run them one after the other."),
             ContextOutsideGrid => (

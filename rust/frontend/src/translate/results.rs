@@ -8,7 +8,7 @@ use super::slot::{Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::bytecode::Dispatch;
 use crate::classfile::{JavaType, Signature};
-use crate::{Entry, Input, Shape, Source};
+use crate::{Entry, Input, InputId, Shape, Source};
 
 /// How deeply objects may be nested in a result.
 const MAX_DEPTH: usize = 32;
@@ -26,6 +26,7 @@ impl Translator<'_, '_> {
         self.kernel = format!("{}.{}", self.class_title(target.class)?, target.name);
         let signature = &Signature::parse(&target.descriptor)?;
         let count = signature.parameters.len() as u32 + u32::from(!entry.is_static);
+        self.hold_written_fields()?;
         let arguments = (0..count).map(|at| self.input(Source::Root(at))).collect::<Result<_>>()?;
         let dispatch = if entry.is_static { Dispatch::Static } else { Dispatch::Virtual };
 
@@ -35,8 +36,23 @@ impl Translator<'_, '_> {
         };
         let mut returned = Returned::default();
         let shape = self.shape(&result, &signature.result, &mut returned, 0)?;
+        let shape = self.with_changes(shape, &mut returned)?;
         self.ir().finish(Terminator::Return(returned.values));
         Ok(shape)
+    }
+
+    fn with_changes(&mut self, result: Shape, returned: &mut Returned) -> Result<Shape> {
+        let mut fields = Vec::new();
+        for (input, value) in self.changed_fields()? {
+            let ty = match self.known.answers.get(input) {
+                Input::Scalar(elem) => JavaType::Primitive(elem),
+                _ => JavaType::Void,
+            };
+            fields.push((input, self.shape(&value, &ty, returned, 0)?));
+        }
+        let columns: Vec<_> = self.written_columns.iter().map(|&column| InputId(column)).collect();
+        let is_pure = fields.is_empty() && columns.is_empty();
+        Ok(if is_pure { result } else { Shape::Changes { result: result.into(), fields, columns } })
     }
 
     fn shape(&mut self, slot: &Slot, ty: &JavaType, returned: &mut Returned, depth: usize) -> Result<Shape> {
@@ -83,6 +99,10 @@ impl Translator<'_, '_> {
         if self.classes().is_a(class, "java/lang/Enum")? {
             returned.values.push(self.ordinal(slot)?);
             return Ok(Shape::Enum(class));
+        }
+        if let Some(row) = self.own_row(slot) {
+            returned.values.push(row);
+            return Ok(Shape::Tabled(self.require_identity(class)?));
         }
         let heap = std::mem::take(&mut self.state.heap);
         let opened = self.open(slot, &heap);

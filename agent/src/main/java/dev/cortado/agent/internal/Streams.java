@@ -1,6 +1,7 @@
 package dev.cortado.agent.internal;
 
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Changes;
 import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Route;
 import dev.cortado.internal.runtime.fallback.Source;
@@ -45,6 +46,9 @@ final class Streams {
         @Nullable Object[] result = Background.inPlaceOfCaller(() -> onDevice(call, (long) (STUCK_NANOS + cpuNanos)));
         for (StagedArray array : staged) {
             array.commit();
+        }
+        if (result[0] instanceof Changes changes) {
+            result[0] = changes.commit();
         }
         try {
             for (StagedArray array : staged) {

@@ -2,8 +2,11 @@ package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -85,11 +88,33 @@ public final class Call {
     /** Returns whether the call depends on the elements of an array of arrays or of objects. */
     public boolean readsElements() {
         for (Input input : inputs) {
-            if (input != null && input.source() instanceof InputSource.Element) {
+            if (input != null && (input.source() instanceof InputSource.Element || input.isFromTable())) {
                 return true;
             }
         }
         return SharedRows.hasRows(arrays);
+    }
+
+    /** Returns the fields and arrays of objects that this call has read. */
+    public List<Place> readPlaces() {
+        List<Place> places = new ArrayList<>();
+        for (int at = 0; at < inputs.length; at++) {
+            Place place = inputs[at] == null ? null : Place.of(inputs[at], values);
+            if (place != null) {
+                places.add(place);
+            }
+            if (values[at] instanceof Object[] elements) {
+                places.add(new Place(null, elements));
+            }
+        }
+        return places;
+    }
+
+    /** Returns those that it may write. */
+    public List<Place> writtenPlaces() {
+        return program.writtenInputs().stream()
+                .map(at -> Objects.requireNonNull(Place.of(Objects.requireNonNull(inputs[at]), values)))
+                .toList();
     }
 
     /** Returns a call of the same lambda with the fields that this one read, and those elements as they are now. */

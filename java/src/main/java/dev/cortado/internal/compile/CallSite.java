@@ -24,6 +24,9 @@ final class CallSite {
      */
     private static final long PATIENCE_SECONDS = 5;
 
+    /** How often the table of objects may turn out otherwise than a compilation was told. */
+    private static final int MAX_TABLES = 16;
+
     private final Class<?> owner;
     private final String name;
     private final MethodType type;
@@ -91,7 +94,8 @@ final class CallSite {
     /**
      * Compiling runs initialisers, which may change inputs that it has read already. So the inputs are read again
      * afterwards, and if they no longer suit the code, it is compiled again. That ends, because each further round
-     * needs a class that no earlier one used.
+     * needs a class that no earlier one used. Likewise the table of objects grows as the compiler follows fields, and
+     * the next round starts from all that the last one found.
      */
     private Call compile(Roots roots, MathMode math) {
         NativeLibrary.load();
@@ -101,17 +105,23 @@ final class CallSite {
         }
         Authors authors = new Authors(owner, isStatic, roots);
         Set<Class<?>> initialised = new HashSet<>();
-        while (true) {
-            Linkage linkage = new Linkage(roots, rootTypes, authors, discretion, countsAsInitialised);
+        ObjectTable.Plan plan = new ObjectTable.Plan();
+        for (int misses = 0; misses < MAX_TABLES; ) {
+            Linkage linkage = new Linkage(roots, rootTypes, authors, discretion, countsAsInitialised, plan);
             Variant variant = compile(linkage, math);
-            if (!initialised.addAll(linkage.initialisers.used())) {
+            boolean mayHaveChanged = initialised.addAll(linkage.initialisers.used());
+            ObjectTable.Plan own = linkage.ownPlan();
+            if (!mayHaveChanged && own == null) {
                 return variant.call(linkage.values(), linkage.arguments, true);
             }
             Call call = variant.tryCall(roots, true);
             if (call != null) {
                 return call;
             }
+            misses += mayHaveChanged ? 0 : 1;
+            plan = own == null ? new ObjectTable.Plan() : own;
         }
+        throw new IllegalStateException("an argument changed while it was being submitted");
     }
 
     private Variant compile(Linkage linkage, MathMode math) {

@@ -4,15 +4,17 @@ import dev.cortado.GpuException.Reason;
 import dev.cortado.Grid;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.ArrayList;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a field by reflection where that is allowed, and through JNI, which is slower, where it is not. */
+/** Uses a field by reflection where that is allowed, and through JNI, which is slower, where it is not. */
 public final class FieldAccess {
     private final Field field;
     private final String descriptor;
     private final @Nullable Primitive primitive;
     private final boolean isAccessible;
+    private final boolean isSettable;
 
     FieldAccess(Class<?> owner, String name) {
         try {
@@ -28,6 +30,7 @@ public final class FieldAccess {
         descriptor = field.getType().descriptorString();
         primitive = field.getType().isPrimitive() ? Primitive.of(field.getType()) : null;
         isAccessible = field.trySetAccessible();
+        isSettable = isAccessible && !Modifier.isFinal(field.getModifiers());
     }
 
     /** Returns what a field of a reference type holds, or null if there is no way to read it. */
@@ -50,8 +53,19 @@ public final class FieldAccess {
         return field.getDeclaringClass();
     }
 
-    boolean isSameField(FieldAccess other) {
-        return field.equals(other.field);
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof FieldAccess access && field.equals(access.field);
+    }
+
+    @Override
+    public int hashCode() {
+        return field.hashCode();
+    }
+
+    /** Returns whether it is the array of an {@code ArrayList}, which may be longer than the list. */
+    boolean hasSpareRoom() {
+        return owner() == ArrayList.class && type() == Object[].class;
     }
 
     /** Returns whether it is the size of a grid's block, which is worth compiling a kernel for. */
@@ -81,10 +95,62 @@ public final class FieldAccess {
         }
     }
 
-    /** Fills in a field of a new object, even one of a record. */
-    void set(Object object, @Nullable Object value) {
-        long bits = primitive == null ? 0 : primitive.bits(Objects.requireNonNull(value));
-        Object reference = primitive == null ? field.getType().cast(value) : null;
-        NativeAccess.write(object, owner(), field.getName(), descriptor, bits, reference);
+    /** Returns the bits of a primitive field, with no box made. Those above its size are undefined. */
+    long bits(Object object) {
+        Primitive type = Objects.requireNonNull(primitive);
+        if (!isAccessible) {
+            return owner() == type.box
+                    ? type.bits(object)
+                    : NativeAccess.readBits(object, owner(), field.getName(), descriptor);
+        }
+        try {
+            return switch (type) {
+                case BOOLEAN -> field.getBoolean(object) ? 1 : 0;
+                case FLOAT -> Float.floatToRawIntBits(field.getFloat(object));
+                case DOUBLE -> Double.doubleToRawLongBits(field.getDouble(object));
+                default -> field.getLong(object);
+            };
+        } catch (IllegalAccessException | LinkageError e) {
+            throw ClassTable.unloadable(owner().getName(), e);
+        }
+    }
+
+    /** Writes a field, even one of a new record. The object of a static field is null. */
+    void set(@Nullable Object object, @Nullable Object value) {
+        if (primitive != null) {
+            setBits(object, primitive.bits(Objects.requireNonNull(value)));
+            return;
+        }
+        Object checked = field.getType().cast(value);
+        try {
+            if (isSettable) {
+                field.set(object, checked);
+            } else {
+                NativeAccess.write(object, owner(), field.getName(), descriptor, 0, checked);
+            }
+        } catch (IllegalAccessException e) {
+            throw ClassTable.unloadable(owner().getName(), e);
+        }
+    }
+
+    void setBits(@Nullable Object object, long bits) {
+        if (!isSettable) {
+            NativeAccess.write(object, owner(), field.getName(), descriptor, bits, null);
+            return;
+        }
+        try {
+            switch (Objects.requireNonNull(primitive)) {
+                case BOOLEAN -> field.setBoolean(object, (int) bits != 0);
+                case BYTE -> field.setByte(object, (byte) bits);
+                case CHAR -> field.setChar(object, (char) bits);
+                case SHORT -> field.setShort(object, (short) bits);
+                case INT -> field.setInt(object, (int) bits);
+                case LONG -> field.setLong(object, bits);
+                case FLOAT -> field.setFloat(object, Float.intBitsToFloat((int) bits));
+                case DOUBLE -> field.setDouble(object, Double.longBitsToDouble(bits));
+            }
+        } catch (IllegalAccessException e) {
+            throw ClassTable.unloadable(owner().getName(), e);
+        }
     }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * One value that a program reads at submit, and what the program assumes about it.
  *
  * @param type the exact class of the value, or of its box
- * @param constant the value that was compiled in, if one was
+ * @param constant the value that was compiled in, if one was; or what references may lead to
  */
 record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive primitive, @Nullable Object constant) {
     /** What the front end may assume. A pending object is a result of the stage before that does not exist yet. */
@@ -22,6 +22,7 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         RECTANGULAR,
         PART,
         RAGGED,
+        REFERENCES,
         OBJECT,
         PENDING_OBJECT
     }
@@ -29,7 +30,13 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
     /** Returns the most general assumption that a program can make about a value. */
     static Input assuming(InputSource source, @Nullable Object value) {
         Class<?> declared = source.type();
-        if (value == null) {
+        if (value instanceof Column column) {
+            return assuming(source, column.values());
+        }
+        if (value instanceof References references) {
+            return new Input(source, Kind.REFERENCES, References.class, null, references.targets());
+        }
+        if (value == null || value instanceof ObjectTable) {
             Kind kind = Primitive.rank(declared) == 1 ? Kind.ARRAY : Kind.NULL;
             return new Input(source, kind, declared, Primitive.within(declared), null);
         }
@@ -88,6 +95,10 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         return kind == Kind.CONSTANT && source instanceof InputSource.StaticField && element().bits(value()) != 0;
     }
 
+    boolean isFromTable() {
+        return source instanceof TableSource;
+    }
+
     private Primitive element() {
         return Objects.requireNonNull(primitive);
     }
@@ -102,6 +113,7 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         return switch (kind) {
             case NULL -> out;
             case CONSTANT -> out.constant(element()).wide(element().bits(value()));
+            case REFERENCES -> ((References.Targets) value()).writeTo(out, classes);
             case TEXT -> out.text((String) value());
             case CLASS -> out.number(classes.numberOf((Class<?>) value()));
             case SCALAR, ARRAY, RAGGED -> out.constant(element());
@@ -119,7 +131,7 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
             return kind == Kind.ARRAY || kind == Kind.NULL;
         }
         if (value.getClass() != type && Pending.classOf(value) != type) {
-            return false;
+            return value instanceof Column column ? bind(column.values(), out) : value instanceof ObjectTable;
         }
         if (value instanceof Pending pending) {
             return bindPending(pending, out);
@@ -127,6 +139,9 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         switch (kind) {
             case SCALAR -> out.addScalar(element().bits(value));
             case ARRAY -> out.addArray(value);
+            case REFERENCES -> {
+                return ((References) value).bind((References.Targets) value(), out);
+            }
             case RECTANGULAR, RAGGED -> {
                 return bindRows(new Rows((Object[]) value, Primitive.rank(type)), out);
             }

@@ -4,7 +4,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Where one input is read from at each submission. An {@code int} names an earlier input, whose guard has held. */
-sealed interface InputSource {
+interface InputSource {
     /** Returns the value: boxed if it is primitive, and {@link Pending} if an earlier stage has yet to give it. */
     @Nullable Object read(Roots roots, @Nullable Object[] inputs);
 
@@ -88,6 +88,28 @@ sealed interface InputSource {
                 throw Pending.notYetKnown();
             }
             return Objects.requireNonNull(inputs[input]);
+        }
+    }
+
+    record Present(int array) implements InputSource {
+        @Override
+        public Object read(Roots roots, @Nullable Object[] inputs) {
+            if (inputs[array] instanceof Pending) {
+                throw Pending.notYetKnown();
+            }
+            return inputs[array] != null;
+        }
+
+        @Override
+        public Class<?> type() {
+            return boolean.class;
+        }
+    }
+
+    record Characters(int string) implements InputSource {
+        @Override
+        public Object read(Roots roots, @Nullable Object[] inputs) {
+            return ((String) Objects.requireNonNull(inputs[string])).toCharArray();
         }
     }
 

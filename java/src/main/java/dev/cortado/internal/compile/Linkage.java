@@ -23,6 +23,15 @@ final class Linkage {
         CONTENTS,
         SAME,
         VALUE,
+        PRESENT,
+        CHARACTERS,
+        IS_BULK,
+        ELEMENTS,
+        ROW,
+        COLUMN,
+        FIRST_ROW,
+        ROWS,
+        IDENTITY,
         INITIALISE
     }
 
@@ -39,8 +48,14 @@ final class Linkage {
     private @Nullable Object[] values = new Object[0];
     private boolean hasFailed;
 
+    /** It starts as the last compilation of this call left it, and grows with the questions. */
+    private final ObjectTable.Plan plan;
+
+    private int tabledSize = -1;
+
     Linkage(Roots roots, List<Class<?>> rootTypes, Authors authors, @Nullable Discretion discretion,
-            Predicate<Class<?>> countsAsInitialised) {
+            Predicate<Class<?>> countsAsInitialised, ObjectTable.Plan expected) {
+        plan = expected;
         this.countsAsInitialised = countsAsInitialised;
         this.discretion = discretion;
         this.roots = roots;
@@ -88,6 +103,15 @@ final class Linkage {
             case CONTENTS -> input(new InputSource.Contents(subject), out);
             case SAME -> input(new InputSource.Same(subject, in.number()), out);
             case VALUE -> input(new InputSource.Value(subject), out);
+            case PRESENT -> input(new InputSource.Present(subject), out);
+            case CHARACTERS -> input(new InputSource.Characters(subject), out);
+            case IS_BULK -> out.flag(Bulk.test(values[subject]));
+            case ELEMENTS -> input(elements(subject), out);
+            case ROW -> input(new TableSource.Row(subject), out);
+            case COLUMN -> input(column(Property.read(classes.get(subject), in)), out);
+            case FIRST_ROW -> input(new TableSource.FirstRow(classes.get(subject)), out);
+            case ROWS -> input(new TableSource.Arrays(subject), out);
+            case IDENTITY -> input(new TableSource.Identity(classes.get(subject)), out);
             case INITIALISE -> initialise(classes.get(subject), out);
         };
     }
@@ -127,7 +151,44 @@ final class Linkage {
                 : new InputSource.Unboxed(object, boxed.type);
     }
 
+    private InputSource elements(int array) {
+        InputSource source = inputs.get(array).source();
+        InputSource size = source instanceof InputSource.InstanceField it && it.field().hasSpareRoom()
+                ? field(it.object(), ArrayList.class, "size")
+                : null;
+        return new TableSource.Elements(array, size);
+    }
+
+    private InputSource column(Property property) {
+        if (discretion != null && property.kind() == Property.Kind.FIELD) {
+            discretion.beforeReading(property.field());
+        }
+        return new TableSource.Values(property);
+    }
+
+    /** Returns what the table of objects is made from, by the inputs so far; or null if none comes from it. */
+    ObjectTable.@Nullable Plan ownPlan() {
+        return Variant.planOf(inputs, roots, values);
+    }
+
+    private void extendTable(TableSource source) {
+        source.addTo(plan, roots, values);
+        if (plan.size() != tabledSize) {
+            roots.use(new ObjectTable(plan));
+            tabledSize = plan.size();
+            // An earlier answer's references are read again, for those that follow from them.
+            for (int at = 0; at < inputs.size(); at++) {
+                if (inputs.get(at).kind() == Input.Kind.REFERENCES) {
+                    values[at] = inputs.get(at).source().read(roots, values);
+                }
+            }
+        }
+    }
+
     private Wire.Writer input(InputSource source, Wire.Writer out) {
+        if (source instanceof TableSource fromTable) {
+            extendTable(fromTable);
+        }
         Object value = source.read(roots, values);
         Input input = Input.assuming(source, value);
         if (!input.bind(value, arguments)) {

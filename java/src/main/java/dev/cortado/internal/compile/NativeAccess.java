@@ -12,8 +12,8 @@ final class NativeAccess {
             @Nullable Object object, Class<?> owner, String name, String descriptor);
 
     /** Writes {@code bits} to a primitive field, or {@code reference}, which must be of its type, to any other. */
-    static native void write(
-            Object object, Class<?> owner, String name, String descriptor, long bits, @Nullable Object reference);
+    static native void write(@Nullable Object object, Class<?> owner, String name, String descriptor, long bits,
+            @Nullable Object reference);
 
     /** Returns an object on which no constructor has run. */
     static native Object allocate(Class<?> type);

@@ -80,7 +80,7 @@ record Pending(Shape shape, ResultBuilder results, @Nullable Pending original) {
     @Nullable Object field(FieldAccess field) {
         if (shape instanceof Shape.Instance instance) {
             for (Shape.Component component : instance.components()) {
-                if (component.field().isSameField(field)) {
+                if (component.field().equals(field)) {
                     return of(component.value(), results);
                 }
             }

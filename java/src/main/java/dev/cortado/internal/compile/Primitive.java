@@ -132,6 +132,33 @@ public enum Primitive {
         return rank == 0 ? type : arrayType(rank - 1).arrayType();
     }
 
+    /** Returns an element as {@link #bits} would give it. */
+    long load(Object array, int at) {
+        return switch (this) {
+            case BOOLEAN -> ((boolean[]) array)[at] ? 1 : 0;
+            case BYTE -> ((byte[]) array)[at] & LOW_HALF;
+            case CHAR -> ((char[]) array)[at];
+            case SHORT -> ((short[]) array)[at] & LOW_HALF;
+            case INT -> ((int[]) array)[at] & LOW_HALF;
+            case LONG -> ((long[]) array)[at];
+            case FLOAT -> Float.floatToRawIntBits(((float[]) array)[at]) & LOW_HALF;
+            case DOUBLE -> Double.doubleToRawLongBits(((double[]) array)[at]);
+        };
+    }
+
+    void store(Object array, int at, long bits) {
+        switch (this) {
+            case BOOLEAN -> ((boolean[]) array)[at] = (int) bits != 0;
+            case BYTE -> ((byte[]) array)[at] = (byte) bits;
+            case CHAR -> ((char[]) array)[at] = (char) bits;
+            case SHORT -> ((short[]) array)[at] = (short) bits;
+            case INT -> ((int[]) array)[at] = (int) bits;
+            case LONG -> ((long[]) array)[at] = bits;
+            case FLOAT -> ((float[]) array)[at] = Float.intBitsToFloat((int) bits);
+            case DOUBLE -> ((double[]) array)[at] = Double.longBitsToDouble(bits);
+        }
+    }
+
     long bits(Object boxed) {
         return switch (this) {
             case BOOLEAN -> (Boolean) boxed ? 1 : 0;

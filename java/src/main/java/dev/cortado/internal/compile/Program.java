@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Log;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Reference;
@@ -38,6 +39,8 @@ public final class Program {
     private final int arrayResults;
     private final int[] passedInputs;
     private final List<Shape.Merged> merged;
+    private final List<Integer> writtenInputs;
+    private final boolean resultNeedsHeap;
     private final Faults faults;
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
 
@@ -65,7 +68,7 @@ public final class Program {
         handle = reply.wide();
         ProgramLease.begin(this, handle);
         faults = new Faults(linkage.classes, linkage.initialisers.failed());
-        ShapeReader shapes = new ShapeReader(reply, linkage.classes);
+        ShapeReader shapes = new ShapeReader(reply, linkage);
         try {
             result = shapes.read();
         } catch (LinkFailure failure) {
@@ -75,6 +78,8 @@ public final class Program {
         arrayResults = shapes.arrayCount();
         passedInputs = shapes.passedInputs();
         merged = shapes.merged();
+        writtenInputs = shapes.writtenInputs();
+        resultNeedsHeap = shapes.needsHeap();
         PtxDump.startIfAsked();
     }
 
@@ -96,6 +101,8 @@ public final class Program {
         arrayResults = original.arrayResults;
         passedInputs = original.passedInputs;
         merged = original.merged;
+        writtenInputs = original.writtenInputs;
+        resultNeedsHeap = original.resultNeedsHeap;
         faults = original.faults;
     }
 
@@ -141,6 +148,27 @@ public final class Program {
     /** Returns whether the plan may write to an array parameter. */
     public boolean mayWrite(int arrayParameter) {
         return mayWrite[arrayParameter];
+    }
+
+    /** Returns whether the work writes to objects outside it, so that its result is {@link Changes}. */
+    public boolean writesObjects() {
+        return !writtenInputs.isEmpty();
+    }
+
+    /** Returns whether a later stage can take the result only as a heap object. */
+    public boolean resultNeedsHeap() {
+        return resultNeedsHeap;
+    }
+
+    /** Returns why a graph cannot hold work that {@link #writesObjects}. */
+    public Refusal refusalToCapture() {
+        return new Refusal(Reason.UNSUPPORTED, kernelName, position + ": " + kernelName + " writes to an object outside"
+                + " it, and a graph replays with the fields that it was captured with. Submit the work instead, or keep"
+                + " what it writes in primitive arrays.");
+    }
+
+    List<Integer> writtenInputs() {
+        return writtenInputs;
     }
 
     boolean mayRead(int arrayParameter) {

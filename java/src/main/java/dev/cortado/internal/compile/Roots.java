@@ -3,6 +3,7 @@ package dev.cortado.internal.compile;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What a call's inputs are read from: any receiver, then the arguments of the method, and the fields they lead to. */
@@ -11,6 +12,8 @@ final class Roots {
 
     /** The values that stand for some fields, by the object that has them. A static field's object is null. */
     private final @Nullable IdentityHashMap<@Nullable Object, List<Frozen>> frozen;
+
+    private @Nullable ObjectTable table;
 
     private record Frozen(FieldAccess field, @Nullable Object value) {}
 
@@ -38,6 +41,15 @@ final class Roots {
         return new Roots(roots, fields);
     }
 
+    /** Sets the table from which the inputs of one variant are about to be read. */
+    void use(ObjectTable next) {
+        table = next;
+    }
+
+    ObjectTable table() {
+        return Objects.requireNonNull(table);
+    }
+
     @Nullable Object get(int index) {
         return roots[index];
     }
@@ -45,7 +57,7 @@ final class Roots {
     @Nullable Object read(FieldAccess field, @Nullable Object object) {
         if (frozen != null) {
             for (Frozen known : frozen.getOrDefault(object, List.of())) {
-                if (known.field.isSameField(field)) {
+                if (known.field.equals(field)) {
                     return known.value;
                 }
             }

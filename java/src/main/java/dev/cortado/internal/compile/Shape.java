@@ -171,6 +171,44 @@ sealed interface Shape {
         }
     }
 
+    /** An object of the table, by its row. */
+    record Tabled(Passed table, int scalar) implements Shape {
+        @Override
+        public Object build(ResultBuilder results) {
+            return ((ObjectTable) Objects.requireNonNull(table.build(results))).objectAt((int) results.scalar(scalar));
+        }
+    }
+
+    /** A field's new value. {@code before} is what it held at submit, and a static field has no {@code object}. */
+    record Write(FieldAccess field, @Nullable Passed object, Passed before, Shape value) {
+        @SuppressWarnings("ReferenceEquality")
+        void addTo(Changes changes, ResultBuilder results) {
+            Object target = object == null ? null : object.build(results);
+            Object old = before.build(results);
+            Object now = results.once(value);
+            boolean isSame = old != null && now != null && value instanceof Scalar number && field.type().isPrimitive()
+                    ? number.primitive.bits(old) == number.primitive.bits(now)
+                    : old == now;
+            // Another thread may be writing a field that the work has left alone.
+            if (!isSame) {
+                changes.add(() -> field.set(target, now));
+            }
+        }
+    }
+
+    /** The whole result of work that writes to objects outside it. It is built as {@link Changes}. */
+    record Changing(Shape result, List<Write> fields, List<Passed> columns) implements Shape {
+        @Override
+        public Object build(ResultBuilder results) {
+            Changes changes = new Changes(results.once(result));
+            fields.forEach(field -> field.addTo(changes, results));
+            for (Passed column : columns) {
+                changes.add(((Column) Objects.requireNonNull(column.build(results)))::storeChanges);
+            }
+            return changes;
+        }
+    }
+
     record Component(FieldAccess field, Shape value) {}
 
     /** A new object. Its constructor has run on the device, and must not run again. */

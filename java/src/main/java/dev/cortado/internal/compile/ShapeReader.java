@@ -2,6 +2,7 @@ package dev.cortado.internal.compile;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Reads what {@code encode.rs} writes of a result's shape, and numbers its scalars and arrays. */
@@ -11,6 +12,9 @@ final class ShapeReader {
     private final List<Shape> complete = new ArrayList<>();
     private final List<Integer> passed = new ArrayList<>();
     private final List<Shape.Merged> merged = new ArrayList<>();
+    private final List<Input> inputs;
+    private final List<Integer> written = new ArrayList<>();
+    private boolean needsHeap;
     private int scalars;
     private int arrays;
 
@@ -27,12 +31,15 @@ final class ShapeReader {
         AGAIN,
         CHOICE,
         EARLIER,
-        MERGED
+        MERGED,
+        TABLED,
+        CHANGES
     }
 
-    ShapeReader(Wire.Reader in, ClassTable classes) {
+    ShapeReader(Wire.Reader in, Linkage linkage) {
         this.in = in;
-        this.classes = classes;
+        classes = linkage.classes;
+        inputs = linkage.inputs();
     }
 
     Shape read() {
@@ -56,6 +63,14 @@ final class ShapeReader {
             case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
             case AGAIN -> complete.get(in.number());
             case CHOICE -> new Shape.Choice(scalars++, elements());
+            case TABLED -> {
+                needsHeap = true;
+                yield new Shape.Tabled(passedInput(), scalars++);
+            }
+            case CHANGES -> {
+                needsHeap = true;
+                yield new Shape.Changing(read(), listOf(this::write), listOf(() -> pass(writtenInput())));
+            }
             case EARLIER -> {
                 passed.add(in.number());
                 Shape earlier = new Shape.Earlier(passed.size() - 1, read());
@@ -63,7 +78,7 @@ final class ShapeReader {
                 yield earlier;
             }
             case MERGED -> {
-                Shape.Merged shape = new Shape.Merged(scalars++, passedInputList(), in.flag(), read());
+                Shape.Merged shape = new Shape.Merged(scalars++, listOf(this::passedInput), in.flag(), read());
                 complete.set(complete.size() - 1, shape);
                 merged.add(shape);
                 yield shape;
@@ -93,13 +108,42 @@ final class ShapeReader {
         return List.copyOf(merged);
     }
 
-    private Shape.Passed passedInput() {
-        passed.add(in.number());
+    /** Returns the inputs whose sources the work writes. */
+    List<Integer> writtenInputs() {
+        return List.copyOf(written);
+    }
+
+    /** Returns whether a later stage can take the result only once it has been built. */
+    boolean needsHeap() {
+        return needsHeap;
+    }
+
+    private int writtenInput() {
+        int input = in.number();
+        written.add(input);
+        return input;
+    }
+
+    private Shape.Write write() {
+        int input = writtenInput();
+        InputSource source = inputs.get(input).source();
+        if (source instanceof InputSource.InstanceField own) {
+            return new Shape.Write(own.field(), pass(own.object()), pass(input), read());
+        }
+        return new Shape.Write(((InputSource.StaticField) source).field(), null, pass(input), read());
+    }
+
+    private Shape.Passed pass(int input) {
+        passed.add(input);
         return new Shape.Passed(passed.size() - 1);
     }
 
-    private List<Shape.Passed> passedInputList() {
-        return IntStream.range(0, in.number()).mapToObj(at -> passedInput()).toList();
+    private Shape.Passed passedInput() {
+        return pass(in.number());
+    }
+
+    private <T> List<T> listOf(Supplier<T> next) {
+        return IntStream.range(0, in.number()).mapToObj(at -> next.get()).toList();
     }
 
     private Shape completed(Shape shape) {

@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -13,6 +14,7 @@ final class Variant {
     private final @Nullable Input[] inputs;
 
     private final ClassFiles.Revision[] revisions;
+    private final boolean hasTable;
     private final int scalarCount;
     private final int arrayCount;
     private final @Nullable Program program;
@@ -29,6 +31,7 @@ final class Variant {
             Input input = linkage.inputs().get(at);
             inputs[at] = input.isFixed() ? null : input;
         }
+        hasTable = linkage.ownPlan() != null;
         revisions = linkage.classes.revisions();
         inProgress = List.copyOf(linkage.initialisers.inProgress());
         scalarCount = linkage.arguments.scalars().length;
@@ -54,10 +57,15 @@ final class Variant {
                     return null;
                 }
             }
+            if (hasTable && !makeTable(roots, values)) {
+                return null;
+            }
             for (int at = 0; at < inputs.length; at++) {
                 Input input = inputs[at];
                 if (input != null) {
-                    values[at] = input.source().read(roots, values);
+                    if (!hasTable || input.source() instanceof TableSource) {
+                        values[at] = input.source().read(roots, values);
+                    }
                     if (!input.bind(values[at], arguments)) {
                         return null;
                     }
@@ -68,6 +76,35 @@ final class Variant {
             return null;
         }
         return call(values, arguments, compiledNow);
+    }
+
+    /** Reads the inputs that the table starts from. Returns false if one is not as this variant assumes. */
+    private boolean makeTable(Roots roots, @Nullable Object[] values) {
+        Arguments unused = new Arguments(scalarCount, arrayCount);
+        for (int at = 0; at < inputs.length; at++) {
+            Input input = inputs[at];
+            if (input != null && !(input.source() instanceof TableSource)) {
+                values[at] = input.source().read(roots, values);
+                if (!input.bind(values[at], unused)) {
+                    return false;
+                }
+            }
+        }
+        roots.use(new ObjectTable(Objects.requireNonNull(planOf(Arrays.asList(inputs), roots, values))));
+        return true;
+    }
+
+    /** Returns null if none of the inputs comes from a table. */
+    static ObjectTable.@Nullable Plan planOf(
+            List<? extends @Nullable Input> inputs, Roots roots, @Nullable Object[] values) {
+        ObjectTable.Plan plan = null;
+        for (Input input : inputs) {
+            if (input != null && input.source() instanceof TableSource source) {
+                plan = plan == null ? new ObjectTable.Plan() : plan;
+                source.addTo(plan, roots, values);
+            }
+        }
+        return plan;
     }
 
     /** Waits, as the JVM would, unless this thread is the one that runs them. Returns whether none has failed. */

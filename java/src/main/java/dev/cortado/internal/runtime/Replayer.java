@@ -77,7 +77,11 @@ public final class Replayer {
 
     private Work compile(GpuRunnable lambda, Supplier<Call> compiler) {
         try {
-            return new Work(lambda, route.stream == null ? null : route.counted(compiler.get()));
+            Call call = route.stream == null ? null : route.compile(math -> compiler.get());
+            if (call != null && call.program().writesObjects()) {
+                throw call.program().refusalToCapture();
+            }
+            return new Work(lambda, call);
         } catch (Refusal refusal) {
             if (!route.fallsBack()) {
                 throw refusal.asFailure();

@@ -4,6 +4,7 @@ import dev.cortado.GpuArray;
 import dev.cortado.GpuException;
 import dev.cortado.GpuFuture;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.Refusal;
@@ -20,6 +21,7 @@ import dev.cortado.internal.runtime.schedule.Cleanup;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Watchdog;
 import dev.cortado.internal.runtime.stream.Barrier;
+import dev.cortado.internal.runtime.stream.FieldWrites;
 import dev.cortado.internal.runtime.stream.PageLockedCopy;
 import dev.cortado.internal.runtime.stream.Stream;
 import dev.cortado.internal.runtime.stream.StreamTask;
@@ -29,6 +31,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -54,14 +57,40 @@ public final class Route implements Owner {
         prepareToQueue();
         Call call;
         try {
-            call = counted(source.compile(engine.options.math()));
+            call = compile(source::compile);
         } catch (Refusal refusal) {
             return fallBack(source, refusal.asFailure());
         }
         Submission work = newSubmission(call, null, null);
         work.schedule();
         GpuException refusal = refusalOf(work, call);
-        return refusal == null ? new WorkFuture<>(this, work) : fallBack(source, refusal);
+        if (refusal != null) {
+            return fallBack(source, refusal);
+        }
+        if (!call.program().writesObjects() || source.isCompiled()) {
+            return new WorkFuture<>(this, work);
+        }
+        FieldWrites writes = new FieldWrites(work, call);
+        stream.fieldWrites.add(writes);
+        writes.schedule();
+        return new WritingFuture<>(this, writes, source.roots());
+    }
+
+    /** Makes a call that has read its fields as the stream's earlier work leaves them, or throws its refusal. */
+    Call compile(Function<MathMode, Call> compiler) {
+        List<FieldWrites> pending = stream().fieldWrites.now();
+        if (!pending.isEmpty()) {
+            try {
+                Call call = counted(compiler.apply(engine.options.math()));
+                if (pending.stream().noneMatch(writes -> writes.affects(call))) {
+                    return call;
+                }
+            } catch (RuntimeException mayComeOfAnOldValue) {
+                // If it does not, it comes again.
+            }
+            pending.forEach(writes -> watchdog().await(writes.completion));
+        }
+        return counted(compiler.apply(engine.options.math()));
     }
 
     /** Comes first in every call that adds work. Returns the device's stream. */
@@ -71,7 +100,7 @@ public final class Route implements Owner {
         return stream();
     }
 
-    Call counted(Call call) {
+    private Call counted(Call call) {
         if (call.compiledNow()) {
             engine.compilations.increment();
         }
@@ -232,6 +261,9 @@ public final class Route implements Owner {
         prepareToQueue();
         watchdog().backlog.awaitRoom(List.of());
         BasicFuture<?> ordered = ours.awaitOrdered();
+        if (ordered.route != null && ordered.route.stream != null && ordered.route != this) {
+            stream.fieldWrites.addAll(ordered.route.stream.fieldWrites);
+        }
         if (ordered instanceof WorkFuture<?> other && other.work.stream.ordinal() == stream.ordinal()) {
             Barrier.follow(stream, other.work);
         } else {

@@ -98,16 +98,19 @@ final class WorkFuture<T> extends BasicFuture<T> {
                 return true;
             }
         }
-        return work.results.isOnHeapAlready();
+        return work.results.program().resultNeedsHeap() || work.results.isOnHeapAlready();
     }
 
-    /** Returns null if the result has just become a heap object. */
+    /** Returns null if the result has just become a heap object, or the stage needs it to be one. */
     private <R> @Nullable GpuFuture<R> onDevice(Route target, GpuFunction<? super T, ? extends R> function) {
         target.prepareToQueue();
         work.results.requireOpen();
         GpuException refusal;
         try {
-            Call call = target.counted(Call.then(work.results, function));
+            Call call = target.compile(math -> Call.then(work.results, function));
+            if (call.program().writesObjects()) {
+                return null;
+            }
             Submission next = target.newSubmission(call, work, null);
             if (!work.results.enrolOnDevice(next)) {
                 return null;

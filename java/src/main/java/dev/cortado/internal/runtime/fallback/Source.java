@@ -57,9 +57,16 @@ public final class Source {
         return new Source(method, arguments.clone(), true);
     }
 
-    /** Work that cannot run on the JVM, for an executor that has no fallback. */
+    /**
+     * Work that cannot run on the JVM, for an executor that has no fallback. If it writes to objects, its result is the
+     * {@code Changes}, which are the caller's to make.
+     */
     public static Source compiled(Call call) {
         return new Source(call, NO_ARGUMENTS, true);
+    }
+
+    public boolean isCompiled() {
+        return code instanceof Call;
     }
 
     /** Returns the program and the values that it is to run on, or throws a {@link Refusal}. */

@@ -29,6 +29,7 @@ public final class Stream implements Completion.Timeline {
     public final Device device;
     public final long handle;
     public final Completion released = new Completion();
+    public final FieldWrites.Pending fieldWrites = new FieldWrites.Pending();
 
     final Owner owner;
     final AccessQueue queue = new AccessQueue();

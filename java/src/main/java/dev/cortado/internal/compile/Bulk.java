@@ -1,0 +1,88 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.GpuArray;
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether an array of objects, or a linked object, goes into the {@link ObjectTable}. The other way is to
+ * compile the work for each of its objects, which suits a few layers of a model or the terms of a formula. Either is
+ * right for any later submission, so the decision needs no guard.
+ */
+final class Bulk {
+    /** As {@code OBJECT_ARRAY_LENGTH} in {@code limits.rs}. */
+    private static final int MOST_COMPILED = 64;
+
+    /** No more than this many are always compiled one by one. */
+    private static final int FEW = 8;
+
+    /** An object that owns a longer array is no mere record, and the array is best passed as it is. */
+    private static final int SHORT_ARRAY = 256;
+
+    private static final int MOST_VISITED = 1024;
+
+    private Bulk() {}
+
+    static boolean test(@Nullable Object root) {
+        if (root == null || root instanceof Pending) {
+            return false;
+        }
+        if (root instanceof Object[] array && (array.length <= FEW || array.length > MOST_COMPILED)) {
+            return array.length > FEW;
+        }
+        Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        Deque<Object> unvisited = new ArrayDeque<>();
+        unvisited.add(root);
+        int alike = 0;
+        boolean isPlain = true;
+        while (!unvisited.isEmpty() && seen.size() < MOST_VISITED) {
+            Object object = unvisited.remove();
+            if (seen.add(object)) {
+                alike += object.getClass() == root.getClass() ? 1 : 0;
+                isPlain &= isPlain(object, unvisited);
+            }
+        }
+        return root.getClass().isArray() ? isPlain : alike > (isPlain ? FEW : MOST_COMPILED);
+    }
+
+    /** Also adds what the object refers to. */
+    private static boolean isPlain(Object object, Deque<Object> unvisited) {
+        Class<?> type = object.getClass();
+        if (object instanceof Object[] elements) {
+            for (int at = 0; at < Math.min(elements.length, SHORT_ARRAY); at++) {
+                add(elements[at], unvisited);
+            }
+        }
+        if (type.isArray()) {
+            return Array.getLength(object) <= SHORT_ARRAY;
+        }
+        if (type.isHidden() || object instanceof GpuArray || object instanceof Enum || object instanceof Class) {
+            return false;
+        }
+        for (Class<?> at = type; at != null && !at.getName().startsWith("java."); at = at.getSuperclass()) {
+            try {
+                for (Field field : at.getDeclaredFields()) {
+                    if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()) {
+                        add(FieldAccess.readIfPossible(field, object), unvisited);
+                    }
+                }
+            } catch (LinkageError aFieldsClassIsMissing) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static void add(@Nullable Object object, Deque<Object> unvisited) {
+        if (object != null) {
+            unvisited.add(object);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.cortado.internal.compile;
+
+import java.util.stream.IntStream;
+
+/** Shares a long loop over objects among the threads of the common pool, the caller among them. */
+final class Chunks {
+    /** Waking a thread takes about as long as visiting this many objects. */
+    static final int LEAST = 4096;
+
+    private static final int MOST = 4 * Runtime.getRuntime().availableProcessors();
+
+    /** The work on the indices from {@code from} up to {@code until}. */
+    interface Body {
+        void run(int from, int until);
+    }
+
+    private Chunks() {}
+
+    static void run(int count, Body body) {
+        int chunks = Math.min(count / LEAST, MOST);
+        if (chunks < 2) {
+            body.run(0, count);
+            return;
+        }
+        IntStream.range(0, chunks)
+                .parallel()
+                .forEach(at -> body.run((int) ((long) count * at / chunks), (int) ((long) count * (at + 1) / chunks)));
+    }
+
+    /** For a loop that uses the fields of a class. Another thread would wait for its initialiser, and that for this. */
+    static void run(Class<?> owner, int count, Body body) {
+        if (count < 2 * LEAST || NativeAccess.isInitialised(owner)) {
+            run(count, body);
+        } else {
+            body.run(0, count);
+        }
+    }
+}

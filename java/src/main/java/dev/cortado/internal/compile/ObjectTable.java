@@ -1,0 +1,200 @@
+package dev.cortado.internal.compile;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects that one submission reaches through long arrays, lists and linked structures, each with a row.
+ *
+ * <p>It starts from the arrays and single objects that the program takes, and follows only the fields that the program
+ * uses. The elements of an array get consecutive rows if none has one yet. That is the usual case, and the one in which
+ * the compiler can see that a loop over them is parallel.
+ */
+final class ObjectTable {
+    private final Plan plan;
+    private final Numbering numbering = new Numbering(this::hasIdentity);
+    private final IdentityHashMap<Object, References> elements = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Integer> rows = new IdentityHashMap<>();
+    private final Map<Property, Link> links = new HashMap<>();
+    private final Map<Class<?>, Span> spans = new HashMap<>();
+
+    /** What a table is made from. */
+    static final class Plan {
+        /** How much of each array is used. */
+        private final IdentityHashMap<Object, Integer> lengths = new IdentityHashMap<>();
+
+        private final List<Object> arrays = new ArrayList<>();
+        private final IdentityHashMap<Object, Object> isSingle = new IdentityHashMap<>();
+        private final List<Object> singles = new ArrayList<>();
+        private final Set<Property> links = new LinkedHashSet<>();
+        private final Set<Class<?>> identified = new HashSet<>();
+
+        /** Returns how much has been asked for. It only grows. */
+        int size() {
+            return arrays.size() + singles.size() + links.size() + identified.size();
+        }
+
+        void addElements(Object[] array, int length) {
+            if (lengths.putIfAbsent(array, length) == null) {
+                arrays.add(array);
+            }
+        }
+
+        void addObject(Object object) {
+            if (isSingle.put(object, object) == null) {
+                singles.add(object);
+            }
+        }
+
+        void follow(Property link) {
+            links.add(link);
+        }
+
+        void identify(Class<?> type) {
+            identified.add(type);
+        }
+    }
+
+    /** The rows from a class's first object up to just past its last. */
+    private record Span(int first, int end) {}
+
+    /** A field that is being followed, and the rows that have been looked at. */
+    private final class Link {
+        final Property property;
+        final References values;
+        int visited;
+
+        /** Just past the row of the last object that had the field, or -1. */
+        int end = -1;
+
+        Link(Property property) {
+            this.property = property;
+            values = new References(numbering, property.type());
+        }
+
+        boolean advance() {
+            Span span = span(property.owner(), visited);
+            visited = numbering.size();
+            if (span.first == span.end) {
+                return false;
+            }
+            int from = end < 0 ? span.first : end;
+            end = span.end;
+            @Nullable Object[] batch = property.kind() == Property.Kind.ELEMENTS ? joined(from) : gathered(from);
+            values.append(batch, batch.length);
+            return true;
+        }
+
+        private @Nullable Object[] gathered(int start) {
+            @Nullable Object[] objects = numbering.objects();
+            @Nullable Object[] batch = new Object[end - start];
+            Chunks.run(property.owner(), batch.length, (from, until) -> {
+                for (int at = from; at < until; at++) {
+                    Object object = objects[start + at];
+                    boolean hasIt = object != null && Property.isOf(property.owner(), object);
+                    batch[at] = hasIt ? property.reference(Objects.requireNonNull(object)) : References.ABSENT;
+                }
+            });
+            return batch;
+        }
+
+        private @Nullable Object[] joined(int start) {
+            List<@Nullable Object> all = new ArrayList<>();
+            for (int row = start; row < end; row++) {
+                if (numbering.objects()[row] instanceof Object[] array && array.getClass() == property.owner()) {
+                    all.addAll(Arrays.asList(array));
+                }
+            }
+            return all.toArray();
+        }
+    }
+
+    ObjectTable(Plan plan) {
+        this.plan = plan;
+        for (Object array : plan.arrays) {
+            References references = new References(numbering, Objects.requireNonNull(array.getClass().componentType()));
+            references.append((Object[]) array, Objects.requireNonNull(plan.lengths.get(array)));
+            elements.put(array, references);
+        }
+        plan.singles.forEach(object -> rows.put(object, numbering.add(object)));
+        List<Link> followed = plan.links.stream().map(Link::new).toList();
+        followed.forEach(link -> links.put(link.property, link));
+        for (boolean grew = true; grew; ) {
+            grew = false;
+            for (Link link : followed) {
+                grew |= link.advance();
+            }
+        }
+    }
+
+    /** An object whose fields are followed needs a single row too, or a cycle would never end. */
+    private boolean hasIdentity(Class<?> type) {
+        for (Property link : plan.links) {
+            if (link.owner().isAssignableFrom(type)) {
+                return true;
+            }
+        }
+        return isIdentified(type);
+    }
+
+    private boolean isIdentified(Class<?> type) {
+        for (Class<?> identified : plan.identified) {
+            if (identified.isAssignableFrom(type)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private Span span(Class<?> owner, int from) {
+        @Nullable Object[] objects = numbering.objects();
+        int first = from;
+        int end = numbering.size();
+        while (first < end && !Property.isOf(owner, objects[first])) {
+            first++;
+        }
+        while (first < end && !Property.isOf(owner, objects[end - 1])) {
+            end--;
+        }
+        return new Span(first, end);
+    }
+
+    private Span span(Class<?> owner) {
+        return spans.computeIfAbsent(owner, unused -> span(owner, 0));
+    }
+
+    int firstRow(Class<?> owner) {
+        return span(owner).first;
+    }
+
+    int rowOf(Object single) {
+        return Objects.requireNonNull(rows.get(single));
+    }
+
+    Object objectAt(int row) {
+        return Objects.requireNonNull(numbering.objects()[row]);
+    }
+
+    References elementsOf(Object array) {
+        return Objects.requireNonNull(elements.get(array));
+    }
+
+    References followed(Property link) {
+        return Objects.requireNonNull(links.get(link)).values;
+    }
+
+    Column column(Property property) {
+        Span span = span(property.owner());
+        boolean mayBeWritten = property.kind() == Property.Kind.FIELD && isIdentified(property.owner());
+        return new Column(property, numbering.objects(), span.first, span.end - span.first, mayBeWritten);
+    }
+}

@@ -1,0 +1,35 @@
+package dev.cortado.internal.compile;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something outside the work that a call reads or writes, other than the elements of a primitive array.
+ *
+ * @param field null for the elements of an array of objects or of arrays
+ * @param object null for a static field, or for those of any object
+ */
+public record Place(@Nullable FieldAccess field, @Nullable Object object) {
+    @SuppressWarnings("ReferenceEquality")
+    public boolean overlaps(Place other) {
+        return Objects.equals(field, other.field) && (object == null || other.object == null || object == other.object);
+    }
+
+    /** Returns what an input is read from, or null if no work can change that. */
+    static @Nullable Place of(Input input, @Nullable Object[] values) {
+        InputSource source = input.source();
+        if (source instanceof InputSource.StaticField own) {
+            return new Place(own.field(), null);
+        }
+        if (source instanceof InputSource.InstanceField own) {
+            return new Place(own.field(), values[own.object()]);
+        }
+        if (source instanceof InputSource.Element element) {
+            return new Place(null, values[element.array()]);
+        }
+        if (source instanceof TableSource.Elements elements) {
+            return new Place(null, values[elements.array()]);
+        }
+        return source instanceof TableSource.Values column ? new Place(column.property().access(), null) : null;
+    }
+}
