@@ -1,9 +1,12 @@
 //! Loaded classes, and the JVM's rules for finding their fields and methods.
 
+mod models;
+
 use std::rc::Rc;
 use std::sync::Arc;
 
 use cortado_ir::Reason;
+pub use models::MODELS_PACKAGE;
 use rustc_hash::FxHashMap;
 
 use crate::classfile::{ClassFile, JavaType, Malformed, Member};
@@ -21,6 +24,7 @@ pub struct Classes<'l> {
     initialisations: FxHashMap<ClassId, Initialisation>,
     layouts: FxHashMap<ClassId, Rc<[Field]>>,
     methods: FxHashMap<(ClassId, Arc<str>, Arc<str>), Option<Method>>,
+    models: FxHashMap<(ClassId, usize), Option<Method>>,
 }
 
 #[derive(Clone)]
@@ -81,6 +85,7 @@ impl<'l> Classes<'l> {
             initialisations: FxHashMap::default(),
             layouts: FxHashMap::default(),
             methods: FxHashMap::default(),
+            models: FxHashMap::default(),
         }
     }
 
@@ -149,6 +154,19 @@ impl<'l> Classes<'l> {
             }
         }
         Ok(None)
+    }
+
+    /// The descriptor of the field which a reference through `class` means.
+    pub fn field_descriptor(&mut self, class: ClassId, name: &str) -> Result<Option<Arc<str>>> {
+        let Some(owner) = self.field_owner(class, name)? else { return Ok(None) };
+        Ok(self.file(owner)?.fields.iter().find(|field| &*field.name == name).map(|field| field.descriptor.clone()))
+    }
+
+    /// The first static method of this name that a class itself declares.
+    pub fn static_method_named(&mut self, class: ClassId, name: &str) -> Result<Option<Method>> {
+        let file = self.file(class)?;
+        let index = file.methods.iter().position(|method| &*method.name == name && method.is_static());
+        Ok(index.map(|index| Method { class, file, index }))
     }
 
     fn declared(&mut self, class: ClassId, name: &str, descriptor: &str) -> Result<Option<Method>> {

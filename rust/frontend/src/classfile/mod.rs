@@ -62,8 +62,8 @@ macro_rules! flags {
     };
 }
 
-flags!(is_private = 0x2, is_static = 0x8, is_final = 0x10, is_synchronized = 0x20);
-flags!(is_abstract = 0x400, is_synthetic = 0x1000);
+flags!(is_public = 0x1, is_private = 0x2, is_static = 0x8, is_final = 0x10, is_synchronized = 0x20);
+flags!(is_native = 0x100, is_abstract = 0x400, is_synthetic = 0x1000);
 
 impl Member {
     pub fn is_package_private(&self) -> bool {

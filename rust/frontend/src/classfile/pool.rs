@@ -72,6 +72,11 @@ impl Pool {
         Ok(text.clone())
     }
 
+    pub fn names_class(&self, name: &str) -> bool {
+        let is_it = |text: &u16| matches!(self.entry(*text), Entry::Utf8(text) if &**text == name);
+        self.0.iter().any(|entry| matches!(entry, Entry::Class(text) if is_it(text)))
+    }
+
     pub fn class(&self, index: u16) -> Result<Arc<str>, Malformed> {
         let &Entry::Class(name) = self.entry(index) else { return Err(WRONG_ENTRY) };
         self.text(name)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Obstacle, Result, Translator};
 use crate::bytecode::{Flow, FlowError};
-use crate::classes::{Method, unreadable};
+use crate::classes::{MODELS_PACKAGE, Method, unreadable};
 use crate::classfile::{Code, Marks, simple_name};
 
 /// A method made ready to inline.
@@ -35,6 +35,11 @@ pub fn is_grid_library(method: &Method) -> bool {
     cortado_ir::is_grid_library(&method.file.name.replace('/', "."))
 }
 
+/// Whether a method is one of those that are compiled in place of the JDK's.
+pub fn is_model(method: &Method) -> bool {
+    method.file.name.starts_with(MODELS_PACKAGE)
+}
+
 pub fn title(method: &Method) -> String {
     format!("{}.{}", simple_name(&method.file.name), method.member().name)
 }
@@ -62,6 +67,7 @@ impl Translator<'_, '_> {
         })?;
         let is_library = self.classes().info(method.class)?.is_platform
             || file.name.starts_with(super::math::LIBRARY_PACKAGE)
+            || is_model(method)
             || is_grid_library(method);
         let class_name = file.name.replace('/', ".").into();
         let body = Rc::new(Body { method: method.clone(), code, flow, marks, class_name, is_library });

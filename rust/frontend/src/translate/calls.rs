@@ -4,7 +4,7 @@ use super::objects::Kind;
 use super::slot::{Opaque, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::bytecode::{Dispatch, Instruction};
-use crate::classes::Method;
+use crate::classes::{MODELS_PACKAGE, Method};
 use crate::classfile::{JavaType, Malformed, MemberRef, Signature, simple_name};
 use crate::{ClassId, MethodName};
 
@@ -58,6 +58,9 @@ impl Translator<'_, '_> {
         if let Some(result) = self.intrinsic(&call)? {
             return Ok(result);
         }
+        if let Some(result) = self.call_handle(&call)? {
+            return Ok(result);
+        }
         let mut method = self.resolve(call.target)?;
         if method.member().is_static() != (call.dispatch == Dispatch::Static) {
             return Err(UNVERIFIABLE.into());
@@ -80,7 +83,13 @@ impl Translator<'_, '_> {
                 }
             }
         }
-        self.inline(&method, call.arguments).map_err(|stop| self.blame_library(call.target.class, &method, stop))
+        let named = call.target.class;
+        self.inline_or_model(&method, call).map_err(|stop| self.blame_library(named, &method, stop))
+    }
+
+    pub(super) fn call_virtual(&mut self, target: &MethodName, arguments: Vec<Slot>) -> Result<Option<Slot>> {
+        let signature = &Signature::parse(&target.descriptor)?;
+        self.call(Call { dispatch: Dispatch::Virtual, target, signature, arguments, is_narrowed: false })
     }
 
     pub(super) fn resolve(&mut self, target: &MethodName) -> Result<Method> {
@@ -103,8 +112,10 @@ impl Translator<'_, '_> {
         let is_users = |frame: &cortado_ir::Frame| {
             self.known.bodies.values().any(|body| !body.is_library && body.is_in(&frame.class))
         };
+        let is_in_model = |frame: &cortado_ir::Frame| frame.class.replace('.', "/").starts_with(MODELS_PACKAGE);
         if in_library
             || !is_platform
+            || self.source.frames(refusal.loc).next().is_some_and(is_in_model)
             || !matches!(refusal.reason, Unsupported | TypeMismatch | Recursion)
             || self.source.frames(refusal.loc).take(own_frames).any(is_users)
         {

@@ -45,6 +45,8 @@ impl Translator<'_, '_> {
             }
             ("java/lang/invoke/StringConcatFactory", ..) => self.concatenate(&signature, &constants),
             ("java/lang/runtime/SwitchBootstraps", "typeSwitch", ..) => self.type_switch(&constants),
+            ("java/lang/runtime/ObjectMethods", ..) if &*site.name == "hashCode" => self.record_hash(&constants),
+            ("java/lang/runtime/ObjectMethods", ..) if &*site.name == "equals" => self.record_equals(&constants),
             ("java/lang/runtime/ObjectMethods", ..) => {
                 Err(self.refuse(Obstacle::RecordMethod(format!("{}.{}", simple_name(&file.name), site.name))))
             }
@@ -96,7 +98,7 @@ impl Translator<'_, '_> {
         result.map(Some)
     }
 
-    fn forward(&mut self, target: &MethodName, mut arguments: Vec<Slot>, call: &Call) -> Result<Option<Slot>> {
+    pub(super) fn forward(&mut self, target: &MethodName, mut arguments: Vec<Slot>, call: &Call) -> Result<Option<Slot>> {
         let signature = Signature::parse(&target.descriptor)?;
         let own_type = JavaType::Reference(self.classes().info(target.class)?.name.clone());
         let is_constructor = &*target.name == "<init>";

@@ -6,8 +6,6 @@ use super::calls::Call;
 use super::slot::Slot;
 use super::{Result, Stop, Translator};
 use crate::MethodName;
-use crate::bytecode::Dispatch;
-use crate::classfile::Signature;
 
 impl Translator<'_, '_> {
     /// `Range.foreach`, as a counted loop.
@@ -61,10 +59,5 @@ impl Translator<'_, '_> {
         };
         let target = MethodName { class, name: name.into(), descriptor: descriptor.into() };
         self.call_virtual(&target, vec![function, argument]).map(drop)
-    }
-
-    fn call_virtual(&mut self, target: &MethodName, arguments: Vec<Slot>) -> Result<Option<Slot>> {
-        let signature = &Signature::parse(&target.descriptor)?;
-        self.call(Call { dispatch: Dispatch::Virtual, target, signature, arguments, is_narrowed: false })
     }
 }

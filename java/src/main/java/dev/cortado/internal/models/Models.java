@@ -1,0 +1,30 @@
+package dev.cortado.internal.models;
+
+import java.util.List;
+
+/** The front end reads this class file to learn which models there are, and so loads only those that it needs. */
+final class Models {
+    private Models() {}
+
+    static List<Class<?>> all() {
+        return List.of(
+                ArraysModel.class,
+                ArraysSupportModel.class,
+                AtomicBooleanModel.class,
+                AtomicIntegerArrayModel.class,
+                AtomicIntegerModel.class,
+                AtomicLongArrayModel.class,
+                AtomicLongModel.class,
+                CollectionModel.class,
+                ComparatorModel.class,
+                DoubleAccumulatorModel.class,
+                DoubleAdderModel.class,
+                DoubleStreamModel.class,
+                DualPivotQuicksortModel.class,
+                IntStreamModel.class,
+                LongAccumulatorModel.class,
+                LongAdderModel.class,
+                LongStreamModel.class,
+                StreamModel.class);
+    }
+}

@@ -1,0 +1,30 @@
+package dev.cortado.internal.models;
+
+import java.nio.Buffer;
+import java.util.function.LongSupplier;
+
+/** What a model can ask of the front end, which answers while it compiles. */
+final class Translation {
+    private Translation() {}
+
+    /** Returns whether the call is within a loop or a grid, so that a single thread may have to run it. */
+    static native boolean isInLoop();
+
+    /** Returns whether the caller lets floating-point sums be regrouped. */
+    static native boolean isRegrouping();
+
+    /** Returns false under the agent, whose results must have the JVM's bits and which launches no grid. */
+    static native boolean isSubmitted();
+
+    /** Returns a number that was read from outside the work as a constant. Another value compiles the work again. */
+    static native int constant(int number);
+
+    /** Returns a copy, made at submit, of all the elements of a direct buffer, as an array of primitives. */
+    static native Object contents(Buffer direct);
+
+    /** Returns what a function gives, and undoes its changes to objects. Refuses one that writes to an array. */
+    static native long rehearse(LongSupplier count);
+
+    /** Refuses the work if it gets here. The message names the JDK's method, and ends with {@code when}. */
+    static native Error unsupported(String when);
+}

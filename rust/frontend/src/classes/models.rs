@@ -1,0 +1,68 @@
+//! Finds the model of a method of the JDK. `package-info.java` of the models' package states the conventions.
+
+use std::sync::Arc;
+
+use super::{Classes, Method, Result};
+use crate::ClassId;
+use crate::classfile::{JavaType, Signature};
+
+pub const MODELS_PACKAGE: &str = "dev/cortado/internal/models/";
+/// Its class file names every model.
+const INDEX: &str = "dev/cortado/internal/models/Models";
+
+impl Classes<'_> {
+    /// The method that is compiled in place of this one, if there is one.
+    pub fn model_of(&mut self, method: &Method) -> Result<Option<Method>> {
+        if !self.info(method.class)?.is_platform {
+            return Ok(None);
+        }
+        if let Some(known) = self.models.get(&method.key()) {
+            return Ok(known.clone());
+        }
+        let member = method.member();
+        let mut found = self.model_in(method.class, method)?;
+        let mut above = self.info(method.class)?.superclass.filter(|_| !member.is_static());
+        while let Some(class) = above.filter(|_| found.is_none()) {
+            if self.declared(class, &member.name, &member.descriptor)?.is_some_and(|it| it.member().is_abstract()) {
+                found = self.model_in(class, method)?;
+            }
+            above = self.info(class)?.superclass;
+        }
+        self.models.insert(method.key(), found.clone());
+        Ok(found)
+    }
+
+    /// Looks in the model of one class.
+    fn model_in(&mut self, class: ClassId, method: &Method) -> Result<Option<Method>> {
+        let modelled = self.info(class)?.name.clone();
+        let simple = modelled.rsplit('/').next().unwrap_or_default();
+        let name = format!("{MODELS_PACKAGE}{simple}Model");
+        let index = self.find(ClassId::LIBRARY, INDEX)?;
+        let is_core = modelled.starts_with("java/") || modelled.starts_with("jdk/internal/");
+        if !is_core || !self.file(index)?.pool.names_class(&name) {
+            return Ok(None);
+        }
+        let member = method.member();
+        let Ok(mut wanted) = Signature::parse(&member.descriptor) else { return Ok(None) };
+        wanted.parameters.splice(..0, (!member.is_static()).then_some(JavaType::Reference(modelled)));
+
+        let class = self.find(ClassId::LIBRARY, &name)?;
+        let file = self.file(class)?;
+        let index = file.methods.iter().position(|candidate| {
+            candidate.name == member.name
+                && candidate.is_public()
+                && Signature::parse(&candidate.descriptor).is_ok_and(|offered| stands_for(&offered, &wanted))
+        });
+        Ok(index.map(|index| Method { class, file, index }))
+    }
+}
+
+/// `Object` stands for any class, since a model cannot name those that the JDK keeps to itself.
+fn stands_for(offered: &Signature, wanted: &Signature) -> bool {
+    let object = JavaType::Reference(Arc::from("java/lang/Object"));
+    let fits = |(offered, wanted): (&JavaType, &JavaType)| {
+        offered == wanted || (*offered == object && matches!(wanted, JavaType::Reference(_)))
+    };
+    offered.parameters.len() == wanted.parameters.len()
+        && offered.parameters.iter().zip(&wanted.parameters).chain([(&offered.result, &wanted.result)]).all(fits)
+}

@@ -1,0 +1,69 @@
+//! A model's native methods, which stand for the JDK's private fields and methods.
+
+use std::sync::Arc;
+
+use cortado_ir::{Departure, Reason};
+
+use crate::bytecode::Dispatch;
+use crate::classfile::{JavaType, MemberRef, Signature, simple_name};
+use crate::translate::calls::Call;
+use crate::translate::objects::Identity;
+use crate::translate::slot::Slot;
+use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
+use crate::{ClassId, MethodName};
+
+impl Translator<'_, '_> {
+    /// The first argument is the object that has the member, or a `Class` for a static method.
+    pub(super) fn reach_member(&mut self, call: &Call) -> Result<Option<Slot>> {
+        let ([subject, rest @ ..], [JavaType::Reference(declared), parameters @ ..]) =
+            (&call.arguments[..], &call.signature.parameters[..])
+        else {
+            return Err(UNVERIFIABLE.into());
+        };
+        if let Slot::Choice(choice) = subject {
+            return self.for_each_option(choice, |this, option| {
+                this.reach_member(&Call { arguments: [std::slice::from_ref(option), rest].concat(), ..*call })
+            });
+        }
+        let (class, dispatch) = match &**declared {
+            "java/lang/Class" => (self.class_value(subject)?.ok_or(UNVERIFIABLE)?, Dispatch::Static),
+            "java/lang/Object" => (self.class_of(subject)?, Dispatch::Special),
+            name => (self.class_named(name)?, Dispatch::Special),
+        };
+        let name = call.target.name.clone();
+        let descriptor: Arc<str> = call.target.descriptor.replacen(&format!("L{declared};"), "", 1).into();
+        if self.classes().method(class, &name, &descriptor)?.is_none() {
+            return self.reach_field(class, call);
+        }
+        let target = &MethodName { class, name, descriptor };
+        let signature = &Signature { parameters: parameters.to_vec(), result: call.signature.result.clone() };
+        let arguments = if dispatch == Dispatch::Static { rest.to_vec() } else { call.arguments.clone() };
+        self.call(Call { dispatch, target, signature, arguments, is_narrowed: false })
+    }
+
+    /// Reads the field, or writes a second argument to it.
+    fn reach_field(&mut self, class: ClassId, call: &Call) -> Result<Option<Slot>> {
+        let name = call.target.name.clone();
+        let Some(descriptor) = self.classes().field_descriptor(class, &name)? else {
+            return Err(self.refuse(Obstacle::HiddenField(name)));
+        };
+        let class = self.classes().info(class)?.name.clone();
+        if class.starts_with("java/util/concurrent/") {
+            self.require_unshared(&call.arguments[0], &class)?;
+        }
+        let field = MemberRef { class, name, descriptor };
+        self.state.stack.extend(call.arguments.iter().cloned());
+        if call.arguments.len() == 1 { self.get_field(&field).map(Some) } else { self.put_field(&field).map(|()| None) }
+    }
+
+    /// Whoever submits work knows that it runs on copies. A program under the agent does not, and its other threads
+    /// may rely on these updates being atomic.
+    fn require_unshared(&mut self, object: &Slot, class: &str) -> Result<()> {
+        let is_own = matches!(object, Slot::Object(id) if self.objects[id.0].identity == Identity::Own);
+        if is_own || self.known.allowance.allows(Departure::DeviceApi) {
+            return Ok(());
+        }
+        let problem = format!("other threads may be using this {}", simple_name(class));
+        Err(self.refuse(Obstacle::Stated(Reason::Unsupported, problem, Departure::DeviceApi.advice())))
+    }
+}

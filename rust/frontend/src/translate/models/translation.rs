@@ -1,0 +1,74 @@
+//! What a model can ask of the front end. `Translation.java` describes each method.
+
+use cortado_ir::{Departure, Math, Op, Reason, Type};
+
+use crate::classfile::simple_name;
+use crate::translate::body::is_model;
+use crate::translate::calls::Call;
+use crate::translate::slot::Slot;
+use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
+use crate::{MethodName, Source};
+
+pub const TRANSLATION: &str = "dev/cortado/internal/models/Translation";
+
+impl Translator<'_, '_> {
+    pub(super) fn answer_model(&mut self, call: &Call) -> Result<Option<Slot>> {
+        let holds = match (&*call.target.name, &call.arguments[..]) {
+            ("isInLoop", []) => self.is_in_loop(),
+            ("isRegrouping", []) => self.ir().math >= Math::Reassociate,
+            ("isSubmitted", []) => self.known.allowance.allows(Departure::DeviceApi),
+            ("constant", [number]) => return self.as_constant(number).map(Some),
+            ("contents", &[Slot::Input(buffer)]) => return self.input(Source::Contents(buffer)).map(Some),
+            ("rehearse", [count]) => return self.rehearse(count),
+            ("unsupported", [Slot::Text(case)]) => {
+                let obstacle = self.beyond_model(&case.pieces[0]);
+                return Err(self.refuse_this_path(obstacle));
+            }
+            _ => {
+                let obstacle = self.beyond_model("");
+                return Err(self.refuse(obstacle));
+            }
+        };
+        Ok(Some(Slot::Number(self.int(holds.into()))))
+    }
+
+    fn is_in_loop(&self) -> bool {
+        self.grid_depth.is_some() || self.activations.iter().any(|activation| activation.loop_depth() > 0)
+    }
+
+    fn as_constant(&mut self, number: &Slot) -> Result<Slot> {
+        match self.input_of(self.number(number, Type::I32)?) {
+            Some(input) => self.specialised(input),
+            None => Ok(number.clone()),
+        }
+    }
+
+    /// Calls a function, and then forgets what it did to objects. What it did to arrays cannot be forgotten.
+    fn rehearse(&mut self, function: &Slot) -> Result<Option<Slot>> {
+        let (before, first_new) = (self.state.clone(), self.func.values.len());
+        let class = self.class_named("java/util/function/LongSupplier")?;
+        let target = MethodName { class, name: "getAsLong".into(), descriptor: "()J".into() };
+        let result = self.call_virtual(&target, vec![function.clone()])?.ok_or(UNVERIFIABLE)?;
+        let func = &self.func;
+        let is_own = |array: cortado_ir::Value| func[array].op == Op::NewArray && array.as_u32() as usize >= first_new;
+        if func.values.values().skip(first_new).any(|inst| inst.op == Op::Store && !is_own(inst.args[0])) {
+            let obstacle = self.beyond_model("where a stage writes to an array and the stream's length is not known");
+            return Err(self.refuse(obstacle));
+        }
+        self.state = before;
+        Ok(Some(result))
+    }
+
+    /// Names the method by which the work entered the models.
+    fn beyond_model(&mut self, case: &str) -> Obstacle {
+        let models = self.activations.iter().rev().take_while(|activation| is_model(&activation.body.method));
+        let title = models.last().map_or_else(String::new, |entered| {
+            let method = &entered.body.method;
+            let class = simple_name(&method.file.name).replace("Model", "").replace("Pipeline", "Stream");
+            format!("{}.{}", class.replace("Object", ""), method.member().name)
+        });
+        let problem = format!("{title} cannot run on the device {case}").trim_end().to_owned();
+        let advice = "Call it before submitting and pass its result in, or call it on the result.";
+        Obstacle::Stated(Reason::Unsupported, problem, advice)
+    }
+}
