@@ -2,8 +2,8 @@
 
 use cortado_ir::{Departure, Math, Op, Reason, Type};
 
-use crate::classfile::simple_name;
-use crate::translate::body::is_model;
+use crate::bytecode::Dispatch;
+use crate::classfile::{Signature, simple_name};
 use crate::translate::calls::Call;
 use crate::translate::slot::Slot;
 use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
@@ -17,6 +17,8 @@ impl Translator<'_, '_> {
             ("isInLoop", []) => self.is_in_loop(),
             ("isRegrouping", []) => self.ir().math >= Math::Reassociate,
             ("isSubmitted", []) => self.known.allowance.allows(Departure::DeviceApi),
+            ("isInput", [object]) => matches!(object, Slot::Input(_)),
+            ("construct", [class, argument]) => return self.construct(class, argument).map(Some),
             ("constant", [number]) => return self.as_constant(number).map(Some),
             ("contents", &[Slot::Input(buffer)]) => return self.input(Source::Contents(buffer)).map(Some),
             ("rehearse", [count]) => return self.rehearse(count),
@@ -43,6 +45,15 @@ impl Translator<'_, '_> {
         }
     }
 
+    fn construct(&mut self, class: &Slot, argument: &Slot) -> Result<Slot> {
+        let class = self.class_value(class)?.ok_or_else(|| self.refuse(Obstacle::Reflection))?;
+        let object = self.instantiate(class)?;
+        let target = &MethodName { class, name: "<init>".into(), descriptor: "(J)V".into() };
+        let (signature, arguments) = (&Signature::parse(&target.descriptor)?, vec![object.clone(), argument.clone()]);
+        self.call(Call { dispatch: Dispatch::Special, target, signature, arguments, is_narrowed: false })?;
+        Ok(object)
+    }
+
     /// Calls a function, and then forgets what it did to objects. What it did to arrays cannot be forgotten.
     fn rehearse(&mut self, function: &Slot) -> Result<Option<Slot>> {
         let (before, first_new) = (self.state.clone(), self.func.values.len());
@@ -59,9 +70,9 @@ impl Translator<'_, '_> {
         Ok(Some(result))
     }
 
-    /// Names the method by which the work entered the models.
+    /// Names the method of the JDK that the work called.
     fn beyond_model(&mut self, case: &str) -> Obstacle {
-        let models = self.activations.iter().rev().take_while(|activation| is_model(&activation.body.method));
+        let models = self.activations.iter().rev().take_while(|activation| activation.body.is_library);
         let title = models.last().map_or_else(String::new, |entered| {
             let method = &entered.body.method;
             let class = simple_name(&method.file.name).replace("Model", "").replace("Pipeline", "Stream");

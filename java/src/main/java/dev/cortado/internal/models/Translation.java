@@ -19,6 +19,14 @@ final class Translation {
     /** Returns a number that was read from outside the work as a constant. Another value compiles the work again. */
     static native int constant(int number);
 
+    static native boolean constant(boolean flag);
+
+    /** Returns whether an object exists outside the work. */
+    static native boolean isInput(Object object);
+
+    /** Returns a new object, made by the constructor that takes one {@code long}. */
+    static native Object construct(Class<?> type, long argument);
+
     /** Returns a copy, made at submit, of all the elements of a direct buffer, as an array of primitives. */
     static native Object contents(Buffer direct);
 
