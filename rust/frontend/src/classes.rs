@@ -156,19 +156,6 @@ impl<'l> Classes<'l> {
         Ok(None)
     }
 
-    /// The descriptor of the field which a reference through `class` means.
-    pub fn field_descriptor(&mut self, class: ClassId, name: &str) -> Result<Option<Arc<str>>> {
-        let Some(owner) = self.field_owner(class, name)? else { return Ok(None) };
-        Ok(self.file(owner)?.fields.iter().find(|field| &*field.name == name).map(|field| field.descriptor.clone()))
-    }
-
-    /// The first static method of this name that a class itself declares.
-    pub fn static_method_named(&mut self, class: ClassId, name: &str) -> Result<Option<Method>> {
-        let file = self.file(class)?;
-        let index = file.methods.iter().position(|method| &*method.name == name && method.is_static());
-        Ok(index.map(|index| Method { class, file, index }))
-    }
-
     fn declared(&mut self, class: ClassId, name: &str, descriptor: &str) -> Result<Option<Method>> {
         let info = self.info(class)?;
         if info.is_lambda || info.name.starts_with('[') {

@@ -32,6 +32,25 @@ impl Classes<'_> {
         Ok(found)
     }
 
+    /// The name and descriptor of a field that a class declares or inherits, by the letters and digits of its name.
+    pub fn field_like(&mut self, class: ClassId, name: &str) -> Result<Option<(Arc<str>, Arc<str>)>> {
+        let spelling = |name: &str| name.replace(['_', '$'], "").to_lowercase();
+        let file = self.file(class)?;
+        match file.fields.iter().find(|field| !field.is_static() && spelling(&field.name) == spelling(name)) {
+            Some(field) => Ok(Some((field.name.clone(), field.descriptor.clone()))),
+            None => self.info(class)?.superclass.map_or(Ok(None), |superclass| self.field_like(superclass, name)),
+        }
+    }
+
+    /// The first method that a class declares or inherits from a class, whose name and descriptor begin so.
+    pub fn method_like(&mut self, class: ClassId, start: &str) -> Result<Option<Method>> {
+        let file = self.file(class)?;
+        match file.methods.iter().position(|it| format!("{}{}", it.name, it.descriptor).starts_with(start)) {
+            Some(index) => Ok(Some(Method { class, file, index })),
+            None => self.info(class)?.superclass.map_or(Ok(None), |superclass| self.method_like(superclass, start)),
+        }
+    }
+
     /// Looks in the model of one class.
     fn model_in(&mut self, class: ClassId, method: &Method) -> Result<Option<Method>> {
         let modelled = self.info(class)?.name.clone();

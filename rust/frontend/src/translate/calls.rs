@@ -55,10 +55,7 @@ impl Translator<'_, '_> {
             let loc = self.loc();
             self.objects[id.0].origin.get_or_insert(loc);
         }
-        if let Some(result) = self.intrinsic(&call)? {
-            return Ok(result);
-        }
-        if let Some(result) = self.call_handle(&call)? {
+        if let Some(result) = self.call_without_bytecode(&call)? {
             return Ok(result);
         }
         let mut method = self.resolve(call.target)?;
@@ -78,13 +75,23 @@ impl Translator<'_, '_> {
             }
             if method.class != call.target.class {
                 let target = &MethodName { class: method.class, ..call.target.clone() };
-                if let Some(result) = self.intrinsic(&Call { target, arguments: call.arguments.clone(), ..call })? {
+                if let Some(result) = self.call_without_bytecode(&Call { target, arguments: call.arguments.clone(), ..call })? {
                     return Ok(result);
                 }
             }
         }
         let named = call.target.class;
         self.inline_or_model(&method, call).map_err(|stop| self.blame_library(named, &method, stop))
+    }
+
+    /// Makes the call if its method is one that is never inlined as it is.
+    fn call_without_bytecode(&mut self, call: &Call) -> Result<Option<Option<Slot>>> {
+        for attempt in [Self::call_string_model, Self::intrinsic, Self::call_handle] {
+            if let Some(result) = attempt(self, call)? {
+                return Ok(Some(result));
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn call_virtual(&mut self, target: &MethodName, arguments: Vec<Slot>) -> Result<Option<Slot>> {

@@ -1,5 +1,6 @@
 //! Methods of the JDK that are compiled from a model in plain Java.
 
+mod characters;
 mod handles;
 mod members;
 mod records;

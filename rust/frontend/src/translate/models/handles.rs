@@ -23,7 +23,9 @@ impl Translator<'_, '_> {
         if !KINDS.iter().any(|kind| name.ends_with(kind)) {
             return Ok(None);
         }
-        let Some(mode) = self.classes().static_method_named(class, &call.target.name)? else { return Ok(None) };
+        let start = format!("{}(L", call.target.name);
+        let mode = self.classes().method_like(class, &start)?;
+        let Some(mode) = mode.filter(|mode| mode.member().is_static()) else { return Ok(None) };
         let descriptor = mode.member().descriptor.clone();
         // A call with other types is converted or rejected by the JVM, depending on how the handle was made.
         let own = Signature::parse(&descriptor)?;

@@ -13,7 +13,7 @@ use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
 use crate::{ClassId, MethodName};
 
 impl Translator<'_, '_> {
-    /// The first argument is the object that has the member, or a `Class` for a static method.
+    /// The first argument is the object that has the member, or the name of a class for a static method.
     pub(super) fn reach_member(&mut self, call: &Call) -> Result<Option<Slot>> {
         let ([subject, rest @ ..], [JavaType::Reference(declared), parameters @ ..]) =
             (&call.arguments[..], &call.signature.parameters[..])
@@ -25,10 +25,10 @@ impl Translator<'_, '_> {
                 this.reach_member(&Call { arguments: [std::slice::from_ref(option), rest].concat(), ..*call })
             });
         }
-        let (class, dispatch) = match &**declared {
-            "java/lang/Class" => (self.class_value(subject)?.ok_or(UNVERIFIABLE)?, Dispatch::Static),
-            "java/lang/Object" => (self.class_of(subject)?, Dispatch::Special),
-            name => (self.class_named(name)?, Dispatch::Special),
+        let (class, dispatch) = match (&**declared, subject) {
+            ("java/lang/String", Slot::Text(name)) => (self.class_named(&name.pieces[0])?, Dispatch::Static),
+            ("java/lang/Object", _) => (self.class_of(subject)?, Dispatch::Special),
+            (name, _) => (self.class_named(name)?, Dispatch::Special),
         };
         let name = call.target.name.clone();
         let descriptor: Arc<str> = call.target.descriptor.replacen(&format!("L{declared};"), "", 1).into();
@@ -43,9 +43,8 @@ impl Translator<'_, '_> {
 
     /// Reads the field, or writes a second argument to it.
     fn reach_field(&mut self, class: ClassId, call: &Call) -> Result<Option<Slot>> {
-        let name = call.target.name.clone();
-        let Some(descriptor) = self.classes().field_descriptor(class, &name)? else {
-            return Err(self.refuse(Obstacle::HiddenField(name)));
+        let Some((name, descriptor)) = self.classes().field_like(class, &call.target.name)? else {
+            return Err(self.refuse(Obstacle::HiddenField(call.target.name.clone())));
         };
         let class = self.classes().info(class)?.name.clone();
         if class.starts_with("java/util/concurrent/") {

@@ -1,11 +1,11 @@
 //! What a model can ask of the front end. `Translation.java` describes each method.
 
-use cortado_ir::{Departure, Math, Op, Reason, Type};
+use cortado_ir::{Author, Departure, Frame, Math, Op, Reason, Type};
 
-use crate::bytecode::Dispatch;
+use crate::bytecode::{Dispatch, Instruction};
 use crate::classfile::{Signature, simple_name};
 use crate::translate::calls::Call;
-use crate::translate::slot::Slot;
+use crate::translate::slot::{ObjectId, Slot};
 use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
 use crate::{MethodName, Source};
 
@@ -19,6 +19,16 @@ impl Translator<'_, '_> {
             ("isSubmitted", []) => self.known.allowance.allows(Departure::DeviceApi),
             ("isInput", [object]) => matches!(object, Slot::Input(_)),
             ("construct", [class, argument]) => return self.construct(class, argument).map(Some),
+            (question @ ("length" | "charAt" | "isLatin1"), [string, rest @ ..]) => {
+                return self.ask_string(question, string, rest).map(Some);
+            }
+            ("outOfBoundsMessage", [Slot::Text(check), boxes]) => {
+                return self.out_of_bounds_message(check, boxes).map(Some);
+            }
+            ("thrownBy", [owner, Slot::Text(method), exception @ Slot::Object(id)]) => {
+                self.move_origin(*id, owner, &method.pieces[0])?;
+                return Ok(Some(exception.clone()));
+            }
             ("constant", [number]) => return self.as_constant(number).map(Some),
             ("contents", &[Slot::Input(buffer)]) => return self.input(Source::Contents(buffer)).map(Some),
             ("rehearse", [count]) => return self.rehearse(count),
@@ -43,6 +53,27 @@ impl Translator<'_, '_> {
             Some(input) => self.specialised(input),
             None => Ok(number.clone()),
         }
+    }
+
+    /// On a JDK whose method makes no such exception, the trace starts in the model.
+    fn move_origin(&mut self, exception: ObjectId, owner: &Slot, method: &str) -> Result<()> {
+        let owner = match owner {
+            Slot::Text(name) => self.class_named(&name.pieces[0])?,
+            _ => self.class_of(owner)?,
+        };
+        let Some(method) = self.classes().method_like(owner, method)? else { return Ok(()) };
+        let thrown = self.known.classes.info(self.objects[exception.0].class)?.name.clone();
+        let body = self.body(&method)?;
+        let constructs = |(_, instruction): &&(u32, Instruction)| {
+            matches!(instruction, Instruction::Invoke(Dispatch::Special, index)
+                if method.file.pool.member(*index).is_ok_and(|member| member.class == thrown))
+        };
+        let Some(&(pc, _)) = body.flow.instructions.iter().find(constructs) else { return Ok(()) };
+        let (class, file) = (body.class_name.clone(), method.file.source_file.clone());
+        self.source.set_author(class.clone(), Author::Library);
+        let frame = Frame { class, method: method.member().name.clone(), file, line: body.code.line(pc) };
+        self.objects[exception.0].origin = Some(self.source.loc(frame, self.loc()));
+        Ok(())
     }
 
     fn construct(&mut self, class: &Slot, argument: &Slot) -> Result<Slot> {

@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import java.nio.Buffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -73,10 +74,15 @@ interface InputSource {
         }
     }
 
-    record Contents(int gpuArray) implements InputSource {
+    /** The array behind a {@code GpuArray}, or a copy of a direct buffer. */
+    record Contents(int holder) implements InputSource {
         @Override
         public Object read(Roots roots, @Nullable Object[] inputs) {
-            return ResidentHandle.of(Objects.requireNonNull(inputs[gpuArray]));
+            Object held = Objects.requireNonNull(inputs[holder]);
+            if (held instanceof Buffer buffer) {
+                return DirectBuffers.copyOf(buffer);
+            }
+            return ResidentHandle.of(held);
         }
     }
 

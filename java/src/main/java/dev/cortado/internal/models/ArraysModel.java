@@ -2,7 +2,6 @@ package dev.cortado.internal.models;
 
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.Spliterators;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntBinaryOperator;
 import java.util.function.IntFunction;
@@ -21,22 +20,22 @@ final class ArraysModel {
     private ArraysModel() {}
 
     public static IntStream stream(int[] array, int from, int until) {
-        checkFromToBounds(Spliterators.class, array.length, from, until);
+        checkFromToBounds("java/util/Spliterators", array.length, from, until);
         return new IntPipeline(Flow.range(from, until).convert(i -> array[i]));
     }
 
     public static LongStream stream(long[] array, int from, int until) {
-        checkFromToBounds(Spliterators.class, array.length, from, until);
+        checkFromToBounds("java/util/Spliterators", array.length, from, until);
         return new LongPipeline(Flow.range(from, until).convert(i -> array[i]));
     }
 
     public static DoubleStream stream(double[] array, int from, int until) {
-        checkFromToBounds(Spliterators.class, array.length, from, until);
+        checkFromToBounds("java/util/Spliterators", array.length, from, until);
         return new DoublePipeline(Flow.range(from, until).convert(i -> array[i]));
     }
 
     public static <T> Stream<T> stream(T[] array, int from, int until) {
-        checkFromToBounds(Spliterators.class, array.length, from, until);
+        checkFromToBounds("java/util/Spliterators", array.length, from, until);
         return new ObjectPipeline<>(Flow.range(from, until).convert(i -> array[i]));
     }
 
@@ -62,7 +61,7 @@ final class ArraysModel {
 
     public static void parallelPrefix(int[] array, int from, int until, IntBinaryOperator operator) {
         Objects.requireNonNull(operator);
-        rangeCheck(Arrays.class, array.length, from, until);
+        rangeCheck("java/util/Arrays", array.length, from, until);
         if (from < until) {
             int total = array[from];
             for (int i = from + 1; i < until; i++) {
@@ -78,7 +77,7 @@ final class ArraysModel {
 
     public static void parallelPrefix(long[] array, int from, int until, LongBinaryOperator operator) {
         Objects.requireNonNull(operator);
-        rangeCheck(Arrays.class, array.length, from, until);
+        rangeCheck("java/util/Arrays", array.length, from, until);
         if (from < until) {
             long total = array[from];
             for (int i = from + 1; i < until; i++) {
@@ -94,7 +93,7 @@ final class ArraysModel {
 
     public static void parallelPrefix(double[] array, int from, int until, DoubleBinaryOperator operator) {
         Objects.requireNonNull(operator);
-        rangeCheck(Arrays.class, array.length, from, until);
+        rangeCheck("java/util/Arrays", array.length, from, until);
         if (from < until) {
             double total = array[from];
             for (int i = from + 1; i < until; i++) {
@@ -216,7 +215,7 @@ final class ArraysModel {
         Arrays.sort(array, from, until);
     }
 
-    private static native void rangeCheck(Class<?> arrays, int length, int from, int until);
+    private static native void rangeCheck(String owner, int length, int from, int until);
 
-    private static native void checkFromToBounds(Class<?> spliterators, int length, int from, int until);
+    private static native void checkFromToBounds(String owner, int length, int from, int until);
 }

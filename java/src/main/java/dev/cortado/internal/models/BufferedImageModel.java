@@ -22,7 +22,7 @@ final class BufferedImageModel {
         if (type == BufferedImage.TYPE_CUSTOM) {
             return image.getRGB(x, y);
         }
-        int at = index(image, x, y);
+        int at = index(image, x, y, "getDataElements(IIL");
         if (image.getRaster().getDataBuffer() instanceof DataBufferInt ints) {
             int pixel = data(ints)[at];
             int inOrder = type == BufferedImage.TYPE_INT_BGR ? Integer.reverseBytes(pixel) >>> 8 : pixel;
@@ -41,7 +41,7 @@ final class BufferedImageModel {
             image.setRGB(x, y, argb);
             return;
         }
-        int at = index(image, x, y);
+        int at = index(image, x, y, "setDataElements(IILjava/lang/Object;");
         DataBuffer buffer = image.getRaster().getDataBuffer();
         if (buffer instanceof DataBufferInt ints) {
             int opaque = type == BufferedImage.TYPE_INT_BGR ? Integer.reverseBytes(argb << 8) : argb & 0xffffff;
@@ -88,15 +88,15 @@ final class BufferedImageModel {
                 || type == BufferedImage.TYPE_3BYTE_BGR
                 || type == BufferedImage.TYPE_4BYTE_ABGR;
         boolean isPlain = isKnown
-                && Translation.constant(is_sRGB(colours))
+                && Translation.constant(isSrgb(colours))
                 && !Translation.constant(colours.isAlphaPremultiplied());
         return isPlain ? type : BufferedImage.TYPE_CUSTOM;
     }
 
-    private static int index(BufferedImage image, int x, int y) {
+    private static int index(BufferedImage image, int x, int y, String checker) {
         Raster raster = image.getRaster();
-        requireWithin(x, raster.getWidth());
-        requireWithin(y, raster.getHeight());
+        requireWithin(x, raster.getWidth(), raster, checker);
+        requireWithin(y, raster.getHeight(), raster, checker);
         int column = x - raster.getSampleModelTranslateX();
         int row = y - raster.getSampleModelTranslateY();
         int start = raster.getDataBuffer().getOffset();
@@ -106,12 +106,12 @@ final class BufferedImageModel {
         return start + row * ((SinglePixelPackedSampleModel) raster.getSampleModel()).getScanlineStride() + column;
     }
 
-    private static void requireWithin(int coordinate, int size) {
+    private static void requireWithin(int coordinate, int size, Raster raster, String checker) {
         if (coordinate < 0) {
-            throw outside();
+            throw Translation.thrownBy(raster, checker, outside());
         }
         if (coordinate >= size) {
-            throw outside();
+            throw Translation.thrownBy(raster, checker, outside());
         }
     }
 
@@ -121,7 +121,7 @@ final class BufferedImageModel {
 
     private static native int imageType(BufferedImage image);
 
-    private static native boolean is_sRGB(ColorModel colours);
+    private static native boolean isSrgb(ColorModel colours);
 
     private static native int[] data(DataBufferInt buffer);
 

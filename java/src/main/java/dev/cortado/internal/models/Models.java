@@ -31,12 +31,14 @@ final class Models {
                 LongAdderModel.class,
                 LongBufferModel.class,
                 LongStreamModel.class,
+                PreconditionsModel.class,
                 RandomGeneratorFactoryModel.class,
                 RandomModel.class,
                 ShortBufferModel.class,
                 SplittableRandomModel.class,
                 StreamModel.class,
                 StrictMathModel.class,
+                StringModel.class,
                 UnsafeModel.class);
     }
 }

@@ -37,7 +37,8 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
     /** Takes the elements, which can be done once. */
     final Flow<?, T> use() {
         if (isUsed) {
-            throw new IllegalStateException("stream has already been operated upon or closed");
+            throw Translation.thrownBy("java/util/stream/AbstractPipeline", "evaluate(",
+                    new IllegalStateException("stream has already been operated upon or closed"));
         }
         isUsed = true;
         return flow;

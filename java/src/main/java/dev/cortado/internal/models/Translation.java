@@ -33,6 +33,24 @@ final class Translation {
     /** Returns what a function gives, and undoes its changes to objects. Refuses one that writes to an array. */
     static native long rehearse(LongSupplier count);
 
+    static native int length(String string);
+
+    /** The index is within the string. */
+    static native char charAt(String string, int index);
+
+    static native boolean isLatin1(String string);
+
+    /** Returns the JDK's message for a range check of this name, which it would word with {@code String.format}. */
+    static native String outOfBoundsMessage(String check, Number[] arguments);
+
+    /**
+     * Starts an exception's stack trace at the line where a method of the JDK makes one of its class.
+     *
+     * @param owner the internal name of a class, or an object whose class has the method
+     * @param method how the method's name and descriptor begin
+     */
+    static native RuntimeException thrownBy(Object owner, String method, RuntimeException exception);
+
     /** Refuses the work if it gets here. The message names the JDK's method, and ends with {@code when}. */
     static native Error unsupported(String when);
 }

@@ -12,8 +12,9 @@
  *       replaces all of the JDK's implementations.
  *   <li>Where a model calls the very method that it replaces, the JDK's code is compiled.
  *   <li>A native method reaches the member of that name in its first argument, however private: a method if one has
- *       those types, and otherwise a field, which a second argument is written to. A {@code Class} as the first
- *       argument reaches a static method. Work is refused on a JDK that has no such member.
+ *       those types, and otherwise a field, which a second argument is written to. A field's name is matched by
+ *       its letters and digits, in either case. A class's internal name as the first argument reaches a static method.
+ *       Work is refused on a JDK that has no such member.
  * </ul>
  *
  * <p>Lambdas, boxes and other objects here cost nothing, since every call is inlined and every object is replaced by
