@@ -76,11 +76,12 @@ impl Classes<'_> {
     }
 }
 
-/// `Object` stands for any class, since a model cannot name those that the JDK keeps to itself.
+/// `Object` stands for any of the JDK's internal classes, which a model cannot name.
 fn stands_for(offered: &Signature, wanted: &Signature) -> bool {
     let object = JavaType::Reference(Arc::from("java/lang/Object"));
     let fits = |(offered, wanted): (&JavaType, &JavaType)| {
-        offered == wanted || (*offered == object && matches!(wanted, JavaType::Reference(_)))
+        offered == wanted
+            || (*offered == object && matches!(wanted, JavaType::Reference(it) if it.starts_with("jdk/internal/")))
     };
     offered.parameters.len() == wanted.parameters.len()
         && offered.parameters.iter().zip(&wanted.parameters).chain([(&offered.result, &wanted.result)]).all(fits)

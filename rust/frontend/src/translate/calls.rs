@@ -75,7 +75,9 @@ impl Translator<'_, '_> {
             }
             if method.class != call.target.class {
                 let target = &MethodName { class: method.class, ..call.target.clone() };
-                if let Some(result) = self.call_without_bytecode(&Call { target, arguments: call.arguments.clone(), ..call })? {
+                if let Some(result) =
+                    self.call_without_bytecode(&Call { target, arguments: call.arguments.clone(), ..call })?
+                {
                     return Ok(result);
                 }
             }

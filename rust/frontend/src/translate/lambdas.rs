@@ -98,7 +98,12 @@ impl Translator<'_, '_> {
         result.map(Some)
     }
 
-    pub(super) fn forward(&mut self, target: &MethodName, mut arguments: Vec<Slot>, call: &Call) -> Result<Option<Slot>> {
+    pub(super) fn forward(
+        &mut self,
+        target: &MethodName,
+        mut arguments: Vec<Slot>,
+        call: &Call,
+    ) -> Result<Option<Slot>> {
         let signature = Signature::parse(&target.descriptor)?;
         let own_type = JavaType::Reference(self.classes().info(target.class)?.name.clone());
         let is_constructor = &*target.name == "<init>";

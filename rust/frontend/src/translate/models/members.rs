@@ -32,13 +32,13 @@ impl Translator<'_, '_> {
         };
         let name = call.target.name.clone();
         let descriptor: Arc<str> = call.target.descriptor.replacen(&format!("L{declared};"), "", 1).into();
-        if self.classes().method(class, &name, &descriptor)?.is_none() {
+        let Some(method) = self.classes().method(class, &name, &descriptor)? else {
             return self.reach_field(class, call);
-        }
+        };
         let target = &MethodName { class, name, descriptor };
         let signature = &Signature { parameters: parameters.to_vec(), result: call.signature.result.clone() };
         let arguments = if dispatch == Dispatch::Static { rest.to_vec() } else { call.arguments.clone() };
-        self.call(Call { dispatch, target, signature, arguments, is_narrowed: false })
+        self.inline_or_model(&method, Call { dispatch, target, signature, arguments, is_narrowed: false })
     }
 
     /// Reads the field, or writes a second argument to it.

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class PreconditionsModel {
     private PreconditionsModel() {}
 
-    public static RuntimeException outOfBounds(@Nullable Object formatter, String check, Number[] arguments) {
+    public static RuntimeException outOfBounds(@Nullable BiFunction<?, ?, ?> formatter, String check, Number[] arguments) {
         return formatter == null
                 ? outOfBounds("jdk/internal/util/Preconditions", null, check, arguments)
                 : valF(formatter).apply(Translation.outOfBoundsMessage(check, arguments));
