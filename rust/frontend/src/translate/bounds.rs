@@ -17,11 +17,14 @@ impl Translator<'_, '_> {
         self.activations.last().is_some_and(|caller| &*caller.body.method.file.name == PRECONDITIONS)
     }
 
-    /// `check` names the method that failed, and `boxes` is an array of its arguments.
+    /// `check` names the method that failed, and `boxes` is an array of its arguments, or `Arrays.asList` of one.
     pub(super) fn out_of_bounds_message(&mut self, check: &Text, boxes: &Slot) -> Result<Slot> {
         let mut numbers = Vec::new();
         let mut room = MAX_DETAILS;
-        for boxed in self.elements(boxes)? {
+        let class = self.class_of(boxes)?;
+        let is_array = self.classes().info(class)?.name.starts_with('[');
+        let boxes = if is_array { boxes.clone() } else { self.read_field(boxes, class, &"a".into())? };
+        for boxed in self.elements(&boxes)? {
             let Some((_, Slot::Number(number))) = self.unboxed(&boxed)? else { return Err(UNVERIFIABLE.into()) };
             numbers.push(self.number_as_text(number, &mut room));
         }

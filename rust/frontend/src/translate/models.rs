@@ -1,10 +1,13 @@
 //! Methods of the JDK that are compiled from a model in plain Java.
 
+mod bit_patterns;
 mod characters;
 mod handles;
 mod members;
 mod records;
 mod translation;
+
+pub use bit_patterns::carry_doubles;
 
 use super::body::is_model;
 use super::calls::Call;

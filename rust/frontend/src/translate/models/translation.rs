@@ -1,12 +1,12 @@
 //! What a model can ask of the front end. `Translation.java` describes each method.
 
-use cortado_ir::{Author, Departure, Frame, Math, Op, Reason, Type};
+use cortado_ir::{Author, Departure, Frame, Math, Op, Reason, Type, Value};
 
 use crate::bytecode::{Dispatch, Instruction};
 use crate::classfile::{Signature, simple_name};
 use crate::translate::calls::Call;
 use crate::translate::slot::{ObjectId, Slot};
-use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
+use crate::translate::{Obstacle, Result, Stop, Translator};
 use crate::{MethodName, Source};
 
 pub const TRANSLATION: &str = "dev/cortado/internal/models/Translation";
@@ -22,15 +22,13 @@ impl Translator<'_, '_> {
             (question @ ("length" | "charAt" | "isLatin1"), [string, rest @ ..]) => {
                 return self.ask_string(question, string, rest).map(Some);
             }
-            ("outOfBoundsMessage", [Slot::Text(check), boxes]) => {
-                return self.out_of_bounds_message(check, boxes).map(Some);
-            }
             ("thrownBy", [owner, Slot::Text(method), exception @ Slot::Object(id)]) => {
                 self.move_origin(*id, owner, &method.pieces[0])?;
                 return Ok(Some(exception.clone()));
             }
             ("constant", [number]) => return self.as_constant(number).map(Some),
             ("contents", &[Slot::Input(buffer)]) => return self.input(Source::Contents(buffer)).map(Some),
+            ("canRehearse", [function]) => self.can_rehearse(function)?,
             ("rehearse", [count]) => return self.rehearse(count),
             ("unsupported", [Slot::Text(case)]) => {
                 let obstacle = self.beyond_model(&case.pieces[0]);
@@ -88,17 +86,41 @@ impl Translator<'_, '_> {
     /// Calls a function, and then forgets what it did to objects. What it did to arrays cannot be forgotten.
     fn rehearse(&mut self, function: &Slot) -> Result<Option<Slot>> {
         let (before, first_new) = (self.state.clone(), self.func.values.len());
-        let class = self.class_named("java/util/function/LongSupplier")?;
-        let target = MethodName { class, name: "getAsLong".into(), descriptor: "()J".into() };
-        let result = self.call_virtual(&target, vec![function.clone()])?.ok_or(UNVERIFIABLE)?;
-        let func = &self.func;
-        let is_own = |array: cortado_ir::Value| func[array].op == Op::NewArray && array.as_u32() as usize >= first_new;
-        if func.values.values().skip(first_new).any(|inst| inst.op == Op::Store && !is_own(inst.args[0])) {
+        let result = self.call_supplier(function)?;
+        if self.writes_older_array(first_new) {
             let obstacle = self.beyond_model("where a stage writes to an array and the stream's length is not known");
             return Err(self.refuse(obstacle));
         }
         self.state = before;
-        Ok(Some(result))
+        Ok(result)
+    }
+
+    /// Finds out by translating the function on a path that is never taken.
+    fn can_rehearse(&mut self, function: &Slot) -> Result<bool> {
+        let (never, first_new) = (self.ir().bool(false), self.func.values.len());
+        let taken = self.fork(never);
+        match self.call_supplier(function) {
+            Ok(_) => self.ir().jump(taken.block, &[]),
+            Err(Stop::PathEnded) => {}
+            Err(stop) => return Err(stop),
+        }
+        self.resume(taken);
+        Ok(!self.writes_older_array(first_new))
+    }
+
+    fn call_supplier(&mut self, function: &Slot) -> Result<Option<Slot>> {
+        let class = self.class_named("java/util/function/LongSupplier")?;
+        let target = MethodName { class, name: "getAsLong".into(), descriptor: "()J".into() };
+        self.call_virtual(&target, vec![function.clone()])
+    }
+
+    fn writes_older_array(&self, first_new: usize) -> bool {
+        let is_new = |array: Value| self.func[array].op == Op::NewArray && array.as_u32() as usize >= first_new;
+        let mut added = self.func.values.values().skip(first_new);
+        added.any(|inst| match inst.op {
+            Op::Store => !is_new(inst.args[0]),
+            op => matches!(op, Op::Atomic(_) | Op::Grid(_) | Op::Library(_)),
+        })
     }
 
     /// Names the method of the JDK that the work called.

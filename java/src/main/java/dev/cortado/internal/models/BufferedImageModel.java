@@ -2,16 +2,12 @@ package dev.cortado.internal.models;
 
 import java.awt.image.BufferedImage;
 import java.awt.image.ColorModel;
-import java.awt.image.ComponentSampleModel;
-import java.awt.image.DataBuffer;
-import java.awt.image.DataBufferByte;
-import java.awt.image.DataBufferInt;
 import java.awt.image.Raster;
-import java.awt.image.SinglePixelPackedSampleModel;
+import java.awt.image.WritableRaster;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pixels of the image types that hold sRGB a byte to a channel, as one subscript into their array. The JDK's own
+ * The pixels of the image types that have a byte to a channel, as one subscript into their array. The JDK's own
  * code serves the other types. This class is loaded only for work that uses {@code java.desktop}.
  */
 final class BufferedImageModel {
@@ -22,44 +18,48 @@ final class BufferedImageModel {
         if (type == BufferedImage.TYPE_CUSTOM) {
             return image.getRGB(x, y);
         }
-        int at = index(image, x, y, "getDataElements(IIL");
-        if (image.getRaster().getDataBuffer() instanceof DataBufferInt ints) {
-            int pixel = data(ints)[at];
-            int inOrder = type == BufferedImage.TYPE_INT_BGR ? Integer.reverseBytes(pixel) >>> 8 : pixel;
-            return type == BufferedImage.TYPE_INT_ARGB ? pixel : 0xff000000 | inOrder;
+        Raster raster = image.getRaster();
+        int at = index(raster, x, y, "getDataElements(IIL");
+        if (data(raster) instanceof int[] ints) {
+            int inOrder = type == BufferedImage.TYPE_INT_BGR ? Integer.reverseBytes(ints[at]) >>> 8 : ints[at];
+            return type == BufferedImage.TYPE_INT_ARGB ? inOrder : 0xff000000 | inOrder;
         }
-        byte[] bytes = data((DataBufferByte) image.getRaster().getDataBuffer());
-        boolean hasAlpha = type == BufferedImage.TYPE_4BYTE_ABGR;
-        int blue = hasAlpha ? at + 1 : at;
-        int colour = (bytes[blue] & 255) | (bytes[blue + 1] & 255) << 8 | (bytes[blue + 2] & 255) << 16;
-        return (hasAlpha ? bytes[at] << 24 : 0xff000000) | colour;
+        byte[] bytes = (byte[]) data(raster);
+        if (type == BufferedImage.TYPE_BYTE_GRAY) {
+            return Greys.toRgb(bytes[at]);
+        }
+        int colour = (bytes[at - 2] & 255) | (bytes[at - 1] & 255) << 8 | (bytes[at] & 255) << 16;
+        return (type == BufferedImage.TYPE_4BYTE_ABGR ? bytes[at - 3] << 24 : 0xff000000) | colour;
     }
 
     public static void setRGB(BufferedImage image, int x, int y, int argb) {
         int type = plainType(image);
+        WritableRaster raster = image.getRaster();
         if (type == BufferedImage.TYPE_CUSTOM) {
-            image.setRGB(x, y, argb);
+            raster.setDataElements(x, y, image.getColorModel().getDataElements(argb, null));
             return;
         }
-        int at = index(image, x, y, "setDataElements(IILjava/lang/Object;");
-        DataBuffer buffer = image.getRaster().getDataBuffer();
-        if (buffer instanceof DataBufferInt ints) {
+        int at = index(raster, x, y, "setDataElements(IILjava/lang/Object;");
+        if (data(raster) instanceof int[] ints) {
             int opaque = type == BufferedImage.TYPE_INT_BGR ? Integer.reverseBytes(argb << 8) : argb & 0xffffff;
-            data(ints)[at] = type == BufferedImage.TYPE_INT_ARGB ? argb : opaque;
+            ints[at] = type == BufferedImage.TYPE_INT_ARGB ? argb : opaque;
+        } else if (type == BufferedImage.TYPE_BYTE_GRAY) {
+            ((byte[]) data(raster))[at] = Greys.fromRgb(argb);
         } else {
-            byte[] bytes = data((DataBufferByte) buffer);
+            byte[] bytes = (byte[]) data(raster);
             if (type == BufferedImage.TYPE_4BYTE_ABGR) {
-                bytes[at++] = (byte) (argb >> 24);
+                bytes[at - 3] = (byte) (argb >> 24);
             }
-            bytes[at] = (byte) argb;
-            bytes[at + 1] = (byte) (argb >> 8);
-            bytes[at + 2] = (byte) (argb >> 16);
+            bytes[at - 2] = (byte) argb;
+            bytes[at - 1] = (byte) (argb >> 8);
+            bytes[at] = (byte) (argb >> 16);
         }
-        markDirty(theTrackable(buffer));
+        markDirty(raster);
     }
 
     public static int[] getRGB(
-            BufferedImage image, int left, int top, int width, int height, int @Nullable [] into, int from, int stride) {
+            BufferedImage image, int left, int top, int width, int height, int @Nullable [] into, int from,
+            int stride) {
         int[] pixels = into == null ? new int[from + height * stride] : into;
         for (int y = 0; y < height; y++) {
             for (int x = 0; x < width; x++) {
@@ -78,10 +78,13 @@ final class BufferedImageModel {
         }
     }
 
-    /** Returns the image's type if it is one of the five, and its colour model is as that type says. */
+    /** Returns the image's type if it is one of the six, and its colour model is as that type says. */
     private static int plainType(BufferedImage image) {
         int type = Translation.constant(imageType(image));
         ColorModel colours = image.getColorModel();
+        if (type == BufferedImage.TYPE_BYTE_GRAY && Translation.constant(colours.getPixelSize()) == Byte.SIZE) {
+            return type;
+        }
         boolean isKnown = type == BufferedImage.TYPE_INT_RGB
                 || type == BufferedImage.TYPE_INT_ARGB
                 || type == BufferedImage.TYPE_INT_BGR
@@ -93,17 +96,11 @@ final class BufferedImageModel {
         return isPlain ? type : BufferedImage.TYPE_CUSTOM;
     }
 
-    private static int index(BufferedImage image, int x, int y, String checker) {
-        Raster raster = image.getRaster();
+    /** Returns where a pixel is, or its red byte. {@code checker} is the raster's method that tests the coordinates. */
+    private static int index(Raster raster, int x, int y, String checker) {
         requireWithin(x, raster.getWidth(), raster, checker);
         requireWithin(y, raster.getHeight(), raster, checker);
-        int column = x - raster.getSampleModelTranslateX();
-        int row = y - raster.getSampleModelTranslateY();
-        int start = raster.getDataBuffer().getOffset();
-        if (raster.getSampleModel() instanceof ComponentSampleModel samples) {
-            return start + row * samples.getScanlineStride() + column * Translation.constant(samples.getPixelStride());
-        }
-        return start + row * ((SinglePixelPackedSampleModel) raster.getSampleModel()).getScanlineStride() + column;
+        return bandOffset(raster) + y * scanlineStride(raster) + x * Translation.constant(pixelStride(raster));
     }
 
     private static void requireWithin(int coordinate, int size, Raster raster, String checker) {
@@ -123,11 +120,13 @@ final class BufferedImageModel {
 
     private static native boolean isSrgb(ColorModel colours);
 
-    private static native int[] data(DataBufferInt buffer);
+    private static native Object data(Object raster);
 
-    private static native byte[] data(DataBufferByte buffer);
+    private static native int bandOffset(Object raster);
 
-    private static native Object theTrackable(DataBuffer buffer);
+    private static native int scanlineStride(Object raster);
 
-    private static native void markDirty(Object trackable);
+    private static native int pixelStride(Object raster);
+
+    private static native void markDirty(Object raster);
 }

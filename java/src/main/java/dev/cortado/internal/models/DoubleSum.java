@@ -4,17 +4,10 @@ import dev.cortado.GpuKernel;
 import java.util.DoubleSummaryStatistics;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
+import java.util.function.LongSupplier;
 
 /** Sums that are at least as accurate as the JDK's compensated ones, whose own recurrence has no parallel order. */
 record DoubleSum(double sum, long count) {
-    /** Whole numbers of this many bits add up exactly in a double, however many an array holds. */
-    private static final int BITS = 22;
-
-    private static final double UNIT = 1 << BITS;
-
-    /** Scaling by a lesser exponent's reciprocal could overflow. */
-    private static final int LEAST_EXPONENT = -900;
-
     /** The most terms of a range of longs that are worth their space in memory. */
     private static final int MOST_RECORDED = 1 << 28;
 
@@ -33,6 +26,14 @@ record DoubleSum(double sum, long count) {
         boolean canRecord = !Translation.isInLoop() && terms.isIndexed();
         if (canRecord && (terms.source() instanceof Source.Ints || terms.size() <= MOST_RECORDED)) {
             return inSlices(terms, observer);
+        }
+        LongSupplier largest = () -> largestExponent(terms);
+        // The terms are computed twice here, because a running total is parallel only with one to an iteration.
+        if ((canRecord || !terms.isIndexed()) && Translation.canRehearse(largest)) {
+            int exponent = (int) Translation.rehearse(largest);
+            Slices slices = new Slices(exponent);
+            long count = observed(terms, observer, slices::add);
+            return new DoubleSum(slices.sum(), count);
         }
         return withErrors(terms, observer);
     }
@@ -59,7 +60,7 @@ record DoubleSum(double sum, long count) {
         return new DoubleSum(Double.isFinite(errors.value) ? sum.value + errors.value : sum.value, count);
     }
 
-    /** Finds the largest term, and then cuts each into three slices on a common scale, which are added in any order. */
+    /** Computes each term once, while finding the largest, and adds them in a second loop. */
     private static <S> DoubleSum inSlices(Flow<S, Double> terms, DoubleConsumer observer) {
         Cell.OfDouble largest = new Cell.OfDouble();
         Cell.OfLong count = new Cell.OfLong();
@@ -81,42 +82,25 @@ record DoubleSum(double sum, long count) {
             });
             again = Flow.range(0, recorded.length).convert(i -> recorded[i]);
         }
-        double sum = slices(again, Math.max(Math.getExponent(largest.value), LEAST_EXPONENT));
-        return new DoubleSum(sum, terms.known() == Source.EXACT ? terms.size() : count.value);
+        Slices slices = new Slices(Math.getExponent(largest.value));
+        again.run(slices::add);
+        return new DoubleSum(slices.sum(), terms.known() == Source.EXACT ? terms.size() : count.value);
     }
 
-    private static double slices(Flow<?, Double> terms, int exponent) {
-        double scale = powerOfTwo(BITS - 1 - exponent);
-        Cell.OfDouble high = new Cell.OfDouble();
-        Cell.OfDouble middle = new Cell.OfDouble();
-        Cell.OfDouble low = new Cell.OfDouble();
-        terms.run(term -> {
-            double scaled = term * scale;
-            double first = Math.rint(scaled);
-            double rest = (scaled - first) * UNIT;
-            double second = Math.rint(rest);
-            add(high, first);
-            add(middle, second);
-            add(low, rest - second);
-        });
-        double fraction = middle.value / UNIT;
-        double sum = high.value + fraction;
-        double corrected = sum + (error(high.value, fraction, sum) + low.value / UNIT);
-        return Double.isFinite(high.value) ? corrected * powerOfTwo(exponent + 1 - BITS) : high.value;
-    }
-
-    private static double powerOfTwo(int exponent) {
-        return Double.longBitsToDouble((long) (exponent + Double.MAX_EXPONENT) << 52);
+    private static int largestExponent(Flow<?, Double> terms) {
+        Cell.OfDouble largest = new Cell.OfDouble();
+        terms.run(term -> largest.value = Math.max(largest.value, Math.abs(term)));
+        return Math.getExponent(largest.value);
     }
 
     /** Returns exactly what the rounded sum of two numbers lacks. */
-    private static double error(double a, double b, double sum) {
+    static double error(double a, double b, double sum) {
         double partOfB = sum - a;
         return (a - (sum - partOfB)) + (b - partOfB);
     }
 
     @GpuKernel(reassociate = true)
-    private static void add(Cell.OfDouble total, double term) {
+    static void add(Cell.OfDouble total, double term) {
         total.value += term;
     }
 }

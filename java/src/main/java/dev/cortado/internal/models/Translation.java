@@ -31,7 +31,10 @@ final class Translation {
     static native Object contents(Buffer direct);
 
     /** Returns what a function gives, and undoes its changes to objects. Refuses one that writes to an array. */
-    static native long rehearse(LongSupplier count);
+    static native long rehearse(LongSupplier function);
+
+    /** Returns whether {@link #rehearse} would accept a function, and does not run it. */
+    static native boolean canRehearse(LongSupplier function);
 
     static native int length(String string);
 
@@ -39,9 +42,6 @@ final class Translation {
     static native char charAt(String string, int index);
 
     static native boolean isLatin1(String string);
-
-    /** Returns the JDK's message for a range check of this name, which it would word with {@code String.format}. */
-    static native String outOfBoundsMessage(String check, Number[] arguments);
 
     /**
      * Starts an exception's stack trace at the line where a method of the JDK makes one of its class.
