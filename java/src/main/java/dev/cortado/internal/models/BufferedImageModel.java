@@ -3,6 +3,7 @@ package dev.cortado.internal.models;
 import java.awt.image.BufferedImage;
 import java.awt.image.ColorModel;
 import java.awt.image.Raster;
+import java.awt.image.SinglePixelPackedSampleModel;
 import java.awt.image.WritableRaster;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +101,11 @@ final class BufferedImageModel {
     private static int index(Raster raster, int x, int y, String checker) {
         requireWithin(x, raster.getWidth(), raster, checker);
         requireWithin(y, raster.getHeight(), raster, checker);
+        if (raster.getSampleModel() instanceof SinglePixelPackedSampleModel packed) {
+            int row = y - raster.getSampleModelTranslateY();
+            int column = x - raster.getSampleModelTranslateX();
+            return raster.getDataBuffer().getOffset() + row * packed.getScanlineStride() + column;
+        }
         return bandOffset(raster) + y * scanlineStride(raster) + x * Translation.constant(pixelStride(raster));
     }
 

@@ -9,35 +9,46 @@ final class Bytes {
     private Bytes() {}
 
     static short getShort(byte[] bytes, int at, boolean isBigEndian) {
-        short little = (short) ((bytes[at] & 255) | bytes[at + 1] << 8);
-        return isBigEndian ? Short.reverseBytes(little) : little;
+        return (short) join(bytes[at], bytes[at + 1], Byte.SIZE, isBigEndian);
     }
 
     static int getInt(byte[] bytes, int at, boolean isBigEndian) {
-        int little = (getShort(bytes, at, false) & 0xffff) | getShort(bytes, at + 2, false) << 16;
-        return isBigEndian ? Integer.reverseBytes(little) : little;
+        return join(getShort(bytes, at, isBigEndian), getShort(bytes, at + 2, isBigEndian), Short.SIZE, isBigEndian);
     }
 
     static long getLong(byte[] bytes, int at, boolean isBigEndian) {
-        long little = (getInt(bytes, at, false) & 0xffffffffL) | (long) getInt(bytes, at + 4, false) << 32;
-        return isBigEndian ? Long.reverseBytes(little) : little;
+        long first = getInt(bytes, at, isBigEndian);
+        long second = getInt(bytes, at + 4, isBigEndian);
+        return Translation.constant(isBigEndian)
+                ? first << 32 | (second & 0xffffffffL)
+                : second << 32 | (first & 0xffffffffL);
     }
 
     static void putShort(byte[] bytes, int at, short value, boolean isBigEndian) {
-        short little = isBigEndian ? Short.reverseBytes(value) : value;
-        bytes[at] = (byte) little;
-        bytes[at + 1] = (byte) (little >> 8);
+        bytes[at] = (byte) (value >> firstShift(Byte.SIZE, isBigEndian));
+        bytes[at + 1] = (byte) (value >> (Byte.SIZE - firstShift(Byte.SIZE, isBigEndian)));
     }
 
     static void putInt(byte[] bytes, int at, int value, boolean isBigEndian) {
-        int little = isBigEndian ? Integer.reverseBytes(value) : value;
-        putShort(bytes, at, (short) little, false);
-        putShort(bytes, at + 2, (short) (little >> 16), false);
+        int shift = firstShift(Short.SIZE, isBigEndian);
+        putShort(bytes, at, (short) (value >> shift), isBigEndian);
+        putShort(bytes, at + 2, (short) (value >> (Short.SIZE - shift)), isBigEndian);
     }
 
     static void putLong(byte[] bytes, int at, long value, boolean isBigEndian) {
-        long little = isBigEndian ? Long.reverseBytes(value) : value;
-        putInt(bytes, at, (int) little, false);
-        putInt(bytes, at + 4, (int) (little >> 32), false);
+        int shift = firstShift(Integer.SIZE, isBigEndian);
+        putInt(bytes, at, (int) (value >> shift), isBigEndian);
+        putInt(bytes, at + 4, (int) (value >> (Integer.SIZE - shift)), isBigEndian);
+    }
+
+    /** Joins two halves of this many bits each. */
+    private static int join(int first, int second, int bits, boolean isBigEndian) {
+        int mask = (1 << bits) - 1;
+        return Translation.constant(isBigEndian) ? first << bits | (second & mask) : second << bits | (first & mask);
+    }
+
+    /** Returns where in a number the half that comes first in memory is. */
+    private static int firstShift(int bits, boolean isBigEndian) {
+        return Translation.constant(isBigEndian) ? bits : 0;
     }
 }

@@ -34,6 +34,7 @@ final class Models {
                 PreconditionsModel.class,
                 RandomGeneratorFactoryModel.class,
                 RandomModel.class,
+                ScopedMemoryAccessModel.class,
                 ShortBufferModel.class,
                 SplittableRandomModel.class,
                 StreamModel.class,
