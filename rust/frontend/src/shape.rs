@@ -51,5 +51,16 @@ pub enum Shape {
         fields: Vec<(InputId, Shape)>,
         /// The columns of numbers that may have been written.
         columns: Vec<InputId>,
+        /// The references that may have been replaced. Each has a `byte[]` that is not 0 where one has been, and then
+        /// the new ones, as the `element` of a `Columnar`.
+        references: Vec<(InputId, Shape)>,
     },
+    /// A new array of objects: its dimensions, and then the values of `element`, with an array in each scalar's place.
+    Columnar {
+        class: ClassId,
+        rank: u8,
+        element: Box<Shape>,
+    },
+    /// One `long`, and then an object. Those with the same `long` and the same numbers are one object.
+    Interned(Box<Shape>),
 }

@@ -1,9 +1,10 @@
 //! The entry points of `dev.cortado.internal.compile.NativeAccess`: reflection that modules and `final` do not stop.
 
-use jni::objects::{JByteArray, JClass, JObject, JString};
+use jni::objects::{JByteArray, JClass, JLongArray, JObject, JObjectArray, JString};
+use jni::refs::IntoAuto;
 use jni::signature::{JavaType, Primitive, RuntimeFieldSignature};
 use jni::strings::JNIString;
-use jni::sys::{jboolean, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, JValue, JValueOwned, jni_sig, jni_str};
 
 use super::wire::Writer;
@@ -84,35 +85,50 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeAccess_readReference<
 extern "system" fn Java_dev_cortado_internal_compile_NativeAccess_write<'local>(
     env: EnvUnowned<'local>,
     _: JClass<'local>,
-    object: JObject<'local>,
+    objects: JObjectArray<'local>,
     owner: JClass<'local>,
     name: JString<'local>,
     descriptor: JString<'local>,
-    bits: jlong,
-    reference: JObject<'local>,
+    bits: JLongArray<'local>,
+    references: JObjectArray<'local>,
 ) {
     guard(env, |env| {
-        let field = Field::new(env, &object, &owner, [&name, &descriptor])?;
-        let signature = field.signature.field_signature();
-        let value = match signature.ty() {
-            JavaType::Primitive(Primitive::Boolean) => JValue::Bool(bits != 0),
-            JavaType::Primitive(Primitive::Byte) => JValue::Byte(bits as i8),
-            JavaType::Primitive(Primitive::Char) => JValue::Char(bits as u16),
-            JavaType::Primitive(Primitive::Short) => JValue::Short(bits as i16),
-            JavaType::Primitive(Primitive::Int) => JValue::Int(bits as i32),
-            JavaType::Primitive(Primitive::Long) => JValue::Long(bits),
-            JavaType::Primitive(Primitive::Float) => JValue::Float(f32::from_bits(bits as u32)),
-            JavaType::Primitive(Primitive::Double) => JValue::Double(f64::from_bits(bits as u64)),
-            _ => JValue::Object(&reference),
-        };
-        if object.is_null() {
-            return Ok(env.set_static_field(&owner, &field.name, signature, value)?);
+        let name = JNIString::new(name.try_to_string(env)?);
+        let signature = RuntimeFieldSignature::from_str(descriptor.try_to_string(env)?)?;
+        let (signature, mut words, mut id) = (signature.field_signature(), vec![0; objects.len(env)?], None);
+        bits.get_region(env, 0, &mut words)?;
+        for (at, bits) in words.into_iter().enumerate() {
+            let object = objects.get_element(env, at)?.auto();
+            let is_number = matches!(signature.ty(), JavaType::Primitive(_));
+            let reference = if is_number { JObject::null() } else { references.get_element(env, at)? }.auto();
+            let value = value_of(signature.ty(), bits, &reference);
+            if object.is_null() {
+                env.set_static_field(&owner, &name, &signature, value)?;
+            } else if env.is_instance_of(&object, &owner)? {
+                let id = *id.insert(id.map_or_else(|| env.get_field_id(&owner, &name, &signature), Ok)?);
+                // SAFETY: the id is of a field of the value's kind in `owner`, of which the object is an instance. The
+                // one caller, `FieldAccess`, has checked each reference against the field's class.
+                unsafe { env.set_field_unchecked(&object, id, value) }?;
+            } else {
+                return Err(Error::Argument("the object does not have the field".to_owned()));
+            }
         }
-        let id = env.get_field_id(&owner, &field.name, &signature)?;
-        // SAFETY: the id is of a field of the value's kind in `owner`, of which the object is an instance. The one
-        // caller, `FieldAccess.set`, has checked a reference against the field's class.
-        Ok(unsafe { env.set_field_unchecked(&object, id, value) }?)
+        Ok(())
     })
+}
+
+fn value_of<'a>(ty: JavaType, bits: jlong, reference: &'a JObject) -> JValue<'a> {
+    match ty {
+        JavaType::Primitive(Primitive::Boolean) => JValue::Bool(bits as i32 != 0),
+        JavaType::Primitive(Primitive::Byte) => JValue::Byte(bits as i8),
+        JavaType::Primitive(Primitive::Char) => JValue::Char(bits as u16),
+        JavaType::Primitive(Primitive::Short) => JValue::Short(bits as i16),
+        JavaType::Primitive(Primitive::Int) => JValue::Int(bits as i32),
+        JavaType::Primitive(Primitive::Long) => JValue::Long(bits),
+        JavaType::Primitive(Primitive::Float) => JValue::Float(f32::from_bits(bits as u32)),
+        JavaType::Primitive(Primitive::Double) => JValue::Double(f64::from_bits(bits as u64)),
+        _ => JValue::Object(reference),
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -120,8 +136,16 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeAccess_allocate<'loca
     env: EnvUnowned<'local>,
     _: JClass<'local>,
     class: JClass<'local>,
-) -> JObject<'local> {
-    guard(env, |env| Ok(env.alloc_object(&class)?))
+    count: jint,
+) -> JObjectArray<'local> {
+    guard(env, |env| {
+        let objects = env.new_object_array(count, &class, JObject::null())?;
+        for at in 0..count as usize {
+            let object = env.alloc_object(&class)?.auto();
+            objects.set_element(env, at, &object)?;
+        }
+        Ok(objects)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -194,6 +218,6 @@ fn method_reference(env: &mut Env, pool: &JObject, index: i32) -> Result<Vec<Str
         return Ok(Vec::new());
     }
     let names = env.call_method(pool, jni_str!("getMemberRefInfoAt"), jni_sig!("(I)[Ljava/lang/String;"), &index)?;
-    let names = env.cast_local::<jni::objects::JObjectArray<JString>>(names.l()?)?;
+    let names = env.cast_local::<JObjectArray<JString>>(names.l()?)?;
     (0..3).map(|at| Ok(names.get_element(env, at)?.try_to_string(env)?)).collect()
 }

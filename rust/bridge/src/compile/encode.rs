@@ -22,9 +22,14 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
         Shape::Elements(class, elements) => out.constant(ShapeTag::Elements).int(class.0).list(elements, shape),
         Shape::Again(at) => out.constant(ShapeTag::Again).int(*at),
         Shape::Tabled(table) => out.constant(ShapeTag::Tabled).int(table.0),
-        Shape::Changes { result, fields, columns } => shape(out.constant(ShapeTag::Changes), result)
+        Shape::Changes { result, fields, columns, references } => shape(out.constant(ShapeTag::Changes), result)
             .list(fields, |out, (input, value)| shape(out.int(input.0), value))
-            .list(columns, |out, column| out.int(column.0)),
+            .list(columns, |out, column| out.int(column.0))
+            .list(references, |out, (input, value)| shape(out.int(input.0), value)),
+        Shape::Columnar { class, rank, element } => {
+            shape(out.constant(ShapeTag::Columnar).int(class.0).int((*rank).into()), element)
+        }
+        Shape::Interned(contents) => shape(out.constant(ShapeTag::Interned), contents),
         Shape::Choice(options) => out.constant(ShapeTag::Choice).list(options, shape),
         Shape::Earlier(input, contents) => shape(out.constant(ShapeTag::Earlier).int(input.0), contents),
         Shape::Merged { inputs, contents, may_change } => shape(

@@ -46,6 +46,7 @@ impl Translator<'_, '_> {
                 let length = self.for_each_option(choice, |this, it| Ok(Some(Slot::Number(this.array_length(it)?))))?;
                 self.number(&length.ok_or(UNVERIFIABLE)?, Type::I32)
             }
+            _ if let Some(array) = self.columnar(slot) => Ok(array.dimensions[0]),
             _ if let Some(array) = self.tabled_array(slot)? => Ok(array.length),
             _ => self.element_count(slot).map(|count| self.int(count as i32)),
         }
@@ -93,6 +94,7 @@ impl Translator<'_, '_> {
                 }
             }
             Slot::Array(array) => Ok(Slot::Array(self.row(&array, index))),
+            _ if let Some(array) = self.columnar(&slot) => self.load_columnar(array, index),
             _ if let Some(array) = self.tabled_array(&slot)? => {
                 let position = self.ir().add(array.start, index);
                 self.reference_in(array.references, position)
@@ -115,7 +117,10 @@ impl Translator<'_, '_> {
                 |this: &mut Self, array: &Slot| this.store_into(array.clone(), index, value.clone()).map(|()| None);
             return self.for_each_option(choice, store).map(drop);
         }
-        self.check_index(&slot, index)?;
+        match self.columnar(&slot).filter(|array| array.kind.grows) {
+            Some(array) => self.require_capacity(array.dimensions[0], index),
+            None => self.check_index(&slot, index)?,
+        }
         match slot {
             Slot::Array(array) if array.form.rank() == 1 => {
                 let value = match array.form.layout {

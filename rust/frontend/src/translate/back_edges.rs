@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Value, Values};
+use cortado_ir::{BinaryOp, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choices::Choice;
@@ -41,7 +41,8 @@ impl Translator<'_, '_> {
             new_hints: Vec::new(),
         };
         matcher.state(&after)?;
-        let Matcher { arguments, new_hints, .. } = matcher;
+        let Matcher { mut arguments, new_hints, .. } = matcher;
+        arguments.extend(header.count.map(|count| (count, self.ir().binary_with(BinaryOp::Add, count, 1))));
         if !new_hints.is_empty() {
             self.known.hints.entry(header.key.clone()).or_default().extend(new_hints);
             return Err(Stop::Restart);

@@ -2,8 +2,8 @@
 
 use cortado_ir::{BinaryOp, Cond, Edge, FaultKind, Frame, Op, Type, Value};
 
-use super::objects::Kind;
-use super::slot::{Array, Layout, Slot};
+use super::objects::{Identity, Kind};
+use super::slot::{Array, Form, Layout, Slot};
 use super::strings::UNSIGNED_DETAIL;
 use super::{Obstacle, Result, Translator, UNVERIFIABLE};
 
@@ -17,8 +17,9 @@ struct Span<'a> {
 impl Translator<'_, '_> {
     pub(super) fn clone_array(&mut self, slot: &Slot) -> Result<Slot> {
         if let Slot::Object(_) | Slot::Input(_) = slot {
-            let (class, elements) = (self.class_of(slot)?, self.elements(slot)?);
-            return Ok(self.allocate(class, Kind::Elements(elements.len()), elements));
+            let (class, length) = (self.class_of(slot)?, self.array_length(slot)?);
+            let (copy, start) = (self.new_array_of(class, length)?, self.int(0));
+            return self.copy_references([slot, &copy], [start; 2], length).map(|()| copy);
         }
         let array = self.primitive_array(slot)?;
         let length = self.array_length(slot)?;
@@ -61,18 +62,23 @@ impl Translator<'_, '_> {
         move_to(self, native);
         let checked = self.check_copy([source, target], starts, count);
         move_to(self, caller);
-        let [source, target] = checked?;
+        let Some([source, target]) = checked? else { return self.move_references([source, target], starts, count) };
 
         self.move_elements(Span { array: &source, start: starts[0] }, Span { array: &target, start: starts[1] }, count)
     }
 
-    /// HotSpot's checks, in its order and its words.
-    fn check_copy(&mut self, slots: [&Slot; 2], starts: [Value; 2], count: Value) -> Result<[Array; 2]> {
-        let lengths = [self.array_length(slots[0])?, self.array_length(slots[1])?];
-        let arrays = [self.primitive_array(slots[0])?, self.primitive_array(slots[1])?];
-        let [found, wanted] = arrays.each_ref().map(|array| match array.form.layout {
-            Layout::Wrapped(wrapper) => wrapper.class().trim_start_matches("dev/cortado/"),
-            _ => array.form.elem.java_name(),
+    /// HotSpot's checks, in its order and its words. Gives the arrays if they hold numbers.
+    fn check_copy(&mut self, slots: [&Slot; 2], starts: [Value; 2], count: Value) -> Result<Option<[Array; 2]>> {
+        let mut lengths = [self.array_length(slots[0])?, self.array_length(slots[1])?];
+        if self.columnar(slots[1]).is_some_and(|array| array.kind.grows) {
+            lengths[1] = self.int(i32::MAX);
+        }
+        let arrays = slots.map(|slot| if let Slot::Array(it) = slot { Some(it.clone()) } else { None });
+        let arrays = arrays.map(|array| array.filter(|it| it.form.rank() == 1));
+        let [found, wanted] = arrays.each_ref().map(|array| match array.as_ref().map(|it| it.form) {
+            Some(Form { layout: Layout::Wrapped(wrapper), .. }) => wrapper.class().trim_start_matches("dev/cortado/"),
+            Some(form) => form.elem.java_name(),
+            None => "object array",
         });
         if found != wanted {
             return Err(self.refuse(Obstacle::WrongType { found: format!("{found}[]"), wanted: format!("{wanted}[]") }));
@@ -95,7 +101,51 @@ impl Translator<'_, '_> {
             let opening = format!("arraycopy: last {end} index {UNSIGNED_DETAIL}");
             self.check(fault(&[&opening, &bounds, "]"]), holds, &[last, length])?;
         }
-        Ok(arrays)
+        let [source, target] = arrays;
+        Ok(source.zip(target).map(Into::into))
+    }
+
+    /// Copies references as if through a temporary array.
+    fn move_references(&mut self, arrays: [&Slot; 2], starts: [Value; 2], count: Value) -> Result<()> {
+        let is_new = |slot: &Slot| matches!(slot, Slot::Object(id) if self.objects[id.0].identity == Identity::Own);
+        let columns = arrays.map(|array| self.columnar(array).map(|it| it.columns[0]));
+        let are_apart = match columns {
+            [Some(a), Some(b)] => a != b && [a, b].iter().all(|&it| self.func[it].op == Op::NewArray),
+            [None, None] => arrays[0] != arrays[1] && arrays.into_iter().any(is_new),
+            _ => true,
+        };
+        if are_apart || starts[0] == starts[1] {
+            return self.copy_references(arrays, starts, count);
+        }
+        let class = self.class_of(arrays[0])?;
+        let (temporary, zero) = (self.new_array_of(class, count)?, self.int(0));
+        self.copy_references([arrays[0], &temporary], [starts[0], zero], count)?;
+        self.copy_references([&temporary, arrays[1]], [zero, starts[1]], count)
+    }
+
+    fn copy_references(&mut self, [from, to]: [&Slot; 2], starts: [Value; 2], count: Value) -> Result<()> {
+        let copy = |this: &mut Self, index| {
+            let [source, target] = starts.map(|start| this.ir().add(start, index));
+            // Both arrays wait on the stack, where the merges of a load keep them.
+            this.state.stack.extend([from.clone(), to.clone()]);
+            let element = this.load_from(from.clone(), source)?;
+            this.store_into(to.clone(), target, element)?;
+            this.pop_many(2).map(drop)
+        };
+        let is_held = matches!(to, Slot::Object(id) if matches!(self.objects[id.0].kind, Kind::Elements(_)));
+        match self.short_length(count) {
+            Some(count) if is_held => (0..count as i32).try_for_each(|at| {
+                let index = self.int(at);
+                copy(self, index)
+            }),
+            // The loop's first store makes the target columnar, unless that cannot be done.
+            None if let (true, Slot::Object(id)) = (is_held, to)
+                && (self.grid_depth.is_some() || !self.short_arrays.contains_key(id)) =>
+            {
+                Err(self.not_an_array(to))
+            }
+            _ => self.for_each_index(count, copy),
+        }
     }
 
     /// Copies as if through a temporary array.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::objects::Identity;
+use super::objects::{Identity, Kind};
 use super::slot::{ObjectId, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::{JavaType, Malformed, MemberRef};
@@ -48,6 +48,7 @@ impl Translator<'_, '_> {
             return self.read_column(class, Property::Field(name.clone()), row);
         }
         match *object {
+            Slot::Object(id) if self.is_view(id) => self.use_viewed_field(id, (class, name), None),
             Slot::Object(id) => Ok(self.state.heap[&id][self.field_index(id, class, name)?].clone()),
             Slot::Input(input) => self.read_outside(Some(input), &field),
             Slot::Choice(ref choice) => {
@@ -83,10 +84,13 @@ impl Translator<'_, '_> {
                 let at = self.field_index(id, class, name)?;
                 self.assign(id, at, value.clone())
             }
-            Slot::Object(_) => {
+            Slot::Object(id) if self.is_view(id) => self.use_viewed_field(id, (class, name), Some(value)).map(drop),
+            Slot::Object(id) => {
                 self.require_writable(&field)?;
-                // This is a copy of an input, and the next attempt makes none.
-                match self.known.writes.fields.insert(field) {
+                // This is a copy, of an input or of a stored object, and the next attempt makes none.
+                match self.known.writes.fields.insert(field)
+                    | self.known.layouts.mutated.insert(self.objects[id.0].class)
+                {
                     true => Err(Stop::Restart),
                     false => Err(self.refuse(Obstacle::MixedReference)),
                 }
@@ -103,6 +107,10 @@ impl Translator<'_, '_> {
         let fields = self.state.heap.get_mut(&object).map(Rc::make_mut);
         *fields.and_then(|fields| fields.get_mut(at)).ok_or(UNVERIFIABLE)? = value;
         Ok(())
+    }
+
+    fn is_view(&self, id: ObjectId) -> bool {
+        matches!(self.objects[id.0].kind, Kind::View(_))
     }
 
     fn field_index(&self, object: ObjectId, class: ClassId, name: &str) -> Result<usize> {

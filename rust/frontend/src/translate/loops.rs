@@ -65,6 +65,8 @@ pub struct Header {
     pub key: CallPath,
     /// The objects that stand for a different one in each iteration.
     pub carried: FxHashSet<ObjectId>,
+    /// The parameter that counts the iterations, if objects need that for their origins.
+    pub count: Option<Value>,
 }
 
 struct Widener<'t, 'k, 'l> {
@@ -91,16 +93,21 @@ impl Translator<'_, '_> {
             hints: self.known.hints.get(&key).cloned().unwrap_or_default(),
             translator: self,
             before: &before.heap,
-            header: Header { block, state: State::default(), key, carried: FxHashSet::default() },
+            header: Header { block, state: State::default(), key, carried: FxHashSet::default(), count: None },
             arguments: Values::new(),
             kept: FxHashSet::default(),
             replaced: FxHashSet::default(),
             unwidened: Vec::new(),
         };
         widener.state(&before, found)?;
+        if widener.translator.needs_origins() {
+            let zero = widener.translator.func.constant(Type::I64, 0);
+            widener.header.count = Some(widener.parameter(zero));
+        }
         let Widener { header, arguments, .. } = widener;
         self.ir().jump(block, &arguments);
         (self.block, self.state) = (block, header.state.clone());
+        self.note_loop(header.count);
         Ok(header)
     }
 
@@ -261,6 +268,9 @@ impl Widener<'_, '_, '_> {
                 let mut fields = Rc::new(fields);
                 self.translator.add_original(&object, &mut fields, 0);
                 self.add_carried(object, fields, depth)
+            }
+            Kind::View(_) | Kind::Columnar(_) if let Some(fields) = self.translator.blank_columns(&object) => {
+                self.add_carried(object, Rc::new(fields), depth)
             }
             Kind::Row => {
                 let row = Slot::Number(self.translator.int(0));

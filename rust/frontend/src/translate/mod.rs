@@ -9,10 +9,13 @@ mod bounds;
 mod branches;
 mod calls;
 mod choices;
+mod columnar;
 mod copies;
+mod estimate;
 mod faults;
 mod fields;
 mod grids;
+mod growing;
 mod halves;
 mod initialisers;
 mod inputs;
@@ -24,6 +27,7 @@ mod math;
 mod merge;
 mod method;
 mod models;
+mod moves;
 mod narrowed;
 mod object_arrays;
 mod objects;
@@ -107,6 +111,9 @@ struct Knowledge<'l> {
     narrowed_calls: FxHashSet<CallPath>,
     writes: outside::Writes,
     tabled: tables::Tabled,
+    layouts: columnar::Layouts,
+    /// The lists outside the work that it adds to.
+    appended_lists: Vec<InputId>,
     recursion: recursion::Findings,
     unreached: unreached::Findings,
 }
@@ -126,6 +133,8 @@ struct Translator<'k, 'l> {
     new_rows: Vec<ragged::NewRows>,
     /// For each array of rows that is held element by element, the calls that lead to its creation.
     short_rows: FxHashMap<slot::ObjectId, CallPath>,
+    /// Likewise for any array of objects that is held so.
+    short_arrays: FxHashMap<slot::ObjectId, CallPath>,
     /// Likewise for each short array of rows that a grid's thread holds flat, by its data.
     thread_rows: FxHashMap<Value, CallPath>,
     wide_calls: Vec<narrowed::WideCall>,
@@ -140,6 +149,15 @@ struct Translator<'k, 'l> {
     written_columns: BTreeSet<u32>,
     /// The data of the arrays that the work is compiled to find not null.
     present: FxHashSet<Value>,
+    /// The columns that hold what has been stored in the place of some references.
+    replacements: Vec<(InputId, Vec<Value>)>,
+    /// The objects that have been stored in columns or returned.
+    placed: FxHashSet<slot::ObjectId>,
+    growing: Vec<growing::Growing>,
+    /// The latest loop at each depth.
+    loop_starts: Vec<moves::LoopStart>,
+    /// How many of the loops in progress belong to no method.
+    own_loops: usize,
     instructions: usize,
     /// How many calls of lambdas are in progress.
     forwarding: usize,
@@ -165,6 +183,8 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         narrowed_calls: FxHashSet::default(),
         writes: outside::Writes::default(),
         tabled: tables::Tabled::default(),
+        layouts: columnar::Layouts::default(),
+        appended_lists: Vec::new(),
         recursion: recursion::Findings::default(),
         unreached: unreached::Findings::default(),
     };
@@ -192,6 +212,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             copied_inputs: FxHashMap::default(),
             new_rows: Vec::new(),
             short_rows: FxHashMap::default(),
+            short_arrays: FxHashMap::default(),
             thread_rows: FxHashMap::default(),
             wide_calls: Vec::new(),
             recursions: recursion::Recursions::default(),
@@ -201,6 +222,11 @@ impl<'k, 'l> Translator<'k, 'l> {
             references: FxHashMap::default(),
             written_columns: BTreeSet::new(),
             present: FxHashSet::default(),
+            replacements: Vec::new(),
+            placed: FxHashSet::default(),
+            growing: Vec::new(),
+            loop_starts: Vec::new(),
+            own_loops: 0,
             instructions: 0,
             forwarding: 0,
             kernel: String::new(),
@@ -216,6 +242,7 @@ impl<'k, 'l> Translator<'k, 'l> {
         let shape = self.settle_unreached(outcome)?;
         self.settle_narrowed_calls()?;
         self.settle_recursions()?;
+        self.size_growing_arrays()?;
         Ok(shape)
     }
 

@@ -5,26 +5,36 @@ use cortado_ir::{FaultKind, Type, Value};
 use super::objects::{Identity, Kind};
 use super::slot::{ObjectId, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
-use crate::classfile::{JavaType, simple_name};
-use crate::{Source, limits};
+use crate::classfile::JavaType;
+use crate::{ClassId, Source, limits};
 
 impl Translator<'_, '_> {
     pub(super) fn new_object_array(&mut self, component: &str) -> Result<Slot> {
         let name = if component.starts_with('[') { format!("[{component}") } else { format!("[L{component};") };
         let length = self.pop_number(Type::I32)?;
+        let class = self.class_named(&name)?;
+        self.new_array_of(class, length)
+    }
+
+    /// A new array of objects, or of arrays.
+    pub(super) fn new_array_of(&mut self, class: ClassId, length: Value) -> Result<Slot> {
         self.check_size(length)?;
-        let (short, path) = (self.short_length(length), self.call_path());
-        if let Some(Ok(JavaType::Primitive(elem))) = component.strip_prefix('[').map(JavaType::parse)
+        let (name, path) = (self.classes().info(class)?.name.clone(), self.call_path());
+        let short = self.short_length(length);
+        if self.known.layouts.sites.contains(&path) {
+            return self.new_columnar(class, &[length], false);
+        }
+        if let Some(Ok(JavaType::Primitive(elem))) = name.strip_prefix("[[").map(JavaType::parse)
             && !self.known.separate_rows.contains(&path)
         {
             if short.is_none() || self.known.looped_rows.contains(&path) {
                 let rows = self.new_rows(elem, length)?;
                 return Ok(self.noting_short_rows(rows, short));
             }
-            self.short_rows.insert(ObjectId(self.objects.len()), path);
+            self.short_rows.insert(ObjectId(self.objects.len()), path.clone());
         }
-        let Some(length) = short else { return Err(self.refuse(object_array_obstacle(simple_name(&name)))) };
-        let class = self.class_named(&name)?;
+        let Some(length) = short else { return self.new_columnar(class, &[length], false) };
+        self.short_arrays.insert(ObjectId(self.objects.len()), path);
         Ok(self.allocate(class, Kind::Elements(length), vec![Slot::Null; length]))
     }
 
@@ -48,6 +58,9 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn elements(&mut self, array: &Slot) -> Result<Vec<Slot>> {
+        if matches!(array, Slot::Input(_)) && self.is_written_array(array)? {
+            return Err(self.not_an_array(array));
+        }
         (0..self.element_count(array)?).map(|at| self.element(array, at)).collect()
     }
 
@@ -76,30 +89,40 @@ impl Translator<'_, '_> {
     pub(super) fn store_element(&mut self, array: &Slot, index: Value, mut element: Slot) -> Result<()> {
         let class = self.class_of(array)?;
         let name = self.classes().info(class)?.name.clone();
+        if let JavaType::Reference(component) = JavaType::parse(&name[1..])? {
+            let component = self.classes().find(class, &component)?;
+            element = self.as_class(element, component)?;
+        }
+        if let Some(array) = self.columnar(array) {
+            return self.store_columnar(&array, index, &element);
+        }
+        if matches!(array, Slot::Input(_)) || self.own_row(array).is_some() {
+            self.note_written_array(array)?;
+            let array = self.tabled_array(array)?.ok_or(UNVERIFIABLE)?;
+            let position = self.ir().add(array.start, index);
+            return self.replace_reference(array.references, position, &element);
+        }
+        let count = self.element_count(array)?;
         let (array, places) = match (array, self.func.int(index)) {
-            (&Slot::Object(id), Some(at)) if self.objects[id.0].identity == Identity::Own => (id, vec![at as usize]),
+            (&Slot::Object(id), _) if self.objects[id.0].identity != Identity::Own => {
+                return Err(self.refuse(Obstacle::ElementShared));
+            }
+            (&Slot::Object(id), Some(at)) => (id, vec![at as usize]),
             (Slot::Object(id), None) if let Some(path) = self.short_rows.remove(id) => {
                 self.known.looped_rows.insert(path);
                 return Err(Stop::Restart);
             }
             // A thread's loops are never spread, so they may carry the elements along.
-            (&Slot::Object(id), None) if self.objects[id.0].identity == Identity::Own && self.grid_depth.is_some() => {
-                (id, (0..self.element_count(array)?).collect())
+            (Slot::Object(id), None) if let (None, Some(path)) = (self.grid_depth, self.short_arrays.remove(id)) => {
+                self.known.layouts.sites.insert(path);
+                return Err(Stop::Restart);
             }
-            (Slot::Input(_), _) if name.starts_with("[[") => return Err(self.refuse(Obstacle::RowReplaced)),
-            _ => return Err(self.refuse(object_array_obstacle(simple_name(&name)))),
+            (&Slot::Object(id), None) => (id, (0..count).collect()),
+            _ => return Err(self.not_an_array(array)),
         };
-        if let JavaType::Reference(component) = JavaType::parse(&name[1..])? {
-            let component = self.classes().find(class, &component)?;
-            element = self.as_class(element, component)?;
-        }
         if let [at] = places[..] {
             return self.assign(array, at, element);
         }
         self.for_each_case(index, &places, |this, at| this.assign(array, at, element.clone()).map(|()| None)).map(drop)
     }
-}
-
-fn object_array_obstacle(class: String) -> Obstacle {
-    if class.ends_with("[][]") { Obstacle::UnsizedRows(class) } else { Obstacle::ObjectArray(class) }
 }

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Elem, Loc, Value};
+use cortado_ir::{Elem, Loc, Type, Value};
 
+use super::columnar::Columnar;
 use super::lambdas::Lambda;
 use super::slot::{Heap, ObjectId, Slot};
 use super::strings::Text;
@@ -37,6 +38,10 @@ pub enum Kind {
     Download,
     /// An object of the table, with its row as its field.
     Row,
+    /// An array of objects that is held as columns.
+    Columnar(Rc<Columnar>),
+    /// An instance in such an array. Its fields are its position there, and its columns.
+    View(Rc<[Field]>),
     /// Its fields are those outside the work that the work writes.
     Outside,
 }
@@ -80,7 +85,7 @@ impl Object {
             _ if self.identity == Identity::Copy => false,
             Kind::Instance(fields) => fields.iter().any(|field| !field.is_final),
             Kind::Exception(_) | Kind::Elements(_) | Kind::Builder | Kind::Outside => true,
-            Kind::Lambda(_) | Kind::Download | Kind::Row => false,
+            Kind::Lambda(_) | Kind::Download | Kind::Row | Kind::Columnar(_) | Kind::View(_) => false,
         }
     }
 
@@ -95,6 +100,7 @@ impl Object {
             (Kind::Elements(a), Kind::Elements(b)) => a == b,
             (Kind::Exception(a), Kind::Exception(b)) => a.len() == b.len(),
             (Kind::Lambda(a), Kind::Lambda(b)) => a == b,
+            (Kind::Columnar(a), Kind::Columnar(b)) => a == b,
             (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
         };
         same_kind && self.class == other.class && self.origin == other.origin
@@ -146,6 +152,7 @@ impl Translator<'_, '_> {
             fields.push(Slot::Null);
             return Ok(self.allocate(class, Kind::Exception(layout), fields));
         }
+        fields.extend(self.hidden_fields(class));
         Ok(self.allocate(class, Kind::Instance(layout), fields))
     }
 
@@ -238,6 +245,9 @@ impl Translator<'_, '_> {
     pub(super) fn add_original(&mut self, object: &Object, fields: &mut Rc<Vec<Slot>>, position: usize) {
         if self.known.returned_classes.contains(&object.class) && object.field_count() == Some(fields.len()) {
             Rc::make_mut(fields).push(Slot::Number(self.int(position as i32)));
+            if self.has_origin(object) {
+                Rc::make_mut(fields).push(Slot::Number(self.func.constant(Type::I64, 0)));
+            }
         }
     }
 

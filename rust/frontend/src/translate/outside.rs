@@ -29,7 +29,7 @@ pub struct Writes {
     places: Vec<(Option<InputId>, FieldName)>,
 }
 
-fn source(object: Option<InputId>, (class, name): &FieldName) -> Source {
+pub fn source(object: Option<InputId>, (class, name): &FieldName) -> Source {
     Source::Field { object, class: *class, name: name.clone() }
 }
 
@@ -63,7 +63,7 @@ impl Translator<'_, '_> {
     }
 
     /// A `boolean` that the work is compiled for.
-    fn flag(&mut self, source: Source) -> Result<bool> {
+    pub(super) fn flag(&mut self, source: Source) -> Result<bool> {
         let (_, id) = self.input_and_id(source)?;
         let Slot::Number(value) = self.specialised(id)? else { return Ok(false) };
         Ok(self.func.int(value) != Some(0))
@@ -117,14 +117,14 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Each field that may have changed: the input that it was at submit, and what it holds now.
-    pub(super) fn changed_fields(&mut self) -> Result<Vec<(InputId, Slot)>> {
+    /// Each field that may have changed: its object, the input that it was at submit, and what it holds now.
+    pub(super) fn changed_fields(&mut self) -> Result<Vec<(Option<InputId>, InputId, Slot)>> {
         let mut changed = Vec::new();
         for (at, (object, field)) in self.known.writes.places.clone().iter().enumerate() {
             let (_, id) = self.input_and_id(source(*object, field))?;
             let now = self.state.heap[&OUTSIDE][at].clone();
             if now != self.at_submit(source(*object, field))? {
-                changed.push((id, now));
+                changed.push((*object, id, now));
             }
         }
         Ok(changed)

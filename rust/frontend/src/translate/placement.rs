@@ -146,7 +146,7 @@ impl Placer<'_> {
     }
 }
 
-fn homes(func: &Function, cfg: &Cfg) -> FxHashMap<Value, Block> {
+pub fn homes(func: &Function, cfg: &Cfg) -> FxHashMap<Value, Block> {
     let values = |&block: &Block| func[block].values().map(move |value| (value, block));
     cfg.order.iter().flat_map(values).collect()
 }

@@ -5,17 +5,18 @@ use cortado_ir::{BinaryOp, Cond, Type, Value};
 use super::objects::Kind;
 use super::slot::{Array, Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator};
-use crate::classfile::{JavaType, simple_name};
+use crate::classfile::JavaType;
 
 impl Translator<'_, '_> {
     pub(super) fn new_rectangular(&mut self, class: &str, rank: u8) -> Result<Slot> {
         let innermost = class.get(rank.into()..).filter(|_| rank >= 2).map(JavaType::parse);
-        let Some(Ok(JavaType::Primitive(elem))) = innermost else {
-            return Err(self.refuse(Obstacle::UnsizedRows(simple_name(class))));
-        };
         let slots = self.pop_many(rank.into())?;
         let dimensions = slots.iter().map(|slot| self.number(slot, Type::I32)).collect::<Result<Vec<_>>>()?;
         dimensions.iter().try_for_each(|&dimension| self.check_size(dimension))?;
+        let Some(Ok(JavaType::Primitive(elem))) = innermost else {
+            let class = self.class_named(class)?;
+            return self.new_columnar(class, &dimensions, false);
+        };
 
         let count = self.short_length(dimensions[0]).filter(|_| rank == 2);
         if let Some(count) = count.filter(|_| self.known.separate_rows.contains(&self.call_path())) {

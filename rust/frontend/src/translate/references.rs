@@ -60,6 +60,9 @@ impl Translator<'_, '_> {
         if let (choice @ Slot::Choice(_), other) | (other, choice @ Slot::Choice(_)) = (a, b) {
             return self.select_by_option(choice, |this, _, option| this.same_object(option, other));
         }
+        if let Some(same) = self.same_columnar(a, b)? {
+            return Ok(same);
+        }
         if let Some(same) = self.same_row(a, b)? {
             return Ok(same);
         }

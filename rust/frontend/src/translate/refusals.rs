@@ -42,7 +42,10 @@ pub enum Obstacle {
         wanted: String,
     },
     ObjectArray(String),
-    UnsizedRows(String),
+    LinkedElements,
+    ElementShared,
+    ElementsArray,
+    ListTooLong,
     RowsNotInTurn,
     RowReplaced,
     RowsShared,
@@ -92,7 +95,7 @@ impl Obstacle {
             Excluded(_) => Reason::Excluded,
             MixedReference | WrongType { .. } | ObjectArray(_) | Unreturnable(_) => Reason::TypeMismatch,
             TooManyElements | TooManyInstructions | TooManyLocals(_) | TooManyHandlers(_) | LoopsTooDeep(_)
-            | CallsTooDeep | TooManyChanges => Reason::TooLarge,
+            | CallsTooDeep | TooManyChanges | ListTooLong => Reason::TooLarge,
             InitialiserErrorCaught(_) | InvalidIr(_) => Reason::ClassUnavailable,
             _ => Reason::Unsupported,
         }
@@ -190,16 +193,27 @@ impl Obstacle {
                 "Pass a value of the type that the code expects.",
             ),
             ObjectArray(class) => (
-                format!(
-                    "this {class} is an array of objects, which must have a fixed length of at most {} and be \
-                     written only at fixed indices, by the work that creates it",
-                    limits::OBJECT_ARRAY_LENGTH
-                ),
-                "Use one array of primitives for each field.",
+                format!("the device cannot keep track of the elements of this {class}"),
+                "Copy its elements one by one, or use one array of primitives for each field.",
             ),
-            UnsizedRows(class) => (
-                format!("this {class} is created without all of its dimensions"),
-                "Give every dimension at once, or create it before submitting.",
+            LinkedElements => (
+                "the objects that are stored here are linked to each other, or are of too many kinds".to_owned(),
+                "Link them by their indices.",
+            ),
+            ElementShared => (
+                "a new object that changes or owns an array must be stored once, in an empty place, by the iteration \
+                 that makes it"
+                    .to_owned(),
+                "Make it a record of numbers, or store a copy of it.",
+            ),
+            ElementsArray => (
+                "an array that is stored with an object must be an input, or be new and of a constant length"
+                    .to_owned(),
+                "Create the objects before submitting, or keep those arrays as the rows of an array of arrays.",
+            ),
+            ListTooLong => (
+                "this list has outgrown the room that was set aside for it".to_owned(),
+                "Fill an array of a length that you choose.",
             ),
             RowsNotInTurn => (
                 "room for this row cannot be set aside in advance".to_owned(),

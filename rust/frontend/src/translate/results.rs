@@ -1,8 +1,10 @@
 //! The entry: its arguments, and the shape of its result.
 
-use cortado_ir::{Terminator, Type, Values};
+use cortado_ir::{Terminator, Type, Value, Values};
 
 use super::calls::Call;
+use super::columnar::Home;
+use super::growing::ARRAY_LIST;
 use super::objects::{Identity, Kind, Object};
 use super::slot::{Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
@@ -14,10 +16,14 @@ use crate::{Entry, Input, InputId, Shape, Source};
 const MAX_DEPTH: usize = 32;
 
 #[derive(Default)]
-struct Returned {
-    values: Values,
+pub struct Returned {
+    pub values: Values,
     /// The objects whose shapes are complete, in that order.
-    complete: Vec<Slot>,
+    pub complete: Vec<Slot>,
+    /// The columnar arrays so far, each by its layout and its first column.
+    pub columnar: Vec<(Home, Value)>,
+    /// These are the values of one element of such an array.
+    pub is_element: bool,
 }
 
 impl Translator<'_, '_> {
@@ -27,6 +33,8 @@ impl Translator<'_, '_> {
         let signature = &Signature::parse(&target.descriptor)?;
         let count = signature.parameters.len() as u32 + u32::from(!entry.is_static);
         self.hold_written_fields()?;
+        self.hold_replaced_references()?;
+        self.hold_appended_lists()?;
         let arguments = (0..count).map(|at| self.input(Source::Root(at))).collect::<Result<_>>()?;
         let dispatch = if entry.is_static { Dispatch::Static } else { Dispatch::Virtual };
 
@@ -43,19 +51,57 @@ impl Translator<'_, '_> {
 
     fn with_changes(&mut self, result: Shape, returned: &mut Returned) -> Result<Shape> {
         let mut fields = Vec::new();
-        for (input, value) in self.changed_fields()? {
+        for (object, input, value) in self.changed_fields()? {
             let ty = match self.known.answers.get(input) {
                 Input::Scalar(elem) => JavaType::Primitive(elem),
                 _ => JavaType::Void,
             };
-            fields.push((input, self.shape(&value, &ty, returned, 0)?));
+            fields.push((input, self.field_shape(&object.map_or(Slot::Null, Slot::Input), &value, &ty, returned, 0)?));
         }
         let columns: Vec<_> = self.written_columns.iter().map(|&column| InputId(column)).collect();
-        let is_pure = fields.is_empty() && columns.is_empty();
-        Ok(if is_pure { result } else { Shape::Changes { result: result.into(), fields, columns } })
+        let references = self.replacement_shapes(returned)?;
+        let is_pure = fields.is_empty() && columns.is_empty() && references.is_empty();
+        Ok(if is_pure { result } else { Shape::Changes { result: result.into(), fields, columns, references } })
     }
 
-    fn shape(&mut self, slot: &Slot, ty: &JavaType, returned: &mut Returned, depth: usize) -> Result<Shape> {
+    /// A list's array is returned without its spare room.
+    fn field_shape(
+        &mut self,
+        owner: &Slot,
+        value: &Slot,
+        ty: &JavaType,
+        out: &mut Returned,
+        depth: usize,
+    ) -> Result<Shape> {
+        match self.columnar(value).filter(|array| array.kind.grows) {
+            Some(array) if *owner != Slot::Null && self.is_a(owner, ARRAY_LIST)? => {
+                let size = self.list_size(owner)?;
+                self.columnar_shape(&array, size, out)
+            }
+            _ => self.shape(value, ty, out, depth),
+        }
+    }
+
+    fn is_a(&mut self, slot: &Slot, name: &str) -> Result<bool> {
+        let class = self.class_of(slot)?;
+        Ok(self.classes().is_a(class, name)?)
+    }
+
+    /// The number by which the copies of a stored object become one object again, if there may be several.
+    fn origin_to_return(&mut self, slot: &Slot, is_element: bool) -> Result<Option<Value>> {
+        let Slot::Object(id) = *slot else { return Ok(None) };
+        let object = self.objects[id.0].clone();
+        let Kind::Instance(layout) = &object.kind else { return Ok(None) };
+        if is_element {
+            self.note_escaping(object.class)?;
+        } else {
+            self.note_placed(id, true)?;
+        }
+        let origin = self.state.heap[&id].get(layout.len() + 1);
+        origin.map(|origin| self.number(origin, Type::I64)).transpose()
+    }
+
+    pub(super) fn shape(&mut self, slot: &Slot, ty: &JavaType, returned: &mut Returned, depth: usize) -> Result<Shape> {
         match (slot, ty) {
             (_, &JavaType::Primitive(elem)) => {
                 returned.values.push(self.number(slot, elem.value_type())?);
@@ -89,7 +135,9 @@ impl Translator<'_, '_> {
     }
 
     fn object_shape(&mut self, slot: &Slot, returned: &mut Returned, depth: usize) -> Result<Shape> {
-        if let Some(at) = returned.complete.iter().position(|other| other == slot) {
+        let columns = |slot| self.columnar(slot).map(|array| (array.position, array.kind.rank, array.columns));
+        let is_same = |other| other == slot || columns(slot).is_some_and(|own| columns(other) == Some(own));
+        if let Some(at) = returned.complete.iter().position(is_same) {
             return Ok(Shape::Again(at as u32));
         }
         if let Some((elem, number)) = self.unboxed(slot)? {
@@ -104,6 +152,14 @@ impl Translator<'_, '_> {
             returned.values.push(row);
             return Ok(Shape::Tabled(self.require_identity(class)?));
         }
+        if let Some(array) = self.columnar(slot).filter(|array| !array.kind.grows) {
+            let shape = self.columnar_shape(&array, array.dimensions[0], returned)?;
+            returned.complete.push(slot.clone());
+            return Ok(shape);
+        }
+        let (given, slot) = (slot, &self.snapshot(slot)?);
+        let origin = self.origin_to_return(slot, returned.is_element)?;
+        returned.values.extend(origin);
         let heap = std::mem::take(&mut self.state.heap);
         let opened = self.open(slot, &heap);
         self.state.heap = heap;
@@ -123,7 +179,11 @@ impl Translator<'_, '_> {
             Some((Object { kind: Kind::Instance(layout), .. }, values)) => {
                 let mut fields = Vec::new();
                 for (field, value) in layout.iter().zip(values.iter()) {
-                    fields.push((field.class, field.name.clone(), self.shape(value, &field.ty, returned, depth + 1)?));
+                    fields.push((
+                        field.class,
+                        field.name.clone(),
+                        self.field_shape(slot, value, &field.ty, returned, depth + 1)?,
+                    ));
                 }
                 Shape::Object(class, fields)
             }
@@ -136,11 +196,12 @@ impl Translator<'_, '_> {
                 return Err(self.refuse(Obstacle::Unreturnable(class)));
             }
         };
-        returned.complete.push(slot.clone());
-        Ok(match (slot, originals) {
+        returned.complete.push(given.clone());
+        let shape = match (slot, originals) {
             (&Slot::Input(id), _) => Shape::Earlier(id, shape.into()),
             (_, Some(inputs)) => Shape::Merged { inputs, contents: shape.into(), may_change },
             _ => shape,
-        })
+        };
+        Ok(if origin.is_some() { Shape::Interned(shape.into()) } else { shape })
     }
 }

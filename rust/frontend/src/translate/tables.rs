@@ -14,7 +14,7 @@ use super::outside::FieldName;
 use super::slot::Slot;
 use super::{Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::JavaType;
-use crate::{ClassId, Input, InputId, Property, Source, Targets};
+use crate::{ClassId, InputId, Property, Source, Targets};
 
 /// What holds from one attempt to the next.
 #[derive(Default)]
@@ -25,6 +25,10 @@ pub struct Tabled {
     classes: FxHashSet<ClassId>,
     /// For each array of objects and each linked object that has been met, whether it goes into the table.
     decisions: FxHashMap<InputId, bool>,
+    /// The classes of the arrays of objects that are themselves rows.
+    nested_arrays: FxHashSet<ClassId>,
+    /// The arrays of objects that are stored to: an input, or else any of its class that is a row.
+    written_arrays: Vec<(Option<InputId>, ClassId)>,
 }
 
 /// A sequence of references: the elements of an array, or the values of a field.
@@ -77,6 +81,7 @@ impl Translator<'_, '_> {
     pub(super) fn open_as_row(&mut self, input: &Slot) -> Result<Option<(Object, Rc<Vec<Slot>>)>> {
         let class = self.class_of(input)?;
         let fields = self.classes().layout(class)?;
+        fields.iter().try_for_each(|field| self.notice_link(input, &(field.class, field.name.clone())))?;
         let is_shared = fields.iter().any(|field| self.is_written_column(&(field.class, field.name.clone())));
         if !is_shared && !self.known.tabled.classes.contains(&class) {
             return Ok(None);
@@ -90,23 +95,30 @@ impl Translator<'_, '_> {
 
     /// The row through which a field of an object is used, if it is used through its column.
     pub(super) fn row_for(&mut self, object: &Slot, field: &FieldName) -> Result<Option<Value>> {
-        let Slot::Input(input) = *object else {
+        if !matches!(object, Slot::Input(_)) {
             let row = self.own_row(object);
             if row.is_some() && self.known.tabled.columns.insert(field.clone()) && self.is_written_column(field) {
                 return Err(Stop::Restart);
             }
             return Ok(row);
-        };
-        let class = self.class_of(object)?;
-        if !self.known.tabled.classes.contains(&class) && self.is_link(class, field)? && self.goes_into_table(input)? {
-            self.known.tabled.classes.insert(class);
-            return Err(Stop::Restart);
         }
+        self.notice_link(object, field)?;
+        let class = self.class_of(object)?;
         if !self.known.tabled.classes.contains(&class) && !self.is_written_column(field) {
             return Ok(None);
         }
         self.known.tabled.columns.insert(field.clone());
         self.row_of(object)
+    }
+
+    /// Starts again if a field is a link of a large structure, whose class is then to be in the table.
+    fn notice_link(&mut self, object: &Slot, field: &FieldName) -> Result<()> {
+        let (class, &Slot::Input(input)) = (self.class_of(object)?, object) else { return Ok(()) };
+        if !self.known.tabled.classes.contains(&class) && self.is_link(class, field)? && self.goes_into_table(input)? {
+            self.known.tabled.classes.insert(class);
+            return Err(Stop::Restart);
+        }
+        Ok(())
     }
 
     /// Whether a field may lead to another object of its own class, as in a list or a tree.
@@ -205,22 +217,67 @@ impl Translator<'_, '_> {
         if !self.classes().info(class)?.name.starts_with('[') {
             return Ok(None);
         }
-        if let Slot::Input(input) = *array {
-            if matches!(self.known.answers.get(input), Input::Object { pending: true, .. })
-                || !self.goes_into_table(input)?
-            {
+        if let Slot::Input(input) = *array
+            && !self.known.tabled.classes.contains(&class)
+        {
+            let input = self.written_alias(input, class)?;
+            if !self.goes_into_table(input)? {
                 return Ok(None);
             }
             let (_, references) = self.input_and_id(Source::Elements(input))?;
             let (start, length) = (self.int(0), self.references[&references].count);
             return Ok(Some(TabledArray { references, start, length }));
         }
-        let Some(row) = self.own_row(array) else { return Ok(None) };
+        let Some(row) = self.row_of(array)? else { return Ok(None) };
+        if self.known.tabled.nested_arrays.insert(class) {
+            self.unite_arrays(class)?;
+        }
         let start = self.read_column(class, Property::Start, row)?;
         let length = self.read_column(class, Property::Length, row)?;
         let (_, references) = self.input_and_id(Source::Column(class, Property::Elements))?;
         let (start, length) = (self.number(&start, Type::I32)?, self.number(&length, Type::I32)?);
         Ok(Some(TabledArray { references, start, length }))
+    }
+
+    /// The input through which an array is written, if that is another.
+    fn written_alias(&mut self, input: InputId, class: ClassId) -> Result<InputId> {
+        for (written, of) in self.known.tabled.written_arrays.clone() {
+            if of == class && written.is_some_and(|it| it == input) {
+                break;
+            }
+            if let (Some(written), true) = (written, of == class)
+                && self.flag(Source::Same(input, written))?
+            {
+                return Ok(written);
+            }
+        }
+        Ok(input)
+    }
+
+    /// Makes ready for a store into an array of objects that exists outside the work.
+    pub(super) fn note_written_array(&mut self, array: &Slot) -> Result<()> {
+        let class = self.class_of(array)?;
+        let input = if let Slot::Input(input) = *array { Some(self.written_alias(input, class)?) } else { None };
+        if self.known.tabled.written_arrays.contains(&(input, class)) {
+            return Ok(());
+        }
+        self.known.tabled.written_arrays.push((input, class));
+        input.into_iter().for_each(|input| _ = self.put_into_table(input));
+        self.unite_arrays(class)?;
+        Err(Stop::Restart)
+    }
+
+    /// Whether an array of objects may be stored to, under any name.
+    pub(super) fn is_written_array(&mut self, array: &Slot) -> Result<bool> {
+        let class = self.class_of(array)?;
+        Ok(self.known.tabled.written_arrays.iter().any(|&(_, written)| written == class))
+    }
+
+    /// An array that is written may be both an input and reached through the table. All are then taken the second way.
+    fn unite_arrays(&mut self, class: ClassId) -> Result<()> {
+        let tabled = &mut self.known.tabled;
+        let is_both = tabled.nested_arrays.contains(&class) && tabled.written_arrays.iter().any(|it| it.1 == class);
+        if is_both && tabled.classes.insert(class) { Err(Stop::Restart) } else { Ok(()) }
     }
 
     /// One of a sequence of references, as it was at submit.
@@ -256,13 +313,5 @@ impl Translator<'_, '_> {
         let has_options = targets.classes.len() + usize::from(targets.has_null) > 1;
         let kinds = has_options.then(|| self.parameter(Type::Array(Elem::Byte)));
         self.references.insert(id, References { targets, count, rows, kinds });
-    }
-
-    pub(super) fn reference_in(&mut self, id: InputId, position: Value) -> Result<Slot> {
-        self.original_reference(id, position)
-    }
-
-    pub(super) fn replace_reference(&mut self, _id: InputId, _position: Value, _value: &Slot) -> Result<()> {
-        Err(self.refuse(super::Obstacle::RowReplaced))
     }
 }

@@ -121,21 +121,38 @@ public final class FieldAccess {
             setBits(object, primitive.bits(Objects.requireNonNull(value)));
             return;
         }
-        Object checked = field.getType().cast(value);
+        setAll(new @Nullable Object[] {object}, new @Nullable Object[] {value});
+    }
+
+    void setAll(@Nullable Object[] objects, @Nullable Object[] values) {
         try {
-            if (isSettable) {
-                field.set(object, checked);
-            } else {
-                NativeAccess.write(object, owner(), field.getName(), descriptor, 0, checked);
+            for (int at = 0; at < objects.length; at++) {
+                Object checked = field.getType().cast(values[at]);
+                if (isSettable) {
+                    field.set(objects[at], checked);
+                }
             }
         } catch (IllegalAccessException e) {
             throw ClassTable.unloadable(owner().getName(), e);
+        }
+        if (!isSettable) {
+            NativeAccess.write(objects, owner(), field.getName(), descriptor, new long[objects.length], values);
+        }
+    }
+
+    void setAll(@Nullable Object[] objects, long[] bits) {
+        if (!isSettable) {
+            NativeAccess.write(objects, owner(), field.getName(), descriptor, bits, objects);
+            return;
+        }
+        for (int at = 0; at < objects.length; at++) {
+            setBits(objects[at], bits[at]);
         }
     }
 
     void setBits(@Nullable Object object, long bits) {
         if (!isSettable) {
-            NativeAccess.write(object, owner(), field.getName(), descriptor, bits, null);
+            setAll(new @Nullable Object[] {object}, new long[] {bits});
             return;
         }
         try {

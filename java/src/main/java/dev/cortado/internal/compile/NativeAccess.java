@@ -11,12 +11,12 @@ final class NativeAccess {
     static native @Nullable Object readReference(
             @Nullable Object object, Class<?> owner, String name, String descriptor);
 
-    /** Writes {@code bits} to a primitive field, or {@code reference}, which must be of its type, to any other. */
-    static native void write(@Nullable Object object, Class<?> owner, String name, String descriptor, long bits,
-            @Nullable Object reference);
+    /** Writes one field of each object: {@code bits} if it is primitive, or else {@code references} of its type. */
+    static native void write(@Nullable Object[] objects, Class<?> owner, String name, String descriptor, long[] bits,
+            @Nullable Object[] references);
 
-    /** Returns an object on which no constructor has run. */
-    static native Object allocate(Class<?> type);
+    /** Returns objects on which no constructor has run. */
+    static native Object[] allocate(Class<?> type, int count);
 
     /** Returns whether a class's initialiser has run to its end, without starting it or waiting for it. */
     static native boolean isInitialised(Class<?> type);

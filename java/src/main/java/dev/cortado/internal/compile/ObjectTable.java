@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,12 +75,26 @@ final class ObjectTable {
         final References values;
         int visited;
 
+        /** For the elements of arrays: each array, by the position of its first. */
+        final TreeMap<Integer, @Nullable Object[]> starts = new TreeMap<>();
+
+        int elementCount;
+
         /** Just past the row of the last object that had the field, or -1. */
         int end = -1;
 
         Link(Property property) {
             this.property = property;
-            values = new References(numbering, property.type());
+            values = new References(numbering, property.type(), this::store);
+        }
+
+        private void store(int position, @Nullable Object value) {
+            if (property.kind() == Property.Kind.ELEMENTS) {
+                Map.Entry<Integer, @Nullable Object[]> array = Objects.requireNonNull(starts.floorEntry(position));
+                array.getValue()[position - array.getKey()] = value;
+            } else {
+                property.field().set(objectAt(firstRow(property.owner()) + position), value);
+            }
         }
 
         boolean advance() {
@@ -112,6 +128,8 @@ final class ObjectTable {
             for (int row = start; row < end; row++) {
                 if (numbering.objects()[row] instanceof Object[] array && array.getClass() == property.owner()) {
                     all.addAll(Arrays.asList(array));
+                    starts.put(elementCount, array);
+                    elementCount += array.length;
                 }
             }
             return all.toArray();
@@ -121,7 +139,8 @@ final class ObjectTable {
     ObjectTable(Plan plan) {
         this.plan = plan;
         for (Object array : plan.arrays) {
-            References references = new References(numbering, Objects.requireNonNull(array.getClass().componentType()));
+            Class<?> declared = Objects.requireNonNull(array.getClass().componentType());
+            References references = new References(numbering, declared, (at, value) -> Array.set(array, at, value));
             references.append((Object[]) array, Objects.requireNonNull(plan.lengths.get(array)));
             elements.put(array, references);
         }

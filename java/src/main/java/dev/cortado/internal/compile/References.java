@@ -21,6 +21,8 @@ final class References {
 
     private static final int MAX_CLASSES = 64;
 
+    final Store store;
+
     private final Numbering table;
     private final Numbering arrays = new Numbering(type -> true);
     private final Set<Class<?>> classes = ConcurrentHashMap.newKeySet();
@@ -58,15 +60,17 @@ final class References {
         }
     }
 
-    References(Numbering table, Class<?> declared) {
+    /** Writes to the place on the heap that one of them was read from. */
+    interface Store {
+        void set(int position, @Nullable Object value);
+    }
+
+    References(Numbering table, Class<?> declared, Store store) {
         this.table = table;
+        this.store = store;
         if (Primitive.rank(declared) == 1) {
             classes.add(declared);
         }
-    }
-
-    int count() {
-        return count;
     }
 
     /** Adds the first {@code more} of a batch, which it changes only where that holds {@link #ABSENT}. */
@@ -131,12 +135,6 @@ final class References {
         int[] all = new int[count];
         Arrays.setAll(all, at -> first + at >= objects.length || objects[first + at] == null ? -1 : first + at);
         return all;
-    }
-
-    /** Returns the object at a position, as it was at submit. */
-    @Nullable Object target(int position) {
-        int row = rows == null ? first + position : rows[position];
-        return row < 0 ? null : numbering().objects()[row];
     }
 
     Targets targets() {

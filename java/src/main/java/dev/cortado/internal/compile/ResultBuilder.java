@@ -24,6 +24,8 @@ public abstract class ResultBuilder {
     /** For each flat array, the parts made from it, by rank and position. */
     private final @Nullable IdentityHashMap<Object, Map<Long, Object>> parts;
 
+    private @Nullable Map<List<Long>, @Nullable Object> interned;
+
     /** {@code before} builds the result of the stage before, if there is one. */
     protected ResultBuilder(Call call, @Nullable ResultBuilder before) {
         program = call.program();
@@ -103,6 +105,12 @@ public abstract class ResultBuilder {
             known.put(shape, shape.build(this));
         }
         return known.get(shape);
+    }
+
+    /** Returns the first copy that was given for a key. */
+    final @Nullable Object intern(List<Long> key, @Nullable Object copy) {
+        interned = interned == null ? new HashMap<>() : interned;
+        return interned.computeIfAbsent(key, unused -> copy);
     }
 
     /** Here and below, {@code flat} is either the flat elements or the argument that they came from. */

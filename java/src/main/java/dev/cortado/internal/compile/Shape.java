@@ -1,9 +1,11 @@
 package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** How a Java value is made from a program's results. {@code scalar} and {@code array} are indices into those. */
@@ -18,6 +20,21 @@ sealed interface Shape {
     /** Makes a number or an array the next arguments of the following stage. */
     default void passOn(Arguments out) {
         throw new IllegalStateException("an object is passed on field by field");
+    }
+
+    /** The scalars of a result, or those of one element of it. */
+    interface Scalars {
+        long get(int scalar);
+    }
+
+    /** A value that is made of no other shapes. */
+    sealed interface Leaf extends Shape {
+        @Nullable Object build(ResultBuilder results, Scalars scalars);
+
+        @Override
+        default @Nullable Object build(ResultBuilder results) {
+            return build(results, results::scalar);
+        }
     }
 
     record Null() implements Shape {
@@ -44,7 +61,7 @@ sealed interface Shape {
         }
     }
 
-    record Scalar(Primitive primitive, int scalar) implements Shape {
+    record Scalar(Primitive primitive, int scalar) implements Leaf {
         @Override
         public Class<?> type() {
             return primitive.box;
@@ -53,6 +70,11 @@ sealed interface Shape {
         @Override
         public Object build(ResultBuilder results) {
             return primitive.boxed(results.scalar(scalar));
+        }
+
+        @Override
+        public Object build(ResultBuilder results, Scalars scalars) {
+            return primitive.boxed(scalars.get(scalar));
         }
 
         @Override
@@ -78,7 +100,7 @@ sealed interface Shape {
      * A row, whose scalars are its start, length and position, or a rectangular array of arrays, whose scalars are its
      * position and dimensions. A position numbers it among all parts of its rank in the array that it came from.
      */
-    record Part(Primitive primitive, int rank, int array, int scalar) implements Shape {
+    record Part(Primitive primitive, int rank, int array, int scalar) implements Leaf {
         int scalarCount() {
             return rank == 1 ? 3 : 1 + rank;
         }
@@ -89,9 +111,9 @@ sealed interface Shape {
         }
 
         @Override
-        public @Nullable Object build(ResultBuilder results) {
+        public @Nullable Object build(ResultBuilder results, Scalars scalars) {
             int[] values = new int[scalarCount()];
-            Arrays.setAll(values, at -> (int) results.scalar(scalar + at));
+            Arrays.setAll(values, at -> (int) scalars.get(scalar + at));
             Object flat = results.array(array);
             if (flat == null || values[1] < 0) {
                 return null;
@@ -134,11 +156,11 @@ sealed interface Shape {
     }
 
     /** A constant of an enum, by its ordinal. */
-    record Constant(@Override Class<?> type, int scalar) implements Shape {
+    record Constant(@Override Class<?> type, int scalar) implements Leaf {
         @Override
-        public Object build(ResultBuilder results) {
+        public Object build(ResultBuilder results, Scalars scalars) {
             Class<?> declaring = type.isEnum() ? type : Objects.requireNonNull(type.getSuperclass());
-            return declaring.getEnumConstants()[(int) results.scalar(scalar)];
+            return declaring.getEnumConstants()[(int) scalars.get(scalar)];
         }
     }
 
@@ -172,39 +194,55 @@ sealed interface Shape {
     }
 
     /** An object of the table, by its row. */
-    record Tabled(Passed table, int scalar) implements Shape {
+    record Tabled(Passed table, int scalar) implements Leaf {
         @Override
-        public Object build(ResultBuilder results) {
-            return ((ObjectTable) Objects.requireNonNull(table.build(results))).objectAt((int) results.scalar(scalar));
+        public Object build(ResultBuilder results, Scalars scalars) {
+            return ((ObjectTable) Objects.requireNonNull(table.build(results))).objectAt((int) scalars.get(scalar));
         }
     }
 
-    /** A field's new value. {@code before} is what it held at submit, and a static field has no {@code object}. */
-    record Write(FieldAccess field, @Nullable Passed object, Passed before, Shape value) {
-        @SuppressWarnings("ReferenceEquality")
-        void addTo(Changes changes, ResultBuilder results) {
-            Object target = object == null ? null : object.build(results);
-            Object old = before.build(results);
-            Object now = results.once(value);
-            boolean isSame = old != null && now != null && value instanceof Scalar number && field.type().isPrimitive()
-                    ? number.primitive.bits(old) == number.primitive.bits(now)
-                    : old == now;
-            // Another thread may be writing a field that the work has left alone.
-            if (!isSame) {
-                changes.add(() -> field.set(target, now));
+    /** A new array of objects, whose scalars are its dimensions. See {@link ElementBuilder}. */
+    record Columnar(@Override Class<?> type, int rank, int scalar, Shape element) implements Shape {
+        @Override
+        public Object build(ResultBuilder results) {
+            int[] dimensions = new int[rank];
+            Arrays.setAll(dimensions, at -> (int) results.scalar(scalar + at));
+            return ElementBuilder.array(type, dimensions, element, results);
+        }
+    }
+
+    /**
+     * A copy of an object that is in several places. Its scalar tells where the object was made. That place may have
+     * made others, so the copies' numbers must agree too.
+     */
+    record Interned(int scalar, Shape contents) implements Shape {
+        List<Long> key(Scalars scalars) {
+            List<Long> key = new ArrayList<>(List.of(scalars.get(scalar)));
+            Shape object = contents;
+            if (contents instanceof Merged merged) {
+                key.add((long) (int) scalars.get(merged.scalar));
+                object = merged.contents;
             }
+            for (Component component : object instanceof Instance it ? it.components : List.<Component>of()) {
+                if (component.value instanceof Scalar number) {
+                    key.add(number.primitive.bits(number.primitive.boxed(scalars.get(number.scalar))));
+                }
+            }
+            return key;
+        }
+
+        @Override
+        public @Nullable Object build(ResultBuilder results) {
+            return results.intern(key(results::scalar), results.once(contents));
         }
     }
 
     /** The whole result of work that writes to objects outside it. It is built as {@link Changes}. */
-    record Changing(Shape result, List<Write> fields, List<Passed> columns) implements Shape {
+    record Changing(Shape result, List<Write> writes) implements Shape {
         @Override
         public Object build(ResultBuilder results) {
             Changes changes = new Changes(results.once(result));
-            fields.forEach(field -> field.addTo(changes, results));
-            for (Passed column : columns) {
-                changes.add(((Column) Objects.requireNonNull(column.build(results)))::storeChanges);
-            }
+            writes.forEach(write -> write.addTo(changes, results));
             return changes;
         }
     }
@@ -215,7 +253,7 @@ sealed interface Shape {
     record Instance(@Override Class<?> type, List<Component> components) implements Shape {
         @Override
         public Object build(ResultBuilder results) {
-            Object object = NativeAccess.allocate(type);
+            Object object = NativeAccess.allocate(type, 1)[0];
             for (Component component : components) {
                 component.field.set(object, results.once(component.value));
             }
@@ -226,9 +264,13 @@ sealed interface Shape {
     record Elements(@Override Class<?> type, List<Shape> elements) implements Shape {
         @Override
         public Object build(ResultBuilder results) {
+            return of(at -> results.once(elements.get(at)));
+        }
+
+        Object of(IntFunction<@Nullable Object> element) {
             Object array = Array.newInstance(type.getComponentType(), elements.size());
             for (int at = 0; at < elements.size(); at++) {
-                Array.set(array, at, results.once(elements.get(at)));
+                Array.set(array, at, element.apply(at));
             }
             return array;
         }

@@ -9,12 +9,13 @@ import java.util.stream.IntStream;
 final class ShapeReader {
     private final Wire.Reader in;
     private final ClassTable classes;
-    private final List<Shape> complete = new ArrayList<>();
     private final List<Integer> passed = new ArrayList<>();
     private final List<Shape.Merged> merged = new ArrayList<>();
     private final List<Input> inputs;
     private final List<Integer> written = new ArrayList<>();
+    private List<Shape> complete = new ArrayList<>();
     private boolean needsHeap;
+    private boolean isElement;
     private int scalars;
     private int arrays;
 
@@ -33,7 +34,9 @@ final class ShapeReader {
         EARLIER,
         MERGED,
         TABLED,
-        CHANGES
+        CHANGES,
+        COLUMNAR,
+        INTERNED
     }
 
     ShapeReader(Wire.Reader in, Linkage linkage) {
@@ -45,11 +48,11 @@ final class ShapeReader {
     Shape read() {
         return switch (in.constant(Tag.values())) {
             case NULL -> new Shape.Null();
-            case SCALAR -> new Shape.Scalar(in.primitive(), scalars++);
+            case SCALAR -> new Shape.Scalar(in.primitive(), nextScalar());
             case WHOLE -> new Shape.Whole(in.primitive().arrayType(1), arrays++);
             case PART -> {
-                Shape.Part part = new Shape.Part(in.primitive(), in.number(), arrays++, scalars);
-                scalars += part.scalarCount();
+                Shape.Part part = new Shape.Part(in.primitive(), in.number(), arrays++, nextScalar());
+                IntStream.range(1, part.scalarCount()).forEach(at -> nextScalar());
                 yield part;
             }
             case RAGGED -> {
@@ -58,18 +61,31 @@ final class ShapeReader {
                 yield ragged;
             }
             case PASSED -> passedInput();
-            case CONSTANT -> new Shape.Constant(classes.get(in.number()), scalars++);
+            case CONSTANT -> new Shape.Constant(classes.get(in.number()), nextScalar());
             case INSTANCE -> completed(new Shape.Instance(classes.get(in.number()), components()));
             case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
             case AGAIN -> complete.get(in.number());
-            case CHOICE -> new Shape.Choice(scalars++, elements());
+            case CHOICE -> new Shape.Choice(nextScalar(), elements());
             case TABLED -> {
                 needsHeap = true;
-                yield new Shape.Tabled(passedInput(), scalars++);
+                yield new Shape.Tabled(passedInput(), nextScalar());
             }
             case CHANGES -> {
                 needsHeap = true;
-                yield new Shape.Changing(read(), listOf(this::write), listOf(() -> pass(writtenInput())));
+                yield new Shape.Changing(read(), writes());
+            }
+            case COLUMNAR -> {
+                needsHeap = true;
+                Class<?> type = classes.get(in.number());
+                int rank = in.number();
+                scalars += rank;
+                yield completed(new Shape.Columnar(type, rank, scalars - rank, element()));
+            }
+            case INTERNED -> {
+                needsHeap = true;
+                Shape interned = new Shape.Interned(nextScalar(), read());
+                complete.set(complete.size() - 1, interned);
+                yield interned;
             }
             case EARLIER -> {
                 passed.add(in.number());
@@ -78,9 +94,11 @@ final class ShapeReader {
                 yield earlier;
             }
             case MERGED -> {
-                Shape.Merged shape = new Shape.Merged(scalars++, listOf(this::passedInput), in.flag(), read());
+                Shape.Merged shape = new Shape.Merged(nextScalar(), listOf(this::passedInput), in.flag(), read());
                 complete.set(complete.size() - 1, shape);
-                merged.add(shape);
+                if (!isElement) {
+                    merged.add(shape);
+                }
                 yield shape;
             }
         };
@@ -124,13 +142,35 @@ final class ShapeReader {
         return input;
     }
 
-    private Shape.Write write() {
+    /** In the element of an array of objects, each scalar is an array. */
+    private int nextScalar() {
+        return isElement ? arrays++ : scalars++;
+    }
+
+    private Shape element() {
+        List<Shape> outer = complete;
+        complete = new ArrayList<>();
+        isElement = true;
+        Shape element = read();
+        complete = outer;
+        isElement = false;
+        return element;
+    }
+
+    private List<Write> writes() {
+        List<Write> writes = new ArrayList<>(listOf(this::field));
+        writes.addAll(listOf(() -> new Write.Numbers(pass(writtenInput()))));
+        writes.addAll(listOf(() -> new Write.Replacements(pass(writtenInput()), arrays++, element())));
+        return writes;
+    }
+
+    private Write field() {
         int input = writtenInput();
         InputSource source = inputs.get(input).source();
         if (source instanceof InputSource.InstanceField own) {
-            return new Shape.Write(own.field(), pass(own.object()), pass(input), read());
+            return new Write.Field(own.field(), pass(own.object()), pass(input), read());
         }
-        return new Shape.Write(((InputSource.StaticField) source).field(), null, pass(input), read());
+        return new Write.Field(((InputSource.StaticField) source).field(), null, pass(input), read());
     }
 
     private Shape.Passed pass(int input) {

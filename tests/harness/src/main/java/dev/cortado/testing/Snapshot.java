@@ -25,12 +25,14 @@ final class Snapshot {
 
     /** Adds what {@code value} reaches. */
     Snapshot and(String path, Object value) {
-        if (value == null || isOpaque(value.getClass())) {
+        if (value == null || (isOpaque(value.getClass()) && !(value instanceof List))) {
             values.put(path, value);
         } else if (firstPaths.putIfAbsent(value, path) != null) {
             values.put(path, "the same object as " + firstPaths.get(value));
         } else if (value.getClass().isArray()) {
             addArray(path, value);
+        } else if (value instanceof List<?> list) {
+            addList(path, list);
         } else {
             addFields(path, value);
         }
@@ -64,6 +66,25 @@ final class Snapshot {
             }
         } else {
             values.put(path, copy);
+        }
+    }
+
+    private <T> void addList(String path, List<T> list) {
+        List<T> copy = new ArrayList<>(list);
+        restorers.add(() -> {
+            if (list instanceof ArrayList) {
+                list.clear();
+                list.addAll(copy);
+            }
+            for (int i = 0; i < copy.size(); i++) {
+                if (list.get(i) != copy.get(i)) {
+                    list.set(i, copy.get(i));
+                }
+            }
+        });
+        values.put(path, "a list of size " + copy.size());
+        for (int i = 0; i < copy.size(); i++) {
+            and(path + ".get(" + i + ")", copy.get(i));
         }
     }
 

@@ -1,0 +1,49 @@
+package dev.cortado.internal.compile;
+
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A part of a program's result that is to be stored in objects outside the work. Only what has changed is stored. */
+sealed interface Write {
+    void addTo(Changes changes, ResultBuilder results);
+
+    /** A field's new value. {@code before} is what it held at submit, and a static field has no {@code object}. */
+    record Field(FieldAccess field, Shape.@Nullable Passed object, Shape.Passed before, Shape value) implements Write {
+        @Override
+        @SuppressWarnings("ReferenceEquality")
+        public void addTo(Changes changes, ResultBuilder results) {
+            Object target = object == null ? null : object.build(results);
+            Object old = before.build(results);
+            Object now = results.once(value);
+            Primitive type = field.type().isPrimitive() ? Primitive.of(field.type()) : null;
+            if (type == null || old == null || now == null ? old != now : type.bits(old) != type.bits(now)) {
+                changes.add(() -> field.set(target, now));
+            }
+        }
+    }
+
+    /** A {@link Column}, which the runtime has written back as it does any array. */
+    record Numbers(Shape.Passed column) implements Write {
+        @Override
+        public void addTo(Changes changes, ResultBuilder results) {
+            changes.add(((Column) Objects.requireNonNull(column.build(results)))::storeChanges);
+        }
+    }
+
+    /** Some {@link References}. The array {@code flags} is not 0 where one has been replaced by an {@code element}. */
+    record Replacements(Shape.Passed references, int flags, Shape element) implements Write {
+        @Override
+        public void addTo(Changes changes, ResultBuilder results) {
+            References replaced = (References) Objects.requireNonNull(references.build(results));
+            byte[] isReplaced = (byte[]) Objects.requireNonNull(results.array(flags));
+            int[] positions = IntStream.range(0, isReplaced.length).filter(at -> isReplaced[at] != 0).toArray();
+            @Nullable Object[] values = new ElementBuilder(results, isReplaced.length).build(element, positions);
+            changes.add(() -> {
+                for (int at : positions) {
+                    replaced.store.set(at, values[at]);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Moves one reference into its columns, or out of them.
+
+use cortado_ir::{Cond, Value};
+
+use super::layout::{Home, Variant};
+use crate::translate::objects::{Identity, Kind, Object};
+use crate::translate::slot::{Array, Layout, ObjectId, Slot};
+use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
+
+impl Translator<'_, '_> {
+    /// The column of kinds, if there is one, and each variant with its own columns.
+    #[expect(clippy::type_complexity)]
+    fn divide<'c>(&self, home: &Home, columns: &'c [Value]) -> Result<(Option<Value>, Vec<(Variant, &'c [Value])>)> {
+        let (kinds, mut rest) = columns.split_at(usize::from(self.known.layouts.has_kinds(home)));
+        let mut variants = Vec::new();
+        for variant in self.known.layouts.variants(home) {
+            let own = rest.split_off(..self.variant_types(&variant, 0)?.len()).ok_or(UNVERIFIABLE)?;
+            variants.push((variant, own));
+        }
+        Ok((kinds.first().copied(), variants))
+    }
+
+    /// The columns of each of an object's fields, and those that follow them.
+    pub(super) fn divide_fields<'c>(&self, variant: &Variant, mut rest: &'c [Value]) -> Result<Vec<&'c [Value]>> {
+        let Variant::Object(object, parts) = variant else { return Err(UNVERIFIABLE.into()) };
+        let mut fields = Vec::new();
+        for (at, part) in parts.iter().enumerate() {
+            let count = if part.is_some() { 1 } else { self.column_types(&Home::Field(object.class, at), 0)?.len() };
+            fields.push(rest.split_off(..count).ok_or(UNVERIFIABLE)?);
+        }
+        fields.push(rest);
+        Ok(fields)
+    }
+
+    /// Without `views`, the result is a copy throughout, and what was there at submit reads as null.
+    pub(super) fn load_variant(&mut self, home: &Home, columns: &[Value], at: Value, views: bool) -> Result<Slot> {
+        let (kinds, variants) = self.divide(home, columns)?;
+        self.charge(columns.len())?;
+        let kind = kinds.map(|kinds| self.ir().load(kinds, at));
+        let mut options = Vec::new();
+        for (variant, own) in &variants {
+            options.push(match (variant, home) {
+                (Variant::Original, &Home::Replaced(references)) if views => self.original_reference(references, at)?,
+                _ => self.load_one(variant, own, at, views)?,
+            });
+        }
+        let Some(kind) = kind.filter(|_| options.len() > 1) else { return Ok(options.pop().unwrap_or(Slot::Null)) };
+        if options.iter().all(Slot::can_be_an_option) {
+            return Ok(Slot::choice(kind, options));
+        }
+        if let [Slot::Null, Slot::Array(row)] | [Slot::Array(row), Slot::Null] = &options[..]
+            && let [data, start, length, number] = row.parts[..]
+            && row.form.layout == Layout::Row
+        {
+            // The data stays the same for null, so that the compiler still knows which array this is.
+            let is_null = self.ir().compare_with(Cond::Eq, kind, i64::from(options[0] != Slot::Null));
+            let none = self.int(-1);
+            let length = self.ir().select(is_null, none, length);
+            return Ok(Slot::Array(Array::new(row.form.elem, Layout::Row, &[data, start, length, number])));
+        }
+        let cases: Vec<_> = (0..options.len()).collect();
+        Ok(self.for_each_case(kind, &cases, |_, at| Ok(Some(options[at].clone())))?.ok_or(UNVERIFIABLE)?)
+    }
+
+    fn load_one(&mut self, variant: &Variant, columns: &[Value], at: Value, views: bool) -> Result<Slot> {
+        Ok(match variant {
+            Variant::Original => Slot::Null,
+            Variant::Constant(slot) => slot.clone(),
+            Variant::Input(input) => self.inputs[input.0 as usize].clone(),
+            Variant::RowOf(input) => {
+                let Slot::Array(whole) = self.inputs[input.0 as usize].clone() else { return Err(UNVERIFIABLE.into()) };
+                let [start, length, row] = [0, 1, 2].map(|part| self.ir().load(columns[part], at));
+                Slot::Array(Array::new(whole.form.elem, Layout::Row, &[whole.data(), start, length, row]))
+            }
+            &Variant::Owned(_, length) => Slot::Array(self.owned_array(columns[0], length, at)),
+            Variant::Object(object, _) if views && self.known.layouts.is_viewed(object) => {
+                self.view(object, columns, at)
+            }
+            Variant::Object(..) => self.load_copy(variant, columns, at, views)?,
+        })
+    }
+
+    fn owned_array(&mut self, column: Value, length: u32, at: Value) -> Array {
+        let length = self.int(length as i32);
+        let start = self.ir().mul(at, length);
+        Array::new(self.func.elem(column), Layout::Row, &[column, start, length, at])
+    }
+
+    pub(super) fn load_copy(&mut self, variant: &Variant, columns: &[Value], at: Value, views: bool) -> Result<Slot> {
+        let Variant::Object(object, parts) = variant else { return Err(UNVERIFIABLE.into()) };
+        let divided = self.divide_fields(variant, columns)?;
+        // The fields wait on the stack, where the merges of later ones keep them.
+        for (field, (part, own)) in parts.iter().zip(&divided).enumerate() {
+            let value = match part {
+                Some(_) => Slot::Number(self.ir().load(own[0], at)),
+                None => self.load_variant(&Home::Field(object.class, field), own, at, views)?,
+            };
+            self.state.stack.push(value);
+        }
+        let mut fields = self.pop_many(parts.len())?;
+        fields.extend(divided[parts.len()].iter().map(|&column| Slot::Number(self.ir().load(column, at))));
+        let copy = self.allocate(object.class, object.kind.clone(), fields);
+        *self.newest_object() = object.clone();
+        Ok(copy)
+    }
+
+    /// Stores a reference in a place that may hold another.
+    pub(super) fn store_over(&mut self, home: &Home, columns: &[Value], at: Value, slot: &Slot) -> Result<()> {
+        self.require_room(home, slot)?;
+        if self.known.layouts.has_views(home) {
+            let Home::Field(..) = home else {
+                let kind = self.ir().load(columns[0], at);
+                let is_empty = self.ir().compare_with(Cond::Eq, kind, 0);
+                self.refuse_at_run_time(is_empty, Obstacle::ElementShared);
+                return self.store_variant(home, columns, at, slot);
+            };
+            return Err(self.refuse(Obstacle::ElementShared));
+        }
+        self.store_variant(home, columns, at, slot)
+    }
+
+    fn store_variant(&mut self, home: &Home, columns: &[Value], at: Value, slot: &Slot) -> Result<()> {
+        if let Slot::Choice(choice) = slot {
+            let store = |this: &mut Self, it: &Slot| this.store_variant(home, columns, at, it).map(|()| None);
+            return self.for_each_option(choice, store).map(drop);
+        }
+        let (wanted, (kinds, variants)) = (self.variant_of(slot)?, self.divide(home, columns)?);
+        let kind = variants.iter().position(|(variant, _)| *variant == wanted);
+        let kind = kind.ok_or_else(|| self.refuse(Obstacle::ElementShared))?;
+        let own = variants[kind].1;
+        self.charge(own.len())?;
+        if let Some(kinds) = kinds {
+            let kind = self.int(kind as i32);
+            self.ir().store(kinds, at, kind);
+        }
+        match (&wanted, slot) {
+            (Variant::RowOf(_), Slot::Array(row)) => {
+                own.iter().zip(&row.parts[1..]).for_each(|(&column, &part)| self.ir().store(column, at, part));
+            }
+            (&Variant::Owned(_, length), Slot::Array(array)) => {
+                let place = self.owned_array(own[0], length, at);
+                self.move_array(array, &place);
+            }
+            (Variant::Object(object, _), &Slot::Object(id)) => self.store_object(&wanted, object, id, own, at)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn store_object(
+        &mut self,
+        variant: &Variant,
+        object: &Object,
+        id: ObjectId,
+        own: &[Value],
+        at: Value,
+    ) -> Result<()> {
+        let (is_viewed, is_fresh) = (self.known.layouts.is_viewed(object), self.is_fresh(id));
+        let is_mutable = self.objects[id.0].identity == Identity::Own && self.objects[id.0].is_mutable();
+        if (is_mutable && !is_fresh) || (is_viewed && !is_mutable) {
+            return Err(self.refuse(Obstacle::ElementShared));
+        }
+        if matches!(object.kind, Kind::Instance(_)) {
+            self.note_placed(id, is_fresh)?;
+        }
+        let (mut fields, divided) = (self.state.heap[&id].clone(), self.divide_fields(variant, own)?);
+        let Some((hidden, divided)) = divided.split_last() else { return Err(UNVERIFIABLE.into()) };
+        self.add_original(object, &mut fields, 0);
+        for (&column, value) in hidden.iter().zip(&fields[divided.len()..]) {
+            let value = self.number(value, self.func.elem(column).value_type())?;
+            self.ir().store(column, at, value);
+        }
+
+        // The object waits on the stack, since storing a choice merges paths, which may give its fields other slots.
+        self.state.stack.push(Slot::Object(id));
+        for (field, own) in divided.iter().enumerate() {
+            let Some(Slot::Object(current)) = self.state.stack.last() else {
+                return Err(self.refuse(Obstacle::ElementShared));
+            };
+            match self.state.heap[current][field].clone() {
+                Slot::Number(value) => self.ir().store(own[0], at, value),
+                reference => self.store_variant(&Home::Field(object.class, field), own, at, &reference)?,
+            }
+        }
+        self.pop()?;
+        if is_mutable {
+            // A write through this slot would now miss the columns, so it has the next attempt use views.
+            self.objects[id.0].identity = Identity::Copy;
+        }
+        if is_viewed {
+            let view = self.view(object, own, at);
+            self.redirect(
+                |slot| slot.objects().any(|it| it == id),
+                |slot| (*slot == Slot::Object(id)).then(|| view.clone()),
+            );
+        }
+        Ok(())
+    }
+}
