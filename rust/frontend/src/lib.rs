@@ -45,6 +45,15 @@ pub struct Translated {
     pub program: Program,
     /// How the values that it returns make up the Java result.
     pub result: Shape,
+    pub cuts: Cuts,
+}
+
+/// The paths that the program refuses if its data lead there, which a kernel may be the first to find.
+#[derive(Clone, Copy, Debug)]
+pub struct Cuts {
+    pub exist: bool,
+    /// The first of those on which the JVM would not throw.
+    pub unsupported: Option<cortado_ir::SiteId>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -131,6 +131,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
             let late = plan.tail.as_ref().map_or(&[][..], |tail| &tail.positions);
             reply.list(late, |out, &position| out.int(position as u32));
             reply.flag(plan.may_refuse() || plan.kernels.iter().any(|kernel| kernel.geometry.is_grid()));
+            reply.flag(translated.cuts.exist).int(translated.cuts.unsupported.map_or(u32::MAX, SiteId::as_u32));
             reply.text(&plan.source.own_position(plan.source.entry()));
             let forecaster = workload.map(|workload| Arc::new(Forecaster::new(workload, &plan)));
             let handle = programs::insert(Arc::new(plan));

@@ -68,6 +68,7 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn branch(&mut self, condition: Value, target: u32, next: u32) -> Result<()> {
+        let condition = self.decide(condition)?;
         self.either(condition, |this, holds| this.go_to(if holds { target } else { next }))
     }
 
@@ -83,6 +84,7 @@ impl Translator<'_, '_> {
             [] => self.go_to(default),
             [(first, target), rest @ ..] if cases.len() <= MAX_CHAINED_CASES => {
                 let matches = self.ir().compare_with(Cond::Eq, key, (*first).into());
+                let matches = self.decide(matches)?;
                 self.either(matches, |this, holds| match holds {
                     true => this.go_to(*target),
                     false => this.dispatch(key, rest, default),
@@ -91,6 +93,7 @@ impl Translator<'_, '_> {
             _ => {
                 let (low, high) = cases.split_at(cases.len() / 2);
                 let is_low = self.ir().compare_with(Cond::Lt, key, high[0].0.into());
+                let is_low = self.decide(is_low)?;
                 self.either(is_low, |this, holds| this.dispatch(key, if holds { low } else { high }, default))
             }
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use cortado_ir::{Cond, Value};
 use rustc_hash::FxHashMap;
 
-use super::slot::Slot;
+use super::slot::{Opaque, Slot};
 use super::{Obstacle, Result, Stop, Translator};
 use crate::ClassId;
 
@@ -23,7 +23,7 @@ impl Slot {
     }
 
     pub fn can_be_an_option(&self) -> bool {
-        matches!(self, Slot::Null | Slot::Input(_) | Slot::Object(_) | Slot::Text(_))
+        matches!(self, Slot::Null | Slot::Input(_) | Slot::Object(_) | Slot::Text(_) | Slot::Opaque(Opaque::Class(_)))
     }
 
     /// What a reference may be: the options of a choice, or else the slot itself.
@@ -51,7 +51,7 @@ impl Translator<'_, '_> {
                 let chosen = self.ir().compare_with(Cond::Eq, selector, case as i64);
                 self.fork(chosen)
             });
-            match action(self, case) {
+            match self.unless_refused(|this| action(this, case)) {
                 Ok(result) => {
                     has_result = result.is_some();
                     self.state.stack.extend(result);

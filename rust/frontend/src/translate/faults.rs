@@ -1,13 +1,15 @@
 //! Checks, `throw`, and the handlers that catch them.
 
+mod deferred;
+
 use cortado_ir::{Edge, FaultKind, Function, Loc, Site, Terminator, Value};
 
 use super::merge::Arrival;
 use super::objects::Kind;
-use super::slot::{Opaque, Slot, State};
-use super::strings::Text;
+use super::slot::{ObjectId, Opaque, Slot, State};
+use super::strings::{MAX_DETAILS, Text};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
-use crate::classfile::simple_name;
+use crate::classfile::{JavaType, simple_name};
 use crate::{ClassId, exception_of};
 
 /// A handler, by the depth of its method among those being inlined, and its position there.
@@ -105,35 +107,57 @@ impl Translator<'_, '_> {
         Err(Stop::PathEnded)
     }
 
-    /// An exception that leaves the work is rebuilt from its class and message, so it may hold nothing else.
+    /// An exception that leaves the work is rebuilt from its recipe, or else from its class and message alone.
     fn throw_out(&mut self, exception: &Slot, class: ClassId) -> Result<()> {
         let name = self.classes().info(class)?.name.clone();
         let unsupported = |this: &Self| this.refuse(Obstacle::ExceptionState(simple_name(&name)));
         let &Slot::Object(id) = exception else { return Err(unsupported(self)) };
-        let (object, fields) = (self.objects[id.0].clone(), self.state.heap[&id].clone());
-        let (Kind::Exception(layout), Some(origin)) = (&object.kind, object.origin) else {
-            return Err(UNVERIFIABLE.into());
-        };
-        if layout.iter().zip(fields.iter()).any(|(field, value)| *value != self.default_value(&field.ty)) {
+        let origin = self.objects[id.0].origin.ok_or(UNVERIFIABLE)?;
+        if self.held_recipe(id).is_none() && !self.holds_only_a_message(id) {
             return Err(unsupported(self));
         }
-        match &fields[layout.len()] {
-            Slot::Opaque(Opaque::Cause) => Err(unsupported(self)),
-            message => self.throw_message(&name, message, origin),
-        }
+        self.throw_message(&name, &self.message_of(id), origin)
+    }
+
+    fn message_position(&self, id: ObjectId) -> usize {
+        (0..).take_while(|&at| self.objects[id.0].field(at).is_some()).count()
+    }
+
+    fn message_of(&self, id: ObjectId) -> Slot {
+        self.state.heap[&id].get(self.message_position(id)).cloned().unwrap_or(Slot::Dead)
+    }
+
+    fn holds_only_a_message(&mut self, id: ObjectId) -> bool {
+        let Kind::Exception(layout) = self.objects[id.0].kind.clone() else { return false };
+        let (fields, message) = (self.state.heap[&id].clone(), self.message_of(id));
+        let is_more = |(_, option): (usize, &Slot)| match option {
+            Slot::Text(text) => text.is_term(deferred::THROWN),
+            other => *other == Slot::Opaque(Opaque::Cause),
+        };
+        layout.iter().zip(fields.iter()).all(|(field, value)| *value == self.default_value(&field.ty))
+            && !message.options().any(is_more)
     }
 
     fn throw_message(&mut self, class: &str, message: &Slot, origin: Loc) -> Result<()> {
-        let (message, details) = match message {
-            Slot::Null => (None, &[][..]),
-            Slot::Text(text) => (Some(text.pieces.clone()), &text.details[..]),
+        let text = match message {
+            Slot::Null => None,
+            Slot::Text(text) => Some(text.compacted()),
             Slot::Choice(choice) => {
                 let throw = |this: &mut Self, option: &Slot| this.throw_message(class, option, origin).map(|()| None);
                 return self.for_each_option(choice, throw).map(drop);
             }
-            _ => return Err(self.refuse(Obstacle::Strings)),
+            _ => match self.recipe(message, &JavaType::Void)? {
+                Some(recipe) => Some(Text::term("message", [recipe]).compacted()),
+                None => return Err(self.refuse(Obstacle::Strings)),
+            },
         };
-        self.end_work(FaultKind::Thrown { class: class.replace('/', ".").into(), message }, origin, details);
+        let (message, details) = text.map_or((None, Vec::new()), |text| (Some(text.pieces), text.details));
+        if details.len() > MAX_DETAILS {
+            let problem = format!("this exception is built from more than {MAX_DETAILS} words of computed values");
+            let advice = "Put fewer numbers in it. A long or a double takes two words.";
+            return Err(self.refuse(Obstacle::Stated(cortado_ir::Reason::Unsupported, problem, advice)));
+        }
+        self.end_work(FaultKind::Thrown { class: class.replace('/', ".").into(), message }, origin, &details);
         Err(Stop::PathEnded)
     }
 

@@ -1,5 +1,7 @@
 //! Methods that are not compiled from their bytecode.
 
+mod class_values;
+
 use cortado_ir::{Departure, FaultKind};
 
 use super::bounds::PRECONDITIONS;
@@ -24,6 +26,9 @@ impl Translator<'_, '_> {
         if let Some(result) = self.routine(&class, call)? {
             return Ok(Some(result));
         }
+        if let Some(result) = self.exception_method(call)? {
+            return Ok(Some(result));
+        }
         let (name, arguments) = (&*call.target.name, &call.arguments[..]);
         if matches!(&*class, GPU_ARRAY | GPU_FUTURE | "dev/cortado/Grid") {
             self.require_allowed(Departure::DeviceApi, &class, name)?;
@@ -35,15 +40,16 @@ impl Translator<'_, '_> {
             (SMALL_FLOATS, "toFP16" | "fromFP16", [operand]) => Some(self.convert_half(name, operand)?),
             (FLOAT_MATH, "usually", [condition]) => Some(self.usually(condition)?),
             ("scala/runtime/Statics", "releaseFence", _) => None,
-            (_, "getClass", [object]) if call.signature.parameters.is_empty() => {
-                self.require_present(object)?;
-                Some(Slot::Opaque(Opaque::Reflective))
-            }
+            (_, "getClass", [object]) if call.signature.parameters.is_empty() => Some(self.get_class(object)?),
+            ("java/lang/Class", ..) => return Ok(self.class_method(name, arguments)?.map(Some)),
+            ("java/lang/reflect/Array", "newArray", [class, length]) => Some(self.new_array_of(class, length)?),
+            ("java/lang/reflect/Array", "multiNewArray", [class, lengths]) => Some(self.new_arrays_of(class, lengths)?),
             (_, "clone", [array]) if class.starts_with('[') => Some(self.clone_array(array)?),
             ("java/lang/System", "arraycopy", _) => self.array_copy(arguments).map(|()| None)?,
             ("java/lang/reflect/Array", "getLength", [array]) => Some(Slot::Number(self.array_length(array)?)),
+            ("java/lang/String", ..) if self.reads_string_as_data(call) => return Ok(None),
             ("java/lang/String" | "java/lang/StringBuilder", ..) | (_, "toString", [Slot::Text(_)]) => {
-                self.string_method(name, call.signature, arguments)?
+                self.string_method(call)?
             }
             ("java/lang/Throwable", "<init>", &[Slot::Object(id), ref rest @ ..]) => {
                 let message = match (&*call.target.descriptor, rest) {
@@ -75,6 +81,10 @@ impl Translator<'_, '_> {
                 }
                 Some(self.boxed(elem, number.clone())?)
             }
+            (_, "toString" | "toHexString" | "toBinaryString", [Slot::Number(_)]) if boxed_elem(&class).is_some() => {
+                Some(self.print_later(call)?)
+            }
+            _ if let Some(message) = self.word_later(call)? => Some(message),
             _ => return Ok(self.math(&class, call)?.map(Some)),
         };
         Ok(Some(result))

@@ -255,7 +255,8 @@ impl<'k, 'l> Translator<'k, 'l> {
         let outcome = match verified.map_err(|stop| self.locate(stop)) {
             Ok(result) => {
                 self.func.name = self.kernel.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-                Ok(Translated { program: Program { function: self.func, source: self.source }, result })
+                let cuts = self.remaining_cuts();
+                Ok(Translated { program: Program { function: self.func, source: self.source }, result, cuts })
             }
             Err(Stop::Link(_)) => Err(Failure::Aborted),
             Err(stop) => {

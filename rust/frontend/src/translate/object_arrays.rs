@@ -10,9 +10,15 @@ use crate::{ClassId, Source, limits};
 
 impl Translator<'_, '_> {
     pub(super) fn new_object_array(&mut self, component: &str) -> Result<Slot> {
+        let from = self.activation().body.method.class;
+        self.new_object_array_from(from, component)
+    }
+
+    /// `component` is a name as the code of `from` means it.
+    pub(super) fn new_object_array_from(&mut self, from: ClassId, component: &str) -> Result<Slot> {
         let name = if component.starts_with('[') { format!("[{component}") } else { format!("[L{component};") };
         let length = self.pop_number(Type::I32)?;
-        let class = self.class_named(&name)?;
+        let class = self.classes().find(from, &name)?;
         self.new_array_of(class, length)
     }
 

@@ -47,7 +47,9 @@ impl Translator<'_, '_> {
                 Ok(self.ir().compare(Cond::Le, zero, length))
             }
             Slot::Choice(_) => self.select_by_option(slot, |this, _, option| this.is_present(option)),
-            Slot::Dead | Slot::Number(_) | Slot::Opaque(Opaque::Mixed) => Err(self.unusable(slot)),
+            Slot::Dead | Slot::Number(_) | Slot::Opaque(Opaque::Mixed | Opaque::Deferred(_)) => {
+                Err(self.unusable(slot))
+            }
             _ => Ok(self.ir().bool(*slot != Slot::Null)),
         }
     }
@@ -155,7 +157,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn as_class(&mut self, slot: Slot, wanted: ClassId) -> Result<Slot> {
         let class = match &slot {
-            Slot::Null | Slot::Opaque(Opaque::Probes | Opaque::Reflective) => return Ok(slot),
+            Slot::Null | Slot::Opaque(Opaque::Probes | Opaque::Reflective | Opaque::Deferred(_)) => return Ok(slot),
             Slot::Choice(choice) => return self.cast_choice(choice, wanted),
             _ => self.class_of(&slot)?,
         };

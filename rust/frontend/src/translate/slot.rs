@@ -39,6 +39,8 @@ pub enum Opaque {
     Reflective,
     /// In place of the message of an exception that was given a cause.
     Cause,
+    /// What the JVM will compute once the work has thrown, by the number of its recipe.
+    Deferred(u32),
     /// JaCoCo's record of what ran, stores to which are dropped.
     Probes,
 }

@@ -65,7 +65,8 @@ impl Translator<'_, '_> {
             Constant::String(text) => Slot::Text(Text::constant(&text).into()),
             Constant::Dynamic(dynamic) if &*dynamic.name == "$jacocoData" => Slot::Opaque(Opaque::Probes),
             Constant::Dynamic(dynamic) => return Err(self.refuse(super::Obstacle::Dynamic(dynamic.name))),
-            Constant::Class(_) | Constant::Handle(_) | Constant::MethodType => Slot::Opaque(Opaque::Reflective),
+            Constant::Class(name) => Slot::Opaque(Opaque::Class(self.class_named(&name)?)),
+            Constant::Handle(_) | Constant::MethodType => Slot::Opaque(Opaque::Reflective),
         })
     }
 

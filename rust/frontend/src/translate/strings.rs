@@ -1,11 +1,19 @@
-//! The only strings there are: exceptions' messages, made of constants and up to two `int`s.
+//! Strings. The device holds none: one is either known while compiling, or put together by the JVM as the message of
+//! an exception that has left the work.
+
+mod constants;
+mod formats;
+mod recipes;
 
 use cortado_ir::{Elem, Type, Value};
 
+use super::calls::Call;
 use super::objects::Kind;
 use super::slot::Slot;
 use super::{Obstacle, Result, Translator, UNVERIFIABLE};
+use crate::bytecode::Dispatch;
 use crate::classfile::{Constant, JavaType, Signature};
+use recipes::MARKS;
 
 /// As many as a fault records.
 pub const MAX_DETAILS: usize = 2;
@@ -17,6 +25,11 @@ pub const UNSIGNED_DETAIL: char = '\0';
 /// Stands in a piece for the first detail. `Faults.java` reads both marks.
 pub const FIRST_DETAIL_AGAIN: &str = "\u{ffff}";
 
+/// This and the characters after it stand in a piece for the details, in order, where they appear a second time.
+const DETAIL_AGAIN: u32 = 0xfde0;
+/// The noncharacters that `Recipe.java` reads as marks.
+const RESERVED: std::ops::RangeInclusive<char> = '\u{fdd0}'..='\u{fdef}';
+
 /// The pieces, with the details between them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Text {
@@ -26,7 +39,39 @@ pub struct Text {
 
 impl Text {
     pub fn constant(text: &str) -> Text {
-        Text { pieces: vec![text.to_owned()], details: Vec::new() }
+        let mut escaped = Text::verbatim(String::new());
+        for part in text.split_inclusive(|letter| RESERVED.contains(&letter)) {
+            let mark = part.chars().next_back().filter(|letter| RESERVED.contains(letter));
+            escaped.pieces[0].push_str(&part[..part.len() - mark.map_or(0, char::len_utf8)]);
+            mark.into_iter().for_each(|mark| escaped.append(&Text::term("char", [Text::of(u32::from(mark))])));
+        }
+        escaped
+    }
+
+    fn verbatim(text: String) -> Text {
+        Text { pieces: vec![text], details: Vec::new() }
+    }
+
+    /// Its characters, if all are known. A replacement character may have been half of a surrogate pair.
+    pub fn as_constant(&self) -> Option<&str> {
+        let is_known = self.details.is_empty() && !self.pieces[0].contains([MARKS[0], char::REPLACEMENT_CHARACTER]);
+        is_known.then(|| &*self.pieces[0])
+    }
+
+    /// The same text with no detail in it twice.
+    pub fn compacted(&self) -> Text {
+        let mut compact = Text::verbatim(self.pieces[0].clone());
+        for (detail, piece) in self.details.iter().zip(&self.pieces[1..]) {
+            let earlier = compact.details.iter().take(MAX_DETAILS).position(|other| other == detail);
+            let mark = earlier.and_then(|at| char::from_u32(DETAIL_AGAIN + at as u32));
+            compact.append(&mark.map_or_else(|| Text::detail(*detail), Text::of));
+            compact.append(&Text::of(piece));
+        }
+        compact
+    }
+
+    pub fn fits_a_fault(&self) -> bool {
+        self.compacted().details.len() <= MAX_DETAILS
     }
 
     /// An `I32` that is known only when the fault happens.
@@ -57,10 +102,12 @@ impl Translator<'_, '_> {
                 (Elem::Byte | Elem::Short | Elem::Int, None) => Some(Text::detail(self.number(slot, Type::I32)?)),
                 _ => None,
             },
+            // `append(char[])` would give the characters.
+            (_, JavaType::Reference(name)) if &**name == "[C" => return Err(self.refuse(Obstacle::Strings)),
             _ => None,
         };
-        text.append(&addition.ok_or_else(|| self.refuse(Obstacle::Strings))?);
-        if text.details.len() > MAX_DETAILS || text.pieces.iter().any(|piece| piece.len() > MAX_LENGTH) {
+        text.append(&addition.map_or_else(|| self.printed_later(slot, ty), Ok)?);
+        if text.details.len() + text.pieces.iter().map(String::len).sum::<usize>() > MAX_LENGTH {
             return Err(self.refuse(Obstacle::Strings));
         }
         Ok(())
@@ -87,8 +134,10 @@ impl Translator<'_, '_> {
     }
 
     /// A method of `String` or `StringBuilder`.
-    pub(super) fn string_method(&mut self, name: &str, signature: &Signature, slots: &[Slot]) -> Result<Option<Slot>> {
-        let builder = match slots.first() {
+    pub(super) fn string_method(&mut self, call: &Call) -> Result<Option<Slot>> {
+        let (name, slots) = (&*call.target.name, &call.arguments[..]);
+        let builder = slots.first().filter(|_| call.dispatch != Dispatch::Static);
+        let builder = match builder {
             Some(&Slot::Object(id)) if matches!(self.objects[id.0].kind, Kind::Builder) => Some(id),
             _ => None,
         };
@@ -97,13 +146,21 @@ impl Translator<'_, '_> {
             Some(Slot::Text(text)) => (**text).clone(),
             Some(_) => return Err(self.refuse(Obstacle::Strings)),
         };
-        match (name, builder, slots, &signature.parameters[..]) {
+        match (name, builder, slots, &call.signature.parameters[..]) {
             ("toString", Some(_), ..) => Ok(Some(Slot::Text(text.into()))),
-            ("toString", None, [text @ Slot::Text(_)], _) => Ok(Some(text.clone())),
+            ("toString", None, [text @ (Slot::Text(_) | Slot::Input(_))], _) if self.is_string(text)? => {
+                Ok(Some(text.clone()))
+            }
             ("valueOf", None, [slot], [ty]) => {
                 self.append(&mut text, slot, ty)?;
                 Ok(Some(Slot::Text(text.into())))
             }
+            ("concat", None, [first, second], [ty]) if second.options().all(|option| *option.1 != Slot::Null) => {
+                [first, second].into_iter().try_for_each(|part| self.append(&mut text, part, ty))?;
+                Ok(Some(Slot::Text(text.into())))
+            }
+            ("format" | "formatted", None, ..) => self.print_later(call).map(Some),
+            (_, None, ..) if call.dispatch == Dispatch::Virtual => self.constant_method(name, slots).map(Some),
             ("<init>", Some(_), [_] | [_, Slot::Number(_)], _) => Ok(None),
             ("<init>" | "append", Some(id), [_, slot], [ty]) => {
                 self.append(&mut text, slot, ty)?;

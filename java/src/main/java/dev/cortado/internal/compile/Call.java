@@ -127,6 +127,20 @@ public final class Call {
         return program;
     }
 
+    /** Returns what the JVM would have thrown for a fault with these details, or the {@link Refusal} that it is. */
+    public Throwable exception(int site, int... details) {
+        return program.exception(site, details, values);
+    }
+
+    /** Throws a {@link Refusal} if unsupported code could stop the work with an array on the device half written. */
+    public void refuseIfItMayStopHalfway() {
+        for (int at = 0; program.hasCuts() && at < arrays.length; at++) {
+            if (program.mayWrite(at) && (arrays[at] instanceof Resident || arrays[at] instanceof ResultArray)) {
+                program.refuseUnsupportedPath();
+            }
+        }
+    }
+
     /** Returns whether making this call ran the compiler. */
     public boolean compiledNow() {
         return compiledNow;

@@ -132,7 +132,7 @@ final class CallSite {
         }
         Wire.Reader reply = new Wire.Reader(NativeCompiler.compile(linkage, entry.finish()));
         Variant variant = new Variant(linkage, math, isKnownToBeSlow, reply);
-        if (!linkage.hasFailed() || discretion != null) {
+        if (!linkage.hasFailed() || variant.isAccepted() || discretion != null) {
             remember(variant);
         }
         return variant;

@@ -66,7 +66,7 @@ record DryRun(String account, @Nullable Throwable ending) {
     private static DryRun read(Wire.Reader in, Program program) {
         String account = in.text();
         if (in.flag()) {
-            return new DryRun(account, program.exception(in.number(), in.number(), in.number()));
+            return new DryRun(account, program.exception(in.number(), new int[] {in.number(), in.number()}, null));
         }
         return new DryRun(account, in.flag() ? new Refusal(in.reason(), program.kernelName(), in.text()) : null);
     }

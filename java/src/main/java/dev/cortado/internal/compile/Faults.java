@@ -1,5 +1,9 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.GpuException.Reason;
+import java.lang.ref.WeakReference;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -14,25 +18,32 @@ final class Faults {
     /** Stands in a piece for the first detail. */
     private static final String FIRST_DETAIL_AGAIN = "\uffff";
 
+    /** This and the characters after it stand in a piece for the details, in order. */
+    private static final char DETAIL_AGAIN = '\ufde0';
+
     /** The line number of a native method's frame. */
     private static final int NATIVE = -2;
 
     /** By their numbers, the exceptions that the work itself creates and the classes that failed to initialise. */
     private final Map<Integer, Class<?>> known = new TreeMap<>();
 
-    /** Keeps no other class, so that a program does not keep its loader alive for nothing. */
-    Faults(ClassTable classes, Set<Class<?>> failed) {
-        for (Class<?> type : classes.all()) {
+    /** Every class by its number, held so that a program does not keep its loader alive for nothing. */
+    private final List<WeakReference<Class<?>>> classes;
+
+    Faults(ClassTable table, Set<Class<?>> failed) {
+        classes = table.all().stream().map(type -> new WeakReference<Class<?>>(type)).toList();
+        for (Class<?> type : table.all()) {
             if (Throwable.class.isAssignableFrom(type) || failed.contains(type)) {
-                known.put(classes.numberOf(type), type);
+                known.put(table.numberOf(type), type);
             }
         }
     }
 
-    Throwable read(Wire.Reader in, int... details) {
+    /** Without {@code inputs}, runs no code of the application's, and so may leave the message out. */
+    Throwable read(Wire.Reader in, int[] details, @Nullable Object @Nullable [] inputs, String kernel) {
         StackTraceElement[] frames = new StackTraceElement[in.number()];
         for (int at = 0; at < frames.length; at++) {
-            frames[at] = frame(in);
+            frames[at] = frame(in.text(), in.text(), in.text(), in.number());
         }
         if (in.flag()) {
             return Initialisers.errorOf(Objects.requireNonNull(known.get(in.number())), frames);
@@ -42,15 +53,32 @@ final class Faults {
                 .filter(candidate -> candidate.getName().equals(name))
                 .findFirst()
                 .orElseGet(() -> ClassTable.find(Object.class, name));
-        Throwable thrown = NativeAccess.newThrowable(type, message(in.texts(), details));
-        thrown.setStackTrace(frames);
-        return thrown;
+        String[] pieces = in.texts();
+        try {
+            Object made = pieces.length == 0 || inputs == null
+                    ? null
+                    : new Recipe(number -> Objects.requireNonNull(classes.get(number).get()), inputs)
+                            .follow(join(pieces, details));
+            if (made instanceof Throwable whole) {
+                return whole;
+            }
+            Throwable thrown = NativeAccess.newThrowable(type, (String) made);
+            thrown.setStackTrace(frames);
+            return thrown;
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            return unbuildable(type, frames, e.getCause() == null ? e : e.getCause(), kernel);
+        }
     }
 
-    private static @Nullable String message(String[] pieces, int[] details) {
-        if (pieces.length == 0) {
-            return null;
-        }
+    /** The JVM would have thrown something else there, which the work might have caught. */
+    private static Refusal unbuildable(Class<?> type, StackTraceElement[] frames, Throwable why, String kernel) {
+        StringBuilder text = new StringBuilder("the work throws a " + type.getSimpleName());
+        text.append(" that cannot be built apart from it (").append(why).append("). Call the work on the JVM to see it.");
+        Arrays.stream(frames).forEach(frame -> text.append("\n\tin ").append(frame));
+        return new Refusal(Reason.UNSUPPORTED, kernel, text.toString());
+    }
+
+    private static String join(String[] pieces, int[] details) {
         StringBuilder message = new StringBuilder();
         for (int at = 0; at < pieces.length - 1; at++) {
             if (pieces[at].endsWith(UNSIGNED_DETAIL)) {
@@ -60,14 +88,13 @@ final class Faults {
             }
         }
         String whole = message.append(pieces[pieces.length - 1]).toString();
+        for (int at = 0; at < pieces.length - 1; at++) {
+            whole = whole.replace(String.valueOf((char) (DETAIL_AGAIN + at)), Integer.toString(details[at]));
+        }
         return pieces.length == 1 ? whole : whole.replace(FIRST_DETAIL_AGAIN, Integer.toString(details[0]));
     }
 
-    private static StackTraceElement frame(Wire.Reader in) {
-        String type = in.text();
-        String method = in.text();
-        String file = in.text();
-        int line = in.number();
+    static StackTraceElement frame(String type, String method, String file, int line) {
         boolean isNative = type.equals("java.lang.System") && method.equals("arraycopy");
         return new StackTraceElement(type, method, file.isEmpty() ? null : file, isNative ? NATIVE : line);
     }

@@ -47,6 +47,7 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         }
         if (declared.isPrimitive()) {
             boolean isConstant = source instanceof InputSource.Length
+                    || source instanceof InputSource.Case
                     || (source instanceof InputSource.StaticField field && field.field().isConstant())
                     || (source instanceof InputSource.InstanceField own
                             && own.field().isBlockSize()
@@ -114,7 +115,8 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
             case NULL -> out;
             case CONSTANT -> out.constant(element()).wide(element().bits(value()));
             case REFERENCES -> ((References.Targets) value()).writeTo(out, classes);
-            case TEXT -> out.text((String) value());
+            // UTF-8 has no half of a surrogate pair. The front end does not look into a text with this replacement.
+            case TEXT -> out.text(((String) value()).replaceAll("\\p{Cs}", "\ufffd"));
             case CLASS -> out.number(classes.numberOf((Class<?>) value()));
             case SCALAR, ARRAY, RAGGED -> out.constant(element());
             case RECTANGULAR, PART -> out.constant(element()).number(Primitive.rank(type));

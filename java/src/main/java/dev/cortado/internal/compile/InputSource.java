@@ -74,6 +74,19 @@ interface InputSource {
         }
     }
 
+    /** An element of the table by which a {@code switch} on an enum finds its case. It is compiled in. */
+    record Case(int table, int ordinal) implements InputSource {
+        @Override
+        public Object read(Roots roots, @Nullable Object[] inputs) {
+            return ((int[]) Objects.requireNonNull(inputs[table]))[ordinal];
+        }
+
+        @Override
+        public Class<?> type() {
+            return int.class;
+        }
+    }
+
     /** The array behind a {@code GpuArray}, or a copy of a direct buffer. */
     record Contents(int holder) implements InputSource {
         @Override

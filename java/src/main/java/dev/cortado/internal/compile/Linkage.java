@@ -99,7 +99,11 @@ final class Linkage {
             case ROOT -> input(new InputSource.Root(subject, rootTypes.get(subject)), out);
             case FIELD -> input(field(subject, classes.get(in.number()), in.text()), out);
             case LENGTH -> input(new InputSource.Length(subject), out);
-            case ELEMENT -> input(new InputSource.Element(subject, in.number()), out);
+            case ELEMENT -> input(
+                    values[subject] instanceof int[]
+                            ? new InputSource.Case(subject, in.number())
+                            : new InputSource.Element(subject, in.number()),
+                    out);
             case CONTENTS -> input(new InputSource.Contents(subject), out);
             case SAME -> input(new InputSource.Same(subject, in.number()), out);
             case VALUE -> input(new InputSource.Value(subject), out);

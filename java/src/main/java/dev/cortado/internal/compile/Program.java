@@ -33,6 +33,11 @@ public final class Program {
     private final boolean[] mayReturn;
     private final BitSet lateScalars;
     private final boolean mayRefuse;
+    private final boolean hasCuts;
+
+    /** The site of a path that is refused if it is reached, and on which the JVM would not throw; or -1. */
+    private final int unsupportedPath;
+
     private final long handle;
     private final Shape result;
     private final int scalarResults;
@@ -64,6 +69,8 @@ public final class Program {
             lateScalars.set(reply.number());
         }
         mayRefuse = reply.flag();
+        hasCuts = reply.flag();
+        unsupportedPath = reply.number();
         position = reply.text();
         handle = reply.wide();
         ProgramLease.begin(this, handle);
@@ -94,6 +101,8 @@ public final class Program {
         mayReturn = original.mayReturn;
         lateScalars = original.lateScalars;
         mayRefuse = original.mayRefuse;
+        hasCuts = original.hasCuts;
+        unsupportedPath = original.unsupportedPath;
         this.handle = handle;
         ProgramLease.begin(this, handle);
         result = original.result;
@@ -145,6 +154,18 @@ public final class Program {
         return mayRefuse;
     }
 
+    /** Returns whether a kernel may be the first to reach code that cannot run on the device. */
+    public boolean hasCuts() {
+        return hasCuts;
+    }
+
+    /** Throws the refusal of a path that is unsupported and does not throw, if the plan has one. */
+    void refuseUnsupportedPath() {
+        if (unsupportedPath >= 0) {
+            throw refusal(unsupportedPath);
+        }
+    }
+
     /** Returns whether the plan may write to an array parameter. */
     public boolean mayWrite(int arrayParameter) {
         return mayWrite[arrayParameter];
@@ -190,11 +211,13 @@ public final class Program {
     /**
      * Returns what the JVM would have thrown for a fault with these details. A kernel that stops at code which cannot
      * run on the device reports a fault too, and for that this returns the {@link Refusal}.
+     *
+     * @param inputs what each input held, or null if none of the application's code may run to build the exception
      */
-    public Throwable exception(int site, int a, int b) {
+    Throwable exception(int site, int[] details, @Nullable Object @Nullable [] inputs) {
         try {
-            Wire.Reader in = new Wire.Reader(NativeCompiler.site(handle, site, a, b));
-            return in.flag() ? faults.read(in, a, b) : new Refusal(in.reason(), kernelName, in.text());
+            Wire.Reader in = new Wire.Reader(NativeCompiler.site(handle, site, details[0], details[1]));
+            return in.flag() ? faults.read(in, details, inputs, kernelName) : new Refusal(in.reason(), kernelName, in.text());
         } finally {
             Reference.reachabilityFence(this);
         }
@@ -202,7 +225,7 @@ public final class Program {
 
     /** Returns the refusal at which the plan stopped. */
     public Refusal refusal(int site) {
-        return (Refusal) exception(site, 0, 0);
+        return (Refusal) exception(site, new int[2], null);
     }
 
     /** Takes the news that a job of this program is slow, and logs it unless its call site has been logged before. */

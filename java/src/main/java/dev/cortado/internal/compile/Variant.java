@@ -44,6 +44,10 @@ final class Variant {
         refusal = accepted ? null : new Refusal(reply.reason(), kernel, reply.text(), report);
     }
 
+    boolean isAccepted() {
+        return program != null;
+    }
+
     /** Returns the call, or null if the inputs or the code are not as this variant assumes. */
     @Nullable Call tryCall(Roots roots, boolean compiledNow) {
         if (!inProgress.isEmpty() && !awaitInitialisers()) {

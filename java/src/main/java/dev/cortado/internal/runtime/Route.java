@@ -104,6 +104,10 @@ public final class Route implements Owner {
         if (call.compiledNow()) {
             engine.compilations.increment();
         }
+        if (fallsBack()) {
+            // The JVM could not take over from that.
+            call.refuseIfItMayStopHalfway();
+        }
         return call;
     }
 
@@ -122,9 +126,10 @@ public final class Route implements Owner {
         if (!fallsBack()) {
             return work.completion.failure() == null ? null : work.takeRefusal();
         }
-        if (!work.isIssued() && !work.completion.isDone() && mayBeRefused(call)) {
+        boolean hasCuts = call.program().hasCuts();
+        if (!work.completion.isDone() && (hasCuts || (!work.isIssued() && mayBeRefused(call)))) {
             try {
-                watchdog().await(work.issued());
+                watchdog().await(hasCuts ? work.completion : work.issued());
             } catch (GpuException e) {
                 if (work.completion.cancel()) {
                     throw e;

@@ -38,7 +38,7 @@ public final class Submission extends StreamTask {
     /** How a graph takes part: it is brought up to date with the call, and then launched if that is asked for. */
     public record Graph(long handle, boolean launches) {}
 
-    private record Inputs(Job job, ArrayArguments arrays, @Nullable Stage stage, @Nullable Graph graph) {
+    private record Inputs(Call call, Job job, ArrayArguments arrays, @Nullable Stage stage, @Nullable Graph graph) {
         /** Returns the end of the stage before, if there is one. */
         @Nullable Completion before() {
             return stage == null ? null : stage.before.completion;
@@ -77,7 +77,7 @@ public final class Submission extends StreamTask {
         results = new Results(call, before == null ? null : before.results, completion, stream.owner, stream.ordinal());
         int arrayCount = stage == null ? call.arrays().length : stage.arrayCount();
         Job job = new Job(call.scalars(), arrayCount, call.program().scalarResults(), call.program().arrayResults());
-        inputs = new Inputs(job, new ArrayArguments(this, call, stage, graph == null), stage, graph);
+        inputs = new Inputs(call, job, new ArrayArguments(this, call, stage, graph == null), stage, graph);
         AccessQueue own = results.queue();
         if (own != null) {
             uses(own, true);
@@ -258,10 +258,11 @@ public final class Submission extends StreamTask {
         IntPredicate wrote = parameter -> !job.isSkippedForStageBefore() && job.wrote(parameter);
         Failure reason = completion.isDone() ? completion.failure() : in.failureBefore();
         Write input = reason == null ? failedInput(in) : null;
-        boolean threw = reason == null && job.status() == Protocol.STATUS_THREW;
+        Throwable cause = reason == null && input == null && error == null ? causeOf(in) : error;
+        boolean threw = reason == null && job.status() == Protocol.STATUS_THREW && !(cause instanceof Refusal);
         boolean poisonsAll = input == null ? threw : !input.neverRan();
         reason = input == null ? reason : input.work.failure();
-        reason = reason == null ? ownFailure(in, error == null ? causeOf(job) : error, wrote, isAtOnce) : reason;
+        reason = reason == null ? ownFailure(in, requireNonNull(cause), wrote, isAtOnce) : reason;
         if (in.launches()) {
             in.arrays.noteFailure(reason, poisonsAll ? parameter -> true : wrote);
         }
@@ -272,7 +273,7 @@ public final class Submission extends StreamTask {
 
     private Failure ownFailure(Inputs in, Throwable cause, IntPredicate wrote, boolean isAtOnce) {
         int status = in.job.status();
-        boolean isRefused = cause instanceof Refusal && (state == State.WAITING || status == Protocol.STATUS_REFUSED);
+        boolean isRefused = cause instanceof Refusal;
         GpuException exception = describe(cause);
         if ((isRefused || status == Protocol.STATUS_UNFIT) && !in.arrays.anyOnDevice(wrote)) {
             synchronized (this) {
@@ -287,10 +288,10 @@ public final class Submission extends StreamTask {
     }
 
     /** Returns why a job has stopped, where no other work is to blame. */
-    private Throwable causeOf(Job job) {
+    private Throwable causeOf(Inputs in) {
+        Job job = in.job;
         if (job.status() == Protocol.STATUS_THREW || job.status() == Protocol.STATUS_REFUSED) {
-            Program program = results.program();
-            Throwable thrown = program.exception((int) job.detail(0), (int) job.detail(1), (int) job.detail(2));
+            Throwable thrown = in.call.exception((int) job.detail(0), (int) job.detail(1), (int) job.detail(2));
             return thrown instanceof Refusal
                     ? thrown
                     : Failures.of(Kind.KERNEL_THREW, kernelName() + " threw " + thrown, null, kernelName(), thrown);
@@ -331,7 +332,8 @@ public final class Submission extends StreamTask {
         reason = input == null ? reason : input.work.failure();
         boolean succeeded = in.job.status() == Protocol.STATUS_QUEUED || in.job.status() == Protocol.STATUS_SUCCEEDED;
         if (reason == null && (!succeeded || in.job.error() != null)) {
-            reason = failureOf(causeOf(in.job));
+            Throwable cause = causeOf(in);
+            reason = cause instanceof Refusal ? ownFailure(in, cause, in.job::wrote, false) : failureOf(cause);
         }
         if (reason == null) {
             results.succeed(in.job);
