@@ -54,6 +54,9 @@ pub enum Shape {
         /// The references that may have been replaced. Each has a `byte[]` that is not 0 where one has been, and then
         /// the new ones, as the `element` of a `Columnar`.
         references: Vec<(InputId, Shape)>,
+        /// The arrays of arrays whose rows may have been replaced. Each has an `int[]` with the old number of each row,
+        /// or -1 for a new one; and if it may have those, all its rows end to end.
+        rows: Vec<(InputId, bool)>,
     },
     /// A new array of objects: its dimensions, and then the values of `element`, with an array in each scalar's place.
     Columnar {

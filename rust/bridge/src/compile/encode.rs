@@ -22,10 +22,11 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
         Shape::Elements(class, elements) => out.constant(ShapeTag::Elements).int(class.0).list(elements, shape),
         Shape::Again(at) => out.constant(ShapeTag::Again).int(*at),
         Shape::Tabled(table) => out.constant(ShapeTag::Tabled).int(table.0),
-        Shape::Changes { result, fields, columns, references } => shape(out.constant(ShapeTag::Changes), result)
+        Shape::Changes { result, fields, columns, references, rows } => shape(out.constant(ShapeTag::Changes), result)
             .list(fields, |out, (input, value)| shape(out.int(input.0), value))
             .list(columns, |out, column| out.int(column.0))
-            .list(references, |out, (input, value)| shape(out.int(input.0), value)),
+            .list(references, |out, (input, value)| shape(out.int(input.0), value))
+            .list(rows, |out, &(input, has_new)| out.int(input.0).flag(has_new)),
         Shape::Columnar { class, rank, element } => {
             shape(out.constant(ShapeTag::Columnar).int(class.0).int((*rank).into()), element)
         }

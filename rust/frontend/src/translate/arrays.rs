@@ -93,7 +93,7 @@ impl Translator<'_, '_> {
                     _ => Ok(Slot::Number(element)),
                 }
             }
-            Slot::Array(array) => Ok(Slot::Array(self.row(&array, index))),
+            Slot::Array(array) => self.require_no_half_swap(&array).map(|()| Slot::Array(self.row(&array, index))),
             _ if let Some(array) = self.columnar(&slot) => self.load_columnar(array, index),
             _ if let Some(array) = self.tabled_array(&slot)? => {
                 let position = self.ir().add(array.start, index);

@@ -16,7 +16,7 @@ struct Span<'a> {
 
 impl Translator<'_, '_> {
     pub(super) fn clone_array(&mut self, slot: &Slot) -> Result<Slot> {
-        if let Slot::Object(_) | Slot::Input(_) = slot {
+        if matches!(slot, Slot::Object(_) | Slot::Input(_)) || slot.form().is_some_and(|form| form.rank() == 2) {
             let (class, length) = (self.class_of(slot)?, self.array_length(slot)?);
             let (copy, start) = (self.new_array_of(class, length)?, self.int(0));
             return self.copy_references([slot, &copy], [start; 2], length).map(|()| copy);
@@ -32,7 +32,7 @@ impl Translator<'_, '_> {
         }))
     }
 
-    /// Stores a clone's elements in the array that it was made from.
+    /// Stores an array's elements in another of the same length.
     pub(super) fn copy_back(&mut self, clone: &Array, original: &Array) {
         let (start, count) = (self.int(0), self.length_or_null(original));
         self.copy_loop(Span { array: clone, start }, Span { array: original, start }, count, false);

@@ -28,7 +28,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn input_and_id(&mut self, source: Source) -> Result<(Slot, InputId)> {
         if let Some(&id) = self.known.answers.ids.get(&source) {
-            return Ok((self.inputs[id.0 as usize].clone(), id));
+            return Ok((self.working_copy(id, self.inputs[id.0 as usize].clone())?, id));
         }
         self.charge(1)?;
         let input = self.classes().linker.input(&source)?;
@@ -36,7 +36,8 @@ impl Translator<'_, '_> {
         let id = InputId(answers.inputs.len() as u32);
         answers.ids.insert(source, id);
         answers.inputs.push(input.clone());
-        Ok((self.bind(input), id))
+        let slot = self.bind(input);
+        Ok((self.working_copy(id, slot)?, id))
     }
 
     /// The input that a parameter stands for, if that is a single number.

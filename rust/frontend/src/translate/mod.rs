@@ -39,6 +39,7 @@ mod rectangular;
 mod recursion;
 mod references;
 mod refusals;
+mod replaced_rows;
 mod results;
 mod routines;
 mod slot;
@@ -105,6 +106,10 @@ struct Knowledge<'l> {
     looped_rows: FxHashSet<CallPath>,
     /// Likewise those of a grid's thread whose rows turned out to be replaced, and so must be arrays of their own.
     separate_rows: FxHashSet<CallPath>,
+    /// Likewise those of any length whose rows must be copied in.
+    copied_rows: FxHashSet<CallPath>,
+    /// The inputs whose rows turned out to be replaced or swapped.
+    reordered_inputs: Vec<InputId>,
     /// The classes whose inputs turned out to be returned after a merge. Their copies say which input they are of.
     returned_classes: FxHashSet<ClassId>,
     /// The calls of `Math`'s functions whose results turned out to be used only as floats.
@@ -131,6 +136,7 @@ struct Translator<'k, 'l> {
     /// By class, the inputs that a merge or a loop has replaced by a copy of their fields.
     copied_inputs: FxHashMap<ClassId, Vec<InputId>>,
     new_rows: Vec<ragged::NewRows>,
+    replaced_rows: replaced_rows::ReplacedRows,
     /// For each array of rows that is held element by element, the calls that lead to its creation.
     short_rows: FxHashMap<slot::ObjectId, CallPath>,
     /// Likewise for any array of objects that is held so.
@@ -179,6 +185,8 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         hints: loops::Hints::default(),
         looped_rows: FxHashSet::default(),
         separate_rows: FxHashSet::default(),
+        copied_rows: FxHashSet::default(),
+        reordered_inputs: Vec::new(),
         returned_classes: FxHashSet::default(),
         narrowed_calls: FxHashSet::default(),
         writes: outside::Writes::default(),
@@ -211,6 +219,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             objects: Vec::new(),
             copied_inputs: FxHashMap::default(),
             new_rows: Vec::new(),
+            replaced_rows: replaced_rows::ReplacedRows::default(),
             short_rows: FxHashMap::default(),
             short_arrays: FxHashMap::default(),
             thread_rows: FxHashMap::default(),
@@ -242,13 +251,14 @@ impl<'k, 'l> Translator<'k, 'l> {
         let shape = self.settle_unreached(outcome)?;
         self.settle_narrowed_calls()?;
         self.settle_recursions()?;
+        self.settle_replaced_rows()?;
         self.size_growing_arrays()?;
+        self.place_rows()?;
         Ok(shape)
     }
 
     fn finish(mut self, outcome: Result<Shape>) -> Translation {
-        let placed = outcome.and_then(|result| self.place_rows().map(|()| result));
-        let verified = placed.and_then(|result| match cortado_ir::verify::verify(&self.func) {
+        let verified = outcome.and_then(|result| match cortado_ir::verify::verify(&self.func) {
             Ok(()) => Ok(result),
             Err(error) => Err(self.refuse(Obstacle::InvalidIr(error.to_string()))),
         });

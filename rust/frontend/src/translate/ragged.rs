@@ -1,11 +1,16 @@
-//! `new int[n][]`, filled by a loop that gives each row a new array.
+//! `new int[n][]`, whose rows are given new arrays.
 //!
 //! The rows share one flat array, in which each has room for the longest. That length is needed before any row is
 //! created, so a loop ahead of the allocation repeats the computation of each row's length. It only estimates: a row
 //! that turns out longer has the work refused.
+//!
+//! If one loop gives row `i` its array, that array is made in its place. Rows that come in any other way are copied in,
+//! as `replaced_rows` does, and the longest is estimated from the expressions for their lengths.
 
 use cortado_ir::{Block, Builder, Cond, Elem, Loc, Op, SiteId, Type, Value};
 
+use super::estimate::Estimator;
+use super::method::CallPath;
 use super::slot::{Array, Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator, placement};
 
@@ -16,7 +21,10 @@ pub struct NewRows {
     pub sizing: Block,
     pub allocation: Block,
     pub loc: Loc,
+    path: CallPath,
     filling: Option<Filling>,
+    /// The lengths of the rows that are copied in.
+    lengths: Vec<(Value, Loc)>,
 }
 
 /// The one place where rows are stored.
@@ -41,14 +49,42 @@ impl Translator<'_, '_> {
         self.block = allocation;
         let total = self.element_total(count, longest)?;
         let array = Array::new(elem, Layout::Ragged, &[self.zeroed(elem, total).data(), starts, lengths]);
-        self.new_rows.push(NewRows { array: array.clone(), count, sizing, allocation, loc: self.loc(), filling: None });
+        let (loc, path, lengths) = (self.loc(), self.call_path(), Vec::new());
+        self.new_rows.push(NewRows { array: array.clone(), count, sizing, allocation, loc, path, filling: None, lengths });
         Ok(array)
     }
 
     /// Stores a row at an index that has been checked. Whether that can be done is known only once the loop is whole.
     pub(super) fn store_row(&mut self, array: &Array, index: Value, row: &Slot) -> Result<()> {
-        let at = self.new_rows.iter().position(|rows| rows.array == *array && rows.filling.is_none());
-        let Some(at) = at else { return Err(self.row_replaced(array)) };
+        if let Some(path) = self.thread_rows.get(&array.data()).filter(|_| !self.is_filled_in_turn(array)).cloned() {
+            // A thread may replace the rows of a short array of its own, as in `sums[j] = ctx.mma(a, b, sums[j])`.
+            self.known.separate_rows.insert(path);
+            return Err(Stop::Restart);
+        }
+        let origin = self.sole_origin(array.data());
+        let Some(at) = self.new_rows.iter().position(|rows| Some(rows.array.data()) == origin) else {
+            return match *array.parts {
+                [_, _, _, columns] if self.grid_depth.is_none() => self.replace_row(array, columns, index, row),
+                _ => Err(self.refuse(Obstacle::RowReplaced)),
+            };
+        };
+        let path = self.new_rows[at].path.clone();
+        if let Slot::Array(row) = row
+            && self.sole_origin(row.data()).is_some_and(|origin| self.func[origin].op != Op::NewArray)
+        {
+            // The rows are those of an input, so only references to them are stored.
+            self.known.layouts.sites.insert(path);
+            return Err(Stop::Restart);
+        }
+        if self.known.copied_rows.contains(&path) {
+            if let Slot::Array(row) = row
+                && row.form.layout == Layout::Whole
+            {
+                let length = self.sole_origin(row.data()).map(|new| (self.ir().length(new), self.loc()));
+                self.new_rows[at].lengths.extend(length);
+            }
+            return self.replace_row(array, self.func[self.new_rows[at].allocation].params[0], index, row);
+        }
         let is_taken = |row| self.new_rows.iter().any(|rows| rows.filling.is_some_and(|filling| filling.row == row));
         let row = match row {
             Slot::Array(row) if (row.form.elem, row.form.layout) == (array.form.elem, Layout::Whole) => {
@@ -56,8 +92,10 @@ impl Translator<'_, '_> {
             }
             _ => None,
         };
-        let Some(row) = row.filter(|&row| self.func[row].op == Op::NewArray && !is_taken(row)) else {
-            return Err(self.refuse(Obstacle::RowsNotInTurn));
+        let is_new = |&row: &Value| self.func[row].op == Op::NewArray && !is_taken(row);
+        let Some(row) = row.filter(is_new).filter(|_| self.is_filled_in_turn(array)) else {
+            self.known.copied_rows.insert(path);
+            return Err(Stop::Restart);
         };
         let (length, longest) = (self.func[row].args[0], self.func[self.new_rows[at].allocation].params[0]);
         let (site, mut ir) = (self.misjudged(self.loc()), self.ir());
@@ -69,6 +107,11 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
+    /// Whether a store of a row would be the array's first.
+    fn is_filled_in_turn(&self, array: &Array) -> bool {
+        self.new_rows.iter().any(|rows| rows.array == *array && rows.filling.is_none())
+    }
+
     fn misjudged(&mut self, loc: Loc) -> SiteId {
         self.source.add_conditional_refusal(Obstacle::RowsNotInTurn.at(loc))
     }
@@ -76,13 +119,32 @@ impl Translator<'_, '_> {
     /// Moves every stored row into its flat array.
     pub(super) fn place_rows(&mut self) -> Result<()> {
         for rows in std::mem::take(&mut self.new_rows) {
-            let Some(filling) = rows.filling else { continue };
             self.charge(self.func.blocks.len() / 8)?;
+            let Some(filling) = rows.filling else {
+                self.estimate_longest(&rows)?;
+                continue;
+            };
             let site = self.misjudged(filling.loc);
             if !placement::place(&mut self.func, &rows, filling, site) {
-                return Err(Stop::Refused(Obstacle::RowsNotInTurn.at(filling.loc).into()));
+                self.known.copied_rows.insert(rows.path);
+                return Err(Stop::Restart);
             }
         }
+        Ok(())
+    }
+
+    fn estimate_longest(&mut self, rows: &NewRows) -> Result<()> {
+        let mut estimator = Estimator::new(&mut self.func, rows.sizing);
+        if !estimator.is_reached(rows.sizing) {
+            return Ok(());
+        }
+        let mut longest = estimator.ir().i64(0);
+        for &(length, loc) in &rows.lengths {
+            let size = estimator.magnitude(length, 0).ok_or_else(|| Stop::Refused(Obstacle::RowsNotInTurn.at(loc).into()))?;
+            longest = estimator.ir().max(longest, size);
+        }
+        let longest = estimator.ir().convert(Type::I32, longest);
+        estimator.ir().jump(rows.allocation, &[longest]);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use cortado_ir::{BinaryOp, Cond, Type, Value};
 
 use super::objects::Kind;
 use super::slot::{Array, Layout, Slot};
-use super::{Obstacle, Result, Stop, Translator};
+use super::{Obstacle, Result, Translator};
 use crate::classfile::JavaType;
 
 impl Translator<'_, '_> {
@@ -35,13 +35,6 @@ impl Translator<'_, '_> {
             self.thread_rows.insert(array.data(), self.call_path());
         }
         Slot::Array(array)
-    }
-
-    /// A thread may replace the rows of a short array of its own, as in `sums[j] = ctx.mma(a, b, sums[j])`.
-    pub(super) fn row_replaced(&mut self, array: &Array) -> Stop {
-        let Some(path) = self.thread_rows.remove(&array.data()) else { return self.refuse(Obstacle::RowReplaced) };
-        self.known.separate_rows.insert(path);
-        Stop::Restart
     }
 
     /// The product of two sizes, which must fit one array.

@@ -48,6 +48,7 @@ pub enum Obstacle {
     ListTooLong,
     RowsNotInTurn,
     RowReplaced,
+    RowResized,
     RowsShared,
     Unreturnable(String),
     TooManyElements,
@@ -217,11 +218,16 @@ impl Obstacle {
             ),
             RowsNotInTurn => (
                 "room for this row cannot be set aside in advance".to_owned(),
-                "Give row i a new array in one loop over i, with a length that is known before the loop.",
+                "Give each row a length that can be computed before the loop.",
             ),
             RowReplaced => (
-                "a row of an array of arrays is replaced".to_owned(),
+                "a row of an array of arrays is replaced other than by a new array, or by a swap within a rectangular one"
+                    .to_owned(),
                 "Copy the elements into the row, or keep the order of the rows in an int[].",
+            ),
+            RowResized => (
+                "a row of a rectangular array of arrays is replaced by one of another length".to_owned(),
+                "Create the array without the length of its rows, as in new double[n][].",
             ),
             RowsShared => (
                 "copying an array of arrays would share its rows".to_owned(),

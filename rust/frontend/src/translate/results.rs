@@ -32,6 +32,7 @@ impl Translator<'_, '_> {
         self.kernel = format!("{}.{}", self.class_title(target.class)?, target.name);
         let signature = &Signature::parse(&target.descriptor)?;
         let count = signature.parameters.len() as u32 + u32::from(!entry.is_static);
+        self.hold_working_copies()?;
         self.hold_written_fields()?;
         self.hold_replaced_references()?;
         self.hold_appended_lists()?;
@@ -60,8 +61,9 @@ impl Translator<'_, '_> {
         }
         let columns: Vec<_> = self.written_columns.iter().map(|&column| InputId(column)).collect();
         let references = self.replacement_shapes(returned)?;
-        let is_pure = fields.is_empty() && columns.is_empty() && references.is_empty();
-        Ok(if is_pure { result } else { Shape::Changes { result: result.into(), fields, columns, references } })
+        let rows = self.return_working_copies(returned);
+        let is_pure = fields.is_empty() && columns.is_empty() && references.is_empty() && rows.is_empty();
+        Ok(if is_pure { result } else { Shape::Changes { result: result.into(), fields, columns, references, rows } })
     }
 
     /// A list's array is returned without its spare room.
@@ -108,6 +110,7 @@ impl Translator<'_, '_> {
                 Ok(Shape::Scalar(elem))
             }
             (Slot::Null, _) => Ok(Shape::Null),
+            (Slot::Array(array), _) if let Some(input) = self.copied_input(array)? => Ok(Shape::Input(input)),
             (Slot::Array(array), _) => {
                 returned.values.extend_from_slice(&array.parts);
                 Ok(match array.form.layout {

@@ -2,12 +2,11 @@ package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,24 +96,12 @@ public final class Call {
 
     /** Returns the fields and arrays of objects that this call has read. */
     public List<Place> readPlaces() {
-        List<Place> places = new ArrayList<>();
-        for (int at = 0; at < inputs.length; at++) {
-            Place place = inputs[at] == null ? null : Place.of(inputs[at], values);
-            if (place != null) {
-                places.add(place);
-            }
-            if (values[at] instanceof Object[] elements) {
-                places.add(new Place(null, elements));
-            }
-        }
-        return places;
+        return Place.all(IntStream.range(0, inputs.length), inputs, values);
     }
 
     /** Returns those that it may write. */
     public List<Place> writtenPlaces() {
-        return program.writtenInputs().stream()
-                .map(at -> Objects.requireNonNull(Place.of(Objects.requireNonNull(inputs[at]), values)))
-                .toList();
+        return Place.all(program.writtenInputs().stream().mapToInt(at -> at), inputs, values);
     }
 
     /** Returns a call of the same lambda with the fields that this one read, and those elements as they are now. */

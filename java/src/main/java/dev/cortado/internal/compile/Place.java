@@ -1,6 +1,9 @@
 package dev.cortado.internal.compile;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +18,24 @@ public record Place(@Nullable FieldAccess field, @Nullable Object object) {
         return Objects.equals(field, other.field) && (object == null || other.object == null || object == other.object);
     }
 
-    /** Returns what an input is read from, or null if no work can change that. */
-    static @Nullable Place of(Input input, @Nullable Object[] values) {
+    /** Returns what some inputs are read from, and the elements of those that are arrays of references. */
+    static List<Place> all(IntStream chosen, @Nullable Input[] inputs, @Nullable Object[] values) {
+        List<Place> places = new ArrayList<>();
+        chosen.forEach(at -> {
+            Input input = inputs[at];
+            Place place = input == null ? null : of(input, values);
+            if (place != null) {
+                places.add(place);
+            }
+            if (values[at] instanceof Object[] elements) {
+                places.add(new Place(null, elements));
+            }
+        });
+        return places;
+    }
+
+    /** Returns null if no work can change the input. */
+    private static @Nullable Place of(Input input, @Nullable Object[] values) {
         InputSource source = input.source();
         if (source instanceof InputSource.StaticField own) {
             return new Place(own.field(), null);

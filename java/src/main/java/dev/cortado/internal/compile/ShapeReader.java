@@ -161,6 +161,7 @@ final class ShapeReader {
         List<Write> writes = new ArrayList<>(listOf(this::field));
         writes.addAll(listOf(() -> new Write.Numbers(pass(writtenInput()))));
         writes.addAll(listOf(() -> new Write.Replacements(pass(writtenInput()), arrays++, element())));
+        writes.addAll(listOf(() -> new Write.RowOrder(pass(writtenInput()), arrays++, in.flag() ? arrays++ : -1)));
         return writes;
     }
 

@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import java.lang.reflect.Array;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,32 @@ sealed interface Write {
                     replaced.store.set(at, values[at]);
                 }
             });
+        }
+    }
+
+    /** The rows of an array of arrays. {@code order} has the old number of each, or -1 for a new one in {@code flat}. */
+    record RowOrder(Shape.Passed input, int order, int flat) implements Write {
+        @Override
+        public void addTo(Changes changes, ResultBuilder results) {
+            @Nullable Object[] array = (Object[]) Objects.requireNonNull(input.build(results));
+            int[] numbers = (int[]) Objects.requireNonNull(results.array(order));
+            @Nullable Object[] rows = new Object[numbers.length];
+            for (int at = 0; at < rows.length; at++) {
+                rows[at] = numbers[at] < 0 ? newRow(results, at, rows.length) : array[numbers[at]];
+            }
+            changes.add(() -> {
+                for (int at = 0; at < rows.length; at++) {
+                    if (numbers[at] != at) {
+                        array[at] = rows[at];
+                    }
+                }
+            });
+        }
+
+        private @Nullable Object newRow(ResultBuilder results, int at, int count) {
+            Object all = Objects.requireNonNull(results.array(flat));
+            int length = Array.getLength(all) / count;
+            return results.row(all, at * length, length, at);
         }
     }
 }
