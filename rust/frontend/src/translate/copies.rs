@@ -18,7 +18,7 @@ impl Translator<'_, '_> {
     pub(super) fn clone_array(&mut self, slot: &Slot) -> Result<Slot> {
         if matches!(slot, Slot::Object(_) | Slot::Input(_)) || slot.form().is_some_and(|form| form.rank() == 2) {
             let (class, length) = (self.class_of(slot)?, self.array_length(slot)?);
-            let (copy, start) = (self.new_array_of(class, length)?, self.int(0));
+            let (copy, start) = (self.new_reference_array(class, length)?, self.int(0));
             return self.copy_references([slot, &copy], [start; 2], length).map(|()| copy);
         }
         let array = self.primitive_array(slot)?;
@@ -118,7 +118,7 @@ impl Translator<'_, '_> {
             return self.copy_references(arrays, starts, count);
         }
         let class = self.class_of(arrays[0])?;
-        let (temporary, zero) = (self.new_array_of(class, count)?, self.int(0));
+        let (temporary, zero) = (self.new_reference_array(class, count)?, self.int(0));
         self.copy_references([arrays[0], &temporary], [starts[0], zero], count)?;
         self.copy_references([&temporary, arrays[1]], [zero, starts[1]], count)
     }

@@ -19,11 +19,11 @@ impl Translator<'_, '_> {
         let name = if component.starts_with('[') { format!("[{component}") } else { format!("[L{component};") };
         let length = self.pop_number(Type::I32)?;
         let class = self.classes().find(from, &name)?;
-        self.new_array_of(class, length)
+        self.new_reference_array(class, length)
     }
 
     /// A new array of objects, or of arrays.
-    pub(super) fn new_array_of(&mut self, class: ClassId, length: Value) -> Result<Slot> {
+    pub(super) fn new_reference_array(&mut self, class: ClassId, length: Value) -> Result<Slot> {
         self.check_size(length)?;
         let (name, path) = (self.classes().info(class)?.name.clone(), self.call_path());
         let short = self.short_length(length);

@@ -50,7 +50,16 @@ impl Translator<'_, '_> {
         let total = self.element_total(count, longest)?;
         let array = Array::new(elem, Layout::Ragged, &[self.zeroed(elem, total).data(), starts, lengths]);
         let (loc, path, lengths) = (self.loc(), self.call_path(), Vec::new());
-        self.new_rows.push(NewRows { array: array.clone(), count, sizing, allocation, loc, path, filling: None, lengths });
+        self.new_rows.push(NewRows {
+            array: array.clone(),
+            count,
+            sizing,
+            allocation,
+            loc,
+            path,
+            filling: None,
+            lengths,
+        });
         Ok(array)
     }
 
@@ -140,7 +149,8 @@ impl Translator<'_, '_> {
         }
         let mut longest = estimator.ir().i64(0);
         for &(length, loc) in &rows.lengths {
-            let size = estimator.magnitude(length, 0).ok_or_else(|| Stop::Refused(Obstacle::RowsNotInTurn.at(loc).into()))?;
+            let size =
+                estimator.magnitude(length, 0).ok_or_else(|| Stop::Refused(Obstacle::RowsNotInTurn.at(loc).into()))?;
             longest = estimator.ir().max(longest, size);
         }
         let longest = estimator.ir().convert(Type::I32, longest);

@@ -160,7 +160,9 @@ impl Translator<'_, '_> {
             Op::Load | Op::Store => !origins.of(self.func[value].args[0]).contains(&origin),
             op => op.is_pure() || matches!(op, Op::Check(_)),
         };
-        if (first.origin, first.block) != (origin, block) || !self.func[block].insts[first.instructions..].iter().all(is_harmless) {
+        if (first.origin, first.block) != (origin, block)
+            || !self.func[block].insts[first.instructions..].iter().all(is_harmless)
+        {
             return Err(self.refuse(Obstacle::RowReplaced));
         }
         let undoes = [(from, first.to), (to, first.from)].map(|(a, b)| self.ir().compare(Cond::Eq, a, b));
@@ -173,7 +175,9 @@ impl Translator<'_, '_> {
     /// A row that is taken between the two stores of a swap would be the wrong one.
     pub(super) fn require_no_half_swap(&self, array: &Array) -> Result<()> {
         match &self.replaced_rows.half_swap {
-            Some(half) if self.origins().of(array.data()).contains(&half.origin) => Err(self.refuse(Obstacle::RowReplaced)),
+            Some(half) if self.origins().of(array.data()).contains(&half.origin) => {
+                Err(self.refuse(Obstacle::RowReplaced))
+            }
             _ => Ok(()),
         }
     }
@@ -192,8 +196,10 @@ impl Translator<'_, '_> {
             self.exchange(order, places);
         }
 
-        let slots = self.state.locals.iter().chain(&self.state.stack).chain(self.state.heap.values().flat_map(|it| it.iter()));
-        let held: Vec<_> = slots.filter_map(|slot| if let Slot::Array(it) = slot { Some(it.clone()) } else { None }).collect();
+        let slots =
+            self.state.locals.iter().chain(&self.state.stack).chain(self.state.heap.values().flat_map(|it| it.iter()));
+        let held: Vec<_> =
+            slots.filter_map(|slot| if let Slot::Array(it) = slot { Some(it.clone()) } else { None }).collect();
         let mut moved = Vec::new();
         for row in held.into_iter().filter(|it| it.form.layout == Layout::Row && it.form.elem == array.form.elem) {
             if self.sole_origin(row.data()) == Some(origin) {
@@ -255,7 +261,10 @@ impl Translator<'_, '_> {
         }
         let origins = self.origins();
         let mixed: Vec<_> = self.func.values.keys().map(|value| origins.of(value)).filter(|of| of.len() > 1).collect();
-        match assumed.iter().find(|(data, origin, _)| origins.of(*data).len() > 1 || mixed.iter().any(|of| of.contains(origin))) {
+        match assumed
+            .iter()
+            .find(|(data, origin, _)| origins.of(*data).len() > 1 || mixed.iter().any(|of| of.contains(origin)))
+        {
             Some(&(.., loc)) => refusal(loc),
             None => Ok(()),
         }
