@@ -120,7 +120,7 @@ final class Recipe {
     }
 
     private Object object(List<String> fields) throws ReflectiveOperationException {
-        Object object = NativeAccess.allocate(type(fields.get(0)));
+        Object object = NativeAccess.allocate(type(fields.get(0)), 1)[0];
         for (int at = 1; at < fields.size(); at += 3) {
             new FieldAccess(type(fields.get(at)), text(fields.get(at + 1))).set(object, value(fields.get(at + 2)));
         }
