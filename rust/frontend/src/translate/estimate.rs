@@ -56,6 +56,7 @@ impl<'f> Estimator<'f> {
 
     /// The two values between which a loop's counter runs, by the test at its head.
     fn ends(&self, header: Block) -> Option<(Value, [Value; 2])> {
+        self.cfg.preds(header).iter().find(|&&from| self.cfg.dominates(header, from))?;
         let mut block = header;
         for _ in 0..MAX_DEPTH {
             if let Terminator::Jump(edge) = &self.func[block].end {
