@@ -20,6 +20,8 @@ public final class Main {
             new Benchmark("reductions", true, List.of("reductions"), ReductionBenchmarks::run),
             new Benchmark("order", true, List.of("order"), OrderBenchmarks::run),
             new Benchmark("scans", true, List.of("scans"), ScanBenchmarks::run),
+            new Benchmark("streams", true, List.of(), StreamBenchmarks::run),
+            new Benchmark("objects", true, List.of(), ObjectBenchmarks::run),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
             new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
             new Benchmark("break-even", true, List.of(), BreakEven::run),

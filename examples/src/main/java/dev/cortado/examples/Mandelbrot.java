@@ -1,14 +1,8 @@
 package dev.cortado.examples;
 
 import dev.cortado.GpuDevice;
-import dev.cortado.GpuExecutor;
-import dev.cortado.GpuSupplier;
-import java.awt.image.BufferedImage;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
-import javax.imageio.ImageIO;
 
 /** Renders the Mandelbrot set from one plain Java method, on the JVM and on the device, and compares every pixel. */
 public final class Mandelbrot {
@@ -59,27 +53,6 @@ public final class Mandelbrot {
 
     static void draw(GpuDevice device, int width, int height, int limit, Path file) throws IOException {
         System.out.printf("%s: %d x %d pixels, up to %d steps each%n", device.name(), width, height, limit);
-        GpuSupplier<int[]> work = () -> render(width, height, limit);
-        int[] expected = timed("JVM, one thread", work);
-        int[] pixels;
-        try (GpuExecutor gpu = GpuExecutor.open(device)) {
-            timed("device, first call (compiles)", () -> gpu.submit(work).get());
-            pixels = timed("device, with the download", () -> gpu.submit(work).get());
-        }
-        if (!Arrays.equals(expected, pixels)) {
-            throw new IllegalStateException("pixel " + Arrays.mismatch(expected, pixels) + " differs from the JVM's");
-        }
-        BufferedImage image = new BufferedImage(width, height, BufferedImage.TYPE_INT_RGB);
-        image.getRaster().setDataElements(0, 0, width, height, pixels);
-        Files.createDirectories(file.resolveSibling("."));
-        ImageIO.write(image, "png", file.toFile());
-        System.out.println("Every pixel equals the JVM's. Wrote " + file);
-    }
-
-    private static int[] timed(String label, GpuSupplier<int[]> work) {
-        long start = System.nanoTime();
-        int[] pixels = work.get();
-        System.out.printf("  %-30s %9.1f ms%n", label, (System.nanoTime() - start) / 1e6);
-        return pixels;
+        Pictures.draw(device, () -> render(width, height, limit), "JVM, one thread", width, file);
     }
 }

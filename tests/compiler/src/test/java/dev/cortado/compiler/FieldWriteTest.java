@@ -168,14 +168,15 @@ class FieldWriteTest extends DeviceTest {
     @Test
     void laterWorkSeesTheWritesWithoutWaitingForThem() {
         State s = buffers();
+        GpuStream stream = gpu.newStream();
         State expected = buffers();
         for (int step = 0; step < 5; step++) {
-            gpu.launch(s::step);
+            stream.launch(s::step);
             expected.step();
         }
-        assertArrayEquals(expected.now, gpu.submit(() -> s.now.clone()).get());
-        gpu.launch(s::step);
-        gpu.synchronize();
+        assertArrayEquals(expected.now, stream.submit(() -> s.now.clone()).get());
+        stream.launch(s::step);
+        stream.synchronize();
         assertEquals(6, s.position);
     }
 
@@ -196,21 +197,22 @@ class FieldWriteTest extends DeviceTest {
     @Test
     void aFieldThatTheWorkLeftAloneKeepsAnotherThreadsWrite() {
         State s = buffers();
+        GpuStream stream = gpu.newStream();
         CountDownLatch written = new CountDownLatch(1);
-        gpu.waitFor(gpu.submit(() -> 0).thenApplyAsync(unused -> await(written)));
+        stream.waitFor(stream.submit(() -> 0).thenApplyAsync(unused -> await(written)));
         double[] values = x;
-        GpuFuture<Void> work = gpu.launch(() -> {
+        GpuFuture<Void> work = stream.launch(() -> {
             int over = 0;
             for (double v : values) if (v > 2) over++;
             if (over > 0) s.level = 1;
             s.position = 1;
         });
-        GpuFuture<Void> cancelled = gpu.launch(() -> s.total = 9);
+        GpuFuture<Void> cancelled = stream.launch(() -> s.total = 9);
         assertTrue(cancelled.cancel(false) && cancelled.isDone());
         s.level = 7;
         written.countDown();
         work.get();
-        gpu.synchronize();
+        stream.synchronize();
         assertEquals("7.0 1 0", s.level + " " + s.position + " " + s.total);
     }
 
@@ -226,8 +228,9 @@ class FieldWriteTest extends DeviceTest {
     @Test
     void aGraphIsRefused() {
         State s = buffers();
+        GpuStream stream = gpu.newStream();
         double[] now = s.now;
-        GpuException refusal = assertThrows(GpuException.class, () -> gpu.capture(s::step));
+        GpuException refusal = assertThrows(GpuException.class, () -> stream.capture(s::step));
         assertTrue(refusal.getMessage().contains("writes to an object outside"), refusal::getMessage);
         assertSame(now, s.now);
     }

@@ -6,13 +6,13 @@ import java.util.stream.Collectors;
 
 /**
  * A generated class, whose static method {@code work} takes {@link Arguments} or {@link NestArguments} and gives the
- * lambda to submit.
+ * lambda to submit. That calls {@code run}, unless the members have a {@code prepare} that makes the lambda.
  */
 record Program(long seed, Node members) {
     private static final String TEMPLATE = """
             public class NAME {
             public static dev.cortado.GpuSupplier<Object> work(PARAMETERS) {
-            return () -> run(ARGUMENTS);
+            return WORK(ARGUMENTS);
             }
             MEMBERS}
             """;
@@ -35,7 +35,8 @@ record Program(long seed, Node members) {
         List<Variable> used = parameters();
         String declared = used.stream().map(it -> it.type() + " " + it.name()).collect(Collectors.joining(", "));
         String support = (body.contains("TABLE") ? TABLE : "") + (body.contains("Pair") ? PAIR : "");
-        return indented(TEMPLATE.replace("MEMBERS", body + support)
+        return indented(TEMPLATE.replace("WORK", body.contains(" prepare(") ? "prepare" : "() -> run")
+                .replace("MEMBERS", body + support)
                 .replace("NAME", className(seed))
                 .replace("PARAMETERS", declared)
                 .replace("ARGUMENTS", used.stream().map(Variable::name).collect(Collectors.joining(", "))));

@@ -70,7 +70,8 @@ final class Statements {
     static Node store(Scope scope, Variable array) {
         List<String> owned = scope.targets.get(array);
         String element = array.name() + "[" + scope.subscript(array, owned) + "]";
-        return update(scope, array, element, scope.innerLoops > 0 || scope.hazards > 0);
+        // Time steps around the loop repeat the update too, and matter if that may be regrouped.
+        return update(scope, array, element, scope.innerLoops > 0 || scope.hazards > 0 || scope.regroups);
     }
 
     /** Where it may run {@code repeatedly} on one place, a float update must not be a sum that may be regrouped. */

@@ -3,8 +3,10 @@ package dev.cortado.fuzzer;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.cortado.GpuDevice;
 import dev.cortado.GpuExecutor;
 import dev.cortado.fuzzer.Arguments.Twist;
+import dev.cortado.testing.TestDevice;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,13 +18,15 @@ import org.junit.jupiter.api.io.TempDir;
 class FuzzerTest {
     @Test
     void generatedProgramsGiveTheJvmsOutcome() {
-        Tally tally = new Campaign(Map.of(), 1, false).run(0, 300);
+        // A GPU's driver takes a second over each program's kernels, one at a time, and its card may choose others.
+        boolean isSimulated = TestDevice.get().equals(GpuDevice.simulator());
+        Tally tally = new Campaign(Map.of(), 1, false).run(0, isSimulated ? 300 : 30);
         assertEquals(List.of(), tally.failures());
         assertTrue(tally.launchedShare() > 0.5, () -> "too few programs reach the device: " + tally);
         Set<String> everyKind = Set.of("checked", "fast", "vector", "binned", "total", "search", "tiled", "transposed",
                 "columns", "rows", "rows_vector", "across", "terms", "checked_terms", "count_terms", "in_order",
                 "fold", "partition", "short_segments", "sequential");
-        assertTrue(tally.kernelKinds().containsAll(everyKind), () -> "a kind of kernel never ran: " + tally);
+        assertTrue(!isSimulated || tally.kernelKinds().containsAll(everyKind), () -> "a kind never ran: " + tally);
     }
 
     @Test
