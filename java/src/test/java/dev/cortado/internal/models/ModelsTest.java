@@ -1,0 +1,54 @@
+package dev.cortado.internal.models;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.awt.image.BufferedImage;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** A model with a slip in its name or its types would silently stand for nothing. */
+class ModelsTest {
+    private static final List<String> PACKAGES = List.of("java.lang", "java.util", "java.util.stream", "java.nio",
+            "java.util.concurrent.atomic", "java.util.random", "java.awt.image", "jdk.internal.misc",
+            "jdk.internal.util");
+
+    @Test
+    void everyMethodOfAModelStandsForOneOfTheJdks() {
+        List<Method> unmatched = new ArrayList<>();
+        for (Class<?> model : Models.all()) {
+            Class<?> modelled = modelled(model);
+            Stream.of(model.getDeclaredMethods())
+                    .filter(method -> Modifier.isPublic(method.getModifiers()))
+                    .filter(method -> Stream.of(modelled.getDeclaredMethods()).noneMatch(it -> standsFor(method, it)))
+                    .forEach(unmatched::add);
+        }
+        assertEquals(List.of(), unmatched);
+    }
+
+    private static Class<?> modelled(Class<?> model) {
+        String name = model.getSimpleName().replaceFirst("Model$", "");
+        List<Class<?>> found = new ArrayList<>();
+        for (Module module : List.of(Object.class.getModule(), BufferedImage.class.getModule())) {
+            PACKAGES.forEach(it -> found.add(Class.forName(module, it + "." + name)));
+        }
+        found.removeIf(Objects::isNull);
+        assertEquals(1, found.size(), name);
+        return found.get(0);
+    }
+
+    private static boolean standsFor(Method model, Method own) {
+        List<Class<?>> wanted = new ArrayList<>(List.of(own.getParameterTypes()));
+        if (!Modifier.isStatic(own.getModifiers())) {
+            wanted.add(0, own.getDeclaringClass());
+        }
+        wanted.replaceAll(type -> type.getName().startsWith("jdk.internal.") ? Object.class : type);
+        return model.getName().equals(own.getName())
+                && model.getReturnType() == own.getReturnType()
+                && wanted.equals(List.of(model.getParameterTypes()));
+    }
+}
