@@ -68,7 +68,7 @@ impl Classes<'_> {
         let class = self.find(ClassId::LIBRARY, &name)?;
         let file = self.file(class)?;
         let index = file.methods.iter().position(|candidate| {
-            candidate.name == member.name
+            *candidate.name == *member.name.trim_matches(['<', '>'])
                 && candidate.is_public()
                 && Signature::parse(&candidate.descriptor).is_ok_and(|offered| stands_for(&offered, &wanted))
         });

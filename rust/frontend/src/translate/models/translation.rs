@@ -18,6 +18,8 @@ impl Translator<'_, '_> {
             ("isRegrouping", []) => self.ir().math >= Math::Reassociate,
             ("isSubmitted", []) => self.known.allowance.allows(Departure::DeviceApi),
             ("isInput", [object]) => matches!(object, Slot::Input(_)),
+            ("growingArray", []) => return self.growing_array().map(Some),
+            ("makeGrowing", [list]) => return self.make_growing(list).map(|()| None),
             ("construct", [class, argument]) => return self.construct(class, argument).map(Some),
             (question @ ("length" | "charAt" | "isLatin1"), [string, rest @ ..]) => {
                 return self.ask_string(question, string, rest).map(Some);

@@ -8,6 +8,7 @@ final class Models {
 
     static List<Class<?>> all() {
         return List.of(
+                ArrayListModel.class,
                 ArraysModel.class,
                 ArraysSupportModel.class,
                 AtomicBooleanModel.class,

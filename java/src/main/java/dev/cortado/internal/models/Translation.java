@@ -1,6 +1,7 @@
 package dev.cortado.internal.models;
 
 import java.nio.Buffer;
+import java.util.ArrayList;
 import java.util.function.LongSupplier;
 
 /** What a model can ask of the front end, which answers while it compiles. */
@@ -35,6 +36,12 @@ final class Translation {
 
     /** Returns whether {@link #rehearse} would accept a function, and does not run it. */
     static native boolean canRehearse(LongSupplier function);
+
+    /** Returns an array with room for whatever is stored in it. Work that outruns the estimate is refused. */
+    static native Object[] growingArray();
+
+    /** Gives a list from outside the work such an array. */
+    static native void makeGrowing(ArrayList<?> list);
 
     static native int length(String string);
 

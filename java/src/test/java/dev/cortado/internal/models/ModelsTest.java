@@ -3,6 +3,7 @@ package dev.cortado.internal.models;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.awt.image.BufferedImage;
+import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ class ModelsTest {
             Class<?> modelled = modelled(model);
             Stream.of(model.getDeclaredMethods())
                     .filter(method -> Modifier.isPublic(method.getModifiers()))
-                    .filter(method -> Stream.of(modelled.getDeclaredMethods()).noneMatch(it -> standsFor(method, it)))
+                    .filter(method -> members(modelled).noneMatch(it -> standsFor(method, it)))
                     .forEach(unmatched::add);
         }
         assertEquals(List.of(), unmatched);
@@ -41,14 +42,18 @@ class ModelsTest {
         return found.get(0);
     }
 
-    private static boolean standsFor(Method model, Method own) {
+    private static Stream<Executable> members(Class<?> type) {
+        return Stream.concat(Stream.of(type.getDeclaredMethods()), Stream.of(type.getDeclaredConstructors()));
+    }
+
+    private static boolean standsFor(Method model, Executable own) {
         List<Class<?>> wanted = new ArrayList<>(List.of(own.getParameterTypes()));
         if (!Modifier.isStatic(own.getModifiers())) {
             wanted.add(0, own.getDeclaringClass());
         }
         wanted.replaceAll(type -> type.getName().startsWith("jdk.internal.") ? Object.class : type);
-        return model.getName().equals(own.getName())
-                && model.getReturnType() == own.getReturnType()
+        return model.getName().equals(own instanceof Method ? own.getName() : "init")
+                && model.getReturnType() == (own instanceof Method method ? method.getReturnType() : void.class)
                 && wanted.equals(List.of(model.getParameterTypes()));
     }
 }
