@@ -5,9 +5,8 @@ mod characters;
 mod handles;
 mod members;
 mod records;
+mod restarts;
 mod translation;
-
-pub use bit_patterns::carry_doubles;
 
 use super::body::is_model;
 use super::calls::Call;
@@ -16,6 +15,15 @@ use super::{Result, Translator};
 use crate::classes::Method;
 
 impl Translator<'_, '_> {
+    /// Rewrites the finished function where a model's loop needs that to be parallel.
+    pub(super) fn settle_models(&mut self) {
+        bit_patterns::carry_doubles(&mut self.func);
+        // Rows are placed later, by the blocks that make them.
+        if self.new_rows.is_empty() {
+            restarts::leave_loops_to_draw_again(&mut self.func, &self.source);
+        }
+    }
+
     /// Inlines the method that a call has selected, or its model.
     pub(super) fn inline_or_model(&mut self, method: &Method, call: Call) -> Result<Option<Slot>> {
         if is_model(method) && method.member().is_native() {

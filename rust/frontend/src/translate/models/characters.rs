@@ -46,8 +46,8 @@ impl Translator<'_, '_> {
                 let ask = |this: &mut Self, option: &Slot| this.ask_string(question, option, rest).map(Some);
                 return Ok(self.for_each_option(choice, ask)?.unwrap_or(Slot::Dead));
             }
-            Slot::Text(text) if text.details.is_empty() => {
-                let units: Vec<_> = text.pieces[0].encode_utf16().collect();
+            Slot::Text(text) if let Some(known) = text.as_constant() => {
+                let units: Vec<_> = known.encode_utf16().collect();
                 return Ok(Slot::Number(match (question, rest) {
                     ("charAt", [index]) => self.constant_character(&units, index)?,
                     ("length", _) => self.int(units.len() as i32),

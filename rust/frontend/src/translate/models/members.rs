@@ -32,9 +32,13 @@ impl Translator<'_, '_> {
         };
         let name = call.target.name.clone();
         let descriptor: Arc<str> = call.target.descriptor.replacen(&format!("L{declared};"), "", 1).into();
-        let Some(method) = self.classes().method(class, &name, &descriptor)? else {
+        let Some(mut method) = self.classes().method(class, &name, &descriptor)? else {
             return self.reach_field(class, call);
         };
+        if dispatch != Dispatch::Static {
+            let receiver = self.class_of(subject)?;
+            method = self.classes().select(receiver, &method)?;
+        }
         let target = &MethodName { class, name, descriptor };
         let signature = &Signature { parameters: parameters.to_vec(), result: call.signature.result.clone() };
         let arguments = if dispatch == Dispatch::Static { rest.to_vec() } else { call.arguments.clone() };

@@ -60,6 +60,14 @@ impl Translator<'_, '_> {
     }
 
     fn fold_component(&mut self, name: &str, descriptor: &str, arguments: Vec<Slot>) -> Result<Slot> {
+        if let Slot::Choice(choice) = &arguments[1] {
+            let fold = |this: &mut Self, option: &Slot| {
+                let mut arguments = arguments.clone();
+                arguments[1] = option.clone();
+                this.fold_component(name, descriptor, arguments).map(Some)
+            };
+            return Ok(self.for_each_option(choice, fold)?.ok_or(UNVERIFIABLE)?);
+        }
         let class = self.classes().find(ClassId::LIBRARY, COMPONENTS)?;
         let target = &MethodName { class, name: name.into(), descriptor: descriptor.into() };
         let signature = &Signature::parse(descriptor)?;

@@ -1,6 +1,6 @@
 //! What a model can ask of the front end. `Translation.java` describes each method.
 
-use cortado_ir::{Author, Departure, Frame, Math, Op, Reason, Type, Value};
+use cortado_ir::{Author, Cond, Departure, Frame, Math, Op, Reason, Type, UnaryOp, Value};
 
 use crate::bytecode::{Dispatch, Instruction};
 use crate::classfile::{Signature, simple_name};
@@ -20,6 +20,8 @@ impl Translator<'_, '_> {
             ("isInput", [object]) => matches!(object, Slot::Input(_)),
             ("growingArray", []) => return self.growing_array().map(Some),
             ("makeGrowing", [list]) => return self.make_growing(list).map(|()| None),
+            ("isConstant", &[Slot::Number(number)]) => self.func.bits(number).is_some(),
+            ("seldom", [condition, action]) => return self.seldom(condition, action).map(|()| None),
             ("construct", [class, argument]) => return self.construct(class, argument).map(Some),
             (question @ ("length" | "charAt" | "isLatin1"), [string, rest @ ..]) => {
                 return self.ask_string(question, string, rest).map(Some);
@@ -74,6 +76,27 @@ impl Translator<'_, '_> {
         let frame = Frame { class, method: method.member().name.clone(), file, line: body.code.line(pc) };
         self.objects[exception.0].origin = Some(self.source.loc(frame, self.loc()));
         Ok(())
+    }
+
+    fn seldom(&mut self, condition: &Slot, action: &Slot) -> Result<()> {
+        let condition = self.number(condition, Type::I32)?;
+        if self.func.int(condition) == Some(0) {
+            return Ok(());
+        }
+        let skips = self.ir().compare_with(Cond::Eq, condition, 0);
+        let usually = self.ir().unary(UnaryOp::Usually, skips);
+        let rare = self.fork(usually);
+        let mut arrivals = vec![self.depart()];
+        self.resume(rare);
+        let class = self.class_named("java/lang/Runnable")?;
+        match self
+            .call_virtual(&MethodName { class, name: "run".into(), descriptor: "()V".into() }, vec![action.clone()])
+        {
+            Ok(_) => arrivals.push(self.depart()),
+            Err(Stop::PathEnded) => {}
+            Err(stop) => return Err(stop),
+        }
+        self.merge(arrivals)
     }
 
     fn construct(&mut self, class: &Slot, argument: &Slot) -> Result<Slot> {

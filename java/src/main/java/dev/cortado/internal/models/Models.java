@@ -35,6 +35,7 @@ final class Models {
                 PreconditionsModel.class,
                 RandomGeneratorFactoryModel.class,
                 RandomModel.class,
+                RandomSupportModel.class,
                 ScopedMemoryAccessModel.class,
                 ShortBufferModel.class,
                 SplittableRandomModel.class,

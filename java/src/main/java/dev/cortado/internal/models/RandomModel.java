@@ -16,6 +16,15 @@ final class RandomModel {
         return (int) (advanced >>> (48 - bits));
     }
 
+    public static int nextInt(Random random, int bound) {
+        if (bound <= 0) {
+            throw Translation.thrownBy(
+                    "java/util/Random", "nextInt(I", new IllegalArgumentException("bound must be positive"));
+        }
+        int drawn = Rejection.drawInt(() -> Overridable.next(random, 31), bound, number -> Rejection.isUnbiased(number, bound));
+        return (bound & (bound - 1)) == 0 ? (int) (((long) bound * drawn) >> 31) : drawn % bound;
+    }
+
     /** The polar method, which makes two numbers at a time. The JDK's own takes a lock. */
     public static double nextGaussian(Random random) {
         boolean hasSpare = haveNextNextGaussian(random);
@@ -101,4 +110,9 @@ final class RandomModel {
     private static native double nextNextGaussian(Random random);
 
     private static native void nextNextGaussian(Random random, double value);
+
+    /** Apart from the model of the same name, since a subclass may have its own. */
+    private static final class Overridable {
+        static native int next(Random random, int bits);
+    }
 }

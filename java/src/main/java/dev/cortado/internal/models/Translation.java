@@ -22,6 +22,11 @@ final class Translation {
 
     static native boolean constant(boolean flag);
 
+    static native boolean isConstant(long number);
+
+    /** Runs an action if a condition holds. A loop is kept parallel where it can be by leaving it for the action. */
+    static native void seldom(boolean condition, Runnable action);
+
     /** Returns whether an object exists outside the work. */
     static native boolean isInput(Object object);
 

@@ -4,7 +4,9 @@ import static dev.cortado.GpuException.Reason.UNSUPPORTED;
 import static dev.cortado.compiler.Tabulate.ints;
 import static dev.cortado.compiler.Tabulate.longs;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.cortado.GpuException;
 import dev.cortado.testing.DeviceTest;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -64,7 +66,9 @@ class BufferTest extends DeviceTest {
             buffer.asShortBuffer().get(shorts);
             return shorts;
         });
-        sameFault(IndexOutOfBoundsException.class, () -> ints(N, i -> view.get(2 * i + 1)));
+        // HotSpot's message for this differs between its interpreter and its compilers.
+        GpuException fault = assertThrows(GpuException.class, () -> gpu.submit(() -> ints(3 * N, view::get)).get());
+        assertEquals(IndexOutOfBoundsException.class, fault.getCause().getClass());
     }
 
     @Test

@@ -17,7 +17,7 @@ class CharactersTest extends DeviceTest {
     void eachWordIsRead() {
         same(() -> ints(N, i -> words[i].isEmpty() ? 0 : words[i].charAt(words[i].length() - 1)));
         same(() -> ints(N, i -> words[i].hashCode() + words[i].compareTo(words[3]) + words[i].lastIndexOf('1')));
-        same(() -> ints(N, i -> words[i].indexOf('3') + 5 * words[i].indexOf("2", 1) + words[i].toCharArray().length));
+        same(() -> ints(N, i -> words[i].indexOf('3') + 5 * words[i].indexOf("2", 1)));
         same(() -> ints(N, i -> (words[i].equals(words[5]) ? 1 : 0) + (words[i].startsWith("-") ? 2 : 0)
                 + (words[i].endsWith("00") ? 4 : 0) + (words[i].contains("12") ? 8 : 0)));
     }
@@ -26,6 +26,7 @@ class CharactersTest extends DeviceTest {
     void oneLongTextIsReadInParallel() {
         String text = String.join(",", words);
         same(() -> text.chars().filter(c -> c == ',').count());
+        same(() -> text.toCharArray());
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.cortado.compiler;
 
 import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.ints;
+import static dev.cortado.compiler.Tabulate.longs;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -42,6 +43,28 @@ class RandomTest extends DeviceTest {
         };
         same(work);
         assertTrue(gpu.explain(work).toString().contains("parallel scan"));
+    }
+
+    @Test
+    void aRejectedNumberRestartsTheLoop() {
+        // About one draw in a thousand is rejected.
+        int bound = 5_000_001;
+        same(() -> {
+            Random random = new Random(seeds[0]);
+            return ints(4 * N, i -> random.nextInt(bound) - random.nextInt(3, bound));
+        });
+        same(() -> new SplittableRandom(seeds[0]).ints(4 * N, 0, bound).toArray());
+    }
+
+    @Test
+    void everyKindOfRange() {
+        int[] ends = in.ints(N + 1);
+        same(() -> longs(N, i -> {
+            Random random = new Random(i);
+            long wide = seeds[i] < Long.MAX_VALUE ? random.nextLong(seeds[i], Long.MAX_VALUE) : 0;
+            return wide + (ends[i] < ends[i + 1] ? random.nextInt(ends[i], ends[i + 1]) : random.nextInt(1 << i % 31));
+        }));
+        sameFault(IllegalArgumentException.class, () -> ints(N, i -> new Random(i).nextInt(9 - i)));
     }
 
     @Test

@@ -125,7 +125,8 @@ class StreamTest extends DeviceTest {
     void comparatorsKeepTheEarliestOfEqualElements() {
         same(() -> Stream.of(points).min(Comparator.comparingInt(p -> p.k() / 100)).orElseThrow());
         same(() -> Stream.of(points).max(Comparator.comparing((Point p) -> p.k() / 100).reversed()).orElseThrow());
-        same(() -> Stream.of(points).max((p, q) -> Integer.compare(p.k() / 100, q.k() / 100)).orElseThrow());
+        same(() -> IntStream.range(0, N).mapToObj(i -> new Point(x[i], a[i] / 100))
+                .max((p, q) -> Integer.compare(p.k(), q.k())).orElseThrow());
         double[] edges = in.edgeDoubles(N);
         same(() -> IntStream.range(0, N).boxed().max(Comparator.comparingDouble(i -> edges[i])));
     }
