@@ -26,14 +26,25 @@ record Discretion(Terms terms) {
         return file;
     }
 
-    /** Reading a field must not initialise its class early, nor take the place of reading it again and again. */
+    /**
+     * Returns what is reported for an exception of this class. Building the real one could run the program's own
+     * constructors and methods, which are about to run again on the CPU.
+     */
+    static Throwable standIn(Class<?> exception) {
+        return new StandIn(exception.getName());
+    }
+
+    /**
+     * Reading a field must not initialise its class early, nor take the place of reading it again and again. A field
+     * that is written is always read first.
+     */
     void beforeReading(FieldAccess field) {
         requireInitialised(field.owner());
         if (field.isVolatile()) {
             throw new LinkFailure(
                     Reason.UNSUPPORTED,
-                    "a volatile field of " + field.owner().getName() + " is read, and the device would miss changes",
-                    "Read it outside the method, and pass its value in.");
+                    "a volatile field of " + field.owner().getName() + " is used, and other threads may rely on when",
+                    "Use it outside the method, and pass its value in or out.");
         }
     }
 
@@ -44,6 +55,20 @@ record Discretion(Terms terms) {
                     Reason.CLASS_UNAVAILABLE,
                     "the class " + type.getName() + " is not initialised yet",
                     "Calls can be offloaded once the program has initialised it.");
+        }
+    }
+
+    private static final class StandIn extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        StandIn(String className) {
+            super(className, null, false, false);
+        }
+
+        @Override
+        @SuppressWarnings("OverrideThrowableToString")
+        public String toString() {
+            return String.valueOf(getMessage());
         }
     }
 }
