@@ -112,6 +112,8 @@ struct Knowledge<'l> {
     reordered_inputs: Vec<InputId>,
     /// The classes whose inputs turned out to be returned after a merge. Their copies say which input they are of.
     returned_classes: FxHashSet<ClassId>,
+    /// Those whose inputs turned out to be compared by `==` after a merge, and so are not copied.
+    compared_classes: FxHashSet<ClassId>,
     /// The calls of `Math`'s functions whose results turned out to be used only as floats.
     narrowed_calls: FxHashSet<CallPath>,
     writes: outside::Writes,
@@ -188,6 +190,7 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         copied_rows: FxHashSet::default(),
         reordered_inputs: Vec::new(),
         returned_classes: FxHashSet::default(),
+        compared_classes: FxHashSet::default(),
         narrowed_calls: FxHashSet::default(),
         writes: outside::Writes::default(),
         tabled: tables::Tabled::default(),

@@ -212,8 +212,9 @@ impl Translator<'_, '_> {
             return Ok(Some(opened));
         }
         let layout = self.classes().layout(class)?;
-        // A copy would miss later writes, so such an input stays itself, as an option of a choice.
-        if layout.iter().any(|field| self.known.writes.fields.contains(&(field.class, field.name.clone()))) {
+        // A copy would miss later writes, and cannot be compared. Such an input stays itself, as an option of a choice.
+        let is_written = |field: &Field| self.known.writes.fields.contains(&(field.class, field.name.clone()));
+        if !is_pending && (layout.iter().any(is_written) || self.known.compared_classes.contains(&class)) {
             return Ok(None);
         }
         let read = |field: &Field| {

@@ -100,6 +100,9 @@ impl Translator<'_, '_> {
             let (a, b) = (self.ordinal(a)?, self.ordinal(b)?);
             return Ok(self.ir().compare(Cond::Eq, a, b));
         }
+        if self.copied_inputs.contains_key(&class) && self.known.compared_classes.insert(class) {
+            return Err(Stop::Restart);
+        }
         let class = self.class_title(class)?;
         Err(self.refuse(Obstacle::Identity(class)))
     }
