@@ -257,6 +257,7 @@ impl<'k, 'l> Translator<'k, 'l> {
         self.settle_replaced_rows()?;
         self.size_growing_arrays()?;
         self.place_rows()?;
+        self.settle_models();
         Ok(shape)
     }
 
