@@ -128,6 +128,7 @@ impl Matcher<'_, '_, '_> {
             return Ok(false);
         }
         self.matched.insert(id);
+        self.translator.note_merged(id, actual);
         self.unmatched.push((id, fields));
         Ok(true)
     }

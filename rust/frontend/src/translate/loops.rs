@@ -228,7 +228,9 @@ impl Widener<'_, '_, '_> {
         {
             return Ok(None);
         }
-        self.add_carried(object, fields, depth)
+        let carried = self.add_carried(object, fields, depth)?;
+        carried.iter().flat_map(Slot::objects).for_each(|id| self.translator.note_merged(id, slot));
+        Ok(carried)
     }
 
     fn add_carried(&mut self, object: Object, fields: Rc<Vec<Slot>>, depth: usize) -> Result<Option<Slot>> {

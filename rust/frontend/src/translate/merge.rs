@@ -219,6 +219,7 @@ impl Merger<'_, '_, '_> {
             _ => return Ok(None),
         };
         self.placed.extend(places);
+        versions.iter().flatten().for_each(|source| self.translator.note_merged(id, source));
         self.merged.insert(versions.clone(), Slot::Object(id));
         self.unmerged.push(Unmerged { id, fields, depth: if is_one { 0 } else { depth + 1 } });
         Ok(Some(Slot::Object(id)))

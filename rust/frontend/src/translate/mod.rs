@@ -159,8 +159,7 @@ struct Translator<'k, 'l> {
     present: FxHashSet<Value>,
     /// The columns that hold what has been stored in the place of some references.
     replacements: Vec<(InputId, Vec<Value>)>,
-    /// The objects that have been stored in columns or returned.
-    placed: FxHashSet<slot::ObjectId>,
+    sharing: columnar::Sharing,
     growing: Vec<growing::Growing>,
     /// The latest loop at each depth.
     loop_starts: Vec<moves::LoopStart>,
@@ -235,7 +234,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             written_columns: BTreeSet::new(),
             present: FxHashSet::default(),
             replacements: Vec::new(),
-            placed: FxHashSet::default(),
+            sharing: columnar::Sharing::default(),
             growing: Vec::new(),
             loop_starts: Vec::new(),
             own_loops: 0,

@@ -37,7 +37,12 @@ impl Translator<'_, '_> {
         self.hold_replaced_references()?;
         self.hold_appended_lists()?;
         let arguments = (0..count).map(|at| self.input(Source::Root(at))).collect::<Result<_>>()?;
-        let dispatch = if entry.is_static { Dispatch::Static } else { Dispatch::Virtual };
+        // The agent has entered this very method, perhaps through `super`, so no override takes its place.
+        let dispatch = match entry.is_static {
+            true => Dispatch::Static,
+            false if self.resolve(target)?.member().is_abstract() => Dispatch::Virtual,
+            false => Dispatch::Special,
+        };
 
         let result = match self.call(Call { dispatch, target, signature, arguments, is_narrowed: false }) {
             Err(Stop::PathEnded) => return Ok(Shape::Null),
@@ -78,7 +83,10 @@ impl Translator<'_, '_> {
         match self.columnar(value).filter(|array| array.kind.grows) {
             Some(array) if *owner != Slot::Null && self.is_a(owner, ARRAY_LIST)? => {
                 let size = self.list_size(owner)?;
-                self.columnar_shape(&array, size, out)
+                let shape = self.columnar_shape(&array, size, out)?;
+                // It has a number among the complete objects, but is of no use without its list.
+                out.complete.push(Slot::Dead);
+                Ok(shape)
             }
             _ => self.shape(value, ty, out, depth),
         }
@@ -97,7 +105,7 @@ impl Translator<'_, '_> {
         if is_element {
             self.note_escaping(object.class)?;
         } else {
-            self.note_placed(id, true)?;
+            self.note_returned(id)?;
         }
         let origin = self.state.heap[&id].get(layout.len() + 1);
         origin.map(|origin| self.number(origin, Type::I64)).transpose()

@@ -101,6 +101,7 @@ impl Translator<'_, '_> {
         fields.extend(divided[parts.len()].iter().map(|&column| Slot::Number(self.ir().load(column, at))));
         let copy = self.allocate(object.class, object.kind.clone(), fields);
         *self.newest_object() = object.clone();
+        copy.objects().for_each(|id| self.note_loaded(id));
         Ok(copy)
     }
 
@@ -161,7 +162,7 @@ impl Translator<'_, '_> {
             return Err(self.refuse(Obstacle::ElementShared));
         }
         if matches!(object.kind, Kind::Instance(_)) {
-            self.note_placed(id, is_fresh)?;
+            self.note_stored(id)?;
         }
         let (mut fields, divided) = (self.state.heap[&id].clone(), self.divide_fields(variant, own)?);
         let Some((hidden, divided)) = divided.split_last() else { return Err(UNVERIFIABLE.into()) };

@@ -15,6 +15,7 @@ mod views;
 use cortado_ir::{BinaryOp, Cond, Edge, Elem, Type, Value};
 
 pub use layout::{Home, Layouts};
+pub use origins::Sharing;
 
 use super::objects::{Identity, Kind, Object};
 use super::slot::Slot;

@@ -1,10 +1,11 @@
 //! Keeps an object that is in several places one object on the heap.
 //!
-//! Columns hold copies. So the objects of a class that is both shared and returned have one more field, their origin: a
+//! Columns hold copies, and merges make them. So the objects of a class that is both shared and returned have one more field, their origin: a
 //! number made of the instruction that created them and the iterations of the loops around it. It merges as any other
 //! number does, and Java makes one object of the copies that agree in it.
 
 use cortado_ir::{BinaryOp, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ClassId;
 use crate::translate::objects::{Identity, Kind, Object};
@@ -13,6 +14,15 @@ use crate::translate::{Result, Stop, Translator};
 
 /// Odd and large, so that different counts give different origins.
 const SPREAD: i64 = 0x2545_f491_4f6c_dd1d;
+
+/// What shows that two objects may be one.
+#[derive(Default)]
+pub struct Sharing {
+    /// For each object that a merge or a loop has made, those that it stands for.
+    sources: FxHashMap<ObjectId, Vec<ObjectId>>,
+    /// The objects that are in columns or in the result.
+    placed: FxHashSet<ObjectId>,
+}
 
 impl Translator<'_, '_> {
     pub(in crate::translate) fn has_origin(&self, object: &Object) -> bool {
@@ -40,10 +50,48 @@ impl Translator<'_, '_> {
         vec![Slot::Number(self.int(0)), Slot::Number(self.serial(site))]
     }
 
-    /// Notes that an object is being stored or returned.
-    pub(in crate::translate) fn note_placed(&mut self, id: ObjectId, is_first: bool) -> Result<()> {
-        let (class, is_copy) = (self.objects[id.0].class, self.objects[id.0].identity != Identity::Own);
-        let is_new = (!self.placed.insert(id) || is_copy || !is_first) && self.known.layouts.shared.insert(class);
+    /// Notes that an object stands for another on some path.
+    pub(in crate::translate) fn note_merged(&mut self, merged: ObjectId, source: &Slot) {
+        if let Slot::Object(source) = *source
+            && source != merged
+        {
+            self.sharing.sources.entry(merged).or_default().push(source);
+        }
+    }
+
+    pub(super) fn note_loaded(&mut self, id: ObjectId) {
+        self.sharing.placed.insert(id);
+    }
+
+    /// An object and all that it may stand for.
+    fn ancestors(&self, id: ObjectId) -> FxHashSet<ObjectId> {
+        let (mut found, mut unvisited) = (FxHashSet::default(), vec![id]);
+        while let Some(next) = unvisited.pop() {
+            if found.insert(next) {
+                unvisited.extend(self.sharing.sources.get(&next).into_iter().flatten());
+            }
+        }
+        found
+    }
+
+    pub(super) fn note_stored(&mut self, id: ObjectId) -> Result<()> {
+        let (class, ancestors) = (self.objects[id.0].class, self.ancestors(id));
+        let is_unknown =
+            |id: &ObjectId| self.objects[id.0].identity != Identity::Own && !self.sharing.sources.contains_key(id);
+        let is_shared =
+            ancestors.iter().any(|id| self.sharing.placed.contains(id) || !self.is_fresh(*id) || is_unknown(id));
+        self.sharing.placed.extend(ancestors);
+        let is_new = is_shared && self.known.layouts.shared.insert(class);
+        self.restart_for_origin(class, is_new)
+    }
+
+    /// For an object that is returned other than as an element of columns.
+    pub(in crate::translate) fn note_returned(&mut self, id: ObjectId) -> Result<()> {
+        let (class, ancestors) = (self.objects[id.0].class, self.ancestors(id));
+        let is_shared = !ancestors.is_disjoint(&self.sharing.placed);
+        self.sharing.placed.extend(ancestors);
+        let layouts = &mut self.known.layouts;
+        let is_new = is_shared && (layouts.shared.insert(class) | layouts.escaping.insert(class));
         self.restart_for_origin(class, is_new)
     }
 

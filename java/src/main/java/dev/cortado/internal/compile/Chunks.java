@@ -14,11 +14,18 @@ final class Chunks {
         void run(int from, int until);
     }
 
+    private static volatile boolean isAlone;
+
     private Chunks() {}
+
+    /** For the agent's copy of the library: the pool is the program's, and joining uses up a thread's permit. */
+    static void avoidCommonPool() {
+        isAlone = true;
+    }
 
     static void run(int count, Body body) {
         int chunks = Math.min(count / LEAST, MOST);
-        if (chunks < 2) {
+        if (chunks < 2 || isAlone) {
             body.run(0, count);
             return;
         }

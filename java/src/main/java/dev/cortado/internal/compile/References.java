@@ -73,6 +73,10 @@ final class References {
         }
     }
 
+    int count() {
+        return count;
+    }
+
     /** Adds the first {@code more} of a batch, which it changes only where that holds {@link #ABSENT}. */
     void append(@Nullable Object[] batch, int more) {
         survey(batch, more);

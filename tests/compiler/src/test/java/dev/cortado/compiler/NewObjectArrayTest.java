@@ -91,6 +91,18 @@ class NewObjectArrayTest extends DeviceTest {
     }
 
     @Test
+    void aNewObjectThatAConditionChoosesIsThatObject() {
+        for (double limit : new double[] {0, N}) {
+            same(() -> {
+                double most = 0;
+                for (double v : x) most = Math.max(most, v);
+                Point top = new Point(most, 0);
+                return new Segment(top, most < limit ? top : new Point(most, 0));
+            });
+        }
+    }
+
+    @Test
     void mutableObjectsAreWrittenWhereTheyAre() {
         same(() -> {
             Body[] bodies = new Body[N];
