@@ -92,6 +92,7 @@ final class ArraysModel {
     }
 
     public static void parallelPrefix(double[] array, int from, int until, DoubleBinaryOperator operator) {
+        Pipeline.requireOpenOrder();
         Objects.requireNonNull(operator);
         rangeCheck("java/util/Arrays", array.length, from, until);
         if (from < until) {

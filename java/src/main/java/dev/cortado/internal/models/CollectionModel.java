@@ -18,10 +18,10 @@ final class CollectionModel {
                         sink.accept(element);
                     }
                 });
-        return new ObjectPipeline<>(elements.requiring(() -> collection.size() == size));
+        return new ObjectPipeline<>(elements.within(new Context(() -> collection.size() == size)));
     }
 
     public static <T> Stream<T> parallelStream(Collection<T> collection) {
-        return stream(collection);
+        return stream(collection).parallel();
     }
 }

@@ -127,14 +127,16 @@ final class DoublePipeline extends Pipeline<Double, DoubleStream> implements Dou
     public double reduce(double identity, DoubleBinaryOperator operator) {
         Cell.OfDouble total = new Cell.OfDouble();
         total.value = identity;
-        use(operator).run(element -> total.value = operator.applyAsDouble(total.value, element));
+        Objects.requireNonNull(operator);
+        useInOrder().run(element -> total.value = operator.applyAsDouble(total.value, element));
         return total.value;
     }
 
     @Override
     public OptionalDouble reduce(DoubleBinaryOperator operator) {
         Cell.OfDouble total = new Cell.OfDouble();
-        boolean isPresent = use(operator)
+        Objects.requireNonNull(operator);
+        boolean isPresent = useInOrder()
                 .split(it -> total.value = it, it -> total.value = operator.applyAsDouble(total.value, it));
         return optional(isPresent, total.value);
     }
@@ -142,7 +144,7 @@ final class DoublePipeline extends Pipeline<Double, DoubleStream> implements Dou
     @Override
     public <R> R collect(Supplier<R> supplier, ObjDoubleConsumer<R> accumulator, BiConsumer<R, R> combiner) {
         Objects.requireNonNull(combiner);
-        return fill(supplier.get(), accumulator::accept);
+        return fill(useInOrder(), supplier.get(), accumulator::accept);
     }
 
     @Override
@@ -164,12 +166,12 @@ final class DoublePipeline extends Pipeline<Double, DoubleStream> implements Dou
 
     @Override
     public double sum() {
-        return DoubleSum.of(use(), term -> {}).sum();
+        return DoubleSum.of(useInOrder(), term -> {}).sum();
     }
 
     @Override
     public OptionalDouble average() {
-        DoubleSum total = DoubleSum.of(use(), term -> {});
+        DoubleSum total = DoubleSum.of(useInOrder(), term -> {});
         return optional(total.count() > 0, total.sum() / (double) total.count());
     }
 
@@ -177,9 +179,9 @@ final class DoublePipeline extends Pipeline<Double, DoubleStream> implements Dou
     public DoubleSummaryStatistics summaryStatistics() {
         DoubleSummaryStatistics statistics = new DoubleSummaryStatistics();
         if (!Translation.isSubmitted() && !Translation.isRegrouping()) {
-            return fill(statistics, DoubleSummaryStatistics::accept);
+            return fill(useInOrder(), statistics, DoubleSummaryStatistics::accept);
         }
-        DoubleSum total = DoubleSum.of(use(), term -> {
+        DoubleSum total = DoubleSum.of(useInOrder(), term -> {
             min(statistics, Math.min(statistics.getMin(), term));
             max(statistics, Math.max(statistics.getMax(), term));
         });

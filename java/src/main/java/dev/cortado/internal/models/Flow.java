@@ -5,7 +5,6 @@ import static dev.cortado.internal.models.Source.EXACT;
 import static dev.cortado.internal.models.Source.UNKNOWN;
 
 import java.util.function.BiConsumer;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -17,17 +16,16 @@ import java.util.function.Predicate;
  *
  * @param sizing what the stages leave known of the size, as in {@link Source}
  * @param isPlain whether the stages run none of the user's code, and so may be run again or not at all
- * @param check runs before the source is relied on, and again afterwards
  */
-record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizing, boolean isPlain, Runnable check) {
-    /** Ends a search. Searches nest properly, so the nearest handler is its own. */
+record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizing, boolean isPlain, Context context) {
+    /** Ends a search. No search runs a later stage, so the nearest handler is its own. */
     private static final class Found extends RuntimeException {}
 
     /** Ends the part of a stream before a stage. It passes the handlers of earlier stages. */
     private static final class Cut extends RuntimeException {}
 
     static <T> Flow<T, T> of(Source<T> source) {
-        return new Flow<>(source, (element, sink) -> sink.accept(element), EXACT, true, () -> {});
+        return new Flow<>(source, (element, sink) -> sink.accept(element), EXACT, true, new Context(() -> true));
     }
 
     static <T> Flow<T, T> sequence(int sizing, long size, Consumer<Consumer<T>> loop) {
@@ -40,21 +38,23 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
 
     static <T> Flow<T, T> concat(Flow<?, T> first, Flow<?, T> second) {
         long size = first.size() + second.size();
-        return first.followedBy(Math.min(first.known(), second.known()), size < 0 ? Long.MAX_VALUE : size, sink -> {
+        Flow<T, T> both = sequence(Math.min(first.known(), second.known()), size < 0 ? Long.MAX_VALUE : size, sink -> {
             first.run(sink);
             second.run(sink);
         });
+        both.context.isParallel = first.context.isParallel || second.context.isParallel;
+        return both;
     }
 
     /** Returns a stream whose loop runs this one. */
     Flow<T, T> followedBy(int known, long size, Consumer<Consumer<T>> loop) {
         Flow<T, T> next = sequence(known, size, loop);
-        return new Flow<>(next.source, next.stages, EXACT, false, check);
+        return new Flow<>(next.source, next.stages, EXACT, false, context);
     }
 
     /** Returns the size of the source. */
     long size() {
-        check.run();
+        context.check();
         return source.size();
     }
 
@@ -69,27 +69,22 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
     }
 
     void run(Consumer<T> sink) {
-        check.run();
+        context.check();
         source.run(element -> stages.accept(element, sink));
-        check.run();
+        context.check();
     }
 
     /** As {@link #map}, for a function of the models' own. */
     <R> Flow<S, R> convert(Function<T, R> function) {
-        return new Flow<>(source, map(function).stages, sizing, isPlain, check);
+        return new Flow<>(source, map(function).stages, sizing, isPlain, context);
     }
 
     <R> Flow<S, R> map(Function<? super T, ? extends R> function) {
         return then(EXACT, (first, sink) -> stages.accept(first, it -> sink.accept(function.apply(it))));
     }
 
-    /** For a source whose size was taken from a collection, which the JDK would take later and watch for changes. */
-    Flow<S, T> requiring(BooleanSupplier isUnchanged) {
-        return new Flow<>(source, stages, sizing, isPlain, () -> {
-            if (!isUnchanged.getAsBoolean()) {
-                throw Translation.unsupported("on a collection that changes once its stream is made");
-            }
-        });
+    Flow<S, T> within(Context other) {
+        return new Flow<>(source, stages, sizing, isPlain, other);
     }
 
     Flow<S, T> filter(Predicate<? super T> test) {
@@ -105,11 +100,11 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
     }
 
     private <R> Flow<S, R> then(int known, BiConsumer<S, Consumer<R>> longer) {
-        return new Flow<>(source, longer, Math.min(sizing, known), false, check);
+        return new Flow<>(source, longer, Math.min(sizing, known), false, context);
     }
 
     private Flow<S, T> over(Source<S> other) {
-        return new Flow<>(other, stages, sizing, isPlain, check);
+        return new Flow<>(other, stages, sizing, isPlain, context);
     }
 
     Flow<?, T> limit(long count) {
@@ -211,9 +206,12 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
                 seen.value++;
                 stages.accept(position, sink);
             });
-            if (!counting.filter(starts).find(first)) {
+            // The sink may end a search of its own, so it runs outside this one.
+            Cell<T> found = new Cell<>(null);
+            if (!counting.filter(starts).find(element -> found.value = element)) {
                 return false;
             }
+            first.accept(found.get());
             over(range.drop(seen.value)).run(others);
             return true;
         }
@@ -245,6 +243,7 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
         if (size > Integer.MAX_VALUE - 8) {
             throw Translation.unsupported("where there may be more elements than an array holds");
         }
-        return (int) size;
+        // The compiler bounds the length of a private array best in ints.
+        return known() != UNKNOWN && source instanceof Source.Ints ints ? ints.count() : (int) size;
     }
 }

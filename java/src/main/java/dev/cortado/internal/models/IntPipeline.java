@@ -153,7 +153,7 @@ final class IntPipeline extends Pipeline<Integer, IntStream> implements IntStrea
     @Override
     public <R> R collect(Supplier<R> supplier, ObjIntConsumer<R> accumulator, BiConsumer<R, R> combiner) {
         Objects.requireNonNull(combiner);
-        return fill(supplier.get(), accumulator::accept);
+        return fill(useInOrder(), supplier.get(), accumulator::accept);
     }
 
     @Override
@@ -187,7 +187,7 @@ final class IntPipeline extends Pipeline<Integer, IntStream> implements IntStrea
 
     @Override
     public IntSummaryStatistics summaryStatistics() {
-        return fill(new IntSummaryStatistics(), IntSummaryStatistics::accept);
+        return fill(use(), new IntSummaryStatistics(), IntSummaryStatistics::accept);
     }
 
     @Override

@@ -148,7 +148,7 @@ final class LongPipeline extends Pipeline<Long, LongStream> implements LongStrea
     @Override
     public <R> R collect(Supplier<R> supplier, ObjLongConsumer<R> accumulator, BiConsumer<R, R> combiner) {
         Objects.requireNonNull(combiner);
-        return fill(supplier.get(), accumulator::accept);
+        return fill(useInOrder(), supplier.get(), accumulator::accept);
     }
 
     @Override
@@ -182,7 +182,7 @@ final class LongPipeline extends Pipeline<Long, LongStream> implements LongStrea
 
     @Override
     public LongSummaryStatistics summaryStatistics() {
-        return fill(new LongSummaryStatistics(), LongSummaryStatistics::accept);
+        return fill(use(), new LongSummaryStatistics(), LongSummaryStatistics::accept);
     }
 
     @Override

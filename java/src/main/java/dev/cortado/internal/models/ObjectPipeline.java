@@ -152,7 +152,7 @@ final class ObjectPipeline<T> extends Pipeline<T, Stream<T>> implements Stream<T
 
     @Override
     public List<T> toList() {
-        return Collections.unmodifiableList(fill(new ArrayList<T>(), List::add));
+        return Collections.unmodifiableList(fill(use(), new ArrayList<T>(), List::add));
     }
 
     @Override
@@ -164,14 +164,16 @@ final class ObjectPipeline<T> extends Pipeline<T, Stream<T>> implements Stream<T
     public <U> U reduce(U identity, BiFunction<U, ? super T, U> accumulator, BinaryOperator<U> combiner) {
         Objects.requireNonNull(combiner);
         Cell<U> total = new Cell<>(identity);
-        use(accumulator).run(element -> total.value = accumulator.apply(total.get(), element));
+        Objects.requireNonNull(accumulator);
+        useInOrder().run(element -> total.value = accumulator.apply(total.get(), element));
         return total.get();
     }
 
     @Override
     public Optional<T> reduce(BinaryOperator<T> operator) {
+        Objects.requireNonNull(operator);
         Cell<T> total = new Cell<>(null);
-        boolean isPresent = use(operator)
+        boolean isPresent = useInOrder()
                 .split(it -> total.value = it, it -> total.value = operator.apply(total.get(), it));
         return optional(isPresent, total);
     }
@@ -179,12 +181,13 @@ final class ObjectPipeline<T> extends Pipeline<T, Stream<T>> implements Stream<T
     @Override
     public <R> R collect(Supplier<R> supplier, BiConsumer<R, ? super T> accumulator, BiConsumer<R, R> combiner) {
         Objects.requireNonNull(combiner);
-        return fill(supplier.get(), accumulator::accept);
+        return fill(useInOrder(), supplier.get(), accumulator::accept);
     }
 
     @Override
     public <R, A> R collect(Collector<? super T, A, R> collector) {
-        return collector.finisher().apply(fill(collector.supplier().get(), collector.accumulator()::accept));
+        A container = fill(useInOrder(), collector.supplier().get(), collector.accumulator()::accept);
+        return collector.finisher().apply(container);
     }
 
     @Override

@@ -21,6 +21,21 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
         this.flow = flow;
     }
 
+    /** Takes the elements for a total whose rounding, in parallel, follows how the JVM's threads divide the stream. */
+    final Flow<?, T> useInOrder() {
+        if (isParallel()) {
+            requireOpenOrder();
+        }
+        return use();
+    }
+
+    /** The agent promises the JVM's bits. */
+    static void requireOpenOrder() {
+        if (!Translation.isSubmitted() && !Translation.isRegrouping()) {
+            throw Translation.unsupported("in parallel without allow=regrouping");
+        }
+    }
+
     abstract S self();
 
     abstract S with(Flow<?, T> elements);
@@ -70,8 +85,8 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
         return use(function).filter(test).find(element -> {});
     }
 
-    final <R> R fill(R container, BiConsumer<R, T> accumulator) {
-        use().run(element -> accumulator.accept(container, element));
+    static <T, R> R fill(Flow<?, T> elements, R container, BiConsumer<R, T> accumulator) {
+        elements.run(element -> accumulator.accept(container, element));
         return container;
     }
 
@@ -118,11 +133,13 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
 
     @Override
     public final S sequential() {
+        flow.context().isParallel = false;
         return self();
     }
 
     @Override
     public final S parallel() {
+        flow.context().isParallel = true;
         return self();
     }
 
@@ -133,7 +150,7 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
 
     @Override
     public final boolean isParallel() {
-        throw Translation.unsupported("");
+        return flow.context().isParallel;
     }
 
     @Override

@@ -62,6 +62,11 @@ abstract class Source<T> {
             return Math.max((long) until - from, 0);
         }
 
+        /** For a size that fits an int. */
+        int count() {
+            return Math.max(until, from) - from;
+        }
+
         @Override
         Integer first() {
             return from;

@@ -98,6 +98,11 @@ class StreamTest extends DeviceTest {
     }
 
     @Test
+    void aSearchAfterDropWhileEndsAtItsFirstElement() {
+        same(() -> ints(N, i -> IntStream.of(i, 3, 4).dropWhile(v -> v % 2 == 0).anyMatch(v -> v > 5) ? 1 : 0));
+    }
+
+    @Test
     void reductionsAndSearches() {
         double[] edges = in.edgeDoubles(N);
         same(() -> Arrays.stream(edges).filter(v -> v == v).min());
