@@ -17,6 +17,7 @@ mod optimise;
 mod pass;
 mod piece;
 mod pipeline;
+mod recursion;
 mod refusals;
 mod schedule;
 mod simplify;

@@ -17,7 +17,8 @@ pub fn plan(
     source: SourceMap,
     tail: Option<Tail>,
 ) -> Plan {
-    let kernels = keep_launched(&mut host, kernels);
+    let mut kernels = keep_launched(&mut host, kernels);
+    crate::kernel::pack_parameters(&mut host, &mut kernels);
     Plan::new(host, kernels, choices, source, tail).expect("lowering leaves valid host code")
 }
 

@@ -11,7 +11,7 @@ use crate::loops::{self, Shape, hoist_all};
 use crate::pass::{Pass, after, dump};
 use crate::schedule::{Schedule, describe, schedule};
 use crate::simplify::{self, simplify};
-use crate::{first_values, link, merges, optimise, tail, totals};
+use crate::{first_values, link, merges, optimise, recursion, tail, totals};
 
 /// A program on its way to being a plan.
 pub struct Unit {
@@ -27,11 +27,13 @@ pub struct Unit {
 type Outcome = Result<(), Vec<Refusal>>;
 type ProgramPass = Pass<fn(&mut Unit) -> Outcome>;
 
-const PASSES: [ProgramPass; 17] = [
+const PASSES: [ProgramPass; 19] = [
+    ("lower-recursion", Unit::lower_recursion),
     ("refusals-to-faults", |unit| unit.on_host(simplify::refusals_into_faults)),
     // No other pass knows that the code of a grid's thread is not the host's.
     ("generate-grids", Unit::generate_grids),
     ("simplify", |unit| unit.on_host(simplify)),
+    ("copy-small-arrays", |unit| unit.on_host(optimise::copy_small_arrays)),
     ("widen-totals", |unit| unit.on_host(simplify::widen_totals)),
     // Normalises and classifies each nest too, since how far it is rewritten depends on what that gains.
     ("schedule", Unit::schedule),
@@ -106,6 +108,10 @@ impl Unit {
     fn on_host(&mut self, pass: fn(&mut Function)) -> Outcome {
         pass(&mut self.host);
         Ok(())
+    }
+
+    fn lower_recursion(&mut self) -> Outcome {
+        recursion::lower(&mut self.host, &mut self.generator.source).map_err(|refusal| vec![refusal])
     }
 
     fn generate_grids(&mut self) -> Outcome {

@@ -3,7 +3,7 @@
 /// Bytecode instructions in a submission, counting a method once for each place where it is inlined.
 pub const INSTRUCTIONS: usize = 200_000;
 /// Calls within calls.
-pub const CALL_DEPTH: usize = 64;
+pub const CALL_DEPTH: usize = 256;
 /// Loops within loops, in one method.
 pub const LOOP_DEPTH: usize = 64;
 /// Local variable slots in one method.

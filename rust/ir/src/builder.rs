@@ -106,6 +106,12 @@ impl<'f> Builder<'f> {
         }
     }
 
+    /// A new array that starts undefined.
+    pub fn scratch(&mut self, elem: Elem, length: Value) -> Value {
+        let mark = self.bool(true);
+        self.op(Op::NewArray, Type::Array(elem), &[length, mark])
+    }
+
     pub fn length(&mut self, array: Value) -> Value {
         self.op(Op::Length, Type::I32, &[array])
     }

@@ -33,6 +33,7 @@ pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
         (Op::Length, &[array]) => match func[array].op {
             Op::Const(_) => Some(func.constant(ty, u64::MAX)),
             Op::NewArray | Op::PrivateArray(_) | Op::Grid(crate::GridOp::NewShared) => Some(func[array].args[0]),
+            Op::Slice => Some(func[array].args[2]),
             _ => None,
         },
         _ => None,

@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{BinaryOp, Elem, Loc, Op, SiteId, Type};
+use crate::{BinaryOp, Elem, Loc, Op, Recursion, SiteId, Type};
 
 /// An instruction, a block parameter or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -155,6 +155,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     /// The source's names for values, for messages only.
     pub names: FxHashMap<Value, Arc<str>>,
+    /// Inner ones first. The compiler's first pass leaves none, and no other pass may come before it.
+    pub recursions: Vec<Recursion>,
     constants: FxHashMap<(Type, u64), Value>,
 }
 
@@ -168,6 +170,7 @@ impl Function {
             values: PrimaryMap::new(),
             blocks: [BlockData::default()].into_iter().collect(),
             names: FxHashMap::default(),
+            recursions: Vec::new(),
             constants: FxHashMap::default(),
         }
     }
@@ -209,6 +212,11 @@ impl Function {
     /// If `array` is not an array.
     pub fn elem(&self, array: Value) -> Elem {
         self.ty(array).elem().expect("an array")
+    }
+
+    /// Whether an allocation starts undefined.
+    pub fn is_scratch(&self, allocation: Value) -> bool {
+        self[allocation].op == Op::NewArray && self[allocation].args.len() > 1
     }
 
     /// The bits of a constant.

@@ -11,6 +11,8 @@ pub const SKIPPED: u32 = 2;
 
 /// The driver takes 4 KiB of parameters.
 pub const MAX_PARAMETER_WORDS: usize = 512;
+/// From CUDA 12.1 on it takes 32,764 bytes.
+pub const MAX_LARGE_PARAMETER_WORDS: usize = 4095;
 
 /// Whether a kernel with this many words of its own has gates.
 pub fn fits_after(words: usize) -> bool {

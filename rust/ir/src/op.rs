@@ -170,7 +170,8 @@ pub enum Op {
     Load,
     /// `[array, index, value]`: stores the low bytes of the value.
     Store,
-    /// `[length]`, not negative: a zeroed array. The compiler leaves none in a kernel.
+    /// `[length]`, not negative: a zeroed array. A second operand, which is always true, marks **scratch**: an array that
+    /// is read only where it has been written, and need not be zeroed. The compiler leaves none in a kernel.
     NewArray,
     /// `[holds, a, b]`: faults unless `holds`, with two `I32` details. The compiler leaves none in a kernel.
     Check(SiteId),
@@ -208,6 +209,8 @@ pub enum Op {
     Shuffle,
     /// `[byte_offset, length]`: a view of the launch's dynamic shared memory, which starts undefined.
     SharedArray,
+    /// `[array, start, length]`: a view of part of an array in global or private memory.
+    Slice,
     /// `[length]`: a view of storage for this many elements that belongs to the thread and the instruction. It
     /// starts undefined.
     PrivateArray(u32),
@@ -217,6 +220,10 @@ pub enum Op {
     Launch(KernelId),
     /// `[array]`: the next launch or library call writes every element before anything reads one.
     Discard,
+    /// `[index, array]`: puts an array in the execution's table, where a recursion keeps those of its frames.
+    Hold,
+    /// `[index]`: takes an array out of that table.
+    Held,
     /// `[array, low, high, writes, is_dense, counts_rows]`: the launches up to the next `EndFootprints` may read, or
     /// write, the elements from `low` to `high`, both `I64`. If `is_dense`, they write every one of them. If
     /// `counts_rows`, the two ends are rows of an array of arrays instead, numbered as in a `Cell`. The launches use no
@@ -257,7 +264,10 @@ impl Op {
     pub fn is_pure(self) -> bool {
         use Op::*;
         self.is_arithmetic()
-            || matches!(self, Length | Lane(_) | SharedArray | Apart | FaultRecord | FaultFlag | WantsFootprints)
+            || matches!(
+                self,
+                Length | Lane(_) | SharedArray | Slice | Apart | FaultRecord | FaultFlag | WantsFootprints
+            )
             || matches!(self, ThreadIndex(_) | BlockIndex(_) | BlockSize(_) | GridSize(_))
     }
 
@@ -270,7 +280,7 @@ impl Op {
     /// Whether it asks something of the runtime, which keeps every loop around it on the host.
     pub fn is_for_the_runtime(self) -> bool {
         use Op::*;
-        self.runs_kernels() || matches!(self, Choose(_) | Survey(_) | Discard | Footprint | EndFootprints)
+        self.runs_kernels() || matches!(self, Choose(_) | Survey(_) | Discard | Hold | Held | Footprint | EndFootprints)
     }
 
     /// Whether it has the device write arrays, with no store to show for it.

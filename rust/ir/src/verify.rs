@@ -159,6 +159,9 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
                 && op.arithmetic().map_or(unsigned_takes, |op| binary_takes(op, value))
         }
         (Op::NewArray | Op::PrivateArray(_), [I32]) | (Op::SharedArray, [I32, I32]) => ty.is_array(),
+        (Op::NewArray, [I32, Bool]) | (Op::Held, [I32]) => ty.is_array(),
+        (Op::Slice, &[array @ Array(_), I32, I32]) => ty == array,
+        (Op::Hold, [I32, Array(_)]) => ty == Void,
         (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),
         (Op::Check(_), [Bool, I32, I32]) | (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
         (Op::WarpBarrier | Op::Fence, []) => ty == Void,

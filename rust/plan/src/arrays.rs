@@ -52,6 +52,8 @@ enum Phase {
 struct Array {
     usage: Usage,
     phase: Phase,
+    /// It starts undefined. Until a command needs it, what host code stores stays in the windows.
+    is_scratch: bool,
     /// Copies of the parts that host code has read since a kernel last wrote it, by their offsets.
     windows: BTreeMap<u64, Vec<u8>>,
     surveys: Surveys,
@@ -60,7 +62,7 @@ struct Array {
 impl Array {
     fn new(elem: Elem, length: i32) -> Array {
         let usage = Usage { elem, length, needs_contents: false, written: false };
-        Array { usage, phase: Phase::Unused, windows: BTreeMap::new(), surveys: Surveys::default() }
+        Array { usage, phase: Phase::Unused, is_scratch: false, windows: BTreeMap::new(), surveys: Surveys::default() }
     }
 
     fn offset(&self, index: u64) -> u64 {
@@ -104,8 +106,8 @@ impl Arrays {
         }
     }
 
-    pub fn create(&mut self, elem: Elem, length: i32) -> u64 {
-        let array = Array::new(elem, length);
+    pub fn create(&mut self, elem: Elem, length: i32, is_scratch: bool) -> u64 {
+        let array = Array { is_scratch, ..Array::new(elem, length) };
         let slot = self.all.iter().position(|array| array.phase == Phase::Freed).unwrap_or(self.all.len());
         if slot == self.all.len() {
             self.all.push(array)
@@ -137,7 +139,11 @@ impl Arrays {
                 array.usage.needs_contents = keeps_contents;
             } else {
                 commands.push(Command::Allocate { array: id, bytes: array.bytes() });
-                if keeps_contents && array.usage.length > 0 {
+                if array.is_scratch {
+                    let write =
+                        |(&offset, bytes): (_, &Vec<u8>)| Command::Write { array: id, offset, bytes: bytes[..].into() };
+                    commands.extend(array.windows.iter().map(write));
+                } else if keeps_contents && array.usage.length > 0 {
                     commands.push(Command::Zero { array: id });
                 }
             }
@@ -178,13 +184,13 @@ impl Arrays {
         let fresh = id.0 as usize >= self.arguments;
         let array = &mut self.all[id.0 as usize];
         let elem = array.usage.elem;
-        if fresh && array.phase == Phase::Unused {
-            return Ok(0);
-        }
         if let Some(bytes) = array.cached(index) {
             let mut raw = [0; 8];
             raw[..bytes.len()].copy_from_slice(bytes);
             return Ok(elem.widen(u64::from_le_bytes(raw)));
+        }
+        if fresh && array.phase == Phase::Unused {
+            return Ok(0);
         }
         let offset = array.offset(index) / WINDOW_BYTES * WINDOW_BYTES;
         self.awaited = Some((id, offset));
@@ -209,6 +215,12 @@ impl Arrays {
 
     pub fn store(&mut self, id: ArrayId, index: u64, value: u64, commands: &mut Vec<Command>) {
         let array = &mut self.all[id.0 as usize];
+        if array.is_scratch && array.phase == Phase::Unused {
+            let offset = array.offset(index) / WINDOW_BYTES * WINDOW_BYTES;
+            let size = (array.bytes() - offset).min(WINDOW_BYTES) as usize;
+            array.windows.entry(offset).or_insert_with(|| vec![0; size]);
+            return array.cached(index).into_iter().for_each(|it| it.copy_from_slice(&value.to_le_bytes()[..it.len()]));
+        }
         if id.0 as usize >= self.arguments && array.phase == Phase::Unused && array.bytes() <= WINDOW_BYTES {
             array.windows.insert(0, vec![0; array.bytes() as usize]);
         }

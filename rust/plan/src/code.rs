@@ -19,7 +19,9 @@ pub(crate) enum Step {
     Length { array: Register, result: Register },
     Load { array: Register, index: Register, result: Register },
     Store { array: Register, index: Register, value: Register },
-    New { elem: Elem, length: Register, result: Register },
+    New { elem: Elem, length: Register, is_scratch: bool, result: Register },
+    Hold { index: Register, array: Register },
+    Held { index: Register, result: Register },
     Discard { array: Register },
     Footprint { array: Register, ends: [Register; 2], flags: [Register; 3] },
     EndFootprints,
@@ -58,6 +60,7 @@ impl Step {
             | Step::Length { result, .. }
             | Step::Load { result, .. }
             | Step::New { result, .. }
+            | Step::Held { result, .. }
             | Step::WantsFootprints { result }
             | Step::Survey { result, .. }
             | Step::Choose { result, .. }
@@ -192,7 +195,11 @@ impl Encoder<'_> {
             (Op::Length, _) => Step::Length { array: a, result },
             (Op::Load, _) => Step::Load { array: a, index: b, result },
             (Op::Store, _) => Step::Store { array: a, index: b, value: c },
-            (Op::NewArray, Type::Array(elem)) => Step::New { elem, length: a, result },
+            (Op::NewArray, Type::Array(elem)) => {
+                Step::New { elem, length: a, is_scratch: func.is_scratch(value), result }
+            }
+            (Op::Hold, _) => Step::Hold { index: a, array: b },
+            (Op::Held, _) => Step::Held { index: a, result },
             (Op::Discard, _) => Step::Discard { array: a },
             (Op::Footprint, _) => {
                 Step::Footprint { array: a, ends: [b, c], flags: [3, 4, 5].map(|at| self.register(inst.args[at])) }

@@ -28,6 +28,8 @@ pub(crate) struct Machine {
     pub next: usize,
     registers: Vec<u64>,
     pub arrays: Arrays,
+    /// The arrays in the frames of a recursion.
+    held: Vec<u64>,
     footprints: Footprints,
     launches: u64,
     /// Since the last confirmation.
@@ -89,6 +91,7 @@ impl Execution {
                 next: 0,
                 registers,
                 arrays,
+                held: Vec::new(),
                 footprints,
                 launches: 0,
                 may_have_faulted: false,
@@ -264,7 +267,21 @@ impl Machine {
                     self.host_time.charge(self.next, Cause::Storing, STORE_SECONDS);
                 }
             }
-            Step::New { elem, length, result } => self.allocate(code, elem, length, result, commands),
+            Step::New { elem, length, is_scratch, result } => {
+                self.make_room(code, result, commands);
+                let array = self.arrays.create(elem, self.get(length) as i32, is_scratch);
+                self.set(result, array);
+            }
+            Step::Hold { index, array } => {
+                let index = self.get(index) as usize;
+                self.held.resize(self.held.len().max(index + 1), arrays::handle(None));
+                self.held[index] = self.get(array);
+            }
+            Step::Held { index, result } => {
+                let index = self.get(index) as usize;
+                let array = self.held.get_mut(index).map(std::mem::take);
+                self.set(result, array.unwrap_or_default());
+            }
             Step::Discard { array } => self.arrays.discard(self.get(array)),
             Step::Footprint { array, ends, flags } => {
                 if let Some(id) = arrays::id(self.get(array)) {
@@ -324,13 +341,12 @@ impl Machine {
     }
 
     /// An allocation in a loop first frees what no register holds any more, so that memory stays flat.
-    fn allocate(&mut self, code: &Code, elem: Elem, length: Register, result: Register, commands: &mut Vec<Command>) {
+    fn make_room(&mut self, code: &Code, result: Register, commands: &mut Vec<Command>) {
         if std::mem::replace(&mut self.registers[result as usize], arrays::handle(None)) != arrays::handle(None) {
-            let holds = |register: Register, id| arrays::id(self.registers[register as usize]) == Some(id);
-            self.arrays.free_unless(|id| code.array_registers.iter().any(|&register| holds(register, id)), commands);
+            let in_registers = code.array_registers.iter().map(|&register| &self.registers[register as usize]);
+            let is_held = |id| in_registers.clone().chain(&self.held).any(|&array| arrays::id(array) == Some(id));
+            self.arrays.free_unless(is_held, commands);
         }
-        let array = self.arrays.create(elem, self.get(length) as i32);
-        self.set(result, array);
     }
 
     fn call(&mut self, routine: Routine, operands: &[(Register, Type)], commands: &mut Vec<Command>) {

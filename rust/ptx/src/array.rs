@@ -44,6 +44,12 @@ impl Writer<'_> {
         smallvec![self.compute(Class::B64, "mad.wide.u32", &[&byte_offset, &1, &start]), self.scalar(length)]
     }
 
+    pub fn slice(&mut self, inst: &Inst) -> Parts {
+        let (base, bytes) = (self.parts(inst.args[0])[0], inst.ty.elem().expect("an array").bytes());
+        let start = self.scalar(inst.args[1]);
+        smallvec![self.compute(Class::B64, "mad.wide.u32", &[&start, &bytes, &base]), self.scalar(inst.args[2])]
+    }
+
     pub fn private_array(&mut self, inst: &Inst, capacity: u32) -> Parts {
         let elem = inst.ty.elem().expect("an array");
         let name = format!("private{}", self.private_arrays.len());

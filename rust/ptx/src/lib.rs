@@ -37,6 +37,7 @@ use crate::writer::Writer;
 fn header(kernel: &Kernel) -> String {
     let (major, minor) = kernel.newest_feature().map_or((7, 0), |feature| feature.capability);
     let version = match (major, minor) {
+        (7, _) | (8, 0) | (9, 0) if kernel.parameter_words() > cortado_ir::gate::MAX_PARAMETER_WORDS => "8.1",
         (7, 0) => "6.0",
         (7, _) => "6.5",
         (8, 0) => "7.0",

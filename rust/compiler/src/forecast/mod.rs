@@ -37,9 +37,14 @@ pub struct Workload(Sketch);
 
 impl Workload {
     pub fn of(program: &Program) -> Workload {
-        let mut func = program.function.clone();
+        let Program { function: mut func, mut source } = program.clone();
+        if crate::recursion::lower(&mut func, &mut source).is_err() {
+            // The work is refused, so nothing will ask for its forecast.
+            func = crate::edit::signature_of(&func);
+            func[cortado_ir::Function::ENTRY].end = Terminator::Return(Default::default());
+        }
         crate::simplify::refusals_into_faults(&mut func);
-        Workload(Sketch::new(func, &program.source))
+        Workload(Sketch::new(func, &source))
     }
 }
 

@@ -14,7 +14,6 @@ mod strips;
 mod tiled;
 mod updates;
 
-use cortado_ir::gate::MAX_PARAMETER_WORDS;
 use cortado_ir::{
     BinaryOp, Block, Builder, ChoiceId, Cond, Edge, Function, KernelId, Loc, Op, Refusal, SourceMap, Terminator, Type,
     Value,
@@ -28,7 +27,7 @@ use crate::edit::{
     OnDecline, ValueMap, block_ending, call, load_if_present, may_decline, only_if, require_any, signature_of,
     substitute, tail_call,
 };
-use crate::kernel::{Built, fits_parameters};
+use crate::kernel::{Built, MAX_ARRAYS};
 use crate::normalise::scalar_promotion::Slot;
 use crate::refusals;
 use crate::schedule::{Host, Schedule, Sizes};
@@ -40,7 +39,7 @@ pub struct Generator {
     pub choices: Vec<Choice>,
     /// What the report says of the grids.
     pub grids: Vec<Entry>,
-    /// For the first kernel with too many parameters, which is the one thing that scheduling cannot foresee.
+    /// For the first kernel with too many arrays, which is the one thing that scheduling cannot foresee.
     pub too_large: Option<Refusal>,
 }
 
@@ -139,8 +138,8 @@ impl Generator {
     /// Launches a kernel, which is named for its owner's method and then for what it was called so far.
     fn launch(&mut self, b: &mut Builder, owner: Owner, built: Built, shape: [Value; 4]) {
         let Built { mut kernel, inputs, may_spin } = built;
-        if !fits_parameters(b.func, &inputs) {
-            self.too_large.get_or_insert_with(|| refusals::too_many_inputs(MAX_PARAMETER_WORDS / 2, owner.loc));
+        if inputs.iter().filter(|&&input| b.func.ty(input).is_array()).count() > MAX_ARRAYS {
+            self.too_large.get_or_insert_with(|| refusals::too_many_inputs(MAX_ARRAYS, owner.loc));
         }
         let frame = self.source.frames(owner.loc).next();
         let method = frame.map_or("", |frame| &frame.method).replace(|c: char| !c.is_ascii_alphanumeric(), "_");

@@ -10,7 +10,7 @@ use super::tiled::Diagnosis;
 use super::{Generator, Owner, continue_if_chosen};
 use crate::analysis::{Coverage, Guard, Nest};
 use crate::edit::{ValueMap, always_take, block_like, only_if};
-use crate::kernel::{self, Built, FaultSink, Level, Order, Spec, State};
+use crate::kernel::{self, Built, FaultSink, Level, Order, PrivateArray, Spec, State};
 use crate::loops::inductions;
 use crate::schedule::{Form, Kind, Mapping, Parallel};
 
@@ -129,8 +129,9 @@ impl Generator {
     pub(super) fn strided(&mut self, nest: &mut Nest, at: Block, owner: Owner, name: &str, spec: &Spec) {
         let state = State::new(nest, spec.reductions);
         let mut b = Builder::at(&mut nest.func, at);
-        let (sink, shape) = (FaultSink::of_plan(&mut b), spec.shape(&mut b, &state));
-        let built = kernel::build(nest, spec, sink, name);
+        let (sink, mut shape) = (FaultSink::of_plan(&mut b), spec.shape(&mut b, &state));
+        let private_arrays = &PrivateArray::set_aside(&mut b, spec.private_arrays, &mut shape[..3]);
+        let built = kernel::build(nest, &Spec { private_arrays, ..spec.clone() }, sink, name);
         self.launch(&mut Builder::at(&mut nest.func, at), owner, built, shape);
     }
 

@@ -7,7 +7,7 @@ use cortado_plan::cost::{Alternative, Choice};
 use super::parallel::{connect, values_after};
 use super::{Generator, Owner};
 use crate::edit::call;
-use crate::kernel::{self, FaultSink, Level, Spec, State};
+use crate::kernel::{self, FaultSink, Level, PrivateArray, Spec, State};
 use crate::schedule::{Finder, Search};
 
 impl Generator {
@@ -47,7 +47,9 @@ impl Generator {
         // There is nothing to choose, but the cost model keeps count of what it expects.
         let (only, legal) = (Alternative { label: "search".to_owned(), cost }, [b.bool(true)]);
         self.choose(&mut b, Choice::new(owner.loc, vec![only], Some(operations)), &legal, &sizes.0);
-        let (one, shape) = (b.i32(1), spec.shape(&mut b, &state));
+        let (one, mut shape) = (b.i32(1), spec.shape(&mut b, &state));
+        let private_arrays = &PrivateArray::set_aside(&mut b, spec.private_arrays, &mut shape[..3]);
+        let spec = Spec { private_arrays, ..spec };
         let record = b.op(Op::NewArray, Type::Array(Elem::Long), &[one]);
         let built = kernel::build(&nest, &spec, FaultSink::Search { record }, "search");
         let mut b = Builder { loc: owner.loc, ..Builder::at(&mut nest.func, at) };

@@ -10,6 +10,7 @@ mod finish;
 mod grid;
 mod memory;
 pub mod ordered;
+mod parameters;
 pub mod persistent;
 pub mod pieces;
 mod private;
@@ -24,13 +25,13 @@ pub mod wavefront;
 mod whole;
 
 pub use bins::Bins;
-use cortado_ir::gate::MAX_PARAMETER_WORDS;
 use cortado_ir::{Axis, BinaryOp, Block, Builder, Cond, Edge, Function, Geometry, Op, Terminator, Type, Value};
 use cortado_plan::LazyKernel;
 pub use faults::{FaultSink, ORDINAL_LIMIT};
 use finish::{drop_unused, extract_kernel, optimised_later};
 pub use grid::{GridNest, Promises, SharedLayout};
-pub use private::PrivateArray;
+pub use parameters::{MAX_ARRAYS, fits_parameters, pack_parameters};
+pub use private::{MAX_CONSTANT_BYTES, MAX_SPILLED_BYTES, PrivateArray, PrivateArrays, UNBOUNDED_BYTES};
 pub use record::{Place, Sink, Target, term_function};
 pub use reduce::{State, from_word, identity, to_word};
 pub use whole::Whole;
@@ -106,10 +107,6 @@ impl Spec<'_> {
     }
 }
 
-pub fn fits_parameters(func: &Function, inputs: &[Value]) -> bool {
-    inputs.iter().map(|&input| 1 + usize::from(func.ty(input).is_array())).sum::<usize>() <= MAX_PARAMETER_WORDS
-}
-
 pub struct Built {
     pub kernel: LazyKernel,
     /// The host values to pass.
@@ -156,7 +153,8 @@ pub fn build(nest: &Nest, spec: &Spec, faults: FaultSink, name: &str) -> Built {
         flags: Vec::new(),
     };
 
-    let is_resident = spec.partials.is_some() || spec.bins.is_some() || spec.stops_early;
+    let spills = spec.private_arrays.iter().any(PrivateArray::is_spilled);
+    let is_resident = spec.partials.is_some() || spec.bins.is_some() || spec.stops_early || spills;
     remove(&mut draft.func, nest.blocks(), spec.proved_checks.iter().copied());
     let stores = spec.accesses.iter().filter(|it| it.writes() && spec.only_if_set.is_some());
     remove(&mut draft.func, nest.blocks(), stores.map(|it| it.inst));

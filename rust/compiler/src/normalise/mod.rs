@@ -7,6 +7,7 @@ pub mod distribute;
 pub mod expand;
 mod filling;
 pub mod idioms;
+pub mod lengths;
 pub mod perfect;
 pub mod privatise;
 pub mod scalar_promotion;

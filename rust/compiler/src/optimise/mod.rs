@@ -13,9 +13,9 @@ mod unroll;
 mod words;
 
 pub use adjacent::{merge_adjacent, worth_aligning};
-pub use carried::copy_carried_arrays;
+pub use carried::{copy_carried_arrays, copy_small_arrays};
 use cortado_ir::Function;
-pub use registers::promote_arrays;
+pub use registers::{live_blocks, promote_arrays};
 pub use subscripts::LAUNCH_ALIGNMENT;
 pub use sums::factor_out_constants;
 pub use unroll::Unrolling;

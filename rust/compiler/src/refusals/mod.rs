@@ -101,11 +101,27 @@ pub fn private_array_too_large(limit: u32, loc: Loc) -> Refusal {
 }
 
 pub fn private_array_outlives(loc: Loc) -> Refusal {
-    let problem = "an array allocated inside a parallel loop is still in use when the same line allocates the next";
-    refusal(Reason::Unsupported, loc, problem, "Allocate two arrays before the inner loop, and swap them.")
+    let problem = "an array that one iteration of a parallel loop allocates is still in use in the next";
+    refusal(Reason::Unsupported, loc, problem, "Allocate two arrays before the loop, and swap them.")
+}
+
+pub fn too_deep(method: &str, depth: u32, loc: Loc) -> Refusal {
+    let problem = format!("{method} recurses more than {depth} calls deep");
+    refusal(Reason::Recursion, loc, problem, "Check that the recursion ends, or rewrite it as a loop.")
+}
+
+pub fn pool_is_full(method: &str, bytes: u32, loc: Loc) -> Refusal {
+    let problem =
+        format!("the calls of {method} that are in progress hold more than {} KiB of new arrays", bytes >> 10);
+    refusal(Reason::TooLarge, loc, problem, "Allocate the arrays before the recursion, and pass them down.")
+}
+
+pub fn leaves_recursion(method: &str, loc: Loc) -> Refusal {
+    let problem = format!("an array that {method} allocates, in a recursion inside a loop, is returned or shared");
+    refusal(Reason::Unsupported, loc, problem, "Copy it into an array that is allocated outside the recursion.")
 }
 
 pub fn too_many_inputs(limit: usize, loc: Loc) -> Refusal {
-    let problem = format!("the loop uses more than {limit} values from outside it");
-    refusal(Reason::TooLarge, loc, problem, "Split the loop, or pass the values in an array.")
+    let problem = format!("the loop uses more than {limit} arrays from outside it");
+    refusal(Reason::TooLarge, loc, problem, "Split the loop, or make them the rows of an array of arrays.")
 }

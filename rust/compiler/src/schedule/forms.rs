@@ -86,7 +86,7 @@ impl Scheduler<'_> {
         all: Vec<Reduction>,
         mappings: Vec<Mapping>,
     ) -> Result<Schedule, Refusal> {
-        let ((private_arrays, guards), count_is_known) = (PrivateArray::all(&mut nest)?, nest.count_is_known());
+        let ((private_arrays, guards), count_is_known) = (self.private_arrays(&mut nest)?, nest.count_is_known());
         let ((provable_checks, proved), mut sizes) = (nest.provable_checks(), Sizes::default());
         let (ordered, reductions): (_, Vec<_>) = all.into_iter().partition(|it| it.is_ordered(&nest));
         let partials =

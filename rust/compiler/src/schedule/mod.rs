@@ -25,6 +25,7 @@ mod mapping;
 mod nests;
 mod ordered;
 mod sequences;
+mod spills;
 mod tiled;
 mod tilings;
 
@@ -161,13 +162,15 @@ pub struct Scheduler<'s> {
     versions: std::ops::RangeFrom<u32>,
     /// The work has more than one chain of nested loops, so it is worth running even if one turns out to be sequential.
     has_other_work: bool,
+    spilling: spills::Spilling,
 }
 
 pub fn schedule(func: Function, source: &mut SourceMap) -> Schedule {
     let loops = Loops::new(&Cfg::new(&func));
     let has_other_work =
         loops.all().filter(|it| it.children.is_empty()).count() > 1 || has_op(&func, |op| op.runs_kernels());
-    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work }.code(func)
+    let spilling = spills::Spilling::Never;
+    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work, spilling }.code(func)
 }
 
 impl Scheduler<'_> {

@@ -10,7 +10,7 @@ use super::{Finder, Mapping, Notes, Schedule, Scheduler, Search};
 use crate::analysis::Nest;
 use crate::classify::has_sliding_loop;
 use crate::edit::has_op;
-use crate::kernel::{Level, PrivateArray};
+use crate::kernel::Level;
 use crate::normalise::boxes::over_boxes;
 use crate::normalise::distribute::distribute;
 use crate::normalise::expand::expand;
@@ -35,8 +35,8 @@ impl Scheduler<'_> {
             Ok(nest) => nest,
             Err(func) => return self.code(*func),
         };
-        let (schedule, refusal) =
-            (self.by_its_kind(nest.clone(), scratch), refusals::not_with_these_values(nest.loc()));
+        let schedule = self.with_spills(&nest, scratch, |it| it.by_its_kind(nest.clone(), scratch));
+        let refusal = refusals::not_with_these_values(nest.loc());
         schedule
             .or_else(["as planned", "in order"], || self.has_other_work.then(|| self.in_one_thread(nest, &refusal))?)
     }
@@ -150,7 +150,7 @@ impl Scheduler<'_> {
     }
 
     /// `refusal` says why the nest is not parallel as it stands.
-    fn with_own_scratch(&mut self, nest: &Nest, scratch: &[Scratch], refusal: &Refusal) -> Option<Schedule> {
+    pub(super) fn with_own_scratch(&mut self, nest: &Nest, scratch: &[Scratch], refusal: &Refusal) -> Option<Schedule> {
         let func = privatise(nest, scratch, refusal, self.source)?;
         let parallel = self.again(func, Self::in_parallel).ok()?;
         Some(self.backed_by_host(parallel, nest))
@@ -180,7 +180,7 @@ impl Scheduler<'_> {
         }
     }
 
-    fn in_parallel(&mut self, nest: Nest) -> Attempt {
+    pub(super) fn in_parallel(&mut self, nest: Nest) -> Attempt {
         if !nest.is_regular(nest.root) {
             return Err(refusals::uncounted(nest.loc()));
         }
@@ -226,7 +226,7 @@ impl Scheduler<'_> {
     }
 
     fn finder(&mut self, mut nest: Nest) -> Attempt {
-        let (private_arrays, guards) = PrivateArray::all(&mut nest)?;
+        let (private_arrays, guards) = self.private_arrays(&mut nest)?;
         let (accesses, axes, mut sizes) = (nest.accesses(), [nest.root], Sizes::default());
         let cost = Layout { axes: &axes, keeps_checks: true, ..Layout::default() }
             .demand(&mut nest, &accesses, &mut sizes)

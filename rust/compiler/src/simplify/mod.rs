@@ -13,6 +13,7 @@ mod sink;
 mod throws;
 
 use cortado_ir::{Cfg, Function};
+pub use params::retain_params;
 pub use sink::sink;
 pub use throws::refusals_into_faults;
 

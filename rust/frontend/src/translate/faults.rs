@@ -162,7 +162,7 @@ impl Translator<'_, '_> {
     }
 
     fn fault_catcher(&mut self, kind: &FaultKind) -> Result<Option<(Catcher, ClassId)>> {
-        if self.activations.iter().all(|activation| activation.body.code.handlers.is_empty()) {
+        if self.activations.iter().all(|activation| activation.body.code.handlers.is_empty() && !activation.unwinds) {
             return Ok(None);
         }
         let class = self.classes().find(ClassId::LIBRARY, &exception_of(kind).0.replace('.', "/"))?;
@@ -190,6 +190,9 @@ impl Translator<'_, '_> {
                     }
                     return Ok(found);
                 }
+            }
+            if self.activations[depth].unwinds {
+                return Ok(found.or(Some(Catcher { depth, pc: super::method::UNWIND })));
             }
         }
         Ok(None)

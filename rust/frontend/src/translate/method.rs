@@ -5,9 +5,10 @@ use std::rc::Rc;
 use cortado_ir::{Departure, Frame, Loc, Math};
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, is_grid_library, title};
+use super::body::{Body, is_grid_library, is_model, title};
 use super::loops::Header;
 use super::merge::Arrival;
+use super::recursion::Traits;
 use super::slot::{ObjectId, Slot, State};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classes::Method;
@@ -15,6 +16,9 @@ use crate::limits;
 
 /// A method's objects are searched for garbage once they are this many more than twice those last found live.
 const HEAP_SLACK: usize = 8;
+
+/// The position of the handler that a procedure has if it unwinds.
+pub const UNWIND: u32 = u32::MAX;
 
 /// The positions of the calls that lead to an instruction, and its own. It means the same in every attempt.
 pub type CallPath = Vec<u32>;
@@ -29,12 +33,16 @@ pub struct Activation {
     /// The loops that this call is making itself, around the calls of a function.
     pub extra_loops: usize,
     pub caller_locals: Vec<Slot>,
+    pub caller_stack: Vec<Slot>,
     caller: Loc,
     line: Option<u32>,
     heap_allowance: usize,
     /// The most that the executor, this method or a caller allows.
     math: Math,
-    pub object_arguments: Vec<Slot>,
+    pub traits: Traits,
+    /// It is a procedure that catches every exception, at [`UNWIND`], and hands it to its caller.
+    pub unwinds: bool,
+    escapes: Vec<Arrival>,
     /// The paths that have reached each block not yet visited.
     pending: FxHashMap<usize, Vec<Arrival>>,
     headers: FxHashMap<usize, Rc<Header>>,
@@ -49,6 +57,9 @@ impl Activation {
 
     /// Has a path wait at the block that starts at `pc`.
     pub fn send(&mut self, pc: u32, mut arrival: Arrival) {
+        if self.unwinds && pc == UNWIND {
+            return self.escapes.push(arrival);
+        }
         let index = self.body.flow.block_at(pc);
         let live = &self.body.flow.blocks[index].live;
         for (_, local) in arrival.state.locals.iter_mut().enumerate().filter(|&(slot, _)| !live.contains(slot)) {
@@ -73,19 +84,30 @@ impl Translator<'_, '_> {
         self.activations.iter().map(|activation| activation.pc).collect()
     }
 
-    /// Inlines a call, and gives its result.
+    /// Translates a call, and gives its result.
     pub(super) fn inline(&mut self, method: &Method, arguments: Vec<Slot>) -> Result<Option<Slot>> {
         self.name_kernel(method)?;
         let body = self.body(method)?;
-        let is_object = |slot: &&Slot| matches!(slot, Slot::Object(_) | Slot::Input(_) | Slot::Choice(_));
-        let object_arguments: Vec<_> = arguments.iter().filter(is_object).cloned().collect();
-        self.admit(&body, &object_arguments)?;
         if method.member().is_synchronized() {
             self.lock(arguments.first().filter(|_| !method.member().is_static()))?;
         }
         let author = self.classes().info(method.class)?.author;
         self.source.set_author(body.class_name.clone(), author);
+        let outcome = self.enter(&body, arguments);
+        if self.activations.is_empty() { self.unless_stale(outcome) } else { outcome }
+    }
 
+    /// Translates a method's code in place. If there are `escapes`, they take the paths that an exception ends.
+    pub(super) fn expand(
+        &mut self,
+        body: &Rc<Body>,
+        arguments: Vec<Slot>,
+        traits: Traits,
+        escapes: Option<&mut Vec<Arrival>>,
+    ) -> Result<Option<Slot>> {
+        if self.activations.len() >= limits::CALL_DEPTH {
+            return Err(self.refuse(Obstacle::CallsTooDeep));
+        }
         let locals = self.lay_out(arguments, body.code.locals)?;
         let caller_locals = std::mem::replace(&mut self.state.locals, locals);
         let caller_stack = std::mem::take(&mut self.state.stack);
@@ -102,18 +124,25 @@ impl Translator<'_, '_> {
             first_object: ObjectId(self.objects.len()),
             extra_loops: 0,
             caller_locals,
+            caller_stack,
             caller: self.activations.last().map_or(Loc::UNKNOWN, |caller| caller.loc),
             line: None,
             heap_allowance: self.state.heap.len() + HEAP_SLACK,
             math: inherited.max(marked),
-            object_arguments,
+            traits,
+            unwinds: escapes.is_some(),
+            escapes: Vec::new(),
             pending: FxHashMap::default(),
             headers: FxHashMap::default(),
             returns: Vec::new(),
         });
         self.move_to(0);
-        let outcome = self.run_blocks(&body).map_err(|stop| self.locate(stop));
-        let caller_locals = self.activations.pop().map(|activation| activation.caller_locals).unwrap_or_default();
+        let outcome = self.run_blocks(body).map_err(|stop| self.locate(stop));
+        let Activation { caller_locals, caller_stack, escapes: escaped, .. } =
+            self.activations.pop().ok_or(UNVERIFIABLE)?;
+        if let Some(escapes) = escapes {
+            *escapes = escaped;
+        }
         outcome?;
 
         let result = self.state.stack.pop();
@@ -131,16 +160,12 @@ impl Translator<'_, '_> {
         let is_entry = self.activations.is_empty();
         if (is_entry || &*method.member().name != "<init>")
             && self.activations.iter().all(only_forwards)
-            && (is_entry || !(self.classes().info(method.class)?.is_platform || is_grid_library(method)))
+            && (is_entry
+                || !(self.classes().info(method.class)?.is_platform || is_grid_library(method) || is_model(method)))
         {
             self.kernel = title(method);
         }
         Ok(())
-    }
-
-    fn admit(&self, body: &Rc<Body>, object_arguments: &[Slot]) -> Result<()> {
-        self.refuse_recursion(body, object_arguments)?;
-        if self.activations.len() >= limits::CALL_DEPTH { Err(self.refuse(Obstacle::CallsTooDeep)) } else { Ok(()) }
     }
 
     fn lay_out(&self, arguments: Vec<Slot>, count: usize) -> Result<Vec<Slot>> {
@@ -162,10 +187,14 @@ impl Translator<'_, '_> {
         let line = body.code.line(pc);
         activation.pc = pc;
         if line != activation.line || activation.loc == Loc::UNKNOWN {
-            let (method, file) = (body.method.member().name.clone(), body.method.file.source_file.clone());
-            let frame = Frame { class: body.class_name.clone(), method, file, line };
-            (activation.line, activation.loc) = (line, self.source.loc(frame, activation.caller));
+            (activation.line, activation.loc) = (line, self.source.loc(frame(body, line), activation.caller));
         }
+    }
+
+    /// The first line of a method that the current instruction calls.
+    pub(super) fn start_of(&mut self, body: &Body) -> Loc {
+        let caller = self.activations.last().map_or(Loc::UNKNOWN, |caller| caller.loc);
+        self.source.loc(frame(body, body.code.line(0)), caller)
     }
 
     fn run_blocks(&mut self, body: &Body) -> Result<()> {
@@ -229,4 +258,9 @@ impl Translator<'_, '_> {
         }
         Ok(())
     }
+}
+
+fn frame(body: &Body, line: Option<u32>) -> Frame {
+    let (method, file) = (body.method.member().name.clone(), body.method.file.source_file.clone());
+    Frame { class: body.class_name.clone(), method, file, line }
 }

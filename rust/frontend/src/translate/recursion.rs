@@ -1,31 +1,66 @@
 //! Methods that call themselves.
+//!
+//! Such a method is inlined where that soon ends. Otherwise it becomes a **procedure**: code that is translated once,
+//! and that its calls share. The compiler turns those into one loop with a stack.
 
-use std::rc::Rc;
+mod arguments;
+mod inlining;
+mod procedures;
+mod signature;
 
-use super::body::Body;
-use super::slot::Slot;
-use super::{Obstacle, Result, Translator};
+use cortado_ir::{Recursion, Terminator};
+pub use inlining::Traits;
+use rustc_hash::FxHashMap;
 
-/// How often a method may be within itself, as a combinator or a `forEach` is when given different functions.
-const MAX_REENTRIES: usize = 8;
+use super::method::CallPath;
+use super::{Obstacle, Result, Stop, Translator};
+use crate::ClassId;
+
+/// An outermost call, and which method it runs.
+type Root = (CallPath, (ClassId, usize));
 
 /// What holds from one attempt to the next.
 #[derive(Default)]
-pub struct Findings {}
+pub struct Findings {
+    treatments: FxHashMap<Root, inlining::Treatment>,
+    interfaces: FxHashMap<Root, procedures::Interface>,
+}
 
 #[derive(Default)]
-pub struct Recursions {}
+pub struct Recursions {
+    /// The procedures being translated, outermost first.
+    open: Vec<procedures::Open>,
+    complete: Vec<Recursion>,
+    /// A finding has made this attempt useless. It still goes on, so that all recursions share their attempts.
+    is_stale: bool,
+}
 
 impl Translator<'_, '_> {
-    pub(super) fn refuse_recursion(&self, body: &Rc<Body>, object_arguments: &[Slot]) -> Result<()> {
-        let earlier = || self.activations.iter().filter(|activation| Rc::ptr_eq(&activation.body, body));
-        if earlier().any(|call| call.object_arguments == object_arguments) || earlier().count() >= MAX_REENTRIES {
-            return Err(self.refuse(Obstacle::Recursion(body.title())));
-        }
-        Ok(())
+    /// Ends the current path, whose code the next attempt will translate better.
+    fn abandon_path(&mut self) -> Stop {
+        self.recursions.is_stale = true;
+        self.ir().finish(Terminator::Return(Default::default()));
+        Stop::PathEnded
     }
 
+    /// What becomes of the outcome of the outermost method.
+    pub(super) fn unless_stale<T>(&self, outcome: Result<T>) -> Result<T> {
+        match outcome {
+            Ok(_) | Err(Stop::PathEnded | Stop::Refused(_)) if self.recursions.is_stale => Err(Stop::Restart),
+            _ => outcome,
+        }
+    }
+
+    /// So far a procedure has ended by returning its results, so that they count as used.
     pub(super) fn settle_recursions(&mut self) -> Result<()> {
+        self.unless_stale(Ok(()))?;
+        for recursion in std::mem::take(&mut self.recursions.complete) {
+            let site = self.source.add_refusal(Obstacle::Recursion(recursion.method.clone()).at(recursion.loc));
+            for procedure in &recursion.procedures {
+                self.func[procedure.exit].end = Terminator::Refuse(site);
+            }
+            self.func.recursions.push(recursion);
+        }
         Ok(())
     }
 }

@@ -106,6 +106,7 @@ fn follow<S: Surroundings>(
         arguments,
         surroundings,
         unknown: vec![None; plan.code.initial.len()],
+        unknown_held: None,
         contents: ids().map(|(id, it)| Contents::of_argument(it.home, may_write(id))).collect(),
         copies: ids().map(|(id, _)| Copies::new(execution.usage(id))).collect(),
         machine: execution.into_machine(),
@@ -132,6 +133,8 @@ struct Run<'a, S> {
     machine: Machine,
     /// For each register whose value is unknown, the line of the read on which it depends.
     unknown: Vec<Option<Loc>>,
+    /// The same for all the arrays that a recursion holds.
+    unknown_held: Option<Loc>,
     /// By [`ArrayId`], as is the next, which is only of the arguments.
     contents: Vec<Contents>,
     copies: Vec<Copies>,

@@ -35,6 +35,11 @@ impl<S: Surroundings> Run<'_, S> {
                 }
                 Ok(false)
             }
+            Step::Hold { index, array } => {
+                self.unknown_held = self.unknown_held.or(self.first_unknown([index, array]));
+                self.execute()
+            }
+            Step::Held { index, result } => self.compute(self.first_unknown([index]).or(self.unknown_held), result),
             Step::Footprint { array, ends, flags } => {
                 let is_moved = self.array(array).is_some_and(|id| self.is_on_heap(id));
                 let operands = ends.into_iter().chain(flags).filter(|_| is_moved);
@@ -224,6 +229,10 @@ impl<S: Surroundings> Run<'_, S> {
                 Step::Call { .. } => Dependent::Calls,
                 Step::Store { .. } => Dependent::Stores,
                 Step::Survey { .. } => Dependent::Reads,
+                Step::Hold { .. } | Step::Held { .. } => {
+                    self.unknown_held = Some(source);
+                    continue;
+                }
                 Step::Load { array, .. } => {
                     self.note_reads(array, source, code.locs[at]);
                     continue;

@@ -80,6 +80,13 @@ pub(super) enum Step {
         to: Slot,
         byte_offset: Slot,
     },
+    /// The place of part of an array, `start` elements of `size` bytes on.
+    Slice {
+        to: Slot,
+        array: Slot,
+        start: Slot,
+        size: u8,
+    },
     Private {
         to: Slot,
         start: u32,

@@ -173,6 +173,12 @@ impl Decoder<'_> {
             Op::SharedArray => {
                 self.code.steps.extend([Step::Shared { to, byte_offset: a }, Step::Copy { to: to + 1, from: b }]);
             }
+            Op::Slice => {
+                let size = inst.ty.elem().expect("an array").bytes() as u8;
+                self.code
+                    .steps
+                    .extend([Step::Slice { to, array: a, start: b, size }, Step::Copy { to: to + 1, from: c }]);
+            }
             Op::PrivateArray(capacity) => {
                 let bytes = u64::from(capacity) * u64::from(inst.ty.elem().expect("an array").bytes());
                 self.private_array(to, bytes)?;

@@ -10,12 +10,13 @@ use super::dependences::Dependences;
 /// What undefined memory holds: large as an integer, and absurd as a float.
 pub(super) const GARBAGE: u8 = 0xDB;
 
-/// The top two bits of a place name its space. The rest is a buffer's number, a byte offset in shared memory, or a
-/// private array's size and offset.
+/// The top two bits of a place name its space. The rest is a buffer's number under a byte offset in it, a byte
+/// offset in shared memory, or a private array's size and offset.
 const SPACE: u64 = 3 << 62;
 const GLOBAL: u64 = 1 << 62;
 const SHARED: u64 = 2 << 62;
 const PRIVATE: u64 = 3 << 62;
+const NUMBER_BITS: u32 = 16;
 
 /// An array, as held in two registers.
 #[derive(Clone, Copy)]
@@ -36,6 +37,17 @@ impl View {
 
     pub fn private_place(start: u32, bytes: u32) -> u64 {
         PRIVATE | u64::from(bytes) << 32 | u64::from(start)
+    }
+
+    /// The place so many bytes on. A private array is then that much smaller.
+    pub fn place_from(self, bytes: u64) -> u64 {
+        match self.place & SPACE {
+            GLOBAL => self.place + (bytes << NUMBER_BITS),
+            _ => {
+                let size = (self.place & !SPACE) >> 32;
+                View::private_place(self.place as u32 + bytes.min(size) as u32, size.saturating_sub(bytes) as u32)
+            }
+        }
     }
 
     pub fn is(self, other: View) -> bool {
@@ -85,7 +97,7 @@ impl Memory {
     }
 
     fn buffer(&mut self, view: View) -> Option<&mut Buffer> {
-        self.buffers.get_mut((view.place ^ GLOBAL) as usize)
+        self.buffers.get_mut(((view.place ^ GLOBAL) & (SPACE | ((1 << NUMBER_BITS) - 1))) as usize)
     }
 }
 
@@ -128,7 +140,7 @@ impl Spaces<'_> {
             if constant && buffer.written.get(word).is_some_and(|written| written & bits != 0) {
                 return Err(Violation::StaleLoad { index });
             }
-            (buffer.start, buffer.bytes, 0, buffer.start.addr() as u64)
+            (buffer.start, buffer.bytes, (view.place & !SPACE) >> NUMBER_BITS, buffer.start.addr() as u64)
         } else if view.place & SPACE == SHARED {
             (self.shared.as_mut_ptr(), self.shared.len() as u64, offset, 0)
         } else {

@@ -70,6 +70,9 @@ impl Thread {
                 Step::Atomic { op, at, from } => spaces.update(r.access(at), op, r.get(from))?,
                 Step::SameArray { to, a, b } => r.set(to, r.view(a).is(r.view(b)).into()),
                 Step::Shared { to, byte_offset } => r.set(to, View::shared_place(r.get(byte_offset))),
+                Step::Slice { to, array, start, size } => {
+                    r.set(to, r.view(array).place_from(u64::from(r.get(start) as u32) * u64::from(size)));
+                }
                 Step::Private { to, start, bytes } => {
                     private[start as usize..][..bytes as usize].fill(GARBAGE);
                     r.set(to, View::private_place(start, bytes));

@@ -17,7 +17,7 @@ use cortado_plan::Entry;
 use super::{Generator, Owner};
 use crate::analysis::Nest;
 use crate::edit::{OnDecline, call, call_or, instructions};
-use crate::kernel::{Built, GridNest, PrivateArray, Promises, SharedLayout};
+use crate::kernel::{Built, GridNest, PrivateArrays, Promises, SharedLayout};
 use crate::refusals;
 use thread::{check_operands, outline, prepare, wrap_in_loops};
 
@@ -60,7 +60,7 @@ impl Generator {
         let inward = std::iter::successors(Some(nest.root), |&id| nest.shape.loops[id].children.first().copied());
         let levels: Vec<_> = inward.zip(registers).collect();
         let shared = SharedLayout::new(&mut nest, levels[levels.len() - 1].0)?;
-        let (private_arrays, fits) = PrivateArray::all(&mut nest)?;
+        let PrivateArrays { all: private_arrays, guards: fits, .. } = PrivateArrays::of(&mut nest, false)?;
         let (proved_checks, proved) = nest.provable_checks();
         let (constant_loads, apart) = constant_loads(&mut nest);
         let promised = nest.host().and(proved, apart);

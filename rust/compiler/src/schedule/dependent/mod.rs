@@ -13,10 +13,10 @@ use cortado_plan::cost::{Cost, Count};
 use super::demand::operations;
 use super::{Schedule, Scheduler, Sizes};
 use crate::analysis::{Guard, Nest};
-use crate::kernel::PrivateArray;
 use crate::kernel::persistent::{Crew, Mode, Phase};
 use crate::kernel::scan::Scan;
 use crate::kernel::wavefront::Wavefront;
+use crate::kernel::{PrivateArray, PrivateArrays};
 
 #[derive(Clone)]
 pub struct Dependent {
@@ -103,7 +103,9 @@ impl Scheduler<'_> {
         refusal: &Refusal,
     ) -> Option<Schedule> {
         let Found { method, conditions, mut guards, kernels, mut sizes, .. } = found;
-        let (private_arrays, fit) = PrivateArray::all(&mut nest).ok()?;
+        // These kernels copy an iteration's code piece by piece, which leaves no place for an array that a loop carries.
+        let PrivateArrays { all: private_arrays, guards: fit, .. } =
+            PrivateArrays::of(&mut nest, false).ok().filter(|it| !it.all.iter().any(PrivateArray::is_carried))?;
         let (suits, always) = (nest.host().all(conditions), nest.host().bool(true));
         (nest.func.bits(suits) != Some(0))
             .then(|| guards.extend(nest.guard(&[suits], refusal.clone()).into_iter().chain(fit)))?;
