@@ -1,6 +1,6 @@
 //! Cuts one iteration of a loop out as a function, which kernels and rewrites then call wherever they want it to run.
 
-use cortado_ir::{Block, Builder, Cfg, Cond, Edge, Function, Op, Terminator, Type, Value};
+use cortado_ir::{Block, Builder, Cfg, Cond, Edge, Function, Op, Terminator, Type, Value, Values};
 
 use crate::analysis::{Influence, Nest};
 use crate::edit::{
@@ -253,30 +253,37 @@ fn run_once(func: &mut Function, original: &Function, shape: &Shape, id: LoopId,
 }
 
 /// Turns each check of some blocks into a branch. `fail` ends the block that is reached where one does not hold, and is
-/// given its site and its two details.
+/// given its site and its details.
 pub fn branch_on_checks(func: &mut Function, blocks: &[Block], fail: impl FnOnce(&mut Builder, &[Value])) {
     let is_check = |func: &Function, inst: Value| matches!(func[inst].op, Op::Check(_));
     if instructions(func, blocks).all(|it| !is_check(func, it.1)) {
         return;
     }
-    let (failed, fields) = block_taking(func, [Type::I32; 3]);
+    let (failed, fields) = block_taking(func, vec![Type::I32; fault_fields(func)]);
     for &block in blocks {
         while let Some(at) = func[block].insts.iter().rposition(|&inst| is_check(func, inst)) {
             let passed = split_block(func, block, at + 1);
             let check = func[block].insts.remove(at);
-            let [holds, fields @ ..] = check_fields(func, check);
+            let (holds, fields) = check_fields(func, check, fields.len());
             Builder::at(func, block).branch(holds, Edge::new(passed, &[]), Edge::new(failed, &fields));
         }
     }
     fail(&mut Builder::at(func, failed), &fields);
 }
 
-/// Its condition, its site and its two details.
-pub fn check_fields(func: &mut Function, check: Value) -> [Value; 4] {
-    let (Op::Check(site), &[holds, a, b]) = (func[check].op, &func[check].args[..]) else {
+/// How many values describe any fault of a function: the site, and the most details that a check has.
+pub fn fault_fields(func: &Function) -> usize {
+    func.values.values().filter(|inst| matches!(inst.op, Op::Check(_))).map(|inst| inst.args.len()).fold(3, usize::max)
+}
+
+/// Its condition, and then its site and its details, with zeros to make `count` in all.
+pub fn check_fields(func: &mut Function, check: Value, count: usize) -> (Value, Values) {
+    let (Op::Check(site), mut fields) = (func[check].op, func[check].args.clone()) else {
         unreachable!("{check} is a check")
     };
-    [holds, func.constant(Type::I32, site.as_u32().into()), a, b]
+    let holds = std::mem::replace(&mut fields[0], func.constant(Type::I32, site.as_u32().into()));
+    fields.resize(count, func.constant(Type::I32, 0));
+    (holds, fields)
 }
 
 /// Puts in the place of a simple loop what `build` makes of its test, its `I64` count and its variables' first values. That

@@ -129,10 +129,16 @@ impl<'f> Builder<'f> {
     /// Faults at `site` unless `holds`. Missing details are zero.
     pub fn check(&mut self, site: SiteId, holds: Value, details: &[Value]) {
         if self.func.bits(holds) != Some(1) {
-            let zero = self.i32(0);
-            let [a, b] = [0, 1].map(|at| details.get(at).copied().unwrap_or(zero));
-            self.effect(Op::Check(site), &[holds, a, b]);
+            let details = self.details(details);
+            self.effect(Op::Check(site), &[&[holds], &details[..]].concat());
         }
+    }
+
+    /// Adds zeros to make the two details that every fault has.
+    pub fn details(&mut self, given: &[Value]) -> Values {
+        let mut details = Values::from_slice(given);
+        details.resize(given.len().max(2), self.i32(0));
+        details
     }
 
     pub fn finish(&mut self, end: Terminator) {

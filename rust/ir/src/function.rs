@@ -77,8 +77,8 @@ pub enum Terminator {
     /// Takes the first edge if the condition holds.
     Branch(Value, [Edge; 2]),
     Return(Values),
-    /// Faults, with two `I32` details. The compiler leaves none in a kernel.
-    Throw(SiteId, [Value; 2]),
+    /// Faults, with the details that an [`Op::Check`] has. The compiler leaves none in a kernel.
+    Throw(SiteId, Values),
     /// The values in hand cannot run on the device. The compiler leaves none in a kernel.
     Refuse(SiteId),
     /// This version of a loop does not suit the values in hand, and has had no effect, so another may take over. If

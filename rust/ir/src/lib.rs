@@ -48,7 +48,7 @@ pub use parse::{Module, ParseError};
 pub use rare::RareBlocks;
 pub use recursion::{Procedure, Recursion};
 pub use routine::{Library, Output, Routine, Statistic};
-pub use source::{FaultKind, Frame, Loc, Reason, Refusal, Site, SiteId, SourceMap, is_grid_library};
+pub use source::{FaultKind, Frame, Loc, MAX_DETAILS, Reason, Refusal, Site, SiteId, SourceMap, is_grid_library};
 pub use types::{Elem, Type};
 
 /// A whole submission with every call inlined, as the front end hands it to the compiler.

@@ -173,7 +173,8 @@ pub enum Op {
     /// `[length]`, not negative: a zeroed array. A second operand, which is always true, marks **scratch**: an array that
     /// is read only where it has been written, and need not be zeroed. The compiler leaves none in a kernel.
     NewArray,
-    /// `[holds, a, b]`: faults unless `holds`, with two `I32` details. The compiler leaves none in a kernel.
+    /// `[holds, details...]`: faults unless `holds`, with from two to [`crate::MAX_DETAILS`] `I32` details. The
+    /// compiler leaves none in a kernel.
     Check(SiteId),
 
     /// Kernels only, like everything down to `PrivateArray`. An `I32`, as are the next three.

@@ -118,7 +118,7 @@ impl<'t> Parser<'t> {
                 Terminator::Branch(self.operand(condition)?, [self.edge(first)?, self.edge(second)?])
             }
             ("return", _) => Terminator::Return(self.operands(&words(rest))?),
-            ("throw", number) => Terminator::Throw(site(number)?, self.operands(&words(rest))?[..].try_into().ok()?),
+            ("throw", number) => Terminator::Throw(site(number)?, self.operands(&words(rest))?[..].into()),
             ("decline", number) => Terminator::Decline(site(number)?),
             ("refuse", number) => Terminator::Refuse(site(number)?),
             _ => return self.instruction(text),

@@ -49,7 +49,10 @@ impl fmt::Display for Frame {
     }
 }
 
-/// Which exception a fault stands for, and what its two details mean.
+/// The most words that a fault records. `Protocol.java` leaves room for them.
+pub const MAX_DETAILS: usize = 8;
+
+/// Which exception a fault stands for, and what its details mean.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FaultKind {
     Null,

@@ -117,11 +117,15 @@ impl Verifier<'_> {
             Terminator::Unfinished => false,
             Terminator::Jump(_) | Terminator::Refuse(_) | Terminator::Decline(_) => true,
             Terminator::Branch(..) => types == [Type::Bool],
-            Terminator::Throw(..) => types == [Type::I32; 2],
+            Terminator::Throw(..) => are_details(&types),
             Terminator::Return(_) => *self.returned.get_or_insert_with(|| types.clone()) == types,
         };
         require(fits, || format!("{end:?} is not a valid end"))
     }
+}
+
+fn are_details(types: &[Type]) -> bool {
+    (2..=crate::MAX_DETAILS).contains(&types.len()) && types.iter().all(|&ty| ty == Type::I32)
 }
 
 fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
@@ -163,7 +167,8 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Slice, &[array @ Array(_), I32, I32]) => ty == array,
         (Op::Hold, [I32, Array(_)]) => ty == Void,
         (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),
-        (Op::Check(_), [Bool, I32, I32]) | (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
+        (Op::Check(_), [Bool, details @ ..]) => ty == Void && are_details(details),
+        (Op::Barrier | Op::Confirm, []) | (Op::Discard, [Array(_)]) => ty == Void,
         (Op::WarpBarrier | Op::Fence, []) => ty == Void,
         (Op::SortByKey, [Array(Elem::Int), I32]) => ty == Array(Elem::Long),
         (Op::RunningTotals, [Array(Elem::Float | Elem::Double), Array(Elem::Boolean)]) => ty == Void,

@@ -26,7 +26,7 @@ pub(crate) enum Step {
     Footprint { array: Register, ends: [Register; 2], flags: [Register; 3] },
     EndFootprints,
     WantsFootprints { result: Register },
-    Check { site: SiteId, holds: Register, details: [Register; 2] },
+    Check { site: SiteId, holds: Register, details: Box<[Register]> },
     Launch { kernel: KernelId, shape: [Register; 4], args: Box<[Argument]> },
     Call { routine: Routine, operands: Box<[(Register, Type)]> },
     Survey { statistic: Statistic, operands: [Register; 4], result: Register },
@@ -37,7 +37,7 @@ pub(crate) enum Step {
     Jump(Jump),
     Branch { condition: Register, jumps: Box<[Jump; 2]> },
     Return { scalars: Box<[Register]>, arrays: Box<[Register]> },
-    Throw { site: SiteId, details: [Register; 2] },
+    Throw { site: SiteId, details: Box<[Register]> },
     Refuse(SiteId),
 }
 
@@ -206,7 +206,9 @@ impl Encoder<'_> {
             }
             (Op::EndFootprints, _) => Step::EndFootprints,
             (Op::WantsFootprints, _) => Step::WantsFootprints { result },
-            (Op::Check(site), _) => Step::Check { site, holds: a, details: [b, c] },
+            (Op::Check(site), _) => {
+                Step::Check { site, holds: a, details: inst.args[1..].iter().map(|&it| self.register(it)).collect() }
+            }
             (Op::Launch(kernel), _) => {
                 Step::Launch { kernel, shape: [a, b, c, d], args: self.launch_args(kernel.index(), &inst.args[4..])? }
             }
@@ -256,7 +258,7 @@ impl Encoder<'_> {
                 Step::Return { scalars: scalars.into(), arrays: arrays.into() }
             }
             Terminator::Throw(site, details) => {
-                Step::Throw { site: *site, details: details.map(|it| self.register(it)) }
+                Step::Throw { site: *site, details: details.iter().map(|&it| self.register(it)).collect() }
             }
             Terminator::Refuse(site) | Terminator::Decline(site) => Step::Refuse(*site),
         }

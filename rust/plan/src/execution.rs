@@ -208,8 +208,8 @@ impl Machine {
         arrays::id(self.get(register)).expect("a null check comes before an access")
     }
 
-    fn threw(&self, site: SiteId, details: [Register; 2]) -> Stop {
-        Stop::Threw(Fault { site, details: details.map(|detail| self.get(detail) as i32) })
+    fn threw(&self, site: SiteId, details: &[Register]) -> Stop {
+        Stop::Threw(Fault::new(site, details.iter().map(|&detail| self.get(detail) as i32)))
     }
 
     fn run(&mut self, plan: &Plan, commands: &mut Vec<Command>) -> Stop {
@@ -291,7 +291,7 @@ impl Machine {
             }
             Step::EndFootprints => self.footprints.end(),
             Step::WantsFootprints { result } => self.set(result, self.footprints.are_wanted().into()),
-            Step::Check { site, holds, details } if self.get(holds) == 0 => return Err(self.threw(site, details)),
+            Step::Check { site, holds, ref details } if self.get(holds) == 0 => return Err(self.threw(site, details)),
             Step::Check { .. } => {}
             Step::Launch { kernel, shape, ref args } => {
                 let [x, y, z, shared] = shape.map(|register| self.get(register));
@@ -333,7 +333,7 @@ impl Machine {
                     arrays: arrays.iter().map(|&array| arrays::id(self.get(array))).collect(),
                 });
             }
-            Step::Throw { site, details } => return Err(self.threw(site, details)),
+            Step::Throw { site, ref details } => return Err(self.threw(site, details)),
             Step::Refuse(site) => return Err(Stop::Refused(site)),
         }
         self.next += 1;

@@ -88,7 +88,7 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_dryRun<'loca
         let mut reply = Writer::default();
         reply.text(&(plan.report(&account.launched()) + &account.describe(plan)));
         match account.ending {
-            Ending::Threw(Fault { site, details: [a, b] }) => {
+            Ending::Threw(Fault { site, details: [a, b, ..] }) => {
                 reply.flag(true).int(site.as_u32()).int(a as u32).int(b as u32)
             }
             Ending::Refused(site) => reply.flag(true).int(site.as_u32()).int(0).int(0),

@@ -39,8 +39,8 @@ impl Reply {
     pub fn halted(&mut self, halt: &Halt) -> &mut Reply {
         match *halt {
             Halt::WouldWait => self.status(STATUS_WOULD_WAIT, &[]),
-            Halt::Threw(Fault { site, details: [a, b] }) => {
-                self.status(STATUS_THREW, &[site.as_u32().into(), a.into(), b.into()])
+            Halt::Threw(Fault { site, details }) => {
+                self.status(STATUS_THREW, &[&[site.as_u32().into()], &details.map(jlong::from)[..]].concat())
             }
             Halt::Refused(site) => self.status(STATUS_REFUSED, &[site.as_u32().into()]),
             Halt::Skipped(Dependency::StageBefore) => self.status(STATUS_SKIPPED, &[STAGE_BEFORE]),

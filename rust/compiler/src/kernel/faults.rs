@@ -5,6 +5,7 @@ use cortado_plan::FAULT_CHUNK_BITS;
 
 use super::Draft;
 use crate::edit::{block_taking, only_if, split_block};
+use crate::piece::{check_fields, fault_fields};
 
 /// Ordinals stay below this, so that one fits in a word beside a chunk.
 pub const ORDINAL_LIMIT: i64 = 1 << (63 - FAULT_CHUNK_BITS);
@@ -127,7 +128,8 @@ impl Draft<'_> {
             return !open_ended.is_empty();
         }
 
-        let (report, params) = block_taking(&mut self.func, [Type::I64, Type::I32, Type::I32, Type::I32]);
+        let fields = vec![Type::I32; fault_fields(&self.func)];
+        let (report, params) = block_taking(&mut self.func, [Type::I64].into_iter().chain(fields));
         sink.report(&mut Builder::at(&mut self.func, report), params[0], &params[1..], &quit);
         self.report = Some(report);
 
@@ -164,12 +166,10 @@ impl Draft<'_> {
     fn branch_on_check(&mut self, block: Block, at: usize, report: Block) {
         let (passed, failed) = (split_block(&mut self.func, block, at + 1), self.func.add_block());
         let check = self.func[block].insts.remove(at);
-        let (Op::Check(site), &[holds, a, b]) = (self.func[check].op, &self.func[check].args[..]) else {
-            unreachable!("{check} is a check")
-        };
+        let count = self.func[report].params.len() - 1;
+        let (holds, fields) = check_fields(&mut self.func, check, count);
         let ordinal = self.ordinal(block, failed);
-        let site = self.func.constant(Type::I32, site.as_u32().into());
-        Builder::at(&mut self.func, failed).jump(report, &[ordinal, site, a, b]);
+        Builder::at(&mut self.func, failed).jump(report, &[&[ordinal], &fields[..]].concat());
         Builder::at(&mut self.func, block).branch(holds, Edge::new(passed, &[]), Edge::new(failed, &[]));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cortado_ir::{Builder, Edge, Function, Geometry, Op, Terminator, Type, Value};
+use cortado_ir::{Builder, Edge, Function, Geometry, MAX_DETAILS, Op, Terminator, Type, Value};
 use cortado_plan::{Access, LazyKernel};
 
 use super::finish::{extract_taking, optimise};
@@ -12,6 +12,7 @@ use crate::analysis::Nest;
 use crate::loops::LoopId;
 use crate::optimise::promote_arrays;
 use crate::piece::Iteration;
+use crate::piece::fault_fields;
 use crate::simplify::simplify;
 
 /// A nest as one of its kernels runs it.
@@ -103,18 +104,26 @@ impl Whole {
     }
 }
 
-/// The variables in which a thread keeps its earliest fault until it ends: the ordinal, the site and two details.
+/// The variables in which a thread keeps its earliest fault until it ends: the ordinal, the site and the details.
 #[derive(Clone, Copy)]
-pub struct Noted([Value; 4]);
+pub struct Noted {
+    variables: [Value; 2 + MAX_DETAILS],
+    count: usize,
+}
 
 impl Noted {
     pub fn new(s: &Script) -> Noted {
-        Noted([s.long(i64::MAX), s.int(0), s.int(0), s.int(0)].map(|it| s.var(it).storage()))
+        let count = 1 + s.build(|b| fault_fields(b.func));
+        let initial: Vec<_> = (0..count).map(|at| if at == 0 { s.long(i64::MAX) } else { s.int(0) }).collect();
+        let mut variables = [Value::default(); 2 + MAX_DETAILS];
+        variables.iter_mut().zip(initial).for_each(|(variable, initial)| *variable = s.var(initial).storage());
+        Noted { variables, count }
     }
 
     pub fn note(self, ordinal: Expr, fields: &[Value]) {
         let s = ordinal.script();
-        let (variables, is_earlier) = (s.wrap_all(&self.0), ordinal.lt(s.wrap(self.0[0]).as_variable().get()));
+        let (variables, is_earlier) =
+            (s.wrap_all(&self.variables[..self.count]), ordinal.lt(s.wrap(self.variables[0]).as_variable().get()));
         for (variable, value) in
             variables.into_iter().map(Expr::as_variable).zip([ordinal].into_iter().chain(s.wrap_all(fields)))
         {
@@ -124,7 +133,8 @@ impl Noted {
 
     pub fn report(self, s: &Script, sink: Option<FaultSink>) {
         let Some(sink) = sink else { return };
-        let noted: Vec<_> = s.wrap_all(&self.0).into_iter().map(|it| it.as_variable().get()).collect();
+        let noted: Vec<_> =
+            s.wrap_all(&self.variables[..self.count]).into_iter().map(|it| it.as_variable().get()).collect();
         s.when(noted[0].is_not(s.constant(Type::I64, i64::MAX as u64)), || {
             s.build(|b| {
                 let done = b.func.add_block();

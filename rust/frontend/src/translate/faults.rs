@@ -66,8 +66,8 @@ impl Translator<'_, '_> {
     }
 
     fn end_work(&mut self, kind: FaultKind, loc: Loc, details: &[Value]) {
-        let (zero, site) = (self.int(0), self.source.add_site(Site::Fault(kind, loc)));
-        self.ir().finish(Terminator::Throw(site, [0, 1].map(|at| details.get(at).copied().unwrap_or(zero))));
+        let (site, details) = (self.source.add_site(Site::Fault(kind, loc)), self.ir().details(details));
+        self.ir().finish(Terminator::Throw(site, details));
     }
 
     /// Refuses the work if it gets here: at once, if there is no other way that it could have gone.
@@ -75,8 +75,8 @@ impl Translator<'_, '_> {
         if self.block == Function::ENTRY {
             return self.refuse(obstacle);
         }
-        let site = self.source.add_conditional_refusal(obstacle.at(self.loc()));
-        self.ir().finish(Terminator::Refuse(site));
+        let would_throw = matches!(obstacle, Obstacle::WrongType { .. } | Obstacle::InitialiserErrorCaught(_));
+        self.cut(obstacle.at(self.loc()), would_throw || self.is_throwing());
         Stop::PathEnded
     }
 

@@ -13,10 +13,9 @@ use super::slot::Slot;
 use super::{Obstacle, Result, Translator, UNVERIFIABLE};
 use crate::bytecode::Dispatch;
 use crate::classfile::{Constant, JavaType, Signature};
+pub use cortado_ir::MAX_DETAILS;
 use recipes::MARKS;
 
-/// As many as a fault records.
-pub const MAX_DETAILS: usize = 2;
 /// Doubling a string in each of many statements must not exhaust memory.
 const MAX_LENGTH: usize = 1 << 16;
 

@@ -126,7 +126,7 @@ impl Translator<'_, '_> {
         *self.known.unreached.numbers.entry(place).or_insert(next)
     }
 
-    fn cut(&mut self, refusal: Refusal, is_in_throw: bool) {
+    pub(super) fn cut(&mut self, refusal: Refusal, is_in_throw: bool) {
         let site = self.source.add_conditional_refusal(refusal.clone());
         self.ir().finish(Terminator::Refuse(site));
         self.unreached.cuts.push(Cut { block: self.block, site, refusal, is_in_throw });

@@ -128,7 +128,7 @@ impl Launch {
     /// Records a hazard as the launch's earliest fault, unless an earlier launch has one.
     fn report(&mut self, hazard: Hazard, locs: [Loc; 2]) -> Result<(), Violation> {
         let [record, flag, launch] = self.code.watch.ok_or(Violation::Hazard(hazard, locs))?;
-        let fault = Fault { site: hazard.site(), details: locs.map(|loc| loc.as_u32() as i32) };
+        let fault = Fault::new(hazard.site(), locs.map(|loc| loc.as_u32() as i32));
         let words = fault.encode(self.registers[launch as usize]);
         let mut spaces = Spaces { global: &mut self.memory, shared: &mut [] };
         let element = |array, elem, index| Access { view: View::at(&self.registers, array), index, elem, count: 1 };

@@ -78,7 +78,7 @@ pub fn wrap_in_loops(func: &mut Function, loc: Loc) -> Result<(Vec<Value>, Vec<O
     }
     for block in ends {
         let mut b = Builder::at(func, block);
-        if let Terminator::Throw(site, details) = b.func[block].end {
+        if let Terminator::Throw(site, details) = b.func[block].end.clone() {
             let never = b.bool(false);
             b.check(site, never, &details);
         }

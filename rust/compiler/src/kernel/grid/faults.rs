@@ -13,6 +13,7 @@ use crate::edit::{at_start, block_taking, instructions};
 use crate::kernel::faults::{FaultSink, ORDINAL_LIMIT, POLL_INTERVAL};
 use crate::kernel::threads::{thread_in_block, wide};
 use crate::loops::{Counted, counted_shape};
+use crate::piece::fault_fields;
 
 const WARP: i64 = 32;
 
@@ -41,7 +42,7 @@ pub(super) fn report(func: &mut Function) {
     b.effect(Op::Grid(GridOp::Abandon), &[]);
     b.finish(Terminator::Return(Default::default()));
     let quit = Edge::new(quit, &[]);
-    let (report, fields) = block_taking(func, [Type::I32; 3]);
+    let (report, fields) = block_taking(func, vec![Type::I32; fault_fields(func)]);
     let mut b = Builder::at(func, report);
     let own = ordinal(&mut b, counters);
     sink.report(&mut b, own, &fields, &quit);
@@ -85,7 +86,7 @@ fn rewrite(func: &mut Function, block: Block, counters: Value, report: Block) {
 
         if let Op::Check(site) = inst.op {
             let site = b.i32(site.as_u32() as i32);
-            leave_unless(&mut b, inst.args[0], report, [site, inst.args[1], inst.args[2]]);
+            leave_unless(&mut b, inst.args[0], report, [&[site], &inst.args[1..]].concat());
             is_warp_whole = false;
             continue;
         } else if inst.op == Op::Barrier {
@@ -101,14 +102,15 @@ fn rewrite(func: &mut Function, block: Block, counters: Value, report: Block) {
             let present = b.op(Op::Grid(GridOp::Ballot), Type::I32, &[always]);
             let is_whole = b.compare_with(Cond::Eq, present, -1);
             let [site, loc] = [Hazard::WarpIncomplete.site().as_u32(), inst.loc.as_u32()].map(|it| b.i32(it as i32));
-            leave_unless(&mut b, is_whole, report, [site, loc, loc]);
+            leave_unless(&mut b, is_whole, report, vec![site, loc, loc]);
         }
         b.func[b.block].insts.push(value);
     }
     b.finish(end);
 }
 
-fn leave_unless(b: &mut Builder, holds: Value, report: Block, fields: [Value; 3]) {
+fn leave_unless(b: &mut Builder, holds: Value, report: Block, mut fields: Vec<Value>) {
+    fields.resize(b.func[report].params.len(), b.i32(0));
     let failed = b.func.add_block();
     Builder::at(b.func, failed).jump(report, &fields);
     b.continue_if(holds, Edge::new(failed, &[]));

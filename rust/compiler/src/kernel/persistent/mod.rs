@@ -238,7 +238,7 @@ impl Region<'_> {
             Op::Store if is_shared => s.when(is_alive & kit.is_first(s, self.group), as_it_is),
             Op::Store => s.when(is_alive, as_it_is),
             _ => {
-                let [_, fields @ ..] = s.build(|b| check_fields(b.func, inst));
+                let (_, fields) = s.build(|b| check_fields(b.func, inst, b.func[inst].args.len()));
                 s.when(is_alive & !args[0], || kit.fail_together(s, self.group, &fields));
             }
         }

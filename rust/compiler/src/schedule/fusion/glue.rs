@@ -28,7 +28,7 @@ pub enum Contents {
 #[derive(Default)]
 pub struct Glue {
     blocks: Vec<Block>,
-    checks: Vec<(Op, [Operand; 3])>,
+    checks: Vec<(Op, Vec<Operand>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +81,7 @@ impl Surroundings<'_> {
             let operand = |value: Value| Operand { value, ty: func.ty(value), bits: func.bits(value) };
             match inst.op {
                 _ if inst.args.iter().any(|arg| results.contains(arg)) => return None,
-                Op::Check(_) => glue.checks.push((inst.op, [0, 1, 2].map(|at| operand(inst.args[at])))),
+                Op::Check(_) => glue.checks.push((inst.op, inst.args.iter().map(|&arg| operand(arg)).collect())),
                 op if op.is_pure() || op == Op::NewArray => {}
                 _ => return None,
             }
@@ -115,9 +115,9 @@ impl Glue {
 
     /// Builds the checks, given the parameter that stands for each input.
     pub(super) fn check(&self, b: &mut Builder, params: &ValueMap) {
-        for &(op, operands) in &self.checks {
-            let args = operands.map(|operand| operand.build(b, params));
-            b.effect(op, &args);
+        for (op, operands) in &self.checks {
+            let args: Vec<_> = operands.iter().map(|operand| operand.build(b, params)).collect();
+            b.effect(*op, &args);
         }
     }
 

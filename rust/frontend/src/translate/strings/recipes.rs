@@ -152,7 +152,7 @@ impl Translator<'_, '_> {
 
     /// A value as `String.valueOf` will give it. Another `toString` than the JDK's may have effects, which can be put
     /// off only if the work is about to fail.
-    pub(super) fn printed_later(&mut self, slot: &Slot, ty: &JavaType) -> Result<Text> {
+    pub(in crate::translate) fn printed_later(&mut self, slot: &Slot, ty: &JavaType) -> Result<Text> {
         let recipe = if self.prints_plainly(slot)? || self.will_fail(None)? { self.recipe(slot, ty)? } else { None };
         recipe.ok_or_else(|| self.refuse(Obstacle::Strings))
     }

@@ -160,6 +160,11 @@ public final class Job {
         return (reply[Protocol.FLAGS] & flag) != 0;
     }
 
+    /** Returns the words that a fault has recorded, which follow its site. */
+    public int[] faultDetails() {
+        return Arrays.stream(reply, Protocol.DETAILS + 1, Protocol.HEADER_WORDS).mapToInt(word -> (int) word).toArray();
+    }
+
     public long detail(int index) {
         return reply[Protocol.DETAILS + index];
     }

@@ -31,9 +31,9 @@ public final class Protocol {
     public static final int JOB = 1;
     public static final int TICKET = 2;
     public static final int FLAGS = 3;
-    /** The first of three. */
+    /** The first of them. A fault has the most: its site, and the eight words that it records. */
     public static final int DETAILS = 4;
-    public static final int HEADER_WORDS = 7;
+    public static final int HEADER_WORDS = 13;
 
     /** The native library has not replied. */
     public static final int STATUS_NONE = 0;

@@ -291,7 +291,7 @@ public final class Submission extends StreamTask {
     private Throwable causeOf(Inputs in) {
         Job job = in.job;
         if (job.status() == Protocol.STATUS_THREW || job.status() == Protocol.STATUS_REFUSED) {
-            Throwable thrown = in.call.exception((int) job.detail(0), (int) job.detail(1), (int) job.detail(2));
+            Throwable thrown = in.call.exception((int) job.detail(0), job.faultDetails());
             return thrown instanceof Refusal
                     ? thrown
                     : Failures.of(Kind.KERNEL_THREW, kernelName() + " threw " + thrown, null, kernelName(), thrown);
