@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cortado_ir::verify::{Side, verify_as};
-use cortado_ir::{Cfg, Function, Program, Refusal, SourceMap};
+use cortado_ir::{Cfg, Function, Loc, Program, Reason, Refusal, SourceMap};
 use cortado_plan::{Plan, Report, Tail};
 
 use crate::generate::Generator;
@@ -21,18 +21,21 @@ pub struct Unit {
     schedule: Option<Schedule>,
     report: Report,
     tail: Option<Tail>,
+    /// The line and the name of each recursive method.
+    recursive: Vec<(Loc, String)>,
 }
 
 /// Why no values could make a program run, the root cause first.
 type Outcome = Result<(), Vec<Refusal>>;
 type ProgramPass = Pass<fn(&mut Unit) -> Outcome>;
 
-const PASSES: [ProgramPass; 19] = [
+const PASSES: [ProgramPass; 20] = [
     ("lower-recursion", Unit::lower_recursion),
     ("refusals-to-faults", |unit| unit.on_host(simplify::refusals_into_faults)),
     // No other pass knows that the code of a grid's thread is not the host's.
     ("generate-grids", Unit::generate_grids),
     ("simplify", |unit| unit.on_host(simplify)),
+    ("settle-lengths", |unit| unit.on_host(simplify::settle_lengths)),
     ("copy-small-arrays", |unit| unit.on_host(optimise::copy_small_arrays)),
     ("widen-totals", |unit| unit.on_host(simplify::widen_totals)),
     // Normalises and classifies each nest too, since how far it is rewritten depends on what that gains.
@@ -55,7 +58,8 @@ const PASSES: [ProgramPass; 19] = [
 impl Unit {
     pub fn new(Program { function, source }: Program) -> Unit {
         let generator = Generator { source, ..Generator::default() };
-        Unit { host: function, generator, schedule: None, report: Report::default(), tail: None }
+        let recursive = function.recursions.iter().map(|it| (it.loc, it.method.clone())).collect();
+        Unit { recursive, host: function, generator, schedule: None, report: Report::default(), tail: None }
     }
 
     /// Runs the passes up to the first of this name, or all of them.
@@ -127,6 +131,13 @@ impl Unit {
         let mut refusals: Vec<_> = schedule.refusals().into_iter().filter(|_| is_refused).cloned().collect();
         let has_no_kernel = is_refused && refusals.is_empty();
         refusals.extend(schedule.first_on_host().filter(|_| has_no_kernel).cloned());
+        for refusal in &mut refusals {
+            if let Some((loc, method)) =
+                self.recursive.iter().find(|it| it.0 == refusal.loc && refusal.reason != Reason::TooLarge)
+            {
+                *refusal = crate::refusals::only_recursion(method, *loc);
+            }
+        }
         self.report.0.extend(describe(&schedule, &self.host, &self.generator.source, [is_refused, has_no_kernel]));
         self.schedule = Some(schedule);
         if refusals.is_empty() { Ok(()) } else { Err(refusals) }

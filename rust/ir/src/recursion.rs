@@ -8,6 +8,8 @@ pub struct Recursion {
     /// The first procedure's, as `Class.method`.
     pub method: String,
     pub loc: Loc,
+    /// Otherwise the procedures only keep the code small, and none is ever within itself.
+    pub is_recursive: bool,
     /// The first is the only one that is called from outside.
     pub procedures: Vec<Procedure>,
 }
@@ -19,7 +21,7 @@ pub struct Procedure {
     pub entry: Block,
     /// Its parameters are the results. It has no code, and no successor.
     pub exit: Block,
-    /// The outermost first. Each has no code, and ends in a branch whose condition means nothing: the first edge leads
+    /// The outermost first. Each has no code but stand-ins for arrays, and ends in a branch whose condition means nothing: the first edge leads
     /// to the entry, and the second to the **continuation**, whose parameters the results go to. Dominance and
     /// liveness are then those of one call of the procedure.
     pub calls: Vec<Block>,

@@ -141,7 +141,9 @@ impl Generator {
         if inputs.iter().filter(|&&input| b.func.ty(input).is_array()).count() > MAX_ARRAYS {
             self.too_large.get_or_insert_with(|| refusals::too_many_inputs(MAX_ARRAYS, owner.loc));
         }
-        let frame = self.source.frames(owner.loc).next();
+        // A stream's loop is in a model, and is named after the method that runs the stream.
+        let named = self.source.outside(owner.loc, |frame| frame.class.starts_with("dev.cortado.internal.models."));
+        let frame = self.source.frames(named).next();
         let method = frame.map_or("", |frame| &frame.method).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let prefix = if method.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "loop" };
         kernel.name = format!("{prefix}{method}_{}", kernel.name);

@@ -39,7 +39,8 @@ pub fn make_loop(func: &mut Function, source: &mut SourceMap, recursion: &Recurs
         inner_calls(recursion).map(|(callee, call)| frame(func, recursion, callee, call, &points)).collect();
     let arrays = number_arrays(func, &cfg, recursion, &frames);
     debug_assert!(is_on_host || matches!(arrays, Arrays::Numbered(_)), "a thread's arrays are in a pool");
-    let stack = Stack::new(&mut Builder { loc: recursion.loc, ..Builder::at(func, root) }, &frames, arrays);
+    let depth = (!recursion.is_recursive).then_some(entries.len() as u32);
+    let stack = Stack::new(&mut Builder { loc: recursion.loc, ..Builder::at(func, root) }, &frames, arrays, depth);
     let taken = |point: Block| match inner_calls(recursion).find(|it| continuation(func, it.1) == point) {
         Some((callee, _)) => func[callee.exit].params.clone(),
         None => func[point].params.clone(),

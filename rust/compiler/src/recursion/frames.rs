@@ -33,8 +33,8 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// Allocates room for frames with any of these lists of values.
-    pub fn new(b: &mut Builder, frames: &[Vec<Value>], arrays: Arrays) -> Stack {
+    /// Allocates room for frames with any of these lists of values, to a depth that may be known.
+    pub fn new(b: &mut Builder, frames: &[Vec<Value>], arrays: Arrays, depth: Option<u32>) -> Stack {
         let mut stack = Stack { arrays, widths: [0; 3], storage: [None; 2], depth: MAX_DEPTH };
         for frame in frames {
             for (store, offset) in stack.layout(b.func, frame) {
@@ -42,7 +42,7 @@ impl Stack {
             }
         }
         let bytes = 4 * stack.widths[0] + 8 * stack.widths[1];
-        stack.depth = 1 << (STACK_BYTES / bytes.max(1)).clamp(MIN_DEPTH, MAX_DEPTH).ilog2();
+        stack.depth = depth.unwrap_or(1 << (STACK_BYTES / bytes.max(1)).clamp(MIN_DEPTH, MAX_DEPTH).ilog2());
         stack.storage = [(0, Elem::Int), (1, Elem::Long)].map(|(at, elem)| {
             let length = b.i32((stack.widths[at] * stack.depth) as i32);
             (stack.widths[at] > 0).then(|| b.scratch(elem, length))

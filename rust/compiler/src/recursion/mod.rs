@@ -11,7 +11,7 @@ mod tails;
 
 use cortado_ir::{Block, Cfg, Function, GridOp, Op, Procedure, Recursion, Refusal, SourceMap, Value};
 
-use crate::edit::Loops;
+use crate::edit::{Loops, ValueMap, substitute};
 
 pub fn lower(func: &mut Function, source: &mut SourceMap) -> Result<(), Refusal> {
     if func.recursions.is_empty() {
@@ -24,6 +24,11 @@ pub fn lower(func: &mut Function, source: &mut SourceMap) -> Result<(), Refusal>
         procedures.retain(|it| !it.calls.is_empty());
     }
     recursions.retain(|it| !it.procedures.is_empty());
+    for call in all_procedures(&recursions).flat_map(|it| it.calls.iter().copied()) {
+        let stand_ins: Vec<_> = std::mem::take(&mut func[call].insts).into_iter().map(|it| (it, func.ty(it))).collect();
+        let nulls: ValueMap = stand_ins.into_iter().map(|(it, ty)| (it, func.constant(ty, 0))).collect();
+        substitute(func, &[call], &nulls);
+    }
     let on_host: Vec<_> = recursions.iter().map(|it| is_on_host(func, &cfg, root(it))).collect();
 
     invariants::remove(func, &recursions);

@@ -105,6 +105,16 @@ pub fn private_array_outlives(loc: Loc) -> Refusal {
     refusal(Reason::Unsupported, loc, problem, "Allocate two arrays before the loop, and swap them.")
 }
 
+pub fn only_recursion(method: &str, loc: Loc) -> Refusal {
+    let problem = format!("{method} is recursive, and no parallel loop is around it or inside it");
+    refusal(
+        Reason::Recursion,
+        loc,
+        problem,
+        "Call it from a loop over many inputs, or rewrite the recursion as a loop.",
+    )
+}
+
 pub fn too_deep(method: &str, depth: u32, loc: Loc) -> Refusal {
     let problem = format!("{method} recurses more than {depth} calls deep");
     refusal(Reason::Recursion, loc, problem, "Check that the recursion ends, or rewrite it as a loop.")

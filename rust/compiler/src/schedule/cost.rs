@@ -30,6 +30,9 @@ impl Schedule {
     pub fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
         match self {
             Schedule::Host(host) => host.cost(b, args, sizes),
+            Schedule::FirstLegal(ways) if ways[0].1.may_lack_room() => {
+                Cost::First(ways.iter().map(|way| way.1.cost(b, args, sizes)).collect())
+            }
             Schedule::FirstLegal(ways) => {
                 ways.iter().find(|it| it.0 == LIKELY).unwrap_or(&ways[0]).1.cost(b, args, sizes)
             }

@@ -22,6 +22,17 @@ pub enum Spilling {
     Always,
 }
 
+impl Schedule {
+    /// Whether it is a parallel nest that declines if its arrays turn out to be long.
+    pub(super) fn may_lack_room(&self) -> bool {
+        match self {
+            Schedule::Parallel(parallel) => !parallel.guards.is_empty(),
+            Schedule::FirstLegal(_) | Schedule::Promoted { .. } => self.children()[0].may_lack_room(),
+            _ => false,
+        }
+    }
+}
+
 impl Scheduler<'_> {
     /// The nest's allocations, and the guards under which each fits its room.
     pub(super) fn private_arrays(&mut self, nest: &mut Nest) -> Result<(Vec<PrivateArray>, Vec<Guard>), Refusal> {

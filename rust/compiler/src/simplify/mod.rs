@@ -3,6 +3,7 @@
 mod blocks;
 mod dead;
 mod floats;
+mod lengths;
 mod memory;
 mod narrow_totals;
 mod number;
@@ -50,6 +51,13 @@ pub fn simplify(func: &mut Function) {
         } else if idle == PASSES.len() {
             break;
         }
+    }
+}
+
+/// Lets the loops over an iteration's arrays be counted, and those arrays be given room.
+pub fn settle_lengths(func: &mut Function) {
+    if lengths::propagate_lengths(func) {
+        simplify(func);
     }
 }
 

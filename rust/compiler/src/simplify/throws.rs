@@ -99,6 +99,10 @@ fn ends_outer_loop(func: &Function, loops: &Loops, block: Block) -> bool {
     let Some(around) = loops.innermost(block).map(|id| &loops[id]).filter(|it| it.parent.is_none()) else {
         return false;
     };
+    let leaves = |edge: &Edge| !around.blocks.contains(&edge.block) && !only_throws(func, edge.block);
+    if block != around.header && func[around.header].end.edges().iter().any(leaves) {
+        return false;
+    }
     let is_carried = |value: &Value| func[around.header].params.contains(value);
     let is_counter =
         |value: &Value| is_carried(value) || (func[*value].op.is_pure() && func[*value].args.iter().any(is_carried));

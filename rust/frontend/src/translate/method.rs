@@ -40,6 +40,10 @@ pub struct Activation {
     /// The most that the executor, this method or a caller allows.
     math: Math,
     pub traits: Traits,
+    /// Its first argument.
+    pub receiver: Option<Slot>,
+    /// The count of instructions when it began.
+    pub first_instruction: usize,
     /// It is a procedure that catches every exception, at [`UNWIND`], and hands it to its caller.
     pub unwinds: bool,
     escapes: Vec<Arrival>,
@@ -108,6 +112,7 @@ impl Translator<'_, '_> {
         if self.activations.len() >= limits::CALL_DEPTH {
             return Err(self.refuse(Obstacle::CallsTooDeep));
         }
+        let (receiver, first_instruction) = (arguments.first().cloned(), self.instructions);
         let locals = self.lay_out(arguments, body.code.locals)?;
         let caller_locals = std::mem::replace(&mut self.state.locals, locals);
         let caller_stack = std::mem::take(&mut self.state.stack);
@@ -130,6 +135,8 @@ impl Translator<'_, '_> {
             heap_allowance: self.state.heap.len() + HEAP_SLACK,
             math: inherited.max(marked),
             traits,
+            receiver,
+            first_instruction,
             unwinds: escapes.is_some(),
             escapes: Vec::new(),
             pending: FxHashMap::default(),
@@ -144,6 +151,7 @@ impl Translator<'_, '_> {
             *escapes = escaped;
         }
         outcome?;
+        self.note_size(body, self.instructions.saturating_sub(first_instruction));
 
         let result = self.state.stack.pop();
         (self.state.locals, self.state.stack) = (caller_locals, caller_stack);
@@ -253,6 +261,9 @@ impl Translator<'_, '_> {
     pub(super) fn charge(&mut self, instructions: usize) -> Result<()> {
         self.instructions += instructions;
         if self.instructions > limits::INSTRUCTIONS {
+            if self.share_more() {
+                return Err(Stop::Restart);
+            }
             let outermost = self.activations.first().map_or(Loc::UNKNOWN, |activation| activation.loc);
             return Err(Stop::Refused(Obstacle::TooManyInstructions.at(outermost).into()));
         }

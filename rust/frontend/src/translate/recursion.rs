@@ -4,32 +4,42 @@
 //! and that its calls share. The compiler turns those into one loop with a stack.
 
 mod arguments;
+mod calls;
 mod inlining;
 mod procedures;
+mod sharing;
 mod signature;
 
 use cortado_ir::{Recursion, Terminator};
 pub use inlining::Traits;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::method::CallPath;
 use super::{Obstacle, Result, Stop, Translator};
 use crate::ClassId;
 
+type MethodKey = (ClassId, usize);
 /// An outermost call, and which method it runs.
-type Root = (CallPath, (ClassId, usize));
+type Root = (CallPath, MethodKey);
 
 /// What holds from one attempt to the next.
 #[derive(Default)]
 pub struct Findings {
     treatments: FxHashMap<Root, inlining::Treatment>,
     interfaces: FxHashMap<Root, procedures::Interface>,
+    /// The methods that are procedures within a scope.
+    shared: FxHashSet<MethodKey>,
 }
 
 #[derive(Default)]
 pub struct Recursions {
     /// The procedures being translated, outermost first.
     open: Vec<procedures::Open>,
+    /// Which of those is a [scope](sharing), and its procedures that are finished.
+    scope: Option<usize>,
+    closed: Vec<procedures::Open>,
+    /// How often each large method has been inlined.
+    large: FxHashMap<MethodKey, usize>,
     complete: Vec<Recursion>,
     /// A finding has made this attempt useless. It still goes on, so that all recursions share their attempts.
     is_stale: bool,

@@ -60,7 +60,7 @@ impl Translator<'_, '_> {
     fn construct_later(&mut self, id: ObjectId, call: &Call) -> Result<Option<Option<Slot>>> {
         let class = self.objects[id.0].class;
         let is_chained = self.activations.last().is_some_and(|caller| {
-            &*caller.body.method.member().name == "<init>" && caller.object_arguments.first() == Some(&Slot::Object(id))
+            &*caller.body.method.member().name == "<init>" && caller.receiver == Some(Slot::Object(id))
         });
         let info = self.classes().info(class)?;
         // An exception that holds only a message is rebuilt without reflection, which a module may not allow.

@@ -5,11 +5,12 @@ use std::rc::Rc;
 use cortado_ir::Value;
 
 use super::Root;
+use super::sharing::can_be_a_procedure;
 use crate::translate::body::{Body, is_model};
 use crate::translate::loops::Case;
 use crate::translate::objects::Kind;
 use crate::translate::slot::{ObjectId, Slot};
-use crate::translate::{Result, Translator};
+use crate::translate::{Obstacle, Result, Translator};
 use crate::{Input, limits};
 
 /// How often a method is inlined within itself.
@@ -34,6 +35,8 @@ pub enum Treatment {
     },
     /// Inlined within wider limits.
     Persistent,
+    /// A procedure, within which large methods are too.
+    Scope,
 }
 
 /// What tells one call of a method from another.
@@ -51,6 +54,12 @@ pub struct Traits {
     reentries: usize,
 }
 
+impl Traits {
+    pub fn has_functions(&self) -> bool {
+        !self.functions.is_empty()
+    }
+}
+
 impl Translator<'_, '_> {
     /// Translates a call of a method with bytecode, and gives its result.
     pub(in crate::translate) fn enter(&mut self, body: &Rc<Body>, arguments: Vec<Slot>) -> Result<Option<Slot>> {
@@ -60,13 +69,21 @@ impl Translator<'_, '_> {
         }
         let is_it = |open: &super::procedures::Open| Rc::ptr_eq(&self.activations[open.depth].body, body);
         if let Some(index) = self.recursions.open.iter().rposition(is_it) {
-            return self.call_procedure(index, &arguments);
+            return self.call_recursively(index, &arguments);
         }
         let traits = self.traits(&arguments)?;
         if !self.known.recursion.treatments.is_empty() {
             let root = (self.call_path(), body.method.key());
-            if let Some(Treatment::Procedure { .. }) = self.known.recursion.treatments.get(&root) {
-                return self.define_procedure(root, body, &arguments, traits);
+            let treatment =
+                self.known.recursion.treatments.get(&root).copied().filter(|&it| it != Treatment::Persistent);
+            match self.recursions.scope {
+                Some(scope) if treatment.is_some() || self.is_shared(body, &traits) => {
+                    return self.call_shared(scope, body, &arguments, traits);
+                }
+                None if treatment.is_some() => {
+                    return self.define_procedure(root, body, &arguments, traits, treatment == Some(Treatment::Scope));
+                }
+                _ => {}
             }
         }
         self.limit_reentry(body, &traits)?;
@@ -123,7 +140,11 @@ impl Translator<'_, '_> {
         outermost.reentries += 1;
         let (calls, size) =
             (outermost.reentries, self.instructions - *outermost.first_reentry.get_or_insert(self.instructions));
-        let root = self.root_of_cycle(last);
+        let Some(root) = self.root_of_cycle(last) else {
+            // Only constructors are in the cycle.
+            let may_end = !repeats && earlier.len() < MAX_PERSISTENT_DEPTH;
+            return if may_end { Ok(()) } else { Err(self.refuse(Obstacle::Recursion(body.title()))) };
+        };
         let is_persistent = self.known.recursion.treatments.get(&root) == Some(&Treatment::Persistent);
         let fits = match (is_persistent, walks_objects) {
             (true, _) => earlier.len() < MAX_PERSISTENT_DEPTH && size < MAX_PERSISTENT_INSTRUCTIONS,
@@ -153,21 +174,22 @@ impl Translator<'_, '_> {
 
     /// The outermost call of any of the methods from `start` on. A loop's helper, such as `forEach`, is in the cycle only
     /// where it is given the same functions.
-    fn root_of_cycle(&self, start: usize) -> Root {
+    fn root_of_cycle(&self, start: usize) -> Option<Root> {
         let cycle = &self.activations[start..];
-        let has_own_code = cycle.iter().any(|it| !it.body.is_library);
+        let has_own_code = cycle.iter().any(|it| !it.body.is_library && can_be_a_procedure(&it.body));
         let is_in_cycle = |&depth: &usize| {
             let call = &self.activations[depth];
-            !(has_own_code && call.body.is_library)
+            can_be_a_procedure(&call.body)
+                && !(has_own_code && call.body.is_library)
                 && self.recursions.open.iter().all(|open| open.depth != depth)
                 && cycle
                     .iter()
                     .any(|it| Rc::ptr_eq(&it.body, &call.body) && it.traits.functions == call.traits.functions)
         };
-        self.root_at((0..self.activations.len()).find(is_in_cycle).unwrap_or(start))
+        (0..self.activations.len()).find(is_in_cycle).map(|depth| self.root_at(depth))
     }
 
-    fn root_at(&self, depth: usize) -> Root {
+    pub(super) fn root_at(&self, depth: usize) -> Root {
         (self.activations[..depth].iter().map(|it| it.pc).collect(), self.activations[depth].body.method.key())
     }
 }
