@@ -16,13 +16,23 @@ pub fn bound_lengths(mut nest: Nest, source: &mut SourceMap) -> Option<Function>
     let (accesses, mut bounds) = (nest.accesses(), Vec::new());
     for (block, allocation) in allocations {
         let (length, bytes) = (nest.func[allocation].args[0], nest.func.elem(allocation).bytes());
-        if !nest.span(length, block).has_high {
-            let (estimate, mut b) = (estimate(&mut nest, &accesses, length, block, MAX_DEPTH), nest.host());
-            let limit = if estimate.is_some() { MAX_SPILLED_BYTES / 2 } else { UNBOUNDED_BYTES } / bytes;
-            let most = b.i64(limit.into());
-            let bound = estimate.map_or(most, |estimate| b.min(estimate, most));
-            bounds.push((allocation, b.convert(Type::I32, bound), limit));
+        let span = nest.span(length, block);
+        if span.has_high && (nest.is_invariant(length) || nest.func.bits(span.high).is_some()) {
+            continue;
         }
+        let estimate = (!span.has_high).then(|| estimate(&mut nest, &accesses, length, block, MAX_DEPTH)).flatten();
+        let limit = if estimate.is_some() { MAX_SPILLED_BYTES / 2 } else { UNBOUNDED_BYTES } / bytes;
+        let mut b = nest.host();
+        let most = b.i64(limit.into());
+        let bound = match estimate {
+            Some(estimate) => b.min(estimate, most),
+            // A span is that of any `int` where the values at launch defeat the analysis.
+            None => {
+                let is_known = b.compare_with(Cond::Lt, span.high, if span.has_high { 1 << 30 } else { i64::MIN });
+                b.select(is_known, span.high, most)
+            }
+        };
+        bounds.push((allocation, b.convert(Type::I32, bound), limit));
     }
     let mut func = (!bounds.is_empty()).then_some(nest.func)?;
     for (allocation, bound, limit) in bounds {

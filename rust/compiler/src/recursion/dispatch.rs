@@ -6,7 +6,7 @@ use cortado_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::frames::{Arrays, Stack};
+use super::frames::{Arrays, Depth, Stack};
 use super::{continuation, flows, inner_calls, root};
 use crate::edit::{Loops, Uses, ValueMap, distinct_preds, edges_into, homes, map_uses};
 use crate::optimise::live_blocks;
@@ -20,7 +20,8 @@ struct Dispatcher {
     points: FxHashMap<Block, (i32, Vec<usize>)>,
 }
 
-pub fn make_loop(func: &mut Function, source: &mut SourceMap, recursion: &Recursion, is_on_host: bool) {
+/// `stacks` is how many the work has.
+pub fn make_loop(func: &mut Function, source: &mut SourceMap, recursion: &Recursion, stacks: u32) {
     let (first, root) = (&recursion.procedures[0], root(recursion));
     let [enter, leave] = [0, 1].map(|side| func[root].end.edges()[side].clone());
     if inner_calls(recursion).next().is_none() {
@@ -38,8 +39,7 @@ pub fn make_loop(func: &mut Function, source: &mut SourceMap, recursion: &Recurs
     let frames: Vec<_> =
         inner_calls(recursion).map(|(callee, call)| frame(func, recursion, callee, call, &points)).collect();
     let arrays = number_arrays(func, &cfg, recursion, &frames);
-    debug_assert!(is_on_host || matches!(arrays, Arrays::Numbered(_)), "a thread's arrays are in a pool");
-    let depth = (!recursion.is_recursive).then_some(entries.len() as u32);
+    let depth = if recursion.is_recursive { Depth::Among(stacks) } else { Depth::Known(entries.len() as u32) };
     let stack = Stack::new(&mut Builder { loc: recursion.loc, ..Builder::at(func, root) }, &frames, arrays, depth);
     let taken = |point: Block| match inner_calls(recursion).find(|it| continuation(func, it.1) == point) {
         Some((callee, _)) => func[callee.exit].params.clone(),

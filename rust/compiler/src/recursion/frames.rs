@@ -7,6 +7,30 @@ use rustc_hash::FxHashMap;
 const MAX_DEPTH: u32 = 2048;
 const MIN_DEPTH: u32 = 64;
 const STACK_BYTES: u32 = 16 << 10;
+/// The driver reserves a kernel's stacks for every thread that the device can hold. So many stacks share these bytes,
+/// as far as that leaves each the usual depth.
+const ALL_STACKS_BYTES: u32 = 32 << 10;
+const USUAL_DEPTH: u32 = 256;
+
+/// How deep a stack is.
+#[derive(Clone, Copy)]
+pub enum Depth {
+    Known(u32),
+    /// As deep as fits, as one of so many.
+    Among(u32),
+}
+
+impl Depth {
+    fn for_frames_of(self, bytes: u32) -> u32 {
+        match self {
+            Depth::Known(depth) => depth,
+            Depth::Among(stacks) => {
+                let fitting = (ALL_STACKS_BYTES / stacks / bytes).max(USUAL_DEPTH).min(STACK_BYTES / bytes);
+                1 << fitting.clamp(MIN_DEPTH, MAX_DEPTH).ilog2()
+            }
+        }
+    }
+}
 
 /// Where a value of a frame is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,8 +57,8 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// Allocates room for frames with any of these lists of values, to a depth that may be known.
-    pub fn new(b: &mut Builder, frames: &[Vec<Value>], arrays: Arrays, depth: Option<u32>) -> Stack {
+    /// Allocates room for frames with any of these lists of values.
+    pub fn new(b: &mut Builder, frames: &[Vec<Value>], arrays: Arrays, depth: Depth) -> Stack {
         let mut stack = Stack { arrays, widths: [0; 3], storage: [None; 2], depth: MAX_DEPTH };
         for frame in frames {
             for (store, offset) in stack.layout(b.func, frame) {
@@ -42,7 +66,7 @@ impl Stack {
             }
         }
         let bytes = 4 * stack.widths[0] + 8 * stack.widths[1];
-        stack.depth = depth.unwrap_or(1 << (STACK_BYTES / bytes.max(1)).clamp(MIN_DEPTH, MAX_DEPTH).ilog2());
+        stack.depth = depth.for_frames_of(bytes.max(1));
         stack.storage = [(0, Elem::Int), (1, Elem::Long)].map(|(at, elem)| {
             let length = b.i32((stack.widths[at] * stack.depth) as i32);
             (stack.widths[at] > 0).then(|| b.scratch(elem, length))

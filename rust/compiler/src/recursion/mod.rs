@@ -5,13 +5,14 @@
 
 mod dispatch;
 mod frames;
+mod host;
 mod invariants;
 mod pool;
 mod tails;
 
-use cortado_ir::{Block, Cfg, Function, GridOp, Op, Procedure, Recursion, Refusal, SourceMap, Value};
+use cortado_ir::{Block, Cfg, Function, Procedure, Recursion, Refusal, SourceMap, Value};
 
-use crate::edit::{Loops, ValueMap, substitute};
+use crate::edit::{ValueMap, substitute};
 
 pub fn lower(func: &mut Function, source: &mut SourceMap) -> Result<(), Refusal> {
     if func.recursions.is_empty() {
@@ -29,24 +30,16 @@ pub fn lower(func: &mut Function, source: &mut SourceMap) -> Result<(), Refusal>
         let nulls: ValueMap = stand_ins.into_iter().map(|(it, ty)| (it, func.constant(ty, 0))).collect();
         substitute(func, &[call], &nulls);
     }
-    let on_host: Vec<_> = recursions.iter().map(|it| is_on_host(func, &cfg, root(it))).collect();
 
     invariants::remove(func, &recursions);
+    let on_host: Vec<_> = recursions.iter().map(|it| host::is_on_host(func, &cfg, &recursions, it)).collect();
     if pool::allocate(func, source, &recursions, &on_host)? {
         invariants::remove(func, &recursions);
     }
-    for (mut recursion, is_on_host) in recursions.into_iter().zip(on_host) {
-        tails::make_jumps(func, source, &mut recursion);
-        dispatch::make_loop(func, source, &recursion, is_on_host);
-    }
+    recursions.iter_mut().for_each(|recursion| tails::make_jumps(func, source, recursion));
+    let stacks = recursions.iter().filter(|it| inner_calls(it).next().is_some()).count() as u32;
+    recursions.iter().for_each(|recursion| dispatch::make_loop(func, source, recursion, stacks));
     Ok(())
-}
-
-/// Whether a block is in no loop and no grid, and so can be no thread's.
-fn is_on_host(func: &Function, cfg: &Cfg, block: Block) -> bool {
-    let begins_grid = |it: Block| func[it].insts.iter().any(|&inst| func[inst].op == Op::Grid(GridOp::Begin));
-    Loops::new(cfg).innermost(block).is_none()
-        && !cfg.order.iter().any(|&it| begins_grid(it) && cfg.dominates(it, block))
 }
 
 /// The one call from outside.

@@ -31,6 +31,12 @@ impl Schedule {
             _ => false,
         }
     }
+
+    /// Whether that is one of its ways to run.
+    fn has_room_if_small(&self) -> bool {
+        matches!(self, Schedule::Cheapest(ways) if ways.iter().any(|way| way.1.has_room_if_small()))
+            || self.may_lack_room()
+    }
 }
 
 impl Scheduler<'_> {
@@ -69,7 +75,7 @@ impl Scheduler<'_> {
         let bounded = bound_lengths(nest.clone(), self.source).and_then(|func| Nest::new(func, self.source).ok());
         let runs = usual.refusals().is_empty() && usual.has_kernels();
         let always_runs = runs && !usual.may_decline();
-        self.spilling = if always_runs && bounded.is_none() { Spilling::IfNeeded } else { Spilling::Always };
+        self.spilling = if always_runs && usual.has_room_if_small() { Spilling::IfNeeded } else { Spilling::Always };
         let spilled = match self.in_parallel(bounded.unwrap_or_else(|| nest.clone())) {
             Ok(spilled) => Some(spilled),
             Err(refusal) => self.with_own_scratch(nest, scratch, &refusal),

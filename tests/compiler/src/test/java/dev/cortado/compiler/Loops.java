@@ -63,7 +63,7 @@ final class Loops {
 
     static int[] hugeScratch(int[] a) {
         for (int i = 0; i < a.length; i++) {
-            int[] scratch = new int[1 << 20];
+            int[] scratch = new int[1 << 24];
             scratch[a[i] & 0xfffff] = i;
             a[i] = scratch[i];
         }

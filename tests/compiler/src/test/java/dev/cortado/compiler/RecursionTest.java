@@ -4,7 +4,6 @@ import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.floats;
 import static dev.cortado.compiler.Tabulate.ints;
 import static dev.cortado.compiler.Tabulate.longs;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException.Reason;
@@ -259,7 +258,7 @@ class RecursionTest extends DeviceTest {
 
     @Test
     void aRecursionThatNeverEndsFails() {
-        assertEquals(Reason.RECURSION, refused(Reason.RECURSION, () -> ints(2, i -> countDown(-i, 0))).getReason());
+        refused(Reason.RECURSION, () -> ints(2, i -> countDown(-i, 0)));
         refused(Reason.RECURSION, () -> ints(2, RecursionTest::endless));
     }
 
@@ -299,6 +298,12 @@ class RecursionTest extends DeviceTest {
         same(() -> smoothed(fine));
         sameEffect(() -> {
             for (int step = 0; step < 3; step++) scale(v, step, v.length, leaf);
+        });
+        float[] wide = in.floats(20_000);
+        same(() -> {
+            float[] level = wide;
+            for (int cycle = 0; cycle < 2; cycle++) level = smoothed(level);
+            return level;
         });
     }
 

@@ -50,17 +50,51 @@ class LimitsTest extends DeviceTest {
 
     @Test
     void callDepth() {
-        same(chain(62, "NEXT(v) + 1"));
-        check(Reason.TOO_LARGE, chain(63, "NEXT(v) + 1"),
-                "P0.java:70: calls are nested more than 64 deep. Combine some of the methods.");
+        same(chain(254, "NEXT(v) + 1"));
+        check(Reason.TOO_LARGE, chain(255, "NEXT(v) + 1"),
+                "P0.java:262: calls are nested more than 256 deep. Combine some of the methods.");
     }
 
     @Test
     void inliningThatDoublesAtEveryLevel() {
         same(chain(8, "NEXT(v) ^ NEXT(v + 1)"));
-        check(Reason.TOO_LARGE, chain(50, "NEXT(v) ^ NEXT(v + 1)"),
+        same(chain(50, "(v & 1) == 0 ? NEXT(v >> 1) + 1 : NEXT(v * 3 + 1) ^ v"));
+    }
+
+    @Test
+    void sharedMethodsTakeObjectsAndArraysAndThrow() {
+        String step = """
+                static Pair g%d(Pair p, int[] own, Sum sum) {
+                int v = p.first();
+                sum.total += own[v & 1]++ + 1000 / (v | 1);
+                if (v %% 211 == 5) throw new IllegalStateException("at " + v);
+                Pair q = (v & 2) == 0 ? g%d(new Pair(v >> 1, v), own, sum) : g%2$d(p, new int[] {v, 1}, new Sum());
+                return new Pair(q.fold() + own[0], sum.total);
+                }""";
+        same(work(repeat(16, at -> step.formatted(at, at + 1)) + """
+                static Pair g16(Pair p, int[] own, Sum sum) { return p; }
+                static final class Sum { long total; }
+                static int f0(int v) {
+                try { return g0(new Pair(v, 3), new int[2], new Sum()).fold(); }
+                catch (IllegalStateException e) { return -1; }
+                }"""));
+    }
+
+    @Test
+    void methodsThatAreTooLargeEvenOnce() {
+        String large = "static int %s(int v) {" + "v = v * 3 + (v >> 2);".repeat(3500) + "return v; }";
+        String methods = repeat(9, at -> large.formatted("g" + at));
+        check(Reason.TOO_LARGE, work(methods + "static int f0(int v) { return " + repeat(9, at -> "g" + at + "(v) +") + "0; }"),
                 "P0.java:3: with every call inlined, the work has more than 200000 bytecode instructions."
                         + " Call large methods from one place, in a loop, or split the work into smaller submissions.");
+    }
+
+    @Test
+    void moreInputsThanTheDriverTakes() {
+        String scalars = repeat(600, at -> "static %s s%d = %2$d;".formatted(at % 3 == 0 ? "float" : "long", at));
+        same(work(scalars + "static int f0(int v) {" + repeat(600, at -> "v = v * 3 + (int) (v * s" + at + ");") + "return v; }"));
+        String arrays = repeat(300, at -> "static int[] t%d = {%1$d, 7};".formatted(at));
+        same(work(arrays + "static int f0(int v) {" + repeat(300, at -> "v += t" + at + "[v & 1];") + "return v; }"));
     }
 
     @Test
