@@ -30,7 +30,7 @@ final class Calibration implements Terms {
         this.streams = streams;
         MethodType type = MethodType.methodType(
                 void.class, int[].class, int[].class, int[].class, int.class, int.class, int.class);
-        site = new DiscreetSite(Calibration.class, "churn", type, this);
+        site = new DiscreetSite(Calibration.class, "churn", type, true, this);
     }
 
     static void churn(int[] table, int[] from, int[] to, int count, int rounds, int steps) {

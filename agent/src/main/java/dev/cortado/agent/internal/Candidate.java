@@ -1,4 +1,11 @@
 package dev.cortado.agent.internal;
 
-/** An instrumented method. It refers to no class, so that it keeps none from being unloaded. */
-record Candidate(String name, String descriptor, Outline outline, Tally tally) {}
+import java.util.Map;
+
+/**
+ * An instrumented method. It refers to no class, so that it keeps none from being unloaded.
+ *
+ * @param sizeFields the descriptors, by name, of the receiver's fields that its prologue hashes
+ */
+record Candidate(String name, String descriptor, boolean isStatic, Outline outline, Map<String, String> sizeFields,
+        Tally tally) {}

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Compilation implements Terms {
     /** A method that needs more, for arguments of ever new classes, is not worth the compiler's time. */
     private static final int MAX_ATTEMPTS = 64;
+    private static final int MAX_MISHAPS = 8;
 
     private final Class<?> owner;
     private final Candidate method;
@@ -26,6 +27,7 @@ final class Compilation implements Terms {
     private volatile @Nullable Declined failure;
     private Signal running = Signal.given();
     private int attempts;
+    private int mishaps;
 
     Compilation(Class<?> owner, Candidate method, Services services) {
         this.owner = owner;
@@ -80,7 +82,13 @@ final class Compilation implements Terms {
         } catch (Refusal refusal) {
             countAttempt();
             method.tally().stayed(Tally.Why.REFUSED, String.valueOf(refusal.getMessage()));
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
+            // The method may be running on the CPU meanwhile, and changing the objects that the compiler looks at.
+            method.tally().stayed(Tally.Why.FAILED, "compiling it failed: " + e);
+            if (++mishaps == MAX_MISHAPS) {
+                failure = new Declined(Tally.Why.FAILED, "compiling it failed: " + e);
+            }
+        } catch (Error e) {
             failure = new Declined(Tally.Why.FAILED, "compiling it failed: " + e);
         } finally {
             done.give();
@@ -98,7 +106,7 @@ final class Compilation implements Terms {
         DiscreetSite current = site;
         if (current == null) {
             MethodType type = MethodType.fromMethodDescriptorString(method.descriptor(), owner.getClassLoader());
-            current = new DiscreetSite(owner, method.name(), type, this);
+            current = new DiscreetSite(owner, method.name(), type, method.isStatic(), this);
             site = current;
         }
         return current;

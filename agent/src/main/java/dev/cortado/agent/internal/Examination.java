@@ -18,7 +18,7 @@ final class Examination {
         return slot;
     }
 
-    /** This part grows with the arguments, since it looks at every row of an array of arrays. */
+    /** This part grows with the arguments, since it looks at every row of an array of arrays and packs objects. */
     @Nullable Call find(Compilation compilation, @Nullable Object[] arguments) {
         long before = System.nanoTime();
         try {
@@ -26,6 +26,10 @@ final class Examination {
         } finally {
             findingNanos = System.nanoTime() - before;
         }
+    }
+
+    long findingNanos() {
+        return findingNanos;
     }
 
     /** If the rest was long, it has waited for something, which the next will not. */

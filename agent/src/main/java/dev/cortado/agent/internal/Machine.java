@@ -19,12 +19,17 @@ record Machine(double call, double command, double readByte, double writtenByte,
     /** A wait for one element costs about as much as this many launches. */
     private static final double COMMANDS_PER_READ = 4;
     private static final double HOST_OPERATION = 5;
+    /** For one core to read a field of an object into a column, or to store it. */
+    private static final double FIELD = 10;
+    /** Between an int and a double. */
+    private static final double FIELD_BYTES = 6;
 
     double nanos(Demand demand) {
         Forecast work = demand.work();
         return call
                 + command * (work.commands() + COMMANDS_PER_READ * work.reads())
                 + HOST_OPERATION * work.hostOperations()
+                + FIELD * (work.packedFields() + work.objectBytes() / FIELD_BYTES)
                 + readByte * demand.readBytes()
                 + writtenByte * (demand.writtenBytes() + work.resultBytes() / 2)
                 + kernelSecond * work.kernelSeconds();

@@ -21,6 +21,7 @@ final class Offloader {
     private final Services services;
     private final Device device;
     private final Compilation compilation;
+    private final Sizes sizes;
     private final Warmup warmup;
     private final CostModel model = new CostModel();
 
@@ -29,20 +30,24 @@ final class Offloader {
         tally = method.tally();
         device = services.device();
         compilation = new Compilation(owner, method, services);
-        warmup = new Warmup(owner, method.outline(), compilation, this::onCompiled);
+        sizes = new Sizes(owner, method);
+        warmup = new Warmup(sizes, compilation, this::onCompiled);
     }
 
-    /** Returns what {@link Gate#enter} does, for a call that reached the agent at {@code start}. */
+    /** Returns what {@link Gate#enter} returns or throws, for a call that reached the agent at {@code start}. */
     @Nullable Object enter(int slot, @Nullable Object[] arguments, long start) {
         Examination examination = new Examination(slot, start);
         tally.called();
         try {
             device.requirePresent();
+            HeapRoom.requireRoomToPack(sizes.objects(arguments), HeapRoom::freeBytes);
             return services.options().force() ? force(arguments) : consider(examination, arguments);
         } catch (Declined declined) {
             tally.stayed(declined.why, String.valueOf(declined.getMessage()));
         } catch (Refusal refusal) {
             tally.stayed(Why.REFUSED, String.valueOf(refusal.getMessage()));
+        } catch (OutOfMemoryError e) {
+            tally.stayed(Why.NO_ROOM, "the heap had no room for copies of its arrays and objects");
         } catch (RuntimeException | LinkageError e) {
             tally.stayed(Why.FAILED, e.toString());
         }
@@ -62,7 +67,7 @@ final class Offloader {
             compilation.start(arguments, compiled -> {}).await(left);
         }
         device.open(LONGEST_WAIT_NANOS);
-        return run(call, null, 0);
+        return run(call, null, 0, 0);
     }
 
     private @Nullable Object consider(Examination examination, @Nullable Object[] arguments) {
@@ -87,7 +92,7 @@ final class Offloader {
         }
         switch (verdict.choice()) {
             case GPU -> {
-                return run(call, demand, verdict.cpu());
+                return run(call, demand, verdict.cpu(), examination.findingNanos());
             }
             case CPU -> {
                 tally.stayed(Why.SLOWER, verdict);
@@ -99,12 +104,13 @@ final class Offloader {
         return stopwatch(nanos -> model.ranOnCpu(demand, nanos));
     }
 
-    private @Nullable Object run(Call call, @Nullable Demand demand, double cpuNanos) {
+    /** Packing is part of what the device costs, although it is over before the choice is made. */
+    private Object run(Call call, @Nullable Demand demand, double cpuNanos, long packingNanos) {
         Streams streams = device.streams();
         if (streams == null) {
             throw new Declined(Why.PREPARING, "the device was being opened");
         }
-        long start = System.nanoTime();
+        long start = System.nanoTime() - packingNanos;
         Object result;
         try {
             result = streams.run(call, cpuNanos);
@@ -118,7 +124,7 @@ final class Offloader {
             if (demand != null) {
                 model.ranOnGpu(demand, device.machine(), System.nanoTime() - start);
             }
-        } catch (VirtualMachineError exhausted) {
+        } catch (VirtualMachineError | LinkageError exhausted) {
             // The writes are made, so nothing may now cause the method to run again.
         }
         return result;

@@ -2,6 +2,7 @@ package dev.cortado.agent.internal;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -15,12 +16,12 @@ import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
 
 /**
- * Rewrites a static method as follows. The original code keeps its frame, its lines and the numbers of its locals,
+ * Rewrites a method as follows. The original code keeps its frame, its lines and the numbers of its locals,
  * which all show in exceptions.
  *
  * <pre>{@code
- * int slot = Gate.slot(hash of the method and the magnitudes of its arguments);
- * Object stopwatch = slot < 0 ? null : Gate.enter(slot, Owner.class, "name(descriptor)", arguments);
+ * int slot = Gate.slot(hash of the method and the magnitudes of its arguments and of some fields of this);
+ * Object stopwatch = slot < 0 ? null : Gate.enter(slot, Owner.class, "name(descriptor)", this and arguments);
  * if (stopwatch instanceof Object[] done) return done[0];
  * the original code, with Gate.leave(stopwatch) before each return
  * }</pre>
@@ -37,20 +38,25 @@ final class Prologue {
 
     private final ClassNode owner;
     private final MethodNode method;
+    /** With any receiver first. */
     private final Type[] parameters;
+    private final Map<String, String> sizeFields;
     private final MethodNode code = new MethodNode();
     private final GeneratorAdapter out;
 
-    private Prologue(ClassNode owner, MethodNode method) {
+    private Prologue(ClassNode owner, MethodNode method, Candidate candidate) {
         this.owner = owner;
         this.method = method;
-        parameters = Type.getArgumentTypes(method.desc);
-        out = new GeneratorAdapter(code, method.access, method.name, method.desc);
+        String descriptor =
+                candidate.isStatic() ? method.desc : String.join("", "(L", owner.name, ";", method.desc.substring(1));
+        parameters = Type.getArgumentTypes(descriptor);
+        sizeFields = candidate.sizeFields();
+        out = new GeneratorAdapter(code, Opcodes.ACC_STATIC, method.name, descriptor);
     }
 
     /** Returns false, having changed nothing, if the method would become too long. */
-    static boolean addTo(ClassNode owner, MethodNode method) {
-        Prologue prologue = new Prologue(owner, method);
+    static boolean addTo(ClassNode owner, MethodNode method, Candidate candidate) {
+        Prologue prologue = new Prologue(owner, method, candidate);
         prologue.write();
         List<AbstractInsnNode> returns = new ArrayList<>();
         for (AbstractInsnNode instruction : method.instructions) {
@@ -85,6 +91,11 @@ final class Prologue {
         String key = method.name.concat(method.desc);
         out.push(owner.name.concat(key).hashCode());
         mixArguments();
+        for (Map.Entry<String, String> field : sizeFields.entrySet()) {
+            out.loadArg(0);
+            code.visitFieldInsn(Opcodes.GETFIELD, owner.name, field.getKey(), field.getValue());
+            mix(Type.getType(field.getValue()));
+        }
         callGate("slot", "(I)I");
         out.dup();
         out.ifZCmp(GeneratorAdapter.LT, quiet);
@@ -125,30 +136,31 @@ final class Prologue {
         int lastInt = -1;
         for (int at = 0; at < parameters.length; at++) {
             int sort = parameters[at].getSort();
-            if (sort == Type.ARRAY) {
+            if (sort == Type.ARRAY || sort == Type.INT || sort == Type.LONG || SizeFields.isSequence(parameters[at])) {
                 out.loadArg(at);
-                callGate("mix", "(ILjava/lang/Object;)I");
-            } else if (sort == Type.INT || sort == Type.LONG) {
-                out.loadArg(at);
-                mixNumber(parameters[at]);
+                mix(parameters[at]);
             }
             if (sort == Type.INT) {
                 if (lastInt >= 0) {
                     out.loadArg(at);
                     out.loadArg(lastInt);
                     out.math(GeneratorAdapter.SUB, Type.INT_TYPE);
-                    mixNumber(Type.INT_TYPE);
+                    mix(Type.INT_TYPE);
                 }
                 lastInt = at;
             }
         }
     }
 
-    private void mixNumber(Type type) {
-        if (type.getSort() == Type.INT) {
-            code.visitInsn(Opcodes.I2L);
+    private void mix(Type type) {
+        switch (type.getSort()) {
+            case Type.ARRAY -> callGate("mix", "(ILjava/lang/Object;)I");
+            case Type.OBJECT -> callGate("mixSize", "(ILjava/lang/Object;)I");
+            default -> {
+                out.cast(type, Type.LONG_TYPE);
+                callGate("mix", "(IJ)I");
+            }
         }
-        callGate("mix", "(IJ)I");
     }
 
     private void boxArguments() {

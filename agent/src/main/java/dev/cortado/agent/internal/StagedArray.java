@@ -6,6 +6,7 @@ import static dev.cortado.internal.compile.PackedArray.typeOf;
 
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.PackedArray;
+import dev.cortado.internal.compile.Packing;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -38,10 +39,10 @@ final class StagedArray implements PackedArray {
         System.arraycopy(before, 0, after, 0, lengthOf(argument));
     }
 
-    /** Puts a staged array in the place of each that the call may write, and returns them. */
+    /** Puts a staged array in the place of each that is {@link #exposed}, and returns them. */
     static StagedArray[] stage(Call call, Scratch scratch) {
         IdentityHashMap<Object, StagedArray> staged = new IdentityHashMap<>();
-        written(call).forEach((source, argument) -> staged.put(source, new StagedArray(argument, scratch)));
+        exposed(call).forEach((source, argument) -> staged.put(source, new StagedArray(argument, scratch)));
         @Nullable Object[] arrays = call.arrays();
         for (int at = 0; at < arrays.length; at++) {
             Object argument = arrays[at];
@@ -61,6 +62,15 @@ final class StagedArray implements PackedArray {
             }
         }
         return written;
+    }
+
+    /** Returns those of them that the application can see. A column reaches its objects only with the changes. */
+    static IdentityHashMap<Object, Object> exposed(Call call) {
+        IdentityHashMap<Object, Object> exposed = written(call);
+        for (Object column : Packing.columns(call)) {
+            exposed.remove(column);
+        }
+        return exposed;
     }
 
     /** Only once the runtime has finished with the call. */

@@ -1,7 +1,6 @@
 package dev.cortado.agent.internal;
 
 import dev.cortado.internal.compile.Call;
-import dev.cortado.internal.compile.Changes;
 import dev.cortado.internal.runtime.Engine;
 import dev.cortado.internal.runtime.Route;
 import dev.cortado.internal.runtime.fallback.Source;
@@ -25,39 +24,28 @@ final class Streams {
         idle.add(engine.defaultRoute());
     }
 
-    /** Returns the result as the one element of an array. If it throws, nothing has been written. */
-    @Nullable Object[] run(Call call, double cpuNanos) {
+    /** Returns what {@link Commit#make} does. If it throws, nothing has been written. */
+    Object run(Call call, double cpuNanos) {
         long bytes = HeapRoom.neededBy(call);
         room.reserve(bytes);
-        try {
-            return runStaged(call, cpuNanos);
-        } finally {
-            room.release(bytes);
-        }
-    }
-
-    private @Nullable Object[] runStaged(Call call, double cpuNanos) {
         StagedArray[] staged;
+        @Nullable Object[] result;
         try {
             staged = StagedArray.stage(call, scratch);
-        } catch (OutOfMemoryError e) {
-            throw new Declined(Tally.Why.NO_ROOM, "the heap had no room for copies of its arrays");
+            result = Background.inPlaceOfCaller(() -> onDevice(call, (long) (STUCK_NANOS + cpuNanos)));
+        } finally {
+            // By now the copies count against the free heap itself.
+            room.release(bytes);
         }
-        @Nullable Object[] result = Background.inPlaceOfCaller(() -> onDevice(call, (long) (STUCK_NANOS + cpuNanos)));
-        for (StagedArray array : staged) {
-            array.commit();
-        }
-        if (result[0] instanceof Changes changes) {
-            result[0] = changes.commit();
-        }
+        Object outcome = Commit.make(staged, result);
         try {
             for (StagedArray array : staged) {
                 array.release(scratch);
             }
-        } catch (VirtualMachineError exhausted) {
+        } catch (VirtualMachineError | LinkageError exhausted) {
             // The writes are made, so nothing may now cause the method to run again.
         }
-        return result;
+        return outcome;
     }
 
     private @Nullable Object[] onDevice(Call call, long nanos) {

@@ -68,24 +68,31 @@ final class Transformer implements ClassFileTransformer {
         ClassReader reader = new ClassReader(file);
         ClassNode type = new ClassNode();
         reader.accept(type, ClassReader.EXPAND_FRAMES);
-        Map<String, Outline> outlines = Outline.ofStaticMethods(type);
+        Map<String, Outline> outlines = Outline.ofMethods(type);
         Map<String, Candidate> candidates = new HashMap<>();
         for (MethodNode method : type.methods) {
             String key = method.name.concat(method.desc);
             Outline outline = outlines.get(key);
             boolean hasWork = outline != null && outline.depth() > 0 && !isEntryPoint(method);
-            if (!isMarked(method, KERNEL) && !(isSelected && hasWork)) {
+            if (isNeverCandidate(method) || (!isMarked(method, KERNEL) && !(isSelected && hasWork))) {
                 continue;
             }
             Tally tally = report.tally(type.name, method.name, method.desc);
             if (isMarked(method, EXCLUDE)) {
                 tally.stayed(Tally.Why.INELIGIBLE, "it is marked @GpuExclude");
             } else if (outline == null) {
-                tally.stayed(Tally.Why.INELIGIBLE, "it is not a static method with a body");
-            } else if (!Prologue.addTo(type, method)) {
-                tally.stayed(Tally.Why.INELIGIBLE, "it is too long to be instrumented");
+                tally.stayed(Tally.Why.INELIGIBLE, "it has no body");
+            } else if ((method.access & Opcodes.ACC_SYNCHRONIZED) != 0) {
+                tally.stayed(Tally.Why.INELIGIBLE, "it is synchronized");
             } else {
-                candidates.put(key, new Candidate(method.name, method.desc, outline, tally));
+                boolean isStatic = (method.access & Opcodes.ACC_STATIC) != 0;
+                Map<String, String> sizeFields = isStatic ? Map.of() : SizeFields.of(type, method, outline);
+                Candidate candidate = new Candidate(method.name, method.desc, isStatic, outline, sizeFields, tally);
+                if (Prologue.addTo(type, method, candidate)) {
+                    candidates.put(key, candidate);
+                } else {
+                    tally.stayed(Tally.Why.INELIGIBLE, "it is too long to be instrumented");
+                }
             }
         }
         if (candidates.isEmpty()) {
@@ -96,6 +103,11 @@ final class Transformer implements ClassFileTransformer {
         byte[] instrumented = writer.toByteArray();
         classes.add(module, type.name, new LoadedClasses.Original(file.clone(), candidates));
         return instrumented;
+    }
+
+    /** A constructor's object cannot be passed on yet, and a bridge only calls the method that it stands for. */
+    private static boolean isNeverCandidate(MethodNode method) {
+        return method.name.startsWith("<") || (method.access & Opcodes.ACC_BRIDGE) != 0;
     }
 
     /** It runs once, and would start the compiler in every program only to be refused for its output. */

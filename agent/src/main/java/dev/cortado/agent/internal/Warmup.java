@@ -15,11 +15,10 @@ final class Warmup {
     private static final long WORTH_COMPILING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
     /** A caller waits for one part in this of the time that a like call has just taken. */
     private static final long PATIENCE = 20;
-    /** For all methods together, on the strength of a {@link FirstGuess} alone. */
+    /** For all methods together, on the strength of a guess from {@link Sizes} alone. */
     private static final AtomicLong NANOS_TO_GAMBLE = new AtomicLong(TimeUnit.MILLISECONDS.toNanos(500));
 
-    private final Class<?> owner;
-    private final Outline outline;
+    private final Sizes sizes;
     private final Compilation compilation;
     /** Takes a call that has been compiled, and how long it took on the CPU, or zero. */
     private final ObjLongConsumer<Call> onCompiled;
@@ -30,9 +29,8 @@ final class Warmup {
     private volatile int lastSlot = -1;
     private volatile long lastNanos;
 
-    Warmup(Class<?> owner, Outline outline, Compilation compilation, ObjLongConsumer<Call> onCompiled) {
-        this.owner = owner;
-        this.outline = outline;
+    Warmup(Sizes sizes, Compilation compilation, ObjLongConsumer<Call> onCompiled) {
+        this.sizes = sizes;
         this.compilation = compilation;
         this.onCompiled = onCompiled;
     }
@@ -41,7 +39,7 @@ final class Warmup {
     boolean before(int slot, @Nullable Object[] arguments) {
         long earned = slot == lastSlot && lastNanos >= WORTH_COMPILING_NANOS ? lastNanos / PATIENCE : 0;
         long gamble = Math.max(0, NANOS_TO_GAMBLE.get());
-        if (gamble > earned && slot != lastSlot && FirstGuess.mayBeLong(owner, outline, arguments)) {
+        if (gamble > earned && slot != lastSlot && sizes.mayBeLong(arguments)) {
             long start = System.nanoTime();
             compile(arguments, 0, gamble);
             NANOS_TO_GAMBLE.addAndGet(start - System.nanoTime());

@@ -17,7 +17,7 @@ class CostModelTest {
 
     private static Demand demand(double operations, double launches, double threads, double bytes) {
         double kernelSeconds = operations * Math.max(1e-13, 1e-9 / threads);
-        return new Demand(new Forecast(operations, launches, 0, 50 * launches, kernelSeconds, 0), bytes, bytes);
+        return new Demand(new Forecast(operations, launches, 0, 50 * launches, kernelSeconds, 0, 0, 0), bytes, bytes);
     }
 
     /** Returns how many of the calls go to the GPU. */
@@ -45,6 +45,18 @@ class CostModelTest {
         assertEquals(0, play(demand(5e8, 1, 1e8, 5e8), 1000, 100, 250));
         assertEquals(0, play(demand(1e9, 1, 1, 1e3), 1000, 250, 1000));
         assertEquals(0, play(demand(1e8, 1e5, 256, 1e3), 1000, 25, 300));
+    }
+
+    @Test
+    void packingAndBuildingObjectsCountAgainstTheGpu() {
+        assertEquals(Choice.GPU, choiceWithObjects(0, 0));
+        assertEquals(Choice.CPU, choiceWithObjects(3e7, 0));
+        assertEquals(Choice.CPU, choiceWithObjects(0, 2e8));
+    }
+
+    private static Choice choiceWithObjects(double packedFields, double objectBytes) {
+        Forecast work = new Forecast(1e9, 1, 0, 50, 1e-4, 0, packedFields, objectBytes);
+        return new CostModel().decide(new Demand(work, 1e8, 1e8), MACHINE).choice();
     }
 
     @Test

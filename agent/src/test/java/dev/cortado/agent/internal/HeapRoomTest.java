@@ -16,4 +16,11 @@ class HeapRoomTest {
         room.reserve(2000);
         assertThrows(Declined.class, () -> room.reserve(1));
     }
+
+    @Test
+    void objectsAreNotPackedIntoAHeapThatIsNearlyFull() {
+        HeapRoom.requireRoomToPack(1_000_000, () -> 1L << 30);
+        Declined full = assertThrows(Declined.class, () -> HeapRoom.requireRoomToPack(1_000_000, () -> 1L << 26));
+        assertEquals(Tally.Why.NO_ROOM, full.why);
+    }
 }

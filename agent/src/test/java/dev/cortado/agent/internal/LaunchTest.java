@@ -46,8 +46,9 @@ class LaunchTest {
         ChildJvm child = ChildJvm.program(Annotated.class, agent("force,report=" + file));
         assertEquals(new ChildJvm(0, SQUARES, ""), child);
         ChildJvm report = new ChildJvm(0, "", Files.readString(file));
-        report.assertReports("Annotated.marked", 2, "offloaded");
-        report.assertReports("Annotated.notStatic", 0, "not a static method");
+        report.assertReports("Annotated.marked", 1, "offloaded");
+        report.assertReports("Annotated.instance", 1, "offloaded");
+        report.assertReports("Annotated.locked", 0, "it is synchronized");
         assertFalse(report.err().contains("unmarked"));
     }
 
@@ -55,7 +56,7 @@ class LaunchTest {
     void aLoaderThatSharesNothingIsServedAndCanBeUnloaded() {
         ChildJvm child = ChildJvm.program(Isolated.class, agent("force,report"));
         assertEquals(SQUARES + "unloaded true\n", child.out());
-        child.assertReports("Annotated.marked", 2, "offloaded");
+        child.assertReports("Annotated.marked", 1, "offloaded");
     }
 
     @Test

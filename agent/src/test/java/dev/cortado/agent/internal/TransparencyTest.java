@@ -31,7 +31,7 @@ class TransparencyTest {
     @ParameterizedTest
     @ValueSource(strings = {"results", "identity", "aliasing", "faults", "fields", "nesting", "excluded",
         "initialisation", "threads", "interrupts", "permits", "rows", "volatile", "rounding", "members", "hot",
-        "exit"})
+        "receivers", "objects", "failures", "sharing", "pipelines", "exit"})
     void theProgramSeesNoDifference(String scenario) {
         List<String> expected = plain.out().lines().filter(line -> line.startsWith(scenario + " ")).toList();
         assertFalse(expected.isEmpty());
@@ -49,12 +49,10 @@ class TransparencyTest {
             Kernels.shift              | 1    | are the same array
             Kernels.divide             | 1    | threw: java.lang.NullPointerException
             Kernels.lookUp             | 2    | offloaded
-            Kernels.counted            | 0    | the static field calls is written
-            Kernels.increment          | 1    | offloaded
+            Kernels.counted            | 1    | offloaded
             Kernels.twice              | 1    | offloaded
             Kernels.negate             | 0    | never called
-            Kernels.recurse            | 0    | is recursive
-            Kernels.triple             | 3    | offloaded
+            Kernels.recurse            | 1    | offloaded
             Kernels.locked             | 0    | synchronized
             Kernels.excluded           | 0    | not eligible: it is marked @GpuExclude
             Kernels.callsExcluded      | 0    | excluded is marked @GpuExclude
@@ -68,15 +66,70 @@ class TransparencyTest {
             Kernels.fastPolynomial     | 1    | offloaded
             Threading.halves           | 1    | offloaded
             Threading.addToRow         | 101  | offloaded
-            Initialisation.readsField  | 1    | Offset is not initialised yet
+            Initialisation.readsField  | 2    | Offset is not initialised yet
             Initialisation.callsHelper | 1    | Helper is not initialised yet
             Initialisation.callsPlain  | 1    | offloaded
-            Initialisation.creates     | 1    | Derived is not initialised yet
+            Initialisation.creates     | 2    | Derived is not initialised yet
             Initialisation.makesLambda | 1    | Step is not initialised yet
             Table.squares              | 1    | Table is not initialised yet
+            Base.step                  | 4    | offloaded
+            Base.mark                  | 4    | offloaded
+            Doubler.step               | 1    | offloaded
+            Heir.halve                 | 1    | offloaded
+            Series.terms               | 5    | offloaded
+            Squares.square             | 1    | offloaded
+            Squares.get                | 1    | offloaded
+            Scale.total                | 1    | offloaded
+            Particles.smooth           | 2    | offloaded
+            Particles.move             | 2    | offloaded
+            Particles.collect          | 1    | offloaded
+            Particles.visit            | 2    | offloaded
+            Particles.reversed         | 1    | offloaded
+            Particles.fastest          | 1    | offloaded
+            Particles.pairs            | 1    | offloaded
+            Particles.replaceOdd       | 1    | offloaded
+            Particles.swapRows         | 1    | offloaded
+            Particles.replaceRows      | 1    | offloaded
+            Particles.divide           | 1    | threw: java.lang.ArithmeticException
+            Particles.validate         | 1    | threw: dev.cortado.agent.programs.Particles$Rejection
+            Particles.complain         | 1    | does I/O
+            Pipelines.fill             | 1    | offloaded
+            Pipelines.roots            | 1    | offloaded
+            Pipelines.area             | 1    | offloaded
+            Pipelines.ownAtomic        | 1    | offloaded
+            Pipelines.ownRandom        | 1    | offloaded
+            Pipelines.repeat           | 1    | offloaded
+            Pipelines.total            | 0    | is recursive
+            Pipelines.parallelSum      | 0    | allow=regrouping
+            Pipelines.parallelReduce   | 0    | allow=regrouping
+            Sharing.locksItsOwn        | 1    | offloaded
             """)
     void theReportSaysWhereCallsRanAndWhy(String method, int offloaded, String reason) {
         forced.assertReports(method, offloaded, reason);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            writesVolatile       | a volatile field
+            writesStaticVolatile | a volatile field
+            setsFlags            | a volatile field
+            isSynchronized       | not eligible: it is synchronized
+            callsSynchronized    | synchronized code
+            locksField           | synchronized code
+            locksElements        | synchronized code
+            counts               | other threads may be using
+            countsEach           | other threads may be using
+            bins                 | other threads may be using
+            binsEach             | other threads may be using
+            adds                 | other threads may be using
+            addsDoubles          | other threads may be using
+            draws                | other threads may be using
+            drawsGlobally        | other threads may be using
+            drawsPerThread       | refused
+            readsList            | refused
+            """)
+    void whatAnotherThreadCouldObserveStaysOnTheCpu(String method, String reason) {
+        forced.assertReports("Sharing." + method, 0, reason);
     }
 
     @Test

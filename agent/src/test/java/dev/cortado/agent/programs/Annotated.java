@@ -3,7 +3,7 @@ package dev.cortado.agent.programs;
 import dev.cortado.GpuKernel;
 import java.util.Arrays;
 
-/** A marked method and an unmarked one. It uses no other class of this package, and nothing after Java 1.4. */
+/** Marked methods and an unmarked one. It uses no other class of this package, and nothing after Java 1.4. */
 public final class Annotated {
     private Annotated() {}
 
@@ -25,11 +25,17 @@ public final class Annotated {
     }
 
     @GpuKernel
-    int notStatic() {
+    synchronized int locked() {
         return 0;
     }
 
+    @GpuKernel
+    int[] instance(int n) {
+        return marked(n);
+    }
+
     public static void main(String[] args) {
-        System.out.println(Arrays.toString(marked(4)).concat(" ").concat(Integer.toString(unmarked(marked(5)))));
+        String squares = Arrays.toString(marked(4));
+        System.out.println(squares.concat(" ").concat(Integer.toString(unmarked(new Annotated().instance(5)))));
     }
 }

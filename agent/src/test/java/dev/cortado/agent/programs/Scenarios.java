@@ -1,5 +1,6 @@
 package dev.cortado.agent.programs;
 
+import dev.cortado.GpuExclude;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,10 @@ public final class Scenarios {
         threads();
         Threading.run();
         rounding();
+        Receivers.run();
+        Particles.run();
+        Sharing.run();
+        Pipelines.run();
         show("members", Stream.of(Kernels.class.getDeclaredMethods(), Kernels.class.getDeclaredFields(),
                 Kernels.class.getDeclaredClasses()).flatMap(Stream::of).map(Object::toString).sorted().toList());
         int total = 0;
@@ -38,10 +43,12 @@ public final class Scenarios {
         System.out.println(scenario + " " + Arrays.deepToString(values));
     }
 
+    @GpuExclude
     static int[] ramp(int n) {
         return IntStream.range(0, n).toArray();
     }
 
+    @GpuExclude
     static float[] fractions() {
         float[] a = new float[N];
         IntStream.range(0, N).forEach(i -> a[i] = 1f / (i + 1));
@@ -122,11 +129,16 @@ public final class Scenarios {
         show("excluded", a);
     }
 
+    @GpuExclude
+    private static void add(long[] shared, int part) {
+        for (int round = 0; round < 25; round++) {
+            Kernels.addToPart(shared, part * N, (part + 1) * N);
+        }
+    }
+
     private static void threads() throws InterruptedException {
         long[] shared = new long[4 * N];
-        List<Thread> threads = IntStream.range(0, 4).mapToObj(part -> new Thread(() -> {
-            IntStream.range(0, 25).forEach(round -> Kernels.addToPart(shared, part * N, (part + 1) * N));
-        })).toList();
+        List<Thread> threads = IntStream.range(0, 4).mapToObj(part -> new Thread(() -> add(shared, part))).toList();
         threads.forEach(Thread::start);
         for (Thread thread : threads) {
             thread.join();

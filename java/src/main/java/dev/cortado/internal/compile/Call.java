@@ -167,6 +167,10 @@ public final class Call {
         return Arrays.stream(passed()).anyMatch(Pending.class::isInstance);
     }
 
+    @Nullable Object[] values() {
+        return values;
+    }
+
     /** Returns the inputs that are part of the result. Keeping the others would keep every earlier stage alive. */
     @Nullable Object[] passed() {
         return program.passedOf(values);

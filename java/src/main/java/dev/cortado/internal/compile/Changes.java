@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class Changes {
     private final @Nullable Object result;
     private final List<Runnable> stores = new ArrayList<>();
+    private int made;
 
     Changes(@Nullable Object result) {
         this.result = result;
@@ -20,10 +21,10 @@ public final class Changes {
         stores.add(store);
     }
 
-    /** Makes the writes, and returns what the work returned. This is safe to repeat. */
+    /** Makes the writes, and returns what the work returned. After a failure, it goes on from the store that failed. */
     public @Nullable Object commit() {
-        for (int at = 0; at < stores.size(); at++) {
-            stores.get(at).run();
+        for (; made < stores.size(); made++) {
+            stores.get(made).run();
         }
         return result;
     }

@@ -3,19 +3,24 @@ package dev.cortado.internal.compile;
 import java.lang.invoke.MethodType;
 import org.jspecify.annotations.Nullable;
 
-/** A static method whose calls are offloaded unasked. Finding and compiling are apart, so callers need not wait. */
+/** A method whose calls are offloaded unasked. Finding and compiling are apart, so callers need not wait. */
 public final class DiscreetSite {
     private final CallSite site;
     private final MathMode math;
 
-    /** Every refusal is remembered, even one for a class that is not initialised: make a new site once it is. */
-    public DiscreetSite(Class<?> owner, String name, MethodType type, Terms terms) {
-        site = new CallSite(owner, name, type, true, new Discretion(terms), used -> false);
+    /**
+     * The method is the one that {@code owner} declares, whatever a receiver overrides it with. Every refusal is
+     * remembered, even one for a class that is not initialised: make a new site once it is.
+     */
+    public DiscreetSite(Class<?> owner, String name, MethodType type, boolean isStatic, Terms terms) {
+        Chunks.avoidCommonPool();
+        site = new CallSite(owner, name, type, isStatic, new Discretion(terms), used -> false);
         math = terms.allowed().contains(Departure.REASSOCIATION) ? MathMode.REASSOCIATE : MathMode.EXACT;
     }
 
     /**
-     * Returns the call, or null if nothing has been compiled for such arguments. Primitives must be boxed as declared.
+     * Returns the call, or null if nothing has been compiled for such arguments. Any receiver comes first, and
+     * primitives must be boxed as declared.
      *
      * @throws Refusal if such arguments have been refused
      */

@@ -30,7 +30,10 @@ final class Faults {
     /** Every class by its number, held so that a program does not keep its loader alive for nothing. */
     private final List<WeakReference<Class<?>>> classes;
 
-    Faults(ClassTable table, Set<Class<?>> failed) {
+    private final boolean isDiscreet;
+
+    Faults(ClassTable table, Set<Class<?>> failed, boolean isDiscreet) {
+        this.isDiscreet = isDiscreet;
         classes = table.all().stream().map(type -> new WeakReference<Class<?>>(type)).toList();
         for (Class<?> type : table.all()) {
             if (Throwable.class.isAssignableFrom(type) || failed.contains(type)) {
@@ -53,6 +56,9 @@ final class Faults {
                 .filter(candidate -> candidate.getName().equals(name))
                 .findFirst()
                 .orElseGet(() -> ClassTable.find(Object.class, name));
+        if (isDiscreet) {
+            return Discretion.standIn(type);
+        }
         String[] pieces = in.texts();
         try {
             Object made = pieces.length == 0 || inputs == null

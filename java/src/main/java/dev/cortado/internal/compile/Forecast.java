@@ -12,6 +12,8 @@ import java.util.IdentityHashMap;
  * @param hostOperations of the plan's host code, which is interpreted
  * @param kernelSeconds what the cost model expects its kernels to take on an H100, beyond being launched
  * @param resultBytes of the new arrays that it returns
+ * @param packedFields of existing objects, which the host reads into columns or stores from them
+ * @param objectBytes of the columns from which the host builds new objects
  */
 public record Forecast(
         double operations,
@@ -19,7 +21,9 @@ public record Forecast(
         double reads,
         double hostOperations,
         double kernelSeconds,
-        double resultBytes) {
+        double resultBytes,
+        double packedFields,
+        double objectBytes) {
     /**
      * Takes a call from a {@link DiscreetSite}.
      *
@@ -44,12 +48,19 @@ public record Forecast(
         Program program = call.program();
         try {
             Wire.Reader in = new Wire.Reader(NativeCompiler.forecast(program.handle(), arguments.finish()));
-            Forecast forecast = new Forecast(figure(in), figure(in), figure(in), figure(in), figure(in), figure(in));
+            double operations = figure(in);
+            double commands = figure(in);
+            double reads = figure(in);
+            double hostOperations = figure(in);
+            double kernelSeconds = figure(in);
+            double resultBytes = figure(in);
             int refusal = in.number();
             if (refusal >= 0) {
                 throw program.refusal(refusal);
             }
-            return forecast;
+            boolean buildsObjects = program.resultNeedsHeap() && Packing.buildsObjects(program.result());
+            return new Forecast(operations, commands, reads, hostOperations, kernelSeconds, resultBytes,
+                    Packing.fields(call), buildsObjects ? resultBytes : 0);
         } finally {
             Reference.reachabilityFence(program);
         }

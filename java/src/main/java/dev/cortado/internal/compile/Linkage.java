@@ -63,6 +63,10 @@ final class Linkage {
         this.authors = authors;
     }
 
+    boolean isDiscreet() {
+        return discretion != null;
+    }
+
     List<Input> inputs() {
         return inputs;
     }

@@ -74,7 +74,7 @@ public final class Program {
         position = reply.text();
         handle = reply.wide();
         ProgramLease.begin(this, handle);
-        faults = new Faults(linkage.classes, linkage.initialisers.failed());
+        faults = new Faults(linkage.classes, linkage.initialisers.failed(), linkage.isDiscreet());
         ShapeReader shapes = new ShapeReader(reply, linkage);
         try {
             result = shapes.read();
