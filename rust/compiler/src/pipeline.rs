@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cortado_ir::verify::{Side, verify_as};
-use cortado_ir::{Cfg, Function, Loc, Program, Reason, Refusal, SourceMap};
+use cortado_ir::{Cfg, Function, Program, Reason, Refusal, SourceMap};
 use cortado_plan::{Plan, Report, Tail};
 
 use crate::generate::Generator;
@@ -21,8 +21,6 @@ pub struct Unit {
     schedule: Option<Schedule>,
     report: Report,
     tail: Option<Tail>,
-    /// The line and the name of each recursive method.
-    recursive: Vec<(Loc, String)>,
 }
 
 /// Why no values could make a program run, the root cause first.
@@ -58,8 +56,7 @@ const PASSES: [ProgramPass; 20] = [
 impl Unit {
     pub fn new(Program { function, source }: Program) -> Unit {
         let generator = Generator { source, ..Generator::default() };
-        let recursive = function.recursions.iter().map(|it| (it.loc, it.method.clone())).collect();
-        Unit { recursive, host: function, generator, schedule: None, report: Report::default(), tail: None }
+        Unit { host: function, generator, schedule: None, report: Report::default(), tail: None }
     }
 
     /// Runs the passes up to the first of this name, or all of them.
@@ -131,11 +128,9 @@ impl Unit {
         let mut refusals: Vec<_> = schedule.refusals().into_iter().filter(|_| is_refused).cloned().collect();
         let has_no_kernel = is_refused && refusals.is_empty();
         refusals.extend(schedule.first_on_host().filter(|_| has_no_kernel).cloned());
-        for refusal in &mut refusals {
-            if let Some((loc, method)) =
-                self.recursive.iter().find(|it| it.0 == refusal.loc && refusal.reason != Reason::TooLarge)
-            {
-                *refusal = crate::refusals::only_recursion(method, *loc);
+        for refusal in refusals.iter_mut().filter(|it| it.reason != Reason::TooLarge) {
+            if let Some(method) = self.generator.source.recursion_at(refusal.loc) {
+                *refusal = crate::refusals::only_recursion(method, refusal.loc);
             }
         }
         self.report.0.extend(describe(&schedule, &self.host, &self.generator.source, [is_refused, has_no_kernel]));

@@ -109,6 +109,8 @@ pub struct SourceMap {
     known_sites: FxHashMap<Site, SiteId>,
     /// Code that cannot run on a device, and that refuses the work only if it is reached.
     conditional_refusals: Vec<Loc>,
+    /// The methods that have become loops, by the lines of those loops.
+    recursions: FxHashMap<Loc, String>,
     /// By the names of classes. Any other is the user's.
     authors: FxHashMap<Arc<str>, Author>,
 }
@@ -122,6 +124,7 @@ impl Default for SourceMap {
             sites: PrimaryMap::new(),
             known_sites: FxHashMap::default(),
             conditional_refusals: Vec::new(),
+            recursions: FxHashMap::default(),
             authors: FxHashMap::default(),
         }
     }
@@ -189,6 +192,15 @@ impl SourceMap {
 
     pub fn conditional_refusals(&self) -> &[Loc] {
         &self.conditional_refusals
+    }
+
+    pub fn add_recursion(&mut self, loc: Loc, method: &str) {
+        self.recursions.insert(loc, method.to_owned());
+    }
+
+    /// The recursive method that a loop stands for.
+    pub fn recursion_at(&self, loc: Loc) -> Option<&str> {
+        self.recursions.get(&loc).map(String::as_str)
     }
 
     pub fn site(&self, id: SiteId) -> Option<&Site> {

@@ -9,6 +9,7 @@ mod host;
 mod invariants;
 mod pool;
 mod tails;
+mod totals;
 
 use cortado_ir::{Block, Cfg, Function, Procedure, Recursion, Refusal, SourceMap, Value};
 
@@ -32,11 +33,13 @@ pub fn lower(func: &mut Function, source: &mut SourceMap) -> Result<(), Refusal>
     }
 
     invariants::remove(func, &recursions);
+    recursions.iter().for_each(|recursion| totals::count_from_zero(func, &recursions, recursion));
     let on_host: Vec<_> = recursions.iter().map(|it| host::is_on_host(func, &cfg, &recursions, it)).collect();
     if pool::allocate(func, source, &recursions, &on_host)? {
         invariants::remove(func, &recursions);
     }
     recursions.iter_mut().for_each(|recursion| tails::make_jumps(func, source, recursion));
+    recursions.iter().for_each(|recursion| source.add_recursion(recursion.loc, &recursion.method));
     let stacks = recursions.iter().filter(|it| inner_calls(it).next().is_some()).count() as u32;
     recursions.iter().for_each(|recursion| dispatch::make_loop(func, source, recursion, stacks));
     Ok(())

@@ -159,6 +159,8 @@ impl Scheduler<'_> {
     fn without_idiom(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
         let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
         let rewritten = self.if_all_parallel(idioms::rewrite(nest, unsuited)?)?;
+        // Its guards may turn out never to hold, which leaves no loop at all.
+        (rewritten.has_kernels() || !rewritten.may_decline()).then_some(())?;
         let rewritten = rewritten.or_else(["in parallel", "as a scan"], || self.scan(nest, refusal));
         Some(rewritten.or_else(["in parallel", "on the host"], || self.if_not_independent(nest)))
     }

@@ -61,9 +61,21 @@ impl Scheduler<'_> {
         ];
         let mut ways: Vec<_> = ways.into_iter().filter_map(|(label, way)| Some((label, way?))).collect();
         let host = self.on_host(nest.clone(), refusal.clone(), in_order);
+        if self.divides_loops(&nest) && host.has_kernels() && host.refusals().is_empty() {
+            return host;
+        }
         let last = if host.is_past_a_limit() && !ways.is_empty() { None } else { Some(("on the host", host)) };
         ways.extend(last);
         if ways.len() > 1 { Schedule::Cheapest(ways) } else { ways.remove(0).1 }
+    }
+
+    /// Whether the root is a recursion around loops, or repeats one. Their lengths are on its stack, where the cost model
+    /// cannot see them, and only the host can suit a launch to each.
+    fn divides_loops(&self, nest: &Nest) -> bool {
+        let loops = &nest.shape.loops;
+        let is_recursion = |id| self.source.recursion_at(nest.func[loops[id].header].loc).is_some();
+        let mut outermost = loops[nest.root].children.iter().copied().chain([nest.root]);
+        outermost.any(|id| is_recursion(id) && loops[id].children.iter().any(|&inner| nest.is_long(inner)))
     }
 
     /// Another way for a nest whose guards may fail because its iterations do meet.

@@ -2,7 +2,7 @@
 
 use cortado_ir::{Reason, Refusal};
 
-use super::{Schedule, Scheduler};
+use super::{Schedule, Scheduler, Sequential};
 use crate::analysis::{Guard, Nest};
 use crate::kernel::{PrivateArray, PrivateArrays};
 use crate::normalise::lengths::bound_lengths;
@@ -76,11 +76,16 @@ impl Scheduler<'_> {
         let runs = usual.refusals().is_empty() && usual.has_kernels();
         let always_runs = runs && !usual.may_decline();
         self.spilling = if always_runs && usual.has_room_if_small() { Spilling::IfNeeded } else { Spilling::Always };
-        let spilled = match self.in_parallel(bounded.unwrap_or_else(|| nest.clone())) {
-            Ok(spilled) => Some(spilled),
-            Err(refusal) => self.with_own_scratch(nest, scratch, &refusal),
+        let spilled = (self.in_parallel(bounded.unwrap_or_else(|| nest.clone())))
+            .or_else(|refusal| self.with_own_scratch(nest, scratch, &refusal).ok_or(refusal));
+        let (spilled, usual) = match (spilled, usual) {
+            (Ok(spilled), usual) => (spilled, usual),
+            // This limit is the one that the user has met.
+            (Err(refusal), Schedule::Sequential(usual)) if usual.refusal.reason == Reason::TooLarge => {
+                return Schedule::Sequential(Box::new(Sequential { refusal, ..*usual }));
+            }
+            (Err(_), usual) => return usual,
         };
-        let Some(spilled) = spilled else { return usual };
         match (always_runs, runs) {
             (true, _) => Schedule::Cheapest(LABELS.into_iter().zip([spilled, usual]).collect()),
             (_, true) => Schedule::FirstLegal(LABELS.into_iter().zip([spilled, usual]).rev().collect()),

@@ -230,6 +230,7 @@ impl Translator<'_, '_> {
     pub(super) fn go_to(&mut self, pc: u32) -> Result<()> {
         let activation = self.activation();
         if let Some(header) = activation.headers.get(&activation.body.flow.block_at(pc)).cloned() {
+            self.merge_replaced(&header)?;
             return self.close_loop(&header);
         }
         let arrival = self.depart();

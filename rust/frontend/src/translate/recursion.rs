@@ -7,6 +7,7 @@ mod arguments;
 mod calls;
 mod inlining;
 mod procedures;
+mod replaced;
 mod sharing;
 mod signature;
 

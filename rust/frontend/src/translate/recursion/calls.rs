@@ -24,9 +24,7 @@ impl Translator<'_, '_> {
         let whole = Slot::Choice(choice.clone());
         self.for_each_option(&choice, |this, option| {
             let narrow = |slot: &Slot| if *slot == whole { option.clone() } else { slot.clone() };
-            for fields in this.state.heap.values_mut().filter(|fields| fields.contains(&whole)) {
-                *fields = Rc::new(fields.iter().map(narrow).collect());
-            }
+            this.assume_option(&choice, option);
             this.call_recursively(index, &arguments.iter().map(narrow).collect::<Vec<_>>())
         })
     }

@@ -94,8 +94,8 @@ class LoopRefusalTest extends DeviceTest {
     @Test
     void aPrivateArrayThatIsTooLarge() {
         assertRefusal(TOO_LARGE, () -> Loops.hugeScratch(a), """
-                Loops.java:66: an array allocated inside a parallel loop may have more than 4096 elements. Give it a \
-                smaller constant length, or allocate one array before the loop with a part for each iteration.
+                Loops.java:66: an array allocated inside a parallel loop may have more than 8388608 elements. Give it \
+                a smaller constant length, or allocate one array before the loop with a part for each iteration.
                 \tin dev.cortado.compiler.Loops.hugeScratch(Loops.java:66)
                 """);
     }

@@ -213,6 +213,29 @@ class RecursionTest extends DeviceTest {
         same(() -> doubles(20, i -> determinant(Arrays.copyOfRange(x, i, i + 16), 1 + i % 4)));
     }
 
+    static double cofactors(double[][] m) {
+        if (m.length == 1) return m[0][0];
+        double total = 0;
+        for (int skipped = 0; skipped < m.length; skipped++) {
+            double[][] minor = new double[m.length - 1][m.length - 1];
+            for (int row = 1; row < m.length; row++) {
+                for (int k = 0; k < minor.length; k++) minor[row - 1][k] = m[row][k < skipped ? k : k + 1];
+            }
+            total += (1 - skipped % 2 * 2) * m[0][skipped] * cofactors(minor);
+        }
+        return total;
+    }
+
+    @Test
+    void matricesThatEachCallAllocates() {
+        double[] x = this.x;
+        sameInLaunches(1, () -> doubles(20, i -> {
+            double[][] m = new double[2 + i % 3][2 + i % 3];
+            for (int k = 0; k < m.length * m.length; k++) m[k / m.length][k % m.length] = x[i + k];
+            return cofactors(m);
+        }));
+    }
+
     static int checked(int[] table, int n) {
         if (n == 77) throw new IllegalArgumentException("reached " + n);
         return n <= 1 ? table[n] : 1 + checked(table, n % 2 == 0 ? n / 2 : n - 3);
@@ -293,7 +316,10 @@ class RecursionTest extends DeviceTest {
         double[] v = in.doubles(N);
         float[] fine = in.floats(N);
         int leaf = in.opaque(200);
-        sameEffect(() -> scale(v, 0, v.length, leaf));
+        sameInLaunches(8, () -> {
+            scale(v, 0, v.length, leaf);
+            return v;
+        });
         same(() -> pairwise(v, 0, v.length));
         same(() -> smoothed(fine));
         sameEffect(() -> {

@@ -217,4 +217,50 @@ class RecursiveObjectsTest extends DeviceTest {
             return visits;
         });
     }
+
+    static int leaves(int n) {
+        visits++;
+        return n < 2 ? 1 : leaves(n - 1) + leaves(n - 2);
+    }
+
+    @Test
+    void aCountOfCallsIsAReduction() {
+        same(() -> {
+            visits = 5;
+            return ints(COUNT, i -> leaves(i % 8))[7] + 1000 * visits;
+        });
+    }
+
+    static final class Point {
+        double x;
+
+        Point(double x) {
+            this.x = x;
+        }
+    }
+
+    static final class Contact {
+        Point at, normal;
+    }
+
+    static boolean touches(double wall, Point from, Contact contact) {
+        if (Math.abs(wall - from.x) > 0.1) return false;
+        contact.at = new Point(from.x + wall / 4);
+        contact.normal = new Point(wall);
+        return true;
+    }
+
+    static Point reflected(Point from, double[] walls, int depth) {
+        Contact contact = new Contact();
+        boolean hasTouched = false;
+        for (double wall : walls) hasTouched |= touches(wall, from, contact);
+        if (!hasTouched || depth == 0) return from;
+        return new Point(contact.normal.x * reflected(contact.at, walls, depth - 1).x + from.x);
+    }
+
+    @Test
+    void aRecordOfMutablePointsThatALoopFillsIn() {
+        double[] walls = in.doubles(6);
+        same(() -> doubles(COUNT, i -> reflected(new Point(1.0 * i / COUNT), walls, i % 9).x));
+    }
 }

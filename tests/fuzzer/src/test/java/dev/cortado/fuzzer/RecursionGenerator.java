@@ -13,13 +13,14 @@ final class RecursionGenerator {
             long[] out = new long[Math.min(n, 40)];
             for (int i = 0; i < out.length; i++) {
             Cell cell = new Cell();
+            cell.calls = i;
             int[] own = {i, ia[i]};
             try {
             out[i] = first(DEPTH, ia[i], own, cell, new Both(i, own)).hash();
             } catch (CAUGHT e) {
             out[i] = -1;
             }
-            out[i] += 3 * cell.count + 5 * own[0] + 7 * own[1];
+            out[i] += 3 * cell.count + 5 * own[0] + 7 * own[1] + 11 * cell.calls;
             }
             return out;
             }
@@ -36,7 +37,16 @@ final class RecursionGenerator {
             #return TAIL;
             }
             static final class Cell {
-            int count;
+            int count, calls;
+            Mark mark;
+            }
+            static final class Mark {
+            int at;
+            }
+            static void mark(Cell cell, int at) {
+            if (at % 3 == 0) return;
+            cell.mark = new Mark();
+            cell.mark.at = at;
             }
             record Both(double number, int[] array) {
             long hash() {
@@ -62,7 +72,7 @@ final class RecursionGenerator {
     }
 
     private Program generate(long seed) {
-        String state = "u + v + q[0] + 3 * q[q.length - 1] + 5 * e.count + b.hash()";
+        String state = "u + v + q[0] + 3 * q[q.length - 1] + 5 * e.count + e.calls + b.hash()";
         String members = MEMBERS.replace("DEPTH", dice.pick("i % 4", "ia[i] & 3", "2"))
                 .replace("CAUGHT", dice.pick("IllegalStateException", "ArithmeticException", "RuntimeException"))
                 .replace("RESULT", ending("first", "new Both(" + state + ", " + array() + ")"))
@@ -117,6 +127,9 @@ final class RecursionGenerator {
                 "p = " + array() + ";",
                 dice.pick("p", "q", "b.array()") + "[" + dice.pick("0", "1", "v & 1") + "] += " + number() + ";",
                 dice.pick("c", "e") + ".count += " + number() + ";",
+                dice.pick("c", "e") + ".calls++;",
+                dice.pick("mark(e, v);", "mark(c, v);", "if (e.mark != null) u += e.mark.at++;",
+                        "if (c.mark != null) v += c.mark.at;"),
                 "b = new Both(b.number() + v, " + array() + ");",
                 "if (v % 11 == 0) u += 100 / (v & 3);",
                 "if (v % 53 == 7) throw new IllegalStateException(\"at \" + d);"));
