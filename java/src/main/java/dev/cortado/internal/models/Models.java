@@ -8,6 +8,7 @@ final class Models {
 
     static List<Class<?>> all() {
         return List.of(
+                Adler32Model.class,
                 ArrayListModel.class,
                 ArraysModel.class,
                 ArraysSupportModel.class,
@@ -16,9 +17,13 @@ final class Models {
                 AtomicIntegerModel.class,
                 AtomicLongArrayModel.class,
                 AtomicLongModel.class,
+                AtomicReferenceModel.class,
                 BufferedImageModel.class,
                 ByteBufferModel.class,
+                CRC32Model.class,
                 CollectionModel.class,
+                CollectionsModel.class,
+                ComparableTimSortModel.class,
                 ComparatorModel.class,
                 DoubleAccumulatorModel.class,
                 DoubleAdderModel.class,
@@ -26,6 +31,7 @@ final class Models {
                 DoubleStreamModel.class,
                 DualPivotQuicksortModel.class,
                 FloatBufferModel.class,
+                HashMapModel.class,
                 IntBufferModel.class,
                 IntStreamModel.class,
                 LongAccumulatorModel.class,
@@ -42,6 +48,7 @@ final class Models {
                 StreamModel.class,
                 StrictMathModel.class,
                 StringModel.class,
+                TimSortModel.class,
                 UnsafeModel.class);
     }
 }

@@ -1,6 +1,7 @@
 package dev.cortado.internal.models;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -108,12 +109,20 @@ final class ObjectPipeline<T> extends Pipeline<T, Stream<T>> implements Stream<T
 
     @Override
     public Stream<T> sorted() {
-        throw Translation.unsupported("");
+        return sorted(ComparatorModel.naturalOrder());
     }
 
     @Override
+    @SuppressWarnings("unchecked")
     public Stream<T> sorted(Comparator<? super T> order) {
-        throw Translation.unsupported("");
+        Flow<?, T> elements = use(order);
+        return with(elements.followedBy(elements.known(), elements.size(), sink -> {
+            T[] all = (T[]) new ObjectPipeline<>(elements).toArray();
+            Arrays.sort(all, order);
+            for (T element : all) {
+                sink.accept(element);
+            }
+        }));
     }
 
     @Override

@@ -10,6 +10,9 @@ abstract class Source<T> {
     static final int AT_MOST = 1;
     static final int EXACT = 2;
 
+    /** How far a stream with no end is followed. A bound keeps its loop counted, and so a search parallel. */
+    private static final long FURTHEST = Integer.MAX_VALUE;
+
     final int sizing;
 
     Source(int sizing) {
@@ -19,6 +22,10 @@ abstract class Source<T> {
     abstract void run(Consumer<T> sink);
 
     abstract long size();
+
+    private static Error tooFar() {
+        return Translation.unsupported("on an endless stream that has not stopped after 2^31 elements");
+    }
 
     /** A source that can stop early by shortening its loop, which keeps the loop counted. */
     abstract static class Counted<T> extends Source<T> {
@@ -132,7 +139,8 @@ abstract class Source<T> {
 
         @Override
         void run(Consumer<Long> sink) {
-            take(Long.MAX_VALUE).run(sink);
+            take(FURTHEST).run(sink);
+            throw tooFar();
         }
 
         @Override
@@ -162,6 +170,10 @@ abstract class Source<T> {
         /** The function is not applied to the last element. A test for that in the loop would hide its recurrence. */
         @Override
         void run(Consumer<T> sink) {
+            if (sizing == UNKNOWN) {
+                take(FURTHEST).run(sink);
+                throw tooFar();
+            }
             if (count > 0) {
                 T element = seed;
                 for (long i = 1; i < count; i++) {

@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.DoubleAccumulator;
 import java.util.concurrent.atomic.DoubleAdder;
 import java.util.concurrent.atomic.LongAccumulator;
@@ -55,6 +56,15 @@ class AtomicsTest extends DeviceTest {
             return null;
         });
         return List.of(positive, least, isLarge, counts, sums, sum, tenths, greatest, lowest).toString();
+    }
+
+    @Test
+    void aReferenceCarriesATotal() {
+        same(() -> {
+            AtomicReference<Long> total = new AtomicReference<>(3L);
+            for (int v : a) total.accumulateAndGet((long) v, Long::sum);
+            return total.getAndSet(null);
+        });
     }
 
     @Test

@@ -2,9 +2,19 @@ package dev.cortado.compiler;
 
 import static dev.cortado.compiler.Tabulate.doubles;
 import static dev.cortado.compiler.Tabulate.ints;
+import static dev.cortado.compiler.Tabulate.longs;
 
 import dev.cortado.testing.DeviceTest;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.Adler32;
+import java.util.zip.CRC32;
 import org.junit.jupiter.api.Test;
 
 /** Sorting, searching and comparing arrays, and the generated methods of records. */
@@ -36,6 +46,43 @@ class SortAndCompareTest extends DeviceTest {
             char[] three = {chars[i], chars[i + 1], chars[i + 2]};
             Arrays.sort(three);
             return three[1];
+        }));
+    }
+
+    @Test
+    void objectsKeepTheOrderOfEqualOnes() {
+        Inner[] all = IntStream.range(0, N).mapToObj(i -> new Inner(x[i], a[i] > 0)).toArray(Inner[]::new);
+        same(() -> Stream.of(all).sorted(Comparator.comparing(Inner::flag)).toArray(Inner[]::new));
+        same(() -> ints(N, i -> IntStream.range(0, 9).boxed()
+                .sorted(Comparator.comparingInt(k -> (a[k] ^ a[i]) & 3))
+                .reduce(0, (digits, k) -> 10 * digits + k)));
+    }
+
+    @Test
+    void aMapIsLookedUp() {
+        Map<Integer, Double> map = new HashMap<>();
+        // These keys share buckets, some of which become trees.
+        IntStream.range(0, 200).forEach(i -> map.put(i % 2 == 0 ? i : i << 10, x[i]));
+        same(() -> doubles(N, i -> map.getOrDefault(i << 10, 0.5) + (map.containsKey(i) ? map.get(i) : 7)));
+    }
+
+    @Test
+    void theExtremesOfAList() {
+        List<Integer> list = Arrays.stream(a).boxed().toList();
+        same(() -> Collections.max(list) / 2 - Collections.min(list) / 3);
+    }
+
+    @Test
+    void checksums() {
+        byte[] bytes = in.bytes(N + 16);
+        same(() -> longs(N, i -> {
+            CRC32 crc = new CRC32();
+            Adler32 adler = new Adler32();
+            crc.update(bytes, i, 16);
+            crc.update(i);
+            adler.update(bytes, i, 16);
+            adler.update(i);
+            return crc.getValue() << 32 | adler.getValue();
         }));
     }
 

@@ -111,6 +111,7 @@ class StreamTest extends DeviceTest {
         same(() -> Arrays.stream(x).reduce(0.5, Double::sum));
         same(() -> Arrays.stream(a).filter(v -> v % 7 == 0).reduce((p, q) -> p ^ q));
         same(() -> Arrays.stream(a).filter(v -> v > 990).findFirst());
+        same(() -> IntStream.iterate(1, i -> i + 1).filter(i -> i * i > 900_000 && a[i % N] > 900).findFirst());
         same(() -> Arrays.stream(a).allMatch(v -> v < 999) && Arrays.stream(x).noneMatch(v -> v < 0));
         same(() -> Arrays.stream(a).boxed().collect(Collectors.summingLong(v -> v)));
         assertEquals(Arrays.stream(a).summaryStatistics().toString(),
