@@ -85,8 +85,8 @@ impl Translator<'_, '_> {
                 let reversed = ir.unary(UnaryOp::ReverseBits, a);
                 ir.unary(UnaryOp::LeadingZeros, reversed)
             }
-            ("compare", &[a, b]) if ir.func.ty(a).is_float() => {
-                let [a, b] = [a, b].map(|it| total_order_key(&mut ir, it));
+            ("compare", &[a, b]) => {
+                let [a, b] = [a, b].map(|it| if ir.func.ty(it).is_float() { total_order_key(&mut ir, it) } else { it });
                 let (is_less, is_equal) = (ir.compare(Cond::Lt, a, b), ir.compare(Cond::Eq, a, b));
                 let [less, equal, greater] = [-1, 0, 1].map(|it| ir.i32(it));
                 let otherwise = ir.select(is_equal, equal, greater);

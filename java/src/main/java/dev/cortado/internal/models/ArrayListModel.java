@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A list whose array is never replaced: the front end gives it room for all that the loops around its stores could add.
  * A loop that adds is then a compaction.
  */
+@SuppressWarnings({"NonApiType", "DoNotCallSuggester"})
 final class ArrayListModel {
     private ArrayListModel() {}
 

@@ -14,6 +14,6 @@ final class Components {
     static boolean equal(boolean soFar, @Nullable Object a, @Nullable Object b) {
         // The device may not know whether two of these are one object, and need not.
         boolean isValue = a instanceof Record || a instanceof Number || a instanceof Boolean || a instanceof Character;
-        return soFar && (a != null && isValue ? a.equals(b) : Objects.equals(a, b));
+        return soFar && ((a != null && isValue) ? a.equals(b) : Objects.equals(a, b));
     }
 }

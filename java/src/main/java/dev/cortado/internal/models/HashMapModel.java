@@ -4,6 +4,7 @@ import java.util.HashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Look-ups by {@code equals} alone. The JDK first tries {@code ==}, which the device cannot apply to boxes. */
+@SuppressWarnings("NonApiType")
 final class HashMapModel {
     private HashMapModel() {}
 

@@ -31,6 +31,8 @@ final class Models {
                 DoubleStreamModel.class,
                 DualPivotQuicksortModel.class,
                 FloatBufferModel.class,
+                ForkJoinPoolModel.class,
+                ForkJoinTaskModel.class,
                 HashMapModel.class,
                 IntBufferModel.class,
                 IntStreamModel.class,

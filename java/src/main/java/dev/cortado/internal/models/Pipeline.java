@@ -127,6 +127,7 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
         return elements.known() == Source.EXACT ? elements.size() : elements.runCounting(element -> {});
     }
 
+    @SuppressWarnings("DoNotCallSuggester")
     public final S distinct() {
         throw Translation.unsupported("");
     }

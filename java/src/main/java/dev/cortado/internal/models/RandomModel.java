@@ -21,7 +21,8 @@ final class RandomModel {
             throw Translation.thrownBy(
                     "java/util/Random", "nextInt(I", new IllegalArgumentException("bound must be positive"));
         }
-        int drawn = Rejection.drawInt(() -> Overridable.next(random, 31), bound, number -> Rejection.isUnbiased(number, bound));
+        int drawn = Rejection.drawInt(
+                () -> Overridable.next(random, 31), bound, number -> Rejection.isUnbiased(number, bound));
         return (bound & (bound - 1)) == 0 ? (int) (((long) bound * drawn) >> 31) : drawn % bound;
     }
 

@@ -1,7 +1,7 @@
 package dev.cortado.internal.models;
 
 import java.nio.Buffer;
-import java.util.ArrayList;
+import java.util.List;
 import java.util.function.LongSupplier;
 
 /** What a model can ask of the front end, which answers while it compiles. */
@@ -46,7 +46,7 @@ final class Translation {
     static native Object[] growingArray();
 
     /** Gives a list from outside the work such an array. */
-    static native void makeGrowing(ArrayList<?> list);
+    static native void makeGrowing(List<?> list);
 
     static native int length(String string);
 

@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 class ModelsTest {
     private static final List<String> PACKAGES = List.of("java.lang", "java.util", "java.util.stream", "java.nio",
             "java.util.concurrent.atomic", "java.util.random", "java.awt.image", "jdk.internal.misc",
-            "jdk.internal.util", "jdk.internal.util.random", "java.util.zip");
+            "jdk.internal.util", "jdk.internal.util.random", "java.util.zip",
+            "java.util.concurrent");
 
     @Test
     void everyMethodOfAModelStandsForOneOfTheJdks() {

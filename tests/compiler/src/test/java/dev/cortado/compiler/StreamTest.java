@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.concurrent.ForkJoinPool;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -54,7 +55,7 @@ class StreamTest extends DeviceTest {
     /** The report without its title, and without the names of lines, variables and methods. */
     private List<String> plan(GpuSupplier<?> work) {
         return gpu.explain(work).toString().lines().skip(1)
-                .map(line -> line.replaceAll("\\w+\\.java:\\d+|`\\w+`|kernel \\w+_", ""))
+                .map(line -> line.replaceAll("\\w+\\.java:\\d+|`\\w+`|kernel \\w+_|(\\d+) of \\1 checks", ""))
                 .toList();
     }
 
@@ -142,6 +143,14 @@ class StreamTest extends DeviceTest {
         sameEffect(() -> Arrays.parallelSetAll(x, i -> a[i] * 0.5));
         sameEffect(() -> Arrays.parallelPrefix(a, Integer::sum));
         sameEffect(() -> Arrays.parallelPrefix(wide, 3, N - 3, Math::max));
+    }
+
+    @Test
+    void aStreamThatIsGivenToAPoolRunsAtOnce() {
+        ForkJoinPool pool = ForkJoinPool.commonPool();
+        sameInLaunches(1, () -> pool.submit(() -> Arrays.stream(a).parallel().map(v -> v * v).toArray()).join());
+        sameEffect(() -> pool.submit(() -> IntStream.range(0, N).parallel().forEach(i -> x[i] += a[i])).join());
+        refused(UNSUPPORTED, () -> pool.submit(() -> Arrays.stream(a).map(v -> 1 / (v - a[7])).sum()).join());
     }
 
     @Test
