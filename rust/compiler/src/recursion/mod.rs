@@ -10,6 +10,7 @@ mod invariants;
 mod pool;
 mod tails;
 mod totals;
+mod web;
 
 use cortado_ir::{Block, Cfg, Function, Procedure, Recursion, Refusal, SourceMap, Value};
 

@@ -47,6 +47,11 @@ class TemporariesTest extends DeviceTest {
         same(() -> ints(COUNT, i -> shuffled(5000, i)));
         int length = in.opaque(600);
         same(() -> {
+            double total = 0;
+            for (int i = 0; i < COUNT; i++) total += shuffled(length, i) / 7.0;
+            return total;
+        });
+        same(() -> {
             int[][] out = new int[5][37];
             for (int y = 0; y < 5; y++) for (int x = 0; x < 37; x++) out[y][x] = shuffled(length, x * y);
             return out;
@@ -126,7 +131,8 @@ class TemporariesTest extends DeviceTest {
             current[0] = row;
             for (int k = 1; k <= width; k++) {
                 int changed = previous[k - 1] + (a[from + row] == a[k % a.length] ? 0 : 1);
-                current[k] = Math.min(changed, Math.min(previous[k], current[k - 1]) + 1) + (older == null ? 0 : older[k]);
+                current[k] = Math.min(changed, Math.min(previous[k], current[k - 1]) + 1);
+                if (older != null) current[k] += older[k];
             }
             older = previous;
             previous = current;

@@ -84,7 +84,8 @@ class LimitsTest extends DeviceTest {
     void methodsThatAreTooLargeEvenOnce() {
         String large = "static int %s(int v) {" + "v = v * 3 + (v >> 2);".repeat(3500) + "return v; }";
         String methods = repeat(9, at -> large.formatted("g" + at));
-        check(Reason.TOO_LARGE, work(methods + "static int f0(int v) { return " + repeat(9, at -> "g" + at + "(v) +") + "0; }"),
+        String sum = repeat(9, at -> "g" + at + "(v) +") + "0";
+        check(Reason.TOO_LARGE, work(methods + "static int f0(int v) { return " + sum + "; }"),
                 "P0.java:3: with every call inlined, the work has more than 200000 bytecode instructions."
                         + " Call large methods from one place, in a loop, or split the work into smaller submissions.");
     }
@@ -92,7 +93,8 @@ class LimitsTest extends DeviceTest {
     @Test
     void moreInputsThanTheDriverTakes() {
         String scalars = repeat(600, at -> "static %s s%d = %2$d;".formatted(at % 3 == 0 ? "float" : "long", at));
-        same(work(scalars + "static int f0(int v) {" + repeat(600, at -> "v = v * 3 + (int) (v * s" + at + ");") + "return v; }"));
+        String steps = repeat(600, at -> "v = v * 3 + (int) (v * s" + at + ");");
+        same(work(scalars + "static int f0(int v) {" + steps + "return v; }"));
         String arrays = repeat(300, at -> "static int[] t%d = {%1$d, 7};".formatted(at));
         same(work(arrays + "static int f0(int v) {" + repeat(300, at -> "v += t" + at + "[v & 1];") + "return v; }"));
     }

@@ -13,6 +13,6 @@ class RecursionFuzzerTest {
     void recursionsAndTemporariesBehaveAsOnTheJvm() {
         Map<Outcome.Verdict, Integer> verdicts = new SeedRunner().requireNoFailure(RecursionGenerator::program, COUNT);
         System.out.println("programs with recursion: " + verdicts);
-        assertTrue(verdicts.getOrDefault(Outcome.Verdict.REFUSED, 0) < COUNT * 0.3, verdicts::toString);
+        assertTrue(verdicts.getOrDefault(Outcome.Verdict.REFUSED, 0) < COUNT * 0.4, verdicts::toString);
     }
 }

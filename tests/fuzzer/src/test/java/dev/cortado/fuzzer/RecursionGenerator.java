@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Programs whose iterations call two methods that may call each other and themselves, from branches, loops and handlers.
- * They pass, keep, replace and return numbers, arrays, records and a mutable object. Some have no recursive call.
+ * Programs whose iterations call two methods that may call each other and themselves, from branches, loops and
+ * handlers. They pass, keep, replace and return numbers, arrays, records and mutable objects. Some never recurse.
  */
 final class RecursionGenerator {
     private static final String MEMBERS = """
@@ -92,7 +92,8 @@ final class RecursionGenerator {
         if (depth == 0 || dice.percent(55)) {
             return Node.statement(callsLeft > 0 && dice.percent(35) ? callStatement() : simpleStatement());
         }
-        String loop = "for (int %s = 0; %1$s < (v >> %d & 1) + 1; %1$s++) {\nu += %1$s;\n".formatted(dice.name("k"), depth);
+        String loop = "for (int %s = 0; %1$s < (v >> %d & 1) + 1; %1$s++) {\nu += %1$s;\n"
+                .formatted(dice.name("k"), depth);
         String form = dice.pick(
                 "if (" + condition() + ") {\n#} else {\n#}",
                 loop.replace("(v >>", "(d >>") + "#}\n#",
@@ -145,6 +146,7 @@ final class RecursionGenerator {
     }
 
     private String condition() {
-        return dice.pick("(v & 2) == 0", "u % 3 == 0", "p[0] < q[1]", "c.count > e.count", dice.pick("p == q", "d > 1"));
+        return dice.pick("(v & 2) == 0", "u % 3 == 0", "p[0] < q[1]", "c.count > e.count",
+                dice.pick("p == q", "d > 1"));
     }
 }
