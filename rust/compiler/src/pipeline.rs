@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cortado_ir::verify::{Side, verify_as};
-use cortado_ir::{Cfg, Function, Program, Reason, Refusal, SourceMap};
+use cortado_ir::{Cfg, Function, Program, Reason, Refusal, Site, SourceMap, Terminator};
 use cortado_plan::{Plan, Report, Tail};
 
 use crate::generate::Generator;
@@ -130,12 +130,22 @@ impl Unit {
         refusals.extend(schedule.first_on_host().filter(|_| has_no_kernel).cloned());
         for refusal in refusals.iter_mut().filter(|it| it.reason != Reason::TooLarge) {
             if let Some(method) = self.generator.source.recursion_at(refusal.loc) {
-                *refusal = crate::refusals::only_recursion(method, refusal.loc);
+                *refusal = self.obstacle().unwrap_or_else(|| crate::refusals::only_recursion(method, refusal.loc));
             }
         }
         self.report.0.extend(describe(&schedule, &self.host, &self.generator.source, [is_refused, has_no_kernel]));
         self.schedule = Some(schedule);
         if refusals.is_empty() { Ok(()) } else { Err(refusals) }
+    }
+
+    /// An obstacle that a path ends in. If every iteration of the loop around a recursion does, no loop is left there.
+    fn obstacle(&self) -> Option<Refusal> {
+        Cfg::new(&self.host).order.into_iter().find_map(|block| match &self.host[block].end {
+            Terminator::Throw(site, _) if let Site::Refusal(refusal) = self.generator.source.site(*site)? => {
+                Some(refusal.clone()).filter(|it| !matches!(it.reason, Reason::Recursion | Reason::TooLarge))
+            }
+            _ => None,
+        })
     }
 
     fn generate(&mut self) -> Outcome {

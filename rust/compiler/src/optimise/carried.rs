@@ -9,6 +9,7 @@ use crate::edit::{
     Homes, Loops, Use, Uses, ValueMap, at_start, distinct_preds, edges_into, homes, incoming, instructions, reachable,
     replace, resolve, substitute,
 };
+use crate::loops::Shape;
 use crate::simplify::simplify;
 
 /// Longer arrays are cheaper to pass by reference.
@@ -35,20 +36,17 @@ pub fn copy_carried_arrays(func: &mut Function) {
 /// The same for the whole work, where the variable belongs to one iteration of a loop.
 pub fn copy_small_arrays(func: &mut Function) {
     for _ in 0..MAX_ROUNDS {
-        let mut cfg = Cfg::new(func);
-        let mut webs = within_iterations(func, &cfg);
-        let selects: Vec<_> = webs.iter().flat_map(|it| &it.arrays).filter(|&&it| func[it].op == Op::Select).collect();
+        let webs = within_iterations(func, &Cfg::new(func));
         if webs.is_empty() {
             return;
         }
-        if !selects.is_empty() {
-            let branched: ValueMap =
-                selects.into_iter().map(|&select| (select, branch_instead(func, select))).collect();
-            cfg = Cfg::new(func);
-            substitute(func, &cfg.order, &branched);
-            webs = within_iterations(func, &cfg);
-            webs.retain(|web| web.arrays.iter().all(|&it| func[it].op != Op::Select));
-        }
+        let selects: Vec<_> = webs.iter().flat_map(|it| &it.arrays).filter(|&&it| func[it].op == Op::Select).collect();
+        let branched: ValueMap = selects.into_iter().map(|&select| (select, branch_instead(func, select))).collect();
+        // A loop's variables are allocated in its preheader, since the header of the loop around must stay pure.
+        let cfg = Shape::new(func).cfg;
+        substitute(func, &cfg.order, &branched);
+        let mut webs = within_iterations(func, &cfg);
+        webs.retain(|web| web.arrays.iter().all(|&it| func[it].op != Op::Select));
         copy(func, &cfg, &webs, |block| cfg.idom(block));
         simplify(func);
     }

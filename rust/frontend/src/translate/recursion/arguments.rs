@@ -160,7 +160,7 @@ impl Sender<'_, '_, '_> {
     /// Finds or adds the case for one option of a reference. Those that are `taken` have their values already.
     fn option(&mut self, cases: &mut Vec<Case>, taken: &[usize], option: &Slot, depth: usize) -> Result<Option<usize>> {
         let case = match *option {
-            Slot::Opaque(Opaque::Mixed) => return Ok(None),
+            Slot::Opaque(Opaque::Mixed | Opaque::Deferred(_)) => return Ok(None),
             Slot::Null | Slot::Opaque(_) | Slot::Input(_) => Case::Exactly(option.clone()),
             Slot::Object(id) if let Some(at) = self.known.iter().position(|&it| it == Some(id)) => Case::Known(at),
             Slot::Object(id) if let Some(&node) = self.passed.nodes.get(&id) => Case::Alias(node),

@@ -117,6 +117,11 @@ class TemporariesTest extends DeviceTest {
             for (float wall : walls) if (x[i] > wall) normal = new Triple(wall, x[i]);
             return normal == null ? -1 : normal.parts[0];
         }));
+        sameInLaunches(1, () -> floats(COUNT, i -> {
+            float[] last = null;
+            for (int k = 0; k < i; k++) if (k * i % 7 == 3) last = new float[] {k, i};
+            return last == null ? 0 : last[0] - last[1];
+        }));
         sameFault(NullPointerException.class, () -> floats(COUNT, i -> {
             float[] best = null;
             for (float wall : walls) if (x[i] > wall) best = new float[] {wall, x[i]};
