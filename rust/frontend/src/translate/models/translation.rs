@@ -47,7 +47,7 @@ impl Translator<'_, '_> {
     }
 
     fn is_in_loop(&self) -> bool {
-        self.grid_depth.is_some() || self.activations.iter().any(|activation| activation.loop_depth() > 0)
+        self.grid_depth.is_some() || self.loop_depth() > 0
     }
 
     fn as_constant(&mut self, number: &Slot) -> Result<Slot> {

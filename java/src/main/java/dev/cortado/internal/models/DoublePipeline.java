@@ -160,8 +160,8 @@ final class DoublePipeline extends Pipeline<Double, DoubleStream> implements Dou
     private OptionalDouble extreme(double identity, DoubleBinaryOperator operator) {
         Cell.OfDouble best = new Cell.OfDouble();
         best.value = identity;
-        long count = use().runCounting(element -> best.value = operator.applyAsDouble(best.value, element));
-        return optional(count > 0, best.value);
+        boolean isPresent = use().runAny(element -> best.value = operator.applyAsDouble(best.value, element));
+        return optional(isPresent, best.value);
     }
 
     @Override

@@ -237,6 +237,13 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
         return known() == EXACT ? size() : count.value;
     }
 
+    /** Runs it, and returns whether there was any element. */
+    boolean runAny(Consumer<T> sink) {
+        Cell.OfInt seen = new Cell.OfInt();
+        run(sink.andThen(element -> seen.value |= 1));
+        return known() == EXACT ? size() > 0 : seen.value != 0;
+    }
+
     /** Returns a length that an array of the elements needs at most. */
     int capacity() {
         long size = known() == UNKNOWN ? Translation.rehearse(() -> runCounting(element -> {})) : size();

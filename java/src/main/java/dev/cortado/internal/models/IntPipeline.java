@@ -169,8 +169,8 @@ final class IntPipeline extends Pipeline<Integer, IntStream> implements IntStrea
     private OptionalInt extreme(int identity, IntBinaryOperator operator) {
         Cell.OfInt best = new Cell.OfInt();
         best.value = identity;
-        long count = use().runCounting(element -> best.value = operator.applyAsInt(best.value, element));
-        return optional(count > 0, best.value);
+        boolean isPresent = use().runAny(element -> best.value = operator.applyAsInt(best.value, element));
+        return optional(isPresent, best.value);
     }
 
     @Override

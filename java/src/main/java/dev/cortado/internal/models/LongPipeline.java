@@ -164,8 +164,8 @@ final class LongPipeline extends Pipeline<Long, LongStream> implements LongStrea
     private OptionalLong extreme(long identity, LongBinaryOperator operator) {
         Cell.OfLong best = new Cell.OfLong();
         best.value = identity;
-        long count = use().runCounting(element -> best.value = operator.applyAsLong(best.value, element));
-        return optional(count > 0, best.value);
+        boolean isPresent = use().runAny(element -> best.value = operator.applyAsLong(best.value, element));
+        return optional(isPresent, best.value);
     }
 
     @Override

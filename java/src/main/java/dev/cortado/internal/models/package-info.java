@@ -9,8 +9,8 @@
  * <ul>
  *   <li>A public static method replaces the method of {@code X} with the same name and types. For an instance method
  *       its first parameter is the receiver, as it is for a constructor, whose model is named {@code init}.
- *       {@code Object} stands for any class in {@code jdk.internal}. The model of
- *       an abstract method replaces all of the JDK's implementations.
+ *       {@code Object} stands for any class in {@code jdk.internal}. The model of an abstract method replaces all of
+ *       the JDK's implementations.
  *   <li>Where a model calls the very method that it replaces, the JDK's code is compiled.
  *   <li>A native method reaches the member of that name in its first argument, however private: a method if one has
  *       those types, and otherwise a field, which a second argument is written to. A field's name is matched by

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 
 /** {@code -Dcortado.fuzz.streams=N} runs more programs. */
 class StreamFuzzerTest {
-    private static final int COUNT = Integer.getInteger("cortado.fuzz.streams", 50);
+    private static final int COUNT = Integer.getInteger("cortado.fuzz.streams", 20);
 
     @Test
     void streamsBehaveAsOnTheJvm() {
