@@ -6,6 +6,9 @@ import java.util.function.BooleanSupplier;
 final class Context {
     boolean isParallel;
 
+    /** The JDK does not know the size of an endless stream with a limit, and so runs its stages to count it. */
+    boolean runsToCount;
+
     private final BooleanSupplier isSourceUnchanged;
 
     Context(BooleanSupplier isSourceUnchanged) {

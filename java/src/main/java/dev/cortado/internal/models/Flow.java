@@ -43,6 +43,7 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
             second.run(sink);
         });
         both.context.isParallel = first.context.isParallel || second.context.isParallel;
+        both.context.runsToCount = first.context.runsToCount || second.context.runsToCount;
         return both;
     }
 
@@ -109,6 +110,7 @@ record Flow<S, T>(Source<S> source, BiConsumer<S, Consumer<T>> stages, int sizin
 
     Flow<?, T> limit(long count) {
         if (source instanceof Source.Counted<S> counted && sizing == EXACT) {
+            context.runsToCount |= source.sizing == UNKNOWN;
             return over(counted.take(count));
         }
         return followedBy(known(), Math.min(size(), count), sink -> {

@@ -114,7 +114,13 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
         return with(use().skip(requireCount(count)));
     }
 
-    static long requireCount(long count) {
+    /** Marks a generator's stream of a given length, which the JDK counts without drawing. */
+    static <S extends BaseStream<?, S>> S sized(S stream) {
+        ((Pipeline<?, ?>) stream).flow.context().runsToCount = false;
+        return stream;
+    }
+
+    private static long requireCount(long count) {
         if (count < 0) {
             throw Translation.unsupported("with a negative count");
         }
@@ -124,7 +130,8 @@ abstract class Pipeline<T, S extends BaseStream<T, S>> implements BaseStream<T, 
     /** Like the JDK, it runs no stage where the size is known. */
     public final long count() {
         Flow<?, T> elements = use();
-        return elements.known() == Source.EXACT ? elements.size() : elements.runCounting(element -> {});
+        boolean isSized = elements.known() == Source.EXACT && !elements.context().runsToCount;
+        return isSized ? elements.size() : elements.runCounting(element -> {});
     }
 
     @SuppressWarnings("DoNotCallSuggester")

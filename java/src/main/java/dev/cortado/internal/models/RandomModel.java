@@ -50,7 +50,7 @@ final class RandomModel {
     }
 
     public static IntStream ints(Random random, long count) {
-        return ints(random).limit(count);
+        return Pipeline.sized(ints(random).limit(count));
     }
 
     public static IntStream ints(Random random, int from, int until) {
@@ -59,7 +59,7 @@ final class RandomModel {
     }
 
     public static IntStream ints(Random random, long count, int from, int until) {
-        return ints(random, from, until).limit(count);
+        return Pipeline.sized(ints(random, from, until).limit(count));
     }
 
     public static LongStream longs(Random random) {
@@ -67,7 +67,7 @@ final class RandomModel {
     }
 
     public static LongStream longs(Random random, long count) {
-        return longs(random).limit(count);
+        return Pipeline.sized(longs(random).limit(count));
     }
 
     public static LongStream longs(Random random, long from, long until) {
@@ -76,7 +76,7 @@ final class RandomModel {
     }
 
     public static LongStream longs(Random random, long count, long from, long until) {
-        return longs(random, from, until).limit(count);
+        return Pipeline.sized(longs(random, from, until).limit(count));
     }
 
     public static DoubleStream doubles(Random random) {
@@ -84,7 +84,7 @@ final class RandomModel {
     }
 
     public static DoubleStream doubles(Random random, long count) {
-        return doubles(random).limit(count);
+        return Pipeline.sized(doubles(random).limit(count));
     }
 
     public static DoubleStream doubles(Random random, double from, double until) {
@@ -93,7 +93,7 @@ final class RandomModel {
     }
 
     public static DoubleStream doubles(Random random, long count, double from, double until) {
-        return doubles(random, from, until).limit(count);
+        return Pipeline.sized(doubles(random, from, until).limit(count));
     }
 
     static void requireRange(boolean isValid) {

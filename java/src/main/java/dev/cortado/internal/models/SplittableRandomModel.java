@@ -14,7 +14,7 @@ final class SplittableRandomModel {
     }
 
     public static IntStream ints(SplittableRandom random, long count) {
-        return ints(random).limit(count);
+        return Pipeline.sized(ints(random).limit(count));
     }
 
     public static IntStream ints(SplittableRandom random, int from, int until) {
@@ -23,7 +23,7 @@ final class SplittableRandomModel {
     }
 
     public static IntStream ints(SplittableRandom random, long count, int from, int until) {
-        return ints(random, from, until).limit(count);
+        return Pipeline.sized(ints(random, from, until).limit(count));
     }
 
     public static LongStream longs(SplittableRandom random) {
@@ -31,7 +31,7 @@ final class SplittableRandomModel {
     }
 
     public static LongStream longs(SplittableRandom random, long count) {
-        return longs(random).limit(count);
+        return Pipeline.sized(longs(random).limit(count));
     }
 
     public static LongStream longs(SplittableRandom random, long from, long until) {
@@ -40,7 +40,7 @@ final class SplittableRandomModel {
     }
 
     public static LongStream longs(SplittableRandom random, long count, long from, long until) {
-        return longs(random, from, until).limit(count);
+        return Pipeline.sized(longs(random, from, until).limit(count));
     }
 
     public static DoubleStream doubles(SplittableRandom random) {
@@ -48,7 +48,7 @@ final class SplittableRandomModel {
     }
 
     public static DoubleStream doubles(SplittableRandom random, long count) {
-        return doubles(random).limit(count);
+        return Pipeline.sized(doubles(random).limit(count));
     }
 
     public static DoubleStream doubles(SplittableRandom random, double from, double until) {
@@ -57,6 +57,6 @@ final class SplittableRandomModel {
     }
 
     public static DoubleStream doubles(SplittableRandom random, long count, double from, double until) {
-        return doubles(random, from, until).limit(count);
+        return Pipeline.sized(doubles(random, from, until).limit(count));
     }
 }

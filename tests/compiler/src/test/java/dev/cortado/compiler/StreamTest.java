@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.Random;
 import java.util.concurrent.ForkJoinPool;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
@@ -151,6 +152,17 @@ class StreamTest extends DeviceTest {
         sameInLaunches(1, () -> pool.submit(() -> Arrays.stream(a).parallel().map(v -> v * v).toArray()).join());
         sameEffect(() -> pool.submit(() -> IntStream.range(0, N).parallel().forEach(i -> x[i] += a[i])).join());
         refused(UNSUPPORTED, () -> pool.submit(() -> Arrays.stream(a).map(v -> 1 / (v - a[7])).sum()).join());
+    }
+
+    @Test
+    void countRunsTheStagesOnlyWhereTheJdkDoes() {
+        same(() -> {
+            int[] visits = new int[N];
+            Random random = new Random(1);
+            long count = IntStream.range(0, N).peek(i -> visits[i] += 1).count() + random.ints(N).count()
+                    + IntStream.iterate(0, i -> i + 1).limit(N).peek(i -> visits[i] += 2).count();
+            return count + Arrays.stream(visits).sum() + random.nextInt();
+        });
     }
 
     @Test
