@@ -30,6 +30,8 @@ pub struct Entry {
     pub allowance: Allowance,
     /// What holds for all the work, beside what its methods are marked with.
     pub math: Math,
+    /// Whether to compile in every flag, and not only those that guard an obstacle or much code.
+    pub specialises_all: bool,
 }
 
 #[derive(Debug)]
@@ -46,6 +48,8 @@ pub struct Translated {
     /// How the values that it returns make up the Java result.
     pub result: Shape,
     pub cuts: Cuts,
+    /// Whether [`Entry::specialises_all`] would make a difference.
+    pub has_flags: bool,
 }
 
 /// The paths that the program refuses if its data lead there, which a kernel may be the first to find.

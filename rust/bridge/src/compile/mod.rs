@@ -89,8 +89,12 @@ fn garbled() -> Error {
 /// The entry, and whether it is the agent's. Only that has an allowance, and needs a forecaster.
 fn read_entry(message: &mut Reader) -> Option<(Entry, bool)> {
     let (method, is_static, math) = (message.method()?, message.flag()?, message.constant()?);
+    let specialises_all = message.flag()?;
     let allowance = message.int().map(allowed_by);
-    Some((Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL), math }, allowance.is_some()))
+    Some((
+        Entry { method, is_static, allowance: allowance.unwrap_or(Allowance::ALL), math, specialises_all },
+        allowance.is_some(),
+    ))
 }
 
 /// `bits` has one for each ordinal.
@@ -116,7 +120,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
         Ok(translated) => translated,
         Err(Failure::Aborted) => return Err(garbled()),
         Err(Failure::Refused { reason, message }) => {
-            reply.text("").flag(false).constant(reason).text(&message);
+            reply.text("").flag(false).constant(reason).text(&message).flag(false);
             return Ok(reply);
         }
     };
@@ -141,7 +145,8 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
         Err(refused) => reply
             .flag(false)
             .constant(refused.refusal.reason)
-            .text(&refused.source.describe_all(&refused.refusal, &refused.further)),
+            .text(&refused.source.describe_all(&refused.refusal, &refused.further))
+            .flag(translated.has_flags),
     };
     Ok(reply)
 }

@@ -1,16 +1,12 @@
 //! The messages of `Objects.checkIndex` and its kin. The JDK's own code makes the tests and throws, but it words the
 //! message with `String.format`.
 
-use cortado_ir::{Op, Type, Value};
-
 use super::slot::Slot;
-use super::strings::{FIRST_DETAIL_AGAIN, MAX_DETAILS, Text};
-use super::{Obstacle, Result, Translator, UNVERIFIABLE};
+use super::strings::Text;
+use super::{Obstacle, Result, Translator};
+use crate::classfile::JavaType;
 
 pub const PRECONDITIONS: &str = "jdk/internal/util/Preconditions";
-
-/// Stands for a number that a fault has no room to record.
-const UNRECORDED: &str = "?";
 
 impl Translator<'_, '_> {
     pub(super) fn is_in_preconditions(&self) -> bool {
@@ -20,13 +16,11 @@ impl Translator<'_, '_> {
     /// `check` names the method that failed, and `boxes` is an array of its arguments, or `Arrays.asList` of one.
     pub(super) fn out_of_bounds_message(&mut self, check: &Text, boxes: &Slot) -> Result<Slot> {
         let mut numbers = Vec::new();
-        let mut room = MAX_DETAILS;
         let class = self.class_of(boxes)?;
         let is_array = self.classes().info(class)?.name.starts_with('[');
         let boxes = if is_array { boxes.clone() } else { self.read_field(boxes, class, &"a".into())? };
         for boxed in self.elements(&boxes)? {
-            let Some((_, Slot::Number(number))) = self.unboxed(&boxed)? else { return Err(UNVERIFIABLE.into()) };
-            numbers.push(self.number_as_text(number, &mut room));
+            numbers.push(self.printed_later(&boxed, &JavaType::Void)?);
         }
         let words = Text::constant;
         let (subject, length) = match (&*check.pieces[0], &numbers[..]) {
@@ -35,8 +29,7 @@ impl Translator<'_, '_> {
                 (vec![words("Range ["), from.clone(), words(", "), to.clone(), words(")")], length)
             }
             ("checkFromIndexSize", [from, size, length]) => {
-                let again = if from.details.is_empty() { from.clone() } else { words(FIRST_DETAIL_AGAIN) };
-                let end = [again, words(" + "), size.clone(), words(")")];
+                let end = [from.clone(), words(" + "), size.clone(), words(")")];
                 ([words("Range ["), from.clone(), words(", ")].into_iter().chain(end).collect(), length)
             }
             _ => return Err(self.refuse(Obstacle::Strings)),
@@ -44,18 +37,5 @@ impl Translator<'_, '_> {
         let mut message = words("");
         subject.iter().chain([&words(" out of bounds for length "), length]).for_each(|part| message.append(part));
         Ok(Slot::Text(message.into()))
-    }
-
-    fn number_as_text(&self, number: Value, room: &mut usize) -> Text {
-        if let Some(constant) = self.func.int(number) {
-            return Text::constant(&constant.to_string());
-        }
-        let inst = &self.func[number];
-        let before_widening = if inst.op == Op::Convert && inst.ty == Type::I64 { inst.args[0] } else { number };
-        if self.func.ty(before_widening) != Type::I32 || *room == 0 {
-            return Text::constant(UNRECORDED);
-        }
-        *room -= 1;
-        Text::detail(before_widening)
     }
 }

@@ -2,12 +2,12 @@
 
 mod deferred;
 
-use cortado_ir::{Edge, FaultKind, Function, Loc, Site, Terminator, Value};
+use cortado_ir::{Edge, FaultKind, Function, Loc, MAX_DETAILS, Site, Terminator, Value};
 
 use super::merge::Arrival;
 use super::objects::Kind;
 use super::slot::{ObjectId, Opaque, Slot, State};
-use super::strings::{MAX_DETAILS, Text};
+use super::strings::Text;
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::{JavaType, simple_name};
 use crate::{ClassId, exception_of};
@@ -153,9 +153,7 @@ impl Translator<'_, '_> {
         };
         let (message, details) = text.map_or((None, Vec::new()), |text| (Some(text.pieces), text.details));
         if details.len() > MAX_DETAILS {
-            let problem = format!("this exception is built from more than {MAX_DETAILS} words of computed values");
-            let advice = "Put fewer numbers in it. A long or a double takes two words.";
-            return Err(self.refuse(Obstacle::Stated(cortado_ir::Reason::Unsupported, problem, advice)));
+            return Err(self.refuse(Obstacle::TooManyDetails));
         }
         self.end_work(FaultKind::Thrown { class: class.replace('/', ".").into(), message }, origin, &details);
         Err(Stop::PathEnded)

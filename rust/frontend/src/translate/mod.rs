@@ -196,7 +196,7 @@ pub fn translate(linker: &mut dyn Linker, entry: &Entry) -> Translation {
         layouts: columnar::Layouts::default(),
         appended_lists: Vec::new(),
         recursion: recursion::Findings::default(),
-        unreached: unreached::Findings::default(),
+        unreached: unreached::Findings::new(entry),
     };
     let mut attempts = 0;
     loop {
@@ -268,8 +268,13 @@ impl<'k, 'l> Translator<'k, 'l> {
         let outcome = match verified.map_err(|stop| self.locate(stop)) {
             Ok(result) => {
                 self.func.name = self.kernel.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-                let cuts = self.remaining_cuts();
-                Ok(Translated { program: Program { function: self.func, source: self.source }, result, cuts })
+                let (cuts, has_flags) = (self.remaining_cuts(), !self.flags_of(|_| true).is_empty());
+                Ok(Translated {
+                    program: Program { function: self.func, source: self.source },
+                    result,
+                    cuts,
+                    has_flags,
+                })
             }
             Err(Stop::Link(_)) => Err(Failure::Aborted),
             Err(stop) => {

@@ -18,7 +18,6 @@ pub enum Obstacle {
     InputOutput(String),
     Random(String),
     Collection(String),
-    Stream(String),
     Strict(String),
     Library(String),
     HostOnly(String),
@@ -28,6 +27,7 @@ pub enum Obstacle {
     RecordMethod(String),
     Irreducible(String),
     ExceptionState(String),
+    TooManyDetails,
     InitialiserErrorCaught(String),
     SharedWrite(Arc<str>),
     HiddenField(Arc<str>),
@@ -112,8 +112,8 @@ impl Obstacle {
             Excluded(method) => (format!("{method} is marked @GpuExclude"), CALL_OUTSIDE),
             NoBytecode(method) => (format!("{method} is a native method"), CALL_OUTSIDE),
             Strings => (
-                "strings cannot be used on the device".to_owned(),
-                "Work on a char[] or byte[]; an exception's message may join constants and up to two int values.",
+                "a string that is built from data can only be the message of an exception".to_owned(),
+                "Work on a char[] or byte[].",
             ),
             InputOutput(what) => (
                 format!("{what} does I/O, which the device cannot"),
@@ -121,12 +121,11 @@ impl Obstacle {
             ),
             Random(method) => (
                 format!("{method} cannot make random numbers on the device"),
-                "Create a SplittableRandom in each iteration, seeded from its index, or fill an array beforehand.",
+                "Create a Random in each iteration, seeded from its index, or fill an array beforehand.",
             ),
             Collection(method) => {
                 (format!("{method} uses a collection, which the device cannot hold"), "Use an array of primitives.")
             }
-            Stream(method) => (format!("{method} uses a stream, which cannot run on the device"), "Write a for loop."),
             Strict(method) => (
                 format!("{method} cannot be reproduced bit for bit on this JDK"),
                 "Call the method of the same name in Math.",
@@ -138,7 +137,7 @@ impl Obstacle {
             ),
             Reflection => ("reflection cannot be used on the device".to_owned(), "Use the class or member directly."),
             Synchronized => (
-                "the device has no locks for synchronized code".to_owned(),
+                "the device cannot lock an object that other threads can see".to_owned(),
                 "Remove synchronized: sums and counts in a parallel loop are combined safely without it.",
             ),
             Dynamic(name) => (
@@ -154,8 +153,12 @@ impl Obstacle {
                 "Compile it without obfuscation, and keep suspending calls out of it.",
             ),
             ExceptionState(class) => (
-                format!("this {class} holds more than a message"),
-                "Throw a new exception that has no cause and no fields of its own.",
+                format!("this {class} holds values that the device cannot hand back"),
+                "Build it where it is thrown, from numbers, strings and enums, and leave it uncaught.",
+            ),
+            TooManyDetails => (
+                format!("this exception is built from more than {} words of computed values", cortado_ir::MAX_DETAILS),
+                "Put fewer numbers in it. A long or a double takes two words.",
             ),
             InitialiserErrorCaught(class) => (
                 format!(

@@ -5,7 +5,7 @@ mod constants;
 mod formats;
 mod recipes;
 
-use cortado_ir::{Elem, Type, Value};
+use cortado_ir::{Elem, MAX_DETAILS, Type, Value};
 
 use super::calls::Call;
 use super::objects::Kind;
@@ -13,7 +13,6 @@ use super::slot::Slot;
 use super::{Obstacle, Result, Translator, UNVERIFIABLE};
 use crate::bytecode::Dispatch;
 use crate::classfile::{Constant, JavaType, Signature};
-pub use cortado_ir::MAX_DETAILS;
 use recipes::MARKS;
 
 /// Doubling a string in each of many statements must not exhaust memory.
@@ -21,9 +20,6 @@ const MAX_LENGTH: usize = 1 << 16;
 
 /// Ends a piece of an exception's message when the detail after it is to be printed without a sign.
 pub const UNSIGNED_DETAIL: char = '\0';
-/// Stands in a piece for the first detail. `Faults.java` reads both marks.
-pub const FIRST_DETAIL_AGAIN: &str = "\u{ffff}";
-
 /// This and the characters after it stand in a piece for the details, in order, where they appear a second time.
 const DETAIL_AGAIN: u32 = 0xfde0;
 /// The noncharacters that `Recipe.java` reads as marks.

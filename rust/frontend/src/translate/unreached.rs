@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::Body;
 use super::{Result, Stop, Translator};
-use crate::{ClassId, Shape};
+use crate::{ClassId, Entry, Shape};
 use fates::Fates;
 
 /// A basic block of one inlined call. It means the same in every attempt.
@@ -41,6 +41,13 @@ pub struct Findings {
     /// The places that lead only to an obstacle, by their numbers.
     hopeless: FxHashMap<usize, Cause>,
     flags: flags::Findings,
+    specialises_all: bool,
+}
+
+impl Findings {
+    pub fn new(entry: &Entry) -> Findings {
+        Findings { specialises_all: entry.specialises_all, ..Findings::default() }
+    }
 }
 
 struct Cut {

@@ -111,15 +111,19 @@ impl Translator<'_, '_> {
         };
         // Paths that bring references of different kinds are an obstacle only after they have met.
         let mixes = unsupported().any(|cut| cut.refusal.reason == Reason::TypeMismatch);
+        let takes_all = mixes || self.known.unreached.specialises_all;
         let guards_much =
-            |guard: &&Guard| mixes || self.func[guard.block].end.edges().iter().any(|edge| is_heavy(edge.block));
+            |guard: &&Guard| takes_all || self.func[guard.block].end.edges().iter().any(|edge| is_heavy(edge.block));
         let reached = self.unreached.guards.iter().filter(|guard| cfg.position(guard.block).is_some());
         let worthwhile: FxHashSet<_> = reached.filter(guards_much).map(|guard| guard.block).collect();
         !worthwhile.is_empty() && self.specialise_on(|guard| worthwhile.contains(&guard.block))
     }
 
-    /// Returns whether any flag is new.
-    fn specialise_on(&mut self, is_wanted: impl Fn(&Guard) -> bool) -> bool {
+    /// The flags that decide some of the branches.
+    pub(in crate::translate) fn flags_of(&self, is_wanted: impl Fn(&Guard) -> bool) -> Vec<InputId> {
+        if self.unreached.guards.is_empty() {
+            return Vec::new();
+        }
         let quantities = self.quantities();
         let flag = |&parameter: &Value| {
             let input = self.input_of(parameter).filter(|it| !self.known.unreached.flags.unknown.contains(it))?;
@@ -127,13 +131,16 @@ impl Translator<'_, '_> {
             (is_boolean || !quantities.contains(&parameter)).then_some(input)
         };
         let wanted = self.unreached.guards.iter().filter(|guard| is_wanted(guard));
-        let flags: Vec<_> =
-            wanted.filter_map(|it| it.parameters.iter().map(flag).collect::<Option<Vec<_>>>()).collect();
+        wanted.filter_map(|it| it.parameters.iter().map(flag).collect::<Option<Vec<_>>>()).flatten().collect()
+    }
 
+    /// Returns whether any flag is new.
+    fn specialise_on(&mut self, is_wanted: impl Fn(&Guard) -> bool) -> bool {
+        let flags = self.flags_of(is_wanted);
         // The attempt is over either way, and the limit on its size must not keep a flag from being read.
         let instructions = std::mem::take(&mut self.instructions);
         let mut is_new = false;
-        for input in flags.into_iter().flatten() {
+        for input in flags {
             if self.specialised(input).is_ok() {
                 is_new |= self.known.unreached.flags.specialised.insert(input);
             } else {

@@ -106,9 +106,17 @@ final class CallSite {
         Authors authors = new Authors(owner, isStatic, roots);
         Set<Class<?>> initialised = new HashSet<>();
         ObjectTable.Plan plan = new ObjectTable.Plan();
+        boolean specialisesAll = false;
         for (int misses = 0; misses < MAX_TABLES; ) {
             Linkage linkage = new Linkage(roots, rootTypes, authors, discretion, countsAsInitialised, plan);
-            Variant variant = compile(linkage, math);
+            Variant variant = compile(linkage, math, specialisesAll);
+            if (variant.mayGainFromFlags && !specialisesAll) {
+                specialisesAll = true;
+                continue;
+            }
+            if (!linkage.hasFailed() || variant.isAccepted() || discretion != null) {
+                remember(variant);
+            }
             boolean mayHaveChanged = initialised.addAll(linkage.initialisers.used());
             ObjectTable.Plan own = linkage.ownPlan();
             if (!mayHaveChanged && own == null) {
@@ -124,18 +132,14 @@ final class CallSite {
         throw new IllegalStateException("an argument changed while it was being submitted");
     }
 
-    private Variant compile(Linkage linkage, MathMode math) {
+    private Variant compile(Linkage linkage, MathMode math, boolean specialisesAll) {
         Wire.Writer entry = new Wire.Writer().number(linkage.classes.numberOf(owner));
-        entry.text(name).text(type.toMethodDescriptorString()).flag(isStatic).constant(math);
+        entry.text(name).text(type.toMethodDescriptorString()).flag(isStatic).constant(math).flag(specialisesAll);
         if (discretion != null) {
             discretion.writeTo(entry);
         }
         Wire.Reader reply = new Wire.Reader(NativeCompiler.compile(linkage, entry.finish()));
-        Variant variant = new Variant(linkage, math, isKnownToBeSlow, reply);
-        if (!linkage.hasFailed() || variant.isAccepted() || discretion != null) {
-            remember(variant);
-        }
-        return variant;
+        return new Variant(linkage, math, isKnownToBeSlow, reply);
     }
 
     private synchronized void remember(Variant variant) {

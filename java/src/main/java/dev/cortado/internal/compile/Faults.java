@@ -15,9 +15,6 @@ final class Faults {
     /** Ends a piece of a message when the detail after it is to be printed without a sign. */
     private static final String UNSIGNED_DETAIL = "\0";
 
-    /** Stands in a piece for the first detail. */
-    private static final String FIRST_DETAIL_AGAIN = "\uffff";
-
     /** This and the characters after it stand in a piece for the details, in order. */
     private static final char DETAIL_AGAIN = '\ufde0';
 
@@ -79,7 +76,7 @@ final class Faults {
     /** The JVM would have thrown something else there, which the work might have caught. */
     private static Refusal unbuildable(Class<?> type, StackTraceElement[] frames, Throwable why, String kernel) {
         StringBuilder text = new StringBuilder("the work throws a " + type.getSimpleName());
-        text.append(" that cannot be built apart from it (").append(why).append("). Call the work on the JVM to see it.");
+        text.append(" that cannot be built apart from it (").append(why).append("). Call it on the JVM to see that.");
         Arrays.stream(frames).forEach(frame -> text.append("\n\tin ").append(frame));
         return new Refusal(Reason.UNSUPPORTED, kernel, text.toString());
     }
@@ -97,7 +94,7 @@ final class Faults {
         for (int at = 0; at < pieces.length - 1; at++) {
             whole = whole.replace(String.valueOf((char) (DETAIL_AGAIN + at)), Integer.toString(details[at]));
         }
-        return pieces.length == 1 ? whole : whole.replace(FIRST_DETAIL_AGAIN, Integer.toString(details[0]));
+        return whole;
     }
 
     static StackTraceElement frame(String type, String method, String file, int line) {

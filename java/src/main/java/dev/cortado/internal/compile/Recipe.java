@@ -108,7 +108,7 @@ final class Recipe {
     }
 
     private static Primitive primitive(String descriptor) {
-        return requireNonNull(Primitive.of(MethodType.fromMethodDescriptorString("()" + descriptor, null).returnType()));
+        return Primitive.ofArray(ClassTable.find(Object.class, "[" + descriptor));
     }
 
     private @Nullable Object[] array(Class<?> component, List<String> terms) throws ReflectiveOperationException {

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 final class Variant {
     final MathMode math;
 
+    /** Whether its loops were refused, perhaps for a path that the present value of a flag rules out. */
+    final boolean mayGainFromFlags;
+
     /** Null where an input can never change, and need not be read again. */
     private final @Nullable Input[] inputs;
 
@@ -42,6 +45,7 @@ final class Variant {
         boolean accepted = reply.flag();
         program = accepted ? new Program(kernel, report, math, isKnownToBeSlow, reply, linkage) : null;
         refusal = accepted ? null : new Refusal(reply.reason(), kernel, reply.text(), report);
+        mayGainFromFlags = !accepted && reply.flag();
     }
 
     boolean isAccepted() {

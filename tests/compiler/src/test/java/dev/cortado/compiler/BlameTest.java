@@ -63,23 +63,24 @@ class BlameTest extends DeviceTest {
     void aLibrarysObstacleIsPutDownToTheCall() throws Exception {
         Vendor.Api library = fromAJar(Vendor.Library.class);
         assertEquals(
-                "BlameTest.java: within Library.depthOf, at Vendor.java:31, Library.depth is recursive. "
-                        + LIBRARY_ADVICE,
+                "BlameTest.java: within Library.depthOf, at Vendor.java:31, Library.depth is recursive, and no parallel"
+                        + " loop is around it or inside it. " + LIBRARY_ADVICE,
                 refusalOf(() -> library.depthOf(a)));
     }
 
     @Test
     void theSameCodeInTheUsersOwnDirectoryIsToBeRewritten() {
         assertEquals(
-                "Vendor.java:31: Library.depth is recursive. Rewrite the recursion as a loop.",
+                "Vendor.java:31: Library.depth is recursive, and no parallel loop is around it or inside it. Call it"
+                        + " from a loop over many inputs, or rewrite the recursion as a loop.",
                 refusalOf(() -> new Vendor.Library().depthOf(a)));
     }
 
     @Test
     void theUsersLambdaWithinALibrarysLoopIsTheUsers() throws Exception {
         Vendor.Api library = fromAJar(Vendor.Library.class);
-        String refusal = refusalOf(() -> library.sum(N, i -> (int) (9 * Math.random())));
-        assertTrue(refusal.matches("BlameTest.java: Math.random cannot .* Create a SplittableRandom .*"), refusal);
+        String refusal = refusalOf(() -> library.sum(N, i -> (int) System.nanoTime()));
+        assertTrue(refusal.matches("BlameTest.java: System.nanoTime cannot .* Call it before .*"), refusal);
         GpuSupplier<Integer> sum = () -> library.sum(N, i -> a[i]);
         String report = gpu.explain(sum).toString();
         assertTrue(report.matches("(?s).*kernel \\S+ at BlameTest.java:\\d+ \\(in Library.sum.*"), report);
@@ -109,17 +110,17 @@ class BlameTest extends DeviceTest {
     @Test
     void arraycopyIsRefusedForItsArguments() {
         String refusal = refusalOf(() -> {
-            System.arraycopy(new Object[3], 0, new Object[3], a[0] & 1, a[1] & 1);
+            System.arraycopy(a, 0, new long[3], a[0] & 1, a[1] & 1);
             return null;
         });
-        assertTrue(refusal.matches("BlameTest.java: this Object.*Use one array of primitives.*"), refusal);
+        assertTrue(refusal.matches("BlameTest.java: a value of type int.* Pass a value .*"), refusal);
     }
 
     @Test
     void theJarOfTheSubmittedWorkIsTheUsersEvenBehindAWrapper() throws Exception {
         Vendor.Api library = fromAJar(Vendor.Library.class);
         Supplier<GpuSupplier<Integer>> application = fromAJar(Vendor.Application.class);
-        String expected = "Vendor.java:61: the device has no locks for synchronized code. Remove synchronized";
+        String expected = "Vendor.java:61: the device cannot lock an object that other threads can see. Remove";
         assertTrue(refusalOf(application.get()).startsWith(expected));
         assertTrue(refusalOf(library.wrap(application.get())).startsWith(expected));
     }

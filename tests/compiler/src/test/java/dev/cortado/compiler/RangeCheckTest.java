@@ -72,11 +72,11 @@ class RangeCheckTest extends DeviceTest {
     }
 
     @Test
-    void numbersThatAFaultCannotRecordAreLeftOut() {
+    void everyNumberOfAMessageIsRecorded() {
         keys[700] = 98;
-        assertEquals("Range [98, 102) out of bounds for length ?",
+        assertEquals("Range [98, 102) out of bounds for length 100",
                 messageOf(() -> map(key -> Objects.checkFromToIndex(key, key + 4, table.length))));
-        assertEquals("Index ? out of bounds for length 100",
+        assertEquals("Index 102 out of bounds for length 100",
                 messageOf(() -> map(key -> (int) Objects.checkIndex(key + 4L, table.length))));
     }
 

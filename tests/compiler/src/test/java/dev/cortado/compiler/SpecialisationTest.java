@@ -97,6 +97,19 @@ class SpecialisationTest extends DeviceTest {
     }
 
     @Test
+    void aFlagThatTurnsOffADependence() {
+        int[] state = {1};
+        for (boolean chained : new boolean[] {false, true, false}) {
+            GpuSupplier<int[]> work = mapping(value -> chained ? state[0] = state[0] * state[0] + value : value);
+            if (chained) {
+                refused(Reason.LOOP_DEPENDENCE, work);
+            } else {
+                same(work);
+            }
+        }
+    }
+
+    @Test
     void sizesAndHarmlessFlagsShareOneCompilation() {
         explainsFirst = false;
         for (int n = 1; n < 6; n++) {

@@ -2,28 +2,22 @@ package dev.cortado.compiler;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuExclude;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** Work that cannot run on the device. {@link LanguageRefusalTest} quotes its line numbers, so add to it at the end. */
 final class Unfit {
     private static final int[] DATA = {3, -1, 4};
-    private static final Unfit SHARED = new Unfit();
-    private static int calls;
 
     private Unfit next;
     private int total;
-
-    record Point(int x, int y) {}
 
     static int factorial(int n) {
         return n < 2 ? 1 : n * factorial(n - 1);
     }
 
-    static int[] recursion() {
-        for (int i = 0; i < DATA.length; i++) DATA[i] = factorial(DATA[i]);
-        return DATA;
+    static int recursion() {
+        return factorial(DATA[0]);
     }
 
     static int strings() {
@@ -35,18 +29,10 @@ final class Unfit {
         return 0;
     }
 
-    static double random() {
-        return Math.random();
-    }
-
     static int collection() {
-        List<Integer> list = new ArrayList<>();
-        for (int value : DATA) list.add(value);
-        return list.size();
-    }
-
-    static int stream() {
-        return Arrays.stream(DATA).sum();
+        Set<Integer> seen = new TreeSet<>();
+        for (int value : DATA) seen.add(value);
+        return seen.size();
     }
 
     static long clock() {
@@ -72,22 +58,6 @@ final class Unfit {
         synchronized (DATA) {
             return DATA[0];
         }
-    }
-
-    static int staticWrite() {
-        return ++calls;
-    }
-
-    static int fieldWrite() {
-        return SHARED.total += DATA[0];
-    }
-
-    static boolean recordEquality() {
-        return new Point(DATA[0], 1).equals(new Point(DATA[1], 1));
-    }
-
-    static Point[] objectArray() {
-        return new Point[DATA[0]];
     }
 
     static int[][] rowSwap() {
@@ -124,20 +94,18 @@ final class Unfit {
         return GpuArray.allocate(int[].class, 3);
     }
 
-    static int[] formattedMessage(int[] values) {
-        for (int i = 0; i < values.length; i++) {
-            if (values[i] < 0) throw new IllegalArgumentException(String.format("%d is negative", values[i]));
-            values[i]++;
+    static int withArray() {
+        throw new Holding(DATA);
+    }
+
+    static final class Holding extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        final int[] values;
+
+        Holding(int[] values) {
+            this.values = values;
         }
-        return values;
-    }
-
-    static int[] formatted() {
-        return formattedMessage(DATA);
-    }
-
-    static int withCause() {
-        throw new IllegalStateException("outer", new ArithmeticException());
     }
 
     static Runnable function() {
