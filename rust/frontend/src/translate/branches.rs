@@ -93,6 +93,7 @@ impl Translator<'_, '_> {
             _ => {
                 let (low, high) = cases.split_at(cases.len() / 2);
                 let is_low = self.ir().compare_with(Cond::Lt, key, high[0].0.into());
+                self.unreached.case_tests.insert(is_low);
                 let is_low = self.decide(is_low)?;
                 self.either(is_low, |this, holds| this.dispatch(key, if holds { low } else { high }, default))
             }

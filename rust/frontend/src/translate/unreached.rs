@@ -7,8 +7,8 @@ mod fates;
 mod flags;
 mod locks;
 
-use cortado_ir::{Block, Departure, Function, Refusal, SiteId, Terminator};
-use rustc_hash::FxHashMap;
+use cortado_ir::{Block, Departure, Function, Refusal, SiteId, Terminator, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::Body;
 use super::{Result, Stop, Translator};
@@ -66,6 +66,8 @@ pub struct Unreached {
     visits: Vec<(usize, Block)>,
     cuts: Vec<Cut>,
     guards: Vec<flags::Guard>,
+    /// The comparisons by which a `switch` halves its cases.
+    pub case_tests: FxHashSet<Value>,
     /// The recipe of each [`super::slot::Opaque::Deferred`].
     pub deferred: Vec<super::strings::Text>,
 }

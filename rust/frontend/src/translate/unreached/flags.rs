@@ -159,7 +159,9 @@ impl Translator<'_, '_> {
         let mut found = FxHashSet::default();
         for block in self.func.blocks.values() {
             found.extend(block.end.uses());
-            for inst in block.insts.iter().map(|&inst| &self.func[inst]) {
+            for inst in
+                block.insts.iter().filter(|it| !self.unreached.case_tests.contains(it)).map(|&inst| &self.func[inst])
+            {
                 let constant = inst.args.iter().find_map(|&arg| self.func.int(arg));
                 let is_test = match inst.op {
                     Op::Compare(Cond::Eq | Cond::Ne) | Op::Binary(BinaryOp::And) => constant.is_some(),

@@ -64,7 +64,8 @@ class BlameTest extends DeviceTest {
         Vendor.Api library = fromAJar(Vendor.Library.class);
         assertEquals(
                 "BlameTest.java: within Library.depthOf, at Vendor.java:31, Library.depth is recursive, and no parallel"
-                        + " loop is around it or inside it. " + LIBRARY_ADVICE,
+                        + " loop is around it or inside it. Call it from a loop over many inputs, or rewrite the"
+                        + " recursion as a loop.",
                 refusalOf(() -> library.depthOf(a)));
     }
 

@@ -96,8 +96,8 @@ class LanguageRefusalTest extends DeviceTest {
     void aRowThatIsReplaced() {
         check(Reason.UNSUPPORTED, Unfit::rowSwap,
                 "Unfit.java:65: a row of an array of arrays is replaced other than by a new array, or by a swap"
-                        + " within a rectangular one. Copy the elements into the row, or keep the order of the rows in an"
-                        + " int[].",
+                        + " within a rectangular one. Copy the elements into the row, or keep the order of the"
+                        + " rows in an int[].",
                 "Unfit.rowSwap(Unfit.java:65)");
     }
 

@@ -124,7 +124,8 @@ class CommonsMathTest extends LibraryTest {
     @Test
     void aProbabilityOutOfRange() {
         var normal = new NormalDistribution(0.5, 0.2);
-        sameFault(OutOfRangeException.class, () -> each(xs.length, i -> normal.inverseCumulativeProbability(2 * xs[i])));
+        sameFault(OutOfRangeException.class,
+                () -> each(xs.length, i -> normal.inverseCumulativeProbability(2 * xs[i])));
     }
 
     @Test

@@ -4,6 +4,7 @@ import com.tictactec.ta.lib.Core;
 import com.tictactec.ta.lib.MAType;
 import com.tictactec.ta.lib.MInteger;
 import com.tictactec.ta.lib.RetCode;
+import dev.cortado.GpuException.Reason;
 import org.decampo.xirr.NewtonRaphson;
 import org.junit.jupiter.api.Test;
 
@@ -68,9 +69,14 @@ class FinanceTest extends LibraryTest {
     }
 
     @Test
-    void bollingerBands() {
-        sameForEachSeries((prices, from, given, to) -> core.bbands(0, prices.length - 1, prices, 9, 2, 2, MAType.Sma,
-                from, given, to, new double[prices.length], new double[prices.length]));
+    void bollingerBandsAreRefusedForComparingARowWithAnArray() {
+        double[][] series = rows(70, 40);
+        refused(Reason.UNSUPPORTED, () -> each(series.length, i -> {
+            double[] upper = new double[40];
+            core.bbands(0, 39, series[i], 9, 2, 2, MAType.Sma, new MInteger(), new MInteger(), upper, new double[40],
+                    new double[40]);
+            return upper[0];
+        }));
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.cortado.libraries;
 import ch.hsr.geohash.GeoHash;
 import ch.hsr.geohash.WGS84Point;
 import ch.hsr.geohash.util.VincentyGeodesy;
+import dev.cortado.GpuException.Reason;
 import javax.vecmath.GMatrix;
 import javax.vecmath.Matrix3d;
 import javax.vecmath.Matrix4d;
@@ -86,9 +87,10 @@ class GeometryTest extends LibraryTest {
     }
 
     @Test
-    void geohashCentres() {
+    void geohashCentresAreRefusedForBuildingAString() {
         long[] bits = in.longs(COUNT);
-        same(() -> each(bits.length, i -> GeoHash.fromLongValue(bits[i], 30).getBoundingBoxCenter().getLatitude()));
+        refused(Reason.UNSUPPORTED,
+                () -> each(bits.length, i -> GeoHash.fromLongValue(bits[i], 30).getBoundingBoxCenter().getLatitude()));
     }
 
     @Test

@@ -6,6 +6,7 @@ import com.dynatrace.hash4j.distinctcount.UltraLogLog;
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
 import com.dynatrace.hash4j.random.PseudoRandomGeneratorProvider;
+import dev.cortado.GpuException.Reason;
 import org.apache.commons.codec.binary.Hex;
 import org.apache.commons.codec.digest.Blake3;
 import org.apache.commons.codec.digest.MurmurHash2;
@@ -99,8 +100,8 @@ class HashingTest extends LibraryTest {
     }
 
     @Test
-    void aDistinctCount() {
-        same(() -> {
+    void aDistinctCountIsRefusedAsSequential() {
+        refused(Reason.LOOP_DEPENDENCE, () -> {
             UltraLogLog sketch = UltraLogLog.create(6);
             for (long key : keys) sketch.add(key);
             return sketch.getState();

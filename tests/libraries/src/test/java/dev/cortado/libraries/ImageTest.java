@@ -13,6 +13,7 @@ import com.jhlabs.image.HSBAdjustFilter;
 import com.jhlabs.image.InvertFilter;
 import com.jhlabs.image.PixelUtils;
 import com.jhlabs.image.PosterizeFilter;
+import dev.cortado.GpuException.Reason;
 import java.awt.image.BufferedImage;
 import java.awt.image.DataBufferInt;
 import java.awt.image.Kernel;
@@ -43,9 +44,9 @@ class ImageTest extends LibraryTest {
     }
 
     @Test
-    void hueAndSaturation() {
+    void hueAndSaturationAreRefusedForTheirScratchArray() {
         HSBAdjustFilter filter = new HSBAdjustFilter(0.1f, 0.2f, -0.1f);
-        same(() -> filtered(filter::filterRGB));
+        refused(Reason.UNCOUNTED_LOOP, () -> filtered(filter::filterRGB));
     }
 
     @Test
