@@ -84,6 +84,10 @@ pub enum Property {
     Start,
     /// Those elements, end to end.
     Elements,
+    /// No column but one `boolean`: whether all such arrays have consecutive rows and one length.
+    IsRectangular,
+    /// Likewise that length.
+    Width,
 }
 
 /// What a sequence of references may lead to.

@@ -42,6 +42,7 @@ pub enum Shape {
     },
     /// An `Object` or `Elements` that is already complete, numbered in the order in which they were completed.
     Again(u32),
+    Text(Arc<str>),
     /// One scalar: the row of an object in the table that this input stands for.
     Tabled(InputId),
     /// The whole result of work that changes objects outside it.

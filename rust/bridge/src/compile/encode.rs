@@ -21,6 +21,7 @@ pub fn shape<'w>(out: &'w mut Writer, result: &Shape) -> &'w mut Writer {
             .list(fields, |out, (owner, name, value)| shape(out.int(owner.0).text(name), value)),
         Shape::Elements(class, elements) => out.constant(ShapeTag::Elements).int(class.0).list(elements, shape),
         Shape::Again(at) => out.constant(ShapeTag::Again).int(*at),
+        Shape::Text(text) => out.constant(ShapeTag::Text).text(text),
         Shape::Tabled(table) => out.constant(ShapeTag::Tabled).int(table.0),
         Shape::Changes { result, fields, columns, references, rows } => shape(out.constant(ShapeTag::Changes), result)
             .list(fields, |out, (input, value)| shape(out.int(input.0), value))

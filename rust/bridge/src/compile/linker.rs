@@ -65,6 +65,8 @@ fn write_property<'w>(out: &'w mut Writer, property: &Property) -> &'w mut Write
         Property::Field(name) => out.constant(PropertyKind::Field).text(name),
         Property::Characters => out.constant(PropertyKind::Characters),
         Property::Length => out.constant(PropertyKind::Length),
+        Property::IsRectangular => out.constant(PropertyKind::IsRectangular),
+        Property::Width => out.constant(PropertyKind::Width),
         Property::Start => out.constant(PropertyKind::Start),
         Property::Elements => out.constant(PropertyKind::Elements),
     }

@@ -2,39 +2,90 @@
 //!
 //! They decide only how much room is set aside. What turns out not to fit has the work refused.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cfg, Cond, Function, Op, Terminator, Type, UnaryOp, Value};
+use cortado_ir::{
+    BinaryOp, Block, Builder, Cfg, Cond, Edge, Elem, Function, Loc, Op, Terminator, Type, UnaryOp, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Obstacle, Result, Stop, Translator};
 
 /// How many operations deep a size is followed.
 const MAX_DEPTH: usize = 12;
 
-/// Appends `I64` estimates to one block of a finished function.
+/// A size that is used before it can be estimated.
+#[derive(Clone, Copy)]
+pub struct Sizing {
+    /// Left empty for the estimate, which it passes on to `allocation`.
+    pub block: Block,
+    pub allocation: Block,
+    /// The `I32` parameter of that.
+    pub size: Value,
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn size_later(&mut self) -> Sizing {
+        let [block, allocation] = [(); 2].map(|()| self.func.add_block());
+        let (zero, size) = (self.int(0), self.func.add_param(allocation, Type::I32));
+        self.ir().jump(block, &[]);
+        self.block = block;
+        self.ir().jump(allocation, &[zero]);
+        self.block = allocation;
+        Sizing { block, allocation, size }
+    }
+
+    /// Makes a size the greatest of some lengths.
+    pub(super) fn size_for_longest(&mut self, sizing: Sizing, lengths: &[(Value, Loc)]) -> Result<()> {
+        self.charge(self.func.blocks.len() / 8)?;
+        let Some(mut estimator) = Estimator::new(&mut self.func, sizing) else { return Ok(()) };
+        let mut longest = estimator.ir().i64(0);
+        for &(length, loc) in lengths {
+            let unknown = || Stop::Refused(Obstacle::RowsNotInTurn.at(loc).into());
+            estimator.loc = loc;
+            let size = estimator.magnitude(length, 0).ok_or_else(unknown)?;
+            longest = estimator.ir().max(longest, size);
+        }
+        estimator.finish(longest);
+        Ok(())
+    }
+}
+
+/// Writes the code for one [`Sizing`] of a finished function. Its estimates are `I64`.
 pub struct Estimator<'f> {
     func: &'f mut Function,
     cfg: Cfg,
     homes: FxHashMap<Value, Block>,
+    sizing: Sizing,
+    /// Where its code goes on.
     block: Block,
+    loc: Loc,
 }
 
 impl<'f> Estimator<'f> {
-    pub fn new(func: &'f mut Function, block: Block) -> Estimator<'f> {
+    /// There is none for a size that is never reached.
+    pub fn new(func: &'f mut Function, sizing: Sizing) -> Option<Estimator<'f>> {
         let cfg = Cfg::new(func);
+        cfg.position(sizing.block)?;
         let homes = super::placement::homes(func, &cfg);
-        Estimator { func, cfg, homes, block }
+        Some(Estimator { func, cfg, homes, sizing, block: sizing.block, loc: Loc::UNKNOWN })
     }
 
     pub fn ir(&mut self) -> Builder<'_> {
-        Builder::at(self.func, self.block)
+        Builder { loc: self.loc, ..Builder::at(self.func, self.block) }
+    }
+
+    pub fn finish(mut self, size: Value) {
+        let (size, allocation) = (self.ir().convert(Type::I32, size), self.sizing.allocation);
+        self.ir().jump(allocation, &[size]);
     }
 
     pub fn is_reached(&self, block: Block) -> bool {
         self.cfg.position(block).is_some()
     }
 
-    /// The headers of the loops around `inner` that begin after this block.
+    /// The headers of the loops around `inner` that begin after the sizing.
     pub fn loops_around(&self, inner: Block) -> Vec<Block> {
         let (mut headers, mut block) = (Vec::new(), inner);
-        while block != self.block && self.cfg.dominates(self.block, block) {
+        while block != self.sizing.block && self.cfg.dominates(self.sizing.block, block) {
             if self.is_in_loop(inner, block) {
                 headers.push(block);
             }
@@ -124,6 +175,9 @@ impl<'f> Estimator<'f> {
             }
             (Op::Binary(BinaryOp::Div | BinaryOp::Shr) | Op::Convert, &[a, ..])
             | (Op::Binary(BinaryOp::Rem), &[_, a]) => (BinaryOp::Max, vec![a]),
+            (Op::Load, &[array, _]) if self.func.elem(array) == Elem::Int && self.func.params().contains(&array) => {
+                return Some(self.greatest(array));
+            }
             (Op::Select, &[_, a, b]) => (BinaryOp::Max, vec![a, b]),
             (Op::Param, _) => match self.ends(*self.homes.get(&value)?) {
                 Some((counter, ends)) if counter == value => (BinaryOp::Max, ends.to_vec()),
@@ -138,9 +192,28 @@ impl<'f> Estimator<'f> {
         Some(self.ir().binary_with(BinaryOp::Min, size, most))
     }
 
+    /// The greatest element of an `int[]`, such as the lengths of some rows, or else 0.
+    fn greatest(&mut self, array: Value) -> Value {
+        let [header, body, exit] = [(); 3].map(|()| self.func.add_block());
+        let [index, most] = [(); 2].map(|()| self.func.add_param(header, Type::I32));
+        self.func[header].loc = self.loc;
+        let mut ir = self.ir();
+        let (zero, count) = (ir.i32(0), ir.length(array));
+        ir.jump(header, &[zero, zero]);
+        ir.block = header;
+        let more = ir.compare(Cond::Lt, index, count);
+        ir.branch(more, Edge::new(body, &[]), Edge::new(exit, &[]));
+        ir.block = body;
+        let element = ir.load(array, index);
+        let (next, greater) = (ir.binary_with(BinaryOp::Add, index, 1), ir.max(most, element));
+        ir.jump(header, &[next, greater]);
+        self.block = exit;
+        self.ir().convert(Type::I64, most)
+    }
+
     /// The same value, computed here, if it depends on nothing that comes later.
     fn repeat(&mut self, value: Value, depth: usize) -> Option<Value> {
-        if self.homes.get(&value).is_none_or(|&home| self.cfg.dominates(home, self.block)) {
+        if self.homes.get(&value).is_none_or(|&home| self.cfg.dominates(home, self.sizing.block)) {
             return Some(value);
         }
         let inst = self.func[value].clone();

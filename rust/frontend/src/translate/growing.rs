@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cortado_ir::{BinaryOp, Block, Cond, Type, Value};
 
-use super::estimate::Estimator;
+use super::estimate::{Estimator, Sizing};
 use super::outside;
 use super::slot::Slot;
 use super::{Obstacle, Result, Stop, Translator};
@@ -25,10 +25,7 @@ const MOST_FOR_NESTS: i64 = 1 << 26;
 const LONGEST: i64 = i32::MAX as i64 - 8;
 
 pub struct Growing {
-    capacity: Value,
-    /// Left empty for the estimate, which it passes on to `allocation`.
-    sizing: Block,
-    allocation: Block,
+    sizing: Sizing,
     is_in_loop: bool,
     /// The blocks that store to it.
     stores: Vec<Block>,
@@ -37,23 +34,18 @@ pub struct Growing {
 impl Translator<'_, '_> {
     /// A new `Object[]` with room for whatever is stored in it.
     pub(super) fn growing_array(&mut self) -> Result<Slot> {
-        let [sizing, allocation] = [(); 2].map(|()| self.func.add_block());
-        let (zero, capacity) = (self.int(0), self.func.add_param(allocation, Type::I32));
-        self.ir().jump(sizing, &[]);
-        self.block = sizing;
-        self.ir().jump(allocation, &[zero]);
-        self.block = allocation;
+        let sizing = self.size_later();
         let is_in_loop = self.loop_depth() > 0 || self.grid_depth.is_some();
-        self.growing.push(Growing { capacity, sizing, allocation, is_in_loop, stores: Vec::new() });
+        self.growing.push(Growing { sizing, is_in_loop, stores: Vec::new() });
         let class = self.classes().find(ClassId::LIBRARY, "[Ljava/lang/Object;")?;
-        self.new_columnar(class, &[capacity], true)
+        self.new_columnar(class, &[sizing.size], true)
     }
 
     /// Takes the place of the bounds check of a store.
     pub(super) fn require_capacity(&mut self, capacity: Value, index: Value) {
         // After a merge it may be any of them.
-        let is_known = self.growing.iter().any(|it| it.capacity == capacity);
-        let arrays = self.growing.iter_mut().filter(|it| !is_known || it.capacity == capacity);
+        let is_known = self.growing.iter().any(|it| it.sizing.size == capacity);
+        let arrays = self.growing.iter_mut().filter(|it| !is_known || it.sizing.size == capacity);
         arrays.for_each(|it| it.stores.push(self.block));
         let fits = self.ir().compare(Cond::LtUnsigned, index, capacity);
         self.refuse_at_run_time(fits, Obstacle::ListTooLong);
@@ -106,10 +98,7 @@ impl Translator<'_, '_> {
     pub(super) fn size_growing_arrays(&mut self) -> Result<()> {
         for array in std::mem::take(&mut self.growing) {
             self.charge(self.func.blocks.len() / 8)?;
-            let mut estimator = Estimator::new(&mut self.func, array.sizing);
-            if !estimator.is_reached(array.sizing) {
-                continue;
-            }
+            let Some(mut estimator) = Estimator::new(&mut self.func, array.sizing) else { continue };
             let unknown = if array.is_in_loop { PRIVATE_GUESS } else { SHARED_GUESS };
             let mut total = estimator.ir().i64(0);
             for &store in &array.stores {
@@ -123,10 +112,8 @@ impl Translator<'_, '_> {
                 }
                 total = estimator.ir().add(total, product);
             }
-            let mut ir = estimator.ir();
-            let total = ir.binary_with(BinaryOp::Min, total, LONGEST);
-            let capacity = ir.convert(Type::I32, total);
-            ir.jump(array.allocation, &[capacity]);
+            let total = estimator.ir().binary_with(BinaryOp::Min, total, LONGEST);
+            estimator.finish(total);
         }
         Ok(())
     }

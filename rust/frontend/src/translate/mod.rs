@@ -160,6 +160,7 @@ struct Translator<'k, 'l> {
     /// The columns that hold what has been stored in the place of some references.
     replacements: Vec<(InputId, Vec<Value>)>,
     sharing: columnar::Sharing,
+    strides: columnar::Strides,
     growing: Vec<growing::Growing>,
     /// The latest loop at each depth.
     loop_starts: Vec<moves::LoopStart>,
@@ -235,6 +236,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             present: FxHashSet::default(),
             replacements: Vec::new(),
             sharing: columnar::Sharing::default(),
+            strides: columnar::Strides::default(),
             growing: Vec::new(),
             loop_starts: Vec::new(),
             own_loops: 0,
@@ -255,6 +257,7 @@ impl<'k, 'l> Translator<'k, 'l> {
         self.settle_recursions()?;
         self.settle_replaced_rows()?;
         self.size_growing_arrays()?;
+        self.size_owned_arrays()?;
         self.place_rows()?;
         self.settle_models();
         Ok(shape)

@@ -87,7 +87,7 @@ impl Translator<'_, '_> {
         for slot in state.locals.iter_mut().chain(&mut state.stack).chain(fields).filter(|slot| is_stale(slot)) {
             *slot = replacement(slot).unwrap_or(LOST);
         }
-        let frames = self.activations.iter_mut().flat_map(|it| &mut it.caller_locals);
+        let frames = self.activations.iter_mut().flat_map(|it| it.caller_locals.iter_mut().chain(&mut it.caller_stack));
         frames.filter(|slot| is_stale(slot)).for_each(|slot| *slot = LOST);
     }
 

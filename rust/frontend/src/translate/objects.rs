@@ -205,11 +205,14 @@ impl Translator<'_, '_> {
         }
         let is_enum = self.classes().is_a(class, "java/lang/Enum")?;
         let is_transparent = !info.is_platform || is_enum || boxed_elem(&info.name).is_some();
-        if !is_transparent || info.is_lambda || info.name.starts_with('[') || self.is_gpu_array(class)? {
+        if info.is_lambda || info.name.starts_with('[') || self.is_gpu_array(class)? {
             return Ok(None);
         }
         if !is_pending && let Some(opened) = self.open_as_row(slot)? {
             return Ok(Some(opened));
+        }
+        if !is_transparent {
+            return Ok(None);
         }
         let layout = self.classes().layout(class)?;
         // A copy would miss later writes, and cannot be compared. Such an input stays itself, as an option of a choice.

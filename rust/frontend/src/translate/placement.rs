@@ -34,9 +34,9 @@ impl Placer<'_> {
             self.cfg.preds(header).iter().partition(|&&from| self.cfg.dominates(header, from));
         let edges = latches.iter().flat_map(|&latch| self.func[latch].end.edges()).filter(|edge| edge.block == header);
         let steps: FxHashSet<_> = edges.map(|edge| self.step(edge.args[position])).collect();
-        let repeats = self.reached(header, self.rows.allocation);
+        let repeats = self.reached(header, self.rows.sizing.allocation);
         (steps.len() == 1 && steps.iter().all(|step| matches!(step, Some(1 | -1))))
-            && self.cfg.dominates(self.rows.allocation, header)
+            && self.cfg.dominates(self.rows.sizing.allocation, header)
             && self.cfg.dominates(header, creation)
             && !entries.iter().any(|entry| repeats.contains(entry))
             && !self.reached(creation, header).contains(&creation)
@@ -62,7 +62,7 @@ impl Placer<'_> {
 
     /// Lists, operands first, what has to be computed again to get a value ahead of the allocation.
     fn slice(&self, value: Value, slice: &mut Vec<Value>, depth: usize) -> bool {
-        let is_ready = self.homes.get(&value).is_none_or(|&home| self.cfg.dominates(home, self.rows.sizing));
+        let is_ready = self.homes.get(&value).is_none_or(|&home| self.cfg.dominates(home, self.rows.sizing.block));
         if is_ready || value == self.filling.index || slice.contains(&value) {
             return true;
         }
@@ -81,13 +81,13 @@ impl Placer<'_> {
         let [header, latch] = [(); 2].map(|()| self.func.add_block());
         let [index, longest, found] = [header, header, latch].map(|block| self.func.add_param(block, Type::I32));
         self.func[header].loc = self.rows.loc;
-        let mut ir = Builder { loc: self.rows.loc, ..Builder::at(self.func, self.rows.sizing) };
+        let mut ir = Builder { loc: self.rows.loc, ..Builder::at(self.func, self.rows.sizing.block) };
         let zero = ir.i32(0);
         ir.jump(header, &[zero, zero]);
 
         ir.block = header;
         let more = ir.compare(Cond::Lt, index, self.rows.count);
-        ir.continue_if(more, Edge::new(self.rows.allocation, &[longest]));
+        ir.continue_if(more, Edge::new(self.rows.sizing.allocation, &[longest]));
         let mut copies: FxHashMap<_, _> = [(self.filling.index, index)].into_iter().collect();
         for value in slice {
             let inst = ir.func[value].clone();
@@ -116,7 +116,7 @@ impl Placer<'_> {
     /// Turns each access to the new row into one to the flat array. Fails if the row is used in any other way.
     fn redirect(&mut self, site: SiteId) -> bool {
         let Filling { index, row, block: stored, .. } = self.filling;
-        let (data, longest) = (self.rows.array.data(), self.func[self.rows.allocation].params[0]);
+        let (data, longest) = (self.rows.array.data(), self.rows.sizing.size);
         let length = self.func[row].args[0];
         for block in self.cfg.order.clone() {
             let mut is_checked = block != stored && self.cfg.dominates(stored, block);

@@ -7,9 +7,9 @@
 //! If one loop gives row `i` its array, that array is made in its place. Rows that come in any other way are copied in,
 //! as `replaced_rows` does, and the longest is estimated from the expressions for their lengths.
 
-use cortado_ir::{Block, Builder, Cond, Elem, Loc, Op, SiteId, Type, Value};
+use cortado_ir::{Block, Cond, Elem, Loc, Op, SiteId, Value};
 
-use super::estimate::Estimator;
+use super::estimate::Sizing;
 use super::method::CallPath;
 use super::slot::{Array, Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator, placement};
@@ -17,9 +17,8 @@ use super::{Obstacle, Result, Stop, Translator, placement};
 pub struct NewRows {
     pub array: Array,
     pub count: Value,
-    /// Left empty for the estimating loop, which passes the longest length on to `allocation`.
-    pub sizing: Block,
-    pub allocation: Block,
+    /// Of the longest row.
+    pub sizing: Sizing,
     pub loc: Loc,
     path: CallPath,
     filling: Option<Filling>,
@@ -42,24 +41,11 @@ impl Translator<'_, '_> {
         let null = self.int(-1);
         self.counted_loop(count, false, |this, index| this.ir().store(lengths, index, null));
 
-        let [sizing, allocation] = [(); 2].map(|()| self.func.add_block());
-        let (zero, longest) = (self.int(0), self.func.add_param(allocation, Type::I32));
-        self.ir().jump(sizing, &[]);
-        Builder::at(&mut self.func, sizing).jump(allocation, &[zero]);
-        self.block = allocation;
-        let total = self.element_total(count, longest)?;
+        let sizing = self.size_later();
+        let total = self.element_total(count, sizing.size)?;
         let array = Array::new(elem, Layout::Ragged, &[self.zeroed(elem, total).data(), starts, lengths]);
         let (loc, path, lengths) = (self.loc(), self.call_path(), Vec::new());
-        self.new_rows.push(NewRows {
-            array: array.clone(),
-            count,
-            sizing,
-            allocation,
-            loc,
-            path,
-            filling: None,
-            lengths,
-        });
+        self.new_rows.push(NewRows { array: array.clone(), count, sizing, loc, path, filling: None, lengths });
         Ok(array)
     }
 
@@ -92,7 +78,7 @@ impl Translator<'_, '_> {
                 let length = self.sole_origin(row.data()).map(|new| (self.ir().length(new), self.loc()));
                 self.new_rows[at].lengths.extend(length);
             }
-            return self.replace_row(array, self.func[self.new_rows[at].allocation].params[0], index, row);
+            return self.replace_row(array, self.new_rows[at].sizing.size, index, row);
         }
         let is_taken = |row| self.new_rows.iter().any(|rows| rows.filling.is_some_and(|filling| filling.row == row));
         let row = match row {
@@ -106,7 +92,7 @@ impl Translator<'_, '_> {
             self.known.copied_rows.insert(path);
             return Err(Stop::Restart);
         };
-        let (length, longest) = (self.func[row].args[0], self.func[self.new_rows[at].allocation].params[0]);
+        let (length, longest) = (self.func[row].args[0], self.new_rows[at].sizing.size);
         let (site, mut ir) = (self.misjudged(self.loc()), self.ir());
         let (fits, start) = (ir.compare(Cond::Le, length, longest), ir.mul(index, longest));
         ir.check(site, fits, &[]);
@@ -130,7 +116,7 @@ impl Translator<'_, '_> {
         for rows in std::mem::take(&mut self.new_rows) {
             self.charge(self.func.blocks.len() / 8)?;
             let Some(filling) = rows.filling else {
-                self.estimate_longest(&rows)?;
+                self.size_for_longest(rows.sizing, &rows.lengths)?;
                 continue;
             };
             let site = self.misjudged(filling.loc);
@@ -139,22 +125,6 @@ impl Translator<'_, '_> {
                 return Err(Stop::Restart);
             }
         }
-        Ok(())
-    }
-
-    fn estimate_longest(&mut self, rows: &NewRows) -> Result<()> {
-        let mut estimator = Estimator::new(&mut self.func, rows.sizing);
-        if !estimator.is_reached(rows.sizing) {
-            return Ok(());
-        }
-        let mut longest = estimator.ir().i64(0);
-        for &(length, loc) in &rows.lengths {
-            let size =
-                estimator.magnitude(length, 0).ok_or_else(|| Stop::Refused(Obstacle::RowsNotInTurn.at(loc).into()))?;
-            longest = estimator.ir().max(longest, size);
-        }
-        let longest = estimator.ir().convert(Type::I32, longest);
-        estimator.ir().jump(rows.allocation, &[longest]);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use cortado_ir::{Cond, FaultKind, Op, Type, Value};
 
 use super::objects::Identity;
-use super::slot::{Layout, Opaque, Slot};
+use super::slot::{Array, Layout, Opaque, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::array_name;
 use crate::{ClassId, Input, Source};
@@ -82,6 +82,7 @@ impl Translator<'_, '_> {
             (Slot::Array(a), Slot::Array(b)) if a.form == b.form && a.parts.len() == 1 => {
                 return Ok(self.ir().compare(Cond::Eq, a.data(), b.data()));
             }
+            (Slot::Array(a), Slot::Array(b)) if let Some(same) = self.same_row_of(a, b) => return Ok(same),
             _ if a == b && !matches!(a, Slot::Text(_)) => return Ok(self.ir().bool(true)),
             (&Slot::Input(a), &Slot::Input(b)) => {
                 let same = self.input(Source::Same(a, b))?;
@@ -105,6 +106,23 @@ impl Translator<'_, '_> {
         }
         let class = self.class_title(class)?;
         Err(self.refuse(Obstacle::Identity(class)))
+    }
+
+    /// Whether a row is another array, where that can be told. An input's rows may be anywhere among the inputs.
+    fn same_row_of(&mut self, a: &Array, b: &Array) -> Option<Value> {
+        let is_flat = |array: &Array| matches!(array.form.layout, Layout::Whole | Layout::Row);
+        let origins =
+            self.sole_origin(a.data()).zip(self.sole_origin(b.data())).filter(|_| is_flat(a) && is_flat(b))?;
+        if self.func[origins.0].op != Op::NewArray && self.func[origins.1].op != Op::NewArray {
+            return None;
+        }
+        let (zero, lengths) = (self.int(0), [a, b].map(|array| self.length_or_null(array)));
+        let [a_is_null, b_is_null] = lengths.map(|length| self.ir().compare(Cond::Lt, length, zero));
+        let [a_row, b_row] = [a, b].map(|array| array.parts.get(3).copied().unwrap_or(zero));
+        let mut ir = self.ir();
+        let is_one = if origins.0 == origins.1 { ir.compare(Cond::Eq, a_row, b_row) } else { ir.bool(false) };
+        let (either, both) = (ir.or(a_is_null, b_is_null), ir.and(a_is_null, b_is_null));
+        Some(ir.select(either, both, is_one))
     }
 
     /// The class that a reference stands for, if it is a `Class`.

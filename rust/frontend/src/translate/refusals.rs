@@ -211,7 +211,7 @@ impl Obstacle {
                 "Make it a record of numbers, or store a copy of it.",
             ),
             ElementsArray => (
-                "an array that is stored with an object must be an input, or be new and of a constant length"
+                "an array that is stored with an object must be an input, or be new and have one dimension"
                     .to_owned(),
                 "Create the objects before submitting, or keep those arrays as the rows of an array of arrays.",
             ),

@@ -118,6 +118,7 @@ impl Translator<'_, '_> {
                 Ok(Shape::Scalar(elem))
             }
             (Slot::Null, _) => Ok(Shape::Null),
+            (Slot::Text(text), _) if let Some(text) = text.as_constant() => Ok(Shape::Text(text.into())),
             (Slot::Array(array), _) if let Some(input) = self.copied_input(array)? => Ok(Shape::Input(input)),
             (Slot::Array(array), _) => {
                 returned.values.extend_from_slice(&array.parts);

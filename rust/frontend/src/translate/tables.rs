@@ -132,7 +132,7 @@ impl Translator<'_, '_> {
         let mut unvisited = vec![class];
         while let Some(next) = unvisited.pop() {
             let info = self.classes().info(next)?;
-            if &*info.name == element && !info.is_platform {
+            if &*info.name == element && (!info.is_platform || next == class) {
                 return Ok(true);
             }
             unvisited.extend(info.superclass.iter().chain(&info.interfaces));
@@ -232,8 +232,14 @@ impl Translator<'_, '_> {
         if self.known.tabled.nested_arrays.insert(class) {
             self.unite_arrays(class)?;
         }
-        let start = self.read_column(class, Property::Start, row)?;
-        let length = self.read_column(class, Property::Length, row)?;
+        let (start, length) = if self.flag(Source::Column(class, Property::IsRectangular))? {
+            // Subscripts stay affine.
+            let (length, first) = (self.input(Source::Column(class, Property::Width))?, self.first_row(class)?);
+            let (width, position) = (self.number(&length, Type::I32)?, self.ir().sub(row, first));
+            (Slot::Number(self.ir().mul(position, width)), length)
+        } else {
+            (self.read_column(class, Property::Start, row)?, self.read_column(class, Property::Length, row)?)
+        };
         let (_, references) = self.input_and_id(Source::Column(class, Property::Elements))?;
         let (start, length) = (self.number(&start, Type::I32)?, self.number(&length, Type::I32)?);
         Ok(Some(TabledArray { references, start, length }))

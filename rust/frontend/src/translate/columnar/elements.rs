@@ -14,7 +14,7 @@ impl Translator<'_, '_> {
         let (kinds, mut rest) = columns.split_at(usize::from(self.known.layouts.has_kinds(home)));
         let mut variants = Vec::new();
         for variant in self.known.layouts.variants(home) {
-            let own = rest.split_off(..self.variant_types(&variant, 0)?.len()).ok_or(UNVERIFIABLE)?;
+            let own = rest.split_off(..self.variant_types(home, &variant, 0)?.len()).ok_or(UNVERIFIABLE)?;
             variants.push((variant, own));
         }
         Ok((kinds.first().copied(), variants))
@@ -45,7 +45,8 @@ impl Translator<'_, '_> {
             });
         }
         let Some(kind) = kind.filter(|_| options.len() > 1) else { return Ok(options.pop().unwrap_or(Slot::Null)) };
-        if options.iter().all(Slot::can_be_an_option) {
+        // A result only needs to know which of them each element is.
+        if !views || options.iter().all(Slot::can_be_an_option) {
             return Ok(Slot::choice(kind, options));
         }
         if let [Slot::Null, Slot::Array(row)] | [Slot::Array(row), Slot::Null] = &options[..]
@@ -72,7 +73,10 @@ impl Translator<'_, '_> {
                 let [start, length, row] = [0, 1, 2].map(|part| self.ir().load(columns[part], at));
                 Slot::Array(Array::new(whole.form.elem, Layout::Row, &[whole.data(), start, length, row]))
             }
-            &Variant::Owned(_, length) => Slot::Array(self.owned_array(columns[0], length, at)),
+            &Variant::Owned(_, constant) => {
+                let length = if constant.is_some() { None } else { Some(self.ir().load(columns[2], at)) };
+                Slot::Array(self.owned_array(columns, constant, length, at))
+            }
             Variant::Object(object, _) if views && self.known.layouts.is_viewed(object) => {
                 self.view(object, columns, at)
             }
@@ -80,10 +84,11 @@ impl Translator<'_, '_> {
         })
     }
 
-    fn owned_array(&mut self, column: Value, length: u32, at: Value) -> Array {
-        let length = self.int(length as i32);
-        let start = self.ir().mul(at, length);
-        Array::new(self.func.elem(column), Layout::Row, &[column, start, length, at])
+    /// Its length is the constant if there is one, and otherwise `length`.
+    fn owned_array(&mut self, columns: &[Value], constant: Option<u32>, length: Option<Value>, at: Value) -> Array {
+        let (stride, data) = constant.map_or_else(|| (columns[0], columns[1]), |it| (self.int(it as i32), columns[0]));
+        let start = self.ir().mul(at, stride);
+        Array::new(self.func.elem(data), Layout::Row, &[data, start, length.unwrap_or(stride), at])
     }
 
     pub(super) fn load_copy(&mut self, variant: &Variant, columns: &[Value], at: Value, views: bool) -> Result<Slot> {
@@ -108,14 +113,16 @@ impl Translator<'_, '_> {
     /// Stores a reference in a place that may hold another.
     pub(super) fn store_over(&mut self, home: &Home, columns: &[Value], at: Value, slot: &Slot) -> Result<()> {
         self.require_room(home, slot)?;
-        if self.known.layouts.has_views(home) {
-            let Home::Field(..) = home else {
-                let kind = self.ir().load(columns[0], at);
-                let is_empty = self.ir().compare_with(Cond::Eq, kind, 0);
-                self.refuse_at_run_time(is_empty, Obstacle::ElementShared);
-                return self.store_variant(home, columns, at, slot);
-            };
-            return Err(self.refuse(Obstacle::ElementShared));
+        for (kind, variant) in self.known.layouts.variants(home).iter().enumerate() {
+            if !self.known.layouts.has_views(variant) {
+                continue;
+            }
+            if !self.known.layouts.has_kinds(home) {
+                return Err(self.refuse(Obstacle::ElementShared));
+            }
+            let held = self.ir().load(columns[0], at);
+            let is_other = self.ir().compare_with(Cond::Ne, held, kind as i64);
+            self.refuse_at_run_time(is_other, Obstacle::ElementShared);
         }
         self.store_variant(home, columns, at, slot)
     }
@@ -138,8 +145,16 @@ impl Translator<'_, '_> {
             (Variant::RowOf(_), Slot::Array(row)) => {
                 own.iter().zip(&row.parts[1..]).for_each(|(&column, &part)| self.ir().store(column, at, part));
             }
-            (&Variant::Owned(_, length), Slot::Array(array)) => {
-                let place = self.owned_array(own[0], length, at);
+            (&Variant::Owned(_, constant), Slot::Array(array)) => {
+                let new = self.sole_origin(array.data()).filter(|_| constant.is_none());
+                let length = new.map(|new| self.ir().length(new));
+                if let Some(length) = length {
+                    self.strides.lengths.push((home.clone(), length, self.loc()));
+                    let fits = self.ir().compare(Cond::LeUnsigned, length, own[0]);
+                    self.refuse_at_run_time(fits, Obstacle::RowsNotInTurn);
+                    self.ir().store(own[2], at, length);
+                }
+                let place = self.owned_array(own, constant, length, at);
                 self.move_array(array, &place);
             }
             (Variant::Object(object, _), &Slot::Object(id)) => self.store_object(&wanted, object, id, own, at)?,

@@ -12,10 +12,11 @@ use crate::translate::objects::{Identity, Kind, Object};
 use crate::translate::slot::{Array, Layout, Opaque, Slot};
 use crate::translate::{Obstacle, Result, Stop, Translator};
 use crate::{ClassId, InputId};
+use ColumnType::{Fixed, Stride, Strided};
 
 /// A kind is a `byte`.
 const MAX_VARIANTS: usize = 100;
-/// The longest array that a stored object may own.
+/// An owned array that is longer than this has a column for its length.
 const MAX_OWNED: i64 = 1 << 16;
 
 /// Places that share a layout.
@@ -39,8 +40,8 @@ pub enum Variant {
     Input(InputId),
     /// A row of an array of arrays that is an input. Its columns are its start, length and number.
     RowOf(InputId),
-    /// A new array of this length, to which nothing else refers.
-    Owned(Elem, u32),
+    /// A new array to which nothing else refers, and its length if that is a constant.
+    Owned(Elem, Option<u32>),
     /// With a column for each field that is a number. The others are homes of their own.
     Object(Object, Rc<[Option<Elem>]>),
 }
@@ -57,6 +58,15 @@ impl PartialEq for Variant {
             _ => false,
         }
     }
+}
+
+#[derive(Clone)]
+pub enum ColumnType {
+    /// An array, of which each place takes this many elements.
+    Fixed(Elem, u32),
+    /// No array but a number: the room for each of a home's owned arrays. Their elements come next.
+    Stride(Home),
+    Strided(Elem),
 }
 
 /// What holds from one attempt to the next.
@@ -95,15 +105,15 @@ impl Layouts {
     }
 
     /// Whether a load gives a reference into the columns themselves, which a later store would change.
-    pub fn has_views(&self, home: &Home) -> bool {
-        self.variants(home).iter().any(|variant| match variant {
+    pub fn has_views(&self, variant: &Variant) -> bool {
+        match variant {
             Variant::Owned(..) => true,
             Variant::Object(object, parts) => {
-                let within = |at: usize| parts[at].is_none() && self.has_views(&Home::Field(object.class, at));
-                self.is_viewed(object) || (0..parts.len()).any(within)
+                let within = |at| self.variants(&Home::Field(object.class, at)).iter().any(|it| self.has_views(it));
+                self.is_viewed(object) || (0..parts.len()).any(|at| parts[at].is_none() && within(at))
             }
             _ => false,
-        })
+        }
     }
 
     pub fn is_viewed(&self, object: &Object) -> bool {
@@ -112,35 +122,35 @@ impl Layouts {
 }
 
 impl Translator<'_, '_> {
-    /// Each column's type, and how many of its elements one place takes.
-    pub(super) fn column_types(&self, home: &Home, depth: usize) -> Result<Vec<(Elem, u32)>> {
+    pub(super) fn column_types(&self, home: &Home, depth: usize) -> Result<Vec<ColumnType>> {
         if depth > MAX_COPY_DEPTH {
             return Err(self.refuse(Obstacle::LinkedElements));
         }
         let layouts = &self.known.layouts;
-        let mut types = Vec::from_iter(layouts.has_kinds(home).then_some((Elem::Byte, 1)));
+        let mut types = Vec::from_iter(layouts.has_kinds(home).then_some(Fixed(Elem::Byte, 1)));
         for variant in layouts.variants(home) {
-            types.extend(self.variant_types(&variant, depth)?);
+            types.extend(self.variant_types(home, &variant, depth)?);
         }
         Ok(types)
     }
 
-    pub(super) fn variant_types(&self, variant: &Variant, depth: usize) -> Result<Vec<(Elem, u32)>> {
+    pub(super) fn variant_types(&self, home: &Home, variant: &Variant, depth: usize) -> Result<Vec<ColumnType>> {
         let (object, parts) = match variant {
             Variant::Object(object, parts) => (object, parts),
-            Variant::RowOf(_) => return Ok(vec![(Elem::Int, 1); 3]),
-            &Variant::Owned(elem, length) => return Ok(vec![(elem, length)]),
+            Variant::RowOf(_) => return Ok(vec![Fixed(Elem::Int, 1); 3]),
+            &Variant::Owned(elem, Some(length)) => return Ok(vec![Fixed(elem, length)]),
+            &Variant::Owned(elem, None) => return Ok(vec![Stride(home.clone()), Strided(elem), Fixed(Elem::Int, 1)]),
             _ => return Ok(Vec::new()),
         };
         let mut types = Vec::new();
         for (at, part) in parts.iter().enumerate() {
             match *part {
-                Some(elem) => types.push((elem, 1)),
+                Some(elem) => types.push(Fixed(elem, 1)),
                 None => types.extend(self.column_types(&Home::Field(object.class, at), depth + 1)?),
             }
         }
-        types.extend(self.has_original(object).then_some((Elem::Int, 1)));
-        types.extend(self.has_origin(object).then_some((Elem::Long, 1)));
+        types.extend(self.has_original(object).then_some(Fixed(Elem::Int, 1)));
+        types.extend(self.has_origin(object).then_some(Fixed(Elem::Long, 1)));
         Ok(types)
     }
 
@@ -185,11 +195,9 @@ impl Translator<'_, '_> {
                 return Ok(Variant::RowOf(input));
             }
         }
-        let length = self.fresh_array(array).and_then(|new| self.func.int(self.func[new].args[0]));
-        match length.filter(|length| (1..=MAX_OWNED).contains(length)) {
-            Some(length) => Ok(Variant::Owned(array.form.elem, length as u32)),
-            None => Err(self.refuse(Obstacle::ElementsArray)),
-        }
+        let new = self.fresh_array(array).ok_or_else(|| self.refuse(Obstacle::ElementsArray))?;
+        let length = self.func.int(self.func[new].args[0]).filter(|length| (1..=MAX_OWNED).contains(length));
+        Ok(Variant::Owned(array.form.elem, length.map(|length| length as u32)))
     }
 
     /// Starts again unless the layout of a place has room for all that a reference may be.

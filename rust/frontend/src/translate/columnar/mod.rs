@@ -12,11 +12,13 @@ mod replaced;
 mod results;
 mod views;
 
-use cortado_ir::{BinaryOp, Cond, Edge, Elem, Type, Value};
+use cortado_ir::{BinaryOp, Cond, Edge, Elem, Loc, Type, Value};
 
+use layout::ColumnType;
 pub use layout::{Home, Layouts};
 pub use origins::Sharing;
 
+use super::estimate::Sizing;
 use super::objects::{Identity, Kind, Object};
 use super::slot::Slot;
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
@@ -29,6 +31,13 @@ pub struct Columnar {
     pub rank: usize,
     /// Its length is only an estimate of how many elements will be added. See [`super::growing`].
     pub grows: bool,
+}
+
+/// The room for owned arrays whose lengths are no constants.
+#[derive(Default)]
+pub struct Strides {
+    sizings: Vec<(Home, Sizing)>,
+    lengths: Vec<(Home, Value, Loc)>,
 }
 
 pub struct ColumnarArray {
@@ -57,8 +66,19 @@ impl Translator<'_, '_> {
 
     fn new_columns(&mut self, home: &Home, count: Value) -> Result<Vec<Value>> {
         let mut columns = Vec::new();
-        for (elem, width) in self.column_types(home, 0)? {
-            let width = self.int(width as i32);
+        let mut stride = count;
+        for column in self.column_types(home, 0)? {
+            let (elem, width) = match column {
+                ColumnType::Fixed(elem, width) => (elem, self.int(width as i32)),
+                ColumnType::Strided(elem) => (elem, stride),
+                ColumnType::Stride(home) => {
+                    let sizing = self.size_later();
+                    stride = sizing.size;
+                    self.strides.sizings.push((home, sizing));
+                    columns.push(stride);
+                    continue;
+                }
+            };
             let length = if self.func.int(width) == Some(1) { count } else { self.element_total(count, width)? };
             columns.push(self.zeroed(elem, length).data());
         }
@@ -75,7 +95,18 @@ impl Translator<'_, '_> {
     }
 
     fn column_slots(&self, columns: &[Value]) -> Vec<Slot> {
-        columns.iter().map(|&column| Slot::whole(self.func.elem(column), column)).collect()
+        let slot = |&it: &Value| self.func.ty(it).elem().map_or(Slot::Number(it), |elem| Slot::whole(elem, it));
+        columns.iter().map(slot).collect()
+    }
+
+    /// Fills in the room for owned arrays, once all the loops are whole.
+    pub(super) fn size_owned_arrays(&mut self) -> Result<()> {
+        let Strides { sizings, lengths } = std::mem::take(&mut self.strides);
+        for (home, sizing) in sizings {
+            let own: Vec<_> = lengths.iter().filter(|it| it.0 == home).map(|&(_, length, loc)| (length, loc)).collect();
+            self.size_for_longest(sizing, &own)?;
+        }
+        Ok(())
     }
 
     pub(super) fn columnar(&self, slot: &Slot) -> Option<ColumnarArray> {
@@ -91,10 +122,15 @@ impl Translator<'_, '_> {
     pub(super) fn blank_columns(&mut self, object: &Object) -> Option<Vec<Slot>> {
         let (numbers, types) = match &object.kind {
             Kind::Columnar(kind) => (1 + kind.rank, self.column_types(&kind.home, 0).ok()?),
-            _ => (1, self.variant_types(&views::viewed_variant(object)?, 0).ok()?),
+            _ => (1, self.variant_types(&Home::Array(object.class, None), &views::viewed_variant(object)?, 0).ok()?),
         };
         let mut fields = vec![Slot::Number(self.int(0)); numbers];
-        fields.extend(types.into_iter().map(|(elem, _)| Slot::whole(elem, self.func.constant(Type::Array(elem), 0))));
+        fields.extend(types.into_iter().map(|column| match column {
+            ColumnType::Fixed(elem, _) | ColumnType::Strided(elem) => {
+                Slot::whole(elem, self.func.constant(Type::Array(elem), 0))
+            }
+            ColumnType::Stride(_) => Slot::Number(self.int(0)),
+        }));
         Some(fields)
     }
 

@@ -31,9 +31,6 @@ impl Translator<'_, '_> {
     }
 
     pub(in crate::translate) fn replace_reference(&mut self, references: InputId, at: Value, by: &Slot) -> Result<()> {
-        if self.references[&references].targets.are_rows {
-            return Err(self.refuse(Obstacle::RowReplaced));
-        }
         let Some(columns) = self.replacements_of(references) else {
             self.known.layouts.replaced.push(references);
             return Err(Stop::Restart);

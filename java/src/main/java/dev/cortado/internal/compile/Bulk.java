@@ -46,14 +46,14 @@ final class Bulk {
             Object object = unvisited.remove();
             if (seen.add(object)) {
                 alike += object.getClass() == root.getClass() ? 1 : 0;
-                isPlain &= isPlain(object, unvisited);
+                isPlain &= isPlain(object, root, unvisited);
             }
         }
         return root.getClass().isArray() ? isPlain : alike > (isPlain ? FEW : MOST_COMPILED);
     }
 
     /** Also adds what the object refers to. */
-    private static boolean isPlain(Object object, Deque<Object> unvisited) {
+    private static boolean isPlain(Object object, Object root, Deque<Object> unvisited) {
         Class<?> type = object.getClass();
         if (object instanceof Object[] elements) {
             for (int at = 0; at < Math.min(elements.length, SHORT_ARRAY); at++) {
@@ -66,7 +66,7 @@ final class Bulk {
         if (type.isHidden() || object instanceof GpuArray || object instanceof Enum || object instanceof Class) {
             return false;
         }
-        for (Class<?> at = type; at != null && !at.getName().startsWith("java."); at = at.getSuperclass()) {
+        for (Class<?> at = type; at != null && isFollowed(at, root); at = at.getSuperclass()) {
             try {
                 for (Field field : at.getDeclaredFields()) {
                     if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()) {
@@ -78,6 +78,11 @@ final class Bulk {
             }
         }
         return true;
+    }
+
+    /** The JDK's objects lead everywhere, so only the links of one of its own lists are followed. */
+    private static boolean isFollowed(Class<?> type, Object root) {
+        return type == root.getClass() || !type.getName().startsWith("java.");
     }
 
     private static void add(@Nullable Object object, Deque<Object> unvisited) {

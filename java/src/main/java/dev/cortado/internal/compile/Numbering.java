@@ -126,7 +126,7 @@ final class Numbering {
         AtomicIntegerArray slots = index;
         Object object = objects[row];
         int mask = slots.length() - 1;
-        for (int at = System.identityHashCode(object) * SPREAD >>> Integer.numberOfLeadingZeros(mask); ; at++) {
+        for (int at = (System.identityHashCode(object) * SPREAD) >>> Integer.numberOfLeadingZeros(mask); ; at++) {
             int found = slots.compareAndExchange(at & mask, 0, row + 1);
             if (found == 0 || objects[found - 1] == object) {
                 return found == 0 ? row : found - 1;

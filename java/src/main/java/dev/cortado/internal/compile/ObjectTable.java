@@ -195,6 +195,20 @@ final class ObjectTable {
         return span(owner).first;
     }
 
+    /** Returns the length of the arrays of a class, or -1 unless they have one length and consecutive rows. */
+    int width(Class<?> arrayClass) {
+        Span span = span(arrayClass);
+        int width = 0;
+        for (int row = span.first; row < span.end; row++) {
+            Object array = numbering.objects()[row];
+            if (array == null || array.getClass() != arrayClass || (row > span.first && Array.getLength(array) != width)) {
+                return -1;
+            }
+            width = Array.getLength(array);
+        }
+        return width;
+    }
+
     int rowOf(Object single) {
         return Objects.requireNonNull(rows.get(single));
     }

@@ -5,13 +5,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What a column of an {@link ObjectTable} holds of each object of a class. */
 record Property(Class<?> owner, Kind kind, @Nullable FieldAccess access) {
-    /** All but the first two are of an array of objects. */
+    /** All but the first two are of an array of objects, and the last two of all such arrays together. */
     enum Kind {
         FIELD,
         CHARACTERS,
         LENGTH,
         START,
-        ELEMENTS
+        ELEMENTS,
+        IS_RECTANGULAR,
+        WIDTH
     }
 
     static Property read(Class<?> owner, Wire.Reader in) {
@@ -32,7 +34,8 @@ record Property(Class<?> owner, Kind kind, @Nullable FieldAccess access) {
         return switch (kind) {
             case FIELD -> field().type();
             case CHARACTERS -> char[].class;
-            case LENGTH, START -> int.class;
+            case LENGTH, START, WIDTH -> int.class;
+            case IS_RECTANGULAR -> boolean.class;
             case ELEMENTS -> Objects.requireNonNull(owner.getComponentType());
         };
     }

@@ -193,6 +193,14 @@ sealed interface Shape {
         }
     }
 
+    /** A string literal. */
+    record Text(String value) implements Shape {
+        @Override
+        public Object build(ResultBuilder results) {
+            return value;
+        }
+    }
+
     /** An object of the table, by its row. */
     record Tabled(Passed table, int scalar) implements Leaf {
         @Override

@@ -33,6 +33,7 @@ final class ShapeReader {
         CHOICE,
         EARLIER,
         MERGED,
+        TEXT,
         TABLED,
         CHANGES,
         COLUMNAR,
@@ -66,6 +67,10 @@ final class ShapeReader {
             case ELEMENTS -> completed(new Shape.Elements(classes.get(in.number()), elements()));
             case AGAIN -> complete.get(in.number());
             case CHOICE -> new Shape.Choice(nextScalar(), elements());
+            case TEXT -> {
+                needsHeap = true;
+                yield new Shape.Text(in.text().intern());
+            }
             case TABLED -> {
                 needsHeap = true;
                 yield new Shape.Tabled(passedInput(), nextScalar());

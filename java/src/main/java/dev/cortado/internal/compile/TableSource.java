@@ -59,7 +59,18 @@ sealed interface TableSource extends InputSource {
 
         @Override
         public Object read(Roots roots, @Nullable Object[] inputs) {
-            return property.type().isPrimitive() ? roots.table().column(property) : roots.table().followed(property);
+            ObjectTable table = roots.table();
+            return switch (property.kind()) {
+                case IS_RECTANGULAR -> table.width(property.owner()) >= 0;
+                case WIDTH -> table.width(property.owner());
+                default -> property.type().isPrimitive() ? table.column(property) : table.followed(property);
+            };
+        }
+
+        @Override
+        public Class<?> type() {
+            boolean isSingle = property.kind() == Property.Kind.IS_RECTANGULAR || property.kind() == Property.Kind.WIDTH;
+            return isSingle ? property.type() : Object.class;
         }
     }
 

@@ -71,7 +71,7 @@ final class Variant {
             for (int at = 0; at < inputs.length; at++) {
                 Input input = inputs[at];
                 if (input != null) {
-                    if (!hasTable || input.source() instanceof TableSource) {
+                    if (!hasTable || isFromTable(input)) {
                         values[at] = input.source().read(roots, values);
                     }
                     if (!input.bind(values[at], arguments)) {
@@ -86,12 +86,17 @@ final class Variant {
         return call(values, arguments, compiledNow);
     }
 
+    private boolean isFromTable(@Nullable Input input) {
+        return input != null
+                && (input.source() instanceof InputSource.Value it ? isFromTable(inputs[it.input()]) : input.isFromTable());
+    }
+
     /** Reads the inputs that the table starts from. Returns false if one is not as this variant assumes. */
     private boolean makeTable(Roots roots, @Nullable Object[] values) {
         Arguments unused = new Arguments(scalarCount, arrayCount);
         for (int at = 0; at < inputs.length; at++) {
             Input input = inputs[at];
-            if (input != null && !(input.source() instanceof TableSource)) {
+            if (input != null && !isFromTable(input)) {
                 values[at] = input.source().read(roots, values);
                 if (!input.bind(values[at], unused)) {
                     return false;

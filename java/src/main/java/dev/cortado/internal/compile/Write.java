@@ -18,7 +18,7 @@ sealed interface Write {
             Object old = before.build(results);
             Object now = results.once(value);
             Primitive type = field.type().isPrimitive() ? Primitive.of(field.type()) : null;
-            if (type == null || old == null || now == null ? old != now : type.bits(old) != type.bits(now)) {
+            if ((type == null || old == null || now == null) ? old != now : type.bits(old) != type.bits(now)) {
                 changes.add(() -> field.set(target, now));
             }
         }

@@ -157,6 +157,32 @@ class NewObjectArrayTest extends DeviceTest {
     }
 
     @Test
+    void ownedArraysHaveAnyLengthThatCanBeForeseen() {
+        Sample[] given = new Sample[N];
+        Arrays.setAll(given, i -> new Sample(in.floats(i % 7), i));
+        same(() -> {
+            Sample[] all = new Sample[N];
+            for (int i = 0; i < N; i++) {
+                float[] longer = Arrays.copyOf(given[i].features, given[i].features.length + 1);
+                all[i] = new Sample(longer, i);
+                longer[0] += 1;
+            }
+            return all;
+        });
+    }
+
+    @Test
+    void stringsAreLiteralsOrTheVeryInputs() {
+        String[] names = new String[N];
+        Arrays.setAll(names, i -> "n" + i);
+        same(() -> {
+            String[] labels = new String[N];
+            for (int i = 0; i < N; i++) labels[i] = x[i] < 0.5 ? "low" : names[i];
+            return labels;
+        });
+    }
+
+    @Test
     void gridsOfObjectsAreCreatedAndReturned() {
         same(() -> {
             Point[][] grid = new Point[30][x.length / 30];

@@ -6,6 +6,7 @@ import dev.cortado.GpuException.Reason;
 import dev.cortado.testing.DeviceTest;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
@@ -207,6 +208,24 @@ class ObjectArrayTest extends DeviceTest {
             for (Point p : groups[k].members) sum += p.x;
             for (Point p : groups[k].more) sum += p.y;
             for (double[] row : groups[k].grid) for (double v : row) sum += v;
+            return sum;
+        }));
+    }
+
+    @Test
+    void aRectangularGridOfObjectsIsOneNest() {
+        Point[][] grid = filled(new Point[40][], r -> points(30));
+        sameInLaunches(1, () -> doubles(39 * 30, at -> grid[at / 30][at % 30].x - grid[at / 30 + 1][at % 30].y));
+        grid[7] = points(31);
+        same(() -> doubles(grid.length, r -> grid[r][grid[r].length - 1].x));
+    }
+
+    @Test
+    void aLinkedListIsWalkedByEachIteration() {
+        List<Point> list = new LinkedList<>(List.of(points(100)));
+        same(() -> doubles(100, i -> {
+            double sum = 0;
+            for (Point p : list) sum += i * p.x;
             return sum;
         }));
     }
