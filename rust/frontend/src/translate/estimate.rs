@@ -178,6 +178,9 @@ impl<'f> Estimator<'f> {
             (Op::Load, &[array, _]) if self.func.elem(array) == Elem::Int && self.func.params().contains(&array) => {
                 return Some(self.greatest(array));
             }
+            (Op::Load, &[array, _]) if self.func[array].op == Op::NewArray => {
+                return self.greatest_stored(array, depth);
+            }
             (Op::Select, &[_, a, b]) => (BinaryOp::Max, vec![a, b]),
             (Op::Param, _) => match self.ends(*self.homes.get(&value)?) {
                 Some((counter, ends)) if counter == value => (BinaryOp::Max, ends.to_vec()),
@@ -190,6 +193,16 @@ impl<'f> Estimator<'f> {
         let sizes = operands.into_iter().map(|operand| self.magnitude(operand, deeper)).collect::<Option<Vec<_>>>()?;
         let size = sizes.into_iter().reduce(|a, b| self.ir().binary(op, a, b))?;
         Some(self.ir().binary_with(BinaryOp::Min, size, most))
+    }
+
+    /// The greatest that the work stores in an array of its own. What cannot be followed is taken to come from there.
+    fn greatest_stored(&mut self, array: Value, depth: usize) -> Option<Value> {
+        let insts = self.cfg.order.iter().flat_map(|&block| &self.func[block].insts).map(|&inst| &self.func[inst]);
+        let stored: Vec<_> =
+            insts.filter(|it| it.op == Op::Store && it.args[0] == array).map(|it| it.args[2]).collect();
+        let known: Vec<_> = stored.into_iter().filter_map(|it| self.magnitude(it, depth + MAX_DEPTH / 3)).collect();
+        let zero = self.ir().i64(0);
+        Some(known.into_iter().fold(zero, |a, b| self.ir().max(a, b)))
     }
 
     /// The greatest element of an `int[]`, such as the lengths of some rows, or else 0.

@@ -49,10 +49,11 @@ impl Translator<'_, '_> {
         let (slot, id) = self.input_and_id(source)?;
         match self.known.answers.get(id) {
             Input::Scalar(cortado_ir::Elem::Boolean) => return self.specialised(id),
-            Input::Array(_) if let Slot::Array(array) = &slot => {
-                if self.flag(Source::Present(id))? {
-                    self.present.insert(array.data());
-                }
+            Input::Array(_)
+                if let Slot::Array(array) = &slot
+                    && self.flag(Source::Present(id))? =>
+            {
+                self.present.insert(array.data());
             }
             Input::Rectangular(..) | Input::Ragged(_) if let Slot::Array(array) = &slot => {
                 self.present.insert(array.data());

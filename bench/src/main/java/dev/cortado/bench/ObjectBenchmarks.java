@@ -36,7 +36,7 @@ final class ObjectBenchmarks {
         int side = (int) Math.sqrt(bench.arrayBytes());
         all.nBody(2 * side);
         all.packing(bench.arrayBytes() / 1024);
-        all.rayTracer(side / 1024);
+        all.rayTracer(side / 4096);
     }
 
     static void step(Body[] bodies) {
@@ -155,8 +155,8 @@ final class ObjectBenchmarks {
             return made;
         };
         Bench.check(Arrays.equals(points, bench.gpu().submit(create).get()), "creating records");
-        bench.duration("returning " + count + " new records", Bench.medianSeconds(() -> bench.gpu().submit(create).get()),
-                "one JVM core's loop", Bench.medianSeconds(create::get));
+        double seconds = Bench.medianSeconds(() -> bench.gpu().submit(create).get());
+        bench.duration("returning " + count + " records", seconds, "one JVM core's loop", Bench.medianSeconds(create::get));
     }
 
     private static double secondsToPack(GpuSupplier<?> work) {

@@ -1,6 +1,7 @@
 package dev.cortado.bench;
 
 import dev.cortado.GpuArray;
+import dev.cortado.GpuSupplier;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -76,8 +77,8 @@ final class StreamBenchmarks {
             double[] seconds = new double[2];
             for (int at = 0; at < 2; at++) {
                 Work work = at == 0 ? stream : loop;
-                seconds[at] = Bench.medianSeconds(
-                        () -> Bench.check(bench.gpu().submit(() -> work.run(in.array(), out.array())).get() == result, name));
+                GpuSupplier<Long> call = () -> work.run(in.array(), out.array());
+                seconds[at] = Bench.medianSeconds(() -> Bench.check(bench.gpu().submit(call).get() == result, name));
                 Bench.check(Arrays.equals(expected, out.toHost().get()), name);
             }
             bench.duration(name, seconds[0], "its for loop", seconds[1]);

@@ -15,7 +15,7 @@ public final class Spheres {
             System.out.println("No GPU in use: running on the simulator, which is slow, at a smaller size.");
             draw(GpuDevice.simulator(), RayTracer.scene(100), 128, 72, 2, file);
         } else {
-            draw(ExampleDevice.get(), RayTracer.scene(480), 1280, 720, 32, file);
+            draw(ExampleDevice.get(), RayTracer.scene(480), 960, 540, 32, file);
         }
     }
 

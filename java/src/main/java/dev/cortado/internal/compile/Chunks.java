@@ -1,11 +1,15 @@
 package dev.cortado.internal.compile;
 
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /** Shares a long loop over objects among the threads of the common pool, the caller among them. */
 final class Chunks {
     /** Waking a thread takes about as long as visiting this many objects. */
-    static final int LEAST = 4096;
+    private static final int LEAST = 4096;
+
+    /** Or as clearing this many elements. */
+    private static final int LEAST_CLEARED = 1 << 18;
 
     private static final int MOST = 4 * Runtime.getRuntime().availableProcessors();
 
@@ -32,6 +36,12 @@ final class Chunks {
         IntStream.range(0, chunks)
                 .parallel()
                 .forEach(at -> body.run((int) ((long) count * at / chunks), (int) ((long) count * (at + 1) / chunks)));
+    }
+
+    /** Runs a few tasks, each of which goes over {@code size} elements and does little with each. */
+    static void each(int tasks, int size, IntConsumer task) {
+        IntStream all = IntStream.range(0, tasks);
+        ((size < LEAST_CLEARED || isAlone) ? all : all.parallel()).forEach(task);
     }
 
     /** For a loop that uses the fields of a class. Another thread would wait for its initialiser, and that for this. */

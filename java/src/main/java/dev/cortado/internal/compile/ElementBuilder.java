@@ -80,9 +80,9 @@ final class ElementBuilder {
         return scalar -> Primitive.ofArray(column(scalar).getClass()).load(column(scalar), at);
     }
 
-    private void choose(int scalar, IntFunction<Shape> options, int optionCount, int[] positions, @Nullable Object[] out) {
+    private void choose(int scalar, IntFunction<Shape> options, int kinds, int[] positions, @Nullable Object[] out) {
         int[] selectors = (int[]) column(scalar);
-        for (int option = 0; option < optionCount; option++) {
+        for (int option = 0; option < kinds; option++) {
             int wanted = option;
             int[] chosen = Arrays.stream(positions).filter(at -> selectors[at] == wanted).toArray();
             @Nullable Object[] values = build(options.apply(option), chosen);
@@ -127,8 +127,8 @@ final class ElementBuilder {
     /** Returns a new array of these dimensions, whose innermost elements have this shape. */
     static Object array(Class<?> type, int[] dimensions, Shape element, ResultBuilder results) {
         int count = Arrays.stream(dimensions).reduce(1, (a, b) -> a * b);
-        @Nullable Object[] elements = new ElementBuilder(results, count).build(element, IntStream.range(0, count).toArray());
-        return part(type, dimensions, elements, 0);
+        int[] all = IntStream.range(0, count).toArray();
+        return part(type, dimensions, new ElementBuilder(results, count).build(element, all), 0);
     }
 
     private static Object part(Class<?> type, int[] dimensions, @Nullable Object[] elements, int position) {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,8 @@ final class ObjectTable {
     private final IdentityHashMap<Object, References> elements = new IdentityHashMap<>();
     private final IdentityHashMap<Object, Integer> rows = new IdentityHashMap<>();
     private final Map<Property, Link> links = new HashMap<>();
-    private final Map<Class<?>, Span> spans = new HashMap<>();
+    private final Map<Property, Column> columns = new HashMap<>();
+    private final Map<Class<?>, Span> spans = new ConcurrentHashMap<>();
 
     /** What a table is made from. */
     static final class Plan {
@@ -38,11 +40,12 @@ final class ObjectTable {
         private final IdentityHashMap<Object, Object> isSingle = new IdentityHashMap<>();
         private final List<Object> singles = new ArrayList<>();
         private final Set<Property> links = new LinkedHashSet<>();
+        private final Set<Property> numbers = new LinkedHashSet<>();
         private final Set<Class<?>> identified = new HashSet<>();
 
         /** Returns how much has been asked for. It only grows. */
         int size() {
-            return arrays.size() + singles.size() + links.size() + identified.size();
+            return arrays.size() + singles.size() + links.size() + numbers.size() + identified.size();
         }
 
         void addElements(Object[] array, int length) {
@@ -57,8 +60,8 @@ final class ObjectTable {
             }
         }
 
-        void follow(Property link) {
-            links.add(link);
+        void addColumn(Property property) {
+            (property.type().isPrimitive() ? numbers : links).add(property);
         }
 
         void identify(Class<?> type) {
@@ -153,6 +156,17 @@ final class ObjectTable {
                 grew |= link.advance();
             }
         }
+        List<Property> numbers = List.copyOf(plan.numbers);
+        // Clearing a long array takes as long as filling it, so each is made on a thread of its own.
+        Column[] made = new Column[numbers.size()];
+        Chunks.each(made.length, numbering.size(), at -> {
+            Span span = span(numbers.get(at).owner());
+            made[at] = new Column(numbers.get(at), numbering.objects(), span.first, span.end - span.first);
+        });
+        for (int at = 0; at < made.length; at++) {
+            columns.put(numbers.get(at), made[at]);
+        }
+        Column.gather(columns.values());
     }
 
     /** An object whose fields are followed needs a single row too, or a cycle would never end. */
@@ -162,10 +176,6 @@ final class ObjectTable {
                 return true;
             }
         }
-        return isIdentified(type);
-    }
-
-    private boolean isIdentified(Class<?> type) {
         for (Class<?> identified : plan.identified) {
             if (identified.isAssignableFrom(type)) {
                 return true;
@@ -201,10 +211,11 @@ final class ObjectTable {
         int width = 0;
         for (int row = span.first; row < span.end; row++) {
             Object array = numbering.objects()[row];
-            if (array == null || array.getClass() != arrayClass || (row > span.first && Array.getLength(array) != width)) {
+            int length = array != null && array.getClass() == arrayClass ? Array.getLength(array) : -1;
+            if (length < 0 || (row > span.first && length != width)) {
                 return -1;
             }
-            width = Array.getLength(array);
+            width = length;
         }
         return width;
     }
@@ -226,8 +237,6 @@ final class ObjectTable {
     }
 
     Column column(Property property) {
-        Span span = span(property.owner());
-        boolean mayBeWritten = property.kind() == Property.Kind.FIELD && isIdentified(property.owner());
-        return new Column(property, numbering.objects(), span.first, span.end - span.first, mayBeWritten);
+        return Objects.requireNonNull(columns.get(property));
     }
 }

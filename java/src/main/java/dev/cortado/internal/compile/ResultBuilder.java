@@ -39,6 +39,9 @@ public abstract class ResultBuilder {
         } else {
             parts = isWhole ? null : new IdentityHashMap<>(2);
         }
+        if (result instanceof Shape.Changing changing) {
+            changing.writes().forEach(write -> write.prepare(this));
+        }
     }
 
     protected abstract long scalar(int index);

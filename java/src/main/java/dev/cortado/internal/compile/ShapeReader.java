@@ -164,7 +164,7 @@ final class ShapeReader {
 
     private List<Write> writes() {
         List<Write> writes = new ArrayList<>(listOf(this::field));
-        writes.addAll(listOf(() -> new Write.Numbers(pass(writtenInput()))));
+        writes.add(new Write.Numbers(listOf(() -> pass(writtenInput()))));
         writes.addAll(listOf(() -> new Write.Replacements(pass(writtenInput()), arrays++, element())));
         writes.addAll(listOf(() -> new Write.RowOrder(pass(writtenInput()), arrays++, in.flag() ? arrays++ : -1)));
         return writes;

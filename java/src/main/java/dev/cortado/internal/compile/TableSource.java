@@ -52,8 +52,8 @@ sealed interface TableSource extends InputSource {
     record Values(Property property) implements TableSource {
         @Override
         public void addTo(ObjectTable.Plan plan, Roots roots, @Nullable Object[] inputs) {
-            if (!property.type().isPrimitive()) {
-                plan.follow(property);
+            if (!type().isPrimitive()) {
+                plan.addColumn(property);
             }
         }
 
@@ -69,7 +69,8 @@ sealed interface TableSource extends InputSource {
 
         @Override
         public Class<?> type() {
-            boolean isSingle = property.kind() == Property.Kind.IS_RECTANGULAR || property.kind() == Property.Kind.WIDTH;
+            Property.Kind kind = property.kind();
+            boolean isSingle = kind == Property.Kind.IS_RECTANGULAR || kind == Property.Kind.WIDTH;
             return isSingle ? property.type() : Object.class;
         }
     }

@@ -87,8 +87,10 @@ final class Variant {
     }
 
     private boolean isFromTable(@Nullable Input input) {
-        return input != null
-                && (input.source() instanceof InputSource.Value it ? isFromTable(inputs[it.input()]) : input.isFromTable());
+        if (input != null && input.source() instanceof InputSource.Value value) {
+            return isFromTable(inputs[value.input()]);
+        }
+        return input != null && input.isFromTable();
     }
 
     /** Reads the inputs that the table starts from. Returns false if one is not as this variant assumes. */

@@ -1,12 +1,16 @@
 package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A part of a program's result that is to be stored in objects outside the work. Only what has changed is stored. */
 sealed interface Write {
+    /** Comes before the work runs. */
+    default void prepare(ResultBuilder results) {}
+
     void addTo(Changes changes, ResultBuilder results);
 
     /** A field's new value. {@code before} is what it held at submit, and a static field has no {@code object}. */
@@ -24,11 +28,21 @@ sealed interface Write {
         }
     }
 
-    /** A {@link Column}, which the runtime has written back as it does any array. */
-    record Numbers(Shape.Passed column) implements Write {
+    /** Some {@link Column}s, which the runtime has written back as it does any array. */
+    record Numbers(List<Shape.Passed> inputs) implements Write {
+        private List<Column> columns(ResultBuilder results) {
+            return inputs.stream().map(input -> (Column) Objects.requireNonNull(input.build(results))).toList();
+        }
+
+        @Override
+        public void prepare(ResultBuilder results) {
+            columns(results).forEach(Column::keepBaseline);
+        }
+
         @Override
         public void addTo(Changes changes, ResultBuilder results) {
-            changes.add(((Column) Objects.requireNonNull(column.build(results)))::storeChanges);
+            List<Column> columns = columns(results);
+            changes.add(() -> Column.storeChanges(columns));
         }
     }
 
@@ -48,7 +62,7 @@ sealed interface Write {
         }
     }
 
-    /** The rows of an array of arrays. {@code order} has the old number of each, or -1 for a new one in {@code flat}. */
+    /** An array of arrays. {@code order} has the old number of each row, or -1 for a new one in {@code flat}. */
     record RowOrder(Shape.Passed input, int order, int flat) implements Write {
         @Override
         public void addTo(Changes changes, ResultBuilder results) {

@@ -59,7 +59,8 @@ class NewObjectArrayTest extends DeviceTest {
             Value[] all = new Value[N];
             for (int i = 1; i < N; i++) {
                 Kind kind = x[i] < 0.8 ? Kind.LOW : Kind.HIGH;
-                all[i] = x[i] < 0.5 ? new Point(i, x[i]) : new Label((char) -i, i % 2 == 1, kind, i % 5 == 0 ? null : 7L * i);
+                Long serial = i % 5 == 0 ? null : 7L * i;
+                all[i] = x[i] < 0.5 ? new Point(i, x[i]) : new Label((char) -i, i % 2 == 1, kind, serial);
             }
             return all;
         });

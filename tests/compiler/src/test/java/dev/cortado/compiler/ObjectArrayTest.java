@@ -147,7 +147,8 @@ class ObjectArrayTest extends DeviceTest {
     @Test
     void severalClassesAreToldApartAndTheVeryObjectIsReturned() {
         double[] x = in.doubles(N);
-        Shape[] scene = filled(new Shape[100], k -> k % 3 == 0 ? new Wall((float) x[k] + 1, k % 2 == 0) : new Dot(x[k]));
+        Shape[] scene = filled(new Shape[100],
+                k -> k % 3 == 0 ? new Wall((float) x[k] + 1, k % 2 == 0) : new Dot(x[k]));
         same(() -> {
             Shape[] nearest = new Shape[x.length];
             for (int i = 0; i < x.length; i++) {
@@ -163,7 +164,8 @@ class ObjectArrayTest extends DeviceTest {
     void ownedArraysMayBeRaggedSharedOrNull() {
         double[] common = in.doubles(3);
         Piece[] even = filled(new Piece[N], k -> new Piece(k, in.doubles(2)));
-        Piece[] odd = filled(new Piece[N], k -> new Piece(k, k % 7 == 0 ? null : k % 2 == 0 ? common : in.doubles(k % 5)));
+        Piece[] odd = filled(new Piece[N],
+                k -> new Piece(k, k % 7 == 0 ? null : k % 2 == 0 ? common : in.doubles(k % 5)));
         for (Piece[] pieces : List.of(even, odd)) {
             same(() -> doubles(N, i -> {
                 double sum = pieces[i].start;
@@ -180,7 +182,8 @@ class ObjectArrayTest extends DeviceTest {
     @Test
     void stringsEnumsAndBoxesAreFieldsLikeAnyOther() {
         Point[] at = points(N);
-        Tagged[] all = filled(new Tagged[N], i -> new Tagged("n" + i, Colour.values()[i % 3], i % 9 == 0 ? null : i, at[i]));
+        Tagged[] all = filled(new Tagged[N],
+                i -> new Tagged("n" + i, Colour.values()[i % 3], i % 9 == 0 ? null : i, at[i]));
         same(() -> doubles(N, i -> all[i].name.charAt(all[i].name.length() - 1) + (all[i].colour == Colour.BLUE ? 1 : 0)
                 + all[i].colour.ordinal() + (all[i].count == null ? 0 : all[i].count) + all[i].at.x));
     }

@@ -96,7 +96,9 @@ class ReplacedRowsTest extends DeviceTest {
             int side = x.length / 200;
             int next = 0;
             double[][] tiles = new double[side * side][];
-            for (int r = 0; r < side; r++) for (int c = 0; c < side; c++) tiles[next++] = new double[c == side - 1 ? 3 : 8];
+            for (int r = 0; r < side; r++) {
+                for (int c = 0; c < side; c++) tiles[next++] = new double[c == side - 1 ? 3 : 8];
+            }
             for (int t = 0; t < tiles.length; t++) for (int k = 0; k < tiles[t].length; k++) tiles[t][k] = x[8 * t + k];
             return tiles;
         });

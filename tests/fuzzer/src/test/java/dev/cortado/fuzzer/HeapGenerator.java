@@ -87,7 +87,8 @@ final class HeapGenerator {
         return MEMBERS.formatted(
                 dice.pick("new Cell(v)", "new Cell(v)", "i % 3 == 0 ? new Heavy(v) : new Cell(v)",
                         "i == 50 ? cells[7] : new Cell(v)"),
-                dice.pick("new Point(v, i)", "i % 9 == 8 ? null : new Point(v, i)", "i % 4 == 3 ? points[0] : new Point(v, 0)"),
+                dice.pick("new Point(v, i)", "i % 9 == 8 ? null : new Point(v, i)",
+                        "i % 4 == 3 ? points[0] : new Point(v, 0)"),
                 dice.pick("i", "size - 1 - i", "i / 2"),
                 dice.pick("cells", "cells.clone()", "new Cell[size]"),
                 dice.pick("cells[3]", "new Cell(5)", "new Cell(5)"),
