@@ -42,15 +42,16 @@ impl Translator<'_, '_> {
         self.loop_starts.iter().rev().find(|start| start.depth <= depth).copied()
     }
 
-    /// Whether an object was made in the current iteration of the innermost loop.
+    /// Whether an object was made in the current iteration of the innermost loop. A procedure's may be its caller's.
     pub(super) fn is_fresh(&self, id: ObjectId) -> bool {
-        self.iteration_start().is_none_or(|start| id.0 >= start.objects)
+        !self.is_in_procedure() && self.iteration_start().is_none_or(|start| id.0 >= start.objects)
     }
 
     /// The instruction that made an array, if it did so in the current iteration.
     pub(super) fn fresh_array(&self, array: &Array) -> Option<Value> {
         let first = self.iteration_start().map_or(0, |start| start.values);
-        let origin = self.sole_origin(array.data()).filter(|_| array.form.layout == Layout::Whole)?;
+        let is_movable = array.form.layout == Layout::Whole && !self.is_in_procedure();
+        let origin = self.sole_origin(array.data()).filter(|_| is_movable)?;
         (self.func[origin].op == Op::NewArray && origin.as_u32() as usize >= first).then_some(origin)
     }
 

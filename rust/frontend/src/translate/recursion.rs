@@ -47,6 +47,11 @@ pub struct Recursions {
 }
 
 impl Translator<'_, '_> {
+    /// Whether the current instruction is in code that is not inlined, whose callers' slots are out of reach.
+    pub(super) fn is_in_procedure(&self) -> bool {
+        !self.recursions.open.is_empty()
+    }
+
     /// Ends the current path, whose code the next attempt will translate better.
     fn abandon_path(&mut self) -> Stop {
         self.recursions.is_stale = true;

@@ -73,7 +73,8 @@ impl Translator<'_, '_> {
 
     /// Stores a row that is new, or that is one half of a swap. Each row has room for `stride` elements.
     pub(super) fn replace_row(&mut self, array: &Array, stride: Value, index: Value, row: &Slot) -> Result<()> {
-        let origin = self.sole_origin(array.data()).ok_or_else(|| self.refuse(Obstacle::RowReplaced))?;
+        let origin = self.sole_origin(array.data()).filter(|_| !self.is_in_procedure());
+        let origin = origin.ok_or_else(|| self.refuse(Obstacle::RowReplaced))?;
         if self.func[origin].op != Op::NewArray {
             let is_it = |slot: &Slot| matches!(slot, Slot::Array(it) if it.data() == origin && it.form == array.form);
             let input = self.inputs.iter().position(is_it).filter(|_| array.form.layout == Layout::Rectangular(2));
