@@ -217,7 +217,9 @@ public final class Program {
     Throwable exception(int site, int[] details, @Nullable Object @Nullable [] inputs) {
         try {
             Wire.Reader in = new Wire.Reader(NativeCompiler.site(handle, site, details[0], details[1]));
-            return in.flag() ? faults.read(in, details, inputs, kernelName) : new Refusal(in.reason(), kernelName, in.text());
+            return in.flag()
+                    ? faults.read(in, details, inputs, kernelName)
+                    : new Refusal(in.reason(), kernelName, in.text());
         } finally {
             Reference.reachabilityFence(this);
         }
