@@ -7,7 +7,7 @@ use cortado_ir::Value;
 use super::layout::Home;
 use crate::InputId;
 use crate::translate::slot::Slot;
-use crate::translate::{Obstacle, Result, Stop, Translator};
+use crate::translate::{Result, Stop, Translator};
 
 impl Translator<'_, '_> {
     /// Makes the columns, at the start of the work.

@@ -39,7 +39,7 @@ public final class GpuException extends RuntimeException {
         LOOP_DEPENDENCE,
         /** The number of iterations is not known when the loop starts. */
         UNCOUNTED_LOOP,
-        /** A method calls itself, directly or through others. */
+        /** A recursion is too deep, or has no parallel loop in it or around it. */
         RECURSION,
         /** A value has a type that cannot be held on the device, or an argument does not fit its method. */
         TYPE_MISMATCH,

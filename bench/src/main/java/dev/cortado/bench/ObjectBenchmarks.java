@@ -156,7 +156,8 @@ final class ObjectBenchmarks {
         };
         Bench.check(Arrays.equals(points, bench.gpu().submit(create).get()), "creating records");
         double seconds = Bench.medianSeconds(() -> bench.gpu().submit(create).get());
-        bench.duration("returning " + count + " records", seconds, "one JVM core's loop", Bench.medianSeconds(create::get));
+        bench.duration("returning " + count + " records", seconds, "one JVM core's loop",
+                Bench.medianSeconds(create::get));
     }
 
     private static double secondsToPack(GpuSupplier<?> work) {

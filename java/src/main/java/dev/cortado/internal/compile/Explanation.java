@@ -1,6 +1,7 @@
 package dev.cortado.internal.compile;
 
 import java.util.Arrays;
+import java.util.regex.Matcher;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,13 @@ public final class Explanation {
         DryRun run = DryRun.of(call, context);
         Throwable ending = run.ending();
         String last = ending == null ? "" : describe(ending);
-        return new Explanation(program, program.kernelName(), run.account(), last);
+        String account = run.account();
+        if (program.writesObjects()) {
+            // The plan knows only of arrays, and not where its results go.
+            String obstacle = "graph: " + program.position() + ": the work writes to an object outside it";
+            account = account.replaceFirst("graph: nothing .*", Matcher.quoteReplacement(obstacle));
+        }
+        return new Explanation(program, program.kernelName(), account, last);
     }
 
     private static String describe(Throwable ending) {

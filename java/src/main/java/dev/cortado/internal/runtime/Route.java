@@ -71,8 +71,8 @@ public final class Route implements Owner {
             return new WorkFuture<>(this, work);
         }
         FieldWrites writes = new FieldWrites(work, call);
-        stream.fieldWrites.add(writes);
         writes.schedule();
+        stream.fieldWrites.add(writes);
         return new WritingFuture<>(this, writes, source.roots());
     }
 

@@ -221,5 +221,6 @@ class FieldWriteTest extends DeviceTest {
         GpuException refusal = assertThrows(GpuException.class, () -> stream.capture(s::step));
         assertTrue(refusal.getMessage().contains("writes to an object outside"), refusal::getMessage);
         assertSame(now, s.now);
+        assertTrue(gpu.explain(s::step).toString().contains("writes to an object outside"));
     }
 }
