@@ -18,6 +18,7 @@ use crate::{ClassId, MethodName, Source};
 pub struct Lambda {
     implementation: MethodName,
     captures: usize,
+    pub is_serializable: bool,
 }
 
 impl Translator<'_, '_> {
@@ -38,7 +39,9 @@ impl Translator<'_, '_> {
                 let class = self.class_named(&body.class)?;
                 let implementation = MethodName { class, name: body.name.clone(), descriptor: body.descriptor.clone() };
                 let captured = self.pop_many(signature.parameters.len())?;
-                let lambda = Rc::new(Lambda { implementation, captures: captured.len() });
+                // The lowest of `altMetafactory`'s flags.
+                let is_serializable = matches!(constants.get(3), Some(Constant::Number(_, flags)) if flags & 1 != 0);
+                let lambda = Rc::new(Lambda { implementation, captures: captured.len(), is_serializable });
                 let interface = self.class_named(interface)?;
                 self.initialise_for_lambda(interface)?;
                 Ok(self.allocate(interface, Kind::Lambda(lambda), captured))

@@ -47,12 +47,13 @@ impl Translator<'_, '_> {
         !self.is_in_procedure() && self.iteration_start().is_none_or(|start| id.0 >= start.objects)
     }
 
-    /// The instruction that made an array, if it did so in the current iteration.
+    /// The instruction that made an array, if it did so in the current iteration and the array has no place yet.
     pub(super) fn fresh_array(&self, array: &Array) -> Option<Value> {
         let first = self.iteration_start().map_or(0, |start| start.values);
         let is_movable = array.form.layout == Layout::Whole && !self.is_in_procedure();
         let origin = self.sole_origin(array.data()).filter(|_| is_movable)?;
-        (self.func[origin].op == Op::NewArray && origin.as_u32() as usize >= first).then_some(origin)
+        (self.func[origin].op == Op::NewArray && !self.is_made_in_place(origin) && origin.as_u32() as usize >= first)
+            .then_some(origin)
     }
 
     pub(super) fn origins(&self) -> Origins {

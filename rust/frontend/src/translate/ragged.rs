@@ -80,14 +80,13 @@ impl Translator<'_, '_> {
             }
             return self.replace_row(array, self.new_rows[at].sizing.size, index, row);
         }
-        let is_taken = |row| self.new_rows.iter().any(|rows| rows.filling.is_some_and(|filling| filling.row == row));
         let row = match row {
             Slot::Array(row) if (row.form.elem, row.form.layout) == (array.form.elem, Layout::Whole) => {
                 Some(row.data())
             }
             _ => None,
         };
-        let is_new = |&row: &Value| self.func[row].op == Op::NewArray && !is_taken(row);
+        let is_new = |&row: &Value| self.func[row].op == Op::NewArray && !self.is_made_in_place(row);
         let Some(row) = row.filter(is_new).filter(|_| self.is_filled_in_turn(array)) else {
             self.known.copied_rows.insert(path);
             return Err(Stop::Restart);
@@ -100,6 +99,11 @@ impl Translator<'_, '_> {
         ir.store(array.parts[2], index, length);
         self.new_rows[at].filling = Some(Filling { index, row, block: self.block, loc: self.loc() });
         Ok(())
+    }
+
+    /// Whether a new array will be a row of some array from its start.
+    pub(super) fn is_made_in_place(&self, row: Value) -> bool {
+        self.new_rows.iter().any(|rows| rows.filling.is_some_and(|filling| filling.row == row))
     }
 
     /// Whether a store of a row would be the array's first.

@@ -2,8 +2,8 @@
 
 use cortado_ir::{Cond, FaultKind, Op, Type, Value};
 
-use super::objects::Identity;
-use super::slot::{Array, Layout, Opaque, Slot};
+use super::objects::{Identity, Kind};
+use super::slot::{Array, Layout, ObjectId, Opaque, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
 use crate::classfile::array_name;
 use crate::{ClassId, Input, Source};
@@ -113,7 +113,11 @@ impl Translator<'_, '_> {
         let is_flat = |array: &Array| matches!(array.form.layout, Layout::Whole | Layout::Row);
         let origins =
             self.sole_origin(a.data()).zip(self.sole_origin(b.data())).filter(|_| is_flat(a) && is_flat(b))?;
-        if self.func[origins.0].op != Op::NewArray && self.func[origins.1].op != Op::NewArray {
+        let is_new = |origin: Value| self.func[origin].op == Op::NewArray && !self.is_working_copy(origin);
+        if (!is_new(origins.0) && !is_new(origins.1))
+            || self.is_made_in_place(origins.0)
+            || self.is_made_in_place(origins.1)
+        {
             return None;
         }
         let (zero, lengths) = (self.int(0), [a, b].map(|array| self.length_or_null(array)));
@@ -163,11 +167,19 @@ impl Translator<'_, '_> {
         }
         if *slot != Slot::Null {
             let class = self.class_of(slot)?;
-            if self.classes().is_subtype(class, wanted)? {
+            if self.is_of(slot, class, wanted)? {
                 return self.is_present(slot);
             }
         }
         Ok(self.ir().bool(false))
+    }
+
+    /// The class of a lambda that the work creates is its interface, though it may have been made serializable too.
+    fn is_of(&mut self, slot: &Slot, class: ClassId, wanted: ClassId) -> Result<bool> {
+        let is_marked = |id: ObjectId| matches!(&self.objects[id.0].kind, Kind::Lambda(it) if it.is_serializable);
+        let is_serializable =
+            slot.objects().any(is_marked) && &*self.classes().info(wanted)?.name == "java/io/Serializable";
+        Ok(is_serializable || self.classes().is_subtype(class, wanted)?)
     }
 
     pub(super) fn cast(&mut self, name: &str) -> Result<Slot> {
@@ -182,7 +194,7 @@ impl Translator<'_, '_> {
             Slot::Choice(choice) => return self.cast_choice(choice, wanted),
             _ => self.class_of(&slot)?,
         };
-        if self.classes().is_subtype(class, wanted)? {
+        if self.is_of(&slot, class, wanted)? {
             return Ok(slot);
         }
         let obstacle = Obstacle::WrongType { found: self.class_title(class)?, wanted: self.class_title(wanted)? };

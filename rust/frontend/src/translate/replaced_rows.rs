@@ -223,6 +223,10 @@ impl Translator<'_, '_> {
         self.ir().store(data, b, first);
     }
 
+    pub(super) fn is_working_copy(&self, origin: Value) -> bool {
+        self.replaced_rows.copies.iter().any(|held| held.copy.data() == origin)
+    }
+
     /// The input that an array is the working copy of. One of its rows cannot be returned.
     pub(super) fn copied_input(&mut self, array: &Array) -> Result<Option<InputId>> {
         if self.replaced_rows.copies.is_empty() {
@@ -230,7 +234,9 @@ impl Translator<'_, '_> {
         }
         let origin = self.sole_origin(array.data());
         match self.replaced_rows.copies.iter().find(|held| Some(held.copy.data()) == origin) {
-            Some(held) if held.copy.form != array.form => Err(self.refuse(Obstacle::RowReplaced)),
+            Some(held) if held.copy.form != array.form => {
+                Err(self.refuse(Obstacle::Unreturnable("row of an argument whose rows change places".to_owned())))
+            }
             found => Ok(found.map(|held| held.input)),
         }
     }

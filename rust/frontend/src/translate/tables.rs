@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Cond, Elem, Type, Value};
+use cortado_ir::{Cond, Elem, FaultKind, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::objects::{Identity, Kind, Object};
@@ -70,6 +70,20 @@ impl Translator<'_, '_> {
         }
     }
 
+    /// The row of an object that may be of several classes, or null, which faults. Its fields then need no branch.
+    fn common_row(&mut self, slot: &Slot) -> Result<Option<Value>> {
+        let Slot::Choice(choice) = slot else { return Ok(self.own_row(slot)) };
+        let present = |option: &Slot| if *option == Slot::Null { Slot::Dead } else { option.clone() };
+        let objects = Slot::choice(choice.selector, choice.options.iter().map(present).collect());
+        if objects.options().next().is_none() || !objects.options().all(|(_, it)| self.own_row(it).is_some()) {
+            return Ok(None);
+        }
+        let row = self.select_by_option(&objects, |this, _, it| Ok(this.own_row(it).ok_or(UNVERIFIABLE)?))?;
+        let is_present = self.is_present(slot)?;
+        self.check(FaultKind::Null, is_present, &[])?;
+        Ok(Some(row))
+    }
+
     /// The row of an object of the table, or of an input, which then joins it.
     pub(super) fn row_of(&mut self, slot: &Slot) -> Result<Option<Value>> {
         let Slot::Input(input) = *slot else { return Ok(self.own_row(slot)) };
@@ -96,7 +110,7 @@ impl Translator<'_, '_> {
     /// The row through which a field of an object is used, if it is used through its column.
     pub(super) fn row_for(&mut self, object: &Slot, field: &FieldName) -> Result<Option<Value>> {
         if !matches!(object, Slot::Input(_)) {
-            let row = self.own_row(object);
+            let row = self.common_row(object)?;
             if row.is_some() && self.known.tabled.columns.insert(field.clone()) && self.is_written_column(field) {
                 return Err(Stop::Restart);
             }

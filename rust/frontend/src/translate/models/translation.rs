@@ -11,6 +11,12 @@ use crate::{MethodName, Source};
 
 pub const TRANSLATION: &str = "dev/cortado/internal/models/Translation";
 
+/// What a function may change of that which is older than its call.
+struct Effects {
+    on_arrays: bool,
+    on_fields: bool,
+}
+
 impl Translator<'_, '_> {
     pub(super) fn answer_model(&mut self, call: &Call) -> Result<Option<Slot>> {
         let holds = match (&*call.target.name, &call.arguments[..]) {
@@ -32,7 +38,8 @@ impl Translator<'_, '_> {
             }
             ("constant", [number]) => return self.as_constant(number).map(Some),
             ("contents", &[Slot::Input(buffer)]) => return self.input(Source::Contents(buffer)).map(Some),
-            ("canRehearse", [function]) => self.can_rehearse(function)?,
+            ("canRehearse", [function]) => !self.effects_of(function)?.on_arrays,
+            ("hasEffect", [function]) => self.effects_of(function).map(|it| it.on_arrays || it.on_fields)?,
             ("rehearse", [count]) => return self.rehearse(count),
             ("unsupported", [Slot::Text(case)]) => {
                 let obstacle = self.beyond_model(&case.pieces[0]);
@@ -121,16 +128,20 @@ impl Translator<'_, '_> {
     }
 
     /// Finds out by translating the function on a path that is never taken.
-    fn can_rehearse(&mut self, function: &Slot) -> Result<bool> {
+    fn effects_of(&mut self, function: &Slot) -> Result<Effects> {
         let (never, first_new) = (self.ir().bool(false), self.func.values.len());
-        let taken = self.fork(never);
+        let (taken, mut on_fields) = (self.fork(never), false);
         match self.call_supplier(function) {
-            Ok(_) => self.ir().jump(taken.block, &[]),
+            Ok(_) => {
+                on_fields =
+                    taken.state.heap.iter().any(|(id, old)| self.state.heap.get(id).is_some_and(|it| it != old));
+                self.ir().jump(taken.block, &[]);
+            }
             Err(Stop::PathEnded) => {}
             Err(stop) => return Err(stop),
         }
         self.resume(taken);
-        Ok(!self.writes_older_array(first_new))
+        Ok(Effects { on_arrays: self.writes_older_array(first_new), on_fields })
     }
 
     fn call_supplier(&mut self, function: &Slot) -> Result<Option<Slot>> {

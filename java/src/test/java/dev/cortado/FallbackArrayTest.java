@@ -25,12 +25,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FallbackArrayTest extends FallbackFixture {
     private static final int ROUNDS = 200;
 
-    /** Recursion is refused. */
-    static void addOnJvm(int[] values, int depth) {
-        if (depth > 0) {
-            addOnJvm(values, depth - 1);
-            add(values);
-        }
+    @GpuExclude
+    static void addOnJvm(int[] values, int times) {
+        for (int time = 0; time < times; time++) add(values);
     }
 
     static void add(int[] values) {

@@ -34,7 +34,7 @@ class SkippedWorkTest extends DeviceTest {
         static final IntConsumer WRITER = new IntConsumer() {
             @Override
             public void accept(int value) {
-                Kernels.fill(ARRAYS.get("out").array(), value);
+                Kernels.recurrence(ARRAYS.get("out").array());
             }
         };
 

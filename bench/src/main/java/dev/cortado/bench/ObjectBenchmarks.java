@@ -4,6 +4,7 @@ import dev.cortado.GpuSupplier;
 import dev.cortado.examples.RayTracer;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.MathMode;
+import java.lang.ref.Reference;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 
@@ -133,7 +134,7 @@ final class ObjectBenchmarks {
         };
         Bench.check(read.get().equals(bench.gpu().submit(read).get()), "reading records");
         bench.duration("packing " + count + " records", secondsToPack(read), "one JVM core's loop",
-                Bench.medianSeconds(read::get));
+                secondsOnJvm(read));
 
         Body[] bodies = bodies(count);
         GpuSupplier<Body[]> update = () -> {
@@ -142,7 +143,7 @@ final class ObjectBenchmarks {
             }
             return bodies;
         };
-        double onJvm = Bench.medianSeconds(update::get);
+        double onJvm = secondsOnJvm(update);
         bench.duration("packing " + count + " objects to write", secondsToPack(update), "one JVM core's loop", onJvm);
         bench.duration("  and updating them", Bench.medianSeconds(() -> bench.gpu().submit(update).get()),
                 "one JVM core's loop", onJvm);
@@ -157,7 +158,11 @@ final class ObjectBenchmarks {
         Bench.check(Arrays.equals(points, bench.gpu().submit(create).get()), "creating records");
         double seconds = Bench.medianSeconds(() -> bench.gpu().submit(create).get());
         bench.duration("returning " + count + " records", seconds, "one JVM core's loop",
-                Bench.medianSeconds(create::get));
+                secondsOnJvm(create));
+    }
+
+    private static double secondsOnJvm(GpuSupplier<?> work) {
+        return Bench.medianSeconds(() -> Reference.reachabilityFence(work.get()));
     }
 
     private static double secondsToPack(GpuSupplier<?> work) {
@@ -170,10 +175,11 @@ final class ObjectBenchmarks {
         int height = isTrial ? 18 : 720;
         GpuSupplier<int[]> work = () -> scene.render(height * 16 / 9, height, Math.max(samples, 1));
         int[] pixels = bench.gpu().submit(work).get();
+        Runnable onJvm = () -> Bench.check(Arrays.equals(pixels, work.get()), "ray tracer");
         // The JVM's second run has compiled code from its start.
-        Bench.check(Arrays.equals(pixels, work.get()), "ray tracer");
+        onJvm.run();
         double[] seconds = new double[3];
         Arrays.setAll(seconds, unused -> Bench.seconds(() -> bench.gpu().submit(work).get()));
-        bench.duration("ray tracer", Bench.median(seconds), "its parallel stream", Bench.seconds(work::get));
+        bench.duration("ray tracer", Bench.median(seconds), "its parallel stream", Bench.seconds(onJvm));
     }
 }

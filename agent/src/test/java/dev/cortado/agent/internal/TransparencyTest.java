@@ -114,9 +114,9 @@ class TransparencyTest {
             writesStaticVolatile | a volatile field
             setsFlags            | a volatile field
             isSynchronized       | not eligible: it is synchronized
-            callsSynchronized    | synchronized code
-            locksField           | synchronized code
-            locksElements        | synchronized code
+            callsSynchronized    | cannot lock an object
+            locksField           | cannot lock an object
+            locksElements        | cannot lock an object
             counts               | other threads may be using
             countsEach           | other threads may be using
             bins                 | other threads may be using

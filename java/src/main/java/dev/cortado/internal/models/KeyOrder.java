@@ -48,6 +48,9 @@ final class KeyOrder<T> implements Comparator<T> {
 
     /** The JDK takes no key of an only element, and any other's after that element's stages. */
     private Object firstKey(T first) {
+        if (Translation.hasEffect(() -> key.apply(first) == null ? 0 : 1)) {
+            throw Translation.unsupported("where taking a key writes something");
+        }
         try {
             Object own = key.apply(first);
             if (own != null) {

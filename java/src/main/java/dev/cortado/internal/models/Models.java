@@ -40,6 +40,7 @@ final class Models {
                 LongAdderModel.class,
                 LongBufferModel.class,
                 LongStreamModel.class,
+                ObjectsModel.class,
                 PreconditionsModel.class,
                 RandomGeneratorFactoryModel.class,
                 RandomModel.class,

@@ -160,8 +160,10 @@ final class ObjectPipeline<T> extends Pipeline<T, Stream<T>> implements Stream<T
     }
 
     @Override
+    @SuppressWarnings("unchecked")
     public List<T> toList() {
-        return Collections.unmodifiableList(fill(use(), new ArrayList<T>(), List::add));
+        // The JDK's list is a bare array too, which shows in the exception for a bad index.
+        return Collections.unmodifiableList(Arrays.asList((T[]) fill(use(), new ArrayList<T>(), List::add).toArray()));
     }
 
     @Override

@@ -42,6 +42,9 @@ final class Translation {
     /** Returns whether {@link #rehearse} would accept a function, and does not run it. */
     static native boolean canRehearse(LongSupplier function);
 
+    /** Returns whether a function may write to an older array or object, and does not run it. */
+    static native boolean hasEffect(LongSupplier function);
+
     /** Returns an array with room for whatever is stored in it. Work that outruns the estimate is refused. */
     static native Object[] growingArray();
 

@@ -102,12 +102,8 @@ class LanguageRefusalTest extends DeviceTest {
     }
 
     @Test
-    void aNewArrayOfOldRows() {
-        check(Reason.UNSUPPORTED, Unfit::sharedRow,
-                "Unfit.java:72: an array that is stored with an object must be an input, or be new and of a constant"
-                        + " length. Create the objects before submitting, or keep those arrays as the rows of an"
-                        + " array of arrays.",
-                "Unfit.sharedRow(Unfit.java:72)");
+    void butNotANewArrayOfOldRows() {
+        sameEvenIfIdle(Unfit::sharedRow);
     }
 
     @Test

@@ -6,8 +6,10 @@ import dev.cortado.GpuException.Reason;
 import dev.cortado.testing.DeviceTest;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 
@@ -104,6 +106,28 @@ class ObjectArrayTest extends DeviceTest {
     }
 
     @Test
+    void aClassAndItsSubclassShareScattersAndArgmax() {
+        Particle[] p = particles(true);
+        int[] picks = in.ints(N, 0, N);
+        same(() -> {
+            for (int at : picks) p[at].speed += 1;
+            Particle best = p[0];
+            for (Particle q : p) if (q.position > best.position) best = q;
+            return best;
+        });
+    }
+
+    @Test
+    void keysAreComparedInTurnAndMustWriteNothing() {
+        List<Particle> all = List.of(particles(false));
+        same(() -> all.stream()
+                .sorted(Comparator.<Particle>comparingInt(p -> (int) (4 * p.speed)).thenComparing(p -> p.position))
+                .toList());
+        sameOrRefused(() -> all.stream().min(Comparator.comparingInt(p -> p.age++ % 7)).isPresent());
+        sameFault(ArrayIndexOutOfBoundsException.class, () -> all.stream().toList().get(N));
+    }
+
+    @Test
     void anObjectThatIsThereTwiceIsUpdatedTwice() {
         Particle[] p = particles(false);
         p[900] = p[3];
@@ -186,6 +210,12 @@ class ObjectArrayTest extends DeviceTest {
                 i -> new Tagged("n" + i, Colour.values()[i % 3], i % 9 == 0 ? null : i, at[i]));
         same(() -> doubles(N, i -> all[i].name.charAt(all[i].name.length() - 1) + (all[i].colour == Colour.BLUE ? 1 : 0)
                 + all[i].colour.ordinal() + (all[i].count == null ? 0 : all[i].count) + all[i].at.x));
+    }
+
+    @Test
+    void stringsAndBoxesAreEqualByTheirContents() {
+        Tagged[] all = filled(new Tagged[N], i -> new Tagged(i % 9 == 0 ? null : "n" + i % 3, null, i % 200, null));
+        same(() -> doubles(N, i -> Objects.equals(all[i].name, "n1") || Objects.equals(all[i].count, 150) ? 1 : 0));
     }
 
     @Test

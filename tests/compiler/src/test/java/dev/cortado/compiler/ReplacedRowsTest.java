@@ -2,7 +2,9 @@ package dev.cortado.compiler;
 
 import dev.cortado.GpuException.Reason;
 import dev.cortado.testing.DeviceTest;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Rows of arrays of arrays that are replaced, swapped or shared. */
@@ -132,6 +134,33 @@ class ReplacedRowsTest extends DeviceTest {
             double[] old = a[2];
             for (int i = 0; i < a.length; i++) a[i] = doubled(a[i]);
             return old[0];
+        });
+    }
+
+    @Test
+    void aNewRowInTwoArraysIsNeverSplit() {
+        sameOrRefused(() -> {
+            int[][] first = new int[N][];
+            int[][] second = new int[N][];
+            for (int i = 0; i < N; i++) first[i] = second[i] = new int[5];
+            for (int i = 0; i < N; i++) first[i][0] = i;
+            return second;
+        });
+        sameOrRefused(() -> {
+            int[][] rows = new int[N][];
+            List<int[]> list = new ArrayList<>();
+            for (int i = 0; i < N; i++) list.add(rows[i] = new int[5]);
+            for (int i = 0; i < N; i++) rows[i][0] = i;
+            return list;
+        });
+    }
+
+    @Test
+    void aSwappedRowIsStillTheOneThatWasCaptured() {
+        double[] row = a[3];
+        sameOrRefused(() -> {
+            swap(a, 3, 4);
+            return a[4] == row;
         });
     }
 

@@ -4,7 +4,6 @@ import com.tictactec.ta.lib.Core;
 import com.tictactec.ta.lib.MAType;
 import com.tictactec.ta.lib.MInteger;
 import com.tictactec.ta.lib.RetCode;
-import dev.cortado.GpuException.Reason;
 import org.decampo.xirr.NewtonRaphson;
 import org.junit.jupiter.api.Test;
 
@@ -69,9 +68,9 @@ class FinanceTest extends LibraryTest {
     }
 
     @Test
-    void bollingerBandsAreRefusedForComparingARowWithAnArray() {
+    void bollingerBands() {
         double[][] series = rows(70, 40);
-        refused(Reason.UNSUPPORTED, () -> each(series.length, i -> {
+        same(() -> each(series.length, i -> {
             double[] upper = new double[40];
             core.bbands(0, 39, series[i], 9, 2, 2, MAType.Sma, new MInteger(), new MInteger(), upper, new double[40],
                     new double[40]);
