@@ -2,6 +2,7 @@
 
 use cortado_ir::{BinaryOp, Block, Cond, Op, Type, UnaryOp, Value};
 use cortado_plan::cost::{Count, Demand, Size};
+use rustc_hash::FxHashMap;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Access, Nest, Poly, Var};
@@ -116,6 +117,10 @@ impl Layout<'_> {
         let mut demand =
             Demand { threads: self.threads(nest, sizes), block_threads: THREADS as u32, resident, ..Demand::default() };
         let points = (0..self.axes.len()).map(|axis| self.points(axis)).product::<f64>();
+        let mut by_home = FxHashMap::<Block, Vec<&Access>>::default();
+        for access in accesses.iter().filter(|it| it.private.is_empty()) {
+            by_home.entry(home(nest, access, self.axes, accesses)).or_default().push(access);
+        }
         for block in nest.blocks().iter().copied().filter(|&it| !nest.rare.contains(it)).collect::<Vec<_>>() {
             let (runs, func) = (self.runs(nest, block, sizes), &nest.func);
             let (mut instructions, mut doubles) = (0.0, 0.0);
@@ -135,10 +140,7 @@ impl Layout<'_> {
                 instructions += cost;
                 doubles += if inst.ty == Type::F64 { cost } else { 0.0 };
             }
-            let own: Vec<_> = accesses
-                .iter()
-                .filter(|it| it.private.is_empty() && home(nest, it, self.axes, accesses) == block)
-                .collect();
+            let own = by_home.remove(&block).unwrap_or_default();
             for access in &own {
                 let copies = self.copies(nest, access);
                 instructions += copies / f64::from(self.lanes.unwrap_or(1));
@@ -218,12 +220,12 @@ impl Layout<'_> {
 
 /// The block in which a kernel makes an access, since it loads before its own loops what they would only load again.
 pub fn home(nest: &Nest, access: &Access, axes: &[LoopId], all: &[Access]) -> Block {
-    let is_constant = all.iter().all(|it| !it.writes() || it.array != access.array);
+    let is_constant = || all.iter().all(|it| !it.writes() || it.array != access.array);
     let is_steady =
         |id: LoopId, block| nest.always_runs(id, block) && !axes.contains(&id) && !moves_with(nest, access, id);
     let outward = |&block: &Block| {
         let id =
-            nest.shape.loops.innermost(block).filter(|&id| is_constant && id != nest.root && is_steady(id, block))?;
+            nest.shape.loops.innermost(block).filter(|&id| id != nest.root && is_steady(id, block) && is_constant())?;
         Some(nest.shape.preheader(id))
     };
     std::iter::successors(Some(access.block), outward).last().unwrap_or(access.block)

@@ -40,8 +40,11 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn call(&mut self, call: Call) -> Result<Option<Slot>> {
-        match call.arguments.split_first().filter(|_| call.dispatch != Dispatch::Static) {
-            Some((Slot::Null, _)) => return Err(self.unusable(&Slot::Null)),
+        // This one dispatches on its first argument as an instance method would.
+        let is_objects_equals =
+            &*call.target.name == "equals" && &*self.classes().info(call.target.class)?.name == "java/util/Objects";
+        match call.arguments.split_first().filter(|_| call.dispatch != Dispatch::Static || is_objects_equals) {
+            Some((Slot::Null, _)) if !is_objects_equals => return Err(self.unusable(&Slot::Null)),
             Some((Slot::Choice(choice), rest)) => {
                 return self.for_each_option(choice, |this, receiver| {
                     this.call(Call { arguments: [std::slice::from_ref(receiver), rest].concat(), ..call })

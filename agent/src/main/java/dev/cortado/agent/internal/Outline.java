@@ -19,7 +19,7 @@ import org.objectweb.asm.tree.MethodNode;
 
 /**
  * What a glance at the bytecode tells of a method's loops, with those of the methods and lambdas of its class that it
- * uses. A stream pipeline and a recursive call each count as a loop.
+ * uses. A stream pipeline and a recursion over an array each count as a loop.
  *
  * @param depth how deeply loops nest
  * @param largestBound the largest constant that an {@code int} is compared with, or that ends a range
@@ -58,8 +58,8 @@ record Outline(int depth, int largestBound, Set<String> fields, Set<String> writ
         if (method == null) {
             return EMPTY;
         }
-        // A recursive call finds a loop.
-        Outline earlier = known.putIfAbsent(key, LOOP);
+        // A recursive call finds a loop if it passes an array. Others are often tiny, and the gate would slow them.
+        Outline earlier = known.putIfAbsent(key, key.contains("[") ? LOOP : EMPTY);
         if (earlier != null) {
             return earlier;
         }

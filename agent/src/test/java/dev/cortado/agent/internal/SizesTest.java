@@ -48,8 +48,8 @@ class SizesTest {
             IntStream.range(0, 9).forEach(i -> items.forEach(item -> cells[i] += item));
         }
 
-        int recursive(int n) {
-            return n == 0 ? limit : recursive(n - 1);
+        int recursive(int[] a, int n) {
+            return n == 0 ? limit : recursive(a, n - 1);
         }
 
         IntStream lazy() {
@@ -69,7 +69,7 @@ class SizesTest {
 
     @ParameterizedTest
     @CsvSource({"inherited, ()V, 2, rows cells", "advance, ()V, 1, limit", "pairs, ()V, 2, items cells",
-        "recursive, (I)I, 1, limit"})
+        "recursive, ([II)I, 1, limit"})
     void theGateHashesTheFieldsThatMayBeSizes(String name, String descriptor, int depth, String fields)
             throws IOException {
         Candidate method = candidate(name, descriptor);

@@ -1,8 +1,12 @@
 package dev.cortado.compiler;
 
 import static dev.cortado.compiler.Tabulate.doubles;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.cortado.GpuException;
 import dev.cortado.GpuException.Reason;
+import dev.cortado.GpuSupplier;
 import dev.cortado.testing.DeviceTest;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -124,7 +128,9 @@ class ObjectArrayTest extends DeviceTest {
                 .sorted(Comparator.<Particle>comparingInt(p -> (int) (4 * p.speed)).thenComparing(p -> p.position))
                 .toList());
         sameOrRefused(() -> all.stream().min(Comparator.comparingInt(p -> p.age++ % 7)).isPresent());
-        sameFault(ArrayIndexOutOfBoundsException.class, () -> all.stream().toList().get(N));
+        GpuSupplier<?> past = () -> all.stream().toList().get(N);
+        GpuException fault = assertThrows(GpuException.class, () -> gpu.submit(past).get());
+        assertEquals(ArrayIndexOutOfBoundsException.class, fault.getCause().getClass());
     }
 
     @Test

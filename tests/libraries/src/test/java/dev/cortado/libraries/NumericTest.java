@@ -14,7 +14,6 @@ import org.apache.commons.numbers.gamma.RegularizedGamma;
 import org.apache.commons.rng.core.source32.PcgXshRr32;
 import org.apache.commons.rng.core.source64.XoRoShiRo128PlusPlus;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.la4j.Matrix;
 import org.la4j.Vector;
 import org.la4j.matrix.dense.Basic1DMatrix;
@@ -43,9 +42,7 @@ class NumericTest extends LibraryTest {
         closeForEach(ROUNDING, (x, y) -> Digamma.value(2 + 20 * x));
     }
 
-    /** This takes longer to compile than all the other calls together. */
     @Test
-    @EnabledIfSystemProperty(named = "cortado.test.slow", matches = "true")
     void regularisedGamma() {
         closeForEach(ROUNDING, (x, y) -> RegularizedGamma.P.value(1 + 5 * x, 6 * y));
     }
