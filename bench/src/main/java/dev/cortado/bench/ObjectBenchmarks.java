@@ -4,8 +4,8 @@ import dev.cortado.GpuSupplier;
 import dev.cortado.examples.RayTracer;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.MathMode;
-import java.lang.ref.Reference;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.SplittableRandom;
 
 /** Code over objects, beside the same over flat arrays or on the JVM. Every figure includes the transfers. */
@@ -162,7 +162,7 @@ final class ObjectBenchmarks {
     }
 
     private static double secondsOnJvm(GpuSupplier<?> work) {
-        return Bench.medianSeconds(() -> Reference.reachabilityFence(work.get()));
+        return Bench.medianSeconds(() -> Objects.requireNonNull(work.get()));
     }
 
     private static double secondsToPack(GpuSupplier<?> work) {
