@@ -44,7 +44,8 @@ run_junit() {
     ((jobs > 1)) || selection+=(--fail-if-no-tests)
     for jar in "$home"/lib/*-tests.jar; do selection+=(--scan-class-path "$jar"); done
     for pattern in "${@:-}"; do selection+=(--include-classname ".*($pattern).*"); done
-    run_java -ea -Dcortado.test.requireGpu=$require_gpu org.junit.platform.console.ConsoleLauncher execute \
+    run_java -ea --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED -Dcortado.test.requireGpu=$require_gpu \
+        org.junit.platform.console.ConsoleLauncher execute \
         --disable-banner --disable-ansi-colors --details=summary "${selection[@]}" |
         grep --line-buffered -vE '^ +(org\.junit\.|java\.base/|MethodSource |\[\.\.\.\])|^\[ .* containers [sf][^a]'
 }

@@ -164,7 +164,8 @@ pub trait Linker {
     fn input(&mut self, source: &Source) -> Result<Input, LinkError>;
 
     /// Whether an array of objects, or a linked object, leads to so many that they are best taken as a table.
-    fn is_bulk(&mut self, input: InputId) -> Result<bool, LinkError>;
+    /// Fewer suffice if they `are_written`.
+    fn is_bulk(&mut self, input: InputId, are_written: bool) -> Result<bool, LinkError>;
 
     /// The method behind an input whose class is a lambda's, and how many values it captured, in the fields `arg$1`
     /// and onwards.

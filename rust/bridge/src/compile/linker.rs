@@ -100,8 +100,8 @@ impl Linker for JavaLinker {
         self.ask(Writer::default().constant(Question::IsSubtype).int(class.0).int(of.0), |answer| answer.flag())
     }
 
-    fn is_bulk(&mut self, input: InputId) -> Result<bool> {
-        self.ask(Writer::default().constant(Question::IsBulk).int(input.0), |answer| answer.flag())
+    fn is_bulk(&mut self, input: InputId, are_written: bool) -> Result<bool> {
+        self.ask(Writer::default().constant(Question::IsBulk).int(input.0).flag(are_written), |answer| answer.flag())
     }
 
     fn implementation(&mut self, lambda: InputId) -> Result<(MethodName, u32)> {

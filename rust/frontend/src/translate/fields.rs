@@ -96,9 +96,12 @@ impl Translator<'_, '_> {
                 }
             }
             Slot::Input(input) => self.write_outside(Some(input), &field, value.clone()),
-            Slot::Choice(ref choice) => self
-                .for_each_option(choice, |this, option| this.write_field(option, class, name, value).map(|()| None))
-                .map(drop),
+            Slot::Choice(ref choice) => {
+                self.notice_written_elements(object)?;
+                let write =
+                    |this: &mut Self, option: &Slot| this.write_field(option, class, name, value).map(|()| None);
+                self.for_each_option(choice, write).map(drop)
+            }
             _ => Err(self.unusable(object)),
         }
     }

@@ -16,6 +16,15 @@ pub struct Answers {
 }
 
 impl Answers {
+    /// The array of objects from one of whose elements an input is reached.
+    pub fn array_around(&self, id: InputId) -> Option<InputId> {
+        match *self.ids.iter().find(|&(_, &it)| it == id)?.0 {
+            Source::Element(array, _) => Some(array),
+            Source::Field { object, .. } => self.array_around(object?),
+            _ => None,
+        }
+    }
+
     pub fn get(&self, id: InputId) -> Input {
         self.inputs[id.0 as usize].clone()
     }

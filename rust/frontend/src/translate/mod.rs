@@ -46,6 +46,7 @@ mod slot;
 mod stack;
 mod step;
 mod strings;
+mod tabled_arrays;
 mod tables;
 mod unreached;
 

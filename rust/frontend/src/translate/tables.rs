@@ -22,13 +22,13 @@ pub struct Tabled {
     /// The fields that are used through a column.
     columns: FxHashSet<FieldName>,
     /// The classes whose single inputs are rows of the table too.
-    classes: FxHashSet<ClassId>,
+    pub classes: FxHashSet<ClassId>,
     /// For each array of objects and each linked object that has been met, whether it goes into the table.
-    decisions: FxHashMap<InputId, bool>,
+    pub decisions: FxHashMap<InputId, bool>,
     /// The classes of the arrays of objects that are themselves rows.
-    nested_arrays: FxHashSet<ClassId>,
+    pub nested_arrays: FxHashSet<ClassId>,
     /// The arrays of objects that are stored to: an input, or else any of its class that is a row.
-    written_arrays: Vec<(Option<InputId>, ClassId)>,
+    pub written_arrays: Vec<(Option<InputId>, ClassId)>,
 }
 
 /// A sequence of references: the elements of an array, or the values of a field.
@@ -40,14 +40,6 @@ pub struct References {
     pub rows: Value,
     /// A `byte[]` of indices into the classes, with null after those. There is none if there is only one option.
     pub kinds: Option<Value>,
-}
-
-/// An array of objects in the table: a range of some references.
-#[derive(Clone, Copy)]
-pub struct TabledArray {
-    pub references: InputId,
-    pub start: Value,
-    pub length: Value,
 }
 
 impl Translator<'_, '_> {
@@ -154,20 +146,6 @@ impl Translator<'_, '_> {
         Ok(false)
     }
 
-    pub(super) fn goes_into_table(&mut self, input: InputId) -> Result<bool> {
-        if let Some(&known) = self.known.tabled.decisions.get(&input) {
-            return Ok(known);
-        }
-        let decision = self.classes().linker.is_bulk(input)?;
-        self.known.tabled.decisions.insert(input, decision);
-        Ok(decision)
-    }
-
-    /// Has later attempts take a short array as they would a long one. False if they do already.
-    pub(super) fn put_into_table(&mut self, array: InputId) -> bool {
-        self.known.tabled.decisions.insert(array, true) != Some(true)
-    }
-
     /// A column, and where a row is in it.
     pub(super) fn column(&mut self, owner: ClassId, property: Property, row: Value) -> Result<(InputId, Value)> {
         let (_, column) = self.input_and_id(Source::Column(owner, property))?;
@@ -224,80 +202,6 @@ impl Translator<'_, '_> {
         self.require_identity(class)?;
         let rows = self.row_of(a)?.zip(self.row_of(b)?);
         Ok(rows.map(|(a, b)| self.ir().compare(Cond::Eq, a, b)))
-    }
-
-    pub(super) fn tabled_array(&mut self, array: &Slot) -> Result<Option<TabledArray>> {
-        let class = self.class_of(array)?;
-        if !self.classes().info(class)?.name.starts_with('[') {
-            return Ok(None);
-        }
-        if let Slot::Input(input) = *array
-            && !self.known.tabled.classes.contains(&class)
-        {
-            let input = self.written_alias(input, class)?;
-            if !self.goes_into_table(input)? {
-                return Ok(None);
-            }
-            let (_, references) = self.input_and_id(Source::Elements(input))?;
-            let (start, length) = (self.int(0), self.references[&references].count);
-            return Ok(Some(TabledArray { references, start, length }));
-        }
-        let Some(row) = self.row_of(array)? else { return Ok(None) };
-        if self.known.tabled.nested_arrays.insert(class) {
-            self.unite_arrays(class)?;
-        }
-        let (start, length) = if self.flag(Source::Column(class, Property::IsRectangular))? {
-            // Subscripts stay affine.
-            let (length, first) = (self.input(Source::Column(class, Property::Width))?, self.first_row(class)?);
-            let (width, position) = (self.number(&length, Type::I32)?, self.ir().sub(row, first));
-            (Slot::Number(self.ir().mul(position, width)), length)
-        } else {
-            (self.read_column(class, Property::Start, row)?, self.read_column(class, Property::Length, row)?)
-        };
-        let (_, references) = self.input_and_id(Source::Column(class, Property::Elements))?;
-        let (start, length) = (self.number(&start, Type::I32)?, self.number(&length, Type::I32)?);
-        Ok(Some(TabledArray { references, start, length }))
-    }
-
-    /// The input through which an array is written, if that is another.
-    fn written_alias(&mut self, input: InputId, class: ClassId) -> Result<InputId> {
-        for (written, of) in self.known.tabled.written_arrays.clone() {
-            if of == class && written.is_some_and(|it| it == input) {
-                break;
-            }
-            if let (Some(written), true) = (written, of == class)
-                && self.flag(Source::Same(input, written))?
-            {
-                return Ok(written);
-            }
-        }
-        Ok(input)
-    }
-
-    /// Makes ready for a store into an array of objects that exists outside the work.
-    pub(super) fn note_written_array(&mut self, array: &Slot) -> Result<()> {
-        let class = self.class_of(array)?;
-        let input = if let Slot::Input(input) = *array { Some(self.written_alias(input, class)?) } else { None };
-        if self.known.tabled.written_arrays.contains(&(input, class)) {
-            return Ok(());
-        }
-        self.known.tabled.written_arrays.push((input, class));
-        input.into_iter().for_each(|input| _ = self.put_into_table(input));
-        self.unite_arrays(class)?;
-        Err(Stop::Restart)
-    }
-
-    /// Whether an array of objects may be stored to, under any name.
-    pub(super) fn is_written_array(&mut self, array: &Slot) -> Result<bool> {
-        let class = self.class_of(array)?;
-        Ok(self.known.tabled.written_arrays.iter().any(|&(_, written)| written == class))
-    }
-
-    /// An array that is written may be both an input and reached through the table. All are then taken the second way.
-    fn unite_arrays(&mut self, class: ClassId) -> Result<()> {
-        let tabled = &mut self.known.tabled;
-        let is_both = tabled.nested_arrays.contains(&class) && tabled.written_arrays.iter().any(|it| it.1 == class);
-        if is_both && tabled.classes.insert(class) { Err(Stop::Restart) } else { Ok(()) }
     }
 
     /// One of a sequence of references, as it was at submit.

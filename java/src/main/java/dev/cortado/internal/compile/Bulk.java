@@ -20,7 +20,7 @@ final class Bulk {
     /** As {@code OBJECT_ARRAY_LENGTH} in {@code limits.rs}. */
     private static final int MOST_COMPILED = 64;
 
-    /** No more than this many are always compiled one by one. */
+    /** No more than this many are compiled one by one, unless a loop writes to them. */
     private static final int FEW = 8;
 
     /** An object that owns a longer array is no mere record, and the array is best passed as it is. */
@@ -30,11 +30,11 @@ final class Bulk {
 
     private Bulk() {}
 
-    static boolean test(@Nullable Object root) {
+    static boolean test(@Nullable Object root, boolean isWritten) {
         if (root == null || root instanceof Pending) {
             return false;
         }
-        if (root instanceof Object[] array && (array.length <= FEW || array.length > MOST_COMPILED)) {
+        if (root instanceof Object[] array && ((array.length <= FEW && !isWritten) || array.length > MOST_COMPILED)) {
             return array.length > FEW;
         }
         Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());

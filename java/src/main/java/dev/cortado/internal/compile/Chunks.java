@@ -8,8 +8,8 @@ final class Chunks {
     /** Waking a thread takes about as long as visiting this many objects. */
     private static final int LEAST = 4096;
 
-    /** Or as clearing this many elements. */
-    private static final int LEAST_CLEARED = 1 << 18;
+    /** Waking them all takes as long as clearing this many elements, or reading so many objects' headers. */
+    private static final int LEAST_GLANCED = 1 << 17;
 
     private static final int MOST = 4 * Runtime.getRuntime().availableProcessors();
 
@@ -27,7 +27,16 @@ final class Chunks {
         isAlone = true;
     }
 
-    static void run(int count, Body body) {
+    /** For a loop that only glances at each object. */
+    static void glance(int count, Body body) {
+        if (count < LEAST_GLANCED) {
+            body.run(0, count);
+        } else {
+            run(count, body);
+        }
+    }
+
+    private static void run(int count, Body body) {
         int chunks = Math.min(count / LEAST, MOST);
         if (chunks < 2 || isAlone) {
             body.run(0, count);
@@ -41,7 +50,7 @@ final class Chunks {
     /** Runs a few tasks, each of which goes over {@code size} elements and does little with each. */
     static void each(int tasks, int size, IntConsumer task) {
         IntStream all = IntStream.range(0, tasks);
-        ((size < LEAST_CLEARED || isAlone) ? all : all.parallel()).forEach(task);
+        ((size < LEAST_GLANCED || isAlone) ? all : all.parallel()).forEach(task);
     }
 
     /** For a loop that uses the fields of a class. Another thread would wait for its initialiser, and that for this. */

@@ -113,7 +113,7 @@ final class Linkage {
             case VALUE -> input(new InputSource.Value(subject), out);
             case PRESENT -> input(new InputSource.Present(subject), out);
             case CHARACTERS -> input(new InputSource.Characters(subject), out);
-            case IS_BULK -> out.flag(Bulk.test(values[subject]));
+            case IS_BULK -> out.flag(Bulk.test(values[subject], in.flag()));
             case ELEMENTS -> input(elements(subject), out);
             case ROW -> input(new TableSource.Row(subject), out);
             case COLUMN -> input(column(Property.read(classes.get(subject), in)), out);

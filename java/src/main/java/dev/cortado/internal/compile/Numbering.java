@@ -102,7 +102,7 @@ final class Numbering {
 
     private boolean claimAll(int first, int count) {
         AtomicBoolean areNew = new AtomicBoolean(true);
-        Chunks.run(count, (from, until) -> {
+        Chunks.glance(count, (from, until) -> {
             Class<?> last = null;
             boolean isIndexed = false;
             for (int row = first + from; row < first + until; row++) {

@@ -98,7 +98,7 @@ final class References {
 
     @SuppressWarnings("ReferenceEquality")
     private void survey(@Nullable Object[] batch, int more) {
-        Chunks.run(more, (from, until) -> {
+        Chunks.glance(more, (from, until) -> {
             Class<?> last = null;
             for (int at = from; at < until; at++) {
                 Object target = batch[at];
@@ -180,7 +180,7 @@ final class References {
         byte[] kinds = new byte[count];
         @Nullable Object[] objects = table.objects();
         int[] known = rows;
-        Chunks.run(count, (from, until) -> {
+        Chunks.glance(count, (from, until) -> {
             for (int at = from; at < until; at++) {
                 int row = known == null ? first + at : known[at];
                 Object target = row < 0 ? null : objects[row];

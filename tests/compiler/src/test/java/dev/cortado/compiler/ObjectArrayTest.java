@@ -106,6 +106,8 @@ class ObjectArrayTest extends DeviceTest {
         for (boolean mixed : new boolean[] {false, true}) {
             Particle[] p = particles(mixed);
             same(() -> advance(p));
+            Particle[] few = Arrays.copyOf(p, 5);
+            same(() -> advance(few));
         }
     }
 
