@@ -44,6 +44,7 @@ impl Translator<'_, '_> {
             ("java/lang/Class", ..) => return Ok(self.class_method(name, arguments)?.map(Some)),
             ("java/lang/reflect/Array", "newArray", [class, length]) => Some(self.new_array_of(class, length)?),
             ("java/lang/reflect/Array", "multiNewArray", [class, lengths]) => Some(self.new_arrays_of(class, lengths)?),
+            ("java/lang/Object", "clone", [object]) if let Some(copy) = self.clone_object(object)? => Some(copy),
             (_, "clone", [array]) if class.starts_with('[') => Some(self.clone_array(array)?),
             ("java/lang/System", "arraycopy", _) => self.array_copy(arguments).map(|()| None)?,
             ("java/lang/reflect/Array", "getLength", [array]) => Some(Slot::Number(self.array_length(array)?)),

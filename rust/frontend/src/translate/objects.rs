@@ -156,6 +156,31 @@ impl Translator<'_, '_> {
         Ok(self.allocate(class, Kind::Instance(layout), fields))
     }
 
+    /// `Object.clone`, for an instance that allows it.
+    pub(super) fn clone_object(&mut self, original: &Slot) -> Result<Option<Slot>> {
+        let class = self.class_of(original)?;
+        let info = self.classes().info(class)?;
+        if info.is_platform
+            || info.name.starts_with('[')
+            || !self.classes().is_a(class, "java/lang/Cloneable")?
+            || self.classes().is_a(class, "java/lang/Throwable")?
+        {
+            return Ok(None);
+        }
+        // Each waits on the stack, where the merges of later reads keep it.
+        let layout = self.classes().layout(class)?;
+        let first = self.state.stack.len();
+        self.state.stack.push(original.clone());
+        for field in layout.iter() {
+            let value = self.read_field(&self.state.stack[first].clone(), field.class, &field.name)?;
+            self.state.stack.push(value);
+        }
+        let values = self.pop_many(1 + layout.len())?;
+        let Slot::Object(copy) = self.instantiate(class)? else { return Err(UNVERIFIABLE.into()) };
+        values.into_iter().skip(1).enumerate().try_for_each(|(at, value)| self.assign(copy, at, value))?;
+        Ok(Some(Slot::Object(copy)))
+    }
+
     /// An object of one of Cortado's own classes, whose fields are these numbers.
     pub(super) fn library_object(&mut self, class: &str, fields: &[Value]) -> Result<Slot> {
         let class = self.classes().find(ClassId::LIBRARY, class)?;

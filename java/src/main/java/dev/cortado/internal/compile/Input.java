@@ -1,6 +1,7 @@
 package dev.cortado.internal.compile;
 
 import dev.cortado.GpuException.Reason;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +57,11 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
             return new Input(source, kind, type, Primitive.of(type), isConstant ? value : null);
         }
         Kind kind = value instanceof Pending pending ? kindOf(pending) : kindOf(value, type);
+        if (kind == Kind.RAGGED && !(source instanceof TableSource) && value instanceof Object[] rows
+                && Arrays.stream(rows).allMatch(Objects::isNull)) {
+            // It is there to be filled, as an array of objects can be.
+            kind = Kind.OBJECT;
+        }
         return new Input(source, kind, type, Primitive.within(type), null);
     }
 

@@ -43,11 +43,19 @@ class ObjectArrayTest extends DeviceTest {
         }
     }
 
-    static class Particle {
+    static class Particle implements Cloneable {
         double position;
         double speed;
         byte age;
         Point home;
+
+        Particle copy() {
+            try {
+                return (Particle) super.clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
+        }
     }
 
     static final class Heavy extends Particle {
@@ -133,6 +141,20 @@ class ObjectArrayTest extends DeviceTest {
         GpuSupplier<?> past = () -> all.stream().toList().get(N);
         GpuException fault = assertThrows(GpuException.class, () -> gpu.submit(past).get());
         assertEquals(ArrayIndexOutOfBoundsException.class, fault.getCause().getClass());
+    }
+
+    @Test
+    void aCloneSharesWhatItRefersTo() {
+        Particle[] p = particles(true);
+        same(() -> {
+            Particle[] copies = new Particle[N];
+            for (int i = 0; i < N; i++) {
+                Particle copy = p[i].copy();
+                copy.speed = -p[i].speed;
+                copies[i] = copy;
+            }
+            return copies;
+        });
     }
 
     @Test

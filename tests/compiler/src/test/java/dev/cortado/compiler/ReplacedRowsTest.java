@@ -107,6 +107,23 @@ class ReplacedRowsTest extends DeviceTest {
     }
 
     @Test
+    void anInputWithNoRowsIsFilled() {
+        double[][] out = new double[M][];
+        same(() -> {
+            for (int i = 0; i < M; i++) out[i] = doubled(a[i]);
+            return null;
+        });
+        int[][] triangle = new int[N][];
+        same(() -> {
+            for (int i = 0; i < N; i++) {
+                triangle[i] = new int[i % 9];
+                for (int j = 0; j < i % 9; j++) triangle[i][j] = i * j;
+            }
+            return triangle;
+        });
+    }
+
+    @Test
     void aNewArraySharesTheRowsOfAnInput() {
         int[] picks = in.ints(N, 0, M);
         same(() -> {
