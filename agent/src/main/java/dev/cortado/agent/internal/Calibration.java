@@ -55,7 +55,12 @@ final class Calibration implements Terms {
         Trial written = grow(1 << 14, MOST_ELEMENTS, least, size -> arguments(FEW, size, FEW, 1, 2));
         Trial deep = grow(16, MOST_ROUNDS, least, size -> arguments(FEW, FEW, FEW, size, 1));
         int rounds = deep.size / 4;
-        Trial wide = grow(4 * FEW, MOST_ELEMENTS / 16, deep, size -> arguments(FEW, size, size, rounds, 1));
+        IntFunction<Object[]> ofWidth = size -> arguments(FEW, size, size, rounds, 1);
+        Trial wide = grow(4 * FEW, MOST_ELEMENTS / 16, deep, ofWidth);
+        // Noise can end the growth at a kernel to which the cost model gives no time, and so no speed.
+        while (wide.demand.work().kernelSeconds() == 0 && wide.size < MOST_ELEMENTS) {
+            wide = time(4 * wide.size, ofWidth.apply(4 * wide.size));
+        }
         Trial wideAndShallow = time(0, arguments(FEW, wide.size, wide.size, 1, 1));
         return new Machine(
                 least.nanos,
