@@ -176,6 +176,11 @@ pub enum Op {
     /// `[holds, details...]`: faults unless `holds`, with from two to [`crate::MAX_DETAILS`] `I32` details. The
     /// compiler leaves none in a kernel.
     Check(SiteId),
+    /// `[array, byte_offset, length]`, the offset an `I64`: the array's bytes from there on, as elements of any type. The
+    /// array may be a block of more than 2^31 bytes. Making a view never fails. One that is accessed starts inside the
+    /// array, at a multiple of its element's size, and of 16 if host code passes it to a kernel. Host code cuts the
+    /// length to what the array holds.
+    View,
 
     /// Kernels only, like everything down to `PrivateArray`. An `I32`, as are the next three.
     ThreadIndex(Axis),
@@ -267,7 +272,7 @@ impl Op {
         self.is_arithmetic()
             || matches!(
                 self,
-                Length | Lane(_) | SharedArray | Slice | Apart | FaultRecord | FaultFlag | WantsFootprints
+                Length | Lane(_) | SharedArray | Slice | View | Apart | FaultRecord | FaultFlag | WantsFootprints
             )
             || matches!(self, ThreadIndex(_) | BlockIndex(_) | BlockSize(_) | GridSize(_))
     }

@@ -1,4 +1,4 @@
-//! Which arrays an array value may be, through block parameters, selects and slices.
+//! Which arrays an array value may be, through block parameters, selects, slices and views.
 
 use cranelift_entity::SecondaryMap;
 
@@ -17,7 +17,7 @@ impl Origins {
             for &value in func[block].insts.iter().filter(|&&value| func.ty(value).is_array()) {
                 match func[value].op {
                     Op::Select => flows.extend(func[value].args[1..].iter().map(|&from| (from, value))),
-                    Op::Slice => flows.push((func[value].args[0], value)),
+                    Op::Slice | Op::View => flows.push((func[value].args[0], value)),
                     _ => origins[value].push(value),
                 }
             }

@@ -32,6 +32,7 @@ pub(crate) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::LoadAdjacent, "load.adjacent"),
     (Op::SharedArray, "shared"),
     (Op::Slice, "slice"),
+    (Op::View, "view"),
     (Op::Discard, "discard"),
     (Op::Hold, "hold"),
     (Op::Held, "held"),

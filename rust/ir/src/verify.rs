@@ -41,7 +41,7 @@ impl Side {
         let is_the_hosts = op.is_for_the_runtime()
             || matches!(op, NewArray | Check(_) | WantsFootprints | FaultRecord | FaultFlag)
             || matches!(op, Apart | LaunchCount | Confirm);
-        let is_common = op.is_arithmetic() || matches!(op, Length | Load | Store);
+        let is_common = op.is_arithmetic() || matches!(op, Length | Load | Store | View);
         is_common
             || (is_the_hosts == (self == Side::Host)
                 && !matches!(op, Grid(GridOp::Begin | GridOp::NewShared) | SortByKey | RunningTotals))
@@ -165,6 +165,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::NewArray | Op::PrivateArray(_), [I32]) | (Op::SharedArray, [I32, I32]) => ty.is_array(),
         (Op::NewArray, [I32, Bool]) | (Op::Held, [I32]) => ty.is_array(),
         (Op::Slice, &[array @ Array(_), I32, I32]) => ty == array,
+        (Op::View, [Array(_), I64, I32]) => ty.is_array(),
         (Op::Hold, [I32, Array(_)]) => ty == Void,
         (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),
         (Op::Check(_), [Bool, details @ ..]) => ty == Void && are_details(details),
