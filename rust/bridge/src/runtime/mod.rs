@@ -7,6 +7,7 @@ mod graphs;
 pub mod heap_array;
 mod installation;
 mod jobs;
+mod off_heap;
 mod reply;
 mod request;
 mod simulator;

@@ -27,23 +27,32 @@ public interface PackedArray {
     /** Returns where each row starts in the flat form, and then the length of that. */
     int[] boundaries();
 
-    /** Returns the application's object for an argument, which is a primitive array or a packed one. */
+    /** Returns the application's object for an argument, which is a primitive or packed array or an OffHeap. */
     static Object sourceOf(Object argument) {
         return argument instanceof PackedArray packed ? packed.source() : argument;
     }
 
     /** Returns the type of such an argument's flat form. */
     static Class<?> typeOf(Object argument) {
+        if (argument instanceof OffHeap) {
+            return byte[].class;
+        }
         return argument instanceof PackedArray packed ? packed.arrayType() : argument.getClass();
     }
 
-    /** Returns the length of such an argument's flat form. */
+    /** Returns the length of such an argument's flat form, or the greatest {@code int} if it is longer. */
     static int lengthOf(Object argument) {
+        if (argument instanceof OffHeap span) {
+            return (int) Math.min(span.bytes(), Integer.MAX_VALUE);
+        }
         return argument instanceof PackedArray packed ? packed.length() : Array.getLength(argument);
     }
 
     /** Returns the size of such an argument's flat form. */
     static long bytesOf(Object argument) {
+        if (argument instanceof OffHeap span) {
+            return span.bytes();
+        }
         return (long) lengthOf(argument) * Primitive.ofArray(typeOf(argument)).bytes();
     }
 }

@@ -1,0 +1,65 @@
+package dev.cortado.internal.compile;
+
+import dev.cortado.GpuException.Reason;
+import java.nio.Buffer;
+import java.util.List;
+
+/**
+ * Keeps an arena open, as the JDK's asynchronous channels do during a transfer: closing it meanwhile throws {@link
+ * IllegalStateException}. Only the outermost call reaches the JDK, so workers can copy a confined arena's memory while
+ * its own thread's call holds it.
+ */
+final class ArenaLock {
+    private static final FieldAccess SEGMENT_OF_BUFFER = new FieldAccess(Buffer.class, "segment");
+
+    private final Object scope;
+    private int holds;
+
+    private ArenaLock(Object scope) {
+        this.scope = scope;
+    }
+
+    /** Returns none for a buffer that only the collector frees. */
+    static List<ArenaLock> of(Buffer direct) {
+        Object segment = SEGMENT_OF_BUFFER.get(direct);
+        return segment == null ? List.of() : ofSegment(segment);
+    }
+
+    /** Throws the JDK's exception unless this thread may use the segment now. */
+    static List<ArenaLock> ofSegment(Object segment) {
+        if (!Segments.isSegment(segment)) {
+            throw unsupported();
+        }
+        ArenaLock lock = new ArenaLock(Segments.scope(segment));
+        try {
+            lock.acquire();
+            lock.release();
+        } catch (NoSuchMethodError e) {
+            throw unsupported();
+        }
+        return List.of(lock);
+    }
+
+    synchronized void acquire() {
+        if (holds == 0) {
+            hold(scope, true);
+        }
+        holds++;
+    }
+
+    synchronized void release() {
+        if (--holds == 0) {
+            hold(scope, false);
+        }
+    }
+
+    private static Refusal unsupported() {
+        return new Refusal(
+                Reason.UNSUPPORTED,
+                "MemorySegment",
+                "this JVM gives no way to keep a segment's memory from being freed while it is copied. Use Java 22 or"
+                        + " later, or a buffer from ByteBuffer.allocateDirect or FileChannel.map.");
+    }
+
+    private static native void hold(Object scope, boolean acquires);
+}
