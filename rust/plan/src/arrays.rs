@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::plan::Access;
 use crate::survey::Surveys;
+use crate::views::{View, Views};
 use crate::{Command, FAULT_RECORD_WORDS, LaunchArg, Stop, Survey};
 
 /// The distinct argument arrays are numbered from 0, and the plan's allocations follow.
@@ -18,26 +19,24 @@ pub struct ArrayId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Usage {
     pub elem: Elem,
-    pub length: i32,
+    pub bytes: u64,
     /// Whether an argument's contents must be on the device. Final once a command or a read has named the array.
     pub needs_contents: bool,
     pub written: bool,
 }
 
-/// A register holds an array as its id plus one, or as one of these.
+/// A register holds an array as its id plus one, as a view's handle, or as one of these.
 const NULL: u64 = 0;
 pub(crate) const FAULT_RECORD: u64 = u64::MAX;
 pub(crate) const FAULT_FLAG: u64 = u64::MAX - 1;
 
 /// Host code reads this much at a time, since each read waits for the device.
 const WINDOW_BYTES: u64 = 8192;
+/// Kernels load and store up to this much at once.
+const VECTOR_BYTES: u64 = 16;
 
 pub(crate) fn handle(id: Option<ArrayId>) -> u64 {
     id.map_or(NULL, |id| u64::from(id.0) + 1)
-}
-
-pub(crate) fn id(handle: u64) -> Option<ArrayId> {
-    (!matches!(handle, NULL | FAULT_RECORD | FAULT_FLAG)).then(|| ArrayId(handle as u32 - 1))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,25 +55,23 @@ struct Array {
     is_scratch: bool,
     /// Copies of the parts that host code has read since a kernel last wrote it, by their offsets.
     windows: BTreeMap<u64, Vec<u8>>,
-    surveys: Surveys,
+    /// By the offsets at which they start.
+    surveys: BTreeMap<u64, Surveys>,
 }
 
 impl Array {
-    fn new(elem: Elem, length: i32) -> Array {
-        let usage = Usage { elem, length, needs_contents: false, written: false };
-        Array { usage, phase: Phase::Unused, is_scratch: false, windows: BTreeMap::new(), surveys: Surveys::default() }
-    }
-
-    fn offset(&self, index: u64) -> u64 {
-        index * u64::from(self.usage.elem.bytes())
+    fn new(elem: Elem, length: i64) -> Array {
+        let bytes = length.max(0) as u64 * u64::from(elem.bytes());
+        let usage = Usage { elem, bytes, needs_contents: false, written: false };
+        Array { usage, phase: Phase::Unused, is_scratch: false, windows: BTreeMap::new(), surveys: BTreeMap::new() }
     }
 
     fn bytes(&self) -> u64 {
-        self.offset(self.usage.length as u64)
+        self.usage.bytes
     }
 
-    fn cached(&mut self, index: u64) -> Option<&mut [u8]> {
-        let (offset, bytes) = (self.offset(index), self.usage.elem.bytes() as usize);
+    fn cached(&mut self, view: View, index: u64) -> Option<&mut [u8]> {
+        let (offset, bytes) = (view.offset_of(index), view.elem.bytes() as usize);
         let start = (offset % WINDOW_BYTES) as usize;
         self.windows.get_mut(&(offset - start as u64))?.get_mut(start..start + bytes)
     }
@@ -84,30 +81,53 @@ impl Array {
 pub(crate) struct Arrays {
     all: SmallVec<[Array; 6]>,
     arguments: usize,
+    pub views: Views,
     /// The array whose window is being read, and the offset of that.
     awaited: Option<(ArrayId, u64)>,
 }
 
 impl Arrays {
-    pub fn new(arguments: impl Iterator<Item = (Elem, i32)>) -> Arrays {
+    pub fn new(arguments: impl Iterator<Item = (Elem, i64)>) -> Arrays {
         let all: SmallVec<_> = arguments.map(|(elem, length)| Array::new(elem, length)).collect();
-        Arrays { arguments: all.len(), all, awaited: None }
+        Arrays { arguments: all.len(), all, views: Views::default(), awaited: None }
     }
 
     pub fn usage(&self, id: ArrayId) -> Usage {
         self.all[id.0 as usize].usage
     }
 
+    pub fn whole(&self, array: ArrayId) -> View {
+        let Usage { elem, bytes, .. } = self.usage(array);
+        View { array, offset: 0, bytes, elem }
+    }
+
+    /// What a register's handle stands for, unless that is null or belongs to the runtime.
+    pub fn view(&self, handle: u64) -> Option<View> {
+        match handle {
+            NULL | FAULT_RECORD | FAULT_FLAG => None,
+            _ => self.views.get(handle).or_else(|| Some(self.whole(ArrayId(handle as u32 - 1)))),
+        }
+    }
+
+    /// The array that a handle stands for all or part of.
+    pub fn id(&self, handle: u64) -> Option<ArrayId> {
+        self.view(handle).map(|view| view.array)
+    }
+
+    pub fn handle_of(&mut self, view: View) -> u64 {
+        if view == self.whole(view.array) { handle(Some(view.array)) } else { self.views.handle(view) }
+    }
+
     pub fn length(&self, handle: u64) -> i32 {
         match handle {
             FAULT_RECORD => FAULT_RECORD_WORDS as i32,
             FAULT_FLAG => 1,
-            _ => id(handle).map_or(-1, |id| self.usage(id).length),
+            _ => self.view(handle).map_or(-1, |view| view.length()),
         }
     }
 
     pub fn create(&mut self, elem: Elem, length: i32, is_scratch: bool) -> u64 {
-        let array = Array { is_scratch, ..Array::new(elem, length) };
+        let array = Array { is_scratch, ..Array::new(elem, length.into()) };
         let slot = self.all.iter().position(|array| array.phase == Phase::Freed).unwrap_or(self.all.len());
         if slot == self.all.len() {
             self.all.push(array)
@@ -118,8 +138,9 @@ impl Arrays {
     }
 
     pub fn discard(&mut self, handle: u64) {
-        if let Some(array) = id(handle).map(|id| &mut self.all[id.0 as usize])
-            && array.phase == Phase::Unused
+        if let Some(view) = self.view(handle)
+            && let array = &mut self.all[view.array.0 as usize]
+            && (array.phase, array.bytes()) == (Phase::Unused, view.bytes)
         {
             array.phase = Phase::Discarded;
         }
@@ -143,7 +164,7 @@ impl Arrays {
                     let write =
                         |(&offset, bytes): (_, &Vec<u8>)| Command::Write { array: id, offset, bytes: bytes[..].into() };
                     commands.extend(array.windows.iter().map(write));
-                } else if keeps_contents && array.usage.length > 0 {
+                } else if keeps_contents && array.bytes() > 0 {
                     commands.push(Command::Zero { array: id });
                 }
             }
@@ -151,40 +172,42 @@ impl Arrays {
         }
         array.usage.written |= access.writes;
         if access.writes {
-            array.surveys = Surveys::default();
+            array.surveys.clear();
         }
         array
     }
 
     /// Readies an array that a launch reads. These go first, as the same array may also be a discarded output.
     pub fn prepare_input(&mut self, handle: u64, access: Access, commands: &mut Vec<Command>) {
-        if let Some(id) = id(handle).filter(|_| access.reads) {
+        if let Some(id) = self.id(handle).filter(|_| access.reads) {
             self.prepare(id, access, commands);
         }
     }
 
     /// A kernel that needs only an array's length gets no address, so that the array need not move.
     pub fn address(&mut self, handle: u64, access: Access, commands: &mut Vec<Command>) -> LaunchArg {
-        match (handle, id(handle)) {
+        match (handle, self.view(handle)) {
             (FAULT_RECORD, _) => LaunchArg::FaultRecord,
             (FAULT_FLAG, _) => LaunchArg::FaultFlag,
-            (_, Some(id)) if access.reads || access.writes => {
+            (_, Some(View { array: id, offset, bytes, .. })) if access.reads || access.writes => {
+                // A misaligned access would cost the process its device.
+                assert!(bytes == 0 || offset.is_multiple_of(VECTOR_BYTES), "a kernel's view starts at byte {offset}");
                 let array = self.prepare(id, access, commands);
                 if access.writes {
                     array.windows.clear();
                 }
-                LaunchArg::Address(id)
+                LaunchArg::Address(id, offset)
             }
             _ => LaunchArg::Word(0),
         }
     }
 
     /// The element, or the read that must come first.
-    pub fn load(&mut self, id: ArrayId, index: u64, commands: &mut Vec<Command>) -> Result<u64, Stop> {
+    pub fn load(&mut self, view: View, index: u64, commands: &mut Vec<Command>) -> Result<u64, Stop> {
+        let View { array: id, elem, .. } = view;
         let fresh = id.0 as usize >= self.arguments;
         let array = &mut self.all[id.0 as usize];
-        let elem = array.usage.elem;
-        if let Some(bytes) = array.cached(index) {
+        if let Some(bytes) = array.cached(view, index) {
             let mut raw = [0; 8];
             raw[..bytes.len()].copy_from_slice(bytes);
             return Ok(elem.widen(u64::from_le_bytes(raw)));
@@ -192,7 +215,7 @@ impl Arrays {
         if fresh && array.phase == Phase::Unused {
             return Ok(0);
         }
-        let offset = array.offset(index) / WINDOW_BYTES * WINDOW_BYTES;
+        let offset = view.offset_of(index) / WINDOW_BYTES * WINDOW_BYTES;
         self.awaited = Some((id, offset));
         let array = self.prepare(id, Access { reads: true, writes: false }, commands);
         Err(Stop::Read { array: id, offset, bytes: (array.bytes() - offset).min(WINDOW_BYTES) as u32 })
@@ -205,31 +228,36 @@ impl Arrays {
     }
 
     /// Makes an array ready to be surveyed, and gives what is known of it.
-    pub fn surveys(&mut self, id: ArrayId, commands: &mut Vec<Command>) -> &Surveys {
-        &self.prepare(id, Access { reads: true, writes: false }, commands).surveys
+    pub fn surveys(&mut self, view: View, commands: &mut Vec<Command>) -> &Surveys {
+        let array = self.prepare(view.array, Access { reads: true, writes: false }, commands);
+        array.surveys.entry(view.offset).or_default()
     }
 
-    pub fn supply_survey(&mut self, id: ArrayId, survey: Survey) {
-        self.all[id.0 as usize].surveys.insert(survey);
+    pub fn supply_survey(&mut self, id: ArrayId, offset: u64, survey: Survey) {
+        self.all[id.0 as usize].surveys.entry(offset).or_default().insert(survey);
     }
 
-    pub fn store(&mut self, id: ArrayId, index: u64, value: u64, commands: &mut Vec<Command>) {
+    pub fn store(&mut self, view: View, index: u64, value: u64, commands: &mut Vec<Command>) {
+        let id = view.array;
         let array = &mut self.all[id.0 as usize];
         if array.is_scratch && array.phase == Phase::Unused {
-            let offset = array.offset(index) / WINDOW_BYTES * WINDOW_BYTES;
+            let offset = view.offset_of(index) / WINDOW_BYTES * WINDOW_BYTES;
             let size = (array.bytes() - offset).min(WINDOW_BYTES) as usize;
             array.windows.entry(offset).or_insert_with(|| vec![0; size]);
-            return array.cached(index).into_iter().for_each(|it| it.copy_from_slice(&value.to_le_bytes()[..it.len()]));
+            return array
+                .cached(view, index)
+                .into_iter()
+                .for_each(|it| it.copy_from_slice(&value.to_le_bytes()[..it.len()]));
         }
         if id.0 as usize >= self.arguments && array.phase == Phase::Unused && array.bytes() <= WINDOW_BYTES {
             array.windows.insert(0, vec![0; array.bytes() as usize]);
         }
         let array = self.prepare(id, Access { reads: false, writes: true }, commands);
-        let element = &value.to_le_bytes()[..array.usage.elem.bytes() as usize];
-        if let Some(cached) = array.cached(index) {
+        let element = &value.to_le_bytes()[..view.elem.bytes() as usize];
+        if let Some(cached) = array.cached(view, index) {
             cached.copy_from_slice(element);
         }
-        let at = array.offset(index);
+        let at = view.offset_of(index);
         match commands.last_mut() {
             Some(Command::Write { array, offset, bytes }) if *array == id && *offset + bytes.len() as u64 == at => {
                 bytes.extend_from_slice(element);
@@ -245,10 +273,10 @@ impl Arrays {
         }
     }
 
-    pub fn free_unless(&mut self, held: impl Fn(ArrayId) -> bool, commands: &mut Vec<Command>) {
+    pub fn free_unless(&mut self, held: &[Option<ArrayId>], commands: &mut Vec<Command>) {
         for (slot, array) in self.all.iter_mut().enumerate().skip(self.arguments) {
             let id = ArrayId(slot as u32);
-            if array.phase != Phase::Freed && !held(id) {
+            if array.phase != Phase::Freed && !held.contains(&Some(id)) {
                 if array.phase == Phase::OnDevice {
                     commands.push(Command::Free { array: id });
                 }

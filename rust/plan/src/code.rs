@@ -17,6 +17,7 @@ pub(crate) type Argument = (Register, Option<Access>);
 pub(crate) enum Step {
     Compute { op: Op, from: Type, to: Type, args: [Register; 3], result: Register },
     Length { array: Register, result: Register },
+    View { elem: Elem, operands: [Register; 3], result: Register },
     Load { array: Register, index: Register, result: Register },
     Store { array: Register, index: Register, value: Register },
     New { elem: Elem, length: Register, is_scratch: bool, result: Register },
@@ -58,6 +59,7 @@ impl Step {
         match *self {
             Step::Compute { result, .. }
             | Step::Length { result, .. }
+            | Step::View { result, .. }
             | Step::Load { result, .. }
             | Step::New { result, .. }
             | Step::Held { result, .. }
@@ -193,6 +195,7 @@ impl Encoder<'_> {
                 Step::Compute { op, from: func.ty(inst.args[0]), to, args, result }
             }
             (Op::Length, _) => Step::Length { array: a, result },
+            (Op::View, Type::Array(elem)) => Step::View { elem, operands: [a, b, c], result },
             (Op::Load, _) => Step::Load { array: a, index: b, result },
             (Op::Store, _) => Step::Store { array: a, index: b, value: c },
             (Op::NewArray, Type::Array(elem)) => {

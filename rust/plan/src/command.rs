@@ -66,6 +66,13 @@ pub struct Launch {
     pub args: SmallVec<[LaunchArg; 12]>,
 }
 
+impl Launch {
+    /// The arrays that the kernel may read or write.
+    pub fn arrays(&self) -> impl Iterator<Item = ArrayId> {
+        self.args.iter().filter_map(|arg| if let LaunchArg::Address(array, _) = *arg { Some(array) } else { None })
+    }
+}
+
 /// A library call, whose shapes and indices host code has checked. It writes the last array.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
@@ -86,7 +93,8 @@ pub enum LaunchArg {
         index: u32,
         bits: u64,
     },
-    Address(ArrayId),
+    /// Of the byte at this offset.
+    Address(ArrayId, u64),
     /// The address of [`crate::FAULT_RECORD_WORDS`] words of device memory, zero when the execution starts.
     FaultRecord,
     /// The address of a `u32` that the host can see, zero when the execution starts. A faulting kernel sets it.
@@ -109,9 +117,10 @@ pub enum Stop {
         offset: u64,
         bytes: u32,
     },
-    /// Needs a [`crate::Survey`] of an array, once the commands so far are done.
+    /// Needs a [`crate::Survey`] of the ints from this byte of an array on, once the commands so far are done.
     Survey {
         array: ArrayId,
+        offset: u64,
         request: crate::SurveyRequest,
     },
     /// Has done enough for one call.

@@ -11,6 +11,7 @@ use crate::cost::{Card, Choice, Decision, Limit, WAIT_SECONDS, Waits};
 use crate::footprints::Footprints;
 use crate::plan::Access;
 use crate::slow::{Cause, HostTime, STORE_SECONDS};
+use crate::views::View;
 use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Slowness, Stop, Survey, Usage};
 
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
@@ -70,7 +71,12 @@ impl Execution {
     ///
     /// # Panics
     /// If an id has no length.
-    pub fn new(plan: Arc<Plan>, scalars: &[u64], arrays: &[Option<ArrayId>], lengths: &[i32]) -> Execution {
+    pub fn new(
+        plan: Arc<Plan>,
+        scalars: &[u64],
+        arrays: &[Option<ArrayId>],
+        lengths: &[impl Into<i64> + Copy],
+    ) -> Execution {
         let mut registers = plan.code.initial.clone();
         let types = plan.host.params().iter().map(|&param| plan.host.ty(param)).filter(|ty| !ty.is_array());
         for ((&register, &bits), ty) in plan.code.scalar_params.iter().zip(scalars).zip(types) {
@@ -83,7 +89,7 @@ impl Execution {
                 elems[id.0 as usize] = param.elem;
             }
         }
-        let arrays = Arrays::new(elems.into_iter().zip(lengths.iter().copied()));
+        let arrays = Arrays::new(elems.into_iter().zip(lengths.iter().map(|&length| length.into())));
         let footprints = Footprints::default();
         Execution {
             plan,
@@ -157,9 +163,9 @@ impl Execution {
                     self.plan.slowness.get_or_init(|| slowness);
                 }
                 arrays.iter().flatten().for_each(|&id| self.machine.arrays.keep(id, commands));
-                self.machine.arrays.free_unless(|id| arrays.contains(&Some(id)), commands);
+                self.machine.arrays.free_unless(arrays, commands);
             }
-            Stop::Threw(_) | Stop::Refused(_) => self.machine.arrays.free_unless(|_| false, commands),
+            Stop::Threw(_) | Stop::Refused(_) => self.machine.arrays.free_unless(&[], commands),
             Stop::Read { .. } | Stop::Survey { .. } | Stop::Paused => {}
         }
         stop
@@ -171,8 +177,8 @@ impl Execution {
     }
 
     /// Answers [`Stop::Survey`].
-    pub fn supply_survey(&mut self, array: ArrayId, survey: Survey) {
-        self.machine.arrays.supply_survey(array, survey);
+    pub fn supply_survey(&mut self, array: ArrayId, offset: u64, survey: Survey) {
+        self.machine.arrays.supply_survey(array, offset, survey);
     }
 
     pub fn usage(&self, id: ArrayId) -> Usage {
@@ -204,8 +210,8 @@ impl Machine {
         question
     }
 
-    fn checked_array(&self, register: Register) -> ArrayId {
-        arrays::id(self.get(register)).expect("a null check comes before an access")
+    fn checked_array(&self, register: Register) -> View {
+        self.arrays.view(self.get(register)).expect("a null check comes before an access")
     }
 
     fn threw(&self, site: SiteId, details: &[Register]) -> Stop {
@@ -254,6 +260,7 @@ impl Machine {
                 self.set(result, eval::apply(op, from, to, args.map(|arg| self.get(arg))));
             }
             Step::Length { array, result } => self.set(result, u64::from(self.arrays.length(self.get(array)) as u32)),
+            Step::View { elem, operands, result } => self.make_view(code, elem, operands, result),
             Step::Load { array, index, result } => {
                 let element = self.arrays.load(self.checked_array(array), self.get(index), commands);
                 let element = element.map_err(|question| self.asking(question))?;
@@ -284,9 +291,9 @@ impl Machine {
             }
             Step::Discard { array } => self.arrays.discard(self.get(array)),
             Step::Footprint { array, ends, flags } => {
-                if let Some(id) = arrays::id(self.get(array)) {
+                if let Some(view) = self.arrays.view(self.get(array)) {
                     let (ends, flags) = (ends.map(|end| self.get(end) as i64), flags.map(|it| self.get(it) != 0));
-                    self.footprints.declare(id, self.arrays.usage(id), ends, flags);
+                    self.footprints.declare(view, ends, flags);
                 }
             }
             Step::EndFootprints => self.footprints.end(),
@@ -330,7 +337,7 @@ impl Machine {
             Step::Return { ref scalars, ref arrays } => {
                 return Err(Stop::Returned {
                     scalars: scalars.iter().map(|&scalar| self.get(scalar)).collect(),
-                    arrays: arrays.iter().map(|&array| arrays::id(self.get(array))).collect(),
+                    arrays: arrays.iter().map(|&array| self.arrays.id(self.get(array))).collect(),
                 });
             }
             Step::Throw { site, ref details } => return Err(self.threw(site, details)),
@@ -343,10 +350,29 @@ impl Machine {
     /// An allocation in a loop first frees what no register holds any more, so that memory stays flat.
     fn make_room(&mut self, code: &Code, result: Register, commands: &mut Vec<Command>) {
         if std::mem::replace(&mut self.registers[result as usize], arrays::handle(None)) != arrays::handle(None) {
-            let in_registers = code.array_registers.iter().map(|&register| &self.registers[register as usize]);
-            let is_held = |id| in_registers.clone().chain(&self.held).any(|&array| arrays::id(array) == Some(id));
-            self.arrays.free_unless(is_held, commands);
+            let held: SmallVec<[_; 32]> = self.handles(code).map(|handle| self.arrays.id(handle)).collect();
+            self.arrays.free_unless(&held, commands);
         }
+    }
+
+    /// Of all the arrays that host code can still reach.
+    fn handles(&self, code: &Code) -> impl Iterator<Item = u64> {
+        code.array_registers.iter().map(|&register| self.get(register)).chain(self.held.iter().copied())
+    }
+
+    fn make_view(&mut self, code: &Code, elem: Elem, operands: [Register; 3], result: Register) {
+        let [array, offset, length] = operands.map(|register| self.get(register));
+        let view = self.arrays.view(array).map(|whole| whole.part(offset as i64, length as i32, elem));
+        self.set_view(code, result, view);
+    }
+
+    fn set_view(&mut self, code: &Code, register: Register, view: Option<View>) {
+        if self.arrays.views.needs_sweep() {
+            let held: Vec<_> = self.handles(code).collect();
+            self.arrays.views.sweep(held.into_iter());
+        }
+        let handle = view.map_or(arrays::handle(None), |view| self.arrays.handle_of(view));
+        self.set(register, handle);
     }
 
     fn call(&mut self, routine: Routine, operands: &[(Register, Type)], commands: &mut Vec<Command>) {
@@ -357,7 +383,9 @@ impl Machine {
             match ty {
                 Type::Array(elem) => {
                     self.arrays.address(self.get(register), access(position), commands);
-                    call.arrays.push(self.checked_array(register));
+                    let view = self.checked_array(register);
+                    assert_eq!(view, self.arrays.whole(view.array), "a library is given no view");
+                    call.arrays.push(view.array);
                     call.is_double = elem == Elem::Double;
                 }
                 Type::I32 => call.sizes.push(self.get(register) as i32),
@@ -373,7 +401,7 @@ impl Machine {
     /// Says which ranges of the tracked arrays the next command uses.
     fn announce(&mut self, uses: impl Iterator<Item = (Register, Access)>, commands: &mut Vec<Command>) {
         if self.footprints.are_wanted() {
-            let uses = uses.filter_map(|(register, access)| Some((arrays::id(self.get(register))?, access)));
+            let uses = uses.filter_map(|(register, access)| Some((self.arrays.view(self.get(register))?, access)));
             self.footprints.announce(uses, &self.arrays, commands);
         }
     }

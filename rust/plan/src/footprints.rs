@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use crate::arrays::Arrays;
 use crate::plan::Access;
-use crate::{ArrayId, Call, Command, Part, Touch, Usage};
+use crate::views::View;
+use crate::{ArrayId, Call, Command, Part, Touch};
 
 /// Reading the bytes between two ranges that are this close costs less than a second copy does.
 const NEAR_BYTES: u64 = 16 << 10;
@@ -15,22 +16,20 @@ const NEAR_BYTES: u64 = 16 << 10;
 #[derive(Clone, Debug)]
 struct Footprint {
     kind: Touch,
-    array: ArrayId,
-    /// Whether the range is of rows, and not of bytes.
+    view: View,
+    /// Whether the range is of rows, and not of the bytes of the view's array.
     counts_rows: bool,
     range: Range<u64>,
 }
 
 impl Footprint {
-    /// The ends are inclusive, and may lie outside the array.
-    fn of_elements(array: ArrayId, usage: Usage, [low, high]: [i64; 2], kind: Touch) -> Footprint {
-        let offset = |index: i64| index.clamp(0, usage.length.into()) as u64 * u64::from(usage.elem.bytes());
-        Footprint { kind, array, counts_rows: false, range: offset(low)..offset(high.saturating_add(1)) }
+    fn of_elements(view: View, ends: [i64; 2], kind: Touch) -> Footprint {
+        Footprint { kind, view, counts_rows: false, range: view.range_of(ends) }
     }
 
     /// Only footprints that are alike in this can be joined.
     fn key(&self) -> (Touch, ArrayId, bool) {
-        (self.kind, self.array, self.counts_rows)
+        (self.kind, self.view.array, self.counts_rows)
     }
 }
 
@@ -54,14 +53,8 @@ impl Footprints {
     }
 
     /// Takes the operands of an [`cortado_ir::Op::Footprint`].
-    pub fn declare(
-        &mut self,
-        array: ArrayId,
-        usage: Usage,
-        ends: [i64; 2],
-        [writes, is_dense, counts_rows]: [bool; 3],
-    ) {
-        if !self.tracked.contains(&array) {
+    pub fn declare(&mut self, view: View, ends: [i64; 2], [writes, is_dense, counts_rows]: [bool; 3]) {
+        if !self.tracks(view.array) {
             return;
         }
         let kind = match [writes, is_dense] {
@@ -71,9 +64,9 @@ impl Footprints {
         };
         self.declared.push(if counts_rows {
             let [start, end] = [ends[0], ends[1].saturating_add(1)].map(|row| row.max(0) as u64);
-            Footprint { kind, array, counts_rows, range: start..end }
+            Footprint { kind, view, counts_rows, range: start..end }
         } else {
-            Footprint::of_elements(array, usage, ends, kind)
+            Footprint::of_elements(view, ends, kind)
         });
     }
 
@@ -89,10 +82,11 @@ impl Footprints {
         };
         for (position, (&id, extent)) in call.arrays.iter().zip(call.routine.extents(&call.sizes)).enumerate() {
             for &kind in if position + 1 == call.arrays.len() { of_output } else { &[Touch::Read] } {
-                self.declared.push(Footprint::of_elements(id, arrays.usage(id), [0, extent - 1], kind));
+                self.declared.push(Footprint::of_elements(arrays.whole(id), [0, extent - 1], kind));
             }
         }
-        self.announce(call.arrays.iter().map(|&id| (id, Access { reads: true, writes: true })), arrays, commands);
+        let uses = call.arrays.iter().map(|&id| (arrays.whole(id), Access { reads: true, writes: true }));
+        self.announce(uses, arrays, commands);
         self.end();
     }
 
@@ -101,22 +95,17 @@ impl Footprints {
     }
 
     /// Appends the commands for one launch or call. Two of its `uses` may be of the same array.
-    pub fn announce(
-        &self,
-        uses: impl Iterator<Item = (ArrayId, Access)>,
-        arrays: &Arrays,
-        commands: &mut Vec<Command>,
-    ) {
+    pub fn announce(&self, uses: impl Iterator<Item = (View, Access)>, arrays: &Arrays, commands: &mut Vec<Command>) {
         let mut touches = Vec::new();
-        for (id, access) in uses.filter(|(id, _)| self.tracked.contains(id)) {
+        for (view, access) in uses.filter(|(view, _)| self.tracks(view.array)) {
             let applies = |kind: Touch| if kind == Touch::Read { access.reads } else { access.writes };
-            let mut declared = self.declared.iter().filter(|it| it.array == id).peekable();
+            let mut declared = self.declared.iter().filter(|it| it.view == view).peekable();
             if declared.peek().is_some() {
                 touches.extend(declared.filter(|it| applies(it.kind)).cloned());
             } else {
-                let write = if arrays.is_discarded(id) { Touch::Overwrite } else { Touch::Update };
+                let write = if arrays.is_discarded(view.array) { Touch::Overwrite } else { Touch::Update };
                 let kinds = [Touch::Read, write].into_iter().filter(|&kind| applies(kind));
-                touches.extend(kinds.map(|kind| Footprint::of_elements(id, arrays.usage(id), [0, i64::MAX], kind)));
+                touches.extend(kinds.map(|kind| Footprint::of_elements(view, [0, i64::MAX], kind)));
             }
         }
         touches.retain(|it| !it.range.is_empty());
@@ -127,8 +116,8 @@ impl Footprints {
             first.range.end = if joins { first.range.end.max(next.range.end) } else { first.range.end };
             joins
         });
-        commands.extend(touches.into_iter().map(|Footprint { kind, array, counts_rows, range }| Command::Touch {
-            array,
+        commands.extend(touches.into_iter().map(|Footprint { kind, view, counts_rows, range }| Command::Touch {
+            array: view.array,
             part: if counts_rows { Part::Rows(range) } else { Part::Bytes(range) },
             kind,
         }));

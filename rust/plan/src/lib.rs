@@ -22,6 +22,7 @@ mod report;
 mod slow;
 mod survey;
 mod tail;
+mod views;
 
 pub use arrays::{ArrayId, Usage};
 pub use capture::{MAX_GRAPH_STEPS, Uncapturable};

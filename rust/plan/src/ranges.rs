@@ -51,6 +51,11 @@ impl Ranges {
     }
 }
 
+/// The least range of whole elements around a range of bytes. Views may cut an array's elements.
+pub fn rounded(range: Range<u64>, element_bytes: u64) -> Range<u64> {
+    range.start / element_bytes * element_bytes..range.end.next_multiple_of(element_bytes)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -6,13 +6,14 @@ use cortado_ir::Statistic;
 
 use crate::arrays::Arrays;
 use crate::repeats::Repeats;
-use crate::{ArrayId, Command, Stop};
+use crate::views::View;
+use crate::{Command, Stop};
 
 /// A statistic of an array's first so many elements, or the stop that must come first.
 pub(crate) fn answer(
     statistic: Statistic,
-    (array, count): (ArrayId, i32),
-    row_starts: Option<(ArrayId, i32)>,
+    (view, count): (View, i32),
+    row_starts: Option<(View, i32)>,
     arrays: &mut Arrays,
     commands: &mut Vec<Command>,
 ) -> Result<i32, Stop> {
@@ -20,13 +21,15 @@ pub(crate) fn answer(
         return Ok(Survey::default().get(statistic));
     }
     let mut request = SurveyRequest::plain(count);
-    if let Some((array, starts)) = row_starts {
+    if let Some((view, starts)) = row_starts {
         let plain = SurveyRequest::plain(starts);
-        let known = arrays.surveys(array, commands).find(&plain, true);
-        request = known.ok_or(Stop::Survey { array, request: plain })?.request_columns(count);
+        let known = arrays.surveys(view, commands).find(&plain, true);
+        request = known
+            .ok_or(Stop::Survey { array: view.array, offset: view.offset, request: plain })?
+            .request_columns(count);
     }
-    let known = arrays.surveys(array, commands).find(&request, false);
-    Ok(known.ok_or(Stop::Survey { array, request })?.get(statistic))
+    let known = arrays.surveys(view, commands).find(&request, false);
+    Ok(known.ok_or(Stop::Survey { array: view.array, offset: view.offset, request })?.get(statistic))
 }
 
 /// Which elements of an `int[]` to survey.

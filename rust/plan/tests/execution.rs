@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use cortado_plan::{ArrayId, Command, Execution, Plan, Stop};
+use cortado_plan::{ArrayId, Command, Execution, LaunchArg, Part, Plan, Stop, Touch};
 
 const COPY_KERNEL: &str = "
     kernel copy
@@ -76,4 +76,28 @@ fn allocations_in_a_loop_are_freed_as_it_goes() {
         peak = peak.max(live);
     }
     assert_eq!((live, peak), (1, 2));
+}
+
+#[test]
+fn a_view_is_a_range_of_its_array_however_long_that_is() {
+    let host = "
+        b0(block:byte[]):
+            from:int[] = view block, 4294967296:i64, 8:i32
+            again:int[] = view block, 4294967296:i64, 8:i32
+            to:int[] = view block, 5368709104:i64, 8:i32
+            footprint from, 1:i64, 2:i64, 0:bool, 0:bool, 0:bool
+            launch.0 32:i64, 1:i64, 1:i64, 0:i32, from, to
+            same:bool = eq from, again
+            cut:i32 = length to
+            return same, cut";
+    let plan = Arc::new(Plan::parse(&format!("function host\n{host}{COPY_KERNEL}")).unwrap());
+    let (array, mut commands) = (ArrayId(0), Vec::new());
+    let mut execution = Execution::new(plan, &[], &[Some(array)], &[5_i64 << 30]);
+    execution.track(array);
+    assert_eq!(execution.advance(&mut commands), Stop::Returned { scalars: vec![1, 4], arrays: Vec::new() });
+    let [read, write, Command::Launch(launch)] = &commands[..] else { panic!("{commands:?}") };
+    let (from, to) = (4 << 30, (5 << 30) - 16);
+    assert_eq!(*read, Command::Touch { array, part: Part::Bytes(from + 4..from + 12), kind: Touch::Read });
+    assert_eq!(*write, Command::Touch { array, part: Part::Bytes(to..to + 16), kind: Touch::Update });
+    assert_eq!(launch.args[2..], [LaunchArg::Address(array, to), LaunchArg::Word(4)]);
 }

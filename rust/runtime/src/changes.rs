@@ -17,6 +17,9 @@ const GROUP: usize = 56;
 const LONG_GAP_BYTES: u64 = 1 << 20;
 const BLOCK_BYTES: usize = 16 << 10;
 
+/// The most that one launch compares, since a kernel counts in ints.
+pub(crate) const MAX_ELEMENTS: u64 = 1 << 30;
+
 /// A kernel for each width of element. It takes the elements, their baseline and the mask, and makes a byte a thread.
 static KERNELS: LazyLock<Arc<Plan>> = LazyLock::new(|| {
     let kernels = [("byte", "i32"), ("short", "i32"), ("int", "i32"), ("long", "i64")].map(kernel_text).concat();

@@ -61,7 +61,7 @@ fn read_arguments(message: &mut Reader, plan: &Plan) -> Option<Request> {
     let parameter = |_| message.int().map(|id| (id != u32::MAX).then_some(ArrayId(id)));
     let parameters = plan.arrays.iter().map(parameter).collect::<Option<_>>()?;
     let count = message.int()?;
-    let argument = |_| Some(Argument { length: message.int()? as i32, home: message.constant()? });
+    let argument = |_| Some(Argument { length: message.int()?.into(), home: message.constant()? });
     Some((scalars, parameters, (0..count).map(argument).collect::<Option<_>>()?))
 }
 
@@ -77,11 +77,16 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_dryRun<'loca
     guard(env, |env| {
         let plan = &programs::get(program)?;
         let message = env.convert_byte_array(&arguments)?;
-        let (scalars, parameters, arguments) = read_arguments(&mut Reader(&message), plan).ok_or_else(garbled)?;
+        let (scalars, parameters, mut arguments) = read_arguments(&mut Reader(&message), plan).ok_or_else(garbled)?;
         let objects = elements(env, &heap)?;
         let hosts = HeapArray::all(env, &objects)?;
         let mut hosts = hosts.iter();
-        let heap = arguments.iter().map(|it| if it.home == Home::Heap { hosts.next() } else { None }).collect();
+        let heap: Vec<_> = arguments.iter().map(|it| if it.home == Home::Heap { hosts.next() } else { None }).collect();
+        // Only a block of bytes can be longer than an int can say. If it is on the device, all that matters is that its
+        // views fit.
+        for (argument, host) in arguments.iter_mut().zip(&heap).filter(|it| it.0.length == i32::MAX.into()) {
+            argument.length = host.map_or(i64::MAX >> 4, |host| host.byte_len() as i64);
+        }
         let process = Process { plan, context: CONTEXTS.find(context), heap };
         let account = dry_run::run(plan, &scalars, &parameters, &arguments, &process)?;
 

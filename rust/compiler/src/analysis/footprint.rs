@@ -9,10 +9,10 @@
 
 use std::collections::BTreeMap;
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, GridOp, Op, Origins, Type, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, GridOp, Op, Type, Value};
 
 use super::{Coverage, Nest};
-use crate::edit::only_if;
+use crate::edit::{incoming, only_if};
 
 /// An array that is read in more places than this gets one range around them all.
 const MAX_READ_RANGES: usize = 8;
@@ -75,8 +75,7 @@ impl Nest {
 
     /// The distinct ranges of each array from outside the nest.
     fn ranges(&mut self) -> BTreeMap<Use, Vec<Ends>> {
-        let origins = Origins::new(&self.func, &self.shape.cfg);
-        let whole = [0, i32::MAX.into()].map(|end| self.host().i64(end));
+        let whole = [0, i64::MAX].map(|end| self.host().i64(end));
         let mut ranges = BTreeMap::<_, Vec<_>>::new();
         for (block, inst) in self.instructions().collect::<Vec<_>>() {
             let (op, args) = (self.func[inst].op, self.func[inst].args.clone());
@@ -86,15 +85,12 @@ impl Nest {
                 Op::Atomic(_) | Op::Grid(GridOp::Fetch(_)) => (true, true, true),
                 _ => (op.is_load() || op.is_store(), op.is_store(), false),
             };
-            for array in args.iter().copied().filter(|&arg| self.func.ty(arg).is_array()).collect::<Vec<_>>() {
-                let mut candidates = if self.is_invariant(array) { vec![array] } else { origins.of(array).to_vec() };
-                candidates.retain(|&it| self.is_invariant(it) && (reads || writes));
-                let bounded = (is_one_element && !candidates.is_empty()).then(|| self.bounds(args[1], block));
+            let arrays = args.iter().copied().filter(|&arg| self.func.ty(arg).is_array() && (reads || writes));
+            for (array, is_shifted) in arrays.flat_map(|array| self.sources(array)).collect::<Vec<_>>() {
+                let bounded = (is_one_element && !is_shifted).then(|| self.bounds(args[1], block));
                 let (ends, counts_rows) = bounded.flatten().unwrap_or((whole, false));
-                let kinds = [reads.then_some(false), writes.then_some(true)].into_iter().flatten();
-                for key in
-                    kinds.flat_map(|writes| candidates.iter().map(move |&array| Use { array, writes, counts_rows }))
-                {
+                for writes in [reads.then_some(false), writes.then_some(true)].into_iter().flatten() {
+                    let key = Use { array, writes, counts_rows };
                     let known = ranges.entry(key).or_default();
                     if !known.contains(&ends) {
                         known.push(ends);
@@ -103,6 +99,30 @@ impl Nest {
             }
         }
         ranges
+    }
+
+    /// The arrays from outside the nest that a value may be, each with whether it may be a view of that instead.
+    pub fn sources(&self, array: Value) -> Vec<(Value, bool)> {
+        let (mut seen, mut next) = (vec![(array, false)], 0);
+        while let Some(&(value, is_shifted)) = seen.get(next) {
+            next += 1;
+            let inst = &self.func[value];
+            let inputs: Vec<_> = match inst.op {
+                _ if self.is_invariant(value) => continue,
+                Op::Select => inst.args[1..].iter().map(|&it| (it, is_shifted)).collect(),
+                Op::Slice | Op::View => vec![(inst.args[0], true)],
+                Op::Param => {
+                    let inputs = incoming(&self.func, &self.shape.cfg, self.shape.homes[value], value);
+                    inputs.into_iter().map(|it| (it.1, is_shifted)).collect()
+                }
+                _ => continue,
+            };
+            for input in inputs {
+                seen.extend((!seen.contains(&input)).then_some(input));
+            }
+        }
+        seen.retain(|&(value, _)| self.is_invariant(value) && self.func.bits(value).is_none());
+        seen
     }
 
     /// The range of a subscript or, failing that, of its row; and whether it is the latter.

@@ -150,7 +150,7 @@ impl<'a> Walk<'a> {
             let chosen = operand(if condition.bits != 0 { 1 } else { 2 })?;
             return Some(Known { varies: chosen.varies || condition.varies, ..chosen });
         }
-        if !inst.op.is_arithmetic() && !matches!(inst.op, Op::Length | Op::NewArray | Op::Apart) {
+        if !inst.op.is_arithmetic() && !matches!(inst.op, Op::Length | Op::NewArray | Op::View | Op::Apart) {
             return None;
         }
         let (mut operands, mut varies) = (smallvec::SmallVec::<[u64; 4]>::new(), false);
@@ -163,6 +163,11 @@ impl<'a> Walk<'a> {
             Op::Length if operands[0] == 0 => u64::from(u32::MAX),
             Op::Length => operands[0] >> 32,
             Op::NewArray => u64::from((operands[0] as i32).max(0) as u32) << 32 | NEW_ARRAY | value.index() as u64,
+            Op::View if operands[0] == 0 => 0,
+            Op::View => {
+                let identity = (operands[0] ^ operands[1].wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 33) % NEW_ARRAY;
+                u64::from((operands[2] as i32).max(0) as u32) << 32 | identity.max(1)
+            }
             Op::Apart => cortado_ir::apart(&operands.iter().map(|&it| it as i64).collect::<Vec<_>>()).into(),
             op => {
                 let operands = [0, 1, 2].map(|at| operands.get(at).copied().unwrap_or(0));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cortado_ir::Loc;
+use cortado_ir::{Elem, Loc};
 
 use super::Home;
 use crate::ranges::Ranges;
@@ -22,8 +22,8 @@ pub(super) enum Element {
 pub(super) struct Contents {
     /// The bytes that kernels may have written.
     computed: Ranges,
-    /// By their offsets, the elements that host code has stored since.
-    stored: BTreeMap<u64, Element>,
+    /// By their offsets, the elements that host code has stored since, and their sizes. No two overlap.
+    stored: BTreeMap<u64, (Element, u64)>,
     pub written_at: Option<Loc>,
     pub is_read_only: bool,
 }
@@ -46,18 +46,34 @@ impl Contents {
         self.computed.count() == 0 && self.stored.is_empty()
     }
 
-    pub fn get(&self, offset: u64) -> Element {
-        let otherwise = || if self.computed.contains(offset) { Element::Unknown(None) } else { Element::AsAtFirst };
-        self.stored.get(&offset).copied().unwrap_or_else(otherwise)
+    /// Views may give the same bytes different types. An element that was stored in parts counts as unknown.
+    pub fn get(&self, offset: u64, elem: Elem) -> Element {
+        let range = offset..offset + u64::from(elem.bytes());
+        match self.last_stored(&range) {
+            Some((stored, element)) if stored == range => element,
+            None if !range.clone().any(|byte| self.computed.contains(byte)) => Element::AsAtFirst,
+            _ => Element::Unknown(None),
+        }
     }
 
-    pub fn store(&mut self, offset: u64, element: Element) {
-        self.stored.insert(offset, element);
+    pub fn store(&mut self, offset: u64, elem: Elem, element: Element) {
+        let range = offset..offset + u64::from(elem.bytes());
+        if self.last_stored(&range).is_some_and(|it| it.0 != range) {
+            self.forget(range);
+        }
+        self.stored.insert(offset, (element, elem.bytes().into()));
+    }
+
+    /// The last stored element that overlaps a range, and its own.
+    fn last_stored(&self, range: &Range<u64>) -> Option<(Range<u64>, Element)> {
+        let (&offset, &(element, bytes)) = self.stored.range(..range.end).next_back()?;
+        (offset + bytes > range.start && !range.is_empty()).then_some((offset..offset + bytes, element))
     }
 
     pub fn forget(&mut self, range: Range<u64>) {
-        while let Some((&offset, _)) = self.stored.range(range.start..range.end.max(range.start)).next() {
-            self.stored.remove(&offset);
+        while let Some((stored, _)) = self.last_stored(&range) {
+            self.stored.remove(&stored.start);
+            self.computed.add(stored);
         }
         self.computed.add(range);
     }

@@ -5,12 +5,13 @@ use std::ops::{Range, RangeInclusive};
 use cortado_ir::Loc;
 
 use crate::heap_limits::{MAX_OVERWRITTEN_RANGES, MAX_PIECES, SMALL_BASELINE_BYTES};
-use crate::ranges::Ranges;
+use crate::ranges::{Ranges, rounded};
 use crate::{Touch, Usage};
 
 #[derive(Debug, Default)]
 pub(super) struct Copies {
     bytes: u64,
+    element_bytes: u64,
     uploads: usize,
     present: Ranges,
     overwritten: Ranges,
@@ -22,7 +23,7 @@ pub(super) struct Copies {
 
 impl Copies {
     pub fn new(usage: Usage) -> Copies {
-        Copies { bytes: usage.length as u64 * u64::from(usage.elem.bytes()), ..Copies::default() }
+        Copies { bytes: usage.bytes, element_bytes: usage.elem.bytes().into(), ..Copies::default() }
     }
 
     pub fn is_written(&self) -> bool {
@@ -47,7 +48,7 @@ impl Copies {
             self.written.add(fresh);
             return 0;
         }
-        let fresh = if self.baselines < MAX_PIECES { fresh } else { 0..self.bytes };
+        let fresh = if self.baselines < MAX_PIECES { rounded(fresh, self.element_bytes) } else { 0..self.bytes };
         self.baselines += 1;
         self.written.add(fresh.clone());
         let bytes = fresh.end - fresh.start;

@@ -35,6 +35,7 @@ use self::region::Regions;
 use crate::code::{Register, Step};
 use crate::cost::Card;
 use crate::execution::{COMMANDS_PER_CALL, JUMPS_PER_CALL, Machine};
+use crate::views::View;
 use crate::{ArrayId, Command, Execution, Launch, LaunchArg, MAX_GRAPH_STEPS, Part, Plan, Stop, Touch, Uncapturable};
 
 /// The run is cut short after so many launches, calls and stores, or so many steps, to keep it well under a second.
@@ -47,7 +48,7 @@ const PIECE_BYTES: u64 = 1 << 20;
 /// A distinct array among the arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct Argument {
-    pub length: i32,
+    pub length: i64,
     pub home: Home,
 }
 
@@ -201,8 +202,7 @@ impl<S: Surroundings> Run<'_, S> {
     }
 
     fn bytes_of(&self, id: ArrayId) -> u64 {
-        let usage = self.machine.arrays.usage(id);
-        usage.length as u64 * u64::from(usage.elem.bytes())
+        self.machine.arrays.usage(id).bytes
     }
 
     fn range_of(&self, id: ArrayId, part: &Part) -> Range<u64> {
@@ -212,9 +212,13 @@ impl<S: Surroundings> Run<'_, S> {
         }
     }
 
-    /// The array in a register, if that is known and is not null.
+    /// What is in a register, if that is known and is not null.
+    fn view(&self, register: Register) -> Option<View> {
+        self.machine.arrays.view(self.machine.get(register)).filter(|_| self.unknown[register as usize].is_none())
+    }
+
     fn array(&self, register: Register) -> Option<ArrayId> {
-        crate::arrays::id(self.machine.get(register)).filter(|_| self.unknown[register as usize].is_none())
+        self.view(register).map(|view| view.array)
     }
 
     /// Gives a line to the commands from `first` on, which step `at` has made, and forgets what they overwrite.
@@ -292,7 +296,9 @@ impl<S: Surroundings> Run<'_, S> {
     fn answer(&mut self, question: Stop, loc: Loc) -> Result<(), S::Error> {
         let (id, range) = match &question {
             Stop::Read { array, offset, bytes } => (*array, *offset..offset + u64::from(*bytes)),
-            Stop::Survey { array, request } => (*array, 0..request.count as u64 * size_of::<i32>() as u64),
+            Stop::Survey { array, offset, request } => {
+                (*array, *offset..offset + request.count as u64 * size_of::<i32>() as u64)
+            }
             _ => unreachable!("the stop asks nothing"),
         };
         let is_changed = id.0 as usize >= self.arguments.len() || self.machine.arrays.usage(id).written;
@@ -325,9 +331,9 @@ impl<S: Surroundings> Run<'_, S> {
                 for start in range.clone().step_by(PIECE_BYTES as usize) {
                     survey.extend(&read(start..range.end.min(start + PIECE_BYTES))?);
                 }
-                self.machine.arrays.supply_survey(id, survey);
+                self.machine.arrays.supply_survey(id, range.start, survey);
             }
-            Stop::Survey { request, .. } => self.machine.arrays.supply_survey(id, request.placeholder()),
+            Stop::Survey { request, .. } => self.machine.arrays.supply_survey(id, range.start, request.placeholder()),
             _ => {
                 let contents = read(range)?;
                 self.machine.arrays.supply(&contents);

@@ -20,6 +20,7 @@ impl<S: Surroundings> Run<'_, S> {
         match *step {
             Step::Compute { op, to, args, result, .. } => self.compute(self.unknown_result(op, to, args), result),
             Step::Length { array, result } => self.compute(self.first_unknown([array]), result),
+            Step::View { operands, result, .. } => self.compute(self.first_unknown(operands), result),
             Step::Choose { ref operands, result, .. } | Step::Apart { numbers: ref operands, result } => {
                 self.compute(self.first_unknown(operands.iter().copied()), result)
             }
@@ -154,14 +155,13 @@ impl<S: Surroundings> Run<'_, S> {
     }
 
     fn load(&mut self, array: Register, index: Register, result: Register, loc: Loc) -> Outcome {
-        let Some(id) = self.array(array).filter(|_| self.first_unknown([index]).is_none()) else {
+        let Some(view) = self.view(array).filter(|_| self.first_unknown([index]).is_none()) else {
             self.note_reads(array, self.first_unknown([array, index]).unwrap_or(loc), loc);
             return self.compute(self.first_unknown([array, index]).or(Some(loc)), result);
         };
-        let elem = self.machine.arrays.usage(id).elem;
-        let offset = self.machine.get(index) * u64::from(elem.bytes());
+        let (id, elem, offset) = (view.array, view.elem, view.offset_of(self.machine.get(index)));
         self.execute()?;
-        self.unknown[result as usize] = match self.contents[id.0 as usize].get(offset) {
+        self.unknown[result as usize] = match self.contents[id.0 as usize].get(offset, elem) {
             Element::AsAtFirst => None,
             Element::Stored(bits) => {
                 self.machine.set(result, elem.widen(bits));
@@ -181,17 +181,17 @@ impl<S: Surroundings> Run<'_, S> {
 
     fn store(&mut self, array: Register, index: Register, value: Register, loc: Loc) -> Outcome {
         let is_exact = self.note_if_unknown([array, index], Dependent::Stores, loc).is_none();
-        let Some(id) = self.array(array).filter(|_| is_exact) else {
+        let Some(view) = self.view(array).filter(|_| is_exact) else {
             self.forget(array, loc);
             return self.skip();
         };
-        let bytes = self.machine.arrays.usage(id).elem.bytes();
+        let (id, bytes) = (view.array, view.elem.bytes());
         let element = match self.first_unknown([value]) {
             None => Element::Stored(self.machine.get(value) & (u64::MAX >> (u64::BITS - 8 * bytes))),
             source => Element::Unknown(source),
         };
         let contents = &mut self.contents[id.0 as usize];
-        contents.store(self.machine.get(index) * u64::from(bytes), element);
+        contents.store(view.offset_of(self.machine.get(index)), view.elem, element);
         contents.written_at = Some(loc);
         self.execute()
     }

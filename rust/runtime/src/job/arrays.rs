@@ -79,7 +79,7 @@ pub(super) struct Arrays {
     pub all: SmallVec<[Array; 4]>,
     pub parameters: SmallVec<[Option<ArrayId>; 4]>,
     /// Of the arguments.
-    pub lengths: SmallVec<[i32; 4]>,
+    pub lengths: SmallVec<[i64; 4]>,
     /// The copies that stand for returned arguments.
     pub copies: Vec<Arc<Buffer>>,
 }
@@ -103,7 +103,7 @@ impl Arrays {
                 Argument::Scalars(scalars) => (scalars.bytes(), Origin::Scalars(scalars), None),
             };
             let mismatch = || Error::Misuse(format!("{bytes} bytes are not a {}[]", parameter.elem.java_name()));
-            let length = i32::try_from(bytes / u64::from(parameter.elem.bytes())).map_err(|_| mismatch())?;
+            let length = i64::try_from(bytes / u64::from(parameter.elem.bytes())).map_err(|_| mismatch())?;
             let position = known.unwrap_or_else(|| {
                 arrays.lengths.push(length);
                 arrays.all.push(Array::new(origin, buffer, Access::Read));

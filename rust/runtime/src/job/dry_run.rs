@@ -36,6 +36,10 @@ pub fn may_be_refused(
     arrays: &[Option<ArrayId>],
     lengths: &[i32],
 ) -> bool {
+    if lengths.contains(&i32::MAX) {
+        // It stands for any greater length too.
+        return true;
+    }
     let may_not_fit = |command: &Command| match command {
         Command::Launch(launch) if plan.kernels[launch.kernel.as_u32() as usize].geometry.is_grid() => {
             let loaded = kernels::get(&*context.device, plan, launch.kernel);

@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 
 use cortado_ir::Elem;
 use cortado_plan::heap_limits::{MAX_OVERWRITTEN_RANGES, MAX_PIECES, SMALL_BASELINE_BYTES};
-use cortado_plan::ranges::Ranges;
+use cortado_plan::ranges::{Ranges, rounded};
 use cortado_plan::{ArrayId, Part, Touch};
 
 use super::arrays::Origin;
@@ -16,7 +16,7 @@ use crate::operation::Words;
 use crate::parallel_copy::Stores;
 use crate::staging::SLOT_BYTES;
 use crate::write_back::{Baseline, WriteBack, Writes};
-use crate::{Buffer, DeviceCopy, Error, HostArray, Result, changes};
+use crate::{Address, Buffer, DeviceCopy, Error, HostArray, Result, changes};
 
 #[derive(Default)]
 pub(super) struct HeapArray {
@@ -71,7 +71,8 @@ impl Issuer {
             heap.writes.overwritten.add(range.clone());
             heap.present.add(range);
         } else {
-            fresh = if heap.writes.baselines.len() < MAX_PIECES { fresh } else { 0..heap.bytes };
+            let width = heap.writes.element_bytes as u64;
+            fresh = if heap.writes.baselines.len() < MAX_PIECES { rounded(fresh, width) } else { 0..heap.bytes };
             let baseline = self.baseline(id, fresh.clone(), caller)?;
             self.heap(id).writes.baselines.push((fresh.clone(), baseline));
         }
@@ -189,14 +190,34 @@ impl Issuer {
     pub(super) fn find_changes(&mut self, caller: &Caller) -> Step {
         while let Some((id, at, contents, mask)) = self.next_uncompared() {
             let (buffer, writes) = (self.heap_buffer(id)?, &self.heap(id).writes);
-            let (now, count) =
-                (buffer.address() + writes.baselines[at].0.start, contents.bytes() / writes.element_bytes as u64);
-            let (plan, kernel) = changes::kernel(writes.element_bytes);
-            let args = Words::from_slice(&[now, count, contents.address(), count, mask.address(), mask.bytes()]);
-            self.retained.extend([contents as _, mask.clone() as _]);
-            // SAFETY: these are the kernel's arguments, and the job's ticket retains the three buffers.
-            unsafe { self.launch_ungated(plan, kernel, mask.bytes(), args, caller)? };
+            let (now, width) = (buffer.address() + writes.baselines[at].0.start, writes.element_bytes);
+            // SAFETY: the job's ticket retains the buffer, in which the baseline's range lies.
+            unsafe { self.compare(now, &contents, &mask, width, caller)? };
             self.heap(id).writes.baselines[at].1 = Baseline::OnDevice { contents: None, mask };
+        }
+        Ok(())
+    }
+
+    /// Sets a bit in `mask` for each element of a baseline that differs from the one at `now`.
+    ///
+    /// # Safety
+    /// The job's ticket retains as many bytes from `now` on as the baseline has.
+    pub(super) unsafe fn compare(
+        &mut self,
+        now: Address,
+        baseline: &Arc<Buffer>,
+        mask: &Arc<Buffer>,
+        width: usize,
+        caller: &Caller,
+    ) -> Step {
+        let ((plan, kernel), count) = (changes::kernel(width), baseline.bytes() / width as u64);
+        self.retained.extend([baseline.clone() as _, mask.clone() as _]);
+        for first in (0..count).step_by(changes::MAX_ELEMENTS as usize) {
+            let (skipped, count) = (first * width as u64, (count - first).min(changes::MAX_ELEMENTS));
+            let (before, bits, bytes) = (baseline.address() + skipped, mask.address() + first / 8, count.div_ceil(8));
+            let args = Words::from_slice(&[now + skipped, count, before, count, bits, bytes]);
+            // SAFETY: these are the kernel's arguments, and the job's ticket retains the three buffers.
+            unsafe { self.launch_ungated(plan, kernel, bytes, args, caller)? };
         }
         Ok(())
     }

@@ -65,9 +65,9 @@ fn run_launch(target: &mut impl Target, launch: &Launch, caller: &Caller) -> Ste
     for &arg in &launch.args {
         args.push(match arg {
             LaunchArg::Word(bits) | LaunchArg::Scalar { bits, .. } => bits,
-            LaunchArg::Address(id) => {
+            LaunchArg::Address(id, offset) => {
                 arrays.push(id);
-                target.locate(id, caller)?.0
+                target.locate(id, caller)?.0 + offset
             }
             LaunchArg::FaultRecord | LaunchArg::FaultFlag if kernel.never_faults() => 0,
             LaunchArg::FaultRecord => target.issuer().fault_record(caller)?.address(),

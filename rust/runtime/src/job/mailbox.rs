@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use cortado_plan::{ArrayId, Command, LaunchArg, MAX_TOTAL_BYTES, Plan, Stop};
+use cortado_plan::{ArrayId, Command, MAX_TOTAL_BYTES, Plan, Stop};
 
 use crate::Address;
 use crate::pool::Pool;
@@ -31,7 +31,7 @@ impl Mailbox {
         };
         // An id that was freed can come again.
         let is_unique = commands.iter().filter(|command| uses(command, array)).count() == 1;
-        let suits = is_awaited && is_unique && launch.args.contains(&LaunchArg::Address(array));
+        let suits = is_awaited && is_unique && launch.arrays().any(|it| it == array);
         Some(Mailbox { array, bytes: bytes as usize, slot: suits.then(|| cells.take())??.into() })
     }
 
@@ -64,7 +64,7 @@ impl Mailbox {
 fn uses(command: &Command, id: ArrayId) -> bool {
     match command {
         Command::Zero { array } | Command::Write { array, .. } => *array == id,
-        Command::Launch(launch) => launch.args.contains(&LaunchArg::Address(id)),
+        Command::Launch(launch) => launch.arrays().any(|it| it == id),
         Command::Call(call) => call.arrays.contains(&id),
         Command::Allocate { .. } | Command::Touch { .. } | Command::Free { .. } | Command::Confirm => false,
     }

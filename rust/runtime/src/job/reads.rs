@@ -21,24 +21,25 @@ impl Issuer {
                 self.execution.supply(&contents);
                 Ok(())
             }
-            Stop::Survey { array, ref request } => self.survey(array, request, caller),
+            Stop::Survey { array, offset, ref request } => self.survey(array, offset, request, caller),
             _ => unreachable!("the stop asks nothing"),
         }
     }
 
     /// A resident array that the plan only reads is surveyed once, until something writes it.
-    fn survey(&mut self, id: ArrayId, request: &SurveyRequest, caller: &Caller) -> Step {
+    fn survey(&mut self, id: ArrayId, start: u64, request: &SurveyRequest, caller: &Caller) -> Step {
         let array = self.arrays.get(id);
         let is_valid = matches!(array.origin, Origin::Resident { contents, .. } if contents != Contents::Poisoned);
-        let steady = array.buffer.clone().filter(|_| is_valid && array.access == Access::Read);
+        let steady = array.buffer.clone().filter(|_| is_valid && start == 0 && array.access == Access::Read);
         let (count, mut survey) = (request.count, request.clone().resume(steady.as_ref().and_then(|it| it.survey())));
         while survey.count() < count {
             caller.may_wait()?;
-            let [offset, end] = [survey.count(), count].map(|elements| elements as u64 * size_of::<i32>() as u64);
+            let [offset, end] =
+                [survey.count(), count].map(|elements| start + elements as u64 * size_of::<i32>() as u64);
             survey.extend(&self.read(id, offset, (end - offset).min(SURVEY_PIECE_BYTES) as usize, caller)?);
         }
         steady.inspect(|buffer| buffer.set_survey(survey.clone()));
-        self.execution.supply_survey(id, survey);
+        self.execution.supply_survey(id, start, survey);
         Ok(())
     }
 

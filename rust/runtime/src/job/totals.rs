@@ -74,8 +74,8 @@ impl Issuer {
     ) -> Step<Arc<Totals>> {
         let scalars = results.split_off(results.len() - tail.plan.scalar_count);
         let posted = totals.iter().flatten().zip(cells).map(|(&id, cell)| {
-            let usage = self.execution.usage(id);
-            self.post_total(id, &cell).map(|()| (cell, usage.length as usize * usage.elem.bytes() as usize))
+            let bytes = self.execution.usage(id).bytes;
+            self.post_total(id, &cell).map(|()| (cell, bytes as usize))
         });
         Ok(Arc::new(Totals { arrays: posted.collect::<Step<_>>()?, tail, scalars, results: results.clone() }))
     }

@@ -40,7 +40,7 @@ struct Inputs {
     scalars: SmallVec<[u64; 8]>,
     parameters: SmallVec<[Option<ArrayId>; 4]>,
     /// Of each distinct argument: its length, and its address unless it is on the heap.
-    arrays: SmallVec<[(i32, Option<Address>); 4]>,
+    arrays: SmallVec<[(i64, Option<Address>); 4]>,
 }
 
 struct Recording {
