@@ -33,7 +33,7 @@ pub(crate) const FAULT_FLAG: u64 = u64::MAX - 1;
 /// Host code reads this much at a time, since each read waits for the device.
 const WINDOW_BYTES: u64 = 8192;
 /// Kernels load and store up to this much at once.
-const VECTOR_BYTES: u64 = 16;
+pub const VECTOR_BYTES: u64 = 16;
 
 pub(crate) fn handle(id: Option<ArrayId>) -> u64 {
     id.map_or(NULL, |id| u64::from(id.0) + 1)

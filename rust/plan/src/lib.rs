@@ -24,7 +24,7 @@ mod survey;
 mod tail;
 mod views;
 
-pub use arrays::{ArrayId, Usage};
+pub use arrays::{ArrayId, Usage, VECTOR_BYTES};
 pub use capture::{MAX_GRAPH_STEPS, Uncapturable};
 pub use command::{Call, Command, Launch, LaunchArg, Part, Stop, Touch};
 pub use execution::{Execution, Expectation};

@@ -1,14 +1,17 @@
 //! Device memory: the budget, and buffers that order their own use between streams.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use cortado_plan::Survey;
-use parking_lot::Mutex;
+use cortado_plan::{Survey, VECTOR_BYTES};
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use crate::faults::PendingFault;
+use crate::host::check_range;
+use crate::staging::Pinned;
 use crate::timeline::Timeline;
 use crate::{Address, Error, Result};
 
@@ -46,7 +49,7 @@ impl Memory {
         // Empty arrays get an address too, so that nothing downstream needs a special case.
         let address = timeline.queue.allocate(bytes.max(1)).and_then(|address| address.ok_or(exhausted(in_use)));
         let address = address.inspect_err(|_| self.release(bytes))?;
-        Ok(Arc::new(Buffer { memory: self.clone(), address, bytes, freed: false, state: Mutex::default() }))
+        Ok(Buffer::new(Storage::Device { memory: self.clone(), freed: false }, address, bytes))
     }
 
     fn release(&self, bytes: u64) {
@@ -56,11 +59,23 @@ impl Memory {
 
 /// An array on the device. Work in flight holds a reference to it, so dropping the last one never has to wait.
 pub struct Buffer {
-    memory: Arc<Memory>,
+    storage: Storage,
     address: Address,
     bytes: u64,
-    freed: bool,
     state: Mutex<State>,
+}
+
+enum Storage {
+    Device {
+        memory: Arc<Memory>,
+        freed: bool,
+    },
+    /// For an array that the device has no room for. Kernels reach it over the link.
+    Host {
+        _pinned: Pinned,
+    },
+    /// A range of another buffer, whose uses and failures it shares.
+    Part(Arc<Buffer>),
 }
 
 #[derive(Default)]
@@ -87,6 +102,34 @@ pub(crate) enum Access {
 }
 
 impl Buffer {
+    fn new(storage: Storage, address: Address, bytes: u64) -> Arc<Buffer> {
+        Arc::new(Buffer { storage, address, bytes, state: Mutex::default() })
+    }
+
+    pub(crate) fn on_host(pinned: Pinned, bytes: u64) -> Arc<Buffer> {
+        let address = pinned.address;
+        Buffer::new(Storage::Host { _pinned: pinned }, address, bytes)
+    }
+
+    /// Some of its bytes as an array of their own, which may start anywhere.
+    pub fn part(self: &Arc<Self>, Range { start, end }: Range<u64>) -> Result<Arc<Buffer>> {
+        check_range(start, end.wrapping_sub(start), self.bytes)?;
+        Ok(Buffer::new(Storage::Part(self.clone()), self.address + start, end - start))
+    }
+
+    pub(crate) fn is_part(&self) -> bool {
+        matches!(self.storage, Storage::Part(_))
+    }
+
+    /// Whether kernels can use it where it is.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.address.is_multiple_of(VECTOR_BYTES)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        if let Storage::Part(whole) = &self.storage { whole.state() } else { self.state.lock() }
+    }
+
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
@@ -101,19 +144,19 @@ impl Buffer {
     }
 
     pub(crate) fn pending_writer(&self) -> Option<Arc<PendingFault>> {
-        self.state.lock().pending_writer.clone()
+        self.state().pending_writer.clone()
     }
 
     pub(crate) fn set_pending_writer(&self, writer: Option<Arc<PendingFault>>) {
-        self.state.lock().pending_writer = writer;
+        self.state().pending_writer = writer;
     }
 
     pub(crate) fn survey(&self) -> Option<Survey> {
-        self.state.lock().survey.clone()
+        self.state().survey.clone()
     }
 
     pub(crate) fn set_survey(&self, survey: Survey) {
-        self.state.lock().survey = Some(survey);
+        self.state().survey = Some(survey);
     }
 
     /// Holds `timeline` until the earlier uses that conflict with `access` have run.
@@ -128,13 +171,13 @@ impl Buffer {
 
     /// Whether those uses have run already.
     pub(crate) fn is_ready(&self, access: Access) -> Result<bool> {
-        let conflicts = self.state.lock().conflicts(access, None);
+        let conflicts = self.state().conflicts(access, None);
         conflicts.iter().try_fold(true, |all, used| Ok(all && used.timeline.wait(used.ticket, Duration::ZERO)?))
     }
 
     /// Notes a use that was ordered with [`Buffer::order`].
     pub(crate) fn record(&self, timeline: &Arc<Timeline>, ticket: u64, access: Access) {
-        let uses = &mut self.state.lock().uses;
+        let uses = &mut self.state().uses;
         let is_superseded = |used: &Use| access == Access::Write || used.ticket <= used.timeline.retired();
         let is_same = |used: &Use| used.access == access && Arc::ptr_eq(&used.timeline, timeline);
         uses.retain(|used| is_same(used) || !is_superseded(used));
@@ -144,19 +187,24 @@ impl Buffer {
         }
     }
 
-    /// Frees a temporary in stream order, so that the stream's next allocation can have its memory.
+    /// Frees a temporary in stream order, so that the stream's next allocation can have its memory. Gives it back if it
+    /// cannot be freed so.
     ///
     /// # Safety
-    /// Only operations already on `timeline` use the buffer.
-    pub(crate) unsafe fn free_on(mut self, timeline: &Timeline) {
+    /// Unless something else refers to the buffer, only operations already on `timeline` use it.
+    pub(crate) unsafe fn free_on(mut self: Arc<Self>, timeline: &Timeline) -> Option<Arc<Buffer>> {
+        let Some(Buffer { storage: Storage::Device { freed, .. }, address, .. }) = Arc::get_mut(&mut self) else {
+            return Some(self);
+        };
         // SAFETY: the caller's promise; `freed` keeps `drop` from doing it again.
-        unsafe { timeline.queue.free(self.address) };
-        self.freed = true;
+        unsafe { timeline.queue.free(*address) };
+        *freed = true;
+        None
     }
 
     /// Gives the uses that a new one must come after.
     fn begin(&self, access: Access, timeline: Option<&Timeline>) -> SmallVec<[Use; 2]> {
-        let mut state = self.state.lock();
+        let mut state = self.state();
         if access == Access::Write {
             state.survey = None;
         }
@@ -173,10 +221,11 @@ impl State {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if !self.freed {
+        let Storage::Device { memory, freed } = &self.storage else { return };
+        if !freed {
             // SAFETY: every operation that used the buffer retained it until it had run.
-            unsafe { self.memory.service.queue.free(self.address) };
+            unsafe { memory.service.queue.free(self.address) };
         }
-        self.memory.release(self.bytes);
+        memory.release(self.bytes);
     }
 }

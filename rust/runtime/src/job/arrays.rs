@@ -53,6 +53,8 @@ pub(super) enum Origin {
 pub(super) struct Array {
     pub origin: Origin,
     pub buffer: Option<Arc<Buffer>>,
+    /// What stands for a part of a buffer that is not aligned, from its first use until the job ends.
+    pub aligned: Option<Arc<Buffer>>,
     pub access: Access,
     /// Whether a queued operation names or allocates it, and whether one may write it.
     pub is_used: bool,
@@ -61,13 +63,20 @@ pub(super) struct Array {
 
 impl Array {
     fn new(origin: Origin, buffer: Option<Arc<Buffer>>, access: Access) -> Array {
-        Array { origin, buffer, access, is_used: false, is_written: false }
+        Array { origin, buffer, aligned: None, access, is_used: false, is_written: false }
+    }
+
+    /// Writing all of a part still leaves the rest of its buffer, so a part's contents are always needed.
+    pub fn is_part(&self) -> bool {
+        self.buffer.as_ref().is_some_and(|buffer| buffer.is_part())
     }
 
     fn is(&self, argument: &Argument) -> bool {
         match (&self.origin, &self.buffer, argument) {
             (Origin::Heap(known), _, Argument::Heap { index, .. }) => known.index == *index,
-            (_, Some(known), Argument::Resident { buffer, .. }) => Arc::ptr_eq(known, buffer),
+            (_, Some(known), Argument::Resident { buffer, .. }) => {
+                (known.address(), known.bytes()) == (buffer.address(), buffer.bytes())
+            }
             _ => false,
         }
     }
@@ -153,7 +162,8 @@ impl Arrays {
 
     pub fn buffers(&self) -> impl Iterator<Item = (&Arc<Buffer>, Access)> {
         let arrays = self.all.iter().filter_map(|array| Some((array.buffer.as_ref()?, array.access)));
-        arrays.chain(self.copies.iter().map(|copy| (copy, Access::Write)))
+        let aligned = self.all.iter().filter_map(|array| array.aligned.as_ref());
+        arrays.chain(self.copies.iter().chain(aligned).map(|copy| (copy, Access::Write)))
     }
 
     /// The buffers that the job has made, of those that are left when it ends.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use cortado_ir::KernelId;
 use cortado_plan::{ArrayId, Part, Plan, Touch};
 
-use super::arrays::Origin;
+use super::arrays::{Array, Origin};
 use super::dependencies::no_gates;
 use super::interpreter::Target;
 use super::{Caller, Halt, Issuer, ResultArray, Step};
@@ -135,7 +135,7 @@ impl Issuer {
 
     /// The array on the device.
     pub(super) fn buffer(&mut self, id: ArrayId, caller: &Caller) -> Step<&Arc<Buffer>> {
-        if self.execution.usage(id).needs_contents {
+        if self.execution.usage(id).needs_contents || self.arrays.get(id).is_part() {
             self.depend_on_contents(id)?;
         }
         let array = self.arrays.get(id);
@@ -145,9 +145,26 @@ impl Issuer {
                 let scalars = scalars.clone();
                 self.arrays.get(id).buffer = Some(self.fetch_scalars(&scalars, caller)?);
             }
+            (_, Some(part)) if !part.is_aligned() && array.aligned.is_none() => {
+                let part = part.clone();
+                let aligned = self.new_buffer(part.bytes())?;
+                self.copy_within_device(&aligned, 0, &part, 0..part.bytes())?;
+                self.arrays.get(id).aligned = Some(aligned);
+            }
             _ => {}
         }
-        self.arrays.get(id).buffer.as_ref().ok_or_else(Halt::unallocated)
+        let array = self.arrays.get(id);
+        array.aligned.as_ref().or(array.buffer.as_ref()).ok_or_else(Halt::unallocated)
+    }
+
+    /// Gives each part that is not aligned what the job has written to its copy.
+    pub(super) fn restore_parts(&mut self) -> Result<()> {
+        for at in 0..self.arrays.lengths.len() {
+            if let Array { buffer: Some(part), aligned: Some(aligned), is_written: true, .. } = &self.arrays.all[at] {
+                self.copy_within_device(&part.clone(), 0, &aligned.clone(), 0..part.bytes())?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn result(&mut self, id: ArrayId) -> Step<ResultArray> {
@@ -194,11 +211,9 @@ impl Issuer {
 
     /// For a buffer that the job has made. The stream's next allocation can have its memory.
     pub(super) fn free_in_order(&mut self, buffer: Arc<Buffer>) {
-        match Arc::try_unwrap(buffer) {
-            // SAFETY: nothing else refers to it, so only this job's operations use it.
-            Ok(buffer) => unsafe { buffer.free_on(&self.stream.timeline) },
-            Err(shared) => self.retained.push(shared),
-        }
+        // SAFETY: if nothing else refers to it, only this job's operations use it.
+        let kept = unsafe { buffer.free_on(&self.stream.timeline) };
+        self.retained.extend(kept.map(|buffer| buffer as _));
     }
 
     pub(super) fn write(&mut self, buffer: &Arc<Buffer>, offset: u64, bytes: &Vec<u8>, caller: &Caller) -> Step {

@@ -219,6 +219,7 @@ impl Issuer {
         let (returned, for_tail) = tail.as_ref().map_or((returned, &[][..]), |tail| tail.split_arrays(returned));
         self.limit_dependencies(caller)?;
         self.find_changes(caller)?;
+        self.restore_parts()?;
         let cells = self.cells_for(for_tail, caller)?;
         let mut arrays = Vec::with_capacity(returned.len());
         for (position, &id) in returned.iter().enumerate() {

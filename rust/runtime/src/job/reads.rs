@@ -30,7 +30,8 @@ impl Issuer {
     fn survey(&mut self, id: ArrayId, start: u64, request: &SurveyRequest, caller: &Caller) -> Step {
         let array = self.arrays.get(id);
         let is_valid = matches!(array.origin, Origin::Resident { contents, .. } if contents != Contents::Poisoned);
-        let steady = array.buffer.clone().filter(|_| is_valid && start == 0 && array.access == Access::Read);
+        let steady =
+            array.buffer.clone().filter(|_| is_valid && start == 0 && !array.is_part() && array.access == Access::Read);
         let (count, mut survey) = (request.count, request.clone().resume(steady.as_ref().and_then(|it| it.survey())));
         while survey.count() < count {
             caller.may_wait()?;

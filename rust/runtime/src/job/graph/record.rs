@@ -29,15 +29,23 @@ pub(super) fn record(issuer: &mut Issuer, state: &mut State, inputs: &Inputs, ca
     store.begin();
     let constant = store.stage(&constants(&commands), caller)?;
     let operations = Vec::with_capacity(commands.len());
-    let mut recorder =
-        Recorder { issuer, store, effects: Effects::default(), operations, arrays: Vec::new(), constant };
+    let mut recorder = Recorder {
+        issuer,
+        store,
+        effects: Effects::default(),
+        operations,
+        last: Vec::new(),
+        arrays: Vec::new(),
+        constant,
+    };
     for command in &commands {
         interpreter::run(&mut recorder, command, caller)?;
         if let Command::Launch(launch) = command {
             recorder.note_scalars(launch);
         }
     }
-    let Recorder { effects, operations, .. } = recorder;
+    let Recorder { effects, mut operations, last, .. } = recorder;
+    operations.extend(last);
     if state.store.end(caller)? {
         state.executable = None;
     }
@@ -142,6 +150,8 @@ struct Recorder<'a> {
     store: &'a mut Store,
     effects: Effects,
     operations: Vec<Operation>,
+    /// Those that come after all others: they copy back the parts of buffers that are not aligned.
+    last: Vec<Operation>,
     /// The address and bytes of each array that has been mentioned, by its id.
     arrays: Vec<Option<(Address, u64)>>,
     /// Where the bytes of host code's next store are.
@@ -190,8 +200,14 @@ impl Target for Recorder<'_> {
             }
             _ => return Err(Halt::unallocated()),
         };
-        let found = (buffer.address(), buffer.bytes());
-        self.effects.read.extend(usage.needs_contents.then_some(id));
+        let (mut found, is_part) = ((buffer.address(), buffer.bytes()), buffer.is_part());
+        if !buffer.is_aligned() {
+            let ((part, bytes), direction) = (found, Direction::WithinDevice);
+            found.0 = self.store.buffer(bytes, caller)?.address();
+            self.operations.push(Operation::Copy { direction, to: found.0, from: part, bytes });
+            self.last.extend(usage.written.then_some(Operation::Copy { direction, to: part, from: found.0, bytes }));
+        }
+        self.effects.read.extend((usage.needs_contents || is_part).then_some(id));
         self.effects.written.extend(usage.written.then_some(id));
         Ok(*self.place(id).insert(found))
     }
