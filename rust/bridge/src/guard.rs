@@ -9,6 +9,7 @@ use jni::strings::JNIString;
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
 
 use crate::protocol::{FailureKind, JavaEnum};
+use crate::runtime::upcalls;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -26,6 +27,9 @@ pub enum Error {
     /// Becomes a `GpuException` of the kind `REJECTED`.
     #[error("{1}")]
     Rejected(Reason, String),
+    /// Becomes what Java threw when it was asked for a copy.
+    #[error("the application's memory could not be copied")]
+    Thrown,
     /// Leaves a pending Java exception as it is, and otherwise becomes an internal `GpuException`.
     #[error(transparent)]
     Jni(#[from] jni::errors::Error),
@@ -71,7 +75,8 @@ fn throw(env: &mut Env, error: Error) {
         Error::Rejected(reason, _) => {
             throw_gpu_exception(env, &format!("{} {}", FailureKind::Rejected.java_name(), reason.java_name()), &message)
         }
-        Error::Jni(_) => throw_gpu_exception(env, FailureKind::Internal.java_name(), &message),
+        Error::Thrown if upcalls::rethrow(env) => Ok(()),
+        Error::Jni(_) | Error::Thrown => throw_gpu_exception(env, FailureKind::Internal.java_name(), &message),
     };
 }
 

@@ -7,10 +7,7 @@ use std::sync::{Arc, LazyLock};
 use cortado_ir::KernelId;
 use cortado_plan::Plan;
 
-use crate::{Buffer, Context, HostArray, Result, parallel_copy};
-
-/// The elements that one unaligned load of a word of the mask covers.
-const GROUP: usize = 56;
+use crate::{Buffer, Changed, Context, HostArray, Result};
 
 /// A stretch with no change is left out of a download if it is at least this long, so that the download is worth
 /// splitting. Its ends are found to within a block.
@@ -108,31 +105,7 @@ impl ChangeMask {
 
     /// Stores the changed elements of `now` in `host` from byte `start` on. The first has bit number `first_bit`.
     pub fn store(&self, host: &mut dyn HostArray, start: usize, now: &[u8], first_bit: usize) -> Result<()> {
-        let width = self.element_bytes;
-        let merge = [Self::merge::<1>, Self::merge::<2>, Self::merge::<4>, Self::merge::<8>][width.ilog2() as usize];
-        host.write(start..start + now.len(), &mut |at, piece| {
-            parallel_copy::in_pieces(piece, &|within, to| {
-                merge(self, to, &now[at + within..][..to.len()], first_bit + (at + within) / width)
-            })
-        })
-    }
-
-    fn merge<const WIDTH: usize>(&self, to: &mut [u8], from: &[u8], first_bit: usize) {
-        let groups = to.as_chunks_mut::<WIDTH>().0.chunks_mut(GROUP).zip(from.as_chunks::<WIDTH>().0.chunks(GROUP));
-        for (bit, (to, from)) in (first_bit..).step_by(GROUP).zip(groups) {
-            let word = u64::from_le_bytes(*self.bits[bit / 8..].first_chunk().expect("there is a spare word"));
-            let all = (1 << to.len()) - 1;
-            let mut changed = word >> (bit % 8) & all;
-            if changed == all {
-                to.copy_from_slice(from);
-                continue;
-            }
-            while changed != 0 {
-                let at = changed.trailing_zeros() as usize;
-                to[at] = from[at];
-                changed &= changed - 1;
-            }
-        }
+        host.store_changed(start, now, Changed { bits: &self.bits, first_bit, element_bytes: self.element_bytes })
     }
 }
 

@@ -35,6 +35,9 @@ pub enum Error {
     Uncapturable(String),
     #[error("the executor was closed while the device was stuck")]
     Abandoned,
+    /// The owner of a [`crate::HostArray`] has the reason.
+    #[error("the application's memory could not be copied")]
+    HostArray,
     /// The caller broke a rule of this crate.
     #[error("{0}")]
     Misuse(String),

@@ -7,17 +7,20 @@
 //! The runtime keeps no thread that waits for the device. Whatever may wait takes a [`Wait`]: with [`Wait::Never`] it
 //! stops short instead, so that the caller can go on from a thread that may block.
 
+mod bus_errors;
 mod changes;
 mod context;
 mod device;
 mod error;
 mod faults;
+mod hash;
 mod host;
 mod in_flight;
 mod job;
 mod kernels;
 mod library;
 mod memory;
+mod merge;
 mod operation;
 mod page_locked;
 mod parallel_copy;
@@ -31,10 +34,11 @@ mod timeline;
 mod transfer;
 mod write_back;
 
+pub use bus_errors::without_bus_errors;
 pub use context::{Context, Stats};
 pub use device::{Address, Card, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
-pub use host::HostArray;
+pub use host::{Contiguous, HostArray, range_within};
 pub use in_flight::InFlight;
 pub use job::{
     Argument, Contents, Dependency, Graph, Halt, Job, Queued, ResultArray, Scalars, Totals, card, may_be_refused,
@@ -43,11 +47,14 @@ pub use job::{
 pub use kernels::observe_kernels;
 pub use library::{LibraryCall, LibraryPlan};
 pub use memory::Buffer;
+pub use merge::Changed;
 pub use operation::{Executable, Operation, Shared};
 pub use page_locked::PageLocked;
+pub use parallel_copy::Stores;
 pub use profile::{Activity, ActivityKind};
 pub use stream::Stream;
 pub use timeline::Timeline;
+pub use transfer::Span;
 pub use write_back::DeviceCopy;
 
 /// Whether the calling thread may be kept waiting by a kernel, a large copy or the driver's compiler.

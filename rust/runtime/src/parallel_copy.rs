@@ -3,15 +3,16 @@
 //! The caller sends a copy to the helpers and starts on it, and they join in as they arrive. It waits for the pieces
 //! that they have taken, and never for a helper to wake.
 
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{hint, slice, thread};
 
 use parking_lot::Mutex;
 
-use crate::streaming_stores;
+use crate::{bus_errors, streaming_stores};
 
 const PIECE_BYTES: usize = 64 << 10;
 /// Less is copied before a helper has woken.
@@ -40,18 +41,19 @@ const CACHED_BYTES: usize = 16 << 20;
 
 /// How a copy writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stores {
+pub enum Stores {
     Cached,
     /// Past the caches, which spares reading each line only to overwrite it.
     Streaming,
 }
 
 impl Stores {
-    pub fn to_fill(array_bytes: usize) -> Stores {
+    pub(crate) fn to_fill(array_bytes: usize) -> Stores {
         if array_bytes > CACHED_BYTES { Stores::Streaming } else { Stores::Cached }
     }
 
-    fn copy(self, to: &mut [u8], from: &[u8]) {
+    /// On the calling thread.
+    pub fn copy(self, to: &mut [u8], from: &[u8]) {
         match self {
             Stores::Cached => to.copy_from_slice(from),
             Stores::Streaming => streaming_stores::copy(to, from),
@@ -68,11 +70,26 @@ pub(crate) fn copy(to: &mut [u8], from: &[u8], stores: Stores) {
 type Fill<'a> = dyn Fn(usize, &mut [u8]) + Sync + 'a;
 
 pub(crate) fn in_pieces(to: &mut [u8], fill: &Fill) {
-    if to.len() > SHARED_BYTES {
-        let two_pieces_each = to.len() / (2 * PIECE_BYTES) - 1;
-        helpers().fill(to, fill, two_pieces_each);
+    share(to.len(), &filling(to, fill));
+}
+
+/// The work must be given each range of `to` at most once.
+fn filling<'a>(to: &'a mut [u8], fill: &'a Fill) -> impl Fn(Range<usize>) + Sync + 'a {
+    let start = to.as_mut_ptr() as usize;
+    // SAFETY: the piece is its thread's alone.
+    move |piece| fill(piece.start, unsafe { slice::from_raw_parts_mut((start + piece.start) as *mut u8, piece.len()) })
+}
+
+/// Does something with a range of bytes.
+type Work<'a> = dyn Fn(Range<usize>) + Sync + 'a;
+
+/// Has `work` done on pieces that together make up `bytes`.
+pub(crate) fn share(bytes: usize, work: &Work) {
+    if bytes > SHARED_BYTES {
+        let two_pieces_each = bytes / (2 * PIECE_BYTES) - 1;
+        helpers().share(bytes, work, two_pieces_each);
     } else {
-        fill(0, to);
+        work(0..bytes);
     }
 }
 
@@ -80,11 +97,13 @@ pub(crate) fn in_pieces(to: &mut [u8], fill: &Fill) {
 struct Helpers(Vec<Sender<Arc<Task>>>);
 
 /// One copy. Its memory is borrowed until `copied` reaches `bytes`.
+#[derive(Default)]
 struct Task {
-    to: usize,
-    /// The address of a reference to a [`Fill`].
-    fill: usize,
+    /// The address of a reference to its [`Work`].
+    work: usize,
     bytes: usize,
+    may_fault: bool,
+    has_faulted: AtomicBool,
     claimed: AtomicUsize,
     copied: AtomicUsize,
 }
@@ -99,16 +118,18 @@ impl Helpers {
         Self((0..count).map_while(spawn).collect())
     }
 
-    fn fill(&self, to: &mut [u8], fill: &Fill, helpers: usize) {
-        let (bytes, (claimed, copied)) = (to.len(), Default::default());
-        let task =
-            Arc::new(Task { to: to.as_mut_ptr() as usize, fill: &raw const fill as usize, bytes, claimed, copied });
+    fn share(&self, bytes: usize, work: &Work, helpers: usize) {
+        let (work, may_fault) = (&raw const work as usize, bus_errors::are_expected());
+        let task = Arc::new(Task { work, bytes, may_fault, ..Task::default() });
         self.0.iter().take(helpers).for_each(|helper| _ = helper.send(task.clone()));
         task.work();
         // The wait is for one piece, so it is too short to sleep through unless its helper has lost its core.
         let start = Instant::now();
         while task.copied.load(Ordering::Acquire) < bytes {
             if start.elapsed() < LINGER { hint::spin_loop() } else { thread::yield_now() }
+        }
+        if task.has_faulted.load(Ordering::Relaxed) {
+            bus_errors::note();
         }
     }
 }
@@ -136,10 +157,14 @@ impl Task {
                 break;
             }
             let bytes = PIECE_BYTES.min(self.bytes - offset);
-            // SAFETY: the piece is this thread's alone, and the caller keeps all that it lent until that is counted.
-            unsafe {
-                (*(self.fill as *const &Fill))(offset, slice::from_raw_parts_mut((self.to + offset) as *mut u8, bytes))
-            };
+            // SAFETY: the caller keeps all that it lent until the piece is counted.
+            let mut work = || unsafe { (*(self.work as *const &Work))(offset..offset + bytes) };
+            if !self.may_fault {
+                work();
+            // SAFETY: the caller has promised this of the whole copy.
+            } else if unsafe { !bus_errors::attempt(&mut work) } {
+                self.has_faulted.store(true, Ordering::Relaxed);
+            }
             copied += bytes;
         }
         self.copied.fetch_add(copied, Ordering::Release);
@@ -152,7 +177,8 @@ mod tests {
 
     impl Helpers {
         fn copy(&self, to: &mut [u8], from: &[u8], stores: Stores, helpers: usize) {
-            self.fill(to, &|offset, piece| stores.copy(piece, &from[offset..][..piece.len()]), helpers);
+            let fill = |offset: usize, piece: &mut [u8]| stores.copy(piece, &from[offset..][..piece.len()]);
+            self.share(to.len(), &filling(to, &fill), helpers);
         }
     }
 

@@ -20,12 +20,37 @@ const SMALL_COPY_PATIENCE: Duration = Duration::from_millis(2);
 /// Takes each chunk of a download, with the chunk's offset in the buffer.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<()>;
 
+/// The bytes that a transfer moves.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub in_buffer: u64,
+    pub in_host: usize,
+    pub bytes: usize,
+}
+
+impl Span {
+    fn all_of(host: &dyn HostArray) -> Span {
+        Span { in_buffer: 0, in_host: 0, bytes: host.byte_len() }
+    }
+
+    fn of_buffer(self, buffer: &Buffer, host: &dyn HostArray) -> Result<Range<u64>> {
+        check_range(self.in_host as u64, self.bytes as u64, host.byte_len() as u64)?;
+        check_range(self.in_buffer, self.bytes as u64, buffer.bytes())?;
+        Ok(self.in_buffer..self.in_buffer + self.bytes as u64)
+    }
+}
+
 impl Context {
     /// Replaces the start of `buffer` with all of `host`, after the work that uses the buffer.
     pub fn upload(&self, buffer: &Arc<Buffer>, host: &dyn HostArray) -> Result<()> {
-        self.copy_to_device(buffer, 0..host.byte_len() as u64, host, 0)?;
+        self.upload_span(buffer, host, Span::all_of(host))
+    }
+
+    /// As [`Context::upload`]. It is for the caller to remember whether the rest of the buffer is valid.
+    pub fn upload_span(&self, buffer: &Arc<Buffer>, host: &dyn HostArray, span: Span) -> Result<()> {
+        self.copy_to_device(buffer, span.of_buffer(buffer, host)?, host, span.in_host)?;
         buffer.set_pending_writer(None);
-        self.stats.bytes_to_device.fetch_add(host.byte_len() as u64, Ordering::Relaxed);
+        self.stats.bytes_to_device.fetch_add(span.bytes as u64, Ordering::Relaxed);
         Ok(())
     }
 
@@ -55,9 +80,15 @@ impl Context {
 
     /// Fills `host` from the start of `buffer`, after the work that writes the buffer.
     pub fn download(&self, buffer: &Arc<Buffer>, host: &mut dyn HostArray) -> Result<()> {
+        let span = Span::all_of(host);
+        self.download_span(buffer, host, span)
+    }
+
+    pub fn download_span(&self, buffer: &Arc<Buffer>, host: &mut dyn HostArray, span: Span) -> Result<()> {
+        let (range, stores) = (span.of_buffer(buffer, host)?, Stores::to_fill(span.bytes));
         buffer.finish_conflicts(Access::Read)?;
-        let (range, stores) = (0..host.byte_len() as u64, Stores::to_fill(host.byte_len()));
-        self.download_range(buffer, range, &mut |at, chunk| host.copy_in(at, chunk, stores))
+        let start = range.start as usize;
+        self.download_range(buffer, range, &mut |at, chunk| host.copy_in(span.in_host + (at - start), chunk, stores))
     }
 
     /// For a buffer whose writers have run.

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use cortado_runtime::{Direction, PageLocked};
+use cortado_runtime::{Direction, PageLocked, Span};
 use jni::objects::{JByteBuffer, JClass, JLongArray, JObject};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{EnvUnowned, jni_mangle};
@@ -31,13 +31,35 @@ pub fn buffer_zero<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffe
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
-pub fn buffer_upload<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong, from: JObject<'l>) {
-    guard(env, |env| Ok(CONTEXTS.get(context)?.upload(&BUFFERS.get(buffer)?, &HeapArray::new(env, &from)?)?))
+#[allow(clippy::too_many_arguments)]
+pub fn buffer_copy<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    context: jlong,
+    buffer: jlong,
+    offset: jlong,
+    host: JObject<'l>,
+    start: jlong,
+    bytes: jlong,
+    to_device: jboolean,
+) {
+    guard(env, |env| {
+        let (context, buffer, mut host) = (CONTEXTS.get(context)?, BUFFERS.get(buffer)?, HeapArray::new(env, &host)?);
+        let (in_host, bytes) = (non_negative(start)? as usize, non_negative(bytes)? as usize);
+        let span = Span { in_buffer: non_negative(offset)?, in_host, bytes };
+        if to_device {
+            Ok(context.upload_span(&buffer, &*host, span)?)
+        } else {
+            Ok(context.download_span(&buffer, &mut *host, span)?)
+        }
+    })
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
-pub fn buffer_download<'l>(env: EnvUnowned<'l>, _: JClass<'l>, context: jlong, buffer: jlong, into: JObject<'l>) {
-    guard(env, |env| Ok(CONTEXTS.get(context)?.download(&BUFFERS.get(buffer)?, &mut HeapArray::new(env, &into)?)?))
+pub fn hash<'l>(env: EnvUnowned<'l>, _: JClass<'l>, host: JObject<'l>, start: jlong, bytes: jlong) -> jlong {
+    guard(env, |env| {
+        Ok(HeapArray::new(env, &host)?.hash(non_negative(start)? as usize, non_negative(bytes)? as usize)? as jlong)
+    })
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
@@ -49,7 +71,7 @@ pub fn buffer_try_download<'l>(
     into: JObject<'l>,
 ) -> jboolean {
     guard(env, |env| {
-        Ok(CONTEXTS.get(context)?.try_download(&BUFFERS.get(buffer)?, &mut HeapArray::new(env, &into)?)?)
+        Ok(CONTEXTS.get(context)?.try_download(&BUFFERS.get(buffer)?, &mut *HeapArray::new(env, &into)?)?)
     })
 }
 

@@ -80,7 +80,7 @@ fn take(job: jlong) -> Result<Job> {
 }
 
 fn run(env: &mut Env, mut job: Job, heap: &[HeapArray], wait: Wait, to: &JLongArray) -> Result<()> {
-    let hosts: SmallVec<[&dyn HostArray; 8]> = heap.iter().map(|array| array as _).collect();
+    let hosts: SmallVec<[&dyn HostArray; 8]> = heap.iter().map(|array| &**array).collect();
     let outcome = job.run(&hosts, wait);
     let mut reply = Reply::new((0..job.plan().arrays.len()).map(|parameter| job.wrote(parameter)));
     let slow = if job.plan().slowness.get().is_some() { FLAG_SLOW } else { 0 };
@@ -100,7 +100,7 @@ pub fn job_write_back<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong, heap: 
     guard(env, |env| {
         let (job, objects) = (IN_FLIGHT.get(job)?, elements(env, &heap)?);
         let mut heap = HeapArray::all(env, &objects)?;
-        Ok(job.write_back(&mut heap.iter_mut().map(|array| array as &mut dyn HostArray).collect::<Vec<_>>())?)
+        Ok(job.write_back(&mut heap.iter_mut().map(|array| &mut **array as &mut dyn HostArray).collect::<Vec<_>>())?)
     })
 }
 

@@ -8,11 +8,14 @@ pub mod heap_array;
 mod installation;
 mod jobs;
 mod off_heap;
+mod packed_array;
+mod primitive_array;
 mod reply;
 mod request;
 mod simulator;
 mod stack;
 mod streams;
+pub mod upcalls;
 
 use cortado_ir::Reason;
 use cortado_runtime::{self as runtime, Buffer, Context, InFlight, Stream};
@@ -33,6 +36,7 @@ impl From<runtime::Error> for Error {
         use runtime::Error::*;
         let message = error.to_string();
         let kind = match error {
+            HostArray => return Error::Thrown,
             Misuse(_) => return Error::Argument(message),
             TooMuchSharedMemory { .. } | TooManyRegisters { .. } => return Error::Rejected(Reason::TooLarge, message),
             MissingFeature { .. } | Uncapturable(_) => return Error::Rejected(Reason::Unsupported, message),

@@ -1,6 +1,6 @@
 //! Reads a job's arguments.
 
-use cortado_runtime::{Argument, Contents, HostArray, InFlight, Scalars};
+use cortado_runtime::{Argument, Contents, InFlight, Scalars, Stores};
 use jni::sys::jlong;
 
 use super::heap_array::HeapArray;
@@ -29,8 +29,9 @@ pub(super) fn argument(words: ArgumentWords, heap: &[HeapArray], stage_before: O
             Argument::Resident { buffer: BUFFERS.get(buffer)?, contents, copy_if_returned: copy_if_returned != 0 }
         }
         [ARGUMENT_KNOWN_SCALARS, index, ..] => {
-            let (array, mut bytes) = (heap.get(index as usize).ok_or_else(invalid)?, Vec::new());
-            array.read(0..array.byte_len(), &mut |_, piece| bytes.extend_from_slice(piece))?;
+            let array = heap.get(index as usize).ok_or_else(invalid)?;
+            let mut bytes = vec![0; array.byte_len()];
+            array.copy_out(0, &mut bytes, Stores::Cached)?;
             Argument::Scalars(Scalars::Known(bytes.into()))
         }
         [ARGUMENT_PENDING_SCALARS, ..] => {

@@ -111,14 +111,12 @@ final class StagedArray implements PackedArray {
     /** The runtime sees the copy alone. */
     @Override
     public Object[] rows() {
-        Object[] one = (Object[]) Array.newInstance(after.getClass(), 1);
-        one[0] = after;
-        return one;
+        return new Object[] {after};
     }
 
     @Override
-    public int[] boundaries() {
-        return new int[] {0, length()};
+    public int start(int row) {
+        return row == 0 ? 0 : length();
     }
 
     private static Object[] withoutNulls(@Nullable Object[] rows) {

@@ -40,14 +40,34 @@ final class ArenaLock {
         return List.of(lock);
     }
 
-    synchronized void acquire() {
+    /** Acquires all or none. */
+    static void acquire(List<ArenaLock> locks) {
+        int acquired = 0;
+        try {
+            for (; acquired < locks.size(); acquired++) {
+                locks.get(acquired).acquire();
+            }
+        } catch (RuntimeException | Error e) {
+            release(locks, acquired);
+            throw e;
+        }
+    }
+
+    /** Releases the first {@code count}, and allocates nothing. */
+    static void release(List<ArenaLock> locks, int count) {
+        for (int at = 0; at < count; at++) {
+            locks.get(at).release();
+        }
+    }
+
+    private synchronized void acquire() {
         if (holds == 0) {
             hold(scope, true);
         }
         holds++;
     }
 
-    synchronized void release() {
+    private synchronized void release() {
         if (--holds == 0) {
             hold(scope, false);
         }

@@ -46,8 +46,7 @@ record DryRun(String account, @Nullable Throwable ending) {
                 message.number(it.length()).constant(it.awaitsUpload() ? Home.BOUND_FOR_DEVICE : Home.DEVICE);
             } else {
                 message.number(PackedArray.lengthOf(argument)).constant(Home.HEAP);
-                heap.add(argument instanceof PackedArray packed ? packed.rows() : argument);
-                heap.add(argument instanceof PackedArray packed ? packed.boundaries() : null);
+                heap.add(argument);
             }
         }
         Program program = call.program();

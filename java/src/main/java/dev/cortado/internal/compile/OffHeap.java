@@ -135,35 +135,29 @@ public final class OffHeap {
     }
 
     /**
-     * Keeps the arenas from closing until {@link #release}, and lets any thread copy the span meanwhile. Calls nest. The
-     * outermost throws the JDK's exception for an arena that is closed, or confined to another thread.
+     * Keeps the arenas from closing until {@link #release}, and lets any thread copy the span meanwhile. Calls nest.
+     * The outermost throws the JDK's exception for an arena that is closed, or confined to another thread.
      */
     public void acquire() {
-        int acquired = 0;
-        try {
-            for (; acquired < arenas.size(); acquired++) {
-                arenas.get(acquired).acquire();
-            }
-        } catch (RuntimeException | Error e) {
-            release(acquired);
-            throw e;
-        }
+        ArenaLock.acquire(arenas);
+    }
+
+    /** Acquires all the spans or none, and returns what releases them. */
+    public static Runnable acquireAll(List<OffHeap> spans) {
+        List<ArenaLock> all = spans.stream().flatMap(span -> span.arenas.stream()).toList();
+        Runnable release = () -> ArenaLock.release(all, all.size());
+        ArenaLock.acquire(all);
+        return release;
     }
 
     /** Undoes one {@link #acquire}, on any thread. It allocates nothing. */
     public void release() {
-        release(arenas.size());
+        ArenaLock.release(arenas, arenas.size());
     }
 
     @Override
     public String toString() {
         return "the " + bytes + " bytes of off-heap memory at 0x" + Long.toHexString(address);
-    }
-
-    private void release(int count) {
-        for (int at = 0; at < count; at++) {
-            arenas.get(at).release();
-        }
     }
 
     @SuppressWarnings("UnusedMethod") // The native library calls it before each copy.

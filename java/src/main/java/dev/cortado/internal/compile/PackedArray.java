@@ -1,6 +1,7 @@
 package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** An argument that is an array of arrays, which the device sees as one primitive array. */
@@ -15,17 +16,37 @@ public interface PackedArray {
     Object source();
 
     /**
-     * Returns the innermost rows in order, as they were at submit, in an array whose own type is that of rows. The flat
-     * form may stand for them as a single row. Any other grouping would mislead the runtime, which moves rows by
-     * number.
+     * Returns the innermost rows in order, as they were at submit. The flat form may stand for them as a single row. Any
+     * other grouping would mislead the runtime, which moves rows by number.
      */
     @Nullable Object[] rows();
 
     /** Returns the part at a position among all those that lay {@code depth} levels down at submit. */
     @Nullable Object part(int depth, int position);
 
-    /** Returns where each row starts in the flat form, and then the length of that. */
-    int[] boundaries();
+    /** Returns where a row starts in the flat form, or for the one after the last the length of that. */
+    int start(int row);
+
+    /** Returns the size of the flat form. The native library calls this method and the next three. */
+    default long bytes() {
+        return (long) length() * Primitive.ofArray(arrayType()).bytes();
+    }
+
+    /** Returns the offset in bytes of any row, those past the last included, or -1 if that is not known. */
+    default long offsetOfRow(int row) {
+        int count = rows().length;
+        return count < 2 ? -1 : (long) start(Math.min(row, count)) * Primitive.ofArray(arrayType()).bytes();
+    }
+
+    /** Fills a buffer with the flat form's bytes from {@code offset} on. */
+    default void pack(long offset, ByteBuffer into, boolean pastCaches) {
+        new RowCopy(this, offset, into, pastCaches ? RowCopy.Mode.PACK_PAST_CACHES : RowCopy.Mode.PACK, null, 0).run();
+    }
+
+    /** The reverse. With a mask, only elements whose bits are set are stored. The mask has a spare word at its end. */
+    default void unpack(long offset, ByteBuffer from, @Nullable ByteBuffer mask, int firstBit) {
+        new RowCopy(this, offset, from, RowCopy.Mode.UNPACK, mask, firstBit).run();
+    }
 
     /** Returns the application's object for an argument, which is a primitive or packed array or an OffHeap. */
     static Object sourceOf(Object argument) {

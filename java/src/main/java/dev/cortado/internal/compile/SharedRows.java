@@ -1,43 +1,87 @@
 package dev.cortado.internal.compile;
 
 import dev.cortado.GpuException.Reason;
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Flattening gives a row one copy for each place it is in, so a write to one would not be seen in the others. */
 public final class SharedRows {
+    /** Fewer rows are checked again in about the time that it takes to remember them. */
+    private static final int WORTH_REMEMBERING = 64;
+
     private SharedRows() {}
+
+    /** An argument that is {@link Rows} or a primitive array. */
+    private record Use(Object argument, boolean isWritten) {
+        @Nullable Object[] rows() {
+            return argument instanceof Rows packed ? packed.rows() : new Object[] {argument};
+        }
+
+        /** Returns false only if no row can be both in this one and in the other, with a write to either. */
+        @SuppressWarnings("ReferenceEquality")
+        boolean mayClashWith(Use other) {
+            if (!isWritten && !other.isWritten) {
+                return false;
+            } else if (!(argument instanceof Rows packed)) {
+                return other.argument instanceof Rows && other.mayClashWith(this);
+            } else if (other.argument instanceof Rows rows) {
+                return packed.mayShareWith(rows);
+            } else {
+                int length = Array.getLength(other.argument);
+                return other.argument.getClass() == packed.arrayType() && packed.mayHaveLengthWithin(length, length);
+            }
+        }
+    }
+
+    /** Uses in which no row was shared. It keeps none of them alive. */
+    private record Verdict(List<WeakReference<Object>> arguments, List<Boolean> written) {
+        static Verdict of(List<Use> uses) {
+            return new Verdict(
+                    uses.stream().map(use -> new WeakReference<>(use.argument)).toList(),
+                    uses.stream().map(Use::isWritten).toList());
+        }
+
+        boolean covers(List<Use> uses) {
+            boolean isSame = uses.size() == arguments.size();
+            for (int at = 0; isSame && at < uses.size(); at++) {
+                Use use = uses.get(at);
+                isSame = arguments.get(at).refersTo(use.argument) && (written.get(at) || !use.isWritten);
+            }
+            return isSame;
+        }
+    }
 
     /** Throws a {@link Refusal} if a row is in two places among the arguments, and may be written in either. */
     public static void refuseIfWritten(Program program, @Nullable Object[] arrays) {
         if (!hasRows(arrays)) {
             return;
         }
-        IdentityHashMap<Object, Boolean> written = new IdentityHashMap<>();
-        IdentityHashMap<Object, Rows> flattened = new IdentityHashMap<>();
-        for (int at = 0; at < arrays.length; at++) {
-            Object array = program.mayRead(at) || program.mayWrite(at) ? arrays[at] : null;
-            if (array instanceof Rows rows) {
-                array = rows.source();
-                flattened.put(array, rows);
-            }
-            if (array != null) {
-                written.put(array, program.mayWrite(at) || written.getOrDefault(array, false));
+        List<Use> uses = suspects(usesOf(program, arrays));
+        Rows first = null;
+        long count = 0;
+        for (Use use : uses) {
+            if (use.argument instanceof Rows rows) {
+                first = first == null ? rows : first;
+                count += rows.rows().length;
             }
         }
-        if (!written.containsValue(true)) {
+        if (first == null || (first.fitWith instanceof Verdict verdict && verdict.covers(uses))) {
             return;
         }
-        IdentityHashMap<Object, Boolean> seen = new IdentityHashMap<>(written);
-        for (Rows rows : flattened.values()) {
-            boolean isWritten = written.getOrDefault(rows.source(), false);
-            for (Object row : rows.rows()) {
-                Boolean elsewhere = (row == null || Array.getLength(row) == 0) ? null : seen.put(row, isWritten);
-                if (elsewhere != null && (elsewhere || isWritten)) {
-                    throw refusal(program, rows);
-                }
-            }
+        Repeats repeats = new Repeats();
+        uses.forEach(use -> repeats.add(use.rows(), use.isWritten));
+        int[] places = repeats.findWritten();
+        if (places != null) {
+            Object found = uses.get(Math.max(places[0], places[1])).argument;
+            Object other = uses.get(Math.min(places[0], places[1])).argument;
+            throw refusal(program, PackedArray.sourceOf(found instanceof Rows ? found : other));
+        }
+        if (count >= WORTH_REMEMBERING) {
+            first.fitWith = Verdict.of(uses);
         }
     }
 
@@ -50,8 +94,40 @@ public final class SharedRows {
         return false;
     }
 
-    private static Refusal refusal(Program program, Rows rows) {
-        String message = program.position() + ": a row of the " + rows.source().getClass().getSimpleName()
+    /** Returns one for each array on the heap that the program uses, however many parameters it is. */
+    private static List<Use> usesOf(Program program, @Nullable Object[] arrays) {
+        IdentityHashMap<Object, Integer> positions = new IdentityHashMap<>(arrays.length);
+        List<Use> uses = new ArrayList<>();
+        for (int at = 0; at < arrays.length; at++) {
+            Object array = program.mayRead(at) || program.mayWrite(at) ? arrays[at] : null;
+            if (array instanceof Rows || (array != null && array.getClass().isArray())) {
+                Use use = new Use(array, program.mayWrite(at));
+                Integer earlier = positions.putIfAbsent(PackedArray.sourceOf(array), uses.size());
+                if (earlier == null) {
+                    uses.add(use);
+                } else if (use.isWritten) {
+                    uses.set(earlier, use);
+                }
+            }
+        }
+        return uses;
+    }
+
+    private static List<Use> suspects(List<Use> uses) {
+        List<Use> suspects = new ArrayList<>();
+        for (Use use : uses) {
+            for (Use other : uses) {
+                if (use.mayClashWith(other)) {
+                    suspects.add(use);
+                    break;
+                }
+            }
+        }
+        return suspects;
+    }
+
+    private static Refusal refusal(Program program, Object source) {
+        String message = program.position() + ": a row of the " + source.getClass().getSimpleName()
                 + " passed to " + program.kernelName() + " is also in another row or argument, and may be written."
                 + " Give each place its own copy of the row.";
         return new Refusal(Reason.UNSUPPORTED, program.kernelName(), message);

@@ -20,7 +20,7 @@ public final class Job {
     private final int firstScalar;
     private final int scalarCount;
 
-    /** Each distinct heap array, primitive or packed; and once the job starts, the same as {@link Native} takes it. */
+    /** Each distinct array in host memory; and once the job starts, the same as {@link Native} takes it. */
     private final List<Object> heapArrays = new ArrayList<>(0);
 
     private @Nullable Object @Nullable [] heap;
@@ -62,7 +62,7 @@ public final class Job {
 
     /** Comes after the last argument, so that starting the job allocates nothing. */
     public void endArguments() {
-        heap = heap();
+        heap = heapArrays.isEmpty() ? null : heapArrays.toArray();
     }
 
     /** Issues what needs no wait. {@code stageBefore} must stay in flight meanwhile, and {@code graph} may be 0. */
@@ -187,19 +187,6 @@ public final class Job {
 
     long handle() {
         return reply[Protocol.JOB];
-    }
-
-    private @Nullable Object @Nullable [] heap() {
-        if (heapArrays.isEmpty()) {
-            return null;
-        }
-        @Nullable Object[] pairs = new Object[2 * heapArrays.size()];
-        for (int at = 0; at < heapArrays.size(); at++) {
-            Object array = heapArrays.get(at);
-            pairs[2 * at] = array instanceof PackedArray packed ? packed.rows() : array;
-            pairs[2 * at + 1] = array instanceof PackedArray packed ? packed.boundaries() : null;
-        }
-        return pairs;
     }
 
     private void put(int parameter, int kind, long first, long second, long third) {

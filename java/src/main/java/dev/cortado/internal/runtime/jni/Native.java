@@ -1,6 +1,7 @@
 package dev.cortado.internal.runtime.jni;
 
 import dev.cortado.GpuException;
+import dev.cortado.internal.compile.OffHeap;
 import dev.cortado.internal.compile.PackedArray;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -9,9 +10,9 @@ import org.jspecify.annotations.Nullable;
  * The runtime's native entry points. Every handle is checked: a stale one is an {@link IllegalStateException}. The
  * device's errors are {@link GpuException}s. A negative ordinal means the simulator.
  *
- * <p>Methods marked "waits" can block for as long as the device takes. A parameter {@code heap} has two elements for
- * each heap array: a primitive array and null, or rows and their {@link PackedArray#boundaries}. {@link Protocol}
- * describes requests and replies.
+ * <p>Methods marked "waits" can block for as long as the device takes. A parameter {@code heap} lists arrays in host
+ * memory, each a primitive array, a {@link PackedArray} or an {@link OffHeap}. {@link Protocol} describes requests and
+ * replies.
  */
 public final class Native {
     /** Of 16 KiB each. */
@@ -133,11 +134,12 @@ public final class Native {
     /** Waits. */
     public static native void bufferZero(long context, long buffer);
 
-    /** Waits. */
-    public static native void bufferUpload(long context, long buffer, Object from);
+    /** Copies {@code bytes} between {@code offset} in a buffer and {@code start} in an array in host memory. Waits. */
+    public static native void bufferCopy(
+            long context, long buffer, long offset, Object host, long start, long bytes, boolean toDevice);
 
-    /** Waits. */
-    public static native void bufferDownload(long context, long buffer, Object into);
+    /** Returns a hash of some bytes of an array in host memory, which does not depend on where they lie. */
+    public static native long hash(Object host, long start, long bytes);
 
     /** Returns false if the download cannot be done quickly. */
     public static native boolean bufferTryDownload(long context, long buffer, Object into);

@@ -2,6 +2,7 @@ package dev.cortado.internal.runtime.memory;
 
 import dev.cortado.GpuException;
 import dev.cortado.internal.Flight;
+import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.runtime.jni.Native;
 import dev.cortado.internal.runtime.schedule.Cleanup;
 import java.lang.ref.Cleaner;
@@ -56,18 +57,27 @@ public final class Allocation {
         }
     }
 
-    /** Waits. */
+    /** Here and below, the host's end is a primitive array, a {@link PackedArray} or an OffHeap. These all wait. */
     void upload(Object from) {
-        Flight.transfer(true, bytes, () -> {
-            Native.bufferUpload(context.handle, handle, from);
-            return true;
-        });
+        upload(0, from, 0, PackedArray.bytesOf(from));
     }
 
-    /** Waits. */
+    /** Copies {@code size} bytes from {@code start} in the host's end to {@code offset} here. */
+    void upload(long offset, Object from, long start, long size) {
+        copy(offset, from, start, size, true);
+    }
+
     void download(Object into) {
-        Flight.transfer(false, bytes, () -> {
-            Native.bufferDownload(context.handle, handle, into);
+        download(0, into, 0, PackedArray.bytesOf(into));
+    }
+
+    void download(long offset, Object into, long start, long size) {
+        copy(offset, into, start, size, false);
+    }
+
+    private void copy(long offset, Object host, long start, long size, boolean toDevice) {
+        Flight.transfer(toDevice, size, () -> {
+            Native.bufferCopy(context.handle, handle, offset, host, start, size, toDevice);
             return true;
         });
     }

@@ -22,6 +22,11 @@ import org.jspecify.annotations.Nullable;
 public final class Transfers {
     private Transfers() {}
 
+    /** Returns a hash of some bytes of a primitive array, a packed one or an OffHeap, for noticing changes. */
+    public static long hash(Object host, long start, long bytes) {
+        return Native.hash(host, start, bytes);
+    }
+
     /** Copies the values to {@code into}, or to a new array. */
     public static Download download(DeviceArray array, @Nullable Object into) {
         Download download = new Download(array, into, false);

@@ -37,6 +37,7 @@ public final class Completion {
     private boolean begun;
     private @Nullable Action listeners;
     private @Nullable CountDownLatch latch;
+    private @Nullable Runnable lastStep;
 
     /** Set once the work is on the device. */
     private volatile @Nullable Timeline timeline;
@@ -94,6 +95,15 @@ public final class Completion {
         timeline = on;
     }
 
+    /** Has a brief step, which throws nothing, run before anyone can see the work end, or now if it has ended. */
+    public synchronized void beforeEnd(Runnable step) {
+        if (done) {
+            step.run();
+        } else {
+            lastStep = step;
+        }
+    }
+
     /** Ends the work, with a failure or without. Only the first call counts. It throws nothing. */
     public void end(@Nullable Failure outcome) {
         end(outcome, false);
@@ -105,6 +115,11 @@ public final class Completion {
         synchronized (this) {
             if (done || (cancelling && begun)) {
                 return false;
+            }
+            Runnable step = lastStep;
+            lastStep = null;
+            if (step != null) {
+                step.run();
             }
             cancelled = cancelling;
             failure = outcome;

@@ -3,6 +3,7 @@ package dev.cortado.internal.runtime.stream;
 import dev.cortado.GpuException;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.Origin;
+import dev.cortado.internal.compile.OffHeap;
 import dev.cortado.internal.compile.Refusal;
 import dev.cortado.internal.runtime.jni.Native;
 import dev.cortado.internal.runtime.schedule.Backlog.Kept;
@@ -22,6 +23,7 @@ public abstract class StreamTask extends Task {
     public final Stream stream;
 
     private List<Kept> kept = List.of();
+    private List<OffHeap> spans = List.of();
     private @Nullable Throwable origin;
 
     // Set by the time that the task has been issued.
@@ -61,9 +63,17 @@ public abstract class StreamTask extends Task {
     /** Called when other threads can see the task in flight. It must not throw. */
     void onInFlight() {}
 
-    /** Sets the heap arrays that the task keeps alive, before it is enrolled. */
+    /** Sets the arrays that the task keeps alive, and the spans that it keeps open, before it is enrolled. */
     final void keeps(List<Kept> arrays) {
         kept = arrays;
+        for (int at = 0; at < arrays.size(); at++) {
+            if (arrays.get(at).array() instanceof OffHeap) {
+                spans = arrays.stream().map(Kept::array).filter(OffHeap.class::isInstance)
+                        .map(OffHeap.class::cast).toList();
+                kept = arrays.stream().filter(it -> !(it.array() instanceof OffHeap)).toList();
+                return;
+            }
+        }
     }
 
     /**
@@ -80,6 +90,23 @@ public abstract class StreamTask extends Task {
     /** Subclasses make their own checks first. */
     @Override
     protected void admit() {
+        Runnable release = spans.isEmpty() ? null : OffHeap.acquireAll(spans);
+        spans = List.of();
+        try {
+            addToStream();
+        } catch (OutOfMemoryError e) {
+            if (release != null) {
+                release.run();
+            }
+            throw e;
+        }
+        if (release != null) {
+            // Whoever sees the work end may close its arenas at once.
+            completion.beforeEnd(release);
+        }
+    }
+
+    private void addToStream() {
         stream.device.watchdog.backlog.add(kept);
         try {
             stream.tasks.add(this);

@@ -1,5 +1,6 @@
 package dev.cortado.internal.runtime.stream;
 
+import dev.cortado.internal.compile.OffHeap;
 import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.runtime.jni.Job;
 import dev.cortado.internal.runtime.schedule.Action;
@@ -26,10 +27,21 @@ final class WriteBacks {
 
     private volatile @Nullable Completion last;
 
-    /** {@code arrays} are those that the job writes. */
+    /**
+     * @param arrays those that the job writes
+     * @param compares whether a later stage cannot start from the device's copies
+     */
     record Entry(Completion work, Job job, List<Object> arrays, long bytes, boolean compares) {
+        Entry {
+            // Each call has spans of its own, which may overlap these in any way.
+            compares |= arrays.stream().anyMatch(OffHeap.class::isInstance);
+        }
+
         /** Any array may be a row of an array of arrays. */
         boolean mayChange(Object array) {
+            if (array instanceof OffHeap span) {
+                return arrays.stream().anyMatch(it -> it instanceof OffHeap written && written.overlaps(span));
+            }
             return array instanceof PackedArray || hasRows() || arrays.contains(array);
         }
 

@@ -41,16 +41,23 @@ class NativeTest {
     void aFreedBufferStaysFreed() {
         long buffer = Native.newBuffer(context, 16);
         Native.bufferFree(buffer);
-        assertThrows(IllegalStateException.class, () -> Native.bufferUpload(context, buffer, new int[4]));
+        assertThrows(IllegalStateException.class, () ->
+                Native.bufferCopy(context, buffer, 0, new int[4], 0, 16, true));
         assertThrows(IllegalStateException.class, () -> Native.bufferFree(buffer));
     }
 
     @Test
     void aCopyMustBeOfAPrimitiveArrayThatFits() {
         long buffer = Native.newBuffer(context, 16);
-        for (Object host : new Object[] {new int[5], new long[3], new String[1], "text", null}) {
-            assertThrows(IllegalArgumentException.class, () -> Native.bufferUpload(context, buffer, host));
-            assertThrows(IllegalArgumentException.class, () -> Native.bufferDownload(context, buffer, host));
+        for (Object host : new Object[] {new int[3], new long[1], new String[4], "text", null}) {
+            assertThrows(IllegalArgumentException.class, () ->
+                    Native.bufferCopy(context, buffer, 0, host, 0, 16, true));
+            assertThrows(IllegalArgumentException.class, () ->
+                    Native.bufferCopy(context, buffer, 0, host, 0, 16, false));
+        }
+        for (long[] ends : new long[][] {{4, 0, 16}, {0, 20, 16}, {-4, 0, 4}, {0, -4, 4}, {0, 0, -4}}) {
+            assertThrows(IllegalArgumentException.class, () ->
+                    Native.bufferCopy(context, buffer, ends[0], new int[8], ends[1], ends[2], true));
         }
         Native.bufferFree(buffer);
     }
