@@ -12,6 +12,9 @@ pub enum Error {
     OutOfMemory { requested: u64, in_use: u64, limit: u64 },
     #[error("out of host memory: {requested} bytes requested")]
     OutOfHostMemory { requested: usize },
+    /// The work cannot fit, whatever is freed. Says why.
+    #[error("{0}")]
+    TooLarge(String),
     /// Nothing runs on the device any more, and it no longer touches any memory.
     #[error("the device is lost: {0}")]
     DeviceLost(String),

@@ -91,6 +91,22 @@ impl Contiguous for Vec<u8> {
     }
 }
 
+/// Copies between two arrays, which cannot both be visited at once.
+pub fn copy_on_host(
+    from: &dyn HostArray,
+    from_start: usize,
+    to: &mut dyn HostArray,
+    to_start: usize,
+    bytes: usize,
+) -> Result<()> {
+    range_within(from_start, bytes, from.byte_len()).and(range_within(to_start, bytes, to.byte_len()))?;
+    let mut bounce = vec![0; bytes.min(BOUNCE_BYTES)];
+    chunks(bytes, BOUNCE_BYTES).try_for_each(|range| {
+        from.copy_out(from_start + range.start, &mut bounce[..range.len()], Stores::Cached)?;
+        to.copy_in(to_start + range.start, &bounce[..range.len()], Stores::to_fill(bytes))
+    })
+}
+
 fn chunks(bytes: usize, chunk_bytes: usize) -> impl Iterator<Item = Range<usize>> {
     (0..bytes).step_by(chunk_bytes).map(move |start| start..bytes.min(start + chunk_bytes))
 }

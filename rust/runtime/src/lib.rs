@@ -38,7 +38,7 @@ pub use bus_errors::without_bus_errors;
 pub use context::{Context, Stats};
 pub use device::{Address, Card, Device, DeviceInfo, Direction, Event, LoadedKernel, PinnedMemory, Queue};
 pub use error::{Error, Result};
-pub use host::{Contiguous, HostArray, range_within};
+pub use host::{Contiguous, HostArray, copy_on_host, range_within};
 pub use in_flight::InFlight;
 pub use job::{
     Argument, Contents, Dependency, Graph, Halt, Job, Queued, ResultArray, Scalars, Totals, card, may_be_refused,

@@ -29,7 +29,7 @@ pub struct Span {
 }
 
 impl Span {
-    fn all_of(host: &dyn HostArray) -> Span {
+    pub fn all_of(host: &dyn HostArray) -> Span {
         Span { in_buffer: 0, in_host: 0, bytes: host.byte_len() }
     }
 
@@ -112,16 +112,16 @@ impl Context {
         })
     }
 
-    /// Downloads a small buffer that is ready. Returns false, with `host` untouched, if that cannot be done quickly.
-    pub fn try_download(&self, buffer: &Arc<Buffer>, host: &mut dyn HostArray) -> Result<bool> {
-        let (bytes, service) = (host.byte_len(), &self.memory.service);
+    /// Downloads a little of a buffer that is ready. Returns false, with `host` untouched, if that cannot be done quickly.
+    pub fn try_download(&self, buffer: &Arc<Buffer>, host: &mut dyn HostArray, span: Span) -> Result<bool> {
+        let (range, bytes, service) = (span.of_buffer(buffer, host)?, span.bytes, &self.memory.service);
         let is_quick = bytes <= SLOT_BYTES && buffer.is_ready(Access::Read)?;
         let Some(slot) = is_quick.then(|| self.slots.take()).flatten().map(Arc::new) else { return Ok(false) };
-        if !service.wait(fetch(service, buffer, 0..bytes as u64, &slot)?, SMALL_COPY_PATIENCE)? {
+        if !service.wait(fetch(service, buffer, range, &slot)?, SMALL_COPY_PATIENCE)? {
             return Ok(false);
         }
         // SAFETY: the copy has run, and nobody else has the slot.
-        host.copy_in(0, unsafe { slot.contents(bytes) }, Stores::Cached)?;
+        host.copy_in(span.in_host, unsafe { slot.contents(bytes) }, Stores::Cached)?;
         self.stats.bytes_to_host.fetch_add(bytes as u64, Ordering::Relaxed);
         Ok(true)
     }

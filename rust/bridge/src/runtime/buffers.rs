@@ -10,7 +10,7 @@ use jni::{EnvUnowned, jni_mangle};
 use super::heap_array::HeapArray;
 use super::reply::Reply;
 use super::{BUFFERS, CONTEXTS, STREAMS, non_negative};
-use crate::guard::guard;
+use crate::guard::{Result, guard};
 use crate::handles::Handles;
 
 static PAGE_LOCKED: Handles<PageLocked> = Handles::new("page-locked buffer");
@@ -45,8 +45,7 @@ pub fn buffer_copy<'l>(
 ) {
     guard(env, |env| {
         let (context, buffer, mut host) = (CONTEXTS.get(context)?, BUFFERS.get(buffer)?, HeapArray::new(env, &host)?);
-        let (in_host, bytes) = (non_negative(start)? as usize, non_negative(bytes)? as usize);
-        let span = Span { in_buffer: non_negative(offset)?, in_host, bytes };
+        let span = span(offset, start, bytes)?;
         if to_device {
             Ok(context.upload_span(&buffer, &*host, span)?)
         } else {
@@ -63,15 +62,42 @@ pub fn hash<'l>(env: EnvUnowned<'l>, _: JClass<'l>, host: JObject<'l>, start: jl
 }
 
 #[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+#[allow(clippy::too_many_arguments)]
 pub fn buffer_try_download<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,
     context: jlong,
     buffer: jlong,
+    offset: jlong,
     into: JObject<'l>,
+    start: jlong,
+    bytes: jlong,
 ) -> jboolean {
     guard(env, |env| {
-        Ok(CONTEXTS.get(context)?.try_download(&BUFFERS.get(buffer)?, &mut *HeapArray::new(env, &into)?)?)
+        let (context, buffer, mut into) = (CONTEXTS.get(context)?, BUFFERS.get(buffer)?, HeapArray::new(env, &into)?);
+        Ok(context.try_download(&buffer, &mut *into, span(offset, start, bytes)?)?)
+    })
+}
+
+fn span(in_buffer: jlong, in_host: jlong, bytes: jlong) -> Result<Span> {
+    let (in_host, bytes) = (non_negative(in_host)? as usize, non_negative(bytes)? as usize);
+    Ok(Span { in_buffer: non_negative(in_buffer)?, in_host, bytes })
+}
+
+#[jni_mangle("dev.cortado.internal.runtime.jni.Native")]
+pub fn copy_on_host<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    from: JObject<'l>,
+    from_start: jlong,
+    to: JObject<'l>,
+    to_start: jlong,
+    bytes: jlong,
+) {
+    guard(env, |env| {
+        let (from, mut to) = (HeapArray::new(env, &from)?, HeapArray::new(env, &to)?);
+        let [from_start, to_start, bytes] = [from_start, to_start, bytes].map(|size| size as usize);
+        Ok(cortado_runtime::copy_on_host(&*from, from_start, &mut *to, to_start, bytes)?)
     })
 }
 

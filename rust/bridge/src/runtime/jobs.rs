@@ -43,7 +43,7 @@ pub fn job_start<'l>(
         let stage_before = (stage_before != 0).then(|| IN_FLIGHT.get(stage_before)).transpose()?;
         let objects = elements(env, &heap)?;
         let heap = HeapArray::all(env, &objects)?;
-        let mut words: SmallVec<[jlong; 32]> =
+        let mut words: SmallVec<[jlong; 64]> =
             smallvec![0; plan.scalar_count + ARGUMENT_WORDS as usize * plan.arrays.len()];
         request.get_region(env, 0, &mut words)?;
         let (scalars, arrays) = words.split_at(plan.scalar_count);

@@ -41,7 +41,7 @@ impl From<runtime::Error> for Error {
             TooMuchSharedMemory { .. } | TooManyRegisters { .. } => return Error::Rejected(Reason::TooLarge, message),
             MissingFeature { .. } | Uncapturable(_) => return Error::Rejected(Reason::Unsupported, message),
             NoDevice(_) => FailureKind::NoDevice,
-            OutOfMemory { .. } | OutOfHostMemory { .. } => FailureKind::OutOfMemory,
+            OutOfMemory { .. } | OutOfHostMemory { .. } | TooLarge(_) => FailureKind::OutOfMemory,
             DeviceLost(_) => FailureKind::DeviceLost,
             Driver(_) => FailureKind::Driver,
             LibraryMissing(_) => FailureKind::LibraryMissing,

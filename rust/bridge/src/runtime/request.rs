@@ -14,19 +14,19 @@ pub(super) fn argument(words: ArgumentWords, heap: &[HeapArray], stage_before: O
     let invalid = || Error::Argument(format!("{words:?} is not an array argument"));
     Ok(match words {
         [ARGUMENT_NULL, ..] => Argument::Null,
-        [ARGUMENT_HEAP, index, writer, index_there] => {
+        [ARGUMENT_HEAP, index, writer, index_there, _] => {
             let bytes = heap.get(index as usize).ok_or_else(invalid)?.byte_len() as u64;
             // A job that is no longer in flight has written its arrays back.
             let newer = IN_FLIGHT.find(writer).map(|job| job.device_copy(index_there as usize)).unwrap_or_default();
             Argument::Heap { index: index as usize, bytes, newer }
         }
-        [ARGUMENT_RESIDENT, buffer, contents, copy_if_returned] => {
-            let contents = match contents {
-                CONTENTS_VALID => Contents::Valid,
-                CONTENTS_PENDING => Contents::Pending,
-                _ => Contents::Poisoned,
-            };
-            Argument::Resident { buffer: BUFFERS.get(buffer)?, contents, copy_if_returned: copy_if_returned != 0 }
+        [ARGUMENT_RESIDENT, buffer, state, copy_if_returned, _] => {
+            let (buffer, copy_if_returned) = (BUFFERS.get(buffer)?, copy_if_returned != 0);
+            Argument::Resident { buffer, contents: contents(state), copy_if_returned }
+        }
+        [ARGUMENT_RESIDENT_PART, buffer, state, offset @ (0..), bytes @ (0..)] => {
+            let buffer = BUFFERS.get(buffer)?.part(offset as u64..offset as u64 + bytes as u64)?;
+            Argument::Resident { buffer, contents: contents(state), copy_if_returned: false }
         }
         [ARGUMENT_KNOWN_SCALARS, index, ..] => {
             let array = heap.get(index as usize).ok_or_else(invalid)?;
@@ -39,4 +39,12 @@ pub(super) fn argument(words: ArgumentWords, heap: &[HeapArray], stage_before: O
         }
         _ => return Err(invalid()),
     })
+}
+
+fn contents(state: jlong) -> Contents {
+    match state {
+        CONTENTS_VALID => Contents::Valid,
+        CONTENTS_PENDING => Contents::Pending,
+        _ => Contents::Poisoned,
+    }
 }

@@ -1,6 +1,7 @@
 package dev.cortado;
 
 import dev.cortado.internal.runtime.ArrayHandle;
+import java.nio.Buffer;
 
 /**
  * A primitive array that stays on the device from one submission to the next.
@@ -58,6 +59,27 @@ public interface GpuArray<T> extends AutoCloseable {
     GpuFuture<T> toHost(T into);
 
     /**
+     * As {@link #toHost(Object)}, for the {@code length} elements from {@code index} on, which go to {@code into} from
+     * {@code intoIndex} on. The rest of {@code into} is not touched.
+     *
+     * @throws IndexOutOfBoundsException if either range is not within its array
+     * @throws IllegalStateException if the array is closed
+     */
+    GpuFuture<T> toHost(int index, T into, int intoIndex, int length);
+
+    /**
+     * As {@link #toHost(Object)}, but fills what remains of a buffer with the elements from {@code index} on. The buffer
+     * is one that {@link #write(int, Buffer)} would take, and its position does not move. If it views an arena, that
+     * cannot be closed until the future is done.
+     *
+     * @throws IllegalArgumentException if the buffer has elements of another type, or bytes left over
+     * @throws IndexOutOfBoundsException if this array has too few elements from {@code index} on
+     * @throws java.nio.ReadOnlyBufferException if the buffer is read-only
+     * @throws IllegalStateException if the array or the buffer's arena is closed
+     */
+    <B extends Buffer> GpuFuture<B> toHost(int index, B into);
+
+    /**
      * Replaces the contents for all later work. {@code from} is free once it returns. It waits only while too much work
      * is queued.
      *
@@ -66,6 +88,28 @@ public interface GpuArray<T> extends AutoCloseable {
      * @throws IllegalStateException if the array is closed
      */
     void write(T from);
+
+    /**
+     * As {@link #write(Object)}, for the {@code length} elements from {@code index} on, which come from {@code from} at
+     * {@code fromIndex}. Unless they are the whole array, a failure that reading it would report is still reported.
+     *
+     * @throws GpuException if the wait for room times out or is interrupted
+     * @throws IndexOutOfBoundsException if either range is not within its array
+     * @throws IllegalStateException if the array is closed
+     */
+    void write(int index, T from, int fromIndex, int length);
+
+    /**
+     * As {@link #write(int, Object, int, int)}, with what remains of a heap, direct or mapped buffer. That has this
+     * array's type of elements, or is a {@code ByteBuffer}, which is read in its own byte order. Its position does not
+     * move.
+     *
+     * @throws GpuException if the wait for room times out or is interrupted, or a mapped file has been truncated
+     * @throws IllegalArgumentException if the buffer has elements of another type, or bytes left over
+     * @throws IndexOutOfBoundsException if this array has too few elements from {@code index} on
+     * @throws IllegalStateException if the array or the buffer's arena is closed
+     */
+    void write(int index, Buffer from);
 
     /**
      * Returns the number of elements. For an array from {@link GpuFuture#toGpuArray()}, it waits until that is known.

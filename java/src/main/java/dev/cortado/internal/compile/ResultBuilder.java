@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,10 +23,22 @@ public abstract class ResultBuilder {
     // Both are null unless the result has parts.
     private final @Nullable IdentityHashMap<Shape, @Nullable Object> built;
 
-    /** For each flat array, the parts made from it, by rank and position. */
-    private final @Nullable IdentityHashMap<Object, Map<Long, Object>> parts;
+    /** For each flat array, the parts made from it. */
+    private final @Nullable IdentityHashMap<Object, Parts> parts;
 
     private @Nullable Map<List<Long>, @Nullable Object> interned;
+
+    private static final class Parts {
+        /** By rank and position. */
+        final Map<Long, Object> singles = new HashMap<>();
+
+        /** The first rows, if they were made together and before any other part. */
+        @Nullable Object[] rows = {};
+
+        boolean isEmpty() {
+            return singles.isEmpty() && rows.length == 0;
+        }
+    }
 
     /** {@code before} builds the result of the stage before, if there is one. */
     protected ResultBuilder(Call call, @Nullable ResultBuilder before) {
@@ -46,7 +60,7 @@ public abstract class ResultBuilder {
 
     protected abstract long scalar(int index);
 
-    /** Returns null, a primitive array, or an argument that is a {@link PackedArray}. */
+    /** Returns null, a primitive array, or a {@link PackedArray}. */
     protected abstract @Nullable Object array(int index);
 
     public final Program program() {
@@ -94,6 +108,19 @@ public abstract class ResultBuilder {
         }
     }
 
+    /**
+     * Returns what makes the heap's side of a new array: the rows that it stands for, so that it can be downloaded
+     * straight to them, or else a flat array. Returns null if that depends on scalars that are not there yet.
+     */
+    protected final @Nullable Supplier<Object> allocatorOf(int array, Primitive type, int length, boolean hasScalars) {
+        Shape.Part grid = NewRows.gridOf(program.result(), array);
+        if (grid != null && !hasScalars) {
+            return null;
+        }
+        int[] dimensions = grid == null ? null : NewRows.dimensionsOf(grid, this::scalar, length);
+        return dimensions == null ? () -> type.newArray(length) : () -> NewRows.allocate(type, dimensions);
+    }
+
     protected final @Nullable Object build() {
         return hasParts() ? once(program.result()) : program.result().build(this);
     }
@@ -116,7 +143,7 @@ public abstract class ResultBuilder {
         return interned.computeIfAbsent(key, unused -> copy);
     }
 
-    /** Here and below, {@code flat} is either the flat elements or the argument that they came from. */
+    /** Here and below, {@code flat} is either the flat elements or the rows that have them. */
     @Nullable Object row(Object flat, int start, int length, int position) {
         if (flat instanceof PackedArray argument) {
             return argument.part(Primitive.rank(argument.source().getClass()) - 1, position);
@@ -134,6 +161,9 @@ public abstract class ResultBuilder {
         }
         int[] inner = Arrays.copyOfRange(dimensions, 1, dimensions.length);
         return part(flat, dimensions.length, position, dimensions[0], rows -> {
+            if (position == 0 && inner.length == 1 && cutTogether(flat, rows, at -> at * inner[0], at -> inner[0])) {
+                return;
+            }
             for (int at = 0; at < dimensions[0]; at++) {
                 int child = position * dimensions[0] + at;
                 var part = inner.length > 1 ? grid(flat, child, inner) : row(flat, child * inner[0], inner[0], child);
@@ -144,21 +174,41 @@ public abstract class ResultBuilder {
 
     Object ragged(Object flat, int[] starts, int[] lengths) {
         return part(flat, 2, 0, starts.length, rows -> {
+            if (cutTogether(flat, rows, at -> starts[at], at -> lengths[at])) {
+                return;
+            }
             for (int at = 0; at < starts.length; at++) {
                 Array.set(rows, at, lengths[at] < 0 ? null : row(flat, starts[at], lengths[at], at));
             }
         });
     }
 
+    /** Fills an array with the first rows, on several threads. Returns false if they have to be made one by one. */
+    private boolean cutTogether(Object flat, Object rows, IntUnaryOperator start, IntUnaryOperator length) {
+        Parts known = partsOf(flat);
+        Object[] all = (Object[]) rows;
+        if (!known.isEmpty() || all.length == 0 || length.applyAsInt(0) == Array.getLength(flat)) {
+            return false;
+        }
+        NewRows.cut(flat, all, start, length);
+        known.rows = all.clone();
+        return true;
+    }
+
+    private Parts partsOf(Object flat) {
+        return Objects.requireNonNull(parts).computeIfAbsent(flat, unused -> new Parts());
+    }
+
     private Object part(Object flat, int rank, int position, int length, Consumer<Object> fill) {
-        Map<Long, Object> known = Objects.requireNonNull(parts).computeIfAbsent(flat, unused -> new HashMap<>());
+        Parts known = partsOf(flat);
         long key = (long) rank << Integer.SIZE | position;
-        Object part = known.get(key);
+        Object part = rank == 1 && position >= 0 && position < known.rows.length ? known.rows[position] : null;
+        part = part == null ? known.singles.get(key) : part;
         if (part == null) {
             Primitive element = Objects.requireNonNull(Primitive.within(flat.getClass()));
             part = Array.newInstance(element.arrayType(rank - 1), length);
             fill.accept(part);
-            known.put(key, part);
+            known.singles.put(key, part);
         }
         return part;
     }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** The innermost rows of an array of arrays, as they were at one moment. The flat form has them end to end. */
 public final class Rows implements PackedArray {
     /** HotSpot allocates nothing longer. */
-    private static final int MAX_LENGTH = Integer.MAX_VALUE - 8;
+    static final int MAX_LENGTH = Integer.MAX_VALUE - 8;
 
     /** What was last made of each array, by its hash. Comparing references is much cheaper than visiting the rows. */
     private static final AtomicReferenceArray<@Nullable WeakReference<Rows>> RECENT = new AtomicReferenceArray<>(1024);

@@ -4,16 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cortado.GpuArray;
 import dev.cortado.GpuFuture;
+import dev.cortado.internal.compile.OffHeap;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.ResidentHandle;
 import dev.cortado.internal.runtime.fallback.JvmRun;
 import dev.cortado.internal.runtime.memory.DeviceArray;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
 import dev.cortado.internal.runtime.memory.Download;
+import dev.cortado.internal.runtime.memory.HostRange;
 import dev.cortado.internal.runtime.memory.Owner;
 import dev.cortado.internal.runtime.memory.Transfers;
+import dev.cortado.internal.runtime.memory.Writer;
 import dev.cortado.internal.runtime.schedule.Completion;
 import java.lang.reflect.Array;
+import java.nio.Buffer;
+import java.nio.ReadOnlyBufferException;
 import org.jspecify.annotations.Nullable;
 
 /** The one implementation of {@link GpuArray}. */
@@ -21,6 +26,7 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
     private static final Completion KNOWN = Completion.ended(null);
 
     private final DeviceArray state;
+    private final Writer writer;
 
     /** Ends when the length is known. */
     private final Completion shaped;
@@ -28,6 +34,7 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
     ArrayHandle(DeviceArray state, Completion shaped) {
         this.state = state;
         this.shaped = shaped;
+        writer = new Writer(state);
     }
 
     /** See {@link GpuArray#wrap}. */
@@ -87,13 +94,32 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
     }
 
     @Override
+    public GpuFuture<T> toHost(int index, T into, int intoIndex, int length) {
+        return download(index, rangeOf(requireNonNull(into, "into"), intoIndex, length), into);
+    }
+
+    @Override
+    public <B extends Buffer> GpuFuture<B> toHost(int index, B into) {
+        if (requireNonNull(into, "into").isReadOnly()) {
+            throw new ReadOnlyBufferException();
+        }
+        return download(index, rangeOf(into), into);
+    }
+
+    @Override
     public void write(T from) {
         requireFit(requireNonNull(from, "from"));
-        if (JvmRun.current() == null) {
-            Transfers.overwrite(state, from);
-        } else {
-            System.arraycopy(from, 0, array(), 0, state.length());
-        }
+        write(0, HostRange.of(from, 0, state.length()));
+    }
+
+    @Override
+    public void write(int index, T from, int fromIndex, int length) {
+        write(index, rangeOf(requireNonNull(from, "from"), fromIndex, length));
+    }
+
+    @Override
+    public void write(int index, Buffer from) {
+        write(index, rangeOf(requireNonNull(from, "from")));
     }
 
     @Override
@@ -129,10 +155,67 @@ public final class ArrayHandle<T> extends ResidentHandle implements GpuArray<T> 
         return new BasicFuture<>((Route) state.owner(), download.completion, download::array, null);
     }
 
-    private void requireFit(Object host) {
+    private <R> GpuFuture<R> download(int index, HostRange into, R value) {
+        requireRoom(index, into);
+        if (JvmRun.current() != null) {
+            into.copyFrom(array(), index);
+            return BasicFuture.of(null, value);
+        }
+        Completion download = Transfers.download(state, index, into);
+        return new BasicFuture<>((Route) state.owner(), download, () -> value, null);
+    }
+
+    private void write(int index, HostRange from) {
+        requireRoom(index, from);
+        if (JvmRun.current() != null) {
+            from.copyTo(array(), index);
+        } else if (from.length() > 0 || state.length() == 0) {
+            writer.write(index, from);
+        }
+    }
+
+    private HostRange rangeOf(Object host, int index, int length) {
+        requireType(host);
+        int available = Array.getLength(host);
+        if (index < 0 || length < 0 || length > available - index) {
+            throw outOfBounds(index, length, host.getClass().getComponentType() + "[" + available + "]");
+        }
+        return HostRange.of(host, index, length);
+    }
+
+    private HostRange rangeOf(Buffer buffer) {
+        Primitive elements = state.elements();
+        Primitive own = OffHeap.elementsOf(buffer);
+        if (own != elements && own != Primitive.BYTE) {
+            String element = own.arrayType().getComponentType().getName();
+            throw new IllegalArgumentException("a buffer of " + element + "s is the wrong type for " + this);
+        }
+        if (own == Primitive.BYTE && buffer.remaining() % elements.bytes() != 0) {
+            throw new IllegalArgumentException(
+                    "the " + buffer.remaining() + " bytes remaining are not a whole number of elements of " + this);
+        }
+        return HostRange.of(buffer, elements);
+    }
+
+    private void requireRoom(int index, HostRange range) {
+        int length = length();
+        if (index < 0 || range.length() > length - index) {
+            throw outOfBounds(index, range.length(), this);
+        }
+    }
+
+    private static IndexOutOfBoundsException outOfBounds(int index, int length, Object array) {
+        return new IndexOutOfBoundsException(length + " elements from index " + index + " are not within " + array);
+    }
+
+    private void requireType(Object host) {
         if (host.getClass() != state.arrayType()) {
             throw new IllegalArgumentException(host.getClass().getTypeName() + " is the wrong type for " + this);
         }
+    }
+
+    private void requireFit(Object host) {
+        requireType(host);
         if (Array.getLength(host) != length()) {
             throw new IllegalArgumentException(Array.getLength(host) + " is the wrong length for " + this);
         }

@@ -45,6 +45,12 @@ public final class Job {
         put(parameter, Protocol.ARGUMENT_RESIDENT, buffer, contents, copyIfReturned ? 1 : 0);
     }
 
+    /** Passes a part of a buffer as an array. Work that returns it gives {@code RESULT_ARGUMENT}. */
+    public void putResidentPart(int parameter, long buffer, long offset, long bytes, int contents) {
+        put(parameter, Protocol.ARGUMENT_RESIDENT_PART, buffer, contents, offset);
+        request[firstArgument + Protocol.ARGUMENT_WORDS * parameter + 4] = bytes;
+    }
+
     /** {@code writer} is a job in flight that has newer contents of the array, if there is one. */
     public void putHeap(int parameter, Object array, @Nullable Job writer) {
         long handle = writer == null ? 0 : writer.handle();

@@ -142,7 +142,11 @@ public final class Native {
     public static native long hash(Object host, long start, long bytes);
 
     /** Returns false if the download cannot be done quickly. */
-    public static native boolean bufferTryDownload(long context, long buffer, Object into);
+    public static native boolean bufferTryDownload(
+            long context, long buffer, long offset, Object into, long start, long bytes);
+
+    /** Copies between two arrays in host memory, from and to offsets in bytes. */
+    public static native void copyOnHost(Object from, long fromStart, Object to, long toStart, long bytes);
 
     /** Queues a copy from or to the start of {@code host}. */
     static native void bufferCopyPageLocked(long stream, long buffer, ByteBuffer host, boolean toDevice, long[] reply);

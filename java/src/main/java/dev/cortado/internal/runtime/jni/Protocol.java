@@ -9,7 +9,7 @@ package dev.cortado.internal.runtime.jni;
  * and its details. A handle of 0 stands for none.
  */
 public final class Protocol {
-    public static final int ARGUMENT_WORDS = 4;
+    public static final int ARGUMENT_WORDS = 5;
     public static final int ARGUMENT_NULL = 0;
     /** Its index among the heap arrays; and a job in flight that has newer contents, with its index there. */
     public static final int ARGUMENT_HEAP = 1;
@@ -19,6 +19,8 @@ public final class Protocol {
     public static final int ARGUMENT_KNOWN_SCALARS = 3;
     /** The same, while that stage is in flight. */
     public static final int ARGUMENT_PENDING_SCALARS = 4;
+    /** A buffer, one of the {@code CONTENTS_} states, and the offset and size in bytes of a part of it. */
+    public static final int ARGUMENT_RESIDENT_PART = 5;
 
     public static final int CONTENTS_VALID = 0;
     /** Valid unless the buffer's pending writer fails. */
@@ -76,6 +78,8 @@ public final class Protocol {
     public static final int RESULT_SAME = 2;
     /** A buffer, its element type and its length. */
     public static final int RESULT_NEW = 3;
+    /** Of a job that would wait: nothing, and the element type and length that a new array will have. */
+    public static final int RESULT_EXPECTED = 4;
 
     // An executor's statistics. Java fills in the last two.
     public static final int STAT_KERNEL_LAUNCHES = 0;

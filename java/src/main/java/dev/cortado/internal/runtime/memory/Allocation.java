@@ -83,8 +83,9 @@ public final class Allocation {
     }
 
     /** Returns false if the download cannot be done quickly. */
-    boolean tryDownload(Object into) {
-        return Flight.transfer(false, bytes, () -> Native.bufferTryDownload(context.handle, handle, into));
+    boolean tryDownload(long offset, Object into, long start, long size) {
+        return Flight.transfer(
+                false, size, () -> Native.bufferTryDownload(context.handle, handle, offset, into, start, size));
     }
 
     private void release() {

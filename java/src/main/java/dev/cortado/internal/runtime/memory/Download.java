@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Copies an array's values to the heap once its writer is done, or takes that writer's failure. */
 public final class Download extends Task {
     /** The most that is worth trying to copy on the calling thread. */
-    private static final long QUICK_BYTES = 64 << 10;
+    static final long QUICK_BYTES = 64 << 10;
 
     private final DeviceArray handle;
 
@@ -23,6 +23,7 @@ public final class Download extends Task {
     private final boolean isFetch;
 
     private @Nullable Object target;
+    private @Nullable EarlyAllocation early;
     private boolean foundClosed;
 
     /** It uses no queue unless it is told to, which suits a caller that has a {@link Hold} on the array. */
@@ -32,7 +33,12 @@ public final class Download extends Task {
         target = into;
     }
 
-    /** Returns the heap array, once the download has succeeded. It is null only for a result that is null. */
+    /** Called before the task is enrolled. */
+    void landIn(@Nullable EarlyAllocation allocation) {
+        early = allocation;
+    }
+
+    /** Returns the heap array, which may be packed, after success. It is null only for a result that is null. */
     public @Nullable Object array() {
         if (foundClosed) {
             throw DeviceArray.closed();
@@ -63,10 +69,13 @@ public final class Download extends Task {
         if (!onWorker && array.bytes() > QUICK_BYTES) {
             return false;
         }
+        if (target == null && early != null && onWorker && array.contents() instanceof OnDevice) {
+            target = early.takeFor(array);
+        }
         target = target == null ? array.newHostArray() : target;
         if (onWorker || !(array.contents() instanceof OnDevice resident)) {
             array.copyTo(target);
-        } else if (!resident.buffer().tryDownload(target)) {
+        } else if (!resident.buffer().tryDownload(0, target, 0, array.bytes())) {
             return false;
         }
         target = isFetch && !array.isOwned() ? array.fetched(target) : target;

@@ -18,6 +18,7 @@ import dev.cortado.internal.runtime.schedule.Waiter;
 import java.util.Arrays;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,12 @@ public final class Results extends ResultBuilder {
 
     /** Of each array, once it has been fetched. Guarded by the family. */
     private @Nullable Object @Nullable [] onHeap;
+
+    /** For each large array, once its size is known and until it has been fetched. */
+    private volatile @Nullable EarlyAllocation @Nullable [] early;
+
+    /** Whether somebody is waiting for the value. Until then, the arrays may never be needed on the heap. */
+    private volatile boolean isWanted;
 
     // Guarded by this.
     private @Nullable Adoption adoption;
@@ -96,6 +103,7 @@ public final class Results extends ResultBuilder {
                 case Protocol.RESULT_NEW -> {
                     Primitive type = Primitive.ofCode(job.arrayResult(at, 2));
                     array.give(context, value, type, (int) job.arrayResult(at, 3), write);
+                    prepare(at, type, array.length(), true);
                 }
                 case Protocol.RESULT_SAME -> array.becomeAliasOf(arrays[(int) value].resolve());
                 case Protocol.RESULT_ARGUMENT -> {
@@ -107,6 +115,48 @@ public final class Results extends ResultBuilder {
                     }
                 }
                 default -> array.replace(new OnHeap(null));
+            }
+        }
+    }
+
+    /** Notes the sizes of the arrays that a suspended job is going to give, as far as it knows them. */
+    public void expect(Job job) {
+        for (int at = 0; at < arrays.length; at++) {
+            if (job.arrayResult(at, 0) == Protocol.RESULT_EXPECTED) {
+                prepare(at, Primitive.ofCode(job.arrayResult(at, 2)), (int) job.arrayResult(at, 3), false);
+            }
+        }
+    }
+
+    /** Called by whoever will ask for the {@link #value}, before waiting for the work. */
+    public void want() {
+        if (arrays.length > 0 && !isWanted && !producer.isDone()) {
+            isWanted = true;
+            startAllocating();
+        }
+    }
+
+    /** Only the thread that issues the work calls this. */
+    private void prepare(int index, Primitive type, int length, boolean hasScalars) {
+        @Nullable EarlyAllocation[] known = early;
+        if ((long) length * type.bytes() < EarlyAllocation.LEAST_BYTES || (known != null && known[index] != null)) {
+            return;
+        }
+        Supplier<Object> allocator = allocatorOf(index, type, length, hasScalars);
+        if (allocator != null) {
+            known = known == null ? new EarlyAllocation[arrays.length] : known.clone();
+            known[index] = new EarlyAllocation(allocator);
+            early = known;
+            startAllocating();
+        }
+    }
+
+    private void startAllocating() {
+        @Nullable EarlyAllocation[] known = early;
+        for (int at = 0; isWanted && known != null && at < known.length; at++) {
+            EarlyAllocation allocation = known[at];
+            if (allocation != null && !arrays[at].isOwned()) {
+                allocation.start();
             }
         }
     }
@@ -127,6 +177,7 @@ public final class Results extends ResultBuilder {
 
     /** Frees the new arrays of work that has failed. */
     public void discard(Failure failure) {
+        early = null;
         for (DeviceArray array : arrays) {
             array.discard(Write.poisoned(failure));
         }
@@ -216,18 +267,20 @@ public final class Results extends ResultBuilder {
                 return;
             }
         }
+        @Nullable EarlyAllocation[] targets = early;
         @Nullable Object[] fetched = new Object[arrays.length];
         for (int at = 0; at < arrays.length; at++) {
             if (arrays[at].resolve().contents() instanceof OnHeap heap) {
                 fetched[at] = heap.array();
             } else {
-                Download download = Transfers.fetch(arrays[at]);
+                Download download = Transfers.fetch(arrays[at], targets == null ? null : targets[at]);
                 waiter.requireOrInherit(download.completion);
                 fetched[at] = download.array();
             }
         }
         synchronized (family) {
             onHeap = onHeap == null ? fetched : onHeap;
+            early = null;
         }
     }
 

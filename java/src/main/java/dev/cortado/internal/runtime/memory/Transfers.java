@@ -2,20 +2,15 @@ package dev.cortado.internal.runtime.memory;
 
 import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
-import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.runtime.jni.Native;
 import dev.cortado.internal.runtime.memory.DeviceArray.Absent;
-import dev.cortado.internal.runtime.memory.DeviceArray.Contents;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnHeap;
 import dev.cortado.internal.runtime.memory.DeviceArray.Snapshot;
-import dev.cortado.internal.runtime.schedule.Backlog;
-import dev.cortado.internal.runtime.schedule.Backlog.Kept;
 import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Failure;
-import dev.cortado.internal.runtime.schedule.Hold;
 import dev.cortado.internal.runtime.schedule.Task;
-import java.util.List;
+import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** What can be done to an array apart from any stream. Each is a task, in order with the work that uses the array. */
@@ -35,12 +30,20 @@ public final class Transfers {
         return download;
     }
 
+    /** Fills {@code into} with the values from {@code index} on. */
+    public static Completion download(DeviceArray array, int index, HostRange into) {
+        Task download = new RangeDownload(array, index, into);
+        scheduleIfOpen(array, download);
+        return download.completion;
+    }
+
     /**
      * Gives the application a result. From then on the result is that heap array, and its buffer goes once earlier
      * readers are done with it. A result that a {@code GpuArray} has taken over is only copied.
      */
-    static Download fetch(DeviceArray result) {
+    static Download fetch(DeviceArray result, @Nullable EarlyAllocation target) {
         Download fetch = new Download(result, null, true);
+        fetch.landIn(target);
         fetch.uses(result.queue, false);
         Task drop = Task.of(result.queue, true, () -> {
             Object fetched = result.resolve().fetched(null);
@@ -57,66 +60,15 @@ public final class Transfers {
 
     /** Replaces the values with those that {@code from} has now. */
     public static void overwrite(DeviceArray handle, Object from) {
-        Owner owner = handle.owner();
-        Hold hold = owner == null || owner.watchdog().isStuck() ? null : Hold.tryAcquire(handle.queue);
-        try {
-            if (hold != null && handle.isOpen() && uploadInPlace(handle.resolve(), from)) {
-                return;
-            }
-        } finally {
-            if (hold != null) {
-                hold.release();
-            }
-        }
-        // Rather than wait for the work that uses the old values, let it keep the old buffer.
-        if (owner == null || hold != null) {
-            replace(handle, Primitive.copyOf(from), () -> {});
-            return;
-        }
-        Backlog backlog = owner.watchdog().backlog;
-        backlog.awaitRoom(List.of(new Kept(new Object(), handle.bytes())));
-        Object snapshot = Primitive.copyOf(from);
-        List<Kept> kept = List.of(new Kept(snapshot, handle.bytes()));
-        Runnable removal = () -> backlog.remove(kept);
-        Native.requireStack();
-        backlog.add(kept);
-        try {
-            replace(handle, snapshot, removal);
-        } catch (RuntimeException | Error notQueued) {
-            removal.run();
-            throw notQueued;
-        }
+        new Writer(handle).write(0, HostRange.of(from, 0, Array.getLength(from)));
     }
 
-    private static void replace(DeviceArray handle, Object snapshot, Runnable then) {
-        Contents contents = new Snapshot(snapshot);
-        scheduleIfOpen(handle, Task.of(handle.queue, true, () -> {
-            handle.resolve().replace(contents);
-            handle.resolve().written(null);
-            then.run();
-        }));
-    }
-
-    private static void scheduleIfOpen(DeviceArray array, Task task) {
+    static void scheduleIfOpen(DeviceArray array, Task task) {
         synchronized (array.queue) {
             array.requireOpen();
             task.enrol();
         }
         task.start();
-    }
-
-    private static boolean uploadInPlace(DeviceArray array, Object from) {
-        if (!(array.contents() instanceof OnDevice resident) || !resident.buffer().isIdle()) {
-            return false;
-        }
-        try {
-            resident.buffer().upload(from);
-        } catch (GpuException e) {
-            array.written(Write.poisoned(Failure.expected(e)));
-            throw e;
-        }
-        array.written(null);
-        return true;
     }
 
     public static void close(DeviceArray handle) {
