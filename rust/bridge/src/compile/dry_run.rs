@@ -7,7 +7,7 @@ use cortado_ir::Reason;
 use cortado_plan::cost::Card;
 use cortado_plan::dry_run::{self, Argument, Ending, Home, Surroundings};
 use cortado_plan::{ArrayId, Fault, Launch, Plan};
-use cortado_runtime::{Context, HostArray};
+use cortado_runtime::{Context, HostArray, Stores};
 use jni::EnvUnowned;
 use jni::objects::{JByteArray, JClass, JObjectArray};
 use jni::sys::jlong;
@@ -36,7 +36,7 @@ impl Surroundings for Process<'_> {
 
     fn read(&self, array: ArrayId, offset: u64, into: &mut [u8]) -> Result<()> {
         let (host, start) = (self.heap[array.0 as usize].ok_or_else(garbled)?, offset as usize);
-        Ok(host.read(start..start + into.len(), &mut |at, piece| into[at..][..piece.len()].copy_from_slice(piece))?)
+        Ok(host.copy_out(start, into, Stores::Cached)?)
     }
 
     fn bytes_of_rows(&self, array: ArrayId, rows: Range<u64>) -> Range<u64> {

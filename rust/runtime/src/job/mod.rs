@@ -153,6 +153,18 @@ impl Job {
         }
     }
 
+    /// For a job that has stopped short: the type and length of each array result that the plan allocates. It is empty
+    /// unless host code has already returned.
+    pub fn expected_results(&self) -> Vec<Option<(Elem, u64)>> {
+        let Some(Stop::Returned { arrays, .. }) = &self.stop else { return Vec::new() };
+        let results = self.plan().tail.as_ref().map_or(&arrays[..], |tail| tail.split_arrays(arrays).0);
+        let describe = |id: &Option<ArrayId>| {
+            let usage = self.issuer.execution.usage(id.filter(|id| id.0 as usize >= self.issuer.arrays.lengths.len())?);
+            Some((usage.elem, usage.bytes / u64::from(usage.elem.bytes())))
+        };
+        results.iter().map(describe).collect()
+    }
+
     /// Whether a command issued so far may have changed this array parameter on the device.
     pub fn wrote(&self, parameter: usize) -> bool {
         self.issuer.arrays.wrote(parameter)
