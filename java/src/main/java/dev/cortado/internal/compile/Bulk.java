@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Bulk {
     /** As {@code OBJECT_ARRAY_LENGTH} in {@code limits.rs}. */
-    private static final int MOST_COMPILED = 64;
+    static final int MOST_COMPILED = 64;
 
     /** No more than this many are compiled one by one, unless a loop writes to them. */
     private static final int FEW = 8;

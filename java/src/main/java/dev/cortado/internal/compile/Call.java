@@ -26,6 +26,10 @@ public final class Call {
     private final @Nullable Object[] arrays;
     private final boolean compiledNow;
 
+    /** Null if nothing at all is kept. */
+    private final @Nullable MirrorUse kept;
+    private final int version;
+
     Call(Program program, @Nullable Input[] inputs, @Nullable Object[] values, Arguments arguments,
             boolean compiledNow) {
         this.program = program;
@@ -35,7 +39,29 @@ public final class Call {
         scalars = arguments.scalars();
         scalarSources = arguments.scalarSources();
         arrays = arguments.arrays();
-        SharedRows.refuseIfWritten(program, arrays);
+        version = Mirrors.version();
+        kept = Mirrors.isEmpty() && !hasKeptColumn() ? null : new MirrorUse();
+        if (kept == null) {
+            SharedRows.refuseIfWritten(program, arrays);
+            return;
+        }
+        @Nullable Object[] given = arrays.clone();
+        kept.bindArrays(program, arrays);
+        // Kept rows are known to be distinct, and their number is no cost of a submission.
+        if (SharedRows.hasRows(arrays) || Arrays.stream(arrays).anyMatch(it -> it instanceof Mirror.Part part && !part.isWhole())) {
+            SharedRows.refuseIfWritten(program, given);
+        }
+        kept.bindPlaces(this);
+    }
+
+    /** Its residency may have closed since the inputs were read. */
+    private boolean hasKeptColumn() {
+        for (Object array : arrays) {
+            if (array instanceof Mirror.Part) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns the call of a {@code GpuSupplier} or a {@code GpuRunnable}. */
@@ -107,6 +133,34 @@ public final class Call {
     /** Returns a call of the same lambda with the fields that this one read, and those elements as they are now. */
     public Call again(Object lambda) {
         return siteOf(lambda).call(new Roots(lambda).withFieldsOf(inputs, values), program.math());
+    }
+
+    /** Returns how it uses kept data, or null if there is none. */
+    public @Nullable MirrorUse kept() {
+        return kept;
+    }
+
+    /** Returns whether anything has been kept, lent or released since its arguments were found. */
+    public boolean mayBeOutdated() {
+        return version != Mirrors.version();
+    }
+
+    /** Returns whether it writes to a field or an array of objects on the heap. A kept column stays on the device. */
+    public boolean writesObjects() {
+        return program.writesObjects()
+                && !program.writtenInputs().stream().allMatch(at -> values[at] instanceof Column it && it.isKept());
+    }
+
+    /** Returns whether the result may hold an argument that is the application's own array. */
+    public boolean mayReturnHeapArray() {
+        for (int at = 0; at < arrays.length; at++) {
+            boolean isOwn = arrays[at] instanceof Mirror.Part
+                    || !(arrays[at] instanceof Resident || arrays[at] instanceof ResultArray);
+            if (program.mayReturn(at) && isOwn) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns the compiled code. */

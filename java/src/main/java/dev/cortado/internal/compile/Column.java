@@ -17,6 +17,8 @@ final class Column {
     private final @Nullable Object[] objects;
     private final int first;
     private final int count;
+
+    /** A primitive array, or the {@link Mirror.Part} of a column that is kept. */
     private final Object values;
 
     /** The values at submit, if the work may write the column. */
@@ -26,14 +28,62 @@ final class Column {
         void run(Column column, int from, int until);
     }
 
-    /** It is empty until {@link #gather}. */
-    Column(Property property, @Nullable Object[] objects, int first, int count) {
+    /** It is empty until {@link #gather}. Without {@code hasRoom} it only says which numbers are meant. */
+    Column(Property property, @Nullable Object[] objects, int first, int count, boolean hasRoom) {
         this.property = property;
         this.objects = objects;
         this.first = first;
         this.count = count;
         primitive = Objects.requireNonNull(Primitive.of(property.type()));
-        values = primitive.newArray(count);
+        values = primitive.newArray(hasRoom ? count : 0);
+    }
+
+    private Column(Column like, Object values) {
+        property = like.property;
+        objects = like.objects;
+        first = like.first;
+        count = like.count;
+        primitive = like.primitive;
+        this.values = values;
+    }
+
+    /** Returns the same column with its values on the device. */
+    Column on(Mirror.Part part) {
+        return new Column(this, part);
+    }
+
+    boolean isKept() {
+        return values instanceof Mirror.Part;
+    }
+
+    /** Returns a new array of the numbers that the objects have now. */
+    Object gathered() {
+        Column fresh = new Column(this, primitive.newArray(count));
+        gather(List.of(fresh));
+        return fresh.values;
+    }
+
+    /** Gives the objects the numbers of an array. */
+    void scatter(Object numbers) {
+        Column changed = new Column(this, numbers);
+        changed.baseline = gathered();
+        storeChanges(List.of(changed));
+    }
+
+    Primitive elements() {
+        return primitive;
+    }
+
+    @Nullable Object[] objects() {
+        return objects;
+    }
+
+    int firstRow() {
+        return first;
+    }
+
+    int length() {
+        return count;
     }
 
     static void gather(Collection<Column> columns) {

@@ -35,7 +35,7 @@ public final class Explanation {
         Throwable ending = run.ending();
         String last = ending == null ? "" : describe(ending);
         String account = run.account();
-        if (program.writesObjects()) {
+        if (call.writesObjects()) {
             // The plan knows only of arrays, and not where its results go.
             String obstacle = "graph: " + program.position() + ": the work writes to an object outside it";
             account = account.replaceFirst("graph: nothing .*", Matcher.quoteReplacement(obstacle));

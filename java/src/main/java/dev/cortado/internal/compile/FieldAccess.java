@@ -49,6 +49,14 @@ public final class FieldAccess {
         return field.getType();
     }
 
+    String name() {
+        return field.getName();
+    }
+
+    boolean isFinal() {
+        return Modifier.isFinal(field.getModifiers());
+    }
+
     Class<?> owner() {
         return field.getDeclaringClass();
     }

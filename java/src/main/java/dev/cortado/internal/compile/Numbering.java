@@ -39,6 +39,23 @@ final class Numbering {
         return objects;
     }
 
+    /** Returns the row of an object of a class with identity, or -1. */
+    @SuppressWarnings("ReferenceEquality")
+    int find(Object object) {
+        int mask = index.length() - 1;
+        for (int at = home(object, mask); mask > 0; at++) {
+            int found = index.get(at & mask);
+            if (found == 0 || objects[found - 1] == object) {
+                return found - 1;
+            }
+        }
+        return -1;
+    }
+
+    private static int home(@Nullable Object object, int mask) {
+        return (System.identityHashCode(object) * SPREAD) >>> Integer.numberOfLeadingZeros(mask);
+    }
+
     /** Returns an object's row, giving it one if need be. */
     int add(Object object) {
         reserve(1);
@@ -126,7 +143,7 @@ final class Numbering {
         AtomicIntegerArray slots = index;
         Object object = objects[row];
         int mask = slots.length() - 1;
-        for (int at = (System.identityHashCode(object) * SPREAD) >>> Integer.numberOfLeadingZeros(mask); ; at++) {
+        for (int at = home(object, mask); ; at++) {
             int found = slots.compareAndExchange(at & mask, 0, row + 1);
             if (found == 0 || objects[found - 1] == object) {
                 return found == 0 ? row : found - 1;

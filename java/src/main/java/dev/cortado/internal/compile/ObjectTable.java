@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +25,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class ObjectTable {
     private final Plan plan;
-    private final Numbering numbering = new Numbering(this::hasIdentity);
-    private final IdentityHashMap<Object, References> elements = new IdentityHashMap<>();
+    private final Numbering numbering;
+    private final IdentityHashMap<Object, References> elements;
     private final IdentityHashMap<Object, Integer> rows = new IdentityHashMap<>();
-    private final Map<Property, Link> links = new HashMap<>();
+    private final Map<Property, Link> links;
     private final Map<Property, Column> columns = new HashMap<>();
-    private final Map<Class<?>, Span> spans = new ConcurrentHashMap<>();
+    private final Map<Class<?>, Span> spans;
 
     /** What a table is made from. */
     static final class Plan {
@@ -113,6 +114,15 @@ final class ObjectTable {
             return true;
         }
 
+        boolean isCurrent() {
+            if (property.kind() == Property.Kind.ELEMENTS) {
+                return starts.entrySet().stream()
+                        .allMatch(it -> holds(values, it.getKey(), it.getValue(), it.getValue().length));
+            }
+            boolean isFixed = end < 0 || !property.mayChange();
+            return isFixed || holds(values, 0, gathered(firstRow(property.owner())), values.count());
+        }
+
         private @Nullable Object[] gathered(int start) {
             @Nullable Object[] objects = numbering.objects();
             @Nullable Object[] batch = new Object[end - start];
@@ -140,7 +150,26 @@ final class ObjectTable {
     }
 
     ObjectTable(Plan plan) {
+        this(plan, Mirrors.tableFor(plan));
+    }
+
+    /** A table that is made from a kept one has its rows, and gathers only the columns that are not kept. */
+    ObjectTable(Plan plan, @Nullable KeptTable kept) {
         this.plan = plan;
+        numbering = kept == null ? new Numbering(this::hasIdentity) : kept.table.numbering;
+        elements = kept == null ? new IdentityHashMap<>() : kept.table.elements;
+        links = kept == null ? new HashMap<>() : kept.table.links;
+        spans = kept == null ? new ConcurrentHashMap<>() : kept.table.spans;
+        if (kept == null) {
+            number();
+        } else {
+            plan.singles.forEach(object -> rows.put(object, find(object)));
+            columns.putAll(kept.columns);
+        }
+        gather(plan.numbers.stream().filter(number -> !columns.containsKey(number)).toList());
+    }
+
+    private void number() {
         for (Object array : plan.arrays) {
             Class<?> declared = Objects.requireNonNull(array.getClass().componentType());
             References references = new References(numbering, declared, (at, value) -> Array.set(array, at, value));
@@ -156,17 +185,80 @@ final class ObjectTable {
                 grew |= link.advance();
             }
         }
-        List<Property> numbers = List.copyOf(plan.numbers);
+    }
+
+    private void gather(List<Property> numbers) {
         // Clearing a long array takes as long as filling it, so each is made on a thread of its own.
         Column[] made = new Column[numbers.size()];
-        Chunks.each(made.length, numbering.size(), at -> {
-            Span span = span(numbers.get(at).owner());
-            made[at] = new Column(numbers.get(at), numbering.objects(), span.first, span.end - span.first);
-        });
+        Chunks.each(made.length, numbering.size(), at -> made[at] = newColumn(numbers.get(at), true));
         for (int at = 0; at < made.length; at++) {
             columns.put(numbers.get(at), made[at]);
         }
-        Column.gather(columns.values());
+        Column.gather(List.of(made));
+    }
+
+    private Column newColumn(Property number, boolean hasRoom) {
+        Span span = span(number.owner());
+        return new Column(number, numbering.objects(), span.first, span.end - span.first, hasRoom);
+    }
+
+    Column emptyColumn(Property number) {
+        return newColumn(number, false);
+    }
+
+    /** Returns whether it has all that a plan starts from, and follows all that plan's fields. */
+    boolean covers(Plan other) {
+        return other.arrays.size() + other.singles.size() > 0
+                && other.arrays.stream().allMatch(it -> Objects.equals(plan.lengths.get(it), other.lengths.get(it)))
+                && other.singles.stream().allMatch(object -> find(object) >= 0)
+                && other.links.stream().allMatch(link -> links.containsKey(link) || isAbsent(link.owner()));
+    }
+
+    private boolean isAbsent(Class<?> owner) {
+        return span(owner).first == span(owner).end;
+    }
+
+    /** Returns whether the heap still has the references that the table was made from. */
+    boolean isCurrent() {
+        for (Map.Entry<Object, References> root : elements.entrySet()) {
+            if (!holds(root.getValue(), 0, (Object[]) root.getKey(), root.getValue().count())) {
+                return false;
+            }
+        }
+        return links.values().stream().allMatch(Link::isCurrent);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean holds(References references, int first, @Nullable Object[] now, int count) {
+        for (int at = 0; at < count; at++) {
+            if (references.get(first + at) != (now[at] == References.ABSENT ? null : now[at])) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The link is null for the elements of an array that the table starts from. */
+    void forEachReferences(BiConsumer<@Nullable Property, References> action) {
+        plan.arrays.forEach(array -> action.accept(null, elementsOf(array)));
+        plan.links.forEach(link -> action.accept(link, followed(link)));
+    }
+
+    boolean follows(FieldAccess field) {
+        return links.containsKey(new Property(field.owner(), Property.Kind.FIELD, field));
+    }
+
+    /** Returns the row of an object of a class with identity, or -1. */
+    int find(Object object) {
+        return numbering.find(object);
+    }
+
+    List<@Nullable Object> objects() {
+        return Arrays.asList(numbering.objects()).subList(0, numbering.size());
+    }
+
+    Numbering numbering() {
+        return numbering;
     }
 
     /** An object whose fields are followed needs a single row too, or a cycle would never end. */
@@ -233,7 +325,9 @@ final class ObjectTable {
     }
 
     References followed(Property link) {
-        return Objects.requireNonNull(links.get(link)).values;
+        Link known = links.get(link);
+        // A kept table has no link for a class of which it has no object.
+        return (known == null ? new Link(link) : known).values;
     }
 
     Column column(Property property) {

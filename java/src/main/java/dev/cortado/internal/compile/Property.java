@@ -40,6 +40,10 @@ record Property(Class<?> owner, Kind kind, @Nullable FieldAccess access) {
         };
     }
 
+    boolean mayChange() {
+        return kind == Kind.FIELD ? !field().isFinal() : kind == Kind.ELEMENTS;
+    }
+
     /** Returns a field that is no number, or a string's characters. */
     @Nullable Object reference(Object object) {
         return kind == Kind.FIELD ? field().get(object) : ((String) object).toCharArray();

@@ -34,6 +34,11 @@ final class References {
     /** Null for as long as they are contiguous. A null's row is -1. */
     private int @Nullable [] rows;
 
+    /** Set if they are kept, so that every call is given the same arrays. */
+    private @Nullable Frozen frozen;
+
+    private record Frozen(Targets targets, Arguments arguments, Object @Nullable [] arrays) {}
+
     /**
      * What a program may assume of them.
      *
@@ -71,6 +76,10 @@ final class References {
         if (Primitive.rank(declared) == 1) {
             classes.add(declared);
         }
+    }
+
+    Numbering table() {
+        return table;
     }
 
     int count() {
@@ -141,6 +150,20 @@ final class References {
         return all;
     }
 
+    /** Returns one of them as it was when it was added. */
+    @Nullable Object get(int position) {
+        int row = rows == null ? first + position : rows[position];
+        return row < 0 ? null : numbering().objects()[row];
+    }
+
+    /** Returns the arrays that {@link #bind} gives from now on, other than to a program that assumes less. */
+    List<Object> freeze() {
+        Arguments bound = new Arguments(0, 0);
+        bind(targets(), bound);
+        frozen = new Frozen(targets(), bound, targets().areRows() ? arrays() : null);
+        return Arrays.stream(bound.arrays()).filter(Objects::nonNull).toList();
+    }
+
     Targets targets() {
         List<Class<?>> sorted = new ArrayList<>(classes);
         sorted.sort(Comparator.comparing(Class::getName));
@@ -149,6 +172,9 @@ final class References {
 
     /** Returns the primitive arrays by their rows, and then a null if one is needed that has no row. */
     Object[] arrays() {
+        if (frozen != null) {
+            return Objects.requireNonNull(frozen.arrays);
+        }
         Class<?> type = Objects.requireNonNull(arrayClass());
         Object[] all = (Object[]) Array.newInstance(type, arrays.size() + (rows != null && hasNull ? 1 : 0));
         System.arraycopy(arrays.objects(), 0, all, 0, arrays.size());
@@ -159,6 +185,11 @@ final class References {
     boolean bind(Targets assumed, Arguments out) {
         if (!assumed.covers(targets())) {
             return false;
+        }
+        if (frozen != null && frozen.targets.equals(assumed)) {
+            Arrays.stream(frozen.arguments.scalars()).forEach(out::addScalar);
+            Arrays.stream(frozen.arguments.arrays()).forEach(out::addArray);
+            return true;
         }
         out.addScalar(count);
         int[] known = rows;

@@ -28,10 +28,12 @@ sealed interface Write {
         }
     }
 
-    /** Some {@link Column}s, which the runtime has written back as it does any array. */
+    /** Some {@link Column}s, which the runtime has written back as it does any array. Kept ones stay as they are. */
     record Numbers(List<Shape.Passed> inputs) implements Write {
         private List<Column> columns(ResultBuilder results) {
-            return inputs.stream().map(input -> (Column) Objects.requireNonNull(input.build(results))).toList();
+            return inputs.stream().map(input -> (Column) Objects.requireNonNull(input.build(results)))
+                    .filter(column -> !column.isKept())
+                    .toList();
         }
 
         @Override

@@ -1,0 +1,175 @@
+package dev.cortado.internal.compile;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Array;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one call meets what is kept. Most arguments are a mirror or a range of one, and are replaced by that. The call
+ * can use the rest only on the heap, and the runtime has to put the current values there before it is made again.
+ */
+public final class MirrorUse {
+    /** The device arrays that the call uses. */
+    public final Set<Mirror> onDevice = new LinkedHashSet<>();
+
+    /** The columns of which it has read fields on the heap. */
+    public final Set<Mirror> readOnHeap = new LinkedHashSet<>();
+
+    /** What it writes on the heap, or takes in another form than the device has. */
+    public final Set<KeptData> neededOnHeap = new LinkedHashSet<>();
+
+    private @Nullable Group group;
+
+    /** Arrays that are each kept alone, and that a call takes as the rows of one. */
+    public record Group(@Nullable Object[] rows, Set<KeptData> members, String path) {}
+
+    /** Replaces the kept arguments in {@code arrays}. */
+    void bindArrays(Program program, @Nullable Object[] arrays) {
+        for (int at = 0; at < arrays.length; at++) {
+            Object argument = arrays[at];
+            Mirror.Part part = argument instanceof Mirror.Part column ? column : null;
+            if (argument instanceof Rows rows) {
+                part = partFor(rows);
+            } else if (argument instanceof OffHeap span) {
+                part = partFor(span, program.mayWrite(at));
+            } else if (argument != null && argument.getClass().isArray()) {
+                part = partFor(argument);
+            }
+            if (part != null) {
+                arrays[at] = part;
+                onDevice.add(part.mirror());
+            }
+        }
+    }
+
+    /** Returns what would stay on the device for later calls too, if it were laid out as one. */
+    public @Nullable Group group() {
+        return group;
+    }
+
+    static Mirror.@Nullable Part partFor(Object array) {
+        Layout.Row row = Mirrors.find(array);
+        return row == null ? null : rowsOf(row.mirror(), row.index(), 1, array);
+    }
+
+    static Mirror.Part rowsOf(Mirror mirror, int first, int count, Object original) {
+        long offset = mirror.offsetOfRow(first);
+        return new Mirror.Part(mirror, offset, mirror.offsetOfRow(first + count) - offset, original);
+    }
+
+    private Mirror.@Nullable Part partFor(OffHeap span, boolean isWritten) {
+        List<Mirror> mirrors = Mirrors.overlapping(span);
+        if (mirrors.size() == 1 && mirrors.get(0).twin instanceof OffHeap kept) {
+            if (kept.contains(span) && !(isWritten && kept.isReadOnly())) {
+                return new Mirror.Part(mirrors.get(0), span.address() - kept.address(), span.bytes(), span);
+            }
+        }
+        mirrors.forEach(mirror -> neededOnHeap.add(mirror.data));
+        return null;
+    }
+
+    private Mirror.@Nullable Part partFor(Rows rows) {
+        if (!Mirrors.mayHold(rows.arrayType())) {
+            return null;
+        }
+        Mirror.Part part = consecutive(rows);
+        if (part != null) {
+            return part;
+        }
+        Set<KeptData> members = new LinkedHashSet<>();
+        boolean areAlone = true;
+        for (Object row : rows.rows()) {
+            Layout.Row place = Mirrors.find(row);
+            boolean isNew = place != null && members.add(place.mirror().data);
+            boolean isEmpty = row == null || Array.getLength(row) == 0;
+            areAlone &= isEmpty || (isNew && requireNonNull(place).mirror().data.mirrors.equals(List.of(place.mirror()))
+                    && !(place.mirror().twin instanceof Rows));
+        }
+        neededOnHeap.addAll(members);
+        if (areAlone && !members.isEmpty()) {
+            group = new Group(rows.rows(), members, members.iterator().next().roots.get(0).path() + " and others");
+        }
+        return null;
+    }
+
+    /** Returns the range of one mirror that has just these rows in this order, if there is one. */
+    @SuppressWarnings("ReferenceEquality")
+    static Mirror.@Nullable Part consecutive(Rows rows) {
+        @Nullable Object[] wanted = rows.rows();
+        int filled = Mirrors.firstFilled(rows);
+        Layout.Row start = filled < wanted.length ? Mirrors.find(wanted[filled]) : null;
+        if (start == null) {
+            return null;
+        }
+        Object twin = start.mirror().twin;
+        @Nullable Object[] kept = twin instanceof Rows it ? it.rows() : new Object[] {twin};
+        int first = start.index() - filled;
+        int end = first + wanted.length;
+        boolean isThere = twin == rows
+                || (first >= 0 && end <= kept.length && Arrays.equals(kept, first, end, wanted, 0, wanted.length));
+        return isThere ? rowsOf(start.mirror(), first, wanted.length, rows) : null;
+    }
+
+    /** Finds the kept fields and references that a call uses other than through a mirror. */
+    void bindPlaces(Call call) {
+        List<Place> written = call.writtenPlaces();
+        for (Place place : written) {
+            // Rows that are swapped or replaced change places on the heap.
+            if (place.field() == null && place.object() instanceof Object[] rows && Primitive.rank(rows.getClass()) > 1) {
+                Arrays.stream(Rows.of(rows, Primitive.rank(rows.getClass())).rows()).forEach(row -> {
+                    Layout.Row kept = Mirrors.find(row);
+                    if (kept != null) {
+                        neededOnHeap.add(kept.mirror().data);
+                    }
+                });
+            }
+        }
+        @Nullable Object[] own = tabledObjects(call);
+        for (Layout layout : Mirrors.withTables()) {
+            KeptTable kept = requireNonNull(layout.table);
+            boolean isOwn = own == kept.table.numbering().objects();
+            boolean overlaps = isOwn || Arrays.stream(own).anyMatch(it -> it != null && kept.table.find(it) >= 0);
+            for (Place place : call.readPlaces()) {
+                Mirror column = isIn(kept, place, overlaps) ? columnOf(kept, place) : null;
+                if (column != null && !(isOwn && place.object() == null)) {
+                    readOnHeap.add(column);
+                }
+            }
+            for (Place place : written) {
+                Mirror column = columnOf(kept, place);
+                boolean isKept = column != null || place.field() == null || kept.table.follows(place.field());
+                if (isKept && isIn(kept, place, overlaps) && !(isOwn && column != null && place.object() == null)) {
+                    neededOnHeap.add(requireNonNull(layout.tableData));
+                }
+            }
+        }
+    }
+
+    /** Returns the array of the objects in a call's table, which identifies that table. */
+    private static @Nullable Object[] tabledObjects(Call call) {
+        for (Object value : call.values()) {
+            if (value instanceof References references) {
+                return references.table().objects();
+            } else if (value instanceof Column column) {
+                return column.objects();
+            }
+        }
+        return new Object[0];
+    }
+
+    private static boolean isIn(KeptTable kept, Place place, boolean tablesOverlap) {
+        Object object = place.object();
+        return object == null ? tablesOverlap : kept.startsFrom(object) || kept.table.find(object) >= 0;
+    }
+
+    private static @Nullable Mirror columnOf(KeptTable kept, Place place) {
+        FieldAccess field = place.field();
+        Column column = field == null ? null : kept.columns.get(new Property(field.owner(), Property.Kind.FIELD, field));
+        return column == null ? null : ((Mirror.Part) column.values()).mirror();
+    }
+}
