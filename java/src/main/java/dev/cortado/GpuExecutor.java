@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.runtime.Devices;
 import dev.cortado.internal.runtime.Engine;
+import dev.cortado.internal.runtime.Residency;
 import dev.cortado.internal.runtime.Route;
 import java.lang.ref.Reference;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -119,6 +122,26 @@ public final class GpuExecutor implements AutoCloseable {
     }
 
     /**
+     * Puts on the device every primitive array, array of arrays, long array or list of objects, buffer and memory
+     * segment that the roots reach through instance fields, until the result is closed. Work that uses them then moves
+     * none of them, with no change to its code. Other fields are still read at each submission.
+     *
+     * <p>This waits for the earlier work on the executor's own stream, and for the upload. With no device it keeps
+     * nothing.
+     *
+     * @throws GpuException of kind {@code OUT_OF_MEMORY} if the data does not fit, and then nothing is kept
+     * @throws IllegalStateException if the executor is closed, or the arena of a segment is
+     */
+    public GpuResidency keep(Object root, Object... more) {
+        List<Object> roots = new ArrayList<>(List.of(requireNonNull(root, "root")));
+        roots.addAll(List.of(more));
+        Residency residency = Residency.keep(engine, roots);
+        GpuResidency kept = new GpuResidency(this, residency);
+        residency.closeAfter(kept);
+        return kept;
+    }
+
+    /**
      * Returns zeroed host memory, in the platform's byte order, that {@link #upload} and {@link #download} move at the
      * link's full speed. It takes 0.4 ms a MiB to get, so reuse it. It is freed when it is unreachable.
      *
@@ -179,8 +202,9 @@ public final class GpuExecutor implements AutoCloseable {
 
     /**
      * Waits for submitted work, cancels the stages that were still waiting for a host stage, and gives back the
-     * device's memory. Results and arrays that are still reachable move to the host. If no work completes for as long
-     * as the timeout, the rest fails as {@code TIMEOUT} and this returns. May be called twice.
+     * device's memory. Results and arrays that are still reachable move to the host, and residencies are closed. If no
+     * work completes for as long as the timeout, the rest fails as {@code TIMEOUT} and this returns. May be called
+     * twice.
      */
     @Override
     public void close() {

@@ -48,7 +48,7 @@ public final class Call {
         @Nullable Object[] given = arrays.clone();
         kept.bindArrays(program, arrays);
         // Kept rows are known to be distinct, and their number is no cost of a submission.
-        if (SharedRows.hasRows(arrays) || Arrays.stream(arrays).anyMatch(it -> it instanceof Mirror.Part part && !part.isWhole())) {
+        if (SharedRows.hasRows(arrays) || kept.usesRanges()) {
             SharedRows.refuseIfWritten(program, given);
         }
         kept.bindPlaces(this);
@@ -140,9 +140,9 @@ public final class Call {
         return kept;
     }
 
-    /** Returns whether anything has been kept, lent or released since its arguments were found. */
-    public boolean mayBeOutdated() {
-        return version != Mirrors.version();
+    /** Returns what {@link Mirrors#version} was when its arguments were found. */
+    public int version() {
+        return version;
     }
 
     /** Returns whether it writes to a field or an array of objects on the heap. A kept column stays on the device. */
@@ -151,12 +151,12 @@ public final class Call {
                 && !program.writtenInputs().stream().allMatch(at -> values[at] instanceof Column it && it.isKept());
     }
 
-    /** Returns whether the result may hold an argument that is the application's own array. */
-    public boolean mayReturnHeapArray() {
+    /** Returns whether the result may hold an argument that is the application's own array, and perhaps a kept one. */
+    public boolean mayReturnHeapArray(boolean onlyKept) {
         for (int at = 0; at < arrays.length; at++) {
-            boolean isOwn = arrays[at] instanceof Mirror.Part
-                    || !(arrays[at] instanceof Resident || arrays[at] instanceof ResultArray);
-            if (program.mayReturn(at) && isOwn) {
+            Object array = program.mayReturn(at) ? arrays[at] : null;
+            boolean isOnHeap = array != null && !(array instanceof Resident || array instanceof ResultArray);
+            if (array instanceof Mirror.Part || (isOnHeap && !onlyKept)) {
                 return true;
             }
         }

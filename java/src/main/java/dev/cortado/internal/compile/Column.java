@@ -52,6 +52,10 @@ final class Column {
         return new Column(this, part);
     }
 
+    boolean isOf(@Nullable FieldAccess field) {
+        return field != null && field.equals(property.access());
+    }
+
     boolean isKept() {
         return values instanceof Mirror.Part;
     }

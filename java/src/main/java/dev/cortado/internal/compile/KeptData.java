@@ -34,9 +34,8 @@ public final class KeptData {
         return hasItsShape.getAsBoolean();
     }
 
-    /** Returns the off-heap memory that it is, if it is any. */
-    public @Nullable OffHeap span() {
-        return !mirrors.isEmpty() && mirrors.get(0).twin instanceof OffHeap span ? span : null;
+    public long bytes() {
+        return mirrors.stream().mapToLong(mirror -> mirror.bytes).sum();
     }
 
     /** Null ends the loan. */
@@ -47,7 +46,11 @@ public final class KeptData {
 
     public void release() {
         isReleased = true;
-        Mirrors.removeReleased();
+        for (Mirror mirror : mirrors) {
+            if (mirror.twin instanceof OffHeap span) {
+                span.release();
+            }
+        }
     }
 
     public boolean isReleased() {
@@ -61,7 +64,7 @@ public final class KeptData {
 
     /** Returns whether this thread's calls are to use it. */
     public boolean isKeptHere() {
-        return !isReleased && !Thread.currentThread().equals(borrower);
+        return !isReleased && (!Thread.currentThread().equals(borrower) || Layout.leavesAsItIs(this));
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * that has it. So what is kept already is shared, and not laid out again. It does not change once it is published.
  */
 public final class Layout {
+    private static final ThreadLocal<@Nullable Set<KeptData>> REPLACED = new ThreadLocal<>();
+
     /** What it has laid out, and what was kept already. */
     public final List<KeptData> own = new ArrayList<>();
     public final Set<KeptData> shared = new LinkedHashSet<>();
@@ -64,17 +67,45 @@ public final class Layout {
 
     /** Lays out what the application's roots reach. Throws what the JDK would for an arena that cannot be used. */
     public static Layout of(List<?> roots) {
-        return new Layout(IntStream.range(0, roots.size()).mapToObj(at -> Reach.Found.root(roots.get(at), at)).toList());
+        IntFunction<Reach.Found> root = at -> Reach.Found.root(roots.get(at), at);
+        return inPlaceOf(Set.of(), IntStream.range(0, roots.size()).mapToObj(root).toList());
     }
 
     /** Lays out afresh what is lent to this thread. */
     public static Layout again(KeptData data) {
-        return new Layout(data.roots);
+        return inPlaceOf(Set.of(data), data.roots);
     }
 
     /** Lays out as one array of arrays some that are lent to this thread. */
     public static Layout joining(MirrorUse.Group group) {
-        return new Layout(List.of(new Reach.Found(group.rows().clone(), null, group.path())));
+        return inPlaceOf(group.members(), List.of(new Reach.Found(group.rows().clone(), null, group.path())));
+    }
+
+    private static Layout inPlaceOf(Set<KeptData> old, List<Reach.Found> roots) {
+        REPLACED.set(old);
+        try {
+            return new Layout(roots);
+        } finally {
+            REPLACED.remove();
+        }
+    }
+
+    /** Returns whether this thread is making a layout that must not give lent data a second place. */
+    static boolean leavesAsItIs(KeptData lent) {
+        Set<KeptData> replaced = REPLACED.get();
+        return replaced != null && !replaced.contains(lent);
+    }
+
+    /** Keeps the arenas of its off-heap memory open until that is released, or throws and holds none. */
+    public void holdArenas() {
+        for (int held = 0; held < spans.size(); held++) {
+            try {
+                ((OffHeap) spans.get(held).twin).acquire();
+            } catch (RuntimeException e) {
+                spans.subList(0, held).forEach(mirror -> ((OffHeap) mirror.twin).release());
+                throw e;
+            }
+        }
     }
 
     private boolean isInTable(Object list) {

@@ -1,7 +1,5 @@
 package dev.cortado.internal.compile;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +18,8 @@ public final class Mirror {
 
     private final String name;
 
-    /** Set by the runtime before any call can find the mirror. */
-    private volatile @Nullable Resident copy;
+    /** The runtime's side of it, set before any call can find the mirror. */
+    private volatile @Nullable Object copy;
 
     /**
      * A range of a mirror's bytes.
@@ -53,12 +51,12 @@ public final class Mirror {
         bytes = length * elements.bytes();
     }
 
-    public void attach(Resident onDevice) {
+    public void attach(Object onDevice) {
         copy = onDevice;
     }
 
-    public Resident copy() {
-        return requireNonNull(copy);
+    public @Nullable Object copy() {
+        return copy;
     }
 
     public Part whole() {

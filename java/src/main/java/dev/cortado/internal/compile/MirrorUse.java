@@ -24,6 +24,7 @@ public final class MirrorUse {
     public final Set<KeptData> neededOnHeap = new LinkedHashSet<>();
 
     private @Nullable Group group;
+    private boolean usesRanges;
 
     /** Arrays that are each kept alone, and that a call takes as the rows of one. */
     public record Group(@Nullable Object[] rows, Set<KeptData> members, String path) {}
@@ -43,8 +44,14 @@ public final class MirrorUse {
             if (part != null) {
                 arrays[at] = part;
                 onDevice.add(part.mirror());
+                usesRanges |= !part.isWhole();
             }
         }
+    }
+
+    /** Returns whether an argument is less than the whole of its mirror. */
+    boolean usesRanges() {
+        return usesRanges;
     }
 
     /** Returns what would stay on the device for later calls too, if it were laid out as one. */
@@ -129,21 +136,18 @@ public final class MirrorUse {
                 });
             }
         }
-        @Nullable Object[] own = tabledObjects(call);
         for (Layout layout : Mirrors.withTables()) {
             KeptTable kept = requireNonNull(layout.table);
-            boolean isOwn = own == kept.table.numbering().objects();
-            boolean overlaps = isOwn || Arrays.stream(own).anyMatch(it -> it != null && kept.table.find(it) >= 0);
             for (Place place : call.readPlaces()) {
-                Mirror column = isIn(kept, place, overlaps) ? columnOf(kept, place) : null;
-                if (column != null && !(isOwn && place.object() == null)) {
+                Mirror column = columnOf(kept, place);
+                if (column != null && isIn(kept, place, call)) {
                     readOnHeap.add(column);
                 }
             }
             for (Place place : written) {
-                Mirror column = columnOf(kept, place);
-                boolean isKept = column != null || place.field() == null || kept.table.follows(place.field());
-                if (isKept && isIn(kept, place, overlaps) && !(isOwn && column != null && place.object() == null)) {
+                FieldAccess field = place.field();
+                boolean isKept = field == null || columnOf(kept, place) != null || kept.table.follows(field);
+                if (isKept && isIn(kept, place, call)) {
                     neededOnHeap.add(requireNonNull(layout.tableData));
                 }
             }
@@ -162,9 +166,19 @@ public final class MirrorUse {
         return new Object[0];
     }
 
-    private static boolean isIn(KeptTable kept, Place place, boolean tablesOverlap) {
+    /** A field that can change is kept in one table at most, so a call that uses its mirror meets no other. */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean isIn(KeptTable kept, Place place, Call call) {
         Object object = place.object();
-        return object == null ? tablesOverlap : kept.startsFrom(object) || kept.table.find(object) >= 0;
+        if (object != null) {
+            return kept.startsFrom(object) || kept.table.find(object) >= 0;
+        }
+        if (onDevice.stream().anyMatch(it -> it.twin instanceof Column column && column.isOf(place.field()))) {
+            return false;
+        }
+        @Nullable Object[] own = tabledObjects(call);
+        return own == kept.table.numbering().objects()
+                || Arrays.stream(own).anyMatch(it -> it != null && kept.table.find(it) >= 0);
     }
 
     private static @Nullable Mirror columnOf(KeptTable kept, Place place) {

@@ -27,7 +27,7 @@ public final class Mirrors {
         }
     }
 
-    static synchronized void removeReleased() {
+    public static synchronized void removeReleased() {
         layouts = layouts.stream().filter(layout -> !layout.own.stream().allMatch(KeptData::isReleased)).toList();
         noteChange();
     }
@@ -37,7 +37,7 @@ public final class Mirrors {
     }
 
     /** Changes whenever a look-up may give another answer. */
-    static int version() {
+    public static int version() {
         return VERSION.get();
     }
 

@@ -2,6 +2,7 @@ package dev.cortado.internal.compile;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class Selection {
     private final Map<Mirror, List<Range>> ranges = new LinkedHashMap<>();
     private final Set<KeptData> data = new LinkedHashSet<>();
+    private boolean hasFoundData;
 
     /** Of bytes. */
     public record Range(long start, long end) {
@@ -71,6 +73,9 @@ public final class Selection {
     }
 
     private void add(Reach reach) {
+        hasFoundData |= reach.arrays.stream().anyMatch(found -> Array.getLength(found.value()) > 0)
+                || reach.arraysOfArrays.size() + reach.offHeap.size() > 0
+                || reach.objects.size() > Bulk.MOST_COMPILED;
         reach.arrays.forEach(found -> add(MirrorUse.partFor(found.value())));
         reach.arraysOfArrays.forEach(found -> addRows((Object[]) found.value()));
         reach.offHeap.forEach(found -> addSpan(found.value()));
@@ -131,7 +136,9 @@ public final class Selection {
 
     private void add(Mirror mirror, long start, long end) {
         data.add(mirror.data);
-        ranges.computeIfAbsent(mirror, unused -> new ArrayList<>()).add(new Range(start, end));
+        if (start < end) {
+            ranges.computeIfAbsent(mirror, unused -> new ArrayList<>()).add(new Range(start, end));
+        }
     }
 
     private static List<Range> merged(List<Range> some) {
@@ -149,6 +156,11 @@ public final class Selection {
 
     private boolean isWhole(KeptData some) {
         return some.mirrors.stream().allMatch(mirror -> rest(mirror).isEmpty());
+    }
+
+    /** Returns whether the objects led to anything that could be kept. */
+    public boolean hasFoundData() {
+        return hasFoundData;
     }
 
     /** Returns all that it has a part of. */

@@ -6,6 +6,7 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.Log;
+import dev.cortado.internal.compile.KeptData;
 import dev.cortado.internal.compile.MathMode;
 import dev.cortado.internal.runtime.fallback.JvmRun;
 import dev.cortado.internal.runtime.jni.Native;
@@ -129,6 +130,15 @@ public final class Engine {
             Log.LOGGER.log(Level.WARNING, "no device, so submitted work does not run: " + cause);
         }
         return new Failure(noDevice());
+    }
+
+    /** Warns, once for each piece of data, of work that cannot use the device's copy. */
+    void noteDetour(KeptData data) {
+        if (causes.add(data.toString())) {
+            Log.LOGGER.log(Level.WARNING, data + " is kept, but goes through the heap for some work, which is slow."
+                    + " That work replaces its rows or objects, writes a field of a single one, or takes them in"
+                    + " another array or list than was kept.");
+        }
     }
 
     void noteFallback(GpuException reason) {

@@ -4,21 +4,30 @@ import dev.cortado.GpuArray;
 import dev.cortado.GpuException;
 import dev.cortado.GpuFuture;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.KeptData;
 import dev.cortado.internal.compile.MathMode;
+import dev.cortado.internal.compile.Mirror;
+import dev.cortado.internal.compile.MirrorUse;
+import dev.cortado.internal.compile.Mirrors;
 import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.Refusal;
+import dev.cortado.internal.compile.Resident;
 import dev.cortado.internal.compile.ResultArray;
+import dev.cortado.internal.compile.Selection;
 import dev.cortado.internal.runtime.fallback.Captures;
 import dev.cortado.internal.runtime.fallback.JvmRun;
 import dev.cortado.internal.runtime.fallback.Source;
 import dev.cortado.internal.runtime.jni.Native;
 import dev.cortado.internal.runtime.memory.DeviceArray;
 import dev.cortado.internal.runtime.memory.DeviceArray.Absent;
+import dev.cortado.internal.runtime.memory.KeptArray;
+import dev.cortado.internal.runtime.memory.KeptElsewhere;
 import dev.cortado.internal.runtime.memory.Owner;
 import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.schedule.Cleanup;
 import dev.cortado.internal.runtime.schedule.Failure;
+import dev.cortado.internal.runtime.schedule.Waiter;
 import dev.cortado.internal.runtime.schedule.Watchdog;
 import dev.cortado.internal.runtime.stream.Barrier;
 import dev.cortado.internal.runtime.stream.FieldWrites;
@@ -31,6 +40,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +65,27 @@ public final class Route implements Owner {
                     ? fallBack(source, engine.noDevice())
                     : withoutDevice(source::compileInAnyMode, source.roots());
         }
+        try {
+            return submitNow(source);
+        } catch (KeptElsewhere | Failure.Inherited e) {
+            return withKeptData(e, source, () -> submitNow(source));
+        }
+    }
+
+    /** Goes on with a call that has found kept data elsewhere, or whose kept data reports a failure. */
+    <T> GpuFuture<T> withKeptData(RuntimeException obstacle, Source source, Supplier<GpuFuture<T>> call) {
+        try {
+            if (obstacle instanceof KeptElsewhere elsewhere) {
+                return Loan.retry(elsewhere, engine, call);
+            }
+            throw obstacle;
+        } catch (Failure.Inherited e) {
+            Captures.reportSkipped(source::compileInAnyMode, source.roots(), e.failure);
+            return BasicFuture.failed(this, e.failure, source.roots());
+        }
+    }
+
+    private <T> GpuFuture<T> submitNow(Source source) {
         prepareToQueue();
         Call call;
         try {
@@ -67,17 +99,51 @@ public final class Route implements Owner {
         if (refusal != null) {
             return fallBack(source, refusal);
         }
-        if (!call.program().writesObjects() || source.isCompiled()) {
-            return new WorkFuture<>(this, work);
+        if (!call.writesObjects() || source.isCompiled()) {
+            return new WorkFuture<>(this, work, call);
         }
         FieldWrites writes = new FieldWrites(work, call);
         writes.schedule();
-        stream.fieldWrites.add(writes);
-        return new WritingFuture<>(this, writes, source.roots());
+        stream().fieldWrites.add(writes);
+        Loan.outlast(writes.completion, watchdog());
+        return new WritingFuture<>(this, writes, source.roots(), work.mayReturnKeptArray());
     }
 
     /** Makes a call that has read its fields as the stream's earlier work leaves them, or throws its refusal. */
     Call compile(Function<MathMode, Call> compiler) {
+        Call call = afterFieldWrites(compiler);
+        MirrorUse use = call.kept();
+        if (use == null) {
+            return call;
+        }
+        checkOnSimulator(use);
+        if (use.neededOnHeap.isEmpty() && use.readOnHeap.stream().anyMatch(it -> KeptArray.of(it).mayBeNewer())) {
+            watchdog().requireOrInherit(Residency.download(() -> Selection.ofMirrors(use.readOnHeap), engine));
+            call = afterFieldWrites(compiler);
+        }
+        MirrorUse last = call.kept();
+        if (last != null) {
+            last.readOnHeap.forEach(KeptElsewhere::requireOnDevice);
+            if (!last.neededOnHeap.isEmpty()) {
+                throw new KeptElsewhere(last);
+            }
+        }
+        return call;
+    }
+
+    /** A GPU cannot afford to look at each submission for changes on the heap, so the simulator does. */
+    void checkOnSimulator(@Nullable MirrorUse use) {
+        if (use != null && stream().ordinal() == Devices.SIMULATOR) {
+            Residency.requireUnchanged(Selection.of(use.onDevice.stream()
+                    .flatMap(mirror -> Residency.keeping(mirror.data).stream())
+                    .distinct()
+                    .flatMap(residency -> residency.all().stream())
+                    .filter(KeptData::isOnDevice)
+                    .toList()));
+        }
+    }
+
+    private Call afterFieldWrites(Function<MathMode, Call> compiler) {
         List<FieldWrites> pending = stream().fieldWrites.now();
         if (!pending.isEmpty()) {
             try {
@@ -123,6 +189,7 @@ public final class Route implements Owner {
      * for work that may be refused until it is known whether it is.
      */
     @Nullable GpuException refusalOf(Submission work, Call call) {
+        Loan.outlast(work.completion, watchdog());
         if (!fallsBack()) {
             return work.completion.failure() == null ? null : work.takeRefusal();
         }
@@ -153,7 +220,11 @@ public final class Route implements Owner {
         int[] lengths = new int[arrays.length];
         for (int at = 0; at < arrays.length; at++) {
             Object array = arrays[at];
-            if (array instanceof DeviceArray declared) {
+            if (arrays[at] instanceof Mirror.Part part) {
+                Resident.Placement placement = part.placement();
+                identities[at] = numbers.computeIfAbsent(placement.array(), unused -> numbers.size());
+                lengths[identities[at]] = placement.length();
+            } else if (array instanceof DeviceArray declared) {
                 DeviceArray resident = declared.resolve();
                 if (resident.contents() == Absent.NOT_GIVEN) {
                     return true;
@@ -187,9 +258,23 @@ public final class Route implements Owner {
         synchronize();
         engine.noteFallback(reason);
         try {
-            return BasicFuture.of(this, JvmRun.run(source, this));
+            return BasicFuture.of(this, Mirrors.isEmpty() ? JvmRun.run(source, this) : runWithKeptData(source));
         } catch (Failure.Inherited e) {
             return BasicFuture.failed(this, e.failure, source.roots());
+        }
+    }
+
+    /** Nothing says which kept data such work uses, so it borrows all. It fails only for what it has captured. */
+    private @Nullable Object runWithKeptData(Source source) {
+        Set<KeptData> captured = Selection.reachedFrom(source.roots()).data();
+        Supplier<Optional<Object>> run = () -> Optional.ofNullable(JvmRun.run(source, this));
+        return Loan.onHeap(Mirrors.all(), captured::contains, watchdog().timeoutNanos, run).orElse(null);
+    }
+
+    /** Brings a result up to date that is or holds a kept array. Throws a failure as inherited. */
+    void bringBack(@Nullable Object result, Waiter waiter) {
+        if (result != null) {
+            waiter.requireOrInherit(Residency.download(() -> Selection.reachedFrom(List.of(result)), engine));
         }
     }
 
@@ -309,7 +394,7 @@ public final class Route implements Owner {
         return stream == null ? engine.failures : stream.failures();
     }
 
-    private Stream stream() {
+    Stream stream() {
         if (stream == null) {
             throw engine.noDevice();
         }

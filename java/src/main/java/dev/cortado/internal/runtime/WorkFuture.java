@@ -8,10 +8,12 @@ import dev.cortado.GpuException.Kind;
 import dev.cortado.GpuFunction;
 import dev.cortado.GpuFuture;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Changes;
 import dev.cortado.internal.compile.Primitive;
 import dev.cortado.internal.compile.Refusal;
 import dev.cortado.internal.runtime.fallback.Source;
 import dev.cortado.internal.runtime.memory.Adoption;
+import dev.cortado.internal.runtime.memory.KeptElsewhere;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Waiter;
 import dev.cortado.internal.runtime.stream.Submission;
@@ -21,26 +23,49 @@ import org.jspecify.annotations.Nullable;
 final class WorkFuture<T> extends BasicFuture<T> {
     final Submission work;
 
+    private final boolean writesOnlyKeptFields;
+    private volatile boolean isCurrent;
+
     // Guarded by this.
     private boolean hasValue;
     private @Nullable Object value;
     private @Nullable GpuArray<T> adopted;
 
-    WorkFuture(Route route, Submission work) {
+    /** {@code call} is the work's. */
+    WorkFuture(Route route, Submission work, Call call) {
         super(route, work.completion);
         this.work = work;
+        writesOnlyKeptFields = call.program().writesObjects() && !call.writesObjects();
     }
 
-    /** The value is null only where the work returned null or nothing. */
     @Override
-    @SuppressWarnings({"unchecked", "NullAway"})
     T value(Waiter waiter) {
+        T result = built(waiter);
+        if (!isCurrent && work.mayReturnKeptArray()) {
+            requireNonNull(route).bringBack(result, waiter);
+        }
+        isCurrent = true;
+        return result;
+    }
+
+    /** The value is null only where the work returned null or nothing. Its kept arrays may be out of date. */
+    @SuppressWarnings({"unchecked", "NullAway"})
+    private T built(Waiter waiter) {
         Object built = hasValue() ? null : work.results.value(waiter);
+        if (built instanceof Changes changes && writesOnlyKeptFields) {
+            built = changes.commit();
+        }
         synchronized (this) {
             value = hasValue ? value : built;
             hasValue = true;
             return (T) value;
         }
+    }
+
+    /** A stage finds a kept array on the device, so that need not come back first. */
+    private T argumentOfStage() {
+        waiter().requireOrInherit(completion);
+        return built(waiter());
     }
 
     private synchronized boolean hasValue() {
@@ -49,7 +74,7 @@ final class WorkFuture<T> extends BasicFuture<T> {
 
     @Override
     boolean isOnHost() {
-        return hasValue() || work.results.needsNoDownload();
+        return isCurrent || work.results.needsNoDownload();
     }
 
     @Override
@@ -74,7 +99,7 @@ final class WorkFuture<T> extends BasicFuture<T> {
             target = target.forLaterStages();
             GpuFuture<R> next = isHeapObject() ? null : onDevice(target, function);
             // This waits, if the result shares objects with another that the application has and is not done itself.
-            return next == null ? target.submit(Source.applied(function, getForStage())) : next;
+            return next == null ? target.submit(Source.applied(function, argumentOfStage())) : next;
         } catch (Failure.Inherited e) {
             return skipStage(function, e.failure);
         } catch (GpuException e) {
@@ -98,7 +123,7 @@ final class WorkFuture<T> extends BasicFuture<T> {
                 return true;
             }
         }
-        return work.results.program().resultNeedsHeap() || work.results.isOnHeapAlready();
+        return work.results.program().resultNeedsHeap() || work.results.isOnHeapAlready() || work.mayReturnKeptArray();
     }
 
     /** Returns null if the result has just become a heap object, or the stage needs it to be one. */
@@ -108,7 +133,7 @@ final class WorkFuture<T> extends BasicFuture<T> {
         GpuException refusal;
         try {
             Call call = target.compile(math -> Call.then(work.results, function));
-            if (call.program().writesObjects()) {
+            if (call.writesObjects()) {
                 return null;
             }
             Submission next = target.newSubmission(call, work, null);
@@ -118,10 +143,12 @@ final class WorkFuture<T> extends BasicFuture<T> {
             next.start();
             refusal = target.refusalOf(next, call);
             if (refusal == null) {
-                return new WorkFuture<>(target, next);
+                return new WorkFuture<>(target, next, call);
             }
         } catch (Refusal e) {
             refusal = e.asFailure();
+        } catch (KeptElsewhere e) {
+            return null;
         }
         if (!target.fallsBack()) {
             throw refusal;
@@ -132,7 +159,7 @@ final class WorkFuture<T> extends BasicFuture<T> {
     @Override
     public GpuArray<T> toGpuArray() {
         Class<?> type = work.results.arrayType();
-        if (type == null) {
+        if (type == null || work.mayReturnKeptArray()) {
             return super.toGpuArray();
         }
         synchronized (this) {

@@ -1,15 +1,35 @@
 package dev.cortado.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.cortado.internal.runtime.schedule.Waiter;
 import dev.cortado.internal.runtime.stream.FieldWrites;
 import java.util.List;
 
 /** The future of work that writes to objects outside it. It is done when those writes have been made. */
 final class WritingFuture<T> extends BasicFuture<T> {
     private final FieldWrites writes;
+    private volatile boolean mayBeOutOfDate;
 
-    WritingFuture(Route route, FieldWrites writes, List<?> roots) {
+    WritingFuture(Route route, FieldWrites writes, List<?> roots, boolean mayReturnKeptArray) {
         super(route, writes.completion, writes::result, roots);
         this.writes = writes;
+        mayBeOutOfDate = mayReturnKeptArray;
+    }
+
+    @Override
+    T value(Waiter waiter) {
+        T value = super.value(waiter);
+        if (mayBeOutOfDate) {
+            requireNonNull(route).bringBack(value, waiter);
+            mayBeOutOfDate = false;
+        }
+        return value;
+    }
+
+    @Override
+    boolean isOnHost() {
+        return !mayBeOutOfDate;
     }
 
     @Override

@@ -3,14 +3,21 @@ package dev.cortado.internal.runtime.fallback;
 import dev.cortado.GpuExecutor;
 import dev.cortado.GpuFuture;
 import dev.cortado.GpuGraph;
+import dev.cortado.GpuResidency;
 import dev.cortado.GpuStream;
 import dev.cortado.internal.compile.Call;
 import dev.cortado.internal.compile.FieldAccess;
+import dev.cortado.internal.compile.KeptData;
 import dev.cortado.internal.compile.Lambdas;
+import dev.cortado.internal.compile.Mirror;
+import dev.cortado.internal.compile.Mirrors;
 import dev.cortado.internal.compile.Primitive;
+import dev.cortado.internal.compile.Resident;
 import dev.cortado.internal.compile.ResidentHandle;
+import dev.cortado.internal.compile.Selection;
 import dev.cortado.internal.compile.StaticReach;
 import dev.cortado.internal.runtime.memory.DeviceArray;
+import dev.cortado.internal.runtime.memory.KeptArray;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Task;
 import java.io.IOException;
@@ -66,13 +73,24 @@ public final class Captures {
         if (failure.wasDeliveredBy(time)) {
             return;
         }
-        Set<DeviceArray> written = compiledWrites(compiler);
-        for (DeviceArray array : written == null ? search(roots, Integer.MAX_VALUE, new StaticReach()) : written) {
-            Task.of(array.queue, true, () -> array.resolve().skipped(failure, time)).schedule();
+        Set<Object> written = compiledWrites(compiler);
+        if (written == null) {
+            written = new HashSet<>(search(roots, Integer.MAX_VALUE, new StaticReach()));
+            for (KeptData data : Mirrors.isEmpty() ? Set.<KeptData>of() : Selection.reachedFrom(roots).data()) {
+                written.addAll(data.mirrors);
+            }
+        }
+        for (Object target : written) {
+            if (target instanceof DeviceArray array) {
+                Task.of(array.queue, true, () -> array.resolve().skipped(failure, time)).schedule();
+            } else {
+                KeptArray.of((Mirror) target).skipped(failure, time);
+            }
         }
     }
 
-    private static @Nullable Set<DeviceArray> compiledWrites(Supplier<@Nullable Call> compiler) {
+    /** Returns device arrays and mirrors. */
+    private static @Nullable Set<Object> compiledWrites(Supplier<@Nullable Call> compiler) {
         Call call;
         try {
             call = compiler.get();
@@ -82,10 +100,10 @@ public final class Captures {
         if (call == null) {
             return null;
         }
-        Set<DeviceArray> written = new HashSet<>();
+        Set<Object> written = new HashSet<>();
         for (int at = 0; at < call.arrays().length; at++) {
-            if (call.arrays()[at] instanceof DeviceArray array && call.program().mayWrite(at)) {
-                written.add(array);
+            if (call.arrays()[at] instanceof Resident array && call.program().mayWrite(at)) {
+                written.add(array instanceof Mirror.Part part ? part.mirror() : array);
             }
         }
         return written;
@@ -117,7 +135,8 @@ public final class Captures {
     /** An executor or a future leads to every array that it has ever met, none of which the work can get from it. */
     private static boolean mayHoldAny(@Nullable Object value) {
         return value != null && Primitive.within(value.getClass()) == null && !(value instanceof GpuExecutor
-                || value instanceof GpuStream || value instanceof GpuFuture || value instanceof GpuGraph);
+                || value instanceof GpuStream || value instanceof GpuFuture || value instanceof GpuGraph
+                || value instanceof GpuResidency);
     }
 
     /** The JDK's own fields lead to threads and class loaders, and so to everything. */

@@ -30,7 +30,7 @@ public final class DeviceArray implements Resident {
 
     // Known from the start for a GpuArray, and for a result once its work has been issued.
     private volatile @Nullable Primitive elements;
-    private volatile int length;
+    private volatile long length;
 
     /** Whether a {@code GpuArray} stands for it. */
     private volatile boolean isOwned;
@@ -65,8 +65,8 @@ public final class DeviceArray implements Resident {
     /** It has turned out to be another array. */
     private record Alias(DeviceArray target) implements Contents {}
 
-    /** A {@code GpuArray}'s. */
-    public DeviceArray(Primitive elements, int length, @Nullable Object snapshot) {
+    /** A {@code GpuArray}'s, or a kept array's. Only kept off-heap memory is longer than a Java array. */
+    public DeviceArray(Primitive elements, long length, @Nullable Object snapshot) {
         queue = new AccessQueue();
         contents = snapshot == null ? Absent.ZEROS : new Snapshot(snapshot);
         this.elements = elements;
@@ -107,7 +107,7 @@ public final class DeviceArray implements Resident {
     public @Nullable Placement placement() {
         DeviceArray array = resolve();
         Contents now = array.contents;
-        return now == Absent.NOT_GIVEN ? null : new Placement(array, array.length, now instanceof Snapshot);
+        return now == Absent.NOT_GIVEN ? null : new Placement(array, array.length(), now instanceof Snapshot);
     }
 
     public Primitive elements() {
@@ -115,11 +115,11 @@ public final class DeviceArray implements Resident {
     }
 
     public int length() {
-        return length;
+        return Math.toIntExact(length);
     }
 
     public long bytes() {
-        return (long) length * elements().bytes();
+        return length * elements().bytes();
     }
 
     public Contents contents() {
@@ -259,7 +259,7 @@ public final class DeviceArray implements Resident {
     /** Returns zeros to copy the values into. A heap with no room for them is a failure, and not worth waiting for. */
     Object newHostArray() {
         try {
-            return elements().newArray(length);
+            return elements().newArray(length());
         } catch (OutOfMemoryError e) {
             throw Failures.from(e);
         }
@@ -271,7 +271,7 @@ public final class DeviceArray implements Resident {
         if (now instanceof OnDevice resident) {
             resident.buffer.download(target);
         } else {
-            System.arraycopy(now instanceof Snapshot snapshot ? snapshot.array : newHostArray(), 0, target, 0, length);
+            System.arraycopy(now instanceof Snapshot snapshot ? snapshot.array : newHostArray(), 0, target, 0, length());
         }
     }
 

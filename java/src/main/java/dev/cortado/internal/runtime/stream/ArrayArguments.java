@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Mirror;
 import dev.cortado.internal.compile.PackedArray;
 import dev.cortado.internal.compile.Program;
 import dev.cortado.internal.compile.Refusal;
@@ -17,6 +18,7 @@ import dev.cortado.internal.runtime.memory.DeviceArray.Absent;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnDevice;
 import dev.cortado.internal.runtime.memory.DeviceArray.OnHeap;
 import dev.cortado.internal.runtime.memory.DeviceArray.Snapshot;
+import dev.cortado.internal.runtime.memory.KeptArray;
 import dev.cortado.internal.runtime.memory.Write;
 import dev.cortado.internal.runtime.schedule.Backlog.Kept;
 import dev.cortado.internal.runtime.schedule.Completion;
@@ -51,6 +53,9 @@ final class ArrayArguments {
     /** For each array parameter that the job was told may not be valid, the write that decides that. */
     private @Nullable Write @Nullable [] writes;
 
+    /** For each array parameter that is kept, which part of its device array it is. */
+    private Mirror.@Nullable Part @Nullable [] parts;
+
     ArrayArguments(StreamTask user, Call call, @Nullable Stage stage, boolean canGate) {
         this.user = user;
         this.stage = stage;
@@ -62,6 +67,11 @@ final class ArrayArguments {
         for (int parameter = 0; parameter < arrays.length; parameter++) {
             if (arrays[parameter] instanceof ResultArray result) {
                 arrays[parameter] = requireNonNull(stage).before.results.deviceArray(result.index());
+            }
+            if (arrays[parameter] instanceof Mirror.Part part) {
+                parts = parts == null ? new Mirror.Part[arrays.length] : parts;
+                parts[parameter] = part;
+                arrays[parameter] = KeptArray.of(part.mirror()).array;
             }
             Object onHeap = arrays[parameter];
             if (onHeap instanceof DeviceArray array) {
@@ -84,8 +94,11 @@ final class ArrayArguments {
     /** Checks that the arrays can be used on the stream's device, and ties them to it. */
     void claim() {
         int ordinal = stream.ordinal();
-        for (Object argument : arrays) {
-            if (argument instanceof DeviceArray array) {
+        for (int parameter = 0; parameter < arrays.length; parameter++) {
+            Mirror.Part part = partOf(parameter);
+            if (part != null) {
+                KeptArray.of(part.mirror()).admit(requireNonNull(arrays[parameter]), ordinal, program.mayWrite(parameter));
+            } else if (arrays[parameter] instanceof DeviceArray array) {
                 array.requireUsableOn(ordinal);
             }
         }
@@ -106,8 +119,14 @@ final class ArrayArguments {
         }
     }
 
+    private Mirror.@Nullable Part partOf(int parameter) {
+        return parts == null ? null : parts[parameter];
+    }
+
+    /** Returns an argument as a result that is that argument has it. A kept array is the application's own. */
     @Nullable Object get(int parameter) {
-        return arrays[parameter];
+        Mirror.Part part = partOf(parameter);
+        return part == null ? arrays[parameter] : part.original();
     }
 
     /** Returns work that has to end before the arrays can be used, if there is any. */
@@ -189,7 +208,13 @@ final class ArrayArguments {
                 if (!(array.contents() instanceof OnDevice resident)) {
                     throw new IllegalStateException("the array was a result of work that has just failed");
                 }
-                job.putResident(parameter, resident.buffer().handle, contentsOf(array, parameter), array.isOwned());
+                long buffer = resident.buffer().handle;
+                Mirror.Part part = partOf(parameter);
+                if (part == null || part.isWhole()) {
+                    job.putResident(parameter, buffer, contentsOf(array, parameter), part == null && array.isOwned());
+                } else {
+                    job.putResidentPart(parameter, buffer, part.offset(), part.bytes(), contentsOf(array, parameter));
+                }
             } else if (argument != null) {
                 WriteBacks.Entry due = stream.writeBacks.lastOf(argument);
                 job.putHeap(parameter, argument, due != null && canStartFrom(due, argument) ? due.job() : null);
@@ -228,6 +253,10 @@ final class ArrayArguments {
             Object argument = arrays[parameter];
             if (argument == null || !job.wrote(parameter)) {
                 continue;
+            }
+            Mirror.Part part = partOf(parameter);
+            if (part != null) {
+                KeptArray.of(part.mirror()).writtenBy(user.completion, part);
             }
             if (!(argument instanceof DeviceArray array)) {
                 if (toWriteBack != null) {

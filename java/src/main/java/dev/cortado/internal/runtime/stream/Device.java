@@ -27,6 +27,10 @@ public final class Device {
     public final Context context;
     public final Watchdog watchdog;
 
+
+    /** Run as the executor closes, once its work is done. Added to only {@link #whileOpen}. */
+    public final Set<Runnable> closing = ConcurrentHashMap.newKeySet();
+
     final boolean isProfiling;
 
     /** The failures that belong to no stream, or to one that has been released. */
@@ -119,7 +123,9 @@ public final class Device {
             return false;
         }
         try {
-            boolean isOnTime = evacuate(closeStreams());
+            boolean hasFinished = closeStreams();
+            closing.forEach(Runnable::run);
+            boolean isOnTime = evacuate(hasFinished);
             context.release();
             if (isOnTime && context.allocations.isEmpty()) {
                 context.released.awaitUninterruptibly(watchdog.timeoutNanos);

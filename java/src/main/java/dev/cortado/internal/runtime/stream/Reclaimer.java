@@ -11,7 +11,7 @@ import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.schedule.Hold;
 
 /** Finds device memory for one piece of work that has run out, trying the cheapest ways first. It runs on a worker. */
-final class Reclaimer implements AutoCloseable {
+public final class Reclaimer implements AutoCloseable {
     /** Below these, moving arrays to the host is cheaper than a collection to learn whether they are garbage. */
     private static final long BYTES_WORTH_COLLECTING = 32 << 20;
 
@@ -30,7 +30,7 @@ final class Reclaimer implements AutoCloseable {
     }
 
     /** As {@link DeviceArray#makeResident}. */
-    static Allocation makeResident(DeviceArray array, Stream stream, boolean withValues) {
+    public static Allocation makeResident(DeviceArray array, Stream stream, boolean withValues) {
         try (Reclaimer reclaimer = new Reclaimer(stream)) {
             return array.makeResident(reclaimer.context, reclaimer::allocate, withValues);
         }

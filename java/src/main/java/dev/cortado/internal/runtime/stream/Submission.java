@@ -6,6 +6,7 @@ import dev.cortado.GpuException;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.Failures;
 import dev.cortado.internal.compile.Call;
+import dev.cortado.internal.compile.Mirrors;
 import dev.cortado.internal.compile.Program;
 import dev.cortado.internal.compile.Refusal;
 import dev.cortado.internal.runtime.jni.Job;
@@ -22,6 +23,11 @@ import org.jspecify.annotations.Nullable;
 /** One run of a compiled program on a stream, from the application's call until its future is done. */
 public final class Submission extends StreamTask {
     public final Results results;
+
+    // Whether the result may hold one of the application's arrays, and one that was kept at this version of those.
+    private final boolean mayReturnHeapArray;
+    private final boolean mayReturnKeptArray;
+    private final int version;
 
     /** Changes to {@code RETIRING} under this object's monitor, which a later stage holds while it names the job. */
     private volatile State state = State.WAITING;
@@ -73,6 +79,10 @@ public final class Submission extends StreamTask {
             Stream stream, Call call, @Nullable Submission before, @Nullable Graph graph, boolean canFallBack) {
         super(stream);
         this.canFallBack = canFallBack;
+        boolean passesOn = before != null && before.mayReturnHeapArray && call.mayReturnEarlierResult();
+        mayReturnHeapArray = passesOn || call.mayReturnHeapArray(false);
+        mayReturnKeptArray = mayReturnHeapArray && call.mayReturnHeapArray(true);
+        version = call.version();
         Stage stage = before == null ? null : new Stage(before, call);
         results = new Results(call, before == null ? null : before.results, completion, stream.owner, stream.ordinal());
         int arrayCount = stage == null ? call.arrays().length : stage.arrayCount();
@@ -82,6 +92,11 @@ public final class Submission extends StreamTask {
         if (own != null) {
             uses(own, true);
         }
+    }
+
+    /** Returns whether the result may hold an array whose current values are in a residency, and not in the result. */
+    public boolean mayReturnKeptArray() {
+        return mayReturnHeapArray && !Mirrors.isEmpty() && (mayReturnKeptArray || version != Mirrors.version());
     }
 
     /** Returns the refusal of the work's values, if it has come and changed nothing. A later one fails the work. */
