@@ -6,7 +6,8 @@ use crate::op::named;
 
 named! {
     /// Each is named after the method that defines it, in a `Routines` class of `dev.cortado.ops`. It takes `I32`
-    /// sizes, then floating-point factors, then arrays. It writes only the last array, whose type is its precision.
+    /// sizes and any offsets, then floating-point factors, then arrays. It writes only the last array, whose type is
+    /// its precision.
     Routine {
         Gemm = "gemm",
         GemmTf32 = "gemmTF32",
@@ -48,7 +49,7 @@ named! {
     }
 }
 
-/// What a call does to the elements of its output that lie within [`Routine::extents`].
+/// What a call does to the elements of its output that lie between its start and its extent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
     /// It writes them all, and reads none, as when `beta` is zero.
@@ -71,11 +72,31 @@ impl Routine {
         }
     }
 
-    /// How many elements of each array a call uses, from the first on. Host code has checked the sizes.
+    /// Splits a call's integers into its sizes and the offsets of its arrays, which only cuBLAS's routines take.
+    pub fn sizes_and_offsets(self, integers: &[i32]) -> (&[i32], &[i32]) {
+        let offsets = match self {
+            Routine::Axpy | Routine::Nrm2 => 2,
+            _ if self.library() == Library::Cublas => 3,
+            _ => 0,
+        };
+        integers.split_at(integers.len().saturating_sub(offsets))
+    }
+
+    /// The first element that a call uses of each array, and then zeros.
+    pub fn starts(self, integers: &[i32]) -> impl Iterator<Item = i64> {
+        self.sizes_and_offsets(integers).1.iter().map(|&offset| offset.into()).chain(std::iter::repeat(0))
+    }
+
+    /// The element after the last that a call uses of each array. Host code has checked the sizes.
     ///
     /// # Panics
-    /// If these are not as many sizes as the routine takes.
-    pub fn extents(self, sizes: &[i32]) -> SmallVec<[i64; 5]> {
+    /// If these are not as many integers as the routine takes.
+    pub fn extents(self, integers: &[i32]) -> SmallVec<[i64; 5]> {
+        let lengths = self.lengths(self.sizes_and_offsets(integers).0);
+        lengths.iter().zip(self.starts(integers)).map(|(length, start)| start + length).collect()
+    }
+
+    fn lengths(self, sizes: &[i32]) -> SmallVec<[i64; 5]> {
         use Routine::*;
         let sizes: SmallVec<[i64; 10]> = sizes.iter().map(|&size| size.into()).collect();
         let spectrum = |rows: i64, n: i64, batch: i64| 2 * rows * (n / 2 + 1) * batch;
@@ -118,8 +139,8 @@ impl Routine {
     }
 
     /// What a call does to the extent of its last array, given which of its factors are zero.
-    pub fn output(self, sizes: &[i32], are_zero: &[bool]) -> Output {
-        match (self, sizes, are_zero) {
+    pub fn output(self, integers: &[i32], are_zero: &[bool]) -> Output {
+        match (self, self.sizes_and_offsets(integers).0, are_zero) {
             (Routine::Gemm, &[_, _, m, n, _, _, _, stride, batch], _) if batch > 1 && stride != m * n => {
                 Output::Partial
             }

@@ -1,7 +1,7 @@
 //! cuBLAS.
 
 use cortado_ir::Routine::{Axpy, Dot, Gemm, GemmBf16, GemmFp16, GemmTf32, Gemv, Nrm2};
-use cortado_runtime::{LibraryCall, Result};
+use cortado_runtime::{Address, LibraryCall, Result};
 
 use super::api::{Factor, Object, Opaque, Scratch, api};
 use super::{Prepared, Search, addresses, data_type, first};
@@ -43,6 +43,17 @@ pub struct Handle {
     scratch: Scratch,
 }
 
+/// The address of the first element that a call uses of each array. cuBLAS needs only the elements' own alignment.
+fn operands<const N: usize>(call: &LibraryCall) -> Result<[Address; N]> {
+    let mut all: [Address; N] = addresses(call)?;
+    for (position, (address, start)) in all.iter_mut().zip(call.routine.starts(&call.sizes)).enumerate() {
+        let is_half = matches!(call.routine, GemmFp16 | GemmBf16) && position + 1 < N;
+        let element_bytes = if is_half { 2 } else { 4 << u8::from(call.is_double) };
+        *address += start as u64 * element_bytes;
+    }
+    Ok(all)
+}
+
 impl Handle {
     pub fn open(search: &Search) -> Result<Handle> {
         let api = Api::load(search)?;
@@ -55,7 +66,7 @@ impl Handle {
     /// The arrays hold matrices of this shape.
     #[rustfmt::skip]
     unsafe fn gemm(&self, call: &LibraryCall, [transpose_a, transpose_b, m, n, k]: [i32; 5]) -> Result<()> {
-        let ([a, b, c], [alpha, beta]) = (addresses(call)?, first(&call.factors)?);
+        let ([a, b, c], [alpha, beta]) = (operands(call)?, first(&call.factors)?);
         let (lda, ldb) = (if transpose_a != 0 { m } else { k }.max(1), if transpose_b != 0 { k } else { n }.max(1));
         let output = data_type::real(call.is_double);
         let (input, compute) = match call.routine {
@@ -67,7 +78,7 @@ impl Handle {
         let (api, handle) = (&self.api, self.handle.raw);
         // SAFETY: the caller's promise.
         unsafe {
-            match call.sizes[..] {
+            match call.routine.sizes_and_offsets(&call.sizes).0[..] {
                 [_, _, _, _, _, stride_a, stride_b, stride_c, batch] if batch > 1 => api.cublasGemmStridedBatchedEx(
                     handle, transpose_b, transpose_a, n, m, k, &alpha, b, input, ldb, stride_b.into(),
                     a, input, lda, stride_a.into(), &beta, c, output, n, stride_c.into(), batch,
@@ -85,7 +96,7 @@ impl Handle {
     /// The arrays fit the call's sizes.
     unsafe fn gemv(&self, call: &LibraryCall) -> Result<()> {
         let [transpose, m, n] = first(&call.sizes)?;
-        let ([a, x, y], [alpha, beta]) = (addresses(call)?, first(&call.factors)?);
+        let ([a, x, y], [alpha, beta]) = (operands(call)?, first(&call.factors)?);
         let gemv = if call.is_double { Api::cublasDgemv_v2 } else { Api::cublasSgemv_v2 };
         // SAFETY: the caller's promise.
         unsafe {
@@ -110,17 +121,17 @@ impl Prepared for Handle {
             match call.routine {
                 Gemv => self.gemv(call),
                 Axpy => {
-                    let ([x, y], [alpha]) = (addresses(call)?, first(&call.factors)?);
+                    let ([x, y], [alpha]) = (operands(call)?, first(&call.factors)?);
                     let axpy = if call.is_double { Api::cublasDaxpy_v2 } else { Api::cublasSaxpy_v2 };
                     axpy(api, handle, n, &alpha, x, 1, y, 1)
                 }
                 Dot => {
-                    let [x, y, result] = addresses(call)?;
+                    let [x, y, result] = operands(call)?;
                     let dot = if call.is_double { Api::cublasDdot_v2 } else { Api::cublasSdot_v2 };
                     dot(api, handle, n, x, 1, y, 1, result)
                 }
                 Nrm2 => {
-                    let [x, result] = addresses(call)?;
+                    let [x, result] = operands(call)?;
                     let nrm2 = if call.is_double { Api::cublasDnrm2_v2 } else { Api::cublasSnrm2_v2 };
                     nrm2(api, handle, n, x, 1, result)
                 }

@@ -44,37 +44,35 @@ final class BlasRoutines {
     }
 
     static void gemm(boolean transposeA, boolean transposeB, int m, int n, int k, int strideA, int strideB,
-            int strideC, int batch, float alpha, float beta, float[] a, float[] b, float[] c) {
-        int[] strides = {strideA, strideB, strideC};
-        new Product(transposeA, transposeB, m, n, k)
-                .batched(strides, batch, alpha, beta, Vector.of(a), Vector.of(b), Vector.of(c));
+            int strideC, int batch, int offsetA, int offsetB, int offsetC, float alpha, float beta, float[] a,
+            float[] b, float[] c) {
+        new Product(transposeA, transposeB, m, n, k).batched(new int[] {strideA, strideB, strideC}, batch, alpha, beta,
+                Vector.of(a).from(offsetA), Vector.of(b).from(offsetB), Vector.of(c).from(offsetC));
     }
 
     static void gemm(boolean transposeA, boolean transposeB, int m, int n, int k, int strideA, int strideB,
-            int strideC, int batch, double alpha, double beta, double[] a, double[] b, double[] c) {
-        int[] strides = {strideA, strideB, strideC};
-        new Product(transposeA, transposeB, m, n, k)
-                .batched(strides, batch, alpha, beta, Vector.of(a), Vector.of(b), Vector.of(c));
+            int strideC, int batch, int offsetA, int offsetB, int offsetC, double alpha, double beta, double[] a,
+            double[] b, double[] c) {
+        new Product(transposeA, transposeB, m, n, k).batched(new int[] {strideA, strideB, strideC}, batch, alpha, beta,
+                Vector.of(a).from(offsetA), Vector.of(b).from(offsetB), Vector.of(c).from(offsetC));
     }
 
-    static void gemmTF32(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
-            float[] a, float[] b, float[] c) {
-        new Product(transposeA, transposeB, m, n, k)
-                .into(Vector.of(c), 0, alpha, beta, i -> a[i], i -> b[i]);
+    static void gemmTF32(boolean transposeA, boolean transposeB, int m, int n, int k, int offsetA, int offsetB,
+            int offsetC, float alpha, float beta, float[] a, float[] b, float[] c) {
+        new Product(transposeA, transposeB, m, n, k).into(Vector.of(c), offsetC, alpha, beta,
+                i -> a[offsetA + i], i -> b[offsetB + i]);
     }
 
-    static void gemmFP16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
-            short[] a, short[] b, float[] c) {
-        new Product(transposeA, transposeB, m, n, k)
-                .into(Vector.of(c), 0, alpha, beta,
-                        i -> SmallFloats.fromFP16(a[i]), i -> SmallFloats.fromFP16(b[i]));
+    static void gemmFP16(boolean transposeA, boolean transposeB, int m, int n, int k, int offsetA, int offsetB,
+            int offsetC, float alpha, float beta, short[] a, short[] b, float[] c) {
+        new Product(transposeA, transposeB, m, n, k).into(Vector.of(c), offsetC, alpha, beta,
+                i -> SmallFloats.fromFP16(a[offsetA + i]), i -> SmallFloats.fromFP16(b[offsetB + i]));
     }
 
-    static void gemmBF16(boolean transposeA, boolean transposeB, int m, int n, int k, float alpha, float beta,
-            short[] a, short[] b, float[] c) {
-        new Product(transposeA, transposeB, m, n, k)
-                .into(Vector.of(c), 0, alpha, beta,
-                        i -> SmallFloats.fromBF16(a[i]), i -> SmallFloats.fromBF16(b[i]));
+    static void gemmBF16(boolean transposeA, boolean transposeB, int m, int n, int k, int offsetA, int offsetB,
+            int offsetC, float alpha, float beta, short[] a, short[] b, float[] c) {
+        new Product(transposeA, transposeB, m, n, k).into(Vector.of(c), offsetC, alpha, beta,
+                i -> SmallFloats.fromBF16(a[offsetA + i]), i -> SmallFloats.fromBF16(b[offsetB + i]));
     }
 
     static void gemmE4M3(int m, int n, int k, float alpha, float beta, byte[] a, byte[] b, float[] c) {
@@ -104,40 +102,42 @@ final class BlasRoutines {
         new Product(transposeA, transposeB, m, n, k).biased(a, b, bias, c, BlasRoutines::gelu);
     }
 
-    static void gemv(boolean transpose, int m, int n, float alpha, float beta, float[] a, float[] x, float[] y) {
-        timesColumn(transpose, m, n).into(Vector.of(y), 0, alpha, beta, i -> a[i], i -> x[i]);
+    static void gemv(boolean transpose, int m, int n, int offsetA, int offsetX, int offsetY, float alpha, float beta,
+            float[] a, float[] x, float[] y) {
+        timesColumn(transpose, m, n).into(Vector.of(y), offsetY, alpha, beta, i -> a[offsetA + i], i -> x[offsetX + i]);
     }
 
-    static void gemv(boolean transpose, int m, int n, double alpha, double beta, double[] a, double[] x, double[] y) {
-        timesColumn(transpose, m, n).into(Vector.of(y), 0, alpha, beta, i -> a[i], i -> x[i]);
+    static void gemv(boolean transpose, int m, int n, int offsetA, int offsetX, int offsetY, double alpha, double beta,
+            double[] a, double[] x, double[] y) {
+        timesColumn(transpose, m, n).into(Vector.of(y), offsetY, alpha, beta, i -> a[offsetA + i], i -> x[offsetX + i]);
     }
 
-    static void axpy(int n, float alpha, float[] x, float[] y) {
+    static void axpy(int n, int offsetX, int offsetY, float alpha, float[] x, float[] y) {
         for (int i = 0; i < n && alpha != 0; i++) {
-            y[i] += alpha * x[i];
+            y[offsetY + i] += alpha * x[offsetX + i];
         }
     }
 
-    static void axpy(int n, double alpha, double[] x, double[] y) {
+    static void axpy(int n, int offsetX, int offsetY, double alpha, double[] x, double[] y) {
         for (int i = 0; i < n && alpha != 0; i++) {
-            y[i] += alpha * x[i];
+            y[offsetY + i] += alpha * x[offsetX + i];
         }
     }
 
-    static void dot(int n, float[] x, float[] y, float[] result) {
-        timesColumn(false, 1, n).into(Vector.of(result), 0, 1, 0, i -> x[i], i -> y[i]);
+    static void dot(int n, int offsetX, int offsetY, int at, float[] x, float[] y, float[] result) {
+        timesColumn(false, 1, n).into(Vector.of(result), at, 1, 0, i -> x[offsetX + i], i -> y[offsetY + i]);
     }
 
-    static void dot(int n, double[] x, double[] y, double[] result) {
-        timesColumn(false, 1, n).into(Vector.of(result), 0, 1, 0, i -> x[i], i -> y[i]);
+    static void dot(int n, int offsetX, int offsetY, int at, double[] x, double[] y, double[] result) {
+        timesColumn(false, 1, n).into(Vector.of(result), at, 1, 0, i -> x[offsetX + i], i -> y[offsetY + i]);
     }
 
-    static void nrm2(int n, float[] x, float[] result) {
-        Vector.of(result).set(0, norm(n, Vector.of(x)));
+    static void nrm2(int n, int offsetX, int at, float[] x, float[] result) {
+        Vector.of(result).set(at, norm(n, Vector.of(x).from(offsetX)));
     }
 
-    static void nrm2(int n, double[] x, double[] result) {
-        Vector.of(result).set(0, norm(n, Vector.of(x)));
+    static void nrm2(int n, int offsetX, int at, double[] x, double[] result) {
+        Vector.of(result).set(at, norm(n, Vector.of(x).from(offsetX)));
     }
 
     private static Product timesColumn(boolean transpose, int m, int n) {

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  *
  * <p>A routine is a package-private method of a class whose name ends in {@code Routines}, with arguments that have
  * been checked. The JVM runs its body. The compiler turns a call of it into a library call of the same name, which the
- * simulator brings back here. It takes sizes, then factors, then arrays, and writes only the last array.
+ * simulator brings back here. It takes sizes and offsets, then factors, then arrays, and writes only the last.
  */
 final class Routines {
     private static final Map<String, List<Method>> BY_NAME =

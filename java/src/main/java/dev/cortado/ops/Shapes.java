@@ -35,6 +35,21 @@ final class Shapes {
         }
     }
 
+    /** As {@link #fits(String, int, int)}, from an offset on. */
+    static void fits(String name, int length, int offset, int needed) {
+        if (offset == 0) {
+            fits(name, length, needed);
+        } else if (offset < 0 || length - offset < needed) {
+            throw new IllegalArgumentException(
+                    name + " has " + length + " elements, and its shape needs " + needed + " from " + offset + " on");
+        }
+    }
+
+    /** Returns whether two ranges of one array have an element in common. */
+    static boolean overlap(int offset, int count, int otherOffset, int otherCount) {
+        return Math.max(offset, otherOffset) < Math.min(offset + count, otherOffset + otherCount);
+    }
+
     static void sameRows(int keys, int values) {
         if (keys != values) {
             throw new IllegalArgumentException("the columns differ in length: " + keys + " and " + values);

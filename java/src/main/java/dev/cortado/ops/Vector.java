@@ -17,6 +17,10 @@ record Vector(IntToDoubleFunction reader, Writer writer) {
         return new Vector(index -> array[index], (index, value) -> array[index] = value);
     }
 
+    Vector from(int offset) {
+        return new Vector(index -> get(offset + index), (index, value) -> set(offset + index, value));
+    }
+
     double get(int index) {
         return reader.applyAsDouble(index);
     }
