@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Random calls from several threads give what the same calls give one after another on plain arrays. */
@@ -27,6 +29,7 @@ class ModelTest {
         for (int seed = first; seed < first + Integer.getInteger("cortado.test.seeds", 6); seed++) {
             try {
                 run(seed);
+                runKept(seed);
             } catch (RuntimeException | AssertionError e) {
                 throw new AssertionError("seed " + seed, e);
             }
@@ -52,6 +55,36 @@ class ModelTest {
         shared.checkAll().forEach(Runnable::run);
         assertTrue(gpu.stats().kernelLaunches() > 100, "kernels ran");
         assertEquals(0, gpu.stats().deviceBytesInUse());
+    }
+
+    private static void runKept(int seed) {
+        GpuExecutor gpu = GpuExecutor.builder().device(TestDevice.get()).fallbackToJvm(true).open();
+        if (!TestDevice.isGpu() && seed % 3 != 0) {
+            new Simulation(gpu.engine()).jitter(seed, 500);
+        }
+        List<GpuStream> streams = List.of(gpu.newStream(), gpu.newStream(), gpu.newStream());
+        List<KeptModel> models = Stream.generate(() -> new KeptModel(gpu, streams)).limit(THREADS).toList();
+        try (Logs quiet = new Logs()) {
+            IntStream.range(0, THREADS)
+                    .mapToObj(thread -> CompletableFuture.runAsync(
+                            () -> act(models.get(0), models.get(thread), new Random(31L * seed + thread)),
+                            Checks.OWN_THREAD))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+            gpu.close();
+            assertEquals(List.of(), quiet.containing("could not write"));
+        }
+        models.forEach(KeptModel::check);
+        assertTrue(gpu.stats().kernelLaunches() > 100, "kernels ran");
+        assertEquals(0, gpu.stats().deviceBytesInUse());
+    }
+
+    private static void act(KeptModel shared, KeptModel own, Random random) {
+        List<Runnable> checks = new ArrayList<>();
+        for (int step = 0; step < 80; step++) {
+            checks.add((random.nextInt(3) == 0 ? shared : own).call(random));
+        }
+        checks.forEach(Runnable::run);
     }
 
     /** Calls on the shared model are in the order of its lock; those on each thread's own race with all others. */

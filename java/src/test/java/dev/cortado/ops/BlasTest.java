@@ -58,6 +58,47 @@ class BlasTest extends OperationTest {
     }
 
     @Test
+    void offsetsMeanWhatCopiesOfTheRangesWould() {
+        float[] all = {9, 1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0, 9};
+        Blas.sgemm(false, false, 2, 2, 2, 1, all, 1, all, 5, 0, all, 9);
+        assertArrayEquals(new float[] {9, 1, 2, 3, 4, 5, 6, 7, 8, 19, 22, 43, 50, 9}, all);
+        Blas.sgemv(false, 2, 2, 1, all, 1, all, 5, 0, all, 12);
+        Blas.saxpy(2, 2, all, 1, all, 9);
+        Blas.sdot(2, all, 1, all, 3, all, 0);
+        Blas.snrm2(2, all, 3, all, 11);
+        assertArrayEquals(new float[] {11, 1, 2, 3, 4, 5, 6, 7, 8, 21, 26, 5, 17, 39}, all);
+    }
+
+    @Test
+    void offsetsOfAnyAlignment() {
+        float[] a = floats(400), b = floats(400), c = floats(400);
+        double[] d = doubles(900);
+        for (int at : new int[] {1, 3, 16}) {
+            agrees("gemm", SINGLE, c, () -> Blas.sgemm(false, true, 9, 8, 16, 2, a, at, b, at + 1, 0, c, 2 * at));
+            agrees("batch", DOUBLE, d,
+                    () -> Blas.dgemmBatched(true, false, 9, 5, 7, 2, d, at, 63, d, 300, 35, 1, d, 600 + at, 50, 3));
+            agrees("tf32", 2e-3, c, () -> Blas.sgemmTF32(false, false, 8, 8, 16, 2, a, at, b, at, 1, c, at));
+            agrees("half", SINGLE, c, () -> Blas.gemmFP16(true, false, 8, 8, 16, 2, half(a), at, half(b), 5, 0, c, at));
+            agrees("bf16", SINGLE, c,
+                    () -> Blas.gemmBF16(false, true, 8, 8, 16, 2, brain(a), 7, brain(b), at, 1, c, at));
+            agrees("gemv", SINGLE, c, () -> Blas.sgemv(true, 9, 16, 2, a, at, c, 300, 0, c, at));
+            agrees("axpy", DOUBLE, d, () -> Blas.daxpy(100, 3, d, at, d, 200 + at));
+            agrees("dot", SINGLE, c, () -> Blas.sdot(100, a, at, a, 2, c, at));
+            agrees("nrm2", DOUBLE, d, () -> d[at] = Blas.dnrm2(100, d, 50 + at));
+        }
+    }
+
+    @Test
+    void offsetsAreChecked() {
+        float[] a = floats(20);
+        rejects("x has 20 elements, and its shape needs 5 from 16 on", () -> Blas.saxpy(5, 1, a, 16, a, 0));
+        rejects("y has 20 elements, and its shape needs 5 from -1 on", () -> Blas.saxpy(5, 1, a, 8, a, -1));
+        rejects("y is written, so it must not also be an input", () -> Blas.saxpy(5, 1, a, 0, a, 4));
+        rejects("c is written, so it must not also be an input",
+                () -> Blas.sgemm(false, false, 2, 2, 2, 1, a, 0, a, 4, 0, a, 7));
+    }
+
+    @Test
     void narrowInputs() {
         for (int[] shape : new int[][] {{48, 32, 64}, {7, 5, 3}}) {
             int m = shape[0], n = shape[1], k = shape[2];
