@@ -22,6 +22,7 @@ public final class Main {
             new Benchmark("scans", true, List.of("scans"), ScanBenchmarks::run),
             new Benchmark("streams", true, List.of(), StreamBenchmarks::run),
             new Benchmark("objects", true, List.of(), ObjectBenchmarks::run),
+            new Benchmark("keep", true, List.of(), KeepBenchmarks::run),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
             new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
             new Benchmark("break-even", true, List.of(), BreakEven::run),

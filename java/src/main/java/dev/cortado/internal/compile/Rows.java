@@ -107,6 +107,10 @@ public final class Rows implements PackedArray {
     /** Returns the rows that an array has now: the same object as last time, if they are the same and that is alive. */
     @SuppressWarnings("ReferenceEquality")
     public static Rows of(Object[] source, int rank) {
+        Rows kept = Mirrors.rowsOf(source);
+        if (kept != null) {
+            return kept;
+        }
         int slot = System.identityHashCode(source) & (RECENT.length() - 1);
         WeakReference<Rows> recent = RECENT.get(slot);
         Rows rows = recent == null ? null : recent.get();

@@ -116,7 +116,7 @@ public final class KeptArray {
             @Override
             protected void admit() {
                 if (!isForBorrower) {
-                    of(mirror).admit(array, ordinal, false);
+                    KeptArray.of(mirror).admit(array, ordinal, false);
                 }
                 writersAhead = writers.get();
             }
