@@ -134,7 +134,8 @@ public final class GpuExecutor implements AutoCloseable {
      */
     public GpuResidency keep(Object root, Object... more) {
         List<Object> roots = new ArrayList<>(List.of(requireNonNull(root, "root")));
-        roots.addAll(List.of(more));
+        // Java passes a lone double[][] or Body[] as the array of further arguments, and it is that array which is meant.
+        roots.addAll(more.getClass() == Object[].class ? List.of(more) : List.of((Object) more));
         Residency residency = Residency.keep(engine, roots);
         GpuResidency kept = new GpuResidency(this, residency);
         residency.closeAfter(kept);

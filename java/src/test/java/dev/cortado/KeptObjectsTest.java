@@ -232,7 +232,7 @@ class KeptObjectsTest extends KeepFixture {
             int[] x = ramp(32, 1);
             int[] y = new int[32];
             int expected = forward(layers, x.clone(), new int[32]);
-            try (GpuResidency kept = gpu.keep(layers, x, y)) {
+            try (GpuResidency kept = gpu.keep(List.of(x, y), (Object[]) layers)) {
                 assertEquals(4 * (depth * 33 * 32 + 64), kept.bytes());
                 movesNothing(() -> assertEquals(expected, gpu.submit(() -> forward(layers, x, y)).get()));
             }
@@ -243,7 +243,7 @@ class KeptObjectsTest extends KeepFixture {
     void replacedElementsAreKeptInTheirTurn() {
         Box[] boxes = new Box[100];
         Arrays.setAll(boxes, i -> new Box(i, 1));
-        try (GpuResidency kept = gpu.keep((Object) boxes)) {
+        try (GpuResidency kept = gpu.keep(boxes)) {
             gpu.launch(() -> Arrays.setAll(boxes, i -> new Box(boxes[i].width(), 2)));
             movesNothing(() -> assertEquals(9900, gpu.submit(() -> area(boxes)).get()));
             assertEquals(800, kept.bytes());

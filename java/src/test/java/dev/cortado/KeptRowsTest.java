@@ -62,7 +62,7 @@ class KeptRowsTest extends KeepFixture {
     void aRowAloneUsesItsPartOfTheDevicesCopy() {
         int[] third = m[3];
         int[] fourth = m[4];
-        try (GpuResidency kept = gpu.keep((Object) m)) {
+        try (GpuResidency kept = gpu.keep(m)) {
             movesNothing(() -> {
                 gpu.launch(() -> mixAll(m, 1));
                 gpu.launch(() -> Kernels.mixFrom(third, fourth));
@@ -86,7 +86,7 @@ class KeptRowsTest extends KeepFixture {
     void writingOneOfManyRowsKeepsTheDevicesValuesOfTheOthers() {
         int[][] many = rows(2000, row -> 3);
         int[][] twin = mixAll(rows(2000, row -> 3), 1);
-        try (GpuResidency kept = gpu.keep((Object) many)) {
+        try (GpuResidency kept = gpu.keep(many)) {
             gpu.launch(() -> mixAll(many, 1));
             Kernels.fill(many[1234], 5);
             Kernels.fill(twin[1234], 5);
@@ -102,7 +102,7 @@ class KeptRowsTest extends KeepFixture {
         int[] first = m[0];
         int[] second = m[1];
         int[] divisors = ramp(WIDTH, -5);
-        try (GpuResidency kept = gpu.keep((Object) m)) {
+        try (GpuResidency kept = gpu.keep(m)) {
             Checks.fails(Kind.KERNEL_THREW, () -> gpu.launch(() -> Kernels.divide(first, divisors)).get());
             Checks.fails(Kind.KERNEL_THREW, () -> gpu.launch(() -> Kernels.fill(second, 1)).get());
             Checks.fails(Kind.KERNEL_THREW, () -> kept.toHost(first).get());
@@ -113,7 +113,7 @@ class KeptRowsTest extends KeepFixture {
 
     @Test
     void rowsThatAreSwappedOrReplacedStayKept() {
-        try (Logs logs = new Logs(); GpuResidency kept = gpu.keep((Object) m)) {
+        try (Logs logs = new Logs(); GpuResidency kept = gpu.keep(m)) {
             gpu.launch(() -> mixAll(m, 1));
             gpu.launch(() -> swapAndMix(m, 2, 6));
             assertEquals(1, logs.containing("goes through the heap").size());
@@ -134,7 +134,7 @@ class KeptRowsTest extends KeepFixture {
     @Test
     void arraysThatWereKeptAloneCanBeUsedAsRows() {
         int[] first = m[0];
-        try (GpuResidency kept = gpu.keep(m[0], (Object[]) Arrays.copyOfRange(m, 1, m.length))) {
+        try (GpuResidency kept = gpu.keep(m[0], Arrays.copyOfRange(m, 1, m.length, Object[].class))) {
             gpu.launch(() -> mix(first, 1));
             gpu.launch(() -> mixAll(m, 2)).get();
             movesNothing(() -> gpu.launch(() -> mixAll(m, 3)).get());
@@ -150,7 +150,7 @@ class KeptRowsTest extends KeepFixture {
     void anyOtherSelectionOfRowsHasTheCurrentValues() {
         int[][] some = {m[5], ramp(WIDTH, 0), m[1]};
         int[][] twice = {m[2], m[2]};
-        try (GpuResidency kept = gpu.keep(m, (Object) twice)) {
+        try (GpuResidency kept = gpu.keep(m, (Object[]) twice)) {
             gpu.launch(() -> mixAll(m, 1));
             gpu.launch(() -> mixAll(some, 2));
             gpu.launch(() -> mixAll(m, 3));
