@@ -73,12 +73,6 @@ impl ChangeMask {
         ChangeMask { bits: vec![0; bytes + size_of::<u64>()], element_bytes }
     }
 
-    pub fn of_bits(bits: &[u8], element_bytes: usize) -> ChangeMask {
-        let mut mask = ChangeMask::empty(bits.len(), element_bytes);
-        mask.bits[..bits.len()].copy_from_slice(bits);
-        mask
-    }
-
     pub fn between(before: &[u8], now: &[u8], element_bytes: usize) -> ChangeMask {
         fn compare<const WIDTH: usize>(before: &[u8], now: &[u8], bits: &mut [u8]) {
             let groups = before.as_chunks::<WIDTH>().0.chunks(8).zip(now.as_chunks::<WIDTH>().0.chunks(8));

@@ -32,15 +32,6 @@ impl<'a> HeapArray<'a> {
         objects.iter().map(|object| Self::new(env, object)).collect()
     }
 
-    pub fn read(
-        &self,
-        range: std::ops::Range<usize>,
-        visit: &mut dyn FnMut(usize, &[u8]),
-    ) -> cortado_runtime::Result<()> {
-        let mut bytes = vec![0; range.len()];
-        self.copy_out(range.start, &mut bytes, cortado_runtime::Stores::Cached).map(|()| visit(0, &bytes))
-    }
-
     pub fn new(env: &mut Env, object: &'a JObject) -> Result<Self> {
         if let Some(array) = PrimitiveArray::new(env, object)? {
             return Ok(Self::Primitive(array));

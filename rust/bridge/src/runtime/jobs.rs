@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::graphs::GRAPHS;
 use super::heap_array::{HeapArray, elements};
-use super::reply::Reply;
+use super::reply::{self, Reply};
 use super::{CONTEXTS, IN_FLIGHT, STREAMS, request};
 use crate::guard::{Error, Result, guard};
 use crate::handles::Handles;
@@ -88,6 +88,9 @@ fn run(env: &mut Env, mut job: Job, heap: &[HeapArray], wait: Wait, to: &JLongAr
         Ok(queued) => return reply.queued(queued).add_flags(slow).send(env, to),
         Err(halt) => halt,
     };
+    if matches!(halt, Halt::WouldWait) {
+        reply::send_expected(env, &job.expected_results(), to)?;
+    }
     if matches!(halt, Halt::WouldWait | Halt::Failed(OutOfMemory { .. })) {
         reply.set(JOB, SUSPENDED.insert(Arc::new(Mutex::new(Some(job)))));
     }

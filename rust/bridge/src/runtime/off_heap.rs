@@ -87,3 +87,8 @@ pub fn hold<'l>(env: EnvUnowned<'l>, _: JClass<'l>, scope: JObject<'l>, acquires
         Ok(())
     })
 }
+
+#[jni_mangle("dev.cortado.internal.compile.ArenaLock")]
+pub fn can_be_closed<'l>(env: EnvUnowned<'l>, _: JClass<'l>, scope: JObject<'l>) -> jboolean {
+    guard(env, |env| Ok(env.call_method(&scope, jni_str!("isCloseable"), jni_sig!("()Z"), &[])?.z()?))
+}

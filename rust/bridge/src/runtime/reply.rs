@@ -1,5 +1,6 @@
 //! Writes how a job stands into an array that Java has allocated beforehand, so that a full heap cannot lose the news.
 
+use cortado_ir::Elem;
 use cortado_plan::Fault;
 use cortado_runtime::Error::{MissingFeature, OutOfMemory, TooManyRegisters, TooMuchSharedMemory};
 use cortado_runtime::{Dependency, Halt, Queued, ResultArray};
@@ -84,4 +85,15 @@ impl Reply {
     pub fn send(&self, env: &mut Env, to: &JLongArray) -> Result<()> {
         Ok(to.set_region(env, 0, &self.0)?)
     }
+}
+
+/// Writes what is known of a suspended job's array results, which are the end of a reply.
+pub(super) fn send_expected(env: &mut Env, results: &[Option<(Elem, u64)>], to: &JLongArray) -> Result<()> {
+    let describe = |result: &Option<(Elem, u64)>| match *result {
+        Some((elem, length)) => [RESULT_EXPECTED, 0, elem.ordinal().into(), length as jlong],
+        None => [RESULT_NULL, 0, 0, 0],
+    };
+    let words: Vec<jlong> = results.iter().flat_map(describe).collect();
+    let start = to.len(env)?.saturating_sub(words.len());
+    Ok(to.set_region(env, start as i32, &words)?)
 }

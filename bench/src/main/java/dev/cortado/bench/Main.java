@@ -28,6 +28,7 @@ public final class Main {
             new Benchmark("break-even", true, List.of(), BreakEven::run),
             new Benchmark("launches", true, List.of("launches"), LaunchBenchmarks::run),
             new Benchmark("transfers", true, List.of("transfers"), TransferBenchmarks::run),
+            new Benchmark("copies", true, List.of(), CopyBenchmarks::run),
             new Benchmark("overlap", true, List.of("overlap"), OverlapBenchmark::run),
             new Benchmark("graphs", true, List.of("graphs"), GraphBenchmarks::run),
             new Benchmark("libraries", true, List.of("libraries"), LibraryBenchmarks::run),

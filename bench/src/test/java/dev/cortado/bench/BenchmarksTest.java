@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Keeps the benchmarks' kernels compiling and their answers right, on small arrays. It judges no timing. */
 class BenchmarksTest extends DeviceTest {
     @ParameterizedTest
-    @CsvSource({"maps, 2", "large, 1", "reductions, 3", "launches, 4", "transfers, 10", "overlap, 4",
+    @CsvSource({"maps, 2", "large, 1", "reductions, 3", "launches, 4", "transfers, 10", "overlap, 4", "copies, 9",
         "order, 18", "streams, 5", "objects, 6", "keep, 4", "grids, 6", "graphs, 3", "libraries, 3"})
     void reportsItsRowsFromKernelsThatRan(String name, int rowCount) {
         List<Row> rows = new ArrayList<>();

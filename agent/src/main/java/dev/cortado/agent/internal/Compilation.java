@@ -50,8 +50,8 @@ final class Compilation implements Terms {
         if (changed != null) {
             throw new Declined(Tally.Why.REFUSED, "the class " + changed.getName() + " has been redefined");
         }
-        Declined reason = failure;
-        if (call == null && reason != null) {
+        Declined reason = call == null ? failure : OffHeapUse.objectionTo(call);
+        if (reason != null) {
             throw reason;
         }
         return call;
@@ -78,7 +78,12 @@ final class Compilation implements Terms {
             if (call.compiledNow()) {
                 countAttempt();
             }
-            then.accept(call);
+            Declined objection = OffHeapUse.objectionTo(call);
+            if (objection == null) {
+                then.accept(call);
+            } else {
+                method.tally().stayed(objection.why, String.valueOf(objection.getMessage()));
+            }
         } catch (Refusal refusal) {
             countAttempt();
             method.tally().stayed(Tally.Why.REFUSED, String.valueOf(refusal.getMessage()));

@@ -24,14 +24,8 @@ record Demand(Forecast work, double readBytes, double writtenBytes) {
         return new Demand(Forecast.of(call), bytes[0], bytes[1]);
     }
 
-    /** Returns the size of a primitive array, or of the flat form of a packed one. */
+    /** Returns the size of a primitive array or a span, or of the flat form of a packed array. */
     static double bytes(Object array) {
-        double length = PackedArray.lengthOf(array);
-        return length * switch (PackedArray.typeOf(array).getComponentType().descriptorString()) {
-            case "J", "D" -> Long.BYTES;
-            case "I", "F" -> Integer.BYTES;
-            case "S", "C" -> Short.BYTES;
-            default -> Byte.BYTES;
-        };
+        return (double) PackedArray.bytesOf(array);
     }
 }

@@ -60,6 +60,10 @@ final class ArenaLock {
         }
     }
 
+    boolean isCloseable() {
+        return canBeClosed(scope);
+    }
+
     private synchronized void acquire() {
         if (holds == 0) {
             hold(scope, true);
@@ -82,4 +86,6 @@ final class ArenaLock {
     }
 
     private static native void hold(Object scope, boolean acquires);
+
+    private static native boolean canBeClosed(Object scope);
 }

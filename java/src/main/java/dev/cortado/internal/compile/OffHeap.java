@@ -102,6 +102,11 @@ public final class OffHeap {
         return isReadOnly;
     }
 
+    /** Returns whether it is in an arena that the application can close. */
+    public boolean isCloseable() {
+        return arenas.stream().anyMatch(ArenaLock::isCloseable);
+    }
+
     /** Returns the buffers and segments that it was made from. */
     public List<Object> owners() {
         return owners;

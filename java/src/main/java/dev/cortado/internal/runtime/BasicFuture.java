@@ -72,6 +72,9 @@ class BasicFuture<T> implements GpuFuture<T> {
         return (T) value.get();
     }
 
+    /** Called by whoever is going to ask for the value, before waiting for the work. */
+    void wantValue() {}
+
     /** Returns whether {@link #value} has nothing to download. */
     boolean isOnHost() {
         return true;
@@ -141,6 +144,7 @@ class BasicFuture<T> implements GpuFuture<T> {
     }
 
     private T getForStage(Waiter waiter) {
+        wantValue();
         waiter.requireOrInherit(completion);
         return value(waiter);
     }
@@ -234,6 +238,7 @@ class BasicFuture<T> implements GpuFuture<T> {
             return;
         }
         Native.requireStack();
+        wantValue();
         completion.onDone(Action.of(threads, () -> {
             T value;
             try {

@@ -68,6 +68,11 @@ final class WorkFuture<T> extends BasicFuture<T> {
         return built(waiter());
     }
 
+    @Override
+    void wantValue() {
+        work.results.want();
+    }
+
     private synchronized boolean hasValue() {
         return hasValue;
     }
