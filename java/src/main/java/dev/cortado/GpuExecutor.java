@@ -134,7 +134,7 @@ public final class GpuExecutor implements AutoCloseable {
      */
     public GpuResidency keep(Object root, Object... more) {
         List<Object> roots = new ArrayList<>(List.of(requireNonNull(root, "root")));
-        // Java passes a lone double[][] or Body[] as the array of further arguments, and it is that array which is meant.
+        // Java passes a lone double[][] or Body[] as the array of further arguments, and that array is what is meant.
         roots.addAll(more.getClass() == Object[].class ? List.of(more) : List.of((Object) more));
         Residency residency = Residency.keep(engine, roots);
         GpuResidency kept = new GpuResidency(this, residency);

@@ -88,7 +88,9 @@ class KeepTest extends KeepFixture {
     void anyPathAnyStreamAndAnyExecutorUseTheDevicesCopyInOrder() {
         viaStatic = a;
         int[] expected = a.clone();
-        try (GpuResidency kept = gpu.keep(a); GpuStream other = gpu.newStream(); GpuExecutor second = TestDevice.open()) {
+        try (GpuResidency kept = gpu.keep(a);
+                GpuStream other = gpu.newStream();
+                GpuExecutor second = TestDevice.open()) {
             for (int round = 0; round < 10; round++) {
                 gpu.launch(() -> mix(a, 1));
                 other.launch(() -> mix(viaStatic, 2));

@@ -60,6 +60,11 @@ final class Column {
         return values instanceof Mirror.Part;
     }
 
+    /** For a column that is kept. */
+    Mirror mirror() {
+        return ((Mirror.Part) values).mirror();
+    }
+
     /** Returns a new array of the numbers that the objects have now. */
     Object gathered() {
         Column fresh = new Column(this, primitive.newArray(count));

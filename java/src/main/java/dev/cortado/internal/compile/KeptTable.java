@@ -100,8 +100,8 @@ final class KeptTable {
             for (Field field : Reach.instanceFields(at)) {
                 // The JDK's objects change their own fields, as when they remember a hash code.
                 boolean isConstant = field.getType().isPrimitive() && Modifier.isFinal(field.getModifiers());
-                if (!Reach.isOfCortado(at) && (!Reach.isOfJdk(at) || at == ArrayList.class || isConstant)) {
-                    all.add(new Property(at, Property.Kind.FIELD, new FieldAccess(at, field.getName())));
+                if (isConstant || at == ArrayList.class || !(Reach.isOfJdk(at) || Reach.isOfCortado(at))) {
+                    all.add(Property.of(new FieldAccess(at, field.getName())));
                 } else if (!field.getType().isPrimitive() && at != Enum.class) {
                     unopened.add(at);
                 }
@@ -154,7 +154,8 @@ final class KeptTable {
     /** Returns whether a long array or list is one of those that it was made from. */
     @SuppressWarnings("ReferenceEquality")
     boolean startsFrom(@Nullable Object list) {
-        return lists.stream().anyMatch(it -> it.value() == list) || elements.stream().anyMatch(it -> it.array() == list);
+        return lists.stream().anyMatch(it -> it.value() == list)
+                || elements.stream().anyMatch(it -> it.array() == list);
     }
 
     boolean hasItsShape() {

@@ -3,7 +3,6 @@ package dev.cortado.internal.compile;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Array;
-import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -261,7 +260,7 @@ public final class Layout {
     private void addSpans(List<Reach.Found> found) {
         List<Map.Entry<OffHeap, Reach.Found>> all = new ArrayList<>();
         for (Reach.Found it : found) {
-            all.add(Map.entry(it.value() instanceof Buffer buffer ? OffHeap.of(buffer) : OffHeap.ofSegment(it.value()), it));
+            all.add(Map.entry(it.span(), it));
         }
         all.removeIf(it -> it.getKey().bytes() == 0);
         all.sort(Comparator.comparing(it -> it.getKey().address()));

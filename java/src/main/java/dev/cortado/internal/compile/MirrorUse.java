@@ -23,6 +23,9 @@ public final class MirrorUse {
     /** What it writes on the heap, or takes in another form than the device has. */
     public final Set<KeptData> neededOnHeap = new LinkedHashSet<>();
 
+    /** Those of them that it may write. */
+    public final Set<KeptData> writtenOnHeap = new LinkedHashSet<>();
+
     private @Nullable Group group;
     private boolean usesRanges;
 
@@ -35,7 +38,7 @@ public final class MirrorUse {
             Object argument = arrays[at];
             Mirror.Part part = argument instanceof Mirror.Part column ? column : null;
             if (argument instanceof Rows rows) {
-                part = partFor(rows);
+                part = partFor(rows, program.mayWrite(at));
             } else if (argument instanceof OffHeap span) {
                 part = partFor(span, program.mayWrite(at));
             } else if (argument != null && argument.getClass().isArray()) {
@@ -46,6 +49,13 @@ public final class MirrorUse {
                 onDevice.add(part.mirror());
                 usesRanges |= !part.isWhole();
             }
+        }
+    }
+
+    private void needsOnHeap(KeptData data, boolean isWritten) {
+        neededOnHeap.add(data);
+        if (isWritten) {
+            writtenOnHeap.add(data);
         }
     }
 
@@ -76,11 +86,11 @@ public final class MirrorUse {
                 return new Mirror.Part(mirrors.get(0), span.address() - kept.address(), span.bytes(), span);
             }
         }
-        mirrors.forEach(mirror -> neededOnHeap.add(mirror.data));
+        mirrors.forEach(mirror -> needsOnHeap(mirror.data, isWritten));
         return null;
     }
 
-    private Mirror.@Nullable Part partFor(Rows rows) {
+    private Mirror.@Nullable Part partFor(Rows rows, boolean isWritten) {
         if (!Mirrors.mayHold(rows.arrayType())) {
             return null;
         }
@@ -94,14 +104,17 @@ public final class MirrorUse {
             Layout.Row place = Mirrors.find(row);
             boolean isNew = place != null && members.add(place.mirror().data);
             boolean isEmpty = row == null || Array.getLength(row) == 0;
-            areAlone &= isEmpty || (isNew && requireNonNull(place).mirror().data.mirrors.equals(List.of(place.mirror()))
-                    && !(place.mirror().twin instanceof Rows));
+            areAlone &= isEmpty || (isNew && isAlone(requireNonNull(place).mirror()));
         }
-        neededOnHeap.addAll(members);
+        members.forEach(data -> needsOnHeap(data, isWritten));
         if (areAlone && !members.isEmpty()) {
             group = new Group(rows.rows(), members, members.iterator().next().roots.get(0).path() + " and others");
         }
         return null;
+    }
+
+    private static boolean isAlone(Mirror mirror) {
+        return mirror.data.mirrors.size() == 1 && !(mirror.twin instanceof Rows);
     }
 
     /** Returns the range of one mirror that has just these rows in this order, if there is one. */
@@ -127,11 +140,11 @@ public final class MirrorUse {
         List<Place> written = call.writtenPlaces();
         for (Place place : written) {
             // Rows that are swapped or replaced change places on the heap.
-            if (place.field() == null && place.object() instanceof Object[] rows && Primitive.rank(rows.getClass()) > 1) {
+            if (place.field() == null && place.object() instanceof Object[] rows && isOfArrays(rows)) {
                 Arrays.stream(Rows.of(rows, Primitive.rank(rows.getClass())).rows()).forEach(row -> {
                     Layout.Row kept = Mirrors.find(row);
                     if (kept != null) {
-                        neededOnHeap.add(kept.mirror().data);
+                        needsOnHeap(kept.mirror().data, true);
                     }
                 });
             }
@@ -148,10 +161,14 @@ public final class MirrorUse {
                 FieldAccess field = place.field();
                 boolean isKept = field == null || columnOf(kept, place) != null || kept.table.follows(field);
                 if (isKept && isIn(kept, place, call)) {
-                    neededOnHeap.add(requireNonNull(layout.tableData));
+                    needsOnHeap(requireNonNull(layout.tableData), true);
                 }
             }
         }
+    }
+
+    private static boolean isOfArrays(Object[] array) {
+        return Primitive.rank(array.getClass()) > 1;
     }
 
     /** Returns the array of the objects in a call's table, which identifies that table. */
@@ -183,7 +200,7 @@ public final class MirrorUse {
 
     private static @Nullable Mirror columnOf(KeptTable kept, Place place) {
         FieldAccess field = place.field();
-        Column column = field == null ? null : kept.columns.get(new Property(field.owner(), Property.Kind.FIELD, field));
-        return column == null ? null : ((Mirror.Part) column.values()).mirror();
+        Column column = field == null ? null : kept.columns.get(Property.of(field));
+        return column == null ? null : column.mirror();
     }
 }

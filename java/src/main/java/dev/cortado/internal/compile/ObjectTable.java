@@ -245,7 +245,7 @@ final class ObjectTable {
     }
 
     boolean follows(FieldAccess field) {
-        return links.containsKey(new Property(field.owner(), Property.Kind.FIELD, field));
+        return links.containsKey(Property.of(field));
     }
 
     /** Returns the row of an object of a class with identity, or -1. */

@@ -16,6 +16,10 @@ record Property(Class<?> owner, Kind kind, @Nullable FieldAccess access) {
         WIDTH
     }
 
+    static Property of(FieldAccess field) {
+        return new Property(field.owner(), Kind.FIELD, field);
+    }
+
     static Property read(Class<?> owner, Wire.Reader in) {
         Kind kind = in.constant(Kind.values());
         return new Property(owner, kind, kind == Kind.FIELD ? new FieldAccess(owner, in.text()) : null);

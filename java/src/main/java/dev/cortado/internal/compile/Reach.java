@@ -4,6 +4,7 @@ import dev.cortado.GpuExecutor;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.nio.Buffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -70,9 +71,15 @@ final class Reach {
         String path() {
             StringBuilder path = new StringBuilder();
             for (Found at = this; at != null; at = at.from) {
-                path.insert(0, at.step instanceof Integer ? "[" + at.step + "]" : (at.from == null ? "" : ".") + at.step);
+                String dot = at.from == null ? "" : ".";
+                path.insert(0, at.step instanceof Integer ? "[" + at.step + "]" : dot + at.step);
             }
             return path.toString();
+        }
+
+        /** For a direct buffer or a native segment. */
+        OffHeap span() {
+            return value instanceof Buffer buffer ? OffHeap.of(buffer) : OffHeap.ofSegment(value);
         }
 
         String name() {

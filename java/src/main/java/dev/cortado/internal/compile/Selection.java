@@ -3,7 +3,6 @@ package dev.cortado.internal.compile;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Array;
-import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -78,7 +77,7 @@ public final class Selection {
                 || reach.objects.size() > Bulk.MOST_COMPILED;
         reach.arrays.forEach(found -> add(MirrorUse.partFor(found.value())));
         reach.arraysOfArrays.forEach(found -> addRows((Object[]) found.value()));
-        reach.offHeap.forEach(found -> addSpan(found.value()));
+        reach.offHeap.forEach(found -> addSpan(found.span()));
         for (Layout layout : Mirrors.withTables()) {
             addObjects(requireNonNull(layout.table), requireNonNull(layout.tableData), reach.objects);
         }
@@ -94,8 +93,7 @@ public final class Selection {
         }
     }
 
-    private void addSpan(Object memory) {
-        OffHeap span = memory instanceof Buffer buffer ? OffHeap.of(buffer) : OffHeap.ofSegment(memory);
+    private void addSpan(OffHeap span) {
         for (Mirror mirror : Mirrors.overlapping(span)) {
             long base = ((OffHeap) mirror.twin).address();
             add(mirror, Math.max(span.address() - base, 0), Math.min(span.end() - base, mirror.bytes));
@@ -114,7 +112,7 @@ public final class Selection {
             }
         }
         for (Column column : kept.columns.values()) {
-            Mirror mirror = ((Mirror.Part) column.values()).mirror();
+            Mirror mirror = column.mirror();
             BitSet own = rows.get(column.firstRow(), column.firstRow() + column.length());
             long width = mirror.elements.bytes();
             for (int from = own.nextSetBit(0); from >= 0; from = own.nextSetBit(own.nextClearBit(from))) {

@@ -50,8 +50,8 @@ final class Loan implements AutoCloseable {
     private final Set<KeptData> lent = new LinkedHashSet<>();
     private final Completion ended = new Completion();
 
-    /** What the heap has the current values of. */
-    private final Set<KeptData> onHeap = new LinkedHashSet<>();
+    /** What has been brought back for the borrower to write. */
+    private final Set<KeptData> mayChange = new LinkedHashSet<>();
 
     /** The waits for the work that the borrower has submitted meanwhile, which may be using the heap's values. */
     private final List<Runnable> submitted = new ArrayList<>();
@@ -115,7 +115,7 @@ final class Loan implements AutoCloseable {
                     awaitReturn(obstacle.away, timeoutNanos);
                 } else if (!join(use.group(), timeoutNanos)) {
                     engine.noteDetour(use.neededOnHeap.iterator().next());
-                    return onHeap(use.neededOnHeap, data -> true, timeoutNanos, call);
+                    return onHeap(use.neededOnHeap, use.writtenOnHeap, data -> true, timeoutNanos, call);
                 }
                 return call.get();
             } catch (KeptElsewhere next) {
@@ -125,12 +125,14 @@ final class Loan implements AutoCloseable {
     }
 
     /**
-     * Runs {@code work} with the current values on the heap, and then gives the device what has changed. Data whose
-     * values cannot be had is passed over unless it {@code isNeeded}: then its failure is thrown as inherited.
+     * Runs {@code work} with the current values of {@code used} on the heap, and then gives the device what has changed
+     * in {@code written}. Data whose values cannot be had is passed over unless it {@code isNeeded}: then its failure
+     * is thrown as inherited.
      */
-    static <T> T onHeap(Collection<KeptData> data, Predicate<KeptData> isNeeded, long timeoutNanos, Supplier<T> work) {
-        try (Loan loan = take(data, timeoutNanos)) {
-            loan.bringBack(isNeeded);
+    static <T> T onHeap(Collection<KeptData> used, Collection<KeptData> written, Predicate<KeptData> isNeeded,
+            long timeoutNanos, Supplier<T> work) {
+        try (Loan loan = take(used, timeoutNanos)) {
+            loan.bringBack(Set.copyOf(written), isNeeded);
             try {
                 return work.get();
             } finally {
@@ -146,7 +148,7 @@ final class Loan implements AutoCloseable {
         }
         try (Loan loan = take(group.members(), timeoutNanos)) {
             if (loan.lent.equals(group.members())) {
-                loan.bringBack(data -> true);
+                loan.bringBack(group.members(), data -> true);
                 loan.replaceOrDrop(group.members(), () -> Layout.joining(group));
             }
             return true;
@@ -157,12 +159,18 @@ final class Loan implements AutoCloseable {
         return lent;
     }
 
-    private void bringBack(Predicate<KeptData> isNeeded) {
+    private void bringBack(Set<KeptData> written, Predicate<KeptData> isNeeded) {
         for (KeptData data : lent) {
+            // Looking for changes reads all the data, which work that reads a few rows should not pay for.
+            if (!written.contains(data) && data.mirrors.stream().noneMatch(it -> KeptArray.of(it).mayBeNewer())) {
+                continue;
+            }
             try {
                 Residency.requireUnchanged(Selection.of(List.of(data)));
                 data.mirrors.forEach(mirror -> download(mirror, List.of(new Range(0, mirror.bytes))));
-                onHeap.add(data);
+                if (written.contains(data)) {
+                    mayChange.add(data);
+                }
             } catch (RuntimeException e) {
                 if (isNeeded.test(data)) {
                     throw e;
@@ -173,7 +181,7 @@ final class Loan implements AutoCloseable {
 
     private void takeChanges() {
         submitted.forEach(Runnable::run);
-        for (KeptData data : onHeap) {
+        for (KeptData data : mayChange) {
             if (Residency.keeping(data).isEmpty()) {
                 continue;
             } else if (!data.hasItsShape()) {

@@ -12,7 +12,6 @@ import dev.cortado.internal.compile.Layout;
 import dev.cortado.internal.compile.Mirror;
 import dev.cortado.internal.compile.Mirrors;
 import dev.cortado.internal.compile.Selection;
-import dev.cortado.internal.compile.Selection.Range;
 import dev.cortado.internal.runtime.fallback.JvmRun;
 import dev.cortado.internal.runtime.memory.KeptArray;
 import dev.cortado.internal.runtime.memory.KeptElsewhere;
@@ -32,6 +31,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +70,7 @@ public final class Residency {
                 device.whileOpen(() -> OPEN.add(residency) && device.closing.add(residency.closer));
                 loan.replace(List.of(), () -> List.of(residency), () -> Layout.of(roots));
             } catch (RuntimeException | Error e) {
-                residency.forget();
+                residency.release(true);
                 if (e instanceof Failure.Inherited inherited) {
                     throw inherited.failure.deliver();
                 }
@@ -124,7 +124,7 @@ public final class Residency {
         Route route = engine.defaultRoute();
         requireOpen();
         if (engine.device == null) {
-            return route.fallsBack() ? BasicFuture.of(route, null) : BasicFuture.failed(route, engine.failForNoDevice(), List.of());
+            return new BasicFuture<>(route, Completion.ended(route.fallsBack() ? null : engine.failForNoDevice()));
         }
         return new BasicFuture<>(route, download(() -> select(part), engine));
     }
@@ -215,7 +215,7 @@ public final class Residency {
 
     /** See {@code GpuResidency.close}. */
     public void close() {
-        RuntimeException problem = closed.isDone() ? untold : release();
+        RuntimeException problem = closed.isDone() ? untold : release(true);
         untold = null;
         if (problem != null) {
             throw problem;
@@ -237,10 +237,10 @@ public final class Residency {
     private void closeUnasked(String occasion) {
         boolean wasInterrupted = Thread.interrupted();
         try {
-            untold = closed.isDone() ? untold : release();
+            untold = closed.isDone() ? untold : release(true);
         } catch (GpuException lentForTooLong) {
-            // The borrower has the values on the heap, and releases the data as its loan ends.
-            forget();
+            // A borrower has its values on the heap, and releases them as its loan ends.
+            untold = release(false);
         } finally {
             if (wasInterrupted) {
                 Thread.currentThread().interrupt();
@@ -252,14 +252,15 @@ public final class Residency {
     }
 
     /** Writes back all that can be. Returns the first problem, with the others suppressed. */
-    private @Nullable RuntimeException release() {
+    private @Nullable RuntimeException release(boolean waitsForLoans) {
         List<RuntimeException> problems = new ArrayList<>();
+        Predicate<KeptData> isWanted = waitsForLoans ? KeptData::isKeptHere : KeptData::isOnDevice;
         for (boolean isDone = false; !isDone; ) {
-            try (Loan loan = Loan.take(all(), engine.watchdog.timeoutNanos)) {
+            try (Loan loan = Loan.take(all().stream().filter(isWanted).toList(), engine.watchdog.timeoutNanos)) {
                 // Another thread may have laid some out anew meanwhile.
-                isDone = all().stream().noneMatch(KeptData::isKeptHere);
+                isDone = all().stream().noneMatch(isWanted);
                 if (isDone) {
-                    loan.lent().forEach(some -> WriteBack.of(some, loan, problems));
+                    loan.lent().forEach(some -> LastCopy.make(some, loan, problems));
                     forget();
                     loan.lent().forEach(some -> handOver(some, loan));
                 }
@@ -292,36 +293,5 @@ public final class Residency {
             engine.device.closing.remove(closer);
         }
         closed.end(null);
-    }
-
-    /** The last copy to the heap, which goes on past what it cannot copy. */
-    private static final class WriteBack {
-        static void of(KeptData some, Loan loan, List<RuntimeException> problems) {
-            if (!some.hasItsShape()) {
-                problems.add(KeptElsewhere.orChanged(some, 0, "a row or an object of " + some + " was replaced"));
-            }
-            for (Mirror mirror : some.mirrors) {
-                KeptArray kept = KeptArray.of(mirror);
-                List<Range> whole = List.of(new Range(0, mirror.bytes));
-                try {
-                    kept.requireUnchanged(whole);
-                    loan.download(mirror, whole);
-                } catch (Failure.Inherited e) {
-                    // If the application knows of the failure and no other work's results go with it, all is as it was.
-                    if (kept.hasOnlyCopy() || !e.failure.wasDeliveredBy(Failure.now())) {
-                        problems.add(lost(mirror, e.failure.deliver()));
-                    }
-                } catch (RuntimeException e) {
-                    problems.add(e);
-                }
-            }
-        }
-
-        /** It is a new exception, since the old one may be on its way out of the very statement that closes. */
-        private static GpuException lost(Mirror mirror, GpuException failure) {
-            String message = mirror + " was not written back, and has the values of its last copy: ";
-            return Failures.of(failure.getKind(), message + failure.getMessage(), failure.getReason(),
-                    failure.getKernel(), failure.getCause());
-        }
     }
 }

@@ -268,7 +268,8 @@ public final class Route implements Owner {
     private @Nullable Object runWithKeptData(Source source) {
         Set<KeptData> captured = Selection.reachedFrom(source.roots()).data();
         Supplier<Optional<Object>> run = () -> Optional.ofNullable(JvmRun.run(source, this));
-        return Loan.onHeap(Mirrors.all(), captured::contains, watchdog().timeoutNanos, run).orElse(null);
+        List<KeptData> all = Mirrors.all();
+        return Loan.onHeap(all, all, captured::contains, watchdog().timeoutNanos, run).orElse(null);
     }
 
     /** Brings a result up to date that is or holds a kept array. Throws a failure as inherited. */

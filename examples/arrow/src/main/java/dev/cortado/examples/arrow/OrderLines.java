@@ -16,7 +16,7 @@ import org.apache.arrow.vector.IntVector;
 public final class OrderLines {
     private OrderLines() {}
 
-    /** A vector's own memory, with a bit for each row that is not null. It is valid until the vector grows or closes. */
+    /** A vector's own memory, with a bit for each row that is not null. It lasts until the vector grows or closes. */
     record Column(ByteBuffer validity, ByteBuffer values) {
         static Column of(BaseFixedWidthVector vector) {
             int rows = vector.getValueCount();

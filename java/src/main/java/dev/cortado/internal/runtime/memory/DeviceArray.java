@@ -271,7 +271,8 @@ public final class DeviceArray implements Resident {
         if (now instanceof OnDevice resident) {
             resident.buffer.download(target);
         } else {
-            System.arraycopy(now instanceof Snapshot snapshot ? snapshot.array : newHostArray(), 0, target, 0, length());
+            Object values = now instanceof Snapshot snapshot ? snapshot.array : newHostArray();
+            System.arraycopy(values, 0, target, 0, length());
         }
     }
 

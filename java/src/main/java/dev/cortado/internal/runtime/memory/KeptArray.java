@@ -61,7 +61,7 @@ public final class KeptArray {
 
     /** Called with the queue of {@code found} locked, for work on a device that is about to join it. */
     @SuppressWarnings("ReferenceEquality")
-    public void admit(Object found, int device, boolean mayWrite) {
+    public void admit(@Nullable Object found, int device, boolean mayWrite) {
         if (!mirror.data.isOnDevice() || found != array) {
             throw new KeptElsewhere(mirror.data);
         }
@@ -75,7 +75,7 @@ public final class KeptArray {
 
     /** Returns whether work may have written, or may yet write, something that the heap does not have. */
     public boolean mayBeNewer() {
-        return writers.get() != writersOnHeap;
+        return writers.get() != writersOnHeap || array.writeSeenAt(Failure.now()) != null;
     }
 
     /** Notes work that has been issued, and writes a part. This is safe to repeat. */

@@ -97,7 +97,7 @@ final class ArrayArguments {
         for (int parameter = 0; parameter < arrays.length; parameter++) {
             Mirror.Part part = partOf(parameter);
             if (part != null) {
-                KeptArray.of(part.mirror()).admit(requireNonNull(arrays[parameter]), ordinal, program.mayWrite(parameter));
+                KeptArray.of(part.mirror()).admit(arrays[parameter], ordinal, program.mayWrite(parameter));
             } else if (arrays[parameter] instanceof DeviceArray array) {
                 array.requireUsableOn(ordinal);
             }

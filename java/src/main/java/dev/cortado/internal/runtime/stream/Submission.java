@@ -155,6 +155,7 @@ public final class Submission extends StreamTask {
         }
         try (Reclaimer reclaimer = new Reclaimer(stream)) {
             while (in.job.isSuspended()) {
+                results.expect(in.job);
                 if (in.job.status() == Protocol.STATUS_WOULD_WAIT || reclaimer.reclaim(in.job.detail(0))) {
                     in.job.resume();
                 } else {
