@@ -23,6 +23,7 @@ mod schedule;
 mod simplify;
 mod tail;
 mod totals;
+mod views;
 
 use cortado_ir::{Program, Refusal, SourceMap};
 use cortado_plan::Plan;

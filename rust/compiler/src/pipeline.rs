@@ -11,7 +11,7 @@ use crate::loops::{self, Shape, hoist_all};
 use crate::pass::{Pass, after, dump};
 use crate::schedule::{Schedule, describe, schedule};
 use crate::simplify::{self, simplify};
-use crate::{first_values, link, merges, optimise, recursion, tail, totals};
+use crate::{first_values, link, merges, optimise, recursion, tail, totals, views};
 
 /// A program on its way to being a plan.
 pub struct Unit {
@@ -27,18 +27,21 @@ pub struct Unit {
 type Outcome = Result<(), Vec<Refusal>>;
 type ProgramPass = Pass<fn(&mut Unit) -> Outcome>;
 
-const PASSES: [ProgramPass; 20] = [
+const PASSES: [ProgramPass; 23] = [
     ("lower-recursion", Unit::lower_recursion),
     ("refusals-to-faults", |unit| unit.on_host(simplify::refusals_into_faults)),
+    ("group-byte-accesses", |unit| unit.with_source(views::group)),
     // No other pass knows that the code of a grid's thread is not the host's.
     ("generate-grids", Unit::generate_grids),
     ("simplify", |unit| unit.on_host(simplify)),
+    ("lower-byte-accesses", |unit| unit.with_source(views::lower_certain)),
     ("settle-lengths", |unit| unit.on_host(simplify::settle_lengths)),
     ("copy-small-arrays", |unit| unit.on_host(optimise::copy_small_arrays)),
     ("widen-totals", |unit| unit.on_host(simplify::widen_totals)),
     // Normalises and classifies each nest too, since how far it is rewritten depends on what that gains.
     ("schedule", Unit::schedule),
     ("generate", Unit::generate),
+    ("lower-host-accesses", |unit| unit.with_source(views::lower_remaining)),
     ("simplify", |unit| unit.on_host(simplify)),
     ("mark-library-results", |unit| unit.on_host(totals::mark_library_results)),
     ("merge-totals", Unit::merge_totals),
@@ -108,6 +111,11 @@ impl Unit {
 
     fn on_host(&mut self, pass: fn(&mut Function)) -> Outcome {
         pass(&mut self.host);
+        Ok(())
+    }
+
+    fn with_source(&mut self, pass: fn(&mut Function, &mut SourceMap)) -> Outcome {
+        pass(&mut self.host, &mut self.generator.source);
         Ok(())
     }
 

@@ -111,6 +111,11 @@ pub enum Input {
     Constant(Elem, u64),
     /// Adds a scalar parameter.
     Scalar(Elem),
+    /// Adds a `long` parameter, this many of whose low bits are clear.
+    Address(u8),
+    /// The memory of a direct buffer or a native segment. Adds its block, and then as a `long` each the start of its
+    /// region in the block, the size of the region, and its address.
+    Region,
     /// Adds an array parameter, which may be null.
     Array(Elem),
     /// A rectangular array of arrays of this rank. Adds its elements as an array, and a scalar for each dimension.
@@ -127,6 +132,14 @@ pub enum Input {
         class: ClassId,
         pending: bool,
     },
+}
+
+/// What [`cortado_ir::Region`] says of an [`Input::Region`].
+#[derive(Clone, Copy, Debug)]
+pub struct RegionFacts {
+    pub first: usize,
+    pub zeros: u8,
+    pub window: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,6 +175,9 @@ pub trait Linker {
 
     /// Asked at most once for each source.
     fn input(&mut self, source: &Source) -> Result<Input, LinkError>;
+
+    /// Describes each [`Input::Region`]. Asked after the last input, since one more could join two regions.
+    fn regions(&mut self) -> Result<Vec<RegionFacts>, LinkError>;
 
     /// Whether an array of objects, or a linked object, leads to so many that they are best taken as a table.
     /// Fewer suffice if they `are_written`.

@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{BinaryOp, Elem, Loc, Op, Recursion, SiteId, Type};
+use crate::{BinaryOp, Elem, Loc, Op, Placement, Recursion, SiteId, Type};
 
 /// An instruction, a block parameter or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -157,6 +157,8 @@ pub struct Function {
     pub names: FxHashMap<Value, Arc<str>>,
     /// Inner ones first. The compiler's first pass leaves none, and no other pass may come before it.
     pub recursions: Vec<Recursion>,
+    /// Of a whole program, until the compiler has put its accesses into groups.
+    pub placement: Placement,
     constants: FxHashMap<(Type, u64), Value>,
 }
 
@@ -171,6 +173,7 @@ impl Function {
             blocks: [BlockData::default()].into_iter().collect(),
             names: FxHashMap::default(),
             recursions: Vec::new(),
+            placement: Placement::default(),
             constants: FxHashMap::default(),
         }
     }

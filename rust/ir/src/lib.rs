@@ -7,6 +7,7 @@
 mod apart;
 mod blame;
 mod builder;
+mod bytes;
 mod cfg;
 mod departure;
 pub mod eval;
@@ -32,6 +33,7 @@ pub mod verify;
 pub use apart::apart;
 pub use blame::Author;
 pub use builder::Builder;
+pub use bytes::{ByteAccess, Placement, Region};
 pub use cfg::Cfg;
 pub use departure::{Allowance, Departure};
 pub use fold::fold;

@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; [`crate::eval`] defines the arithmetic.
 
-use crate::{ChoiceId, GridOp, KernelId, Routine, SiteId, Statistic};
+use crate::{ByteAccess, ChoiceId, GridOp, KernelId, Routine, SiteId, Statistic};
 
 /// Declares an enum whose variants each have a name in the text form.
 macro_rules! named {
@@ -181,6 +181,11 @@ pub enum Op {
     /// array, at a multiple of its element's size, and of 16 if host code passes it to a kernel. Host code cuts the
     /// length to what the array holds.
     View,
+    /// `[array, size, byte_offset]`, both `I64`: the little-endian number there, in an array of any type that has `size`
+    /// bytes. Checks have come first. The compiler leaves none, and none of the next.
+    LoadAt(ByteAccess),
+    /// `[array, size, byte_offset, value]`
+    StoreAt(ByteAccess),
 
     /// Kernels only, like everything down to `PrivateArray`. An `I32`, as are the next three.
     ThreadIndex(Axis),
@@ -303,9 +308,16 @@ impl Op {
         matches!(self, Op::Store | Op::StoreVector | Op::Atomic(_) | Op::Grid(GridOp::Fetch(_) | GridOp::Copy))
     }
 
-    /// Whether other threads' writes, or a copy's, may be seen after it.
+    pub fn byte_access(self) -> Option<ByteAccess> {
+        match self {
+            Op::LoadAt(access) | Op::StoreAt(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// Whether any array may have changed after it, as when other threads' writes or a copy's may be seen.
     pub fn publishes(self) -> bool {
-        matches!(self, Op::Barrier | Op::WarpBarrier | Op::Fence | Op::Grid(GridOp::AwaitCopies))
+        matches!(self, Op::Barrier | Op::WarpBarrier | Op::Fence | Op::StoreAt(_) | Op::Grid(GridOp::AwaitCopies))
     }
 
     /// Whether it must stay even when nothing uses its result.
@@ -314,6 +326,6 @@ impl Op {
         self.is_store()
             || self.is_for_the_runtime()
             || matches!(self, Grid(op) if op != GridOp::NewShared && !op.loads_matrices())
-            || matches!(self, Check(_) | Barrier | WarpBarrier | Fence | ShuffleDown | Shuffle | Confirm)
+            || matches!(self, Check(_) | Barrier | WarpBarrier | Fence | ShuffleDown | Shuffle | Confirm | StoreAt(_))
     }
 }

@@ -202,6 +202,8 @@ fn parse_op(text: &str) -> Option<Op> {
         Some(("blocksize", axis)) => Axis::named(axis).map(Op::BlockSize),
         Some(("gridsize", axis)) => Axis::named(axis).map(Op::GridSize),
         Some(("grid", op)) => crate::GridOp::named(op).map(Op::Grid),
+        Some(("loadat", access)) => crate::ByteAccess::parse(access).map(Op::LoadAt),
+        Some(("storeat", access)) => crate::ByteAccess::parse(access).map(Op::StoreAt),
         Some(("lane", lane)) => lane.parse().ok().map(Op::Lane),
         Some(("atomic", op)) => AtomicOp::named(op).map(Op::Atomic),
         Some(("private", capacity)) => capacity.parse().ok().map(Op::PrivateArray),

@@ -60,6 +60,8 @@ impl Display for Op {
             Op::BlockSize(axis) => write!(f, "blocksize.{}", axis.name()),
             Op::GridSize(axis) => write!(f, "gridsize.{}", axis.name()),
             Op::Grid(op) => write!(f, "grid.{}", op.name()),
+            Op::LoadAt(access) => write!(f, "loadat.{access}"),
+            Op::StoreAt(access) => write!(f, "storeat.{access}"),
             Op::Lane(lane) => write!(f, "lane.{lane}"),
             Op::Atomic(op) => write!(f, "atomic.{}", op.name()),
             Op::PrivateArray(capacity) => write!(f, "private.{capacity}"),

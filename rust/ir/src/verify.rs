@@ -44,7 +44,7 @@ impl Side {
         let is_common = op.is_arithmetic() || matches!(op, Length | Load | Store | View);
         is_common
             || (is_the_hosts == (self == Side::Host)
-                && !matches!(op, Grid(GridOp::Begin | GridOp::NewShared) | SortByKey | RunningTotals))
+                && !matches!(op, Grid(GridOp::Begin | GridOp::NewShared) | SortByKey | RunningTotals | LoadAt(_) | StoreAt(_)))
     }
 }
 
@@ -135,9 +135,9 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
     match (op, args) {
         (Op::Binary(op), &[a, b]) => a == ty && b == if op.is_shift() { I32 } else { a } && binary_takes(op, ty),
         (Op::Unary(op), &[a]) => unary_result(op, a) == Some(ty),
+        (Op::Compare(Cond::Eq | Cond::Ne), [Array(_), Array(_)]) => ty == Bool,
         (Op::Compare(cond), &[a, b]) if a == b && ty == Bool => match cond {
-            Cond::Eq | Cond::Ne => a.is_number() || a.is_array(),
-            Cond::Lt | Cond::Le => a.is_number(),
+            Cond::Eq | Cond::Ne | Cond::Lt | Cond::Le => a.is_number(),
             Cond::LtUnsigned | Cond::LeUnsigned => a.is_int(),
         },
         (Op::Select, &[Bool, a, b]) => a == ty && b == ty && !matches!(ty, Void | Vector(..)),
@@ -166,6 +166,8 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::NewArray, [I32, Bool]) | (Op::Held, [I32]) => ty.is_array(),
         (Op::Slice, &[array @ Array(_), I32, I32]) => ty == array,
         (Op::View, [Array(_), I64, I32]) => ty.is_array(),
+        (Op::LoadAt(access), [Array(_), I64, I64]) => ty == access.elem.value_type(),
+        (Op::StoreAt(access), &[Array(_), I64, I64, value]) => ty == Void && value == access.elem.value_type(),
         (Op::Hold, [I32, Array(_)]) => ty == Void,
         (Op::ShuffleDown | Op::Shuffle, &[a, I32]) => a == ty && ty.is_number(),
         (Op::Check(_), [Bool, details @ ..]) => ty == Void && are_details(details),

@@ -50,6 +50,11 @@ impl Writer<'_> {
         smallvec![self.compute(Class::B64, "mad.wide.u32", &[&start, &bytes, &base]), self.scalar(inst.args[2])]
     }
 
+    pub fn view(&mut self, inst: &Inst) -> Parts {
+        let (base, offset) = (self.parts(inst.args[0])[0], self.scalar(inst.args[1]));
+        smallvec![self.compute(Class::B64, "add.s64", &[&base, &offset]), self.scalar(inst.args[2])]
+    }
+
     pub fn private_array(&mut self, inst: &Inst, capacity: u32) -> Parts {
         let elem = inst.ty.elem().expect("an array");
         let name = format!("private{}", self.private_arrays.len());

@@ -156,6 +156,7 @@ impl<'f> Writer<'f> {
             op if op.is_arithmetic() => smallvec![self.arithmetic(inst)],
             Op::Length => smallvec![self.parts(args[0])[1]],
             Op::SharedArray => self.shared_array(args[0], args[1]),
+            Op::View => self.view(inst),
             Op::Slice => self.slice(inst),
             Op::PrivateArray(capacity) => self.private_array(inst, capacity),
             Op::Grid(op) => self.grid_operation(op, inst),

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{Receiver, Sender};
 
 use cortado_frontend::{
-    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, Source, Targets,
+    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, RegionFacts, Source, Targets,
 };
 
 use super::wire::{Reader, Writer};
@@ -45,6 +45,8 @@ fn read_input(answer: &mut Reader) -> Option<Input> {
         InputKind::Class => Input::Class(answer.class()?),
         InputKind::Constant => Input::Constant(answer.constant()?, answer.long()?),
         InputKind::Scalar => Input::Scalar(answer.constant()?),
+        InputKind::Address => Input::Address(answer.int()? as u8),
+        InputKind::Region => Input::Region,
         InputKind::Array => Input::Array(answer.constant()?),
         InputKind::Rectangular => Input::Rectangular(answer.constant()?, answer.int()?.try_into().ok()?),
         InputKind::Part => Input::Part(answer.constant()?, answer.int()?.try_into().ok()?),
@@ -102,6 +104,16 @@ impl Linker for JavaLinker {
 
     fn is_bulk(&mut self, input: InputId, are_written: bool) -> Result<bool> {
         self.ask(Writer::default().constant(Question::IsBulk).int(input.0).flag(are_written), |answer| answer.flag())
+    }
+
+    fn regions(&mut self) -> Result<Vec<RegionFacts>> {
+        self.ask(Writer::default().constant(Question::Regions).int(0), |answer| {
+            let read = |answer: &mut Reader| {
+                let (first, zeros, window) = (answer.int()? as usize, answer.int()? as u8, answer.int()? as u8);
+                Some(RegionFacts { first, zeros, window })
+            };
+            (0..answer.int()?).map(|_| read(answer)).collect()
+        })
     }
 
     fn implementation(&mut self, lambda: InputId) -> Result<(MethodName, u32)> {

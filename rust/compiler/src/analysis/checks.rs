@@ -42,11 +42,12 @@ impl Nest {
                 let (x, y) = (self.prove(x, block, depth.checked_sub(1)?)?, self.prove(y, block, depth - 1)?);
                 Some(self.host().and(x, y))
             }
+            (Op::Compare(Cond::Eq), &[x, y]) if self.func.int(y) == Some(0) => self.prove_aligned(x),
+            (Op::Compare(cond), &[x, y]) if self.func.ty(x) == Type::I64 => self.prove_wide(cond, [x, y], block),
             (_, &[x, _]) if self.func.ty(x) != Type::I32 => None,
             (Op::Compare(Cond::LtUnsigned), &[index, length]) if self.is_invariant(length) => {
                 self.prove_within(&self.poly(index), block, length)
             }
-            (Op::Compare(Cond::Eq), &[x, y]) if self.func.int(y) == Some(0) => self.prove_aligned(x),
             (Op::Compare(cond @ (Cond::Lt | Cond::Le | Cond::Ne)), &[x, y]) => {
                 let gap = self.poly(y).minus(&self.poly(x));
                 let [x, y] = [x, y].map(|side| self.span(side, block));
@@ -81,7 +82,13 @@ impl Nest {
         let (Op::Binary(BinaryOp::And), &[value, mask]) = (self.func[masked].op, &self.func[masked].args[..]) else {
             return None;
         };
-        self.func.int(mask).filter(|mask| mask & (mask + 1) == 0)?;
+        let bits = self.func.int(mask).filter(|&it| (0..=i32::MAX.into()).contains(&it) && it & (it + 1) == 0)?;
+        let mask = self.host().i32(bits as i32);
+        // A segment on the heap sets the bit of the greatest alignment that it allows.
+        let value = match self.func.as_binary(value) {
+            Some((BinaryOp::Or, value, set)) if self.func.int(set).is_some_and(|it| it & bits == 0) => value,
+            _ => value,
+        };
         let poly = self.poly(value);
         let mut b = self.host();
         let any = poly.vars().into_iter().fold(poly.base().build(&mut b), |any, var| {

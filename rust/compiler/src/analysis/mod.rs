@@ -28,6 +28,7 @@ mod span;
 mod streams;
 mod subscripts;
 mod trips;
+mod wide;
 
 pub use access::Access;
 pub use affine::{Form, Pair};
@@ -41,3 +42,4 @@ pub use poly::{Poly, Var};
 pub use reduction::{Combine, Reduction};
 pub use scans::{Extreme, Family, Recurrence};
 pub use streams::{Stream, Vectors};
+pub use wide::WideSpan;

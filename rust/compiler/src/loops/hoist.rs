@@ -28,7 +28,8 @@ pub fn hoist_invariants(func: &mut Function, shape: &mut Shape) {
                             && !others_write
                             && !stored.iter().any(|&it| may_alias(func, &origins, it, func[inst].args[0]))
                     }
-                    op => op.is_pure(),
+                    // A nest that was given one view of a block, and made others, could not tell that they overlap.
+                    op => op.is_pure() && op != Op::View,
                 };
                 let target = if movable && is_invariant(func, shape, id, inst) { preheader } else { block };
                 let may_throw = matches!(func[inst].op, Op::Check(_)) || func[inst].op.is_for_the_runtime();
@@ -46,5 +47,6 @@ fn is_invariant(func: &Function, shape: &Shape, id: LoopId, inst: Value) -> bool
 
 fn may_alias(func: &Function, origins: &Origins, a: Value, b: Value) -> bool {
     let same = |x: Value, y: Value| x == y || (func[x].op == Op::Param && func[y].op == Op::Param);
-    func.ty(a) == func.ty(b) && origins.of(a).iter().any(|&x| origins.of(b).iter().any(|&y| same(x, y)))
+    let is_view = |array: Value| origins.of(array).iter().any(|&it| func.ty(it) != func.ty(array));
+    (func.ty(a) == func.ty(b) || is_view(a) || is_view(b)) && origins.of(a).iter().any(|&x| origins.of(b).iter().any(|&y| same(x, y)))
 }

@@ -25,6 +25,16 @@ pub fn not_with_these_values(loc: Loc) -> Refusal {
     refusal(Reason::LoopDependence, loc, "with these values its iterations cannot be shown to be independent", "")
 }
 
+pub fn offset_overflows(loc: Loc) -> Refusal {
+    let problem = "an offset in bytes overflows an int, or lies outside its array";
+    refusal(Reason::Unsupported, loc, problem, "Compute the offset in longs.")
+}
+
+pub fn too_many_pieces(loc: Loc) -> Refusal {
+    let problem = "an array on the heap is accessed as 2^31 or more numbers that are narrower than its elements";
+    refusal(Reason::TooLarge, loc, problem, "Use a native segment.")
+}
+
 pub fn too_many_terms(loc: Loc) -> Refusal {
     let problem =
         "one iteration adds more than 2^29 terms to a floating-point total, which is too many to keep in order";

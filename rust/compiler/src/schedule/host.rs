@@ -38,7 +38,7 @@ impl Scheduler<'_> {
     }
 
     /// Schedules the loops directly inside the one with the given header, or the outermost ones.
-    fn loops_in(&mut self, mut func: Function, within: Option<(Block, HostLoop)>) -> Host {
+    pub(super) fn loops_in(&mut self, mut func: Function, within: Option<(Block, HostLoop)>) -> Host {
         let mut shape = Shape::new(&mut func);
         let parent = within.as_ref().and_then(|it| shape.loops.innermost(it.0));
         let ids: Vec<_> = shape.loops.all().filter(|it| it.parent == parent).map(|it| it.id).collect();
@@ -127,7 +127,7 @@ impl Scheduler<'_> {
         is_all_on_device.then(|| Schedule::Guarded { nest: Box::new(nest), guards, body })
     }
 
-    fn around_kernels(&mut self, mut nest: Nest, why: Why) -> Host {
+    pub(super) fn around_kernels(&mut self, mut nest: Nest, why: Why) -> Host {
         let within = (nest.shape.header(nest.root), host_loop(&mut nest, why));
         self.loops_in(nest.func, Some(within))
     }
@@ -160,7 +160,7 @@ fn writes(nest: &Nest) -> [bool; 2] {
 
 /// Whether kernels for the inner loops could be worth their launches. One for each element would be slower than the
 /// JVM.
-fn has_work_inside(nest: &Nest) -> bool {
+pub(super) fn has_work_inside(nest: &Nest) -> bool {
     let has_only_short_loops = nest.shape.loops.all().skip(1).all(|it| !nest.is_long(it.id)) && nest.is_long(nest.root);
     writes(nest) != [true, false] && !has_only_short_loops
 }

@@ -28,6 +28,7 @@ mod sequences;
 mod spills;
 mod tiled;
 mod tilings;
+mod views;
 
 use cortado_ir::{Cfg, Function, Loc, Refusal, SourceMap, Value};
 use cortado_plan::cost::{Cost, Count};
@@ -102,6 +103,8 @@ pub enum Why {
     FewIterations,
     /// Only the host can call a library or launch a grid.
     CallsTheRuntime,
+    /// It goes over chunks of a loop that covers more memory than an `int` can index.
+    Chunks,
 }
 
 /// A loop that can leave early.
@@ -163,6 +166,8 @@ pub struct Scheduler<'s> {
     /// The work has more than one chain of nested loops, so it is worth running even if one turns out to be sequential.
     has_other_work: bool,
     spilling: spills::Spilling,
+    /// The next nest is one chunk of a longer loop.
+    is_chunk: bool,
 }
 
 pub fn schedule(func: Function, source: &mut SourceMap) -> Schedule {
@@ -170,7 +175,7 @@ pub fn schedule(func: Function, source: &mut SourceMap) -> Schedule {
     let has_other_work =
         loops.all().filter(|it| it.children.is_empty()).count() > 1 || has_op(&func, |op| op.runs_kernels());
     let spilling = spills::Spilling::Never;
-    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work, spilling }.code(func)
+    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work, spilling, is_chunk: false }.code(func)
 }
 
 impl Scheduler<'_> {

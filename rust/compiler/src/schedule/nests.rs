@@ -35,6 +35,9 @@ impl Scheduler<'_> {
             Ok(nest) => nest,
             Err(func) => return self.code(*func),
         };
+        if nest.instructions().any(|(_, inst)| nest.func[inst].op.byte_access().is_some()) {
+            return self.with_byte_accesses(nest);
+        }
         let schedule = self.with_spills(&nest, scratch, |it| it.by_its_kind(nest.clone(), scratch));
         let refusal = refusals::not_with_these_values(nest.loc());
         schedule

@@ -129,7 +129,11 @@ impl Numbering<'_> {
             }
             op if op.is_pure() || op == Op::LoadConstant || reads_memory(op) => {
                 let math = if op.is_pure() { inst.math } else { Math::Exact };
-                let expression = self.expression(op, inst.ty, &inst.args, math);
+                let mut expression = self.expression(op, inst.ty, &inst.args, math);
+                // A view stays in its block, for the reason given in `loops/hoist.rs`.
+                if op == Op::View {
+                    expression.memory = block.as_u32();
+                }
                 match self.available.get(self.cfg, &expression, block) {
                     Some(earlier) => return Some(earlier),
                     None => self.available.insert(expression, block, value),

@@ -51,10 +51,22 @@ impl Classes<'_> {
         }
     }
 
+    /// The method that a class declares or inherits from a class, for whose types a model has written these.
+    pub fn method_stood_for(&mut self, class: ClassId, name: &str, offered: &Signature) -> Result<Option<Method>> {
+        let file = self.file(class)?;
+        let fits = |descriptor: &str| Signature::parse(descriptor).is_ok_and(|own| stands_for(offered, &own));
+        match file.methods.iter().position(|it| &*it.name == name && fits(&it.descriptor)) {
+            Some(index) => Ok(Some(Method { class, file, index })),
+            None => self.info(class)?.superclass.map_or(Ok(None), |it| self.method_stood_for(it, name, offered)),
+        }
+    }
+
     /// Looks in the model of one class.
     fn model_in(&mut self, class: ClassId, method: &Method) -> Result<Option<Method>> {
         let modelled = self.info(class)?.name.clone();
         let simple = modelled.rsplit('/').next().unwrap_or_default();
+        // Each type of number has a class of its own for these handles.
+        let simple = if simple.ends_with("$ByteBufferHandle") { "ByteBufferHandle" } else { simple };
         let name = format!("{MODELS_PACKAGE}{simple}Model");
         let index = self.find(ClassId::LIBRARY, INDEX)?;
         let is_core = modelled.starts_with("java/") || modelled.starts_with("jdk/internal/");
@@ -68,7 +80,7 @@ impl Classes<'_> {
         let class = self.find(ClassId::LIBRARY, &name)?;
         let file = self.file(class)?;
         let index = file.methods.iter().position(|candidate| {
-            *candidate.name == *member.name.trim_matches(['<', '>'])
+            is_named_after(&candidate.name, member.name.trim_matches(['<', '>']), &wanted.result)
                 && candidate.is_public()
                 && Signature::parse(&candidate.descriptor).is_ok_and(|offered| stands_for(&offered, &wanted))
         });
@@ -76,12 +88,21 @@ impl Classes<'_> {
     }
 }
 
-/// `Object` stands for any of the JDK's internal classes, which a model cannot name.
+/// Models that differ only in their result are told apart by it, as `getAsInt` is for `get`.
+fn is_named_after(model: &str, method: &str, result: &JavaType) -> bool {
+    match (model.strip_prefix(method), result) {
+        (Some(""), _) => true,
+        (Some(rest), JavaType::Primitive(elem)) => rest.to_lowercase().strip_prefix("as") == Some(elem.java_name()),
+        _ => false,
+    }
+}
+
+/// `Object` stands for any class that a model cannot name: the JDK's internal ones, and those of `java.lang.foreign`.
 fn stands_for(offered: &Signature, wanted: &Signature) -> bool {
     let object = JavaType::Reference(Arc::from("java/lang/Object"));
     let fits = |(offered, wanted): (&JavaType, &JavaType)| {
         offered == wanted
-            || (*offered == object && matches!(wanted, JavaType::Reference(it) if it.starts_with("jdk/internal/")))
+            || (*offered == object && matches!(wanted, JavaType::Reference(it) if it.starts_with("jdk/internal/") || it.starts_with("java/lang/foreign/")))
     };
     offered.parameters.len() == wanted.parameters.len()
         && offered.parameters.iter().zip(&wanted.parameters).chain([(&offered.result, &wanted.result)]).all(fits)

@@ -25,7 +25,7 @@ impl Translator<'_, '_> {
     /// The length, or -1 for null.
     pub(super) fn length_or_null(&mut self, array: &Array) -> Value {
         match array.form.layout {
-            Layout::Whole | Layout::Wrapped(_) => self.ir().length(array.data()),
+            Layout::Whole | Layout::Wrapped(_) | Layout::Region => self.ir().length(array.data()),
             Layout::Row | Layout::Rectangular(_) => array.parts[2],
             Layout::Ragged => self.ir().length(array.parts[1]),
         }
@@ -140,6 +140,7 @@ impl Translator<'_, '_> {
     /// An array, or null, described in the given form.
     pub(super) fn in_form(&mut self, slot: &Slot, form: Form) -> Option<Array> {
         let (zero, none) = (self.int(0), self.int(-1));
+        let nowhere = self.func.constant(Type::I64, 0);
         let mut null = |elem| self.func.constant(Type::Array(elem), 0);
         let parts = match (slot, form.layout) {
             (Slot::Array(array), _) if array.form == form => return Some(array.clone()),
@@ -147,6 +148,7 @@ impl Translator<'_, '_> {
                 vec![array.data(), zero, self.length_or_null(array), zero]
             }
             (Slot::Null, Layout::Whole | Layout::Wrapped(_)) => vec![null(form.elem)],
+            (Slot::Null, Layout::Region) => vec![null(form.elem), nowhere, nowhere],
             (Slot::Null, Layout::Row) => vec![null(form.elem), zero, none, zero],
             (Slot::Null, Layout::Rectangular(rank)) => [vec![null(form.elem), zero], vec![none; rank.into()]].concat(),
             (Slot::Null, Layout::Ragged) => vec![null(form.elem), null(Elem::Int), null(Elem::Int)],

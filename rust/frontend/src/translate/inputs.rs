@@ -74,6 +74,8 @@ impl Translator<'_, '_> {
             Input::Class(class) => Slot::Opaque(Opaque::Class(class)),
             Input::Constant(elem, bits) => Slot::Number(self.func.constant(elem.value_type(), bits)),
             Input::Scalar(elem) => Slot::Number(self.parameter(elem.value_type())),
+            Input::Address(zeros) => Slot::Number(self.address_parameter(zeros)),
+            Input::Region => self.bind_region(),
             Input::Array(elem) => Slot::whole(elem, self.parameter(Type::Array(elem))),
             Input::Rectangular(elem, rank) => {
                 let mut parts = vec![self.parameter(Type::Array(elem)), self.int(0)];

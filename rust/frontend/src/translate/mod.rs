@@ -261,6 +261,7 @@ impl<'k, 'l> Translator<'k, 'l> {
         self.size_owned_arrays()?;
         self.place_rows()?;
         self.settle_models();
+        self.settle_regions()?;
         Ok(shape)
     }
 

@@ -4,9 +4,12 @@ mod bit_patterns;
 mod characters;
 mod handles;
 mod members;
+mod memory;
 mod records;
 mod restarts;
 mod translation;
+
+pub(super) use memory::escaping_memory;
 
 use super::body::is_model;
 use super::calls::Call;

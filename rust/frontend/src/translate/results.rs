@@ -5,6 +5,7 @@ use cortado_ir::{Terminator, Type, Value, Values};
 use super::calls::Call;
 use super::columnar::Home;
 use super::growing::ARRAY_LIST;
+use super::models::escaping_memory;
 use super::objects::{Identity, Kind, Object};
 use super::slot::{Layout, Slot};
 use super::{Obstacle, Result, Stop, Translator, UNVERIFIABLE};
@@ -59,7 +60,7 @@ impl Translator<'_, '_> {
         let mut fields = Vec::new();
         for (object, input, value) in self.changed_fields()? {
             let ty = match self.known.answers.get(input) {
-                Input::Scalar(elem) => JavaType::Primitive(elem),
+                Input::Scalar(elem) | Input::Constant(elem, _) => JavaType::Primitive(elem),
                 _ => JavaType::Void,
             };
             fields.push((input, self.field_shape(&object.map_or(Slot::Null, Slot::Input), &value, &ty, returned, 0)?));
@@ -126,6 +127,7 @@ impl Translator<'_, '_> {
                     Layout::Whole => Shape::Array(array.form.elem),
                     Layout::Row => Shape::Row(array.form.elem),
                     Layout::Rectangular(rank) => Shape::Rectangular(array.form.elem, rank),
+                    Layout::Region => return Err(self.refuse(escaping_memory())),
                     Layout::Wrapped(_) => unreachable!("nothing leaves a grid"),
                     Layout::Ragged => Shape::Ragged(array.form.elem),
                 })
@@ -156,6 +158,9 @@ impl Translator<'_, '_> {
             return self.shape(&number, &JavaType::Primitive(elem), returned, depth);
         }
         let class = self.class_of(slot)?;
+        if self.is_segment(class)? {
+            return Err(self.refuse(escaping_memory()));
+        }
         if self.classes().is_a(class, "java/lang/Enum")? {
             returned.values.push(self.ordinal(slot)?);
             return Ok(Shape::Enum(class));

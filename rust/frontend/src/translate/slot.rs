@@ -72,6 +72,9 @@ pub enum Layout {
     Ragged,
     /// `[data]`: the bits of small objects, which are made as they are read.
     Wrapped(Wrapper),
+    /// `[block, size, address]`: off-heap memory. It takes the place of the scope of a buffer or a segment, which the
+    /// JDK hands on to every slice and view, and passes to every access.
+    Region,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,7 +92,7 @@ impl Wrapper {
 impl Form {
     pub fn rank(self) -> usize {
         match self.layout {
-            Layout::Whole | Layout::Row | Layout::Wrapped(_) => 1,
+            Layout::Whole | Layout::Row | Layout::Wrapped(_) | Layout::Region => 1,
             Layout::Rectangular(rank) => rank.into(),
             Layout::Ragged => 2,
         }

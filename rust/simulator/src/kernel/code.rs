@@ -87,6 +87,12 @@ pub(super) enum Step {
         start: Slot,
         size: u8,
     },
+    /// The place of a view, so many bytes into an array in global memory.
+    View {
+        to: Slot,
+        array: Slot,
+        byte_offset: Slot,
+    },
     Private {
         to: Slot,
         start: u32,
@@ -189,7 +195,7 @@ impl Code {
             if let Type::Array(elem) = ty {
                 let (address, length) = (word(), word() as i32);
                 // SAFETY: the caller promises that the array is this long.
-                registers[slot] = unsafe { memory.add(address, length.max(0) as u64 * u64::from(elem.bytes())) };
+                registers[slot] = unsafe { memory.add(address, elem, length) };
                 registers[slot + 1] = u64::from(length as u32);
             } else {
                 registers[slot] = ty.truncate(word());

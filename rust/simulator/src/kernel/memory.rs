@@ -17,6 +17,8 @@ const GLOBAL: u64 = 1 << 62;
 const SHARED: u64 = 2 << 62;
 const PRIVATE: u64 = 3 << 62;
 const NUMBER_BITS: u32 = 16;
+/// The byte offsets that a place can hold. A view that is never accessed may have any other.
+pub(super) const VIEW_OFFSETS: u64 = (1 << 45) - 1;
 
 /// An array, as held in two registers.
 #[derive(Clone, Copy)]
@@ -50,6 +52,11 @@ impl View {
         }
     }
 
+    /// For global memory: whether its indices are those of the array that the launch was given.
+    fn is_from_the_start(self) -> bool {
+        (self.place & !SPACE) >> NUMBER_BITS == 0
+    }
+
     pub fn is(self, other: View) -> bool {
         self.length == other.length && (self.length < 0 || self.place == other.place)
     }
@@ -66,7 +73,8 @@ pub(super) struct Access {
 struct Buffer {
     start: *mut u8,
     bytes: u64,
-    /// A bit for each element that the launch has written. Empty until the first.
+    elem: Elem,
+    /// A bit for each element up to the last that the launch has written.
     written: Vec<u64>,
 }
 
@@ -82,14 +90,17 @@ impl Memory {
         Memory { buffers: Vec::new(), tracks_writes, dependences: Dependences::default() }
     }
 
-    /// Gives the place of an array, which is the same for the same address.
+    /// Gives the place of an array, which is the same for the same address and type.
     ///
     /// # Safety
     /// As for [`super::run`], for as long as `self` lives.
-    pub unsafe fn add(&mut self, address: u64, bytes: u64) -> u64 {
+    pub unsafe fn add(&mut self, address: u64, elem: Elem, length: i32) -> u64 {
+        // A block's length saturates. The kernel holds its views within the size that it is given as a number.
+        let is_block = (elem, length) == (Elem::Byte, i32::MAX);
+        let bytes = if is_block { u64::MAX } else { length.max(0) as u64 * u64::from(elem.bytes()) };
         let start = std::ptr::with_exposed_provenance_mut(address as usize);
-        let number = self.buffers.iter().position(|buffer| buffer.start == start).unwrap_or_else(|| {
-            self.buffers.push(Buffer { start, bytes, written: Vec::new() });
+        let number = self.buffers.iter().position(|it| it.start == start && it.elem == elem).unwrap_or_else(|| {
+            self.buffers.push(Buffer { start, bytes, elem, written: Vec::new() });
             self.buffers.len() - 1
         });
         self.buffers[number].bytes = self.buffers[number].bytes.max(bytes);
@@ -137,7 +148,7 @@ impl Spaces<'_> {
         // Alignment is judged from `origin`: a real address, or an offset into a space that the device aligns.
         let (storage, available, offset, origin) = if let Some(buffer) = self.global.buffer(view) {
             let (word, bits) = access.written_bits();
-            if constant && buffer.written.get(word).is_some_and(|written| written & bits != 0) {
+            if constant && view.is_from_the_start() && buffer.written.get(word).is_some_and(|written| written & bits != 0) {
                 return Err(Violation::StaleLoad { index });
             }
             (buffer.start, buffer.bytes, (view.place & !SPACE) >> NUMBER_BITS, buffer.start.addr() as u64)
@@ -165,13 +176,14 @@ impl Spaces<'_> {
         access: Access,
     ) -> Result<Elements<'m>, Violation> {
         if self.global.tracks_writes
+            && access.view.is_from_the_start()
             && let Some(buffer) = self.global.buffer(access.view)
             && (0..access.view.length).contains(&access.index)
         {
-            if buffer.written.is_empty() {
-                buffer.written = vec![0; buffer.bytes.div_ceil(64 * u64::from(access.elem.bytes())) as usize];
-            }
             let (word, bits) = access.written_bits();
+            if buffer.written.len() <= word {
+                buffer.written.resize(word + 1, 0);
+            }
             buffer.written[word] |= bits;
         }
         self.elements(private, access, false)

@@ -6,7 +6,7 @@ use cortado_ir::eval;
 
 use super::code::{BLOCK_INDEX, Code, Slot, Step, Subscript, THREAD_INDEX};
 use super::dependences::Touch;
-use super::memory::{Access, GARBAGE, Spaces, View};
+use super::memory::{VIEW_OFFSETS, Access, GARBAGE, Spaces, View};
 use super::{Launch, Violation};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +72,9 @@ impl Thread {
                 Step::Shared { to, byte_offset } => r.set(to, View::shared_place(r.get(byte_offset))),
                 Step::Slice { to, array, start, size } => {
                     r.set(to, r.view(array).place_from(u64::from(r.get(start) as u32) * u64::from(size)));
+                }
+                Step::View { to, array, byte_offset } => {
+                    r.set(to, r.view(array).place_from(r.get(byte_offset) & VIEW_OFFSETS));
                 }
                 Step::Private { to, start, bytes } => {
                     private[start as usize..][..bytes as usize].fill(GARBAGE);

@@ -60,6 +60,7 @@ impl Describer<'_> {
                 let why = match &around.why {
                     Why::NotParallel(refusal) => &refusal.problem,
                     Why::FewIterations => "it has few iterations, and its inner loops give more threads",
+                    Why::Chunks => "it covers more memory than an int can index, and so runs in chunks",
                     Why::CallsTheRuntime => "it calls a library or launches a grid",
                 };
                 vec![line(around.loc, self.on_host, because(why))]

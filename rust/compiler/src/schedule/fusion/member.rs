@@ -23,7 +23,7 @@ pub struct Member {
 impl Member {
     pub fn new(stages: &[Stage], stage: usize, source: &mut SourceMap) -> Option<Member> {
         let outlined = stages[stage].outlined;
-        if has_op(&outlined.func, Op::is_for_the_runtime) {
+        if has_op(&outlined.func, |op| op.is_for_the_runtime() || op.byte_access().is_some()) {
             return None;
         }
         let mut nest = Nest::new(outlined.func.clone(), source).ok().filter(is_plain)?;

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::elem_for;
 use crate::translate::merge::MAX_COPY_DEPTH;
 use crate::translate::method::CallPath;
+use crate::translate::models::escaping_memory;
 use crate::translate::objects::{Identity, Kind, Object};
 use crate::translate::slot::{Array, Layout, Opaque, Slot};
 use crate::translate::{Obstacle, Result, Stop, Translator};
@@ -165,6 +166,7 @@ impl Translator<'_, '_> {
             Slot::Null | Slot::Opaque(Opaque::Class(_)) => Ok(Variant::Constant(slot.clone())),
             Slot::Text(text) if text.details.is_empty() => Ok(Variant::Constant(slot.clone())),
             Slot::Input(input) => Ok(Variant::Input(*input)),
+            Slot::Array(array) if array.form.layout == Layout::Region => Err(self.refuse(escaping_memory())),
             Slot::Array(array) => self.array_variant(array),
             Slot::Object(id) => {
                 let (object, fields) = (&self.objects[id.0], &self.state.heap[id]);

@@ -32,15 +32,22 @@ impl Translator<'_, '_> {
         };
         let name = call.target.name.clone();
         let descriptor: Arc<str> = call.target.descriptor.replacen(&format!("L{declared};"), "", 1).into();
-        let Some(mut method) = self.classes().method(class, &name, &descriptor)? else {
+        let signature = &Signature { parameters: parameters.to_vec(), result: call.signature.result.clone() };
+        let exact = self.classes().method(class, &name, &descriptor)?;
+        let Some(mut method) = exact.or(self.classes().method_stood_for(class, &name, signature)?) else {
+            if dispatch == Dispatch::Static {
+                let class = self.classes().info(class)?.name.clone();
+                let name = name.chars().flat_map(|it| [it.is_uppercase().then_some('_'), Some(it)]).flatten();
+                let name = name.collect::<String>().to_uppercase().into();
+                return self.get_static(&MemberRef { class, name, descriptor }).map(Some);
+            }
             return self.reach_field(class, call);
         };
         if dispatch != Dispatch::Static {
             let receiver = self.class_of(subject)?;
             method = self.classes().select(receiver, &method)?;
         }
-        let target = &MethodName { class, name, descriptor };
-        let signature = &Signature { parameters: parameters.to_vec(), result: call.signature.result.clone() };
+        let target = &MethodName { class, name, descriptor: method.member().descriptor.clone() };
         let arguments = if dispatch == Dispatch::Static { rest.to_vec() } else { call.arguments.clone() };
         self.inline_or_model(&method, Call { dispatch, target, signature, arguments, is_narrowed: false })
     }

@@ -5,9 +5,9 @@ use cortado_ir::{Author, Cond, Departure, Frame, Math, Op, Reason, Type, UnaryOp
 use crate::bytecode::{Dispatch, Instruction};
 use crate::classfile::{Signature, simple_name};
 use crate::translate::calls::Call;
-use crate::translate::slot::{ObjectId, Slot};
+use crate::translate::slot::{Layout, ObjectId, Slot};
 use crate::translate::{Obstacle, Result, Stop, Translator};
-use crate::{MethodName, Source};
+use crate::MethodName;
 
 pub const TRANSLATION: &str = "dev/cortado/internal/models/Translation";
 
@@ -37,7 +37,16 @@ impl Translator<'_, '_> {
                 return Ok(Some(exception.clone()));
             }
             ("constant", [number]) => return self.as_constant(number).map(Some),
-            ("contents", &[Slot::Input(buffer)]) => return self.input(Source::Contents(buffer)).map(Some),
+            ("isRegion", [scope]) => scope.form().is_some_and(|form| form.layout == Layout::Region),
+            ("elementSize", [memory]) => {
+                let size = memory.form().map_or(0, |form| form.elem.bytes());
+                return Ok(Some(Slot::Number(self.int(size as i32))));
+            }
+            ("load" | "loadLong" | "store" | "storeLong", arguments) => return self.access_memory(arguments),
+            ("declares", [object, Slot::Text(method)]) => {
+                let class = self.class_of(object)?;
+                self.classes().method_like(class, &method.pieces[0])?.is_some()
+            }
             ("canRehearse", [function]) => !self.effects_of(function)?.on_arrays,
             ("hasEffect", [function]) => self.effects_of(function).map(|it| it.on_arrays || it.on_fields)?,
             ("rehearse", [count]) => return self.rehearse(count),
@@ -154,17 +163,18 @@ impl Translator<'_, '_> {
         let is_new = |array: Value| self.func[array].op == Op::NewArray && array.as_u32() as usize >= first_new;
         let mut added = self.func.values.values().skip(first_new);
         added.any(|inst| match inst.op {
-            Op::Store => !is_new(inst.args[0]),
+            Op::Store | Op::StoreAt(_) => !is_new(inst.args[0]),
             op => matches!(op, Op::Atomic(_) | Op::Grid(_) | Op::Library(_)),
         })
     }
 
     /// Names the method of the JDK that the work called.
-    fn beyond_model(&mut self, case: &str) -> Obstacle {
+    pub(super) fn beyond_model(&mut self, case: &str) -> Obstacle {
         let models = self.activations.iter().rev().take_while(|activation| activation.body.is_library);
         let title = models.last().map_or_else(String::new, |entered| {
             let method = &entered.body.method;
             let class = simple_name(&method.file.name).replace("Model", "").replace("Pipeline", "Stream");
+            let class = class.replace("AbstractMemorySegmentImpl", "MemorySegment");
             format!("{}.{}", class.replace("Object", ""), method.member().name)
         });
         let problem = format!("{title} cannot run on the device {case}").trim_end().to_owned();

@@ -86,8 +86,10 @@ impl Translator<'_, '_> {
         }
         let is_enum = self.classes().is_a(class, "java/lang/Enum")?;
         let id = match *slot {
+            _ if self.is_segment(class)? => return self.segment_recipe(slot, class),
             Slot::Input(input) if let Input::Object { pending: false, .. } = self.known.answers.get(input) => {
-                let is_fixed = matches!(&*info.name, "java/lang/String" | "java/lang/Class" | "java/util/Locale");
+                let is_fixed = matches!(&*info.name, "java/lang/String" | "java/lang/Class" | "java/util/Locale")
+                    || info.name.starts_with("jdk/internal/foreign/layout/");
                 return Ok((is_fixed || is_enum).then(|| Text::term("input", [Text::of(input.0)])));
             }
             _ if is_enum => {
@@ -119,6 +121,30 @@ impl Translator<'_, '_> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// What a segment prints as. One that the work has made is never given to code that might access it.
+    fn segment_recipe(&mut self, slot: &Slot, class: ClassId) -> Result<Option<Text>> {
+        let id = match *slot {
+            Slot::Object(id) if self.own_row(slot).is_none() => id,
+            Slot::Input(input) => return Ok(Some(Text::term("input", [Text::of(input.0)]))),
+            _ => return Ok(None),
+        };
+        let (mut fields, values) = (vec![Text::of(class.0)], self.state.heap[&id].clone());
+        for (field, value) in self.classes().layout(class)?.iter().zip(values.iter()) {
+            let recipe = match value {
+                Slot::Number(number) if self.func.ty(*number) == Type::I64 => self.number_recipe(*number, Elem::Long),
+                Slot::Number(number) if self.func.bits(*number).is_some() => self.number_recipe(*number, Elem::Boolean),
+                // An array that the work has made could have any identity.
+                Slot::Array(array) if &*field.name == "base" => match self.inputs.iter().position(|it| it == value) {
+                    Some(input) => Text::term("input", [Text::of(input)]),
+                    None => Text::term("empty", [Text::of(array_name(array.form.elem, 0))]),
+                },
+                _ => continue,
+            };
+            fields.extend([Text::of(field.class.0), Text::constant(&field.name), recipe]);
+        }
+        Ok(Some(Text::term("printed", [Text::term("object", fields)])))
     }
 
     fn detail(&self, value: Value) -> Text {

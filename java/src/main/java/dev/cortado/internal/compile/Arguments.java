@@ -1,6 +1,7 @@
 package dev.cortado.internal.compile;
 
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the values of a program's parameters. */
@@ -10,6 +11,7 @@ final class Arguments {
     private int scalarCount;
     private @Nullable Object[] arrays;
     private int arrayCount;
+    private @Nullable Regions regions;
 
     /** With the right counts, nothing is copied. */
     Arguments(int expectedScalars, int expectedArrays) {
@@ -44,6 +46,21 @@ final class Arguments {
             arrays = Arrays.copyOf(arrays, 2 * arrayCount + 1);
         }
         arrays[arrayCount++] = array;
+    }
+
+    /** Adds the parameters of off-heap memory, whose values wait for {@link #placeRegions}. */
+    void addRegion(OffHeap span) {
+        regions = regions == null ? new Regions() : regions;
+        regions.add(span, arrayCount, scalarCount);
+        addArray(null);
+        for (int at = 0; at < Regions.SCALARS; at++) {
+            addScalar(0);
+        }
+    }
+
+    /** Comes after the last parameter. Returns what a program may assume of each region. */
+    List<Regions.Facts> placeRegions() {
+        return regions == null ? List.of() : regions.place(arrays, scalars);
     }
 
     long[] scalars() {

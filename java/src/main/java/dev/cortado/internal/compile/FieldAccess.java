@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Uses a field by reflection where that is allowed, and through JNI, which is slower, where it is not. */
@@ -15,6 +16,7 @@ public final class FieldAccess {
     private final @Nullable Primitive primitive;
     private final boolean isAccessible;
     private final boolean isSettable;
+    private final @Nullable UnaryOperator<Object> getter;
 
     FieldAccess(Class<?> owner, String name) {
         try {
@@ -31,6 +33,7 @@ public final class FieldAccess {
         primitive = field.getType().isPrimitive() ? Primitive.of(field.getType()) : null;
         isAccessible = field.trySetAccessible();
         isSettable = isAccessible && !Modifier.isFinal(field.getModifiers());
+        getter = MemoryFields.getterOf(owner, name);
     }
 
     /** Returns what a field of a reference type holds, or null if there is no way to read it. */
@@ -94,6 +97,9 @@ public final class FieldAccess {
         try {
             if (isAccessible) {
                 return field.get(object);
+            }
+            if (getter != null && object != null) {
+                return getter.apply(object);
             }
             return primitive == null
                     ? NativeAccess.readReference(object, owner(), field.getName(), descriptor)

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * One value that a program reads at submit, and what the program assumes about it.
  *
  * @param type the exact class of the value, or of its box
- * @param constant the value that was compiled in, if one was; or what references may lead to
+ * @param constant the value that was compiled in, if one was; or what references may lead to; or how many low bits of
+ *     an address are clear
  */
 record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive primitive, @Nullable Object constant) {
     /** What the front end may assume. A pending object is a result of the stage before that does not exist yet. */
@@ -19,6 +20,8 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         TEXT,
         CLASS,
         SCALAR,
+        ADDRESS,
+        REGION,
         ARRAY,
         RECTANGULAR,
         PART,
@@ -37,6 +40,14 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         if (value instanceof References references) {
             return new Input(source, Kind.REFERENCES, References.class, null, references.targets());
         }
+        if (value instanceof OffHeap) {
+            return new Input(source, Kind.REGION, OffHeap.class, null, null);
+        }
+        if (value instanceof Long address
+                && source instanceof InputSource.InstanceField own
+                && MemoryFields.isAddress(own.field())) {
+            return new Input(source, Kind.ADDRESS, Long.class, Primitive.LONG, Regions.zerosOf(address));
+        }
         if (value == null || value instanceof ObjectTable) {
             Kind kind = Primitive.rank(declared) == 1 ? Kind.ARRAY : Kind.NULL;
             return new Input(source, kind, declared, Primitive.within(declared), null);
@@ -49,9 +60,10 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         if (declared.isPrimitive()) {
             boolean isConstant = source instanceof InputSource.Length
                     || source instanceof InputSource.Case
+                    || (source instanceof InputSource.Same same && same.decidesCode())
                     || (source instanceof InputSource.StaticField field && field.field().isConstant())
                     || (source instanceof InputSource.InstanceField own
-                            && own.field().isBlockSize()
+                            && (own.field().isBlockSize() || MemoryFields.decidesCode(own.field()))
                             && !(value instanceof Pending));
             Kind kind = isConstant ? Kind.CONSTANT : Kind.SCALAR;
             return new Input(source, kind, type, Primitive.of(type), isConstant ? value : null);
@@ -84,7 +96,7 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         if (rank < 2) {
             return rank == 1 ? Kind.ARRAY : Kind.OBJECT;
         }
-        Rows rows = new Rows((Object[]) value, rank);
+        Rows rows = Rows.of((Object[]) value, rank);
         if (!rows.fitsOneArray()) {
             throw new LinkFailure(
                     Reason.TOO_LARGE,
@@ -118,7 +130,8 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
     Wire.Writer writeTo(Wire.Writer out, ClassTable classes) {
         out.constant(kind);
         return switch (kind) {
-            case NULL -> out;
+            case NULL, REGION -> out;
+            case ADDRESS -> out.number((Integer) value());
             case CONSTANT -> out.constant(element()).wide(element().bits(value()));
             case REFERENCES -> ((References.Targets) value()).writeTo(out, classes);
             // UTF-8 has no half of a surrogate pair. The front end does not look into a text with this replacement.
@@ -146,12 +159,17 @@ record Input(InputSource source, Kind kind, Class<?> type, @Nullable Primitive p
         }
         switch (kind) {
             case SCALAR -> out.addScalar(element().bits(value));
+            case ADDRESS -> {
+                out.addScalar((Long) value);
+                return Regions.zerosOf((Long) value) >= (Integer) value();
+            }
+            case REGION -> out.addRegion((OffHeap) value);
             case ARRAY -> out.addArray(value);
             case REFERENCES -> {
                 return ((References) value).bind((References.Targets) value(), out);
             }
             case RECTANGULAR, RAGGED -> {
-                return bindRows(new Rows((Object[]) value, Primitive.rank(type)), out);
+                return bindRows(Rows.of((Object[]) value, Primitive.rank(type)), out);
             }
             default -> {
                 return kind == Kind.OBJECT || value.equals(constant);

@@ -1,6 +1,5 @@
 package dev.cortado.internal.compile;
 
-import java.nio.Buffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -87,15 +86,27 @@ interface InputSource {
         }
     }
 
-    /** The array behind a {@code GpuArray}, or a copy of a direct buffer. */
+    /** The array behind a {@code GpuArray}. */
     record Contents(int holder) implements InputSource {
         @Override
         public Object read(Roots roots, @Nullable Object[] inputs) {
-            Object held = Objects.requireNonNull(inputs[holder]);
-            if (held instanceof Buffer buffer) {
-                return DirectBuffers.copyOf(buffer);
-            }
-            return ResidentHandle.of(held);
+            return ResidentHandle.of(Objects.requireNonNull(inputs[holder]));
+        }
+    }
+
+    /** The memory of a buffer or a segment if it is off the heap, and otherwise null. */
+    record Memory(int holder) implements InputSource {
+        @Override
+        public @Nullable Object read(Roots roots, @Nullable Object[] inputs) {
+            return MemoryFields.spanOf(Objects.requireNonNull(inputs[holder]));
+        }
+    }
+
+    /** A field that work is given null for. */
+    record Withheld() implements InputSource {
+        @Override
+        public @Nullable Object read(Roots roots, @Nullable Object[] inputs) {
+            return null;
         }
     }
 
@@ -132,7 +143,8 @@ interface InputSource {
         }
     }
 
-    record Same(int first, int second) implements InputSource {
+    /** Whether two inputs are one object. That is compiled in if it {@code decidesCode}. */
+    record Same(int first, int second, boolean decidesCode) implements InputSource {
         @Override
         public Object read(Roots roots, @Nullable Object[] inputs) {
             return Pending.isSame(inputs[first], inputs[second]);

@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -32,7 +33,8 @@ final class Linkage {
         FIRST_ROW,
         ROWS,
         IDENTITY,
-        INITIALISE
+        INITIALISE,
+        REGIONS
     }
 
     final ClassTable classes = new ClassTable();
@@ -47,6 +49,7 @@ final class Linkage {
     private final List<Input> inputs = new ArrayList<>();
     private @Nullable Object[] values = new Object[0];
     private boolean hasFailed;
+    private List<Regions.Facts> regions = List.of();
 
     /** It starts as the last compilation of this call left it, and grows with the questions. */
     private final ObjectTable.Plan plan;
@@ -109,7 +112,7 @@ final class Linkage {
                             : new InputSource.Element(subject, in.number()),
                     out);
             case CONTENTS -> input(new InputSource.Contents(subject), out);
-            case SAME -> input(new InputSource.Same(subject, in.number()), out);
+            case SAME -> input(same(subject, in.number()), out);
             case VALUE -> input(new InputSource.Value(subject), out);
             case PRESENT -> input(new InputSource.Present(subject), out);
             case CHARACTERS -> input(new InputSource.Characters(subject), out);
@@ -121,7 +124,24 @@ final class Linkage {
             case ROWS -> input(new TableSource.Arrays(subject), out);
             case IDENTITY -> input(new TableSource.Identity(classes.get(subject)), out);
             case INITIALISE -> initialise(classes.get(subject), out);
+            case REGIONS -> placeRegions(out);
         };
+    }
+
+    private InputSource same(int first, int second) {
+        return new InputSource.Same(first, second, values[first] instanceof ByteOrder);
+    }
+
+    private Wire.Writer placeRegions(Wire.Writer out) {
+        regions = arguments.placeRegions();
+        out.number(regions.size());
+        regions.forEach(region -> out.number(region.first()).number(region.zeros()).number(region.window()));
+        return out;
+    }
+
+    /** Returns what the program assumes of its off-heap memory. */
+    List<Regions.Facts> regions() {
+        return regions;
     }
 
     private Wire.Writer initialise(Class<?> type, Wire.Writer out) {
@@ -152,6 +172,10 @@ final class Linkage {
         }
         if (object < 0) {
             return new InputSource.StaticField(new FieldAccess(owner, name));
+        }
+        InputSource standIn = MemoryFields.standIn(object, owner, name);
+        if (standIn != null) {
+            return standIn;
         }
         Primitive boxed = Primitive.of(owner);
         return boxed == null

@@ -82,6 +82,8 @@ final class Recipe {
             case "choice" -> value(fields.get(1 + Integer.parseInt(first)));
             case "array" -> array(type(first).getComponentType(), fields.subList(1, fields.size()));
             case "object" -> object(fields);
+            case "printed" -> String.valueOf(value(first));
+            case "empty" -> primitive(text(first)).newArray(0);
             case "plain" -> NativeAccess.newThrowable(type(first), (String) value(fields.get(1)));
             case "trace" -> withTrace(fields);
             case "thrown", "message" -> value(first);

@@ -24,9 +24,15 @@ public final class Schedules {
         NativeCompiler.forceLabel(new Wire.Writer().text(label).finish());
     }
 
+    /** Treats off-heap memory of more than 2 to this power of bytes as too large for an {@code int} to index. */
+    public static void forceWindow(int bits) {
+        Regions.window = bits;
+    }
+
     /** Leaves the choices to the cost model again. */
     public static void release() {
         NativeLibrary.load();
         NativeCompiler.forceNothing();
+        Regions.window = Regions.WIDEST_WINDOW;
     }
 }

@@ -17,6 +17,7 @@ final class Variant {
     private final @Nullable Input[] inputs;
 
     private final ClassFiles.Revision[] revisions;
+    private final List<Regions.Facts> regions;
     private final boolean hasTable;
     private final int scalarCount;
     private final int arrayCount;
@@ -34,6 +35,7 @@ final class Variant {
             Input input = linkage.inputs().get(at);
             inputs[at] = input.isFixed() ? null : input;
         }
+        regions = linkage.regions();
         hasTable = linkage.ownPlan() != null;
         revisions = linkage.classes.revisions();
         inProgress = List.copyOf(linkage.initialisers.inProgress());
@@ -83,7 +85,8 @@ final class Variant {
             // Compiling meets the same obstacle, and says where.
             return null;
         }
-        return call(values, arguments, compiledNow);
+        boolean isAlike = regions.isEmpty() || Regions.satisfy(arguments.placeRegions(), regions);
+        return isAlike ? call(values, arguments, compiledNow) : null;
     }
 
     private boolean isFromTable(@Nullable Input input) {

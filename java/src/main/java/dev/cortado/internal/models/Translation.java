@@ -1,8 +1,8 @@
 package dev.cortado.internal.models;
 
-import java.nio.Buffer;
 import java.util.List;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What a model can ask of the front end, which answers while it compiles. */
 final class Translation {
@@ -33,8 +33,29 @@ final class Translation {
     /** Returns a new object, made by the constructor that takes one {@code long}. */
     static native Object construct(Class<?> type, long argument);
 
-    /** Returns a copy, made at submit, of all the elements of a direct buffer, as an array of primitives. */
-    static native Object contents(Buffer direct);
+    /** Returns whether an object has a method whose name and descriptor begin so. */
+    static native boolean declares(Object object, String method);
+
+    /** Returns whether the scope of a buffer or a segment stands for off-heap memory. Any other is null. */
+    static native boolean isRegion(@Nullable Object scope);
+
+    /** Returns the size of an array's elements, 1 for a region, and 0 for null. */
+    static native int elementSize(@Nullable Object memory);
+
+    /**
+     * Returns a little-endian number in a region or an array, with its sign.
+     *
+     * @param address as {@code Unsafe} would take it
+     * @param size a constant, up to 4
+     * @param alignment a power of two, of which the address is known to be a multiple
+     */
+    static native int load(@Nullable Object memory, long address, int size, long alignment);
+
+    static native long loadLong(@Nullable Object memory, long address, int size, long alignment);
+
+    static native void store(@Nullable Object memory, long address, int size, long alignment, int value);
+
+    static native void storeLong(@Nullable Object memory, long address, int size, long alignment, long value);
 
     /** Returns what a function gives, and undoes its changes to objects. Refuses one that writes to an array. */
     static native long rehearse(LongSupplier function);

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.fail;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.nio.Buffer;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -25,7 +26,12 @@ final class Snapshot {
 
     /** Adds what {@code value} reaches. */
     Snapshot and(String path, Object value) {
-        if (value == null || (isOpaque(value.getClass()) && !(value instanceof List))) {
+        Object memory = value == null ? null : Contents.behind(value);
+        if (memory instanceof Buffer buffer) {
+            addBuffer(path, buffer);
+        } else if (memory != null) {
+            and(path + ".array()", memory);
+        } else if (value == null || (isOpaque(value.getClass()) && !(value instanceof List))) {
             values.put(path, value);
         } else if (firstPaths.putIfAbsent(value, path) != null) {
             values.put(path, "the same object as " + firstPaths.get(value));
@@ -67,6 +73,16 @@ final class Snapshot {
         } else {
             values.put(path, copy);
         }
+    }
+
+    private void addBuffer(String path, Buffer buffer) {
+        int position = buffer.position();
+        int limit = buffer.limit();
+        Object elements = Contents.of(buffer);
+        values.put(path, elements);
+        values.put(path + ".position()", position);
+        values.put(path + ".limit()", limit);
+        restorers.add(() -> Contents.restore(buffer.limit(limit).position(position), elements));
     }
 
     private <T> void addList(String path, List<T> list) {
