@@ -12,3 +12,5 @@ pub const LOCALS: usize = 2048;
 pub const HANDLERS: usize = 256;
 /// Elements of an array of objects.
 pub const OBJECT_ARRAY_LENGTH: usize = 64;
+/// Elements of one that is passed in and stays out of the table, as one that leads to buffers or segments must.
+pub const INPUT_ARRAY_LENGTH: usize = 256;

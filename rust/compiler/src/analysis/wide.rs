@@ -1,6 +1,6 @@
 //! Range analysis for longs, such as the offsets in a memory segment: interval arithmetic that cannot overflow.
 
-use cortado_ir::{BinaryOp, Block, Builder, Cond, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Op, Terminator, Type, UnaryOp, Value};
 
 use super::Nest;
 use crate::loops::{LoopId, inductions};
@@ -105,10 +105,59 @@ impl Nest {
             }
             (Op::Param, _) => {
                 let id = self.shape.loops.innermost(self.shape.homes[value])?;
-                self.induction_span(id, value, block, budget)
+                let span = self.induction_span(id, value, block, budget)?;
+                Some(self.narrowed_by_branches(value, span, block))
             }
             _ => None,
         }
+    }
+
+    /// Takes in the tests on the way to a block that compare a variable, give or take a constant, with an invariant.
+    fn narrowed_by_branches(&mut self, variable: Value, mut span: WideSpan, mut block: Block) -> WideSpan {
+        let mut tests = Vec::new();
+        while block != self.shape.homes[variable] && self.shape.loops.contains(self.root, block) {
+            if let &[pred] = self.shape.cfg.preds(block)
+                && let Terminator::Branch(condition, [yes, _]) = &self.func[pred].end
+                && pred != self.shape.homes[variable]
+            {
+                tests.push((*condition, yes.block == block));
+            }
+            block = self.shape.cfg.idom(block);
+        }
+        while let Some((condition, truth)) = tests.pop() {
+            let inst = self.func[condition].clone();
+            match (inst.op, &inst.args[..], truth) {
+                (Op::Unary(UnaryOp::Not), &[inner], _) => tests.push((inner, !truth)),
+                (Op::Binary(BinaryOp::And), parts, true) | (Op::Binary(BinaryOp::Or), parts, false) => {
+                    tests.extend(parts.iter().map(|&part| (part, truth)));
+                }
+                (Op::Compare(cond @ (Cond::Lt | Cond::Le)), &[x, y], _) => {
+                    let (below, above) = if truth { (x, y) } else { (y, x) };
+                    let gap = i64::from((cond == Cond::Lt) == truth);
+                    if let Some(limit) = self.limit_on(variable, below, above, -gap) {
+                        span.high = self.host().min(span.high, limit);
+                    }
+                    if let Some(limit) = self.limit_on(variable, above, below, gap) {
+                        span.low = self.host().max(span.low, limit);
+                    }
+                }
+                _ => {}
+            }
+        }
+        span
+    }
+
+    /// What a variable is when `side` equals `limit + gap`.
+    fn limit_on(&mut self, variable: Value, side: Value, limit: Value, gap: i64) -> Option<Value> {
+        let added = match self.func.as_binary(side) {
+            _ if side == variable => 0,
+            Some((BinaryOp::Add, x, y)) if x == variable => i32::try_from(self.func.int(y)?).ok()?,
+            _ => return None,
+        };
+        let mut b = self.is_invariant(limit).then(|| self.host())?;
+        let limit = b.binary_with(BinaryOp::Min, limit, 2 << LIMIT_BITS);
+        let limit = b.binary_with(BinaryOp::Max, limit, -2 << LIMIT_BITS);
+        Some(b.binary_with(BinaryOp::Add, limit, gap - i64::from(added)))
     }
 
     fn induction_span(&mut self, id: LoopId, param: Value, block: Block, budget: &mut u32) -> Option<WideSpan> {

@@ -6,6 +6,7 @@ use cortado_ir::{
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::{Indices, from_bits, to_bits};
+use super::groups::{HEAP_GROUPS, OWN};
 use super::offsets::Split;
 use super::retype::Retyper;
 use super::sites::{Site, Unit};
@@ -50,7 +51,9 @@ impl<'a> Lowering<'a> {
             None => far_elements(&mut b, site, unit, count),
             Some(view) if unit.is_whole() => {
                 let first = self.indices.build(&mut b, split, window.map(|it| it.origin));
-                check_within(&mut b, self.source, view, first, count, split.may_wrap.then_some(unit.scale));
+                if split.may_wrap || !(HEAP_GROUPS..OWN).contains(&site.access.group) {
+                    check_within(&mut b, self.source, view, first, count, split.may_wrap.then_some(unit.scale));
+                }
                 (0..count).map(|at| (view, b.binary_with(BinaryOp::Add, first, at.into()))).collect()
             }
             Some(view) => (0..count).map(|at| holding_element(&mut b, self.source, view, site, unit, at)).collect(),
@@ -67,7 +70,7 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// Only `Unsafe` can fail this, or an offset that is within bounds because it has overflowed. It is nearly always
+/// Only `Unsafe` on an array can fail this, or an offset that is within bounds because it has overflowed. It is nearly always
 /// proved at launch along with the JDK's own check.
 fn check_within(b: &mut Builder, source: &mut SourceMap, view: Value, first: Value, count: u32, wraps: Option<u32>) {
     let length = b.length(view);

@@ -60,7 +60,9 @@ impl Translator<'_, '_> {
             }
             _ => None,
         };
-        count.filter(|&count| count <= limits::OBJECT_ARRAY_LENGTH).ok_or_else(|| self.not_an_array(array))
+        let is_given = matches!(*array, Slot::Input(id) if self.known.tabled.decisions.get(&id) == Some(&false));
+        let most = if is_given { limits::INPUT_ARRAY_LENGTH } else { limits::OBJECT_ARRAY_LENGTH };
+        count.filter(|&count| count <= most).ok_or_else(|| self.not_an_array(array))
     }
 
     pub(super) fn elements(&mut self, array: &Slot) -> Result<Vec<Slot>> {

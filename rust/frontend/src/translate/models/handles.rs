@@ -1,7 +1,9 @@
-//! A `VarHandle` for the elements of an array, or for a view of bytes.
+//! A `VarHandle` for the elements of an array, for a view of bytes, or for a value in a memory layout.
 
-use crate::MethodName;
-use crate::classfile::{JavaType, Signature};
+use cortado_ir::Elem;
+
+use crate::classfile::{JavaType, Signature, array_name};
+use crate::{ClassId, MethodName};
 use crate::translate::calls::Call;
 use crate::translate::slot::Slot;
 use crate::translate::{Result, Translator};
@@ -20,6 +22,9 @@ impl Translator<'_, '_> {
         let handle = &call.arguments[0];
         let class = self.class_of(handle)?;
         let name = self.classes().info(class)?.name.clone();
+        if &*name == "java/lang/invoke/SegmentVarHandle" {
+            return self.call_segment_handle(class, call);
+        }
         if !KINDS.iter().any(|kind| name.ends_with(kind)) {
             return Ok(None);
         }
@@ -37,5 +42,35 @@ impl Translator<'_, '_> {
         }
         let target = MethodName { class, name: call.target.name.clone(), descriptor };
         self.forward(&target, vec![handle.clone()], call).map(Some)
+    }
+
+    /// One class serves every type, and the handle's form names the one that has its access modes.
+    fn call_segment_handle(&mut self, own: ClassId, call: &Call) -> Result<Option<Option<Slot>>> {
+        let (handle, signature) = (&call.arguments[0], call.signature);
+        let [JavaType::Reference(_), JavaType::Primitive(offset @ (Elem::Int | Elem::Long)), value @ ..] =
+            &signature.parameters[..]
+        else {
+            return Ok(None);
+        };
+        let letter = |ty: &JavaType| match *ty {
+            JavaType::Primitive(elem) => array_name(elem, 0),
+            JavaType::Void => "V".to_owned(),
+            JavaType::Reference(_) => "Ljava/lang/Object;".to_owned(),
+        };
+        let is_exact = self.read_field(handle, call.target.class, &"exact".into())? != Slot::Number(self.int(0));
+        if value.len() != usize::from(&*call.target.name == "set") || (is_exact && *offset != Elem::Long) {
+            return Ok(None);
+        }
+        let form = self.read_field(handle, call.target.class, &"vform".into())?;
+        let of_forms = self.classes().find(own, "java/lang/invoke/VarForm")?;
+        let modes = self.read_field(&form, of_forms, &"implClass".into())?;
+        let Some(class) = self.class_value(&modes)? else { return Ok(None) };
+        let (value, result) = (value.iter().map(letter).collect::<String>(), letter(&signature.result));
+        let descriptor = format!("(Ljava/lang/invoke/VarHandle;Ljava/lang/Object;J{value}){result}").into();
+        let target = MethodName { class, name: call.target.name.clone(), descriptor };
+        match self.classes().method(class, &target.name, &target.descriptor)? {
+            Some(_) => self.forward(&target, vec![handle.clone()], call).map(Some),
+            None => Ok(None),
+        }
     }
 }

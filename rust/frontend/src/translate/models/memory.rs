@@ -63,7 +63,7 @@ impl Translator<'_, '_> {
             _ => {
                 let obstacle = self.beyond_model(
                     "on this memory. Only arrays, and buffers and segments that are passed in singly or in an array of \
-                     up to 64, can be accessed",
+                     up to 256, can be accessed",
                 );
                 return Err(self.refuse_this_path(obstacle));
             }

@@ -4,6 +4,7 @@ import dev.cortado.GpuArray;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.nio.Buffer;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
@@ -20,6 +21,9 @@ final class Bulk {
     /** As {@code OBJECT_ARRAY_LENGTH} in {@code limits.rs}. */
     static final int MOST_COMPILED = 64;
 
+    /** As {@code INPUT_ARRAY_LENGTH} there. Objects that lead to buffers or segments cannot go into the table. */
+    private static final int MOST_WITH_MEMORY = 256;
+
     /** No more than this many are compiled one by one, unless a loop writes to them. */
     private static final int FEW = 8;
 
@@ -32,6 +36,9 @@ final class Bulk {
 
     static boolean test(@Nullable Object root, boolean isWritten) {
         if (root == null || root instanceof Pending) {
+            return false;
+        }
+        if (root instanceof Object[] array && array.length <= MOST_WITH_MEMORY && leadsToMemory(array)) {
             return false;
         }
         if (root instanceof Object[] array && ((array.length <= FEW && !isWritten) || array.length > MOST_COMPILED)) {
@@ -50,6 +57,22 @@ final class Bulk {
             }
         }
         return root.getClass().isArray() ? isPlain : alike > (isPlain ? FEW : MOST_COMPILED);
+    }
+
+    private static boolean leadsToMemory(Object root) {
+        Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        Deque<Object> unvisited = new ArrayDeque<>();
+        unvisited.add(root);
+        while (!unvisited.isEmpty() && seen.size() < MOST_VISITED) {
+            Object object = unvisited.removeLast();
+            if (object instanceof Buffer || Segments.isSegment(object)) {
+                return true;
+            }
+            if (seen.add(object)) {
+                isPlain(object, root, unvisited);
+            }
+        }
+        return false;
     }
 
     /** Also adds what the object refers to. */

@@ -11,15 +11,22 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.cortado.GpuException;
+import dev.cortado.GpuResidency;
+import dev.cortado.GpuRunnable;
 import dev.cortado.Grid;
 import dev.cortado.testing.DeviceTest;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.StructLayout;
 import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -34,6 +41,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The accessors of {@code MemorySegment}, on native memory and on the heap. */
 class SegmentTest extends DeviceTest {
     private static final ValueLayout.OfInt BIG_INT = JAVA_INT.withOrder(ByteOrder.BIG_ENDIAN);
+    private static final StructLayout POINT = MemoryLayout.structLayout(
+            JAVA_INT.withName("count"), MemoryLayout.paddingLayout(4), JAVA_DOUBLE.withName("weight"));
+    private static final VarHandle COUNT = POINT.varHandle(PathElement.groupElement("count"));
+    private static final VarHandle WEIGHT = POINT.varHandle(PathElement.groupElement("weight"));
 
     private final Arena arena = Arena.ofAuto();
 
@@ -161,6 +172,40 @@ class SegmentTest extends DeviceTest {
         sameEffect(() -> {
             for (long start : starts) multiply(file, start, x, y);
         });
+    }
+
+    @Test
+    void handlesOfLayouts() {
+        MemorySegment points = filled(true, 16 * N);
+        sameEffect(() -> {
+            for (int i = 0; i < N; i++) WEIGHT.set(points, i * POINT.byteSize(), (int) COUNT.get(points, 16 * i) * 0.5);
+        });
+        sameFault(IndexOutOfBoundsException.class, () -> LongStream.range(0, N).map(i -> (int) COUNT.get(points, 24 * i)).sum());
+    }
+
+    @Test
+    void eightyLayersThatAreKept() {
+        record Layer(MemorySegment weights, MemorySegment cache) {}
+        Layer[] layers = new Layer[80];
+        Arrays.setAll(layers, at -> new Layer(filled(true, 256), arena.allocate(256, 4)));
+        int[] x = in.ints(64);
+        GpuRunnable forward = () -> {
+            for (Layer layer : layers) {
+                for (int i = 0; i < x.length; i++) layer.cache.setAtIndex(JAVA_INT, i, x[i] * layer.weights.getAtIndex(JAVA_INT, i));
+                for (int i = 0; i < x.length; i++) x[i] += layer.cache.getAtIndex(JAVA_INT, 63 - i);
+            }
+        };
+        int[] first = x.clone();
+        sameEffect(forward);
+        int[] expected = x.clone();
+        System.arraycopy(first, 0, x, 0, x.length);
+        try (GpuResidency _ = gpu.keep(layers, x)) {
+            gpu.launch(() -> Arrays.setAll(x, i -> x[i])).get();
+            long moved = gpu.stats().bytesToDevice();
+            gpu.launch(forward).get();
+            assertEquals(moved, gpu.stats().bytesToDevice());
+        }
+        assertArrayEquals(expected, x);
     }
 
     @Test
