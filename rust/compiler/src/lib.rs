@@ -52,10 +52,11 @@ pub struct Refused {
 /// # Panics
 /// If the program does not verify.
 pub fn compile(program: Program) -> Compilation {
+    let function = program.function.clone();
     let mut unit = Unit::new(program);
     let (outcome, report) = (unit.run_through(None), unit.report());
     let outcome = match outcome {
-        Ok(()) => Ok(unit.into_plan()),
+        Ok(()) => Ok(pipeline::twin::with_twin(unit.into_plan(), function)),
         Err(mut further) => Err(Refused { refusal: further.remove(0), further, source: unit.into_source() }),
     };
     outcome.iter().for_each(|plan| log::debug!("{report}{plan}"));

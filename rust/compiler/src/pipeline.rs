@@ -1,5 +1,7 @@
 //! The one list that orders the compiler's passes.
 
+pub mod twin;
+
 use std::sync::Arc;
 
 use cortado_ir::verify::{Side, verify_as};

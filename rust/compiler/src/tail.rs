@@ -149,5 +149,6 @@ pub fn taking_from_device(plan: &Plan, sources: &[Option<usize>]) -> Option<Plan
     sink(&mut host);
     let mut taking = crate::link::plan(host, kernels, plan.choices.clone(), plan.source.clone(), plan.tail.clone());
     taking.loops = plan.loops.clone();
+    taking.twin = crate::pipeline::twin::taking_from_device(&plan.twin, sources);
     Some(taking)
 }

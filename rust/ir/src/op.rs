@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; [`crate::eval`] defines the arithmetic.
 
-use crate::{ByteAccess, ChoiceId, GridOp, KernelId, Routine, SiteId, Statistic};
+use crate::{ByteAccess, ChoiceId, GridOp, KernelId, PieceOp, Routine, SiteId, Statistic};
 
 /// Declares an enum whose variants each have a name in the text form.
 macro_rules! named {
@@ -243,6 +243,7 @@ pub enum Op {
     EndFootprints,
     /// A `Bool`: whether the execution has a use for footprints, which take time to work out.
     WantsFootprints,
+    Piece(PieceOp),
     /// The `long[]` in which kernels record their earliest fault.
     FaultRecord,
     /// The `int[]` whose one element a faulting kernel sets.
@@ -291,7 +292,8 @@ impl Op {
     /// Whether it asks something of the runtime, which keeps every loop around it on the host.
     pub fn is_for_the_runtime(self) -> bool {
         use Op::*;
-        self.runs_kernels() || matches!(self, Choose(_) | Survey(_) | Discard | Hold | Held | Footprint | EndFootprints)
+        self.runs_kernels()
+            || matches!(self, Choose(_) | Survey(_) | Discard | Hold | Held | Footprint | EndFootprints | Piece(_))
     }
 
     /// Whether it has the device write arrays, with no store to show for it.

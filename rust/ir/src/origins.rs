@@ -17,7 +17,7 @@ impl Origins {
             for &value in func[block].insts.iter().filter(|&&value| func.ty(value).is_array()) {
                 match func[value].op {
                     Op::Select => flows.extend(func[value].args[1..].iter().map(|&from| (from, value))),
-                    Op::Slice | Op::View => flows.push((func[value].args[0], value)),
+                    Op::Slice | Op::View | Op::Piece(_) => flows.push((func[value].args[0], value)),
                     _ => origins[value].push(value),
                 }
             }

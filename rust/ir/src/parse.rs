@@ -208,6 +208,7 @@ fn parse_op(text: &str) -> Option<Op> {
         Some(("atomic", op)) => AtomicOp::named(op).map(Op::Atomic),
         Some(("private", capacity)) => capacity.parse().ok().map(Op::PrivateArray),
         Some(("library", routine)) => Routine::named(routine).map(Op::Library),
+        Some(("piece", op)) => crate::PieceOp::named(op).map(Op::Piece),
         Some(("survey", statistic)) => Statistic::named(statistic).map(Op::Survey),
         Some(("choose", choice)) => Some(Op::Choose(ChoiceId::new(choice.parse().ok()?))),
         Some(("launch", kernel)) => Some(Op::Launch(KernelId::new(kernel.parse().ok()?))),

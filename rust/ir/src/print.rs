@@ -62,6 +62,7 @@ impl Display for Op {
             Op::Grid(op) => write!(f, "grid.{}", op.name()),
             Op::LoadAt(access) => write!(f, "loadat.{access}"),
             Op::StoreAt(access) => write!(f, "storeat.{access}"),
+            Op::Piece(op) => write!(f, "piece.{}", op.name()),
             Op::Lane(lane) => write!(f, "lane.{lane}"),
             Op::Atomic(op) => write!(f, "atomic.{}", op.name()),
             Op::PrivateArray(capacity) => write!(f, "private.{capacity}"),

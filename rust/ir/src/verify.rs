@@ -181,6 +181,7 @@ fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Survey(it), [Array(Elem::Int), I32, Array(Elem::Int), I32]) => ty == I32 && it.takes_rows(),
         (Op::FaultRecord, []) => ty == Array(Elem::Long),
         (Op::Grid(op), _) => op.well_typed(ty, args),
+        (Op::Piece(op), _) => op.well_typed(ty, args),
         (Op::Choose(_), [Bool, ..]) => ty == I32 && args.iter().skip_while(|&&it| it == Bool).all(|&it| it == I64),
         (Op::LaunchCount, []) => ty == I64,
         (Op::Footprint, [Array(_), I64, I64, Bool, Bool, Bool]) | (Op::EndFootprints, []) => ty == Void,

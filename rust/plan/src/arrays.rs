@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use cortado_ir::Elem;
 use smallvec::SmallVec;
 
+use crate::pieces::Window;
 use crate::plan::Access;
 use crate::survey::Surveys;
 use crate::views::{View, Views};
@@ -31,7 +32,7 @@ pub(crate) const FAULT_RECORD: u64 = u64::MAX;
 pub(crate) const FAULT_FLAG: u64 = u64::MAX - 1;
 
 /// Host code reads this much at a time, since each read waits for the device.
-const WINDOW_BYTES: u64 = 8192;
+const PAGE_BYTES: u64 = 8192;
 /// Kernels load and store up to this much at once.
 pub const VECTOR_BYTES: u64 = 16;
 
@@ -51,10 +52,13 @@ enum Phase {
 struct Array {
     usage: Usage,
     phase: Phase,
-    /// It starts undefined. Until a command needs it, what host code stores stays in the windows.
+    /// It starts undefined. Until a command needs it, what host code stores stays in the pages.
     is_scratch: bool,
+    is_streamed: bool,
+    /// For a window, the streamed array.
+    parent: Option<ArrayId>,
     /// Copies of the parts that host code has read since a kernel last wrote it, by their offsets.
-    windows: BTreeMap<u64, Vec<u8>>,
+    pages: BTreeMap<u64, Vec<u8>>,
     /// By the offsets at which they start.
     surveys: BTreeMap<u64, Surveys>,
 }
@@ -63,7 +67,8 @@ impl Array {
     fn new(elem: Elem, length: i64) -> Array {
         let bytes = length.max(0) as u64 * u64::from(elem.bytes());
         let usage = Usage { elem, bytes, needs_contents: false, written: false };
-        Array { usage, phase: Phase::Unused, is_scratch: false, windows: BTreeMap::new(), surveys: BTreeMap::new() }
+        let (pages, surveys) = Default::default();
+        Array { usage, phase: Phase::Unused, is_scratch: false, is_streamed: false, parent: None, pages, surveys }
     }
 
     fn bytes(&self) -> u64 {
@@ -72,8 +77,8 @@ impl Array {
 
     fn cached(&mut self, view: View, index: u64) -> Option<&mut [u8]> {
         let (offset, bytes) = (view.offset_of(index), view.elem.bytes() as usize);
-        let start = (offset % WINDOW_BYTES) as usize;
-        self.windows.get_mut(&(offset - start as u64))?.get_mut(start..start + bytes)
+        let start = (offset % PAGE_BYTES) as usize;
+        self.pages.get_mut(&(offset - start as u64))?.get_mut(start..start + bytes)
     }
 }
 
@@ -82,7 +87,7 @@ pub(crate) struct Arrays {
     all: SmallVec<[Array; 6]>,
     arguments: usize,
     pub views: Views,
-    /// The array whose window is being read, and the offset of that.
+    /// The array whose page is being read, and the offset of that.
     awaited: Option<(ArrayId, u64)>,
 }
 
@@ -127,14 +132,46 @@ impl Arrays {
     }
 
     pub fn create(&mut self, elem: Elem, length: i32, is_scratch: bool) -> u64 {
-        let array = Array { is_scratch, ..Array::new(elem, length.into()) };
+        handle(Some(self.add(Array { is_scratch, ..Array::new(elem, length.into()) })))
+    }
+
+    fn add(&mut self, array: Array) -> ArrayId {
         let slot = self.all.iter().position(|array| array.phase == Phase::Freed).unwrap_or(self.all.len());
         if slot == self.all.len() {
             self.all.push(array)
         } else {
             self.all[slot] = array
         }
-        handle(Some(ArrayId(slot as u32)))
+        ArrayId(slot as u32)
+    }
+
+    pub fn stream(&mut self, id: ArrayId) {
+        self.all[id.0 as usize].is_streamed = true;
+    }
+
+    pub fn is_streamed(&self, id: ArrayId) -> bool {
+        self.all[id.0 as usize].is_streamed
+    }
+
+    pub fn stop_streaming(&mut self, id: ArrayId) {
+        if std::mem::take(&mut self.all[id.0 as usize].is_streamed) {
+            assert!(self.all.iter().all(|it| it.parent != Some(id)), "an array is used whole while it has a window");
+        }
+    }
+
+    pub fn open_window(&mut self, window: &Window) -> ArrayId {
+        let array = Array::new(self.usage(window.array).elem, (window.bytes() / window.element_bytes) as i64);
+        self.add(Array { phase: Phase::OnDevice, parent: Some(window.array), ..array })
+    }
+
+    pub fn close_window(&mut self, id: ArrayId) {
+        let array = &mut self.all[id.0 as usize];
+        (array.phase, array.parent) = (Phase::Freed, None);
+    }
+
+    /// The streamed array if this is a window, and otherwise the same.
+    pub fn owner(&self, id: ArrayId) -> ArrayId {
+        self.all[id.0 as usize].parent.unwrap_or(id)
     }
 
     pub fn discard(&mut self, handle: u64) {
@@ -163,7 +200,7 @@ impl Arrays {
                 if array.is_scratch {
                     let write =
                         |(&offset, bytes): (_, &Vec<u8>)| Command::Write { array: id, offset, bytes: bytes[..].into() };
-                    commands.extend(array.windows.iter().map(write));
+                    commands.extend(array.pages.iter().map(write));
                 } else if keeps_contents && array.bytes() > 0 {
                     commands.push(Command::Zero { array: id });
                 }
@@ -189,12 +226,14 @@ impl Arrays {
         match (handle, self.view(handle)) {
             (FAULT_RECORD, _) => LaunchArg::FaultRecord,
             (FAULT_FLAG, _) => LaunchArg::FaultFlag,
+            (_, Some(View { array, bytes: 0, .. })) if self.is_streamed(array) => LaunchArg::Word(0),
             (_, Some(View { array: id, offset, bytes, .. })) if access.reads || access.writes => {
                 // A misaligned access would cost the process its device.
                 assert!(bytes == 0 || offset.is_multiple_of(VECTOR_BYTES), "a kernel's view starts at byte {offset}");
-                let array = self.prepare(id, access, commands);
+                self.stop_streaming(id);
+                let array = self.prepare(self.owner(id), access, commands);
                 if access.writes {
-                    array.windows.clear();
+                    array.pages.clear();
                 }
                 LaunchArg::Address(id, offset)
             }
@@ -215,15 +254,15 @@ impl Arrays {
         if fresh && array.phase == Phase::Unused {
             return Ok(0);
         }
-        let offset = view.offset_of(index) / WINDOW_BYTES * WINDOW_BYTES;
+        let offset = view.offset_of(index) / PAGE_BYTES * PAGE_BYTES;
         self.awaited = Some((id, offset));
         let array = self.prepare(id, Access { reads: true, writes: false }, commands);
-        Err(Stop::Read { array: id, offset, bytes: (array.bytes() - offset).min(WINDOW_BYTES) as u32 })
+        Err(Stop::Read { array: id, offset, bytes: (array.bytes() - offset).min(PAGE_BYTES) as u32 })
     }
 
     pub fn supply(&mut self, bytes: &[u8]) {
         if let Some((id, offset)) = self.awaited.take() {
-            self.all[id.0 as usize].windows.insert(offset, bytes.to_vec());
+            self.all[id.0 as usize].pages.insert(offset, bytes.to_vec());
         }
     }
 
@@ -241,16 +280,16 @@ impl Arrays {
         let id = view.array;
         let array = &mut self.all[id.0 as usize];
         if array.is_scratch && array.phase == Phase::Unused {
-            let offset = view.offset_of(index) / WINDOW_BYTES * WINDOW_BYTES;
-            let size = (array.bytes() - offset).min(WINDOW_BYTES) as usize;
-            array.windows.entry(offset).or_insert_with(|| vec![0; size]);
+            let offset = view.offset_of(index) / PAGE_BYTES * PAGE_BYTES;
+            let size = (array.bytes() - offset).min(PAGE_BYTES) as usize;
+            array.pages.entry(offset).or_insert_with(|| vec![0; size]);
             return array
                 .cached(view, index)
                 .into_iter()
                 .for_each(|it| it.copy_from_slice(&value.to_le_bytes()[..it.len()]));
         }
-        if id.0 as usize >= self.arguments && array.phase == Phase::Unused && array.bytes() <= WINDOW_BYTES {
-            array.windows.insert(0, vec![0; array.bytes() as usize]);
+        if id.0 as usize >= self.arguments && array.phase == Phase::Unused && array.bytes() <= PAGE_BYTES {
+            array.pages.insert(0, vec![0; array.bytes() as usize]);
         }
         let array = self.prepare(id, Access { reads: false, writes: true }, commands);
         let element = &value.to_le_bytes()[..view.elem.bytes() as usize];
@@ -259,9 +298,12 @@ impl Arrays {
         }
         let at = view.offset_of(index);
         match commands.last_mut() {
-            Some(Command::Write { array, offset, bytes }) if *array == id && *offset + bytes.len() as u64 == at => {
+            Some(Command::Write { array, offset, bytes } | Command::Put { array, offset, bytes })
+                if *array == id && *offset + bytes.len() as u64 == at =>
+            {
                 bytes.extend_from_slice(element);
             }
+            _ if array.is_streamed => commands.push(Command::Put { array: id, offset: at, bytes: element.into() }),
             _ => commands.push(Command::Write { array: id, offset: at, bytes: SmallVec::from_slice(element) }),
         }
     }
@@ -276,7 +318,7 @@ impl Arrays {
     pub fn free_unless(&mut self, held: &[Option<ArrayId>], commands: &mut Vec<Command>) {
         for (slot, array) in self.all.iter_mut().enumerate().skip(self.arguments) {
             let id = ArrayId(slot as u32);
-            if array.phase != Phase::Freed && !held.contains(&Some(id)) {
+            if array.phase != Phase::Freed && array.parent.is_none() && !held.contains(&Some(id)) {
                 if array.phase == Phase::OnDevice {
                     commands.push(Command::Free { array: id });
                 }

@@ -1,7 +1,8 @@
 //! Host code, flattened into numbered steps over registers so that a submission costs little.
 
 use cortado_ir::{
-    Block, Cfg, ChoiceId, Edge, Elem, Function, KernelId, Loc, Op, Routine, SiteId, Statistic, Terminator, Type, Value,
+    Block, Cfg, ChoiceId, Edge, Elem, Function, KernelId, Loc, Op, PieceOp, Routine, SiteId, Statistic, Terminator,
+    Type, Value,
 };
 use cranelift_entity::{EntityRef, SecondaryMap};
 
@@ -27,6 +28,7 @@ pub(crate) enum Step {
     Footprint { array: Register, ends: [Register; 2], flags: [Register; 3] },
     EndFootprints,
     WantsFootprints { result: Register },
+    Piece { op: PieceOp, operands: [Register; 4], result: Option<Register> },
     Check { site: SiteId, holds: Register, details: Box<[Register]> },
     Launch { kernel: KernelId, shape: [Register; 4], args: Box<[Argument]> },
     Call { routine: Routine, operands: Box<[(Register, Type)]> },
@@ -68,6 +70,7 @@ impl Step {
             | Step::Choose { result, .. }
             | Step::LaunchCount { result }
             | Step::Apart { result, .. } => Some(result),
+            Step::Piece { result, .. } => result,
             _ => None,
         }
     }
@@ -209,6 +212,9 @@ impl Encoder<'_> {
             }
             (Op::EndFootprints, _) => Step::EndFootprints,
             (Op::WantsFootprints, _) => Step::WantsFootprints { result },
+            (Op::Piece(op), ty) => {
+                Step::Piece { op, operands: [a, b, c, d], result: (ty != Type::Void).then_some(result) }
+            }
             (Op::Check(site), _) => {
                 Step::Check { site, holds: a, details: inst.args[1..].iter().map(|&it| self.register(it)).collect() }
             }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use cortado_ir::{KernelId, Routine, SiteId};
 use smallvec::SmallVec;
 
+use crate::pieces::Window;
 use crate::{ArrayId, Fault};
 
 /// Commands run in order, on one stream.
@@ -23,6 +24,21 @@ pub enum Command {
         array: ArrayId,
         offset: u64,
         bytes: SmallVec<[u8; 16]>,
+    },
+    /// The same for a streamed array, which is on the host.
+    Put {
+        array: ArrayId,
+        offset: u64,
+        bytes: SmallVec<[u8; 16]>,
+    },
+    /// Allocates a tracked array that stands for part of a streamed one. No two that are open overlap.
+    Open {
+        array: ArrayId,
+        window: Window,
+    },
+    /// Gives the streamed array what has been written to a window, and frees that.
+    Close {
+        array: ArrayId,
     },
     /// Comes before each launch or call that uses a tracked array, reads first.
     Touch {
@@ -122,6 +138,11 @@ pub enum Stop {
         array: ArrayId,
         offset: u64,
         request: crate::SurveyRequest,
+    },
+    /// Needs to know which bytes of a streamed array of arrays some rows take.
+    Rows {
+        array: ArrayId,
+        rows: Range<u64>,
     },
     /// Has done enough for one call.
     Paused,

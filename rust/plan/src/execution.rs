@@ -1,5 +1,6 @@
 //! Runs a plan's host code.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cortado_ir::{Elem, Loc, Routine, SiteId, Type, eval};
@@ -9,6 +10,8 @@ use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
 use crate::cost::{Card, Choice, Decision, Limit, WAIT_SECONDS, Waits};
 use crate::footprints::Footprints;
+use crate::pieces::Cutting;
+use crate::pieces::sizing::Pieces;
 use crate::plan::Access;
 use crate::slow::{Cause, HostTime, STORE_SECONDS};
 use crate::views::View;
@@ -31,7 +34,8 @@ pub(crate) struct Machine {
     pub arrays: Arrays,
     /// The arrays in the frames of a recursion.
     held: Vec<u64>,
-    footprints: Footprints,
+    pub footprints: Footprints,
+    pub pieces: Pieces,
     launches: u64,
     /// Since the last confirmation.
     may_have_faulted: bool,
@@ -39,7 +43,7 @@ pub(crate) struct Machine {
     confirmed_at: usize,
     card: Card,
     waits: Waits,
-    expectation: Expectation,
+    pub expectation: Expectation,
     pub host_time: HostTime,
 }
 
@@ -99,6 +103,7 @@ impl Execution {
                 arrays,
                 held: Vec::new(),
                 footprints,
+                pieces: Pieces::default(),
                 launches: 0,
                 may_have_faulted: false,
                 confirmed_at: 0,
@@ -128,6 +133,17 @@ impl Execution {
     /// Asks for a [`Command::Touch`] ahead of each use of an argument, so that only those ranges need be moved.
     pub fn track(&mut self, array: ArrayId) {
         self.machine.footprints.track(array);
+    }
+
+    /// For a plan's twin, once its arrays are tracked.
+    pub fn cut(&mut self, cutting: Cutting) {
+        let Machine { arrays, footprints, pieces, .. } = &mut self.machine;
+        pieces.piece_bytes = cutting.piece;
+        for &id in footprints.tracked() {
+            if arrays.usage(id).bytes > cutting.streams_above {
+                arrays.stream(id);
+            }
+        }
     }
 
     /// The line at which host code has stopped.
@@ -166,7 +182,7 @@ impl Execution {
                 self.machine.arrays.free_unless(arrays, commands);
             }
             Stop::Threw(_) | Stop::Refused(_) => self.machine.arrays.free_unless(&[], commands),
-            Stop::Read { .. } | Stop::Survey { .. } | Stop::Paused => {}
+            Stop::Read { .. } | Stop::Survey { .. } | Stop::Rows { .. } | Stop::Paused => {}
         }
         stop
     }
@@ -179,6 +195,11 @@ impl Execution {
     /// Answers [`Stop::Survey`].
     pub fn supply_survey(&mut self, array: ArrayId, offset: u64, survey: Survey) {
         self.machine.arrays.supply_survey(array, offset, survey);
+    }
+
+    /// Answers [`Stop::Rows`].
+    pub fn supply_rows(&mut self, bytes: Range<u64>) {
+        self.machine.pieces.rows = Some(bytes);
     }
 
     pub fn usage(&self, id: ArrayId) -> Usage {
@@ -203,6 +224,7 @@ impl Machine {
     #[cold]
     fn asking(&mut self, question: Stop) -> Stop {
         if let Stop::Read { array, .. } | Stop::Survey { array, .. } = question
+            && !self.arrays.is_streamed(array)
             && (!self.footprints.tracks(array) || self.arrays.usage(array).written)
         {
             self.host_time.charge(self.next, Cause::Waiting, WAIT_SECONDS);
@@ -298,6 +320,9 @@ impl Machine {
             }
             Step::EndFootprints => self.footprints.end(),
             Step::WantsFootprints { result } => self.set(result, self.footprints.are_wanted().into()),
+            Step::Piece { op, operands, result } => {
+                self.piece_step(code, (op, operands, result.unwrap_or_default()), commands)?;
+            }
             Step::Check { site, holds, ref details } if self.get(holds) == 0 => return Err(self.threw(site, details)),
             Step::Check { .. } => {}
             Step::Launch { kernel, shape, ref args } => {
@@ -366,7 +391,7 @@ impl Machine {
         self.set_view(code, result, view);
     }
 
-    fn set_view(&mut self, code: &Code, register: Register, view: Option<View>) {
+    pub fn set_view(&mut self, code: &Code, register: Register, view: Option<View>) {
         if self.arrays.views.needs_sweep() {
             let held: Vec<_> = self.handles(code).collect();
             self.arrays.views.sweep(held.into_iter());

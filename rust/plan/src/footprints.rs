@@ -44,6 +44,14 @@ impl Footprints {
         self.tracked.push(array);
     }
 
+    pub fn stop_tracking(&mut self, array: ArrayId) {
+        self.tracked.retain(|&it| it != array);
+    }
+
+    pub fn tracked(&self) -> &[ArrayId] {
+        &self.tracked
+    }
+
     pub fn tracks(&self, array: ArrayId) -> bool {
         self.tracked.contains(&array)
     }
@@ -97,7 +105,7 @@ impl Footprints {
     /// Appends the commands for one launch or call. Two of its `uses` may be of the same array.
     pub fn announce(&self, uses: impl Iterator<Item = (View, Access)>, arrays: &Arrays, commands: &mut Vec<Command>) {
         let mut touches = Vec::new();
-        for (view, access) in uses.filter(|(view, _)| self.tracks(view.array)) {
+        for (view, access) in uses.filter(|(view, _)| self.tracks(view.array) && view.bytes > 0) {
             let applies = |kind: Touch| if kind == Touch::Read { access.reads } else { access.writes };
             let mut declared = self.declared.iter().filter(|it| it.view == view).peekable();
             if declared.peek().is_some() {

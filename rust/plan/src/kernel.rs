@@ -14,6 +14,14 @@ type Generator = Box<dyn FnOnce() -> Function + Send>;
 /// left.
 const STACK_BYTES: usize = 128 << 20;
 
+pub(crate) fn with_a_deep_stack<T: Send>(compile: impl FnOnce() -> T + Send) -> T {
+    let outcome = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("cortado-compile".to_owned()).stack_size(STACK_BYTES);
+        thread.spawn_scoped(scope, compile).expect("a thread can start").join()
+    });
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// All that host code needs is known beforehand. Dereferencing it generates the rest.
 #[derive(Clone)]
 pub struct LazyKernel {
@@ -67,11 +75,7 @@ impl Deref for LazyKernel {
 
     fn deref(&self) -> &Kernel {
         self.kernel.get_or_init(|| {
-            let generated = std::thread::scope(|scope| {
-                let thread = std::thread::Builder::new().name("cortado-compile".to_owned()).stack_size(STACK_BYTES);
-                thread.spawn_scoped(scope, || Function::clone(&self.body)).expect("a thread can start").join()
-            });
-            let mut function = generated.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let mut function = with_a_deep_stack(|| Function::clone(&self.body));
             // Host code has moved arrays by what was promised, so any other access would give a wrong answer.
             let found = function.params().iter().map(|&param| function.ty(param)).zip(accesses(&function, &[]));
             let keeps_promise = |((ty, access), promised): ((Type, Access), &(Type, Access))| {

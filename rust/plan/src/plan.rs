@@ -10,6 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::code::{Code, Step};
 use crate::cost::Choice;
+use crate::pieces::Twin;
 use crate::{LazyKernel, Report, Slowness, Tail};
 
 /// Host code and the kernels it launches. Its arguments are the host function's scalars and its arrays, each in order.
@@ -26,6 +27,8 @@ pub struct Plan {
     pub host: Function,
     pub tail: Option<Tail>,
     pub loops: Arc<Report>,
+    /// The same work in pieces.
+    pub twin: Twin,
     pub(crate) code: Code,
     /// Of the first execution that was found to be slow.
     pub slowness: OnceLock<Slowness>,
@@ -89,6 +92,7 @@ impl Plan {
             host,
             tail,
             loops: Arc::default(),
+            twin: Twin::default(),
             code,
             slowness: OnceLock::new(),
         })
@@ -98,6 +102,11 @@ impl Plan {
     pub fn report(&self, launched: &[KernelId]) -> String {
         let versions: Vec<_> = launched.iter().filter_map(|id| self.kernels[id.index()].version).collect();
         self.loops.render(&self.source, &versions)
+    }
+
+    /// Has every site at which a job may have stopped, be it in the twin.
+    pub fn sites(&self) -> &SourceMap {
+        self.twin.if_compiled().map_or(&self.source, |twin| &twin.source)
     }
 
     /// Whether host code refuses some arguments.

@@ -25,6 +25,10 @@ impl Surroundings for Threes {
         Card::H100
     }
 
+    fn memory_limit(&self) -> u64 {
+        u64::MAX
+    }
+
     fn read(&self, _: ArrayId, _: u64, into: &mut [u8]) -> Result<(), Infallible> {
         into.as_chunks_mut().0.fill(3_i32.to_le_bytes());
         Ok(())
@@ -44,7 +48,14 @@ fn account(rest: &str) -> String {
     let text = format!("function host\nb0(a:int[], b:int[]):\n{COPY}\n{rest}{COPY_KERNEL}");
     let plan = Arc::new(Plan::parse(&text.replace("COPY", COPY)).unwrap());
     let (parameters, arguments) = ([0, 1].map(|id| Some(ArrayId(id))), [Argument { length: 32, home: Home::Heap }; 2]);
-    let Ok(account) = dry_run::run(&plan, &[], &parameters, &arguments, &Threes);
+    let work = dry_run::Work {
+        plan: &plan,
+        scalars: &[],
+        parameters: &parameters,
+        arguments: &arguments,
+        surroundings: &Threes,
+    };
+    let Ok(account) = work.account();
     assert!(plan.kernels.iter().all(|kernel| !kernel.is_generated()) && plan.slowness.get().is_none());
     account.describe(&plan)
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::faults::FaultRecord;
+use crate::job::Belts;
 use crate::memory::Memory;
 use crate::pool::Pool;
 use crate::profile::Profile;
@@ -28,6 +29,7 @@ pub struct Context {
     pub(crate) slots: Arc<Pool<Pinned>>,
     pub(crate) cells: Arc<Pool<Pinned>>,
     pub(crate) lanes: Arc<Pool<Lane>>,
+    pub(crate) belts: Arc<Pool<Belts>>,
     pub(crate) fault_records: Arc<Pool<FaultRecord>>,
     pub stats: Stats,
     profiling: bool,
@@ -42,6 +44,7 @@ impl Context {
             slots: staging::slots_for_copies(),
             cells: staging::slots_for_totals(),
             lanes: Lane::pool(),
+            belts: Belts::pool(),
             fault_records: FaultRecord::pool(),
             stats: Stats::default(),
             profiling,
@@ -52,6 +55,10 @@ impl Context {
 
     pub fn device(&self) -> &dyn Device {
         &*self.device
+    }
+
+    pub fn memory_limit(&self) -> u64 {
+        self.memory.limit()
     }
 
     pub fn bytes_in_use(&self) -> u64 {

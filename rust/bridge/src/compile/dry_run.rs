@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use cortado_ir::Reason;
 use cortado_plan::cost::Card;
-use cortado_plan::dry_run::{self, Argument, Ending, Home, Surroundings};
+use cortado_plan::dry_run::{Argument, Ending, Home, Surroundings, Work};
 use cortado_plan::{ArrayId, Fault, Launch, Plan};
-use cortado_runtime::{Context, HostArray, Stores};
+use cortado_runtime::{Context, Stores};
 use jni::EnvUnowned;
 use jni::objects::{JByteArray, JClass, JObjectArray};
 use jni::sys::jlong;
@@ -32,6 +32,10 @@ impl Surroundings for Process<'_> {
 
     fn card(&self) -> Card {
         self.context.as_ref().map_or(Card::H100, |context| cortado_runtime::card(context))
+    }
+
+    fn memory_limit(&self) -> u64 {
+        self.context.as_ref().map_or(u64::MAX, |context| context.memory_limit())
     }
 
     fn read(&self, array: ArrayId, offset: u64, into: &mut [u8]) -> Result<()> {
@@ -61,7 +65,7 @@ fn read_arguments(message: &mut Reader, plan: &Plan) -> Option<Request> {
     let parameter = |_| message.int().map(|id| (id != u32::MAX).then_some(ArrayId(id)));
     let parameters = plan.arrays.iter().map(parameter).collect::<Option<_>>()?;
     let count = message.int()?;
-    let argument = |_| Some(Argument { length: message.int()?.into(), home: message.constant()? });
+    let argument = |_| Some(Argument { length: message.long()? as i64, home: message.constant()? });
     Some((scalars, parameters, (0..count).map(argument).collect::<Option<_>>()?))
 }
 
@@ -77,18 +81,16 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_dryRun<'loca
     guard(env, |env| {
         let plan = &programs::get(program)?;
         let message = env.convert_byte_array(&arguments)?;
-        let (scalars, parameters, mut arguments) = read_arguments(&mut Reader(&message), plan).ok_or_else(garbled)?;
+        let (scalars, parameters, arguments) = read_arguments(&mut Reader(&message), plan).ok_or_else(garbled)?;
         let objects = elements(env, &heap)?;
         let hosts = HeapArray::all(env, &objects)?;
         let mut hosts = hosts.iter();
         let heap: Vec<_> = arguments.iter().map(|it| if it.home == Home::Heap { hosts.next() } else { None }).collect();
-        // Only a block of bytes can be longer than an int can say. If it is on the device, all that matters is that its
-        // views fit.
-        for (argument, host) in arguments.iter_mut().zip(&heap).filter(|it| it.0.length == i32::MAX.into()) {
-            argument.length = host.map_or(i64::MAX >> 4, |host| host.byte_len() as i64);
-        }
         let process = Process { plan, context: CONTEXTS.find(context), heap };
-        let account = dry_run::run(plan, &scalars, &parameters, &arguments, &process)?;
+        let work =
+            Work { plan, scalars: &scalars, parameters: &parameters, arguments: &arguments, surroundings: &process };
+        let account = work.account()?;
+        let plan = account.twin.as_ref().unwrap_or(plan);
 
         let mut reply = Writer::default();
         reply.text(&(plan.report(&account.launched()) + &account.describe(plan)));
@@ -102,10 +104,24 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_dryRun<'loca
                 .flag(true)
                 .constant(reason)
                 .text(&format!("{}: {problem}", plan.source.own_position(loc))),
-            Ending::Returned | Ending::Undecided | Ending::CutShort => reply.flag(false).flag(false),
+            Ending::Returned | Ending::Undecided | Ending::CutShort | Ending::OutOfMemory => {
+                reply.flag(false).flag(false)
+            }
         };
         Ok(env.byte_array_from_slice(&reply.0)?)
     })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_cortado_internal_compile_Pieces_forceBytes<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    bytes: jlong,
+) {
+    guard(env, |_| {
+        cortado_plan::pieces::force(bytes as u64);
+        Ok(())
+    });
 }
 
 #[unsafe(no_mangle)]

@@ -162,9 +162,9 @@ extern "system" fn Java_dev_cortado_internal_compile_NativeCompiler_site<'local>
 ) -> JByteArray<'local> {
     guard(env, |env| {
         let plan = programs::get(program)?;
-        let found = u32::try_from(site).ok().and_then(|site| plan.source.fault(SiteId::from_u32(site), [a, b]));
+        let found = u32::try_from(site).ok().and_then(|site| plan.sites().fault(SiteId::from_u32(site), [a, b]));
         let found = found.ok_or_else(|| Error::Argument(format!("the program has no site {site}")))?;
-        Ok(env.byte_array_from_slice(&encode_site::site(&mut Writer::default(), &found, &plan.source).0)?)
+        Ok(env.byte_array_from_slice(&encode_site::site(&mut Writer::default(), &found, plan.sites()).0)?)
     })
 }
 

@@ -57,7 +57,7 @@ pub fn job_start<'l>(
         if graph != 0 {
             job.run_as(GRAPHS.get(graph)?, &scalars, launches)?;
         }
-        run(env, job, &heap, Wait::Never, &reply)
+        run(env, job, heap, Wait::Never, &reply)
     })
 }
 
@@ -66,7 +66,7 @@ pub fn job_resume<'l>(env: EnvUnowned<'l>, _: JClass<'l>, job: jlong, heap: JObj
     guard(env, |env| {
         let objects = elements(env, &heap)?;
         let heap = HeapArray::all(env, &objects)?;
-        run(env, take(job)?, &heap, Wait::AsNeeded, &reply)
+        run(env, take(job)?, heap, Wait::AsNeeded, &reply)
     })
 }
 
@@ -79,9 +79,8 @@ fn take(job: jlong) -> Result<Job> {
     Ok(SUSPENDED.remove(job)?.lock().take().expect("a job is taken when it is removed"))
 }
 
-fn run(env: &mut Env, mut job: Job, heap: &[HeapArray], wait: Wait, to: &JLongArray) -> Result<()> {
-    let hosts: SmallVec<[&dyn HostArray; 8]> = heap.iter().map(|array| &**array).collect();
-    let outcome = job.run(&hosts, wait);
+fn run(env: &mut Env, mut job: Job, mut heap: Vec<HeapArray>, wait: Wait, to: &JLongArray) -> Result<()> {
+    let outcome = job.run(heap.iter_mut().map(|array| &mut **array as _).collect(), wait);
     let mut reply = Reply::new((0..job.plan().arrays.len()).map(|parameter| job.wrote(parameter)));
     let slow = if job.plan().slowness.get().is_some() { FLAG_SLOW } else { 0 };
     let halt = match outcome {

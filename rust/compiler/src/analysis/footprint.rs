@@ -126,7 +126,7 @@ impl Nest {
     }
 
     /// The range of a subscript or, failing that, of its row; and whether it is the latter.
-    fn bounds(&mut self, index: Value, block: Block) -> Option<(Ends, bool)> {
+    pub fn bounds(&mut self, index: Value, block: Block) -> Option<(Ends, bool)> {
         let row = (self.func[index].op == Op::Cell).then(|| (self.func[index].args[2], true));
         [(index, false)].into_iter().chain(row).find_map(|(value, counts_rows)| {
             let span = self.span(value, block);

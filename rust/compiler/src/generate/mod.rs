@@ -7,12 +7,14 @@ mod dependent;
 mod folds;
 mod grid;
 mod parallel;
+mod pieces;
 mod primitives;
 mod scripts;
 mod search;
 mod strips;
 mod tiled;
 mod updates;
+mod windows;
 
 use cortado_ir::{
     BinaryOp, Block, Builder, ChoiceId, Cond, Edge, Function, KernelId, Loc, Op, Refusal, SourceMap, Terminator, Type,
@@ -41,6 +43,8 @@ pub struct Generator {
     pub grids: Vec<Entry>,
     /// For the first kernel with too many arrays, which is the one thing that scheduling cannot foresee.
     pub too_large: Option<Refusal>,
+    /// Whether it is making a plan's twin, in which loops run in pieces.
+    pub cuts: bool,
 }
 
 /// Whose kernels are being launched.
@@ -54,6 +58,7 @@ impl Generator {
     /// `schedule` has no fatal refusal in it.
     pub fn generate(&mut self, schedule: Schedule) -> Function {
         match schedule {
+            _ if let Some(in_pieces) = self.in_pieces(&schedule) => in_pieces,
             Schedule::Host(host) => self.host(*host),
             Schedule::FirstLegal(ways) => self.versions(ways, false),
             Schedule::Cheapest(ways) => self.versions(ways, true),
@@ -93,8 +98,10 @@ impl Generator {
             cost: way.cost(&mut b, &known, &mut sizes),
         };
         let alternatives: Vec<_> = ways.iter().filter(|_| by_cost).map(weigh).collect();
-        let all_legal = vec![b.bool(true); ways.len()];
-        let mask = by_cost.then(|| self.choose(&mut b, Choice::new(loc, alternatives, None), &all_legal, &sizes.0));
+        // A twin takes a way that can be cut if there is one, whatever it costs.
+        let is_whole: Vec<_> = ways.iter().map(|way| self.cuts && !pieces::may_be_cut(&way.1)).collect();
+        let legal: Vec<_> = is_whole.iter().map(|&it| b.bool(!it || !is_whole.contains(&false))).collect();
+        let mask = by_cost.then(|| self.choose(&mut b, Choice::new(loc, alternatives, None), &legal, &sizes.0));
 
         let last = ways.len() - 1;
         for (number, (_, way)) in ways.into_iter().enumerate() {

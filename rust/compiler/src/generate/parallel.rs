@@ -179,11 +179,18 @@ pub fn connect(mut nest: Nest, start: Block, ends: bool) -> Function {
 
 /// Tells the runtime which elements the nest uses, and which arrays it overwrites. Gives the block in which to go on.
 fn describe_accesses(nest: &mut Nest, mapping: &Mapping, at: Block) -> Block {
+    let coverage = coverage(nest, mapping);
+    let at = nest.declare_footprints(&coverage, at);
+    discard_covered(&coverage, Builder::at(&mut nest.func, at))
+}
+
+pub fn coverage(nest: &mut Nest, mapping: &Mapping) -> Vec<Coverage> {
     let threads = mapping.threads();
     let is_exclusive = mapping.is_proved && threads.len() == mapping.levels.len();
-    let coverage = if is_exclusive { nest.coverage(&mapping.accesses, &threads) } else { Vec::new() };
-    let at = nest.declare_footprints(&coverage, at);
-    let mut b = Builder::at(&mut nest.func, at);
+    if is_exclusive { nest.coverage(&mapping.accesses, &threads) } else { Vec::new() }
+}
+
+pub fn discard_covered(coverage: &[Coverage], mut b: Builder) -> Block {
     for &Coverage { array, elements, .. } in coverage.iter().filter(|it| !it.is_also_read) {
         let length = b.length(array);
         let length = b.convert(Type::I64, length);

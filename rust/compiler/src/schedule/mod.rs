@@ -24,6 +24,7 @@ mod host;
 mod mapping;
 mod nests;
 mod ordered;
+mod piece;
 mod sequences;
 mod spills;
 mod tiled;
@@ -38,6 +39,7 @@ pub use describe::describe;
 pub use forms::{Form, Kind, Parallel};
 pub use mapping::Mapping;
 pub use ordered::{Folding, MAX_DIRECT_TERMS, MAX_TERMS, Recording, Room};
+pub use piece::schedule_piece;
 pub use tiled::Tiled;
 
 use crate::analysis::{Guard, Nest};

@@ -213,7 +213,7 @@ impl Scheduler<'_> {
         Ok(promoted.or_else(["in variables", "in memory"], || self.spread(nest).ok()))
     }
 
-    fn spread(&mut self, mut nest: Nest) -> Attempt {
+    pub(super) fn spread(&mut self, mut nest: Nest) -> Attempt {
         let (reductions, mappings) = mappings(&mut nest)?;
         self.parallel(nest, reductions, mappings)
     }

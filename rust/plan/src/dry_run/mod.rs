@@ -17,12 +17,14 @@
 mod account;
 mod contents;
 mod copies;
+mod memory;
 mod region;
 mod text;
 mod unknown;
+mod windows;
+mod work;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use cortado_ir::{KernelId, Loc, Reason};
 use rustc_hash::FxHashMap;
@@ -32,15 +34,22 @@ use self::account::{Event, Wait};
 use self::contents::Contents;
 use self::copies::Copies;
 use self::region::Regions;
+pub(crate) use self::work::Budget;
+pub use self::work::Work;
 use crate::code::{Register, Step};
 use crate::cost::Card;
 use crate::execution::{COMMANDS_PER_CALL, JUMPS_PER_CALL, Machine};
+use crate::pieces::{Cutting, WindowContents};
 use crate::views::View;
 use crate::{ArrayId, Command, Execution, Launch, LaunchArg, MAX_GRAPH_STEPS, Part, Plan, Stop, Touch, Uncapturable};
 
 /// The run is cut short after so many launches, calls and stores, or so many steps, to keep it well under a second.
 pub const MAX_OPERATIONS: u64 = 100_000;
 pub const MAX_STEPS: u64 = 10_000_000;
+
+/// The same for a brief run.
+const BRIEF_OPERATIONS: u64 = 64;
+const BRIEF_STEPS: u64 = 20_000;
 
 /// A survey takes in a heap array in pieces of this size.
 const PIECE_BYTES: u64 = 1 << 20;
@@ -65,47 +74,32 @@ pub trait Surroundings {
     type Error;
 
     fn card(&self) -> Card;
+    fn memory_limit(&self) -> u64;
     fn read(&self, array: ArrayId, offset: u64, into: &mut [u8]) -> Result<(), Self::Error>;
     fn bytes_of_rows(&self, array: ArrayId, rows: Range<u64>) -> Range<u64>;
     /// Why the device cannot run a launch of a grid, if it cannot.
     fn misfit(&self, launch: &Launch) -> Result<Option<(Reason, String)>, Self::Error>;
 }
 
-/// `parameters` has an entry for each array parameter, which is a position in `arguments`.
-pub fn run<S: Surroundings>(
-    plan: &Arc<Plan>,
-    scalars: &[u64],
-    parameters: &[Option<ArrayId>],
-    arguments: &[Argument],
-    surroundings: &S,
-) -> Result<Account, S::Error> {
-    let lengths: Vec<_> = arguments.iter().map(|it| it.length).collect();
-    let start = || Execution::new(plan.clone(), scalars, parameters, &lengths).on(surroundings.card());
-    let mut account = follow(start(), parameters, arguments, surroundings)?;
-    if account.uncapturable.is_some() || account.needs_wait.is_some() {
-        // A capture may get another schedule.
-        let mut execution = start();
-        execution.avoid_waits();
-        let captured = follow(execution, parameters, arguments, surroundings)?;
-        (account.uncapturable, account.needs_wait) = (captured.uncapturable, captured.needs_wait);
-    }
-    Ok(account)
-}
-
 fn follow<S: Surroundings>(
     mut execution: Execution,
-    parameters: &[Option<ArrayId>],
-    arguments: &[Argument],
-    surroundings: &S,
+    work: &Work<S>,
+    cutting: Option<Cutting>,
+    budget: Budget,
 ) -> Result<Account, S::Error> {
+    let Work { arguments, surroundings, .. } = *work;
     let plan = &execution.plan().clone();
     let ids = || (0..).map(ArrayId).zip(arguments);
     ids().filter(|it| it.1.home == Home::Heap).for_each(|(id, _)| execution.track(id));
-    let may_write = |id| parameters.iter().zip(&plan.arrays).any(|(&it, param)| it == Some(id) && param.may_write);
+    cutting.into_iter().for_each(|cutting| execution.cut(cutting));
+    let may_write = |id| work.parameters_of(id).any(|at| plan.arrays[at].may_write);
     let mut run = Run {
         plan,
         arguments,
         surroundings,
+        cutting,
+        budget,
+        windows: FxHashMap::default(),
         unknown: vec![None; plan.code.initial.len()],
         unknown_held: None,
         contents: ids().map(|(id, it)| Contents::of_argument(it.home, may_write(id))).collect(),
@@ -124,6 +118,7 @@ fn follow<S: Surroundings>(
     }
     run.account.ending = run.run()?;
     run.account.slowness = run.machine.slowness(plan);
+    run.account.kernel_seconds = run.machine.expectation.device_seconds;
     Ok(run.account)
 }
 
@@ -131,6 +126,10 @@ struct Run<'a, S> {
     plan: &'a Plan,
     arguments: &'a [Argument],
     surroundings: &'a S,
+    cutting: Option<Cutting>,
+    budget: Budget,
+    /// Those that are open, each with the line that last wrote it.
+    windows: FxHashMap<ArrayId, (WindowContents, Loc)>,
     machine: Machine,
     /// For each register whose value is unknown, the line of the read on which it depends.
     unknown: Vec<Option<Loc>>,
@@ -183,10 +182,16 @@ impl<S: Surroundings> Run<'_, S> {
                 }
                 Some(Stop::Threw(fault)) => return Ok(Ending::Threw(fault)),
                 Some(Stop::Refused(site)) => return Ok(Ending::Refused(site)),
+                Some(Stop::Rows { array, rows }) => {
+                    self.machine.pieces.rows = Some(self.surroundings.bytes_of_rows(array, rows));
+                }
+                Some(Stop::Survey { .. }) if self.budget.is_brief => return Ok(Ending::CutShort),
                 Some(question @ (Stop::Read { .. } | Stop::Survey { .. })) => self.answer(question, loc)?,
                 Some(Stop::Paused) => {}
             }
-            if self.account.operations() > MAX_OPERATIONS || self.machine.host_time.steps > MAX_STEPS {
+            let (operations, steps) =
+                if self.budget.is_brief { (BRIEF_OPERATIONS, BRIEF_STEPS) } else { (MAX_OPERATIONS, MAX_STEPS) };
+            if self.account.operations() > operations || self.machine.host_time.steps > steps {
                 return Ok(Ending::CutShort);
             }
         }
@@ -225,14 +230,16 @@ impl<S: Surroundings> Run<'_, S> {
     fn note_commands(&mut self, at: usize, first: usize) {
         for index in first..self.commands.len() {
             self.locs.push(self.plan.code.locs[at]);
-            if let Command::Touch { array, ref part, kind: Touch::Overwrite | Touch::Update } = self.commands[index] {
+            if let Command::Touch { array, ref part, kind: Touch::Overwrite | Touch::Update } = self.commands[index]
+                && self.is_on_heap(array)
+            {
                 let range = self.range_of(array, part);
                 self.contents[array.0 as usize].forget(range);
             }
         }
     }
 
-    /// Gives the device's refusal of a grid, which is the end.
+    /// Gives the device's refusal of a grid or the lack of memory, which is the end.
     fn count_commands(&mut self) -> Result<Option<Ending>, S::Error> {
         for (command, loc) in std::mem::take(&mut self.commands).into_iter().zip(std::mem::take(&mut self.locs)) {
             self.graph_steps += usize::from(command.is_graph_step());
@@ -240,6 +247,11 @@ impl<S: Surroundings> Run<'_, S> {
                 self.account.uncapturable.get_or_insert((Uncapturable::TooLong, loc));
             }
             match command {
+                Command::Open { array, window } => self.open(array, window, loc),
+                Command::Close { array } => self.close(array),
+                Command::Touch { array, part, kind } if self.windows.contains_key(&array) => {
+                    self.touch_window(array, &part, kind, loc);
+                }
                 Command::Touch { array, part, kind } => self.touch(array, self.range_of(array, &part), kind, loc),
                 Command::Write { array, offset, bytes } => {
                     self.touch(array, offset..offset + bytes.len() as u64, Touch::Overwrite, loc);
@@ -249,6 +261,7 @@ impl<S: Surroundings> Run<'_, S> {
                     if let Some((reason, problem)) = self.misfit(&launch)? {
                         return Ok(Some(Ending::Unfit(reason, problem, loc)));
                     }
+                    launch.arrays().for_each(|array| self.hold_whole(array, loc));
                     self.account.add_launch(&launch, loc);
                     let can_fault = self.grids.get(&launch.kernel).is_none_or(|grid| grid.1);
                     self.is_unconfirmed |= can_fault && launch.args.contains(&LaunchArg::FaultFlag);
@@ -261,7 +274,12 @@ impl<S: Surroundings> Run<'_, S> {
                         self.account.needs_wait = Some(loc);
                     }
                 }
-                Command::Allocate { .. } | Command::Zero { .. } | Command::Free { .. } => {}
+                Command::Allocate { array, bytes } => self.allocate(array, bytes, loc),
+                Command::Free { array } => self.account.memory.release(array),
+                Command::Zero { .. } | Command::Put { .. } => {}
+            }
+            if self.account.memory.peak > self.budget.bytes {
+                return Ok(Some(Ending::OutOfMemory));
             }
         }
         Ok(None)
@@ -281,6 +299,7 @@ impl<S: Surroundings> Run<'_, S> {
 
     fn touch(&mut self, id: ArrayId, range: Range<u64>, kind: Touch, loc: Loc) {
         if self.is_on_heap(id) {
+            self.hold_whole(id, loc);
             let uploaded = self.copies[id.0 as usize].touch(range, kind, loc);
             self.account.add(Event::ToDevice, loc, uploaded);
         }

@@ -15,6 +15,11 @@ impl Account {
         let mut lines: Vec<_> = self.by_line(source).iter().map(|(place, it)| self.line(it, place, plan)).collect();
         lines.extend(self.describe_dependents(source));
         lines.push(self.totals());
+        if self.streamed_to_host > 0 && !self.cannot_fail() {
+            lines
+                .push("the work may fail after its first piece, so the host holds its writes until it ends".to_owned());
+        }
+        lines.extend(self.too_large.as_ref().map(|reason| format!("out of memory: {reason}")));
         if self.ending == Ending::CutShort {
             let (operations, steps) = (number(MAX_OPERATIONS), number(MAX_STEPS));
             lines.push(format!(
@@ -72,6 +77,10 @@ impl Account {
             Event::Wait(Wait::Fault) => format!("wait at {place}: {times}, to learn whether an earlier loop threw"),
             Event::Wait(Wait::Indices) => {
                 format!("wait at {place}: {times}, to check indices, unless they are as they were when last checked")
+            }
+            Event::Piece => format!("pieces at {place}: {}", number(*tally.count.end())),
+            Event::Spill => {
+                format!("new array at {place}: {bytes} in the host's memory, for lack of room on the device")
             }
             Event::ToDevice => format!("copy at {place}: {bytes} to the device"),
             Event::ToHost => format!("copy at {place}: {bytes} to the host"),
@@ -174,7 +183,7 @@ fn counted(count: &RangeInclusive<u64>, one: &str, many: &str) -> String {
     }
 }
 
-fn number(value: u64) -> String {
+pub(super) fn number(value: u64) -> String {
     if value < 1000 { value.to_string() } else { format!("{},{:03}", number(value / 1000), value % 1000) }
 }
 

@@ -49,6 +49,14 @@ impl<S: Surroundings> Run<'_, S> {
                     None => self.execute(),
                 }
             }
+            Step::Piece { op, operands, result } => {
+                let source = self.note_if_unknown(operands.into_iter().take(op.arity()), Dependent::Copies, loc);
+                let before = self.machine.pieces.count;
+                self.execute()?;
+                self.account.add(Event::Piece, loc, self.machine.pieces.count - before);
+                result.into_iter().for_each(|result| self.unknown[result as usize] = source);
+                Ok(false)
+            }
             Step::Check { site, holds, .. } => match self.first_unknown([holds]) {
                 Some(source) => {
                     self.note_if_refusal(site, source);
@@ -133,6 +141,7 @@ impl<S: Surroundings> Run<'_, S> {
     }
 
     fn note_if_refusal(&mut self, site: SiteId, source: Loc) {
+        self.account.may_stop = true;
         if let Some(Site::Refusal(refusal)) = self.plan.source.site(site) {
             self.account.add_dependent(source, Dependent::Refusal, refusal.loc);
         }
@@ -200,7 +209,7 @@ impl<S: Surroundings> Run<'_, S> {
     fn forget(&mut self, array: Register, loc: Loc) {
         if self.first_unknown([array]).is_some() {
             self.contents.iter_mut().filter(|it| !it.is_read_only).for_each(|contents| contents.forget(0..u64::MAX));
-        } else if let Some(id) = self.array(array) {
+        } else if let Some(id) = self.array(array).map(|id| self.machine.arrays.owner(id)) {
             self.contents[id.0 as usize].forget(0..u64::MAX);
             self.contents[id.0 as usize].written_at = Some(loc);
         }

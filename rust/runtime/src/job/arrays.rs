@@ -89,6 +89,7 @@ pub(super) struct Arrays {
     pub parameters: SmallVec<[Option<ArrayId>; 4]>,
     /// Of the arguments.
     pub lengths: SmallVec<[i64; 4]>,
+    pub heap_bytes: u64,
     /// The copies that stand for returned arguments.
     pub copies: Vec<Arc<Buffer>>,
 }
@@ -115,6 +116,7 @@ impl Arrays {
             let length = i64::try_from(bytes / u64::from(parameter.elem.bytes())).map_err(|_| mismatch())?;
             let position = known.unwrap_or_else(|| {
                 arrays.lengths.push(length);
+                arrays.heap_bytes += if matches!(origin, Origin::Heap(_)) { bytes } else { 0 };
                 arrays.all.push(Array::new(origin, buffer, Access::Read));
                 arrays.all.len() - 1
             });
@@ -136,7 +138,7 @@ impl Arrays {
         })
     }
 
-    pub fn check_heap(&self, heap: &[&dyn HostArray]) -> Result<()> {
+    pub fn check_heap(&self, heap: &[&mut dyn HostArray]) -> Result<()> {
         let fits = |array: &HeapArray| heap.get(array.index).is_some_and(|host| host.byte_len() as u64 == array.bytes);
         let all_fit = self.on_heap().all(|(_, array)| fits(array));
         all_fit.then_some(()).ok_or_else(|| Error::Misuse("a heap array is missing".into()))
@@ -155,9 +157,38 @@ impl Arrays {
 
     pub fn wrote(&self, parameter: usize) -> bool {
         self.parameters[parameter].map(|id| &self.all[id.0 as usize]).is_some_and(|array| match &array.origin {
-            Origin::Heap(heap) => heap.is_written(),
+            Origin::Heap(heap) => heap.is_written() || heap.is_streamed_to,
             _ => array.is_written,
         })
+    }
+
+    fn resident(&self) -> impl Iterator<Item = &Array> {
+        self.all.iter().filter(|array| matches!(array.origin, Origin::Resident { .. }))
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        self.resident().filter_map(|array| array.buffer.as_ref()).map(|buffer| buffer.bytes()).sum()
+    }
+
+    pub fn wrote_resident(&self) -> bool {
+        self.resident().any(|array| array.is_written)
+    }
+
+    /// What the buffers take that the job has made.
+    pub fn own_bytes(&self) -> u64 {
+        self.buffers().map(|(buffer, _)| buffer.bytes()).sum::<u64>() - self.resident_bytes()
+    }
+
+    /// Frees those, for a job whose operations have run.
+    pub fn reset(&mut self) {
+        self.all.truncate(self.lengths.len());
+        self.copies.clear();
+        for array in self.all.iter_mut().filter(|array| !matches!(array.origin, Origin::Resident { .. })) {
+            (array.buffer, array.is_used, array.is_written) = (None, false, false);
+            if let Origin::Heap(heap) = &mut array.origin {
+                heap.reset();
+            }
+        }
     }
 
     pub fn buffers(&self) -> impl Iterator<Item = (&Arc<Buffer>, Access)> {

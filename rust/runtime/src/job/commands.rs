@@ -25,7 +25,8 @@ impl Target for Issuer {
 
     fn allocate(&mut self, id: ArrayId, bytes: u64, _: &Caller) -> Step {
         if self.in_mailbox(id).is_none() {
-            self.arrays.get(id).buffer = Some(self.new_buffer(bytes)?);
+            let buffer = if self.spills(bytes) { self.buffer_on_host(bytes) } else { self.new_buffer(bytes) };
+            self.arrays.get(id).buffer = Some(buffer?);
         }
         Ok(())
     }
@@ -41,7 +42,11 @@ impl Target for Issuer {
     }
 
     fn touch(&mut self, id: ArrayId, part: Part, kind: Touch, caller: &Caller) -> Step {
-        self.touch_heap(id, part, kind, caller)
+        if self.is_window(id) {
+            self.touch_window(id, part, kind, caller)
+        } else {
+            self.touch_heap(id, part, kind, caller)
+        }
     }
 
     fn store(&mut self, id: ArrayId, offset: u64, bytes: &[u8], caller: &Caller) -> Step {
@@ -204,6 +209,9 @@ impl Issuer {
 
     /// A buffer that the stream's later operations may use.
     pub(super) fn new_buffer(&mut self, bytes: u64) -> Result<Arc<Buffer>> {
+        if self.overflows() {
+            return self.buffer_on_host(bytes);
+        }
         let buffer = self.stream.context.memory.allocate(&self.stream.timeline, bytes)?;
         self.unsealed += 1;
         Ok(buffer)

@@ -17,11 +17,11 @@ pub fn card(context: &Context) -> Card {
 pub fn require_fit(context: &Context, plan: &Arc<Plan>, launch: &Launch) -> Result<()> {
     let known = kernels::get(&*context.device, plan, launch.kernel);
     let kernel = known.map_or_else(|| kernels::load(&*context.device, plan, launch.kernel), Ok)?;
-    require_shared_memory(context, &*kernel, launch)
+    require_shared_memory(context, &*kernel, launch.shared_bytes)
 }
 
-pub(super) fn require_shared_memory(context: &Context, kernel: &dyn LoadedKernel, launch: &Launch) -> Result<()> {
-    let (needed, limit) = (launch.shared_bytes, kernel.max_shared_bytes());
+pub(super) fn require_shared_memory(context: &Context, kernel: &dyn LoadedKernel, needed: u32) -> Result<()> {
+    let limit = kernel.max_shared_bytes();
     if needed > limit {
         return Err(Error::TooMuchSharedMemory { needed, limit, device: context.device.info().name.clone() });
     }
@@ -54,7 +54,7 @@ pub fn may_be_refused(
         match stop {
             _ if commands.iter().any(may_not_fit) => break,
             Stop::Returned { .. } | Stop::Threw(_) => return false,
-            Stop::Refused(_) | Stop::Read { .. } | Stop::Survey { .. } => break,
+            Stop::Refused(_) | Stop::Read { .. } | Stop::Survey { .. } | Stop::Rows { .. } => break,
             Stop::Paused => {}
         }
     }

@@ -22,6 +22,8 @@ use crate::{Address, Buffer, DeviceCopy, Error, HostArray, Result, changes};
 pub(super) struct HeapArray {
     pub index: usize,
     pub bytes: u64,
+    /// Whether the job has written it through windows, or as a streamed array.
+    pub is_streamed_to: bool,
     newer: Weak<DeviceCopy>,
     uploads: usize,
     present: Ranges,
@@ -41,13 +43,28 @@ impl HeapArray {
         Ok(Box::new(HeapArray { index, bytes, newer, writes, ..HeapArray::default() }))
     }
 
+    /// Forgets what the job has done with it.
+    pub fn reset(&mut self) {
+        let writes = Writes { element_bytes: self.element_bytes(), ..Writes::default() };
+        *self = HeapArray { index: self.index, bytes: self.bytes, writes, ..HeapArray::default() };
+    }
+
+    pub fn element_bytes(&self) -> usize {
+        self.writes.element_bytes
+    }
+
+    /// Whether an earlier stage has yet to give the heap its contents.
+    pub fn awaits_write_back(&self) -> bool {
+        self.newer.strong_count() > 0
+    }
+
     pub fn is_written(&self) -> bool {
         self.written.count() > 0
     }
 
     /// Whether the heap has the contents that the job should see.
     pub fn is_current(&self) -> bool {
-        !self.is_written() && self.inherited.count() == 0 && self.newer.strong_count() == 0
+        !self.is_written() && self.inherited.count() == 0 && !self.awaits_write_back()
     }
 }
 
@@ -55,9 +72,11 @@ impl Issuer {
     /// Does nothing unless the array is on the heap.
     pub(super) fn touch_heap(&mut self, id: ArrayId, part: Part, kind: Touch, caller: &Caller) -> Step {
         let Origin::Heap(heap) = &self.arrays.get(id).origin else { return Ok(()) };
+        let (index, bytes) = (heap.index, heap.bytes);
+        self.await_writes(id, &(0..bytes), caller)?;
         let range = match part {
             Part::Bytes(range) => range,
-            Part::Rows(rows) => caller.heap[heap.index].bytes_of_rows(rows),
+            Part::Rows(rows) => self.source(index, caller).bytes_of_rows(rows),
         };
         self.take_newer_contents(id)?;
         if kind == Touch::Read {
@@ -80,7 +99,7 @@ impl Issuer {
         Ok(())
     }
 
-    fn heap(&mut self, id: ArrayId) -> &mut HeapArray {
+    pub(super) fn heap(&mut self, id: ArrayId) -> &mut HeapArray {
         let Origin::Heap(heap) = &mut self.arrays.get(id).origin else { unreachable!("the array is on the heap") };
         heap
     }
@@ -110,18 +129,20 @@ impl Issuer {
     /// Uploads what is missing of a range.
     fn fill(&mut self, id: ArrayId, range: Range<u64>, caller: &Caller) -> Step {
         let heap = self.heap(id);
-        let (host, mut gaps) = (caller.heap[heap.index], heap.present.gaps(range));
+        let (index, mut gaps) = (heap.index, heap.present.gaps(range));
         if gaps.count() > 0 && heap.uploads >= MAX_PIECES {
             gaps = heap.present.gaps(0..heap.bytes);
         }
-        gaps.iter().try_for_each(|gap| self.upload(id, gap.clone(), host, gap.start as usize, caller))
+        let host = self.source(index, caller);
+        gaps.iter().try_for_each(|gap| self.upload(id, gap.clone(), &host, gap.start as usize, caller))
     }
 
     /// A small range is copied in stream order. A large one goes through a lane, and overlaps the stream's kernels.
     fn upload(&mut self, id: ArrayId, range: Range<u64>, host: &dyn HostArray, start: usize, caller: &Caller) -> Step {
         let (context, bytes) = (self.stream.context.clone(), range.end - range.start);
         let (slot, array_bytes) = (self.slot(bytes as usize, caller)?, self.heap(id).bytes);
-        if self.arrays.get(id).buffer.is_none() && (slot.is_none() || array_bytes > SLOT_BYTES as u64) {
+        let is_large = slot.is_none() || array_bytes > SLOT_BYTES as u64;
+        if self.arrays.get(id).buffer.is_none() && is_large && !self.overflows() {
             caller.may_wait()?;
             self.arrays.get(id).buffer = Some(context.allocate(array_bytes)?);
         }
@@ -140,7 +161,7 @@ impl Issuer {
     /// Fills a range, and keeps what it holds now. That is kept on the device only if the device has room to spare.
     fn baseline(&mut self, id: ArrayId, range: Range<u64>, caller: &Caller) -> Step<Baseline> {
         let (heap, bytes) = (self.heap(id), range.end - range.start);
-        let (host, array_bytes, element_bytes) = (caller.heap[heap.index], heap.bytes, heap.writes.element_bytes);
+        let (index, array_bytes, element_bytes) = (heap.index, heap.bytes, heap.writes.element_bytes);
         let is_absent = heap.present.gaps(range.clone()).bytes() == bytes;
         let unallocated = if self.arrays.get(id).buffer.is_none() { array_bytes } else { 0 };
         let has_room = self.stream.context.memory.has_room_to_spare(bytes + unallocated);
@@ -150,14 +171,14 @@ impl Issuer {
         if is_absent && (bytes <= SMALL_BASELINE_BYTES || !has_room) {
             // Uploading from the baseline keeps the two equal, whatever other threads write meanwhile.
             let mut contents = zeros(bytes)?;
-            host.copy_out(range.start as usize, &mut contents, Stores::Cached)?;
+            self.source(index, caller).copy_out(range.start as usize, &mut contents, Stores::Cached)?;
             self.upload(id, range, &contents, 0, caller)?;
             return Ok(Baseline::OnHost(contents));
         }
         self.fill(id, range.clone(), caller)?;
         let buffer = self.heap_buffer(id)?;
-        if has_room && let Ok(baseline) = self.baseline_on_device(&buffer, range.clone(), element_bytes) {
-            return Ok(baseline);
+        if has_room && let Ok([contents, mask]) = self.baseline_on_device(&buffer, range.clone(), element_bytes) {
+            return Ok(Baseline::OnDevice { contents: Some(contents), mask });
         }
         self.baseline_on_host(&buffer, range, caller)
     }
@@ -169,13 +190,19 @@ impl Issuer {
         Ok(Baseline::OnHost(contents))
     }
 
-    fn baseline_on_device(&mut self, buffer: &Arc<Buffer>, range: Range<u64>, width: usize) -> Result<Baseline> {
+    /// A copy of a range, and a mask for it.
+    pub(super) fn baseline_on_device(
+        &mut self,
+        buffer: &Arc<Buffer>,
+        range: Range<u64>,
+        width: usize,
+    ) -> Result<[Arc<Buffer>; 2]> {
         let bytes = range.end - range.start;
         let mask = self.new_buffer((bytes / width as u64).div_ceil(8))?;
         self.retained.push(mask.clone());
         let contents = self.new_buffer(bytes)?;
         self.copy_within_device(&contents, 0, buffer, range)?;
-        Ok(Baseline::OnDevice { contents: Some(contents), mask })
+        Ok([contents, mask])
     }
 
     /// Makes room on the device, for a job that has run out.

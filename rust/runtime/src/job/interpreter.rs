@@ -42,6 +42,9 @@ pub(super) fn run(target: &mut impl Target, command: &Command, caller: &Caller) 
             target.touch(array, Part::Bytes(offset..offset + bytes.len() as u64), Touch::Overwrite, caller)?;
             target.store(array, offset, bytes, caller)
         }
+        Command::Put { array, offset, ref bytes } => target.issuer().put(array, offset, bytes, caller),
+        Command::Open { array, ref window } => target.issuer().open(array, window, caller),
+        Command::Close { array } => target.issuer().close(array, caller),
         Command::Touch { array, ref part, kind } => target.touch(array, part.clone(), kind, caller),
         Command::Launch(ref launch) => run_launch(target, launch, caller),
         Command::Call(ref call) => run_call(target, call, caller),
@@ -56,7 +59,7 @@ pub(super) fn run(target: &mut impl Target, command: &Command, caller: &Caller) 
 fn run_launch(target: &mut impl Target, launch: &Launch, caller: &Caller) -> Step {
     let issuer = target.issuer();
     let kernel = issuer.kernel(issuer.execution.plan(), launch.kernel, caller)?;
-    super::dry_run::require_shared_memory(&issuer.stream.context, &*kernel, launch)?;
+    super::dry_run::require_shared_memory(&issuer.stream.context, &*kernel, launch.shared_bytes)?;
     let code = &issuer.execution.plan().kernels[launch.kernel.as_u32() as usize];
     let shape = code.geometry.shape(launch.extent, kernel.occupancy());
     let activity = issuer.profile.is_some().then(|| Activity::kernel(&code.name));

@@ -6,6 +6,7 @@ use cortado_plan::{Execution, Plan};
 
 use super::arrays::Arrays;
 use super::mailbox::Mailbox;
+use super::pieces::Pieces;
 use super::{Argument, Caller, Dependencies, Queued, ResultArray, Step};
 use crate::faults::{FaultRecord, SharedRecord};
 use crate::in_flight::Faults;
@@ -27,6 +28,7 @@ pub(super) struct Issuer {
     /// A library's workspace, which is freed after the next operation.
     pub scratch: Option<Arc<Buffer>>,
     pub mailbox: Option<Mailbox>,
+    pub pieces: Option<Box<Pieces>>,
     pub profile: Option<Box<Profile>>,
 }
 
@@ -61,12 +63,29 @@ impl Issuer {
             retained: Retained::new(),
             scratch: None,
             mailbox: None,
+            pieces: None,
         })
     }
 
     /// Goes back to the start of the host code, for a job that has issued none of its commands.
     pub fn restart(&mut self, scalars: &[u64]) {
         self.execution = execution(&self.stream, self.execution.plan().clone(), scalars, &self.arrays);
+    }
+
+    pub fn scalars(&self) -> Vec<u64> {
+        (0..self.execution.plan().scalar_count as u32).map(|index| self.execution.scalar(index)).collect()
+    }
+
+    /// Drops all that the job has done, which is nothing to the heap or to resident arrays, and starts on a plan with
+    /// the same parameters.
+    pub fn start_again(&mut self, plan: Arc<Plan>) -> Result<()> {
+        if self.unsealed > 0 || self.arrays.own_bytes() > 0 {
+            self.drain()?;
+        }
+        (self.pieces, self.mailbox) = (None, None);
+        self.arrays.reset();
+        self.execution = execution(&self.stream, plan, &self.scalars(), &self.arrays);
+        Ok(())
     }
 
     /// Ends the job.

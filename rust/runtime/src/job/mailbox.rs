@@ -66,6 +66,7 @@ fn uses(command: &Command, id: ArrayId) -> bool {
         Command::Zero { array } | Command::Write { array, .. } => *array == id,
         Command::Launch(launch) => launch.arrays().any(|it| it == id),
         Command::Call(call) => call.arrays.contains(&id),
+        Command::Put { .. } | Command::Open { .. } | Command::Close { .. } => false,
         Command::Allocate { .. } | Command::Touch { .. } | Command::Free { .. } | Command::Confirm => false,
     }
 }

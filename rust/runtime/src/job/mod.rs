@@ -12,14 +12,17 @@ mod heap;
 mod interpreter;
 mod issuer;
 mod mailbox;
+mod pieces;
 mod reads;
 mod stretches;
 mod totals;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use cortado_ir::{Elem, SiteId};
 use cortado_plan::{ArrayId, Command, Fault, Plan, Stop};
+use smallvec::SmallVec;
 
 pub use self::arrays::{Argument, Contents};
 pub(crate) use self::dependencies::Dependencies;
@@ -29,6 +32,8 @@ pub use self::graph::Graph;
 use self::graph::Replay;
 use self::issuer::Issuer;
 use self::mailbox::Mailbox;
+pub(crate) use self::pieces::Belts;
+use self::pieces::Division;
 use self::stretches::Stretches;
 pub use self::totals::{Scalars, Totals};
 use crate::pool::{Lease, Pool};
@@ -81,9 +86,12 @@ impl From<Error> for Halt {
 
 pub(crate) type Step<T = ()> = std::result::Result<T, Halt>;
 
+/// The arrays that [`Argument::Heap`] names.
+type Heap<'a> = SmallVec<[&'a mut dyn HostArray; 8]>;
+
 /// What one call of `run` was given.
 struct Caller<'a> {
-    heap: &'a [&'a dyn HostArray],
+    heap: RefCell<Heap<'a>>,
     wait: Wait,
 }
 
@@ -103,6 +111,8 @@ impl Caller<'_> {
 }
 
 pub struct Job {
+    /// The one that was submitted, whose twin may run instead.
+    plan: Arc<Plan>,
     commands: Vec<Command>,
     next_command: usize,
     /// What follows `commands`; `None` until the execution has first advanced.
@@ -110,6 +120,7 @@ pub struct Job {
     issuer: Issuer,
     replay: Option<Replay>,
     stretches: Stretches,
+    division: Division,
     /// Why the last call of `run` could not go on, unless it only had to wait.
     setback: Option<Halt>,
 }
@@ -122,9 +133,19 @@ impl Job {
         scalars: &[u64],
         arguments: impl Iterator<Item = Argument>,
     ) -> Result<Job> {
-        let issuer = Issuer::new(stream, plan, scalars, arguments)?;
-        let (commands, stretches) = Default::default();
-        Ok(Job { commands, next_command: 0, stop: None, issuer, replay: None, stretches, setback: None })
+        let issuer = Issuer::new(stream, plan.clone(), scalars, arguments)?;
+        let (commands, stretches, division) = Default::default();
+        Ok(Job {
+            plan,
+            commands,
+            next_command: 0,
+            stop: None,
+            issuer,
+            replay: None,
+            stretches,
+            division,
+            setback: None,
+        })
     }
 
     /// Makes the job a later stage of one in flight on its stream, so that it has no effect if that fails.
@@ -135,14 +156,14 @@ impl Job {
     }
 
     pub fn plan(&self) -> &Plan {
-        self.issuer.execution.plan()
+        &self.plan
     }
 
-    /// Issues as much as `wait` allows. `heap` holds the arrays that [`Argument::Heap`] names.
-    pub fn run(&mut self, heap: &[&dyn HostArray], wait: Wait) -> Step<Queued> {
-        self.issuer.arrays.check_heap(heap)?;
-        let caller = &Caller { heap, wait };
-        let halt = match self.retry(caller).and_then(|()| self.proceed(caller)) {
+    /// Issues as much as `wait` allows. A job in pieces also stores to the heap.
+    pub fn run(&mut self, heap: Heap, wait: Wait) -> Step<Queued> {
+        self.issuer.arrays.check_heap(&heap)?;
+        let caller = &Caller { heap: heap.into(), wait };
+        let halt = match self.retry(caller).and_then(|()| self.persist(caller)) {
             outcome @ (Ok(_) | Err(Halt::WouldWait)) => return outcome,
             Err(halt) => self.setback.insert(halt).clone(),
         };
@@ -157,7 +178,8 @@ impl Job {
     /// unless host code has already returned.
     pub fn expected_results(&self) -> Vec<Option<(Elem, u64)>> {
         let Some(Stop::Returned { arrays, .. }) = &self.stop else { return Vec::new() };
-        let results = self.plan().tail.as_ref().map_or(&arrays[..], |tail| tail.split_arrays(arrays).0);
+        let results =
+            self.issuer.execution.plan().tail.as_ref().map_or(&arrays[..], |tail| tail.split_arrays(arrays).0);
         let describe = |id: &Option<ArrayId>| {
             let usage = self.issuer.execution.usage(id.filter(|id| id.0 as usize >= self.issuer.arrays.lengths.len())?);
             Some((usage.elem, usage.bytes / u64::from(usage.elem.bytes())))
@@ -173,15 +195,26 @@ impl Job {
     /// Only a lack of memory can pass. What the job's own operations keep alive may be the memory that it lacked.
     fn retry(&mut self, caller: &Caller) -> Step {
         match self.setback.take() {
-            Some(Halt::Failed(Error::OutOfMemory { .. })) => {
+            Some(Halt::Failed(Error::OutOfMemory { requested, in_use, limit })) => {
                 if !self.issuer.retained.is_empty() {
                     caller.may_wait()?;
                     self.issuer.drain()?;
                 }
-                self.issuer.move_baselines_to_host(caller)
+                self.issuer.move_baselines_to_host(caller)?;
+                self.make_do(requested, requested <= limit.saturating_sub(in_use), caller)
             }
             None => Ok(()),
             Some(lasting) => Err(lasting),
+        }
+    }
+
+    fn persist(&mut self, caller: &Caller) -> Step<Queued> {
+        loop {
+            match self.proceed(caller) {
+                Err(Halt::Failed(Error::OutOfMemory { .. })) if self.relieve(caller)? => {}
+                Err(Halt::Failed(lack @ Error::OutOfMemory { .. })) => return Err(self.explained(lack).into()),
+                outcome => return outcome,
+            }
         }
     }
 
@@ -198,14 +231,22 @@ impl Job {
             self.replay = None;
         }
         loop {
+            // Host code has run ahead by now, so that the caller can prepare for the results while the job waits.
+            if self.stop.is_some() {
+                self.divide(caller)?;
+            }
+            let issuer = &mut self.issuer;
             while self.next_command < self.commands.len() {
                 self.next_command += self.stretches.issue(issuer, &self.commands[self.next_command..], caller)?;
+                self.division.has_settled = false;
                 issuer.mark_progress(OPERATIONS_PER_TICKET)?;
             }
             match &mut self.stop {
                 None => {}
                 Some(Stop::Paused) => issuer.pause(caller)?,
-                Some(Stop::Returned { scalars, arrays }) => return issuer.finish(scalars, arrays, caller),
+                Some(Stop::Returned { scalars, arrays }) => {
+                    return issuer.finish(scalars, arrays, self.plan.tail.is_some(), caller);
+                }
                 Some(Stop::Threw(fault)) => return Err(Halt::Threw(*fault)),
                 Some(Stop::Refused(site)) => return Err(Halt::Refused(*site)),
                 Some(question) => issuer.answer(question, caller)?,
@@ -225,8 +266,14 @@ impl Job {
 }
 
 impl Issuer {
-    /// Ends a job whose host code has returned.
-    fn finish(&mut self, scalars: &mut Vec<u64>, returned: &[Option<ArrayId>], caller: &Caller) -> Step<Queued> {
+    /// Ends a job whose host code has returned. Later stages look for its totals if the submitted plan `has_tail`.
+    fn finish(
+        &mut self,
+        scalars: &mut Vec<u64>,
+        returned: &[Option<ArrayId>],
+        has_tail: bool,
+        caller: &Caller,
+    ) -> Step<Queued> {
         let tail = self.execution.plan().tail.clone();
         let (returned, for_tail) = tail.as_ref().map_or((returned, &[][..]), |tail| tail.split_arrays(returned));
         self.limit_dependencies(caller)?;
@@ -241,8 +288,10 @@ impl Issuer {
                 (Some(id), None) => self.result(id)?,
             });
         }
+        self.finish_pieces(caller)?;
         let mut scalars = std::mem::take(scalars);
         let totals = tail.map(|tail| self.post_totals(tail, &mut scalars, for_tail, cells)).transpose()?;
+        let totals = totals.or_else(|| has_tail.then(|| Totals::known(scalars.clone())));
         Ok(self.conclude(scalars, arrays, totals)?)
     }
 }

@@ -7,13 +7,13 @@ use cortado_plan::{ArrayId, Part, Stop, SurveyRequest, Touch};
 use super::arrays::Origin;
 use super::{Caller, Contents, Issuer, Step};
 use crate::memory::Access;
-use crate::parallel_copy::Stores;
+use crate::{HostArray, Stores};
 
 /// A visit to a heap array holds up the garbage collector.
 const SURVEY_PIECE_BYTES: u64 = 4 << 20;
 
 impl Issuer {
-    /// `question` is a read or a survey.
+    /// `question` is a read, a survey or about rows.
     pub(super) fn answer(&mut self, question: &Stop, caller: &Caller) -> Step {
         match *question {
             Stop::Read { array, offset, bytes } => {
@@ -22,6 +22,11 @@ impl Issuer {
                 Ok(())
             }
             Stop::Survey { array, offset, ref request } => self.survey(array, offset, request, caller),
+            Stop::Rows { array, ref rows } => {
+                let index = self.heap(array).index;
+                self.execution.supply_rows(self.source(index, caller).bytes_of_rows(rows.clone()));
+                Ok(())
+            }
             _ => unreachable!("the stop asks nothing"),
         }
     }
@@ -49,9 +54,10 @@ impl Issuer {
         if let Origin::Heap(heap) = &self.arrays.get(id).origin
             && heap.is_current()
         {
-            let host = caller.heap[heap.index];
+            let index = heap.index;
             self.confirm_own(caller)?;
-            host.copy_out(offset as usize, &mut contents, Stores::Cached)?;
+            self.await_writes(id, &(offset..offset + bytes as u64), caller)?;
+            self.source(index, caller).copy_out(offset as usize, &mut contents, Stores::Cached)?;
             return Ok(contents);
         }
         caller.may_wait()?;

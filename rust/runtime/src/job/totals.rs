@@ -14,7 +14,8 @@ use crate::{Buffer, Direction, Error, Stats};
 
 /// The arguments of a plan's tail.
 pub struct Totals {
-    tail: Tail,
+    /// `None` for a twin, which leaves nothing to compute.
+    tail: Option<Tail>,
     scalars: Vec<u64>,
     /// Pinned memory that will hold each array, and how many bytes that has.
     arrays: SmallVec<[(Arc<Slot>, usize); 2]>,
@@ -23,6 +24,10 @@ pub struct Totals {
 }
 
 impl Totals {
+    pub(super) fn known(results: Vec<u64>) -> Arc<Totals> {
+        Arc::new(Totals { tail: None, scalars: Vec::new(), arrays: SmallVec::new(), results })
+    }
+
     /// # Safety
     /// The job has run, so the device only reads the slots now.
     pub(crate) unsafe fn evaluate(&self, stats: &Stats) -> Vec<u64> {
@@ -30,7 +35,7 @@ impl Totals {
         let arrays: SmallVec<[&[u8]; 2]> = self.arrays.iter().map(|it| unsafe { &*it.0.contents(it.1) }).collect();
         stats.bytes_to_host.fetch_add(arrays.iter().map(|it| it.len() as u64).sum(), Ordering::Relaxed);
         let mut results = self.results.clone();
-        self.tail.evaluate(&self.scalars, &arrays, &mut results);
+        self.tail.iter().for_each(|tail| tail.evaluate(&self.scalars, &arrays, &mut results));
         results
     }
 }
@@ -77,7 +82,12 @@ impl Issuer {
             let bytes = self.execution.usage(id).bytes;
             self.post_total(id, &cell).map(|()| (cell, bytes as usize))
         });
-        Ok(Arc::new(Totals { arrays: posted.collect::<Step<_>>()?, tail, scalars, results: results.clone() }))
+        Ok(Arc::new(Totals {
+            arrays: posted.collect::<Step<_>>()?,
+            tail: Some(tail),
+            scalars,
+            results: results.clone(),
+        }))
     }
 
     /// Has the stream put a total in its cell, unless a kernel writes it there.
@@ -103,13 +113,19 @@ impl Issuer {
                 self.write(&buffer, 0, bytes, caller)?;
                 Ok(buffer)
             }
-            Scalars::Pending(totals) => self.run_tail(totals, scalars.bytes(), caller),
+            Scalars::Pending(totals) => match &totals.tail {
+                Some(tail) => self.run_tail(totals, tail, caller),
+                None => {
+                    let bytes = totals.results.iter().flat_map(|bits| bits.to_le_bytes()).collect();
+                    self.fetch_scalars(&Scalars::Known(Arc::new(bytes)), caller)
+                }
+            },
         }
     }
 
     /// If the stage before faults, this computes nonsense that no kernel will read.
-    fn run_tail(&mut self, totals: &Arc<Totals>, bytes: u64, caller: &Caller) -> Step<Arc<Buffer>> {
-        let (plan, buffer) = (&totals.tail.plan, self.new_buffer(bytes)?);
+    fn run_tail(&mut self, totals: &Arc<Totals>, tail: &Tail, caller: &Caller) -> Step<Arc<Buffer>> {
+        let (plan, buffer) = (&tail.plan, self.new_buffer(size_of_val(&totals.results[..]) as u64)?);
         let (mut scalars, mut arrays) = (totals.scalars.iter(), totals.arrays.iter());
         let mut words = Words::new();
         for &param in plan.host.params() {

@@ -91,6 +91,7 @@ fn trace(issuer: &mut Issuer, commands: &mut Vec<Command>, caller: &Caller) -> S
                 depends_on_contents = true;
                 issuer.answer(&stop, caller)?;
             }
+            Stop::Rows { .. } => unreachable!("a graph is never in pieces"),
             Stop::Paused => {
                 caller.may_wait()?;
                 issuer.stream.context.check_wanted()?;

@@ -43,9 +43,10 @@ record DryRun(String account, @Nullable Throwable ending) {
         List<@Nullable Object> heap = new ArrayList<>();
         for (Object argument : distinct) {
             if (argument instanceof Resident.Placement it) {
-                message.number(it.length()).constant(it.awaitsUpload() ? Home.BOUND_FOR_DEVICE : Home.DEVICE);
+                message.wide(it.length()).constant(it.awaitsUpload() ? Home.BOUND_FOR_DEVICE : Home.DEVICE);
             } else {
-                message.number(PackedArray.lengthOf(argument)).constant(Home.HEAP);
+                message.wide(argument instanceof OffHeap span ? span.bytes() : PackedArray.lengthOf(argument))
+                        .constant(Home.HEAP);
                 heap.add(argument);
             }
         }

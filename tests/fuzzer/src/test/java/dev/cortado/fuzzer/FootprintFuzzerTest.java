@@ -27,11 +27,15 @@ class FootprintFuzzerTest {
 
     @Test
     void elementsThatTheWorkDoesNotWriteKeepWhatAnotherThreadWrites() {
-        List<Program> programs = LongStream.range(0, COUNT).mapToObj(FootprintGenerator::program).toList();
+        runBesideAWriter(COUNT);
+    }
+
+    static void runBesideAWriter(int count) {
+        List<Program> programs = LongStream.range(0, count).mapToObj(FootprintGenerator::program).toList();
         Classes classes = new Classes(new Javac().compile(programs));
         try (GpuExecutor gpu = Outcome.executor()) {
             long ran = programs.stream().filter(program -> runsBesideAWriter(gpu, classes, program)).count();
-            assertTrue(ran > COUNT * 3 / 4 && gpu.stats().kernelLaunches() > ran);
+            assertTrue(ran > count * 3 / 4 && gpu.stats().kernelLaunches() > ran);
         }
     }
 
