@@ -88,9 +88,10 @@ impl Footprints {
             Output::Accumulated => &[Touch::Read, Touch::Overwrite],
             Output::Partial => &[Touch::Update],
         };
-        for (position, (&id, extent)) in call.arrays.iter().zip(call.routine.extents(&call.sizes)).enumerate() {
+        let ranges = call.routine.starts(&call.sizes).into_iter().zip(call.routine.extents(&call.sizes));
+        for (position, (&id, (start, extent))) in call.arrays.iter().zip(ranges).enumerate() {
             for &kind in if position + 1 == call.arrays.len() { of_output } else { &[Touch::Read] } {
-                self.declared.push(Footprint::of_elements(arrays.whole(id), [0, extent - 1], kind));
+                self.declared.push(Footprint::of_elements(arrays.whole(id), [start, extent - 1], kind));
             }
         }
         let uses = call.arrays.iter().map(|&id| (arrays.whole(id), Access { reads: true, writes: true }));
