@@ -10,7 +10,7 @@ use crate::kernel::PrivateArray;
 /// `nest` runs some of the iterations of `whole`. The report knows its kernels by the versions of their namesakes there.
 pub fn schedule_piece(nest: Nest, whole: &Schedule, source: &mut SourceMap) -> Option<Schedule> {
     let (applied, spilling) = (Vec::new(), Spilling::Never);
-    let mut scheduler = Scheduler { source, rewrites: 0, applied, versions: 0.., has_other_work: false, spilling };
+    let mut scheduler = Scheduler { source, rewrites: 0, applied, versions: 0.., has_other_work: false, spilling, is_chunk: false };
     match whole {
         Schedule::Parallel(whole) => {
             if whole.private_arrays.iter().any(PrivateArray::is_spilled) {

@@ -9,7 +9,8 @@ import java.util.stream.IntStream;
 final class PieceBenchmarks {
     private static final String PINNED = "pinned cudaMemcpy";
     private static final int SAMPLES = 3;
-    private static final int WIDTH = 4096;
+    private static final int WIDTH = 1024;
+    private static final int LEAST_LIMIT = 128 << 10;
 
     private PieceBenchmarks() {}
 
@@ -52,8 +53,9 @@ final class PieceBenchmarks {
         int bytes = bench.arrayBytes();
         double secondsPerByte = Bench.figure(bench.references().run("transfers", bytes), "up") / bytes;
         thatFits(bench, secondsPerByte);
-        try (GpuExecutor gpu = GpuExecutor.builder().device(bench.gpu().device()).memoryLimit(bytes).open()) {
-            overTheLimit(bench, gpu, secondsPerByte);
+        int limit = Math.max(bytes, LEAST_LIMIT);
+        try (GpuExecutor gpu = GpuExecutor.builder().device(Runner.defaultDevice()).memoryLimit(limit).open()) {
+            overTheLimit(bench, gpu, 4L * limit, secondsPerByte);
         }
     }
 
@@ -71,8 +73,7 @@ final class PieceBenchmarks {
     }
 
     /** Each array is four times the limit. A rate counts the arrays' bytes once, whichever ways they move. */
-    private static void overTheLimit(Bench bench, GpuExecutor gpu, double secondsPerByte) {
-        long bytes = 4L * bench.arrayBytes();
+    private static void overTheLimit(Bench bench, GpuExecutor gpu, long bytes, double secondsPerByte) {
         long[] from = new long[(int) (bytes / Long.BYTES)];
         long[] to = new long[from.length];
         Arrays.parallelSetAll(from, i -> i + 1);
