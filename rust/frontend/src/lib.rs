@@ -17,7 +17,8 @@ use cortado_ir::{Allowance, Math, Program, Reason};
 
 pub use exceptions::exception_of;
 pub use linker::{
-    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, RegionFacts, Source, Targets,
+    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, RegionFacts, Source,
+    Targets,
 };
 pub use shape::Shape;
 pub use translate::translate;

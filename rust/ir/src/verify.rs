@@ -44,7 +44,10 @@ impl Side {
         let is_common = op.is_arithmetic() || matches!(op, Length | Load | Store | View);
         is_common
             || (is_the_hosts == (self == Side::Host)
-                && !matches!(op, Grid(GridOp::Begin | GridOp::NewShared) | SortByKey | RunningTotals | LoadAt(_) | StoreAt(_)))
+                && !matches!(
+                    op,
+                    Grid(GridOp::Begin | GridOp::NewShared) | SortByKey | RunningTotals | LoadAt(_) | StoreAt(_)
+                ))
     }
 }
 

@@ -193,3 +193,35 @@ mod machine {
         std::process::abort();
     }
 }
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use std::slice;
+
+    use super::*;
+    use crate::parallel_copy::{self, Stores};
+
+    #[test]
+    fn a_copy_past_the_end_of_a_file_fails_and_the_handler_goes() {
+        const BYTES: usize = 4 << 20;
+        let before = current_action().sa_sigaction;
+        // SAFETY: the mapping is this test's own, and is touched only where a bus error is expected.
+        unsafe {
+            let file = libc::memfd_create(c"short".as_ptr(), 0);
+            assert_eq!(libc::ftruncate(file, BYTES as i64 / 2), 0);
+            let start =
+                libc::mmap(ptr::null_mut(), BYTES, libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED, file, 0);
+            let (mapped, mut other) = (slice::from_raw_parts_mut(start.cast::<u8>(), BYTES), vec![7; BYTES]);
+            for (range, fits) in [(0..BYTES, false), (0..BYTES / 2, true), (BYTES / 2 - 9..BYTES / 2 + 9, false)] {
+                let (mapped, other) = (&mut mapped[range.clone()], &mut other[range]);
+                for stores in [Stores::Cached, Stores::Streaming] {
+                    assert_eq!(without_bus_errors(&mut || parallel_copy::copy(mapped, other, stores)), fits);
+                    assert_eq!(without_bus_errors(&mut || parallel_copy::copy(other, mapped, stores)), fits);
+                }
+            }
+            libc::munmap(start, BYTES);
+            libc::close(file);
+        }
+        assert_eq!(current_action().sa_sigaction, before);
+    }
+}

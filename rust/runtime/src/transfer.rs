@@ -112,7 +112,7 @@ impl Context {
         })
     }
 
-    /// Downloads a little of a buffer that is ready. Returns false, with `host` untouched, if that cannot be done quickly.
+    /// Downloads a little of a ready buffer. Returns false, with `host` untouched, if that cannot be done quickly.
     pub fn try_download(&self, buffer: &Arc<Buffer>, host: &mut dyn HostArray, span: Span) -> Result<bool> {
         let (range, bytes, service) = (span.of_buffer(buffer, host)?, span.bytes, &self.memory.service);
         let is_quick = bytes <= SLOT_BYTES && buffer.is_ready(Access::Read)?;

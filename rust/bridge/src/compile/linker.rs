@@ -3,7 +3,8 @@
 use std::sync::mpsc::{Receiver, Sender};
 
 use cortado_frontend::{
-    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, RegionFacts, Source, Targets,
+    ClassId, ClassInfo, Initialisation, Input, InputId, LinkError, Linker, MethodName, Property, RegionFacts, Source,
+    Targets,
 };
 
 use super::wire::{Reader, Writer};

@@ -37,7 +37,7 @@ impl<'a> HeapArray<'a> {
             return Ok(Self::Primitive(array));
         }
         // A reference that was kept to one of the library's classes would keep its loader from being collected.
-        let mut is_a = |name| {
+        let is_a = |name| {
             env.with_local_frame(1, |env| -> Result<bool> {
                 let class = env.find_class(name)?;
                 Ok(!object.is_null() && env.is_instance_of(object, class)?)

@@ -1,5 +1,5 @@
-//! The rows of an array of arrays, end to end. Reaching a row through JNI costs as much as copying a kilobyte, so Java's
-//! threads go over the rows, and come back here with a long row or a batch of short ones.
+//! The rows of an array of arrays, end to end. Reaching a row through JNI costs as much as copying a kilobyte, so
+//! Java's threads go over the rows, and come back here with a long row or a batch of short ones.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};

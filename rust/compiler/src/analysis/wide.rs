@@ -163,11 +163,16 @@ impl Nest {
     fn induction_span(&mut self, id: LoopId, param: Value, block: Block, budget: &mut u32) -> Option<WideSpan> {
         let induction = inductions(&self.func, &self.shape, id).into_iter().find(|it| it.param == param)?;
         let (preheader, is_in_body) = (self.shape.preheader(id), self.is_in_body(id, block));
-        let (start, step) = (self.trace(induction.start, preheader, budget)?, self.trace(induction.step, preheader, budget)?);
+        let (start, step) =
+            (self.trace(induction.start, preheader, budget)?, self.trace(induction.step, preheader, budget)?);
         if let Some(trip) = self.trip(id) {
             let mut b = self.host();
             let last = b.binary_with(BinaryOp::Sub, trip.count, is_in_body.into());
-            let counter = WideSpan { low: b.i64(0), high: b.binary_with(BinaryOp::Max, last, 0), holds: b.and(trip.known, trip.ends) };
+            let counter = WideSpan {
+                low: b.i64(0),
+                high: b.binary_with(BinaryOp::Max, last, 0),
+                holds: b.and(trip.known, trip.ends),
+            };
             let distance = counter.times(&mut b, step);
             return Some(start.plus(&mut b, distance));
         }

@@ -48,5 +48,6 @@ fn is_invariant(func: &Function, shape: &Shape, id: LoopId, inst: Value) -> bool
 fn may_alias(func: &Function, origins: &Origins, a: Value, b: Value) -> bool {
     let same = |x: Value, y: Value| x == y || (func[x].op == Op::Param && func[y].op == Op::Param);
     let is_view = |array: Value| origins.of(array).iter().any(|&it| func.ty(it) != func.ty(array));
-    (func.ty(a) == func.ty(b) || is_view(a) || is_view(b)) && origins.of(a).iter().any(|&x| origins.of(b).iter().any(|&y| same(x, y)))
+    (func.ty(a) == func.ty(b) || is_view(a) || is_view(b))
+        && origins.of(a).iter().any(|&x| origins.of(b).iter().any(|&y| same(x, y)))
 }

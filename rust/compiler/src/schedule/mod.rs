@@ -177,7 +177,8 @@ pub fn schedule(func: Function, source: &mut SourceMap) -> Schedule {
     let has_other_work =
         loops.all().filter(|it| it.children.is_empty()).count() > 1 || has_op(&func, |op| op.runs_kernels());
     let spilling = spills::Spilling::Never;
-    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work, spilling, is_chunk: false }.code(func)
+    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work, spilling, is_chunk: false }
+        .code(func)
 }
 
 impl Scheduler<'_> {

@@ -86,7 +86,14 @@ fn check_within(b: &mut Builder, source: &mut SourceMap, view: Value, first: Val
 }
 
 /// The element of which a piece is only a part.
-fn holding_element(b: &mut Builder, source: &mut SourceMap, array: Value, site: &Site, unit: Unit, at: u32) -> (Value, Value) {
+fn holding_element(
+    b: &mut Builder,
+    source: &mut SourceMap,
+    array: Value,
+    site: &Site,
+    unit: Unit,
+    at: u32,
+) -> (Value, Value) {
     let offset = b.binary_with(BinaryOp::Add, site.offset, i64::from(at) << unit.scale);
     let index = b.binary_with(BinaryOp::Shr, offset, unit.elem.bytes().ilog2().into());
     let index = b.convert(Type::I32, index);
@@ -106,11 +113,13 @@ fn far_elements(b: &mut Builder, site: &Site, unit: Unit, count: u32) -> Vec<(Va
         let offset = b.binary_with(BinaryOp::Add, offset, skipped);
         let (origin, within) = (b.binary_with(BinaryOp::And, offset, -reach), b.convert(Type::I32, offset));
         let left = b.sub(site.size, origin);
-        let [length, index] = [b.binary_with(BinaryOp::Min, left, reach + 8), b.binary_with(BinaryOp::And, within, reach - 1)]
-            .map(|bytes| {
-                let bytes = b.convert(Type::I32, bytes);
-                b.binary_with(BinaryOp::Shr, bytes, unit.scale.into())
-            });
+        let [length, index] =
+            [b.binary_with(BinaryOp::Min, left, reach + 8), b.binary_with(BinaryOp::And, within, reach - 1)].map(
+                |bytes| {
+                    let bytes = b.convert(Type::I32, bytes);
+                    b.binary_with(BinaryOp::Shr, bytes, unit.scale.into())
+                },
+            );
         (b.op(Op::View, Type::Array(unit.elem), &[site.array, origin, length]), index)
     };
     if unit.is_shared {
@@ -159,8 +168,10 @@ fn store(b: &mut Builder, site: &Site, unit: Unit, elements: &[(Value, Value)], 
         let piece = b.binary_with(BinaryOp::Shr, number, at as i64 * bits);
         let mut piece = b.convert(ty, piece);
         if !unit.is_whole() {
-            let (old, shift, mask) = (b.load(array, index), shift_of(b, site, unit, at), b.func.constant(ty, (1 << bits) - 1));
-            let (old, moved, mask) = (to_bits(b, old), b.binary(BinaryOp::Shl, piece, shift), b.binary(BinaryOp::Shl, mask, shift));
+            let (old, shift, mask) =
+                (b.load(array, index), shift_of(b, site, unit, at), b.func.constant(ty, (1 << bits) - 1));
+            let (old, moved, mask) =
+                (to_bits(b, old), b.binary(BinaryOp::Shl, piece, shift), b.binary(BinaryOp::Shl, mask, shift));
             let changes = b.binary(BinaryOp::Xor, old, moved);
             let changes = b.and(changes, mask);
             piece = b.binary(BinaryOp::Xor, old, changes);

@@ -65,7 +65,8 @@ pub fn lower_certain(func: &mut Function, source: &mut SourceMap) {
         let is_in_loop = shape.loops.innermost(site.block).is_some();
         let best = splitter.split(func, site, splitter.widest(func, site, Assume::Alignment), Assume::Alignment);
         let is_nested = shape.loops.around(site.block).nth(1).is_some();
-        let gains = best.scale > unit.scale || !best.conditions.is_empty() || (is_nested && splitter.is_irregular(func, site));
+        let gains =
+            best.scale > unit.scale || !best.conditions.is_empty() || (is_nested && splitter.is_irregular(func, site));
         site.access.group != groups::OWN && is_in_loop && (site.access.window > 0 || gains)
     };
     let waits: Vec<_> = sites.iter().zip(&units).map(|(site, &unit)| could_do_better(site, unit)).collect();
@@ -96,7 +97,8 @@ fn lower<'s>(
     splitter: &Splitter,
     sites: impl Iterator<Item = (&'s Site, Unit)>,
 ) {
-    let sites: Vec<_> = sites.map(|(it, unit)| (it, unit, splitter.split(func, it, unit.scale, Assume::Nothing))).collect();
+    let sites: Vec<_> =
+        sites.map(|(it, unit)| (it, unit, splitter.split(func, it, unit.scale, Assume::Nothing))).collect();
     let mut lowering = Lowering::new(func, source, shape);
     sites.iter().for_each(|(site, unit, split)| lowering.lower(site, *unit, split, None));
     lowering.finish();

@@ -71,7 +71,8 @@ impl Splitter {
         for &block in &shape.cfg.order {
             let root = shape.loops.around(block).last();
             for value in func[block].values() {
-                let is_fixed = func[value].op.is_pure() && func[value].args.iter().all(|&it| splitter.is_fixed(root, it));
+                let is_fixed =
+                    func[value].op.is_pure() && func[value].args.iter().all(|&it| splitter.is_fixed(root, it));
                 (splitter.roots[value], splitter.is_fixed[value]) = (root, is_fixed);
             }
         }
@@ -99,8 +100,10 @@ impl Splitter {
     pub fn is_irregular(&self, func: &Function, site: &Site) -> bool {
         let scale = site.access.scale();
         let split = self.walk(func, site, Assume::Alignment).split(site.offset, scale);
-        let is_data = |value: Value| !self.is_fixed(self.roots[site.inst], value) && !self.inductions.contains_key(&value);
-        u32::from(site.access.zeros) < scale && split.rest.iter().any(|&(value, factor)| factor & 1 == 1 && is_data(value))
+        let is_data =
+            |value: Value| !self.is_fixed(self.roots[site.inst], value) && !self.inductions.contains_key(&value);
+        u32::from(site.access.zeros) < scale
+            && split.rest.iter().any(|&(value, factor)| factor & 1 == 1 && is_data(value))
     }
 
     /// The terms of an offset that its nest does not change. Accesses that have the same are likely to be close.
@@ -115,7 +118,13 @@ impl Splitter {
 
     fn walk<'a>(&'a self, func: &'a Function, site: &Site, assume: Assume) -> Walk<'a> {
         let root = self.roots[site.inst];
-        Walk { splitter: self, func, root, assume: if root.is_some() { assume } else { Assume::Nothing }, budget: BUDGET }
+        Walk {
+            splitter: self,
+            func,
+            root,
+            assume: if root.is_some() { assume } else { Assume::Nothing },
+            budget: BUDGET,
+        }
     }
 
     fn try_split(&self, func: &Function, site: &Site, scale: u32, assume: Assume) -> Option<Split> {
@@ -197,7 +206,8 @@ impl Walk<'_> {
             split.may_wrap |= part.may_wrap;
             Factor::Quotient(part)
         };
-        let factors = vec![first.map_or_else(Factor::Counter, |it| quotient(it, in_first)), quotient(second, in_second)];
+        let factors =
+            vec![first.map_or_else(Factor::Counter, |it| quotient(it, in_first)), quotient(second, in_second)];
         split.products.push((factors, factor >> factor.trailing_zeros()));
         true
     }

@@ -14,7 +14,14 @@ use crate::refusals;
 pub struct Retyper(FxHashMap<(Value, Elem), Value>);
 
 impl Retyper {
-    pub fn retype(&mut self, func: &mut Function, source: &mut SourceMap, shape: &Shape, array: Value, elem: Elem) -> Value {
+    pub fn retype(
+        &mut self,
+        func: &mut Function,
+        source: &mut SourceMap,
+        shape: &Shape,
+        array: Value,
+        elem: Elem,
+    ) -> Value {
         if func.elem(array) == elem {
             return array;
         }
@@ -31,8 +38,10 @@ impl Retyper {
                 let preds = distinct_preds(&shape.cfg, home);
                 preds.iter().for_each(|&pred| edges_into(func, pred, home).for_each(|edge| edge.args.push(null)));
                 for pred in preds {
-                    let passed: Vec<_> = edges_into(func, pred, home).map(|it| it.args[from.expect("its own")]).collect();
-                    let views: Vec<_> = passed.into_iter().map(|it| self.retype(func, source, shape, it, elem)).collect();
+                    let passed: Vec<_> =
+                        edges_into(func, pred, home).map(|it| it.args[from.expect("its own")]).collect();
+                    let views: Vec<_> =
+                        passed.into_iter().map(|it| self.retype(func, source, shape, it, elem)).collect();
                     edges_into(func, pred, home).zip(views).for_each(|(edge, view)| edge.args[to] = view);
                 }
                 param

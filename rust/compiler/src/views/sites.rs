@@ -23,7 +23,8 @@ impl Site {
         let describe = |(block, inst): (Block, Value)| {
             let (access, args) = (func[inst].op.byte_access()?, &func[inst].args);
             let stored = args.get(3).copied();
-            let users = uses.of(inst).iter().map(|it| if let Use::Inst(user) = it.1 { func[user].op } else { Op::Param });
+            let users =
+                uses.of(inst).iter().map(|it| if let Use::Inst(user) = it.1 { func[user].op } else { Op::Param });
             let ops = users.chain(stored.map(|it| func[it].op));
             let telling = ops.filter(|op| !matches!(op, Op::LoadAt(_) | Op::StoreAt(_) | Op::Const(_)));
             let is_float = telling.map(|op| op == Op::Bitcast).min();

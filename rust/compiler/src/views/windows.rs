@@ -72,8 +72,10 @@ impl Plan {
         };
         let found: Vec<_> = sites.iter().map(&mut span).collect();
         // A window and a view that a kernel makes could overlap unseen.
-        let is_whole = |group: u16| sites.iter().zip(&found).all(|(it, span)| it.access.group != group || span.is_some());
-        let spans = (0..sites.len()).map(|at| found[at].filter(|_| !units[at].is_shared || is_whole(sites[at].access.group)));
+        let is_whole =
+            |group: u16| sites.iter().zip(&found).all(|(it, span)| it.access.group != group || span.is_some());
+        let spans =
+            (0..sites.len()).map(|at| found[at].filter(|_| !units[at].is_shared || is_whole(sites[at].access.group)));
         Plan { spans: spans.collect(), sites, units, splits, splitter }
     }
 

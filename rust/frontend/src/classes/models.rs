@@ -102,7 +102,8 @@ fn stands_for(offered: &Signature, wanted: &Signature) -> bool {
     let object = JavaType::Reference(Arc::from("java/lang/Object"));
     let fits = |(offered, wanted): (&JavaType, &JavaType)| {
         offered == wanted
-            || (*offered == object && matches!(wanted, JavaType::Reference(it) if it.starts_with("jdk/internal/") || it.starts_with("java/lang/foreign/")))
+            || (*offered == object
+                && matches!(wanted, JavaType::Reference(it) if it.starts_with("jdk/internal/") || it.starts_with("java/lang/foreign/")))
     };
     offered.parameters.len() == wanted.parameters.len()
         && offered.parameters.iter().zip(&wanted.parameters).chain([(&offered.result, &wanted.result)]).all(fits)

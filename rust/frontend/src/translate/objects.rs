@@ -229,7 +229,8 @@ impl Translator<'_, '_> {
             return Ok(Some((copy, Rc::new(elements))));
         }
         let is_enum = self.classes().is_a(class, "java/lang/Enum")?;
-        let is_transparent = !info.is_platform || is_enum || boxed_elem(&info.name).is_some() || self.is_memory(class)?;
+        let is_transparent =
+            !info.is_platform || is_enum || boxed_elem(&info.name).is_some() || self.is_memory(class)?;
         if info.is_lambda || info.name.starts_with('[') || self.is_gpu_array(class)? {
             return Ok(None);
         }

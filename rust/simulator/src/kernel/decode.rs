@@ -174,7 +174,9 @@ impl Decoder<'_> {
                 self.code.steps.extend([Step::Shared { to, byte_offset: a }, Step::Copy { to: to + 1, from: b }]);
             }
             Op::View => {
-                self.code.steps.extend([Step::View { to, array: a, byte_offset: b }, Step::Copy { to: to + 1, from: c }]);
+                self.code
+                    .steps
+                    .extend([Step::View { to, array: a, byte_offset: b }, Step::Copy { to: to + 1, from: c }]);
             }
             Op::Slice => {
                 let size = inst.ty.elem().expect("an array").bytes() as u8;

@@ -148,7 +148,10 @@ impl Spaces<'_> {
         // Alignment is judged from `origin`: a real address, or an offset into a space that the device aligns.
         let (storage, available, offset, origin) = if let Some(buffer) = self.global.buffer(view) {
             let (word, bits) = access.written_bits();
-            if constant && view.is_from_the_start() && buffer.written.get(word).is_some_and(|written| written & bits != 0) {
+            if constant
+                && view.is_from_the_start()
+                && buffer.written.get(word).is_some_and(|written| written & bits != 0)
+            {
                 return Err(Violation::StaleLoad { index });
             }
             (buffer.start, buffer.bytes, (view.place & !SPACE) >> NUMBER_BITS, buffer.start.addr() as u64)

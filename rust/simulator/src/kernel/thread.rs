@@ -6,7 +6,7 @@ use cortado_ir::eval;
 
 use super::code::{BLOCK_INDEX, Code, Slot, Step, Subscript, THREAD_INDEX};
 use super::dependences::Touch;
-use super::memory::{VIEW_OFFSETS, Access, GARBAGE, Spaces, View};
+use super::memory::{Access, GARBAGE, Spaces, VIEW_OFFSETS, View};
 use super::{Launch, Violation};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

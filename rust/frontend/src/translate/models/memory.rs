@@ -11,7 +11,11 @@ use crate::{ClassId, RegionFacts};
 
 pub fn escaping_memory() -> Obstacle {
     let problem = "a memory segment or a direct buffer that the work has made or chosen cannot be returned or stored";
-    Obstacle::Stated(Reason::Unsupported, problem.to_owned(), "Keep its offset and size, and slice it where it is used.")
+    Obstacle::Stated(
+        Reason::Unsupported,
+        problem.to_owned(),
+        "Keep its offset and size, and slice it where it is used.",
+    )
 }
 
 impl Translator<'_, '_> {

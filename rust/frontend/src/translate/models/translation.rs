@@ -2,12 +2,12 @@
 
 use cortado_ir::{Author, Cond, Departure, Frame, Math, Op, Reason, Type, UnaryOp, Value};
 
+use crate::MethodName;
 use crate::bytecode::{Dispatch, Instruction};
 use crate::classfile::{Signature, simple_name};
 use crate::translate::calls::Call;
 use crate::translate::slot::{Layout, ObjectId, Slot};
 use crate::translate::{Obstacle, Result, Stop, Translator};
-use crate::MethodName;
 
 pub const TRANSLATION: &str = "dev/cortado/internal/models/Translation";
 

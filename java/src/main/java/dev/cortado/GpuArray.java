@@ -68,9 +68,9 @@ public interface GpuArray<T> extends AutoCloseable {
     GpuFuture<T> toHost(int index, T into, int intoIndex, int length);
 
     /**
-     * As {@link #toHost(Object)}, but fills what remains of a buffer with the elements from {@code index} on. The buffer
-     * is one that {@link #write(int, Buffer)} would take, and its position does not move. If it views an arena, that
-     * cannot be closed until the future is done.
+     * As {@link #toHost(Object)}, but fills what remains of a buffer with the elements from {@code index} on. The
+     * buffer is one that {@link #write(int, Buffer)} would take, and its position does not move. If it views an arena,
+     * that cannot be closed until the future is done.
      *
      * @throws IllegalArgumentException if the buffer has elements of another type, or bytes left over
      * @throws IndexOutOfBoundsException if this array has too few elements from {@code index} on

@@ -226,9 +226,8 @@ class GpuArrayRangeTest extends DeviceTest {
             assertThrows(IndexOutOfBoundsException.class, () -> array.write(at[0], new int[6], at[1], at[2]));
             assertThrows(IndexOutOfBoundsException.class, () -> array.toHost(at[0], new int[6], at[1], at[2]));
         }
-        assertEquals(
-                "3 elements from index 2 are not within GpuArray(int[4])",
-                assertThrows(IndexOutOfBoundsException.class, () -> array.write(2, IntBuffer.allocate(3))).getMessage());
+        Throwable tooMany = assertThrows(IndexOutOfBoundsException.class, () -> array.write(2, IntBuffer.allocate(3)));
+        assertEquals("3 elements from index 2 are not within GpuArray(int[4])", tooMany.getMessage());
         assertThrows(IllegalArgumentException.class, () -> array.write(0, FloatBuffer.allocate(1)));
         assertThrows(IllegalArgumentException.class, () -> array.toHost(0, ByteBuffer.allocate(6)));
         assertThrows(ReadOnlyBufferException.class, () -> array.toHost(0, IntBuffer.allocate(1).asReadOnlyBuffer()));
@@ -241,8 +240,8 @@ class GpuArrayRangeTest extends DeviceTest {
     @ParameterizedTest
     @ValueSource(ints = {1 << 13, 1 << 22})
     void aTruncatedFileIsAnException(int bytes, @TempDir Path folder) throws IOException {
-        try (FileChannel file = FileChannel.open(
-                        folder.resolve("data"), StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        try (FileChannel file = FileChannel.open(folder.resolve("data"),
+                        StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
                 GpuArray<int[]> array = GpuArray.allocate(int[].class, bytes / 4)) {
             for (ByteOrder order : ORDERS) {
                 MappedByteBuffer mapped = file.map(MapMode.READ_WRITE, 0, bytes);

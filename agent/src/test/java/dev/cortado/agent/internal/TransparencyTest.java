@@ -31,7 +31,7 @@ class TransparencyTest {
     @ParameterizedTest
     @ValueSource(strings = {"results", "identity", "aliasing", "faults", "fields", "nesting", "excluded",
         "initialisation", "threads", "interrupts", "permits", "rows", "volatile", "rounding", "members", "hot",
-        "receivers", "objects", "failures", "sharing", "pipelines", "exit"})
+        "receivers", "objects", "failures", "sharing", "pipelines", "buffers", "exit"})
     void theProgramSeesNoDifference(String scenario) {
         List<String> expected = plain.out().lines().filter(line -> line.startsWith(scenario + " ")).toList();
         assertFalse(expected.isEmpty());
@@ -102,6 +102,9 @@ class TransparencyTest {
             Pipelines.total            | 0    | is recursive
             Pipelines.parallelSum      | 0    | allow=regrouping
             Pipelines.parallelReduce   | 0    | allow=regrouping
+            Buffers.readsDirect        | 1    | offloaded
+            Buffers.writesDirect       | 0    | it may write off-heap memory
+            Buffers.writesHeap         | 1    | threw: java.lang.ArithmeticException
             Sharing.locksItsOwn        | 1    | offloaded
             """)
     void theReportSaysWhereCallsRanAndWhy(String method, int offloaded, String reason) {

@@ -29,6 +29,7 @@ public final class Scenarios {
         Particles.run();
         Sharing.run();
         Pipelines.run();
+        Buffers.run();
         show("members", Stream.of(Kernels.class.getDeclaredMethods(), Kernels.class.getDeclaredFields(),
                 Kernels.class.getDeclaredClasses()).flatMap(Stream::of).map(Object::toString).sorted().toList());
         int total = 0;

@@ -3,6 +3,7 @@ package dev.cortado.internal.compile;
 import dev.cortado.internal.runtime.jni.Native;
 import dev.cortado.internal.runtime.schedule.Daemons;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,8 @@ final class Crew implements Runnable {
     /** Each thread wakes this many, which is sooner done than the caller waking them all. */
     private static final int RECRUITS = 3;
 
-    private static final long SPIN_NANOS = 100_000;
+    private static final long SPIN_NANOS = 300_000;
+    private static final long NAP_NANOS = 20_000;
 
     private final int count;
     private final AtomicInteger claimed = new AtomicInteger();
@@ -42,7 +44,7 @@ final class Crew implements Runnable {
             if (System.nanoTime() - start < SPIN_NANOS) {
                 Thread.onSpinWait();
             } else {
-                Thread.yield();
+                LockSupport.parkNanos(NAP_NANOS);
             }
         }
         crew.task = null;

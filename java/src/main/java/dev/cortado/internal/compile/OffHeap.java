@@ -53,12 +53,11 @@ public final class OffHeap {
         if (!Segments.isNative(segment)) {
             throw new IllegalArgumentException("the segment is not native");
         }
+        long address = Segments.address(segment);
+        // A pointer of unknown size is often given the greatest one, whose end would overflow.
+        long bytes = Math.min(Segments.byteSize(segment), Long.MAX_VALUE - Math.max(address, 0));
         return new OffHeap(
-                Segments.address(segment),
-                Segments.byteSize(segment),
-                Segments.isReadOnly(segment),
-                List.of(segment),
-                ArenaLock.ofSegment(segment));
+                address, bytes, Segments.isReadOnly(segment), List.of(segment), ArenaLock.ofSegment(segment));
     }
 
     /** Returns whether an object is a direct buffer or a native segment. */

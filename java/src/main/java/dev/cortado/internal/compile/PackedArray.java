@@ -16,8 +16,8 @@ public interface PackedArray {
     Object source();
 
     /**
-     * Returns the innermost rows in order, as they were at submit. The flat form may stand for them as a single row. Any
-     * other grouping would mislead the runtime, which moves rows by number.
+     * Returns the innermost rows in order, as they were at submit. The flat form may stand for them as a single row.
+     * Any other grouping would mislead the runtime, which moves rows by number.
      */
     @Nullable Object[] rows();
 

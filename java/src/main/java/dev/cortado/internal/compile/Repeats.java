@@ -121,7 +121,8 @@ final class Repeats {
                 int winner = chosen[at];
                 if (winner == place) {
                     continue;
-                } else if (arrayAt(winner) != arrayAt(place)) {
+                }
+                if (arrayAt(winner) != arrayAt(place)) {
                     chosen[end++] = place;
                 } else if (written[listOf(winner)] || written[listOf(place)]) {
                     found = new int[] {listOf(winner), listOf(place)};

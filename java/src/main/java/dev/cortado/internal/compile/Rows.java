@@ -245,7 +245,11 @@ public final class Rows implements PackedArray {
             return areSame(some, 0, some.length, all, start);
         }
         AtomicBoolean differ = new AtomicBoolean();
-        Chunks.glance(some.length, (from, until) -> differ.compareAndSet(false, !areSame(some, from, until, all, start)));
+        Chunks.glance(some.length, (from, until) -> {
+            if (!areSame(some, from, until, all, start)) {
+                differ.set(true);
+            }
+        });
         return !differ.get();
     }
 

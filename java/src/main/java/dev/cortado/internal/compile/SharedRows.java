@@ -21,19 +21,13 @@ public final class SharedRows {
             return argument instanceof Rows packed ? packed.rows() : new Object[] {argument};
         }
 
-        /** Returns false only if no row can be both in this one and in the other, with a write to either. */
-        @SuppressWarnings("ReferenceEquality")
-        boolean mayClashWith(Use other) {
-            if (!isWritten && !other.isWritten) {
-                return false;
-            } else if (!(argument instanceof Rows packed)) {
-                return other.argument instanceof Rows && other.mayClashWith(this);
-            } else if (other.argument instanceof Rows rows) {
-                return packed.mayShareWith(rows);
-            } else {
-                int length = Array.getLength(other.argument);
-                return other.argument.getClass() == packed.arrayType() && packed.mayHaveLengthWithin(length, length);
+        /** Returns false only if no row can be in both. */
+        boolean mayShareWith(Rows other) {
+            if (argument instanceof Rows rows) {
+                return other.mayShareWith(rows);
             }
+            int length = Array.getLength(argument);
+            return argument.getClass() == other.arrayType() && other.mayHaveLengthWithin(length, length);
         }
     }
 
@@ -113,14 +107,21 @@ public final class SharedRows {
         return uses;
     }
 
+    /** A clash needs rows on one side and a write on one side, and a call may have hundreds of arrays with neither. */
     private static List<Use> suspects(List<Use> uses) {
-        List<Use> suspects = new ArrayList<>();
-        for (Use use : uses) {
-            for (Use other : uses) {
-                if (use.mayClashWith(other)) {
-                    suspects.add(use);
-                    break;
+        boolean[] isSuspect = new boolean[uses.size()];
+        for (int at = 0; at < uses.size(); at++) {
+            for (int other = 0; uses.get(at).argument instanceof Rows rows && other < uses.size(); other++) {
+                if ((uses.get(at).isWritten || uses.get(other).isWritten) && uses.get(other).mayShareWith(rows)) {
+                    isSuspect[at] = true;
+                    isSuspect[other] = true;
                 }
+            }
+        }
+        List<Use> suspects = new ArrayList<>();
+        for (int at = 0; at < uses.size(); at++) {
+            if (isSuspect[at]) {
+                suspects.add(uses.get(at));
             }
         }
         return suspects;

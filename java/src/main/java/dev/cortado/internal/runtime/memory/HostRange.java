@@ -33,8 +33,8 @@ public final class HostRange {
     private final ByteOrder order;
     private final @Nullable Buffer buffer;
 
-    private HostRange(
-            Primitive elements, int length, @Nullable Object memory, long start, ByteOrder order, @Nullable Buffer buffer) {
+    private HostRange(Primitive elements, int length, @Nullable Object memory, long start, ByteOrder order,
+            @Nullable Buffer buffer) {
         this.elements = elements;
         this.length = length;
         this.memory = memory;
@@ -58,7 +58,8 @@ public final class HostRange {
             return new HostRange(elements, length, rest.array(), (long) rest.arrayOffset() * width, order, null);
         }
         OffHeap span = spanOf(rest);
-        return new HostRange(elements, length, span, 0, order, span == null ? Buffers.view(rest, elements, order) : null);
+        Buffer view = span == null ? Buffers.view(rest, elements, order) : null;
+        return new HostRange(elements, length, span, 0, order, view);
     }
 
     public int length() {
@@ -120,7 +121,9 @@ public final class HostRange {
 
     /** Returns false if the download cannot be done quickly. */
     boolean tryDownload(Allocation from, int index) {
-        return memory != null && Buffers.isPlain(elements, order) && from.tryDownload(bytes(index), memory, start, bytes());
+        return memory != null
+                && Buffers.isPlain(elements, order)
+                && from.tryDownload(bytes(index), memory, start, bytes());
     }
 
     private long bytes(int count) {
