@@ -10,8 +10,9 @@ named! {
         Whole = "whole",
         /// `[array, low, high, counts_rows]`, as for [`crate::Op::Footprint`]: a **reach** of the next piece.
         Reach = "reach",
-        /// `[iterations, left]`, all `I64`. Gives `iterations` if the piece whose reaches have been declared is to run.
-        /// Otherwise it gives the size of one to try instead, from 1 to `left`.
+        /// `[iterations, left, may_give_up]`, the first two `I64`. Gives `iterations` if the piece whose reaches have been declared is to run.
+        /// Otherwise it gives the size of one to try instead, from 1 to `left`; or, if the `Bool` allows it, 0 for a loop
+        /// whose pieces are too large. That ends the loop.
         Size = "size",
         /// `[array, number]`: the window for one of those reaches, or the array itself if it needs none. Reaches of one
         /// array that overlap get the same window.
@@ -29,7 +30,8 @@ impl PieceOp {
         match self {
             PieceOp::End => 0,
             PieceOp::Whole | PieceOp::Start => 1,
-            PieceOp::Size | PieceOp::Window => 2,
+            PieceOp::Window => 2,
+            PieceOp::Size => 3,
             PieceOp::Reach => 4,
         }
     }
@@ -40,7 +42,7 @@ impl PieceOp {
             (PieceOp::Whole, [Array(_)]) | (PieceOp::Reach, [Array(_), I64, I64, Bool]) | (PieceOp::End, []) => {
                 ty == Void
             }
-            (PieceOp::Size, [I64, I64]) => ty == I64,
+            (PieceOp::Size, [I64, I64, Bool]) => ty == I64,
             (PieceOp::Window, &[array @ Array(_), I32]) => ty == array,
             (PieceOp::Start, [I32]) => ty == I32,
             _ => false,

@@ -138,7 +138,7 @@ impl Execution {
     /// For a plan's twin, once its arrays are tracked.
     pub fn cut(&mut self, cutting: Cutting) {
         let Machine { arrays, footprints, pieces, .. } = &mut self.machine;
-        pieces.piece_bytes = cutting.piece;
+        pieces.cutting = cutting;
         for &id in footprints.tracked() {
             if arrays.usage(id).bytes > cutting.streams_above {
                 arrays.stream(id);

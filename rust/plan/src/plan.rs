@@ -106,7 +106,7 @@ impl Plan {
 
     /// Has every site at which a job may have stopped, be it in the twin.
     pub fn sites(&self) -> &SourceMap {
-        self.twin.if_compiled().map_or(&self.source, |twin| &twin.source)
+        self.twin.if_compiled().map_or(&self.source, |twin| twin.sites())
     }
 
     /// Whether host code refuses some arguments.

@@ -7,6 +7,7 @@ mod dependent;
 mod folds;
 mod grid;
 mod parallel;
+mod piece_loop;
 mod pieces;
 mod primitives;
 mod scripts;
@@ -24,6 +25,7 @@ use cortado_plan::cost::{Alternative, Choice};
 use cortado_plan::{Entry, LazyKernel};
 use cranelift_entity::EntityRef;
 
+pub use self::pieces::Cuts;
 use crate::analysis::{Guard, Nest};
 use crate::edit::{
     OnDecline, ValueMap, block_ending, call, load_if_present, may_decline, only_if, require_any, signature_of,
@@ -43,8 +45,8 @@ pub struct Generator {
     pub grids: Vec<Entry>,
     /// For the first kernel with too many arrays, which is the one thing that scheduling cannot foresee.
     pub too_large: Option<Refusal>,
-    /// Whether it is making a plan's twin, in which loops run in pieces.
-    pub cuts: bool,
+    /// `None` unless it is making a plan's twin.
+    pub cuts: Cuts,
 }
 
 /// Whose kernels are being launched.
@@ -99,7 +101,7 @@ impl Generator {
         };
         let alternatives: Vec<_> = ways.iter().filter(|_| by_cost).map(weigh).collect();
         // A twin takes a way that can be cut if there is one, whatever it costs.
-        let is_whole: Vec<_> = ways.iter().map(|way| self.cuts && !pieces::may_be_cut(&way.1)).collect();
+        let is_whole: Vec<_> = ways.iter().map(|way| self.cuts != Cuts::None && !way.1.may_be_cut()).collect();
         let legal: Vec<_> = is_whole.iter().map(|&it| b.bool(!it || !is_whole.contains(&false))).collect();
         let mask = by_cost.then(|| self.choose(&mut b, Choice::new(loc, alternatives, None), &legal, &sizes.0));
 

@@ -39,7 +39,6 @@ pub use describe::describe;
 pub use forms::{Form, Kind, Parallel};
 pub use mapping::Mapping;
 pub use ordered::{Folding, MAX_DIRECT_TERMS, MAX_TERMS, Recording, Room};
-pub use piece::schedule_piece;
 pub use tiled::Tiled;
 
 use crate::analysis::{Guard, Nest};

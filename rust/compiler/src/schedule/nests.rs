@@ -230,7 +230,7 @@ impl Scheduler<'_> {
         Ok(Schedule::Search(Box::new(Search { nest, guards, finder, before })))
     }
 
-    fn finder(&mut self, mut nest: Nest) -> Attempt {
+    pub(super) fn finder(&mut self, mut nest: Nest) -> Attempt {
         let (private_arrays, guards) = self.private_arrays(&mut nest)?;
         let (accesses, axes, mut sizes) = (nest.accesses(), [nest.root], Sizes::default());
         let cost = Layout { axes: &axes, keeps_checks: true, ..Layout::default() }

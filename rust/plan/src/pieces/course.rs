@@ -16,7 +16,7 @@ const PIECE_BYTES: u64 = 32 << 20;
 const LEAST_PIECE_BYTES: u64 = 256;
 /// A few pieces are in flight, and some of their windows have baselines.
 const PIECES_IN_MEMORY: u64 = 8;
-const MAX_ATTEMPTS: usize = 10;
+const MAX_ATTEMPTS: usize = 12;
 
 /// What the link carries each way, and what the host's threads copy to and from pinned memory in all.
 const LINK_BYTES_PER_SECOND: f64 = 45e9;
@@ -45,7 +45,8 @@ pub struct Cut {
     pub account: Account,
 }
 
-/// For tests: has all later work in the process run in pieces of about this size, if it is not zero.
+/// For tests: has all later work in the process run in pieces of about this size, if it is not zero. If it is odd, inner
+/// loops are cut too.
 pub fn force(piece_bytes: u64) {
     FORCED_PIECE_BYTES.store(piece_bytes, Ordering::Relaxed);
 }
@@ -63,9 +64,12 @@ pub fn decide<S: Surroundings>(work: &Work<S>, room: u64) -> Result<Course, S::E
     if !is_worth_deciding(heap_bytes, room) {
         return Ok(Course::Whole);
     }
-    if let piece @ 1.. = FORCED_PIECE_BYTES.load(Ordering::Relaxed) {
-        let cut = attempt(work, cutting(piece, u64::MAX), room)?;
-        if let Some(cut) = cut.filter(|cut| cut.account.ending != Ending::OutOfMemory) {
+    if let piece @ 1.. = FORCED_PIECE_BYTES.load(Ordering::Relaxed)
+        && let Some(twin) = work.plan.twin.get()
+    {
+        let twin = if piece % 2 == 0 { twin } else { twin.twin.get().unwrap_or(twin) };
+        let cut = attempt(work, twin, Cutting { most: 2 * piece, ..cutting(piece, room) }, room)?;
+        if cut.account.ending != Ending::OutOfMemory {
             return Ok(Course::InPieces(cut));
         }
     }
@@ -82,22 +86,30 @@ pub fn decide<S: Surroundings>(work: &Work<S>, room: u64) -> Result<Course, S::E
     }
 }
 
-fn attempt<S: Surroundings>(work: &Work<S>, cutting: Cutting, room: u64) -> Result<Option<Box<Cut>>, S::Error> {
-    let Some(plan) = work.plan.twin.get().cloned() else { return Ok(None) };
-    let account = work.follow(&plan, Some(cutting), Budget { bytes: room, is_brief: false })?;
-    Ok(Some(Box::new(Cut { plan, cutting, is_optional: false, account })))
+fn attempt<S: Surroundings>(
+    work: &Work<S>,
+    twin: &Arc<Plan>,
+    cutting: Cutting,
+    room: u64,
+) -> Result<Box<Cut>, S::Error> {
+    let account = work.follow(twin, Some(cutting), Budget { bytes: room, is_brief: false })?;
+    Ok(Box::new(Cut { plan: twin.clone(), cutting, is_optional: false, account }))
 }
 
-fn cutting(piece: u64, spills_from: u64) -> Cutting {
-    Cutting { piece, streams_above: piece / 4, spills_from }
+/// A window may need a baseline and a mask beside it.
+fn cutting(piece: u64, room: u64) -> Cutting {
+    Cutting { piece, most: room / 5 * 2, streams_above: piece / 4, spills_from: u64::MAX }
 }
 
-/// Makes the pieces smaller, or spills the largest allocation, until the work fits. `whole` has not fitted, for certain.
+/// Makes the pieces smaller, spills the largest allocation or cuts inner loops, until the work fits. If the `whole` work
+/// is given, it is certain not to fit.
 fn fitted<S: Surroundings>(work: &Work<S>, room: u64, whole: Option<&Account>) -> Result<Course, S::Error> {
-    let (mut piece, mut spills_from) = ((room / PIECES_IN_MEMORY).clamp(LEAST_PIECE_BYTES, piece_bytes()), u64::MAX);
-    let (mut reason, mut before) = (whole.map(|whole| whole.memory.obstacle(work, work.plan)), None);
+    let first = cutting((room / PIECES_IN_MEMORY).clamp(LEAST_PIECE_BYTES, piece_bytes()), room);
+    let mut reason = whole.map(|whole| whole.memory.obstacle(work, work.plan));
+    let (mut twin, mut cutting, mut before) = (work.plan.twin.get(), first, None);
     for _ in 0..MAX_ATTEMPTS {
-        let Some(cut) = attempt(work, cutting(piece, spills_from), room)? else { break };
+        let Some(plan) = twin else { break };
+        let cut = attempt(work, plan, cutting, room)?;
         let memory = &cut.account.memory;
         if cut.account.ending != Ending::OutOfMemory {
             // Spilling is for arrays that heap data flows through, and is no way around the limit for other work.
@@ -106,15 +118,16 @@ fn fitted<S: Surroundings>(work: &Work<S>, room: u64, whole: Option<&Account>) -
             }
             return Ok(Course::InPieces(cut));
         }
-        reason = reason.map(|_| memory.obstacle(work, &cut.plan));
+        reason = reason.map(|_| memory.obstacle(work, plan));
         let (largest, is_allocated) = memory.largest();
         let is_as_before = before.replace(largest) == Some(largest);
-        if is_allocated && (is_as_before || largest > PIECES_IN_MEMORY * piece) {
-            spills_from = largest;
-        } else if piece > LEAST_PIECE_BYTES && !(is_as_before && largest > room) {
-            piece = (piece / 4).max(LEAST_PIECE_BYTES);
+        if is_allocated && (is_as_before || largest > PIECES_IN_MEMORY * cutting.piece) {
+            cutting.spills_from = largest;
+        } else if cutting.piece > LEAST_PIECE_BYTES && !(is_as_before && largest > cutting.most) {
+            let piece = (cutting.piece / 4).max(LEAST_PIECE_BYTES);
+            cutting = Cutting { piece, streams_above: piece / 4, ..cutting };
         } else {
-            break;
+            (twin, cutting, before) = (plan.twin.get(), Cutting { spills_from: cutting.spills_from, ..first }, None);
         }
     }
     Ok(reason.map_or(Course::Whole, Course::TooLarge))
@@ -128,7 +141,8 @@ fn pipelined<S: Surroundings>(work: &Work<S>, room: u64, whole: &Account) -> Res
         return Ok(Course::Whole);
     }
     let piece = (room / PIECES_IN_MEMORY).min((up + down) as u64 / 16).clamp(LEAST_PIECE_BYTES, piece_bytes());
-    let Some(cut) = attempt(work, cutting(piece, u64::MAX), room)? else { return Ok(Course::Whole) };
+    let Some(twin) = work.plan.twin.get() else { return Ok(Course::Whole) };
+    let cut = attempt(work, twin, cutting(piece, room), room)?;
     let account = &cut.account;
     let (streamed, pieces) = (account.streamed_to_host as f64, account.pieces().max(1) as f64);
     let in_turn = (account.bytes_to_device() as f64 + streamed) / LINK_BYTES_PER_SECOND + account.kernel_seconds;

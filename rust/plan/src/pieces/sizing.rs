@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cortado_ir::PieceOp;
 
-use super::Window;
+use super::{Cutting, Window};
 use crate::code::{Code, Register};
 use crate::execution::Machine;
 use crate::ranges::rounded;
@@ -31,7 +31,7 @@ impl Reach {
 /// The state of the one loop that can be running in pieces.
 #[derive(Debug, Default)]
 pub(crate) struct Pieces {
-    pub piece_bytes: u64,
+    pub cutting: Cutting,
     /// How many have had windows so far, in all loops.
     pub count: u64,
     /// The answer to a [`Stop::Rows`].
@@ -59,15 +59,19 @@ impl Pieces {
             }
         }
         let own = self.declared.iter().enumerate().filter(|it| !self.shared.contains(&it.0)).map(|it| it.1);
-        let bytes: u64 = joined(own).iter().map(|(_, range)| range.end - range.start).sum();
-        let fitting = u128::from(iterations) * u128::from(self.piece_bytes) / u128::from(bytes.max(1));
+        let bytes = total(&joined(own));
+        let fitting = u128::from(iterations) * u128::from(self.cutting.piece) / u128::from(bytes.max(1));
         // Pieces of a round size keep the alignment of the first.
         let fitting = if bytes == 0 { left } else { fitting.min(left.into()) as u64 };
         let fitting = if (1024..left).contains(&fitting) { fitting / 256 * 256 } else { fitting };
-        let is_off = bytes / 2 > self.piece_bytes || (bytes < self.piece_bytes / 2 && !self.is_resized);
+        let is_off = bytes / 2 > self.cutting.piece || (bytes < self.cutting.piece / 2 && !self.is_resized);
         let size = if is_off { fitting.max(1) } else { iterations }.min(MAX_ITERATIONS);
         self.is_resized = size != iterations;
         size
+    }
+
+    fn end(&mut self) {
+        (self.whole, self.shared) = Default::default();
     }
 
     /// What the piece that has been declared needs windows for.
@@ -75,6 +79,10 @@ impl Pieces {
         let all = self.whole.iter().flat_map(|it| self.shared.iter().map(|&number| &it.1[number]));
         joined(self.declared.iter().chain(all))
     }
+}
+
+fn total(ranges: &[(ArrayId, Range<u64>)]) -> u64 {
+    ranges.iter().map(|(_, range)| range.end - range.start).sum()
 }
 
 /// The ranges of each array, of which no two overlap.
@@ -116,8 +124,11 @@ impl Machine {
                 self.pieces.declared.push(reach);
             }
             PieceOp::Size => {
-                let size = self.pieces.size(a, b);
-                if size == a {
+                let mut size = self.pieces.size(a, b);
+                if size == a && c != 0 && total(&self.pieces.needs()) > self.pieces.cutting.most {
+                    size = 0;
+                    self.pieces.end();
+                } else if size == a {
                     self.move_windows(commands);
                 }
                 self.pieces.running = std::mem::take(&mut self.pieces.declared);
@@ -129,7 +140,7 @@ impl Machine {
             },
             PieceOp::Start => self.set(result, self.window(a).map_or(0, |(_, start)| start)),
             PieceOp::End => {
-                (self.pieces.whole, self.pieces.shared) = Default::default();
+                self.pieces.end();
                 self.move_windows(commands);
             }
         }

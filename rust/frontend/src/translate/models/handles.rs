@@ -3,10 +3,10 @@
 use cortado_ir::Elem;
 
 use crate::classfile::{JavaType, Signature, array_name};
-use crate::{ClassId, MethodName};
 use crate::translate::calls::Call;
 use crate::translate::slot::Slot;
 use crate::translate::{Result, Translator};
+use crate::{ClassId, MethodName};
 
 /// How the names of the JDK's classes for such handles end. Each has a static method for each access mode.
 const KINDS: [&str; 3] = ["$Array", "$ArrayHandle", "$ByteBufferHandle"];

@@ -9,7 +9,10 @@ import dev.cortado.internal.NativeLibrary;
 public final class Pieces {
     private Pieces() {}
 
-    /** Has each loop that can be cut run in pieces whose windows take about this many bytes. */
+    /**
+     * Has each loop that can be cut run in pieces whose windows take about this many bytes. If the number is odd, a
+     * loop whose every iteration needs much more has the loops inside it cut instead.
+     */
     public static void force(long bytes) {
         NativeLibrary.load();
         forceBytes(bytes);

@@ -195,6 +195,48 @@ class PiecesTest extends DeviceTest {
         effectInPieces(() -> normalise(ragged));
     }
 
+    @Test
+    void innerLoopsAreCutWhereOneIterationReachesTooMuch() {
+        int steps = in.opaque(3);
+        effectInPieces(() -> {
+            for (int step = 0; step < steps; step++) axpy(step, x, y);
+        });
+        int planes = in.opaque(2);
+        int plane = LENGTH / planes;
+        effectInPieces(() -> {
+            for (int p = 0; p < planes; p++) {
+                for (int i = 0; i < plane; i++) y[p * plane + i] = x[p * plane + i] * (p + 2);
+            }
+        });
+        double[][] channels = {x, y};
+        inPieces(() -> Arrays.stream(channels).mapToDouble(PiecesTest::sum).toArray());
+    }
+
+    @Test
+    void aScanGoesOnFromPieceToPiece() {
+        inPieces(() -> {
+            long total = 0;
+            for (int i = 0; i < LENGTH; i++) keys[i] = total += keys[i];
+            return total;
+        });
+        effectInPieces(() -> {
+            for (int i = 1; i < LENGTH; i++) keys[i] += keys[i - 1];
+        });
+    }
+
+    private static int indexOf(long[] keys, long wanted) {
+        for (int i = 0; i < keys.length; i++) if (keys[i] == wanted) return i;
+        return -1;
+    }
+
+    @Test
+    void aSearchMovesNothingPastThePieceThatEndsIt() {
+        keys[LENGTH / 3] = 12345;
+        inPieces(() -> indexOf(keys, 12345));
+        assertTrue(gpu.stats().bytesToDevice() < LENGTH * Long.BYTES / 2);
+        inPieces(() -> indexOf(keys, 54321));
+    }
+
     private static double sum(double[] x) {
         double sum = 0;
         for (double it : x) sum += it;

@@ -43,6 +43,13 @@ class PiecesFuzzerTest {
     }
 
     @Test
+    void dependentLoops() {
+        NestCampaign campaign = new NestCampaign(0, 1, false);
+        campaign.run(LongStream.range(FIRST, FIRST + COUNT / 4).mapToObj(Nest::dependent));
+        assertEquals(List.of(), campaign.failures());
+    }
+
+    @Test
     void partsOfArrays() {
         new SeedRunner().requireNoFailure(seed -> FootprintGenerator.program(FIRST + seed), COUNT);
     }
