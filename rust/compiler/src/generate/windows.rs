@@ -15,6 +15,8 @@ use rustc_hash::FxHashSet;
 use crate::analysis::{Nest, Poly};
 use crate::edit::{block_ending, extract, extract_with, instructions, keep, replace_with};
 
+/// Subscripts that are further apart than this many iterations get windows of their own, which join where they overlap.
+const MAX_HALO: u32 = 16;
 /// Each window is a copy of its own for every piece.
 const MAX_WINDOWS_OF_ARRAY: usize = 8;
 
@@ -128,10 +130,11 @@ fn groups(nest: &mut Nest) -> (Vec<Group>, Vec<Value>) {
 /// Whether two subscripts are a few iterations apart, as a stencil's are. The planes of an image are not.
 fn are_near(x: &Poly, y: &Poly) -> bool {
     let steps: Vec<_> = x.vars().into_iter().map(|var| x.coefficient(var)).collect();
-    let is_step = |sizes: &[Value]| steps.iter().flat_map(Poly::monomials).any(|it| it.0 == sizes);
     let distance = x.base().minus(&y.base());
-    let is_small =
-        |(sizes, factor): (&[Value], i32)| factor.unsigned_abs() <= 1 << 16 && (sizes.is_empty() || is_step(sizes));
+    let is_small = |(sizes, factor): (&[Value], i32)| {
+        let mut steps = steps.iter().flat_map(Poly::monomials).chain([(&[][..], 1)]);
+        steps.any(|(own, step)| own == sizes && factor.unsigned_abs() / MAX_HALO <= step.unsigned_abs())
+    };
     x.varying() == y.varying() && distance.monomials().all(is_small)
 }
 

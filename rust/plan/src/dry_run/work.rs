@@ -74,7 +74,7 @@ impl<S: Surroundings> Work<'_, S> {
         let params: Vec<_> = host.params().iter().filter(|&&param| host.ty(param).is_array()).collect();
         let elem = self.parameters_of(id).next().map_or("", |at| self.plan.arrays[at].elem.java_name());
         let name = self.parameters_of(id).find_map(|at| host.names.get(params[at]));
-        name.map_or_else(|| format!("an array of {elem}s"), |name| format!("`{name}`"))
+        name.map_or_else(|| format!("an array, buffer or segment of {elem}s"), |name| format!("`{name}`"))
     }
 
     fn start(&self, plan: &Arc<Plan>) -> Execution {
