@@ -23,6 +23,8 @@ public final class Main {
             new Benchmark("streams", true, List.of(), StreamBenchmarks::run),
             new Benchmark("objects", true, List.of(), ObjectBenchmarks::run),
             new Benchmark("keep", true, List.of(), KeepBenchmarks::run),
+            new Benchmark("pieces", true, List.of("transfers"), PieceBenchmarks::run),
+            new Benchmark("segments", true, List.of("device_copy"), Main::segments),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
             new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
             new Benchmark("break-even", true, List.of(), BreakEven::run),
@@ -57,6 +59,21 @@ public final class Main {
             describe(options);
         } else {
             System.exit(run(options) ? 0 : 1);
+        }
+    }
+
+    /** That class is compiled for a later JDK than this one. */
+    @SuppressWarnings("unchecked")
+    private static void segments(Bench bench) {
+        if (Runtime.version().feature() < 22) {
+            System.out.println("segments: skipped, needs JDK 22 or later");
+            return;
+        }
+        try {
+            Class<?> type = Class.forName(Main.class.getPackageName() + ".SegmentBenchmarks");
+            ((Consumer<Bench>) type.getDeclaredConstructor().newInstance()).accept(bench);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("the benchmarks were built without JDK 22 or later", e);
         }
     }
 

@@ -39,7 +39,7 @@ public final class Mirror {
         @Override
         public Placement placement() {
             Object identity = isWhole() ? mirror : PackedArray.sourceOf(original);
-            return new Placement(identity, (int) Math.min(bytes / mirror.elements.bytes(), Integer.MAX_VALUE), false);
+            return new Placement(identity, bytes / mirror.elements.bytes(), false);
         }
     }
 

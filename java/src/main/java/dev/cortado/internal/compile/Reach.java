@@ -102,6 +102,11 @@ final class Reach {
             }
             return elements;
         }
+
+        /** Returns whether every call takes them as a table. */
+        boolean areMany() {
+            return count > Bulk.MOST_COMPILED && Bulk.test(array, false);
+        }
     }
 
     Reach(Predicate<Object> isLeftOut, Predicate<Object> entersLongList) {
@@ -132,7 +137,7 @@ final class Reach {
             return;
         }
         Elements elements = Elements.of(value);
-        if (elements != null && elements.count > Bulk.MOST_COMPILED && !entersLongList.test(value)) {
+        if (elements != null && elements.areMany() && !entersLongList.test(value)) {
             longLists.add(found);
             return;
         }

@@ -10,7 +10,7 @@ public interface Resident {
      * @param array the same object for all that have turned out to be the same array
      * @param awaitsUpload whether its values are still on the heap
      */
-    record Placement(Object array, int length, boolean awaitsUpload) {}
+    record Placement(Object array, long length, boolean awaitsUpload) {}
 
     /** Returns the primitive array type of the contents. */
     Class<?> arrayType();

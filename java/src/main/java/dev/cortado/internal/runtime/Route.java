@@ -223,7 +223,7 @@ public final class Route implements Owner {
             if (arrays[at] instanceof Mirror.Part part) {
                 Resident.Placement placement = part.placement();
                 identities[at] = numbers.computeIfAbsent(placement.array(), unused -> numbers.size());
-                lengths[identities[at]] = placement.length();
+                lengths[identities[at]] = (int) Math.min(placement.length(), Integer.MAX_VALUE);
             } else if (array instanceof DeviceArray declared) {
                 DeviceArray resident = declared.resolve();
                 if (resident.contents() == Absent.NOT_GIVEN) {

@@ -107,7 +107,7 @@ public final class DeviceArray implements Resident {
     public @Nullable Placement placement() {
         DeviceArray array = resolve();
         Contents now = array.contents;
-        return now == Absent.NOT_GIVEN ? null : new Placement(array, array.length(), now instanceof Snapshot);
+        return now == Absent.NOT_GIVEN ? null : new Placement(array, array.length, now instanceof Snapshot);
     }
 
     public Primitive elements() {
