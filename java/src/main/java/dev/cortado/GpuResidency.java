@@ -19,6 +19,7 @@ public final class GpuResidency implements AutoCloseable {
     private final Residency residency;
 
     /** Keeps the executor from being found abandoned while this is in use. */
+    @SuppressWarnings("UnusedVariable")
     private final GpuExecutor executor;
 
     GpuResidency(GpuExecutor executor, Residency residency) {
@@ -36,7 +37,7 @@ public final class GpuResidency implements AutoCloseable {
         try {
             return residency.toHost(null);
         } finally {
-            keepAlive();
+            Reference.reachabilityFence(this);
         }
     }
 
@@ -49,7 +50,7 @@ public final class GpuResidency implements AutoCloseable {
         try {
             return residency.toHost(requireNonNull(part, "part"));
         } finally {
-            keepAlive();
+            Reference.reachabilityFence(this);
         }
     }
 
@@ -64,7 +65,7 @@ public final class GpuResidency implements AutoCloseable {
         try {
             residency.write(requireNonNull(part, "part"));
         } finally {
-            keepAlive();
+            Reference.reachabilityFence(this);
         }
     }
 
@@ -85,12 +86,7 @@ public final class GpuResidency implements AutoCloseable {
         try {
             residency.close();
         } finally {
-            keepAlive();
+            Reference.reachabilityFence(this);
         }
-    }
-
-    private void keepAlive() {
-        Reference.reachabilityFence(this);
-        Reference.reachabilityFence(executor);
     }
 }

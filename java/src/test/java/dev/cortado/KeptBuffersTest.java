@@ -84,7 +84,8 @@ class KeptBuffersTest extends KeepFixture {
         IntBuffer view = ByteBuffer.allocate(4 * N).asIntBuffer().put(0, array);
         try (GpuResidency kept = gpu.keep(wrapped, view)) {
             assertEquals(8 * N, kept.bytes());
-            movesNothing(() -> gpu.submit(() -> mixAll(wrapped, 1) + mixAll(view, 1) + Kernels.sum(mix(array, 2))).get());
+            GpuSupplier<Integer> work = () -> mixAll(wrapped, 1) + mixAll(view, 1) + Kernels.sum(mix(array, 2));
+            movesNothing(() -> gpu.submit(work).get());
         }
         assertArrayEquals(mix(expected, 1), contents(view));
         assertArrayEquals(mix(expected, 2), array);

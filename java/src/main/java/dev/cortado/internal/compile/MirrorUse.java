@@ -30,6 +30,7 @@ public final class MirrorUse {
     private boolean usesRanges;
 
     /** Arrays that are each kept alone, and that a call takes as the rows of one. */
+    @SuppressWarnings("ArrayRecordComponent")
     public record Group(@Nullable Object[] rows, Set<KeptData> members, String path) {}
 
     /** Replaces the kept arguments in {@code arrays}. */

@@ -43,13 +43,15 @@ final class Numbering {
     @SuppressWarnings("ReferenceEquality")
     int find(Object object) {
         int mask = index.length() - 1;
-        for (int at = home(object, mask); mask > 0; at++) {
+        if (mask < 0) {
+            return -1;
+        }
+        for (int at = home(object, mask); ; at++) {
             int found = index.get(at & mask);
             if (found == 0 || objects[found - 1] == object) {
                 return found - 1;
             }
         }
-        return -1;
     }
 
     private static int home(@Nullable Object object, int mask) {

@@ -90,6 +90,7 @@ final class Reach {
     }
 
     /** The array of a long array or list, and how much of it is in use. */
+    @SuppressWarnings("ArrayRecordComponent")
     record Elements(Object[] array, int count) {
         /** Returns null for anything else. */
         static @Nullable Elements of(Object value) {

@@ -37,6 +37,7 @@ final class References {
     /** Set if they are kept, so that every call is given the same arrays. */
     private @Nullable Frozen frozen;
 
+    @SuppressWarnings("ArrayRecordComponent")
     private record Frozen(Targets targets, Arguments arguments, Object @Nullable [] arrays) {}
 
     /**

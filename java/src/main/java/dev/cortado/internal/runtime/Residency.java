@@ -46,7 +46,7 @@ public final class Residency {
 
     private final Engine engine;
     private final Completion closed = new Completion();
-    private final Runnable closer = () -> closeUnasked("its executor closed");
+    private final Runnable closer = this::closeWithExecutor;
 
     /** What went wrong when something other than the application closed it. */
     private volatile @Nullable RuntimeException untold;
@@ -232,6 +232,10 @@ public final class Residency {
                 }
             });
         }
+    }
+
+    private void closeWithExecutor() {
+        closeUnasked("its executor closed");
     }
 
     private void closeUnasked(String occasion) {

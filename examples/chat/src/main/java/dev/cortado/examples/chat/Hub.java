@@ -79,7 +79,7 @@ record Hub(URI model, Path folder, PrintStream progress) {
         long size = connection.getContentLengthLong();
         long saved = 0;
         try (InputStream in = connection.getInputStream(); OutputStream out = Files.newOutputStream(file)) {
-            for (byte[] chunk; (chunk = in.readNBytes(MEGABYTE)).length > 0; ) {
+            for (byte[] chunk = in.readNBytes(MEGABYTE); chunk.length > 0; chunk = in.readNBytes(MEGABYTE)) {
                 out.write(chunk);
                 saved += chunk.length;
                 progress.printf("\r%s: %.1f of %.1f MB", name, saved / 1e6, Math.max(size, saved) / 1e6);

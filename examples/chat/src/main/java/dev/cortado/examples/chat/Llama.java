@@ -3,6 +3,7 @@ package dev.cortado.examples.chat;
 import java.util.stream.IntStream;
 
 /** A decoder of the Llama architecture. Nothing here knows about a GPU. */
+@SuppressWarnings("ArrayRecordComponent")
 public record Llama(Config config, Matrix embedding, Layer[] layers, float[] finalGain, Matrix classifier) {
     /** One block of attention and one gated feed-forward block. */
     public record Layer(float[] attentionGain, Matrix query, Matrix key, Matrix value, Matrix output,
