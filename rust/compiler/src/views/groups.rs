@@ -51,7 +51,6 @@ pub fn assign(func: &mut Function) {
     }
 
     let mut names = ValueMap::default();
-    regions.iter().for_each(|it| _ = func.names.remove(&it.block));
     let views = at_start(func, Function::ENTRY, |b| {
         for region in &regions {
             let name = names.get(&regions[region.first].block).copied().unwrap_or_else(|| match region.window {
@@ -62,6 +61,7 @@ pub fn assign(func: &mut Function) {
                 }
                 _ => region.block,
             });
+            b.func.names.extend(b.func.names.get(&region.block).cloned().map(|it| (name, it)));
             names.insert(region.block, name);
         }
         b.func[Function::ENTRY].insts.len()

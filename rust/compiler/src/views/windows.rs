@@ -156,6 +156,7 @@ impl Plan {
             let length = b.binary_with(BinaryOp::Shr, bytes, unit.scale.into());
             let length = b.convert(Type::I32, length);
             let view = b.op(Op::View, Type::Array(unit.elem), &[array, origin, length]);
+            b.func.names.extend(b.func.names.get(&array).cloned().map(|name| (view, name)));
             members.into_iter().for_each(|at| windows[at] = Some(Window { view, origin }));
         }
         windows

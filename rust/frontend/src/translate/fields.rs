@@ -38,6 +38,7 @@ impl Translator<'_, '_> {
         let class = self.field_owner(field)?;
         let slot = self.read_field(&object, class, &field.name)?;
         self.name_array(&slot, &field.name);
+        self.name_memory(&object, &slot);
         Ok(slot)
     }
 

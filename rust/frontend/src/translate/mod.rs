@@ -153,6 +153,8 @@ struct Translator<'k, 'l> {
     bypassed: FxHashSet<Value>,
     /// What each of the linker's answers stands for.
     inputs: Vec<slot::Slot>,
+    /// What the user's code last called each that is an object.
+    input_names: FxHashMap<InputId, std::sync::Arc<str>>,
     references: FxHashMap<InputId, tables::References>,
     /// The inputs that are columns of numbers, and are stored to.
     written_columns: BTreeSet<u32>,
@@ -232,6 +234,7 @@ impl<'k, 'l> Translator<'k, 'l> {
             unreached: unreached::Unreached::default(),
             bypassed: FxHashSet::default(),
             inputs: Vec::new(),
+            input_names: FxHashMap::default(),
             references: FxHashMap::default(),
             written_columns: BTreeSet::new(),
             present: FxHashSet::default(),

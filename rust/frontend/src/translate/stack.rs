@@ -88,6 +88,11 @@ impl Translator<'_, '_> {
         {
             self.func.names.insert(array.data(), name.clone());
         }
+        if let Slot::Input(input) = slot
+            && !self.activation().body.is_library
+        {
+            self.input_names.insert(*input, name.clone());
+        }
     }
 
     pub(super) fn store_local(&mut self, slot: u16) -> Result<()> {

@@ -1,11 +1,11 @@
 //! A `VarHandle` for the elements of an array, for a view of bytes, or for a value in a memory layout.
 
-use cortado_ir::Elem;
+use cortado_ir::{Elem, Reason};
 
 use crate::classfile::{JavaType, Signature, array_name};
 use crate::translate::calls::Call;
 use crate::translate::slot::Slot;
-use crate::translate::{Result, Translator};
+use crate::translate::{Obstacle, Result, Translator};
 use crate::{ClassId, MethodName};
 
 /// How the names of the JDK's classes for such handles end. Each has a static method for each access mode.
@@ -24,6 +24,11 @@ impl Translator<'_, '_> {
         let name = self.classes().info(class)?.name.clone();
         if &*name == "java/lang/invoke/SegmentVarHandle" {
             return self.call_segment_handle(class, call);
+        }
+        if &*name == "java/lang/invoke/IndirectVarHandle" {
+            let problem = "a VarHandle that takes indices, or has been adapted, cannot be used on the device".to_owned();
+            let advice = "Compute the offset, and give it to an accessor or to a handle that takes only an offset.";
+            return Err(self.refuse(Obstacle::Stated(Reason::Unsupported, problem, advice)));
         }
         if !KINDS.iter().any(|kind| name.ends_with(kind)) {
             return Ok(None);

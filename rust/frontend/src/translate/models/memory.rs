@@ -2,12 +2,17 @@
 //!
 //! Their bounds checks, positions and slices are the JDK's own code, on real addresses. Only the access itself is ours.
 
-use cortado_ir::{BinaryOp, ByteAccess, Elem, Op, Reason, Region, Type, Value};
+use cortado_ir::{BinaryOp, Builder, ByteAccess, Elem, Op, Reason, Region, Type, Value};
 
 use crate::classfile::MemberRef;
+use crate::limits::INPUT_ARRAY_LENGTH;
 use crate::translate::slot::{Array, Layout, Slot};
 use crate::translate::{Obstacle, Result, Translator, UNVERIFIABLE};
 use crate::{ClassId, RegionFacts};
+
+/// How the names begin of the classes between a call of an accessor and its access.
+const ACCESSORS: [&str; 5] =
+    ["java.nio.", "java.lang.foreign.", "java.lang.invoke.", "jdk.internal.", "dev.cortado.internal.models."];
 
 pub fn escaping_memory() -> Obstacle {
     let problem = "a memory segment or a direct buffer that the work has made or chosen cannot be returned or stored";
@@ -65,11 +70,12 @@ impl Translator<'_, '_> {
         let array = match memory {
             Slot::Array(array) if array.form.rank() == 1 && !matches!(array.form.layout, Layout::Wrapped(_)) => array,
             _ => {
-                let obstacle = self.beyond_model(
-                    "on this memory. Only arrays, and buffers and segments that are passed in singly or in an array of \
-                     up to 256, can be accessed",
+                let problem = format!(
+                    "this memory is neither a primitive array, nor a buffer or segment that is passed in singly or \
+                     among at most {INPUT_ARRAY_LENGTH}"
                 );
-                return Err(self.refuse_this_path(obstacle));
+                let advice = "Pass one buffer or segment that holds it, and offsets into that.";
+                return Err(self.refuse_this_path(Obstacle::Stated(Reason::Unsupported, problem, advice)));
             }
         };
         let size = self.func.int(self.number(size, Type::I32)?);
@@ -78,12 +84,25 @@ impl Translator<'_, '_> {
         let zeros = self.func.int(self.number(alignment, Type::I64)?).map_or(0, |it| it.trailing_zeros() as u8);
         let [size, offset] = self.locate_bytes(array, self.number(address, Type::I64)?)?;
         let (access, operands) = (ByteAccess::new(elem, zeros), [array.data(), size, offset]);
-        let Some(value) = value.first() else {
-            return Ok(Some(Slot::Number(self.ir().op(Op::LoadAt(access), elem.value_type(), &operands))));
+        let value = value.first().map(|it| self.number(it, elem.value_type())).transpose()?;
+        // What a message says of a dependence is about the caller's code, as it would be for an array.
+        let loc = self.source.outside(self.loc(), |it| ACCESSORS.iter().any(|name| it.class.starts_with(name)));
+        let mut ir = Builder { loc, ..self.ir() };
+        let Some(value) = value else {
+            return Ok(Some(Slot::Number(ir.op(Op::LoadAt(access), elem.value_type(), &operands))));
         };
-        let value = self.number(value, elem.value_type())?;
-        self.ir().effect(Op::StoreAt(access), &[&operands[..], &[value]].concat());
+        ir.effect(Op::StoreAt(access), &[&operands[..], &[value]].concat());
         Ok(None)
+    }
+
+    /// Has messages call the memory in a field of a buffer or segment what the user's code last called that.
+    pub(in crate::translate) fn name_memory(&mut self, holder: &Slot, field: &Slot) {
+        if let (Slot::Input(holder), Slot::Array(memory)) = (holder, field)
+            && let Some(name) = self.input_names.get(holder).cloned()
+            && self.class_of(&Slot::Input(*holder)).and_then(|it| self.is_memory(it)).unwrap_or(false)
+        {
+            self.func.names.insert(memory.data(), name);
+        }
     }
 
     /// The size of the data, and where an address is in it. On the heap, addresses count from the array's header.

@@ -169,7 +169,7 @@ impl Translator<'_, '_> {
     }
 
     /// Names the method of the JDK that the work called.
-    pub(super) fn beyond_model(&mut self, case: &str) -> Obstacle {
+    fn beyond_model(&mut self, case: &str) -> Obstacle {
         let models = self.activations.iter().rev().take_while(|activation| activation.body.is_library);
         let title = models.last().map_or_else(String::new, |entered| {
             let method = &entered.body.method;

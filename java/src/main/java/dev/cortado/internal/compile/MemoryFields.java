@@ -1,5 +1,6 @@
 package dev.cortado.internal.compile;
 
+import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -15,6 +16,9 @@ final class MemoryFields {
     private static final String NATIVE_SEGMENT = FOREIGN + "NativeMemorySegmentImpl";
     private static final Set<String> ADDRESSES =
             Set.of("java.nio.Buffer.address", NATIVE_SEGMENT + ".min", FOREIGN + "HeapMemorySegmentImpl.offset");
+
+    /** Up to this size, no sum of addresses and sizes overflows. */
+    private static final long MOST_BYTES = 1L << 45;
 
     private MemoryFields() {}
 
@@ -33,6 +37,12 @@ final class MemoryFields {
     static @Nullable OffHeap spanOf(Object holder) {
         if (!OffHeap.isNativeMemory(holder)) {
             return null;
+        }
+        if (!(holder instanceof Buffer) && Segments.byteSize(holder) > MOST_BYTES) {
+            throw new LinkFailure(
+                    Reason.TOO_LARGE,
+                    "this segment claims more bytes than any memory has",
+                    "Pass a slice of the size that the memory really has.");
         }
         try {
             return holder instanceof Buffer buffer ? OffHeap.of(buffer) : OffHeap.ofSegment(holder);

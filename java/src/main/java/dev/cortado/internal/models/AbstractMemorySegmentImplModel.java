@@ -2,6 +2,9 @@ package dev.cortado.internal.models;
 
 import java.nio.Buffer;
 import java.nio.ByteOrder;
+import java.util.Spliterator;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The accessors of {@code MemorySegment}, with the JDK's own checks and without its handles. */
@@ -142,6 +145,12 @@ final class AbstractMemorySegmentImplModel {
         return segment;
     }
 
+    public static Stream<Object> elements(Object segment, Object layout) {
+        long size = byteSize(layout);
+        long count = spliterator(segment, layout).estimateSize();
+        return LongStream.range(0, count).mapToObj(at -> asSliceNoCheck(segment, at * size, size));
+    }
+
     public static Object scope(Object segment) {
         throw Translation.unsupported("in work, whose arenas are checked at submit");
     }
@@ -182,6 +191,10 @@ final class AbstractMemorySegmentImplModel {
     private static native void checkEnclosingLayout(Object segment, long offset, Object layout, boolean onlyReads);
 
     private static native @Nullable Object unsafeGetBase(Object segment);
+
+    private static native Spliterator<?> spliterator(Object segment, Object layout);
+
+    private static native Object asSliceNoCheck(Object segment, long offset, long size);
 
     private static native long unsafeGetOffset(Object segment);
 
