@@ -118,6 +118,7 @@ pub fn unary(op: UnaryOp, ty: Type, a: u64) -> u64 {
         (_, UnaryOp::BitCount) => u64::from(a.count_ones()),
         (_, UnaryOp::LeadingZeros) => u64::from(a.leading_zeros() - unused_bits),
         (_, UnaryOp::ReverseBits) => a.reverse_bits() >> unused_bits,
+        (_, UnaryOp::ReverseBytes) => a.swap_bytes() >> unused_bits,
         (_, UnaryOp::ToByte) => u64::from(a as i8 as u32),
         (_, UnaryOp::FromHalf) => from_f32(crate::small_float::from_half(a as u16)),
         (_, UnaryOp::ToHalf) => crate::small_float::to_half(f32_of(a)).into(),

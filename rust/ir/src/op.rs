@@ -80,6 +80,7 @@ named! {
         /// Gives an `I32`.
         LeadingZeros = "clz",
         ReverseBits = "brev",
+        ReverseBytes = "bswap",
         ToByte = "tobyte",
         ToShort = "toshort",
         /// From the bits of a half, in the low end of an `I32`, to those of a float.

@@ -211,7 +211,7 @@ fn unary_result(op: UnaryOp, ty: Type) -> Option<Type> {
         Not | Usually => ty == Type::Bool,
         Sqrt | Floor | Ceil | Rint => ty.is_float(),
         BitCount | LeadingZeros => return ty.is_int().then_some(Type::I32),
-        ReverseBits => ty.is_int(),
+        ReverseBits | ReverseBytes => ty.is_int(),
         ToByte | ToShort | FromHalf | ToHalf => ty == Type::I32,
         FastSin | FastCos | FastExp2 | FastLog2 => ty == Type::F32,
     };

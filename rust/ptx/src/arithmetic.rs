@@ -71,6 +71,7 @@ impl Writer<'_> {
                 let negated = self.integer_unary(UnaryOp::Neg, class, a);
                 return self.integer_binary(BinaryOp::Max, a, negated);
             }
+            UnaryOp::ReverseBytes => return self.reverse_bytes(a),
             UnaryOp::Neg => format!("neg.{}", class.signed()),
             UnaryOp::ToByte => "cvt.s32.s8".into(),
             UnaryOp::ToShort => "cvt.s32.s16".into(),
@@ -80,6 +81,17 @@ impl Writer<'_> {
         };
         let a = self.in_register(a);
         self.compute(result, opcode, &[&a])
+    }
+
+    fn reverse_bytes(&mut self, a: Operand) -> Operand {
+        let a = self.in_register(a);
+        if a.class() == Class::B32 {
+            return self.compute(Class::B32, "prmt.b32", &[&a, &0, &"0x0123"]);
+        }
+        let [low, high] = [(); 2].map(|()| self.new_register(Class::B32));
+        emit!(self, "mov.b64 {{{low}, {high}}}, {a}");
+        let [low, high] = [high, low].map(|half| self.reverse_bytes(half));
+        self.compute(Class::B64, "mov.b64", &[&format_args!("{{{low}, {high}}}")])
     }
 
     fn compare(&mut self, cond: Cond, a: Operand, b: Operand) -> Operand {

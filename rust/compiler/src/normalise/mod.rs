@@ -2,6 +2,7 @@
 //! new loops to schedule, and decides nothing about threads. One that holds only for most values declines the rest.
 
 pub mod boxes;
+pub mod byte_order;
 pub mod carried;
 pub mod distribute;
 pub mod expand;

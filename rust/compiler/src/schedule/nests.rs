@@ -1,6 +1,6 @@
 //! The ways to run one nest, in the order in which they are tried.
 
-use cortado_ir::{Axis, Function, Refusal, Terminator};
+use cortado_ir::{Axis, Function, Op, Refusal, Terminator, UnaryOp};
 
 use super::demand::{Layout, Sizes, operations};
 use super::host::has_host_loop;
@@ -12,6 +12,7 @@ use crate::classify::has_sliding_loop;
 use crate::edit::has_op;
 use crate::kernel::Level;
 use crate::normalise::boxes::over_boxes;
+use crate::normalise::byte_order::in_native_order;
 use crate::normalise::distribute::distribute;
 use crate::normalise::expand::expand;
 use crate::normalise::privatise::{Scratch, privatise};
@@ -58,6 +59,9 @@ impl Scheduler<'_> {
                     Some(wider) => Schedule::Cheapest(vec![wider, ("as one nest", plain)]),
                     None => plain,
                 }
+            }
+            Err(refusal) if let Some(native) = self.rewriting(|it| it.in_native_order(&nest, &refusal)) => {
+                native.or_else(["in native order", "as it is"], || Some(self.with_dependences(nest, refusal)))
             }
             Err(refusal) => {
                 let rewritten = self.rewriting(|it| it.rearranged(&nest, scratch, &refusal));
@@ -150,6 +154,14 @@ impl Scheduler<'_> {
                 let func = has_sliding_loop(&mut nest.clone()).then(|| over_boxes(nest.clone(), unsuited))?;
                 schedule("over boxes", func, boxed.to_owned())
             })
+    }
+
+    fn in_native_order(&mut self, nest: &Nest, refusal: &Refusal) -> Option<Schedule> {
+        has_op(&nest.func, |op| op == Op::Unary(UnaryOp::ReverseBytes)).then_some(())?;
+        let unsuited = Terminator::Decline(self.source.add_refusal(refusal.clone()));
+        let found = self.if_all_parallel(in_native_order(nest.clone(), unsuited)?).filter(|it| !has_host_loop(it))?;
+        let details = vec!["it updates a copy in the device's byte order".to_owned()];
+        Some(Schedule::Noted(Notes { details, ..Notes::default() }, Box::new(found)))
     }
 
     /// `refusal` says why the nest is not parallel as it stands.

@@ -79,6 +79,7 @@ impl Translator<'_, '_> {
             ("ceil", &[a]) => ir.unary(UnaryOp::Ceil, a),
             ("rint", &[a]) => ir.unary(UnaryOp::Rint, a),
             ("bitCount", &[a]) => ir.unary(UnaryOp::BitCount, a),
+            ("reverseBytes", &[a]) => ir.unary(UnaryOp::ReverseBytes, a),
             ("reverse", &[a]) => ir.unary(UnaryOp::ReverseBits, a),
             ("numberOfLeadingZeros", &[a]) => ir.unary(UnaryOp::LeadingZeros, a),
             ("numberOfTrailingZeros", &[a]) => {

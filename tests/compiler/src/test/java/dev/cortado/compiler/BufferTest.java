@@ -226,6 +226,26 @@ class BufferTest extends DeviceTest {
     }
 
     @Test
+    void bigEndianHistogramsAndRunningTotalsAreParallel() {
+        ByteBuffer keys = filled(true);
+        ByteBuffer counts = filled(true);
+        FloatBuffer weights = ByteBuffer.allocateDirect(4 * N).asFloatBuffer();
+        LongBuffer totals = filled(false).asLongBuffer();
+        sameEffect(() -> {
+            for (int i = 0; i < N; i++) counts.putInt(4 * (keys.get(i) & 63), counts.getInt(4 * (keys.get(i) & 63)) + 1);
+        });
+        sameEffect(() -> {
+            for (int i = 0; i < N; i++) weights.put(keys.get(i) & 255, weights.get(keys.get(i) & 255) + 0.1f * i);
+        });
+        sameEffect(() -> {
+            for (int i = 5; i < N; i++) totals.put(i, totals.get(i - 1) + totals.get(i));
+        });
+        sameEffect(() -> {
+            for (int i = 0; i < N; i++) totals.put(3, totals.get(3) + keys.get(i));
+        });
+    }
+
+    @Test
     void layersOfBuffers() {
         Layer[] layers = new Layer[5];
         Arrays.setAll(layers, at -> new Layer(floats(true).asFloatBuffer(), floats(true).asFloatBuffer()));
