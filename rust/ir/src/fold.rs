@@ -19,7 +19,9 @@ pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
             (_, Some(1), Some(0)) if ty == Type::Bool => Some(condition),
             _ => (a == b).then_some(a),
         },
-        (Op::Unary(UnaryOp::Not | UnaryOp::Neg | UnaryOp::ReverseBytes) | Op::Bitcast, &[a]) if func[a].op == op => Some(func[a].args[0]),
+        (Op::Unary(UnaryOp::Not | UnaryOp::Neg | UnaryOp::ReverseBytes) | Op::Bitcast, &[a]) if func[a].op == op => {
+            Some(func[a].args[0])
+        }
         (Op::Convert, &[a]) if func.ty(a) == ty => Some(a),
         (Op::Convert, &[a]) if func[a].op == Op::Convert => {
             let original = func[a].args[0];

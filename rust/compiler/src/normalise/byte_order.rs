@@ -16,12 +16,14 @@ const SWAP: Op = Op::Unary(UnaryOp::ReverseBytes);
 /// if an array has two names.
 pub fn in_native_order(mut nest: Nest, otherwise: Terminator) -> Option<Function> {
     let (accesses, uses) = (nest.accesses(), Uses::new(&nest.func, &nest.shape.cfg));
-    let feeds = |value: Value, op: Op| uses.of(value).iter().all(|it| matches!(it.1, Use::Inst(it) if nest.func[it].op == op));
+    let feeds =
+        |value: Value, op: Op| uses.of(value).iter().all(|it| matches!(it.1, Use::Inst(it) if nest.func[it].op == op));
     let is_swapped = |it: &Access| match it.stored {
         Some(value) => nest.func[value].op == SWAP || nest.func.bits(value).is_some(),
         None => feeds(it.inst, SWAP),
     };
-    let mut arrays: Vec<_> = accesses.iter().filter(|it| it.writes() && nest.is_invariant(it.array)).map(|it| it.array).collect();
+    let mut arrays: Vec<_> =
+        accesses.iter().filter(|it| it.writes() && nest.is_invariant(it.array)).map(|it| it.array).collect();
     arrays.sort_unstable();
     arrays.dedup();
     arrays.retain(|&array| {
@@ -71,7 +73,8 @@ fn range_of(nest: &mut Nest, accesses: &[Access], array: Value) -> [Value; 3] {
     let spans: Vec<_> = own.map(|it| nest.span(nest.func[it.inst].args[1], it.block)).collect();
     let mut b = nest.host();
     let (length, zero) = (b.length(array), b.i64(0));
-    let (low, high) = spans.iter().fold((spans[0].low, spans[0].high), |(low, high), it| (b.min(low, it.low), b.max(high, it.high)));
+    let (low, high) =
+        spans.iter().fold((spans[0].low, spans[0].high), |(low, high), it| (b.min(low, it.low), b.max(high, it.high)));
     let (length, end) = (b.convert(Type::I64, length), b.binary_with(BinaryOp::Add, high, 1));
     let [first, end] = [low, end].map(|index| {
         let index = b.min(index, length);

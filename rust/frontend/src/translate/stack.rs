@@ -72,7 +72,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn load_local(&mut self, body: &Body, slot: u16) -> Result<Slot> {
         let local = self.state.locals[usize::from(slot)].clone();
-        if let Slot::Array(_) = local
+        if let Slot::Array(_) | Slot::Input(_) = local
             && let Some(name) = body.code.variable_name(slot, self.activation().pc)
         {
             self.name_array(&local, name);

@@ -26,7 +26,8 @@ impl Translator<'_, '_> {
             return self.call_segment_handle(class, call);
         }
         if &*name == "java/lang/invoke/IndirectVarHandle" {
-            let problem = "a VarHandle that takes indices, or has been adapted, cannot be used on the device".to_owned();
+            let problem =
+                "a VarHandle that takes indices, or has been adapted, cannot be used on the device".to_owned();
             let advice = "Compute the offset, and give it to an accessor or to a handle that takes only an offset.";
             return Err(self.refuse(Obstacle::Stated(Reason::Unsupported, problem, advice)));
         }

@@ -190,7 +190,11 @@ impl Translator<'_, '_> {
                 let name = self.classes().info(class)?.name.clone();
                 let printer = self.classes().method(class, &"toString".into(), &"()Ljava/lang/String;".into())?;
                 let is_plain_enum = printer.is_some_and(|method| &*method.file.name == "java/lang/Enum");
-                if !(is_plain_enum || name.starts_with("jdk/internal/foreign/") || boxed_elem(&name).is_some() || &*name == "java/lang/String") {
+                if !(is_plain_enum
+                    || name.starts_with("jdk/internal/foreign/")
+                    || boxed_elem(&name).is_some()
+                    || &*name == "java/lang/String")
+                {
                     return Ok(false);
                 }
             }

@@ -100,7 +100,7 @@ final class SegmentBenchmarks implements Consumer<Bench> {
         double reference = Bench.medianSeconds(() -> bench.gpu().launch(onArrays).get());
         kept.toHost(y).get();
         Bench.check(Arrays.equals(found, y) && Float.isFinite(y[0]) && y[0] != 0, "the product with " + name);
-        bench.bandwidth("matrix of " + name + " in that segment, by a vector", bytes, seconds, "in an array", reference);
+        bench.bandwidth("matrix of " + name + " there, by a vector", bytes, seconds, "in an array", reference);
     }
 
     private interface Weights {
@@ -164,7 +164,8 @@ final class SegmentBenchmarks implements Consumer<Bench> {
     /** An arena would clear the memory on one thread, which takes longer than all the rest. */
     @SuppressWarnings("restricted")
     private static MemorySegment uninitialised(long bytes, Arena arena) {
-        MemorySegment memory = (MemorySegment) call("malloc", FunctionDescriptor.of(ValueLayout.ADDRESS, JAVA_LONG), bytes);
+        MemorySegment memory =
+                (MemorySegment) call("malloc", FunctionDescriptor.of(ValueLayout.ADDRESS, JAVA_LONG), bytes);
         if (memory.address() == 0) {
             throw new OutOfMemoryError("no room for a segment of " + bytes + " bytes");
         }

@@ -151,6 +151,7 @@ final class AbstractMemorySegmentImplModel {
         return LongStream.range(0, count).mapToObj(at -> asSliceNoCheck(segment, at * size, size));
     }
 
+    @SuppressWarnings("DoNotCallSuggester")
     public static Object scope(Object segment) {
         throw Translation.unsupported("in work, whose arenas are checked at submit");
     }
@@ -171,7 +172,8 @@ final class AbstractMemorySegmentImplModel {
         } else {
             checkAccess(segment, offset, byteSize(layout), onlyReads);
             if (((place.address() | maxAlignMask(segment)) & (alignment - 1)) != 0) {
-                throw new IllegalArgumentException("Misaligned access at address: 0x" + Long.toHexString(place.address()));
+                throw new IllegalArgumentException(
+                        "Misaligned access at address: 0x" + Long.toHexString(place.address()));
             }
         }
         return new Pointer(place.memory(), place.address(), alignment, order(layout) == ByteOrder.BIG_ENDIAN);

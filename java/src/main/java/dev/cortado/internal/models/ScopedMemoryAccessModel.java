@@ -99,7 +99,8 @@ final class ScopedMemoryAccessModel {
     public static void copyMemory(Object access, Object sourceScope, Object targetScope, Object source, long from,
             Object target, long to, long bytes) {
         // A direct buffer that is compacted names its scope only once.
-        Object scope = Translation.isRegion(targetScope) || Translation.elementSize(target) > 0 ? targetScope : sourceScope;
+        Object scope =
+                Translation.isRegion(targetScope) || Translation.elementSize(target) > 0 ? targetScope : sourceScope;
         Copies.copy(Pointer.of(sourceScope, source, from), Pointer.of(scope, target, to), bytes);
     }
 

@@ -221,7 +221,8 @@ class BufferTest extends DeviceTest {
     @ValueSource(booleans = {false, true})
     void handlesForBuffers(boolean isDirect) {
         ByteBuffer buffer = filled(isDirect);
-        sameEffect(() -> IntStream.range(0, N).forEach(i -> INTS.set(buffer, 4 * i, (int) INTS.get(buffer, 4 * i) / 3)));
+        sameEffect(() -> IntStream.range(0, N)
+                .forEach(i -> INTS.set(buffer, 4 * i, (int) INTS.get(buffer, 4 * i) / 3)));
         sameFault(IndexOutOfBoundsException.class, () -> ints(N, i -> (int) INTS.get(buffer, 9 * i)));
     }
 
@@ -232,7 +233,9 @@ class BufferTest extends DeviceTest {
         FloatBuffer weights = ByteBuffer.allocateDirect(4 * N).asFloatBuffer();
         LongBuffer totals = filled(false).asLongBuffer();
         sameEffect(() -> {
-            for (int i = 0; i < N; i++) counts.putInt(4 * (keys.get(i) & 63), counts.getInt(4 * (keys.get(i) & 63)) + 1);
+            for (int i = 0; i < N; i++) {
+                counts.putInt(4 * (keys.get(i) & 63), counts.getInt(4 * (keys.get(i) & 63)) + 1);
+            }
         });
         sameEffect(() -> {
             for (int i = 0; i < N; i++) weights.put(keys.get(i) & 255, weights.get(keys.get(i) & 255) + 0.1f * i);

@@ -75,7 +75,9 @@ class LargeSegmentTest extends DeviceTest {
             same(() -> {
                 float[] y = new float[rows];
                 for (int row = 0; row < rows; row++) {
-                    for (int j = 0; j < columns; j++) y[row] += floats.getAtIndex(JAVA_FLOAT, (long) row * columns + j) * x[j];
+                    for (int j = 0; j < columns; j++) {
+                        y[row] += floats.getAtIndex(JAVA_FLOAT, (long) row * columns + j) * x[j];
+                    }
                 }
                 return y;
             });
@@ -94,12 +96,14 @@ class LargeSegmentTest extends DeviceTest {
     @Test
     void offsetsFromData() {
         long[] places = new Random(1).longs(N, 0, COUNT - 1).toArray();
-        same(() -> Arrays.stream(places).map(at -> ints.getAtIndex(JAVA_INT, at) + ints.get(JAVA_LONG_UNALIGNED, at)).toArray());
+        same(() -> Arrays.stream(places)
+                .map(at -> ints.getAtIndex(JAVA_INT, at) + ints.get(JAVA_LONG_UNALIGNED, at)).toArray());
         sameEffect(() -> {
             for (long at : places) ints.setAtIndex(JAVA_INT, at, ints.getAtIndex(JAVA_INT, at) + 1);
         });
         places[N / 2] = 1L << 32;
-        sameFault(IndexOutOfBoundsException.class, () -> Arrays.stream(places).map(at -> ints.getAtIndex(JAVA_INT, at)).sum());
+        sameFault(IndexOutOfBoundsException.class,
+                () -> Arrays.stream(places).map(at -> ints.getAtIndex(JAVA_INT, at)).sum());
     }
 
     @Test
@@ -121,7 +125,9 @@ class LargeSegmentTest extends DeviceTest {
         sameEffect(() -> MemorySegment.copy(ints, 3, floats, 0, 3 * COUNT));
         for (long base : new long[] {4, 1}) {
             sameEffect(() -> {
-                for (long i = 0; i < COUNT - 1; i++) floats.set(JAVA_INT_UNALIGNED, base + 4 * i, ints.get(JAVA_INT_UNALIGNED, base + 4 * i));
+                for (long i = 0; i < COUNT - 1; i++) {
+                    floats.set(JAVA_INT_UNALIGNED, base + 4 * i, ints.get(JAVA_INT_UNALIGNED, base + 4 * i));
+                }
             });
         }
     }

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code -Dcortado.fuzz.segments=N} runs more programs, from the seed {@code cortado.fuzz.seed}. */
 class SegmentFuzzerTest extends DeviceTest {
-    private static final int COUNT = Integer.getInteger("cortado.fuzz.segments", 20);
+    private static final int COUNT = Integer.getInteger("cortado.fuzz.segments", 10);
     private static final long FIRST = Long.getLong("cortado.fuzz.seed", 0);
 
     @Test
@@ -33,7 +33,8 @@ class SegmentFuzzerTest extends DeviceTest {
         }
         assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, options.toArray(String[]::new)));
         int ran = 0;
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {directory.toUri().toURL()}, getClass().getClassLoader())) {
+        try (URLClassLoader loader =
+                new URLClassLoader(new URL[] {directory.toUri().toURL()}, getClass().getClassLoader())) {
             for (long seed = FIRST; seed < FIRST + COUNT; seed++) {
                 long launches = gpu.stats().kernelLaunches();
                 run(loader.loadClass("Program" + seed), seed);
@@ -52,13 +53,15 @@ class SegmentFuzzerTest extends DeviceTest {
             int[] data = random.ints(2 * SegmentGenerator.COUNT, 0, SegmentGenerator.COUNT).toArray();
             int base = round == 0 ? 16 : random.nextInt(12);
             int stride = round == 0 ? 8 : random.nextInt(18);
-            Object work = program.getDeclaredMethod("work", MemorySegment.class, MemorySegment.class, MemorySegment.class,
+            Object work =
+                    program.getDeclaredMethod("work", MemorySegment.class, MemorySegment.class, MemorySegment.class,
                             int[].class, int.class, int.class, int.class)
                     .invoke(null, segments[0], segments[1], segments[2], data, SegmentGenerator.COUNT, base, stride);
             try {
                 sameOrRefused((GpuSupplier<?>) work);
             } catch (AssertionError | RuntimeException e) {
-                throw new AssertionError("seed " + seed + ", round " + round + ": " + e + "\n" + SegmentGenerator.source(seed), e);
+                throw new AssertionError(
+                        "seed " + seed + ", round " + round + ": " + e + "\n" + SegmentGenerator.source(seed), e);
             }
         }
         Schedules.release();

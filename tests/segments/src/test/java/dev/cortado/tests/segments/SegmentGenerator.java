@@ -40,7 +40,8 @@ final class SegmentGenerator {
                 import java.nio.*;
                 public class Program%d {
                     public static dev.cortado.GpuSupplier<Long> work(
-                            MemorySegment s0, MemorySegment s1, MemorySegment s2, int[] data, int n, int base, int stride) {
+                            MemorySegment s0, MemorySegment s1, MemorySegment s2,
+                                    int[] data, int n, int base, int stride) {
                         ByteBuffer b0 = s0.asByteBuffer(), b1 = s1.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
                         return () -> {
                             ByteBuffer b2 = s2.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
@@ -57,10 +58,12 @@ final class SegmentGenerator {
         String counter = "i" + counters.size();
         String type = pick(List.of("int", "long"));
         boolean hasInner = isOutermost && percent(35);
-        String bound = isOutermost && !hasInner ? "n" : isOutermost ? "n / 15" : pick(List.of("n / 10", "15", "i0 + 1"));
+        String bound =
+                isOutermost && !hasInner ? "n" : isOutermost ? "n / 15" : pick(List.of("n / 10", "15", "i0 + 1"));
         String header = percent(15)
                 ? "for (%s %s = (int) (%s) - 1; %2$s >= 0; %2$s--)"
-                : "for (%s %s = " + pick(List.of("0", "0", "1")) + "; %2$s < %s; %2$s" + (percent(15) ? " += 2)" : "++)");
+                : "for (%s %s = " + pick(List.of("0", "0", "1")) + "; %2$s < %s; %2$s"
+                        + (percent(15) ? " += 2)" : "++)");
         StringBuilder text = new StringBuilder(header.formatted(type, counter, bound)).append(" {\n");
         counters.add(counter);
         text.append(hasInner ? loop(false) : statement());
@@ -70,8 +73,10 @@ final class SegmentGenerator {
     }
 
     private String statement() {
-        String guard = counters.isEmpty() || percent(85) ? "" : "if (" + pick(counters) + pick(List.of(" > 2", " + 3 < n / 2")) + ") ";
-        String value = access(percent(60) ? 0 : random.nextInt(3)).read() + (percent(40) ? " * 3 + " + access(1).read() : "");
+        String guard =
+                counters.isEmpty() || percent(85) ? "" : "if (" + pick(counters) + pick(List.of(" > 2", " + 3 < n / 2")) + ") ";
+        String value =
+                access(percent(60) ? 0 : random.nextInt(3)).read() + (percent(40) ? " * 3 + " + access(1).read() : "");
         Access target = access(percent(70) ? 2 : 1);
         return guard + switch (random.nextInt(5)) {
             case 0 -> "total += " + value;
@@ -114,7 +119,8 @@ final class SegmentGenerator {
         return switch (random.nextInt(size == 1 ? 4 : 5)) {
             case 0 -> access(type, "s" + segment, "AtIndex(" + layout + ", " + index(), "set");
             case 1 -> access(type, "b" + segment, name + "((int) (" + offset + ")", "put");
-            case 2 -> access(type, "s" + segment + ".asSlice(base)", "(" + layout + ", " + size + " * " + index(), "set");
+            case 2 ->
+                    access(type, "s" + segment + ".asSlice(base)", "(" + layout + ", " + size + " * " + index(), "set");
             case 3 -> access(type, "s" + segment, "(" + layout + ", " + offset, "set");
             default -> access(type, "b" + segment + ".as" + type + "Buffer()", "((int) " + index(), "put");
         };
@@ -126,7 +132,8 @@ final class SegmentGenerator {
 
     private String index() {
         if (counters.isEmpty()) return String.valueOf(random.nextInt(20));
-        String flat = counters.size() > 1 ? pick(List.of("(i0 * (n / 10) + i1)", "(i0 * 15 + i1)", "(i1 * 10 + i0)")) : "i0";
+        String flat =
+                counters.size() > 1 ? pick(List.of("(i0 * (n / 10) + i1)", "(i0 * 15 + i1)", "(i1 * 10 + i0)")) : "i0";
         return switch (random.nextInt(14)) {
             case 0 -> "data[(int) " + flat + "]";
             case 1 -> "(n - " + flat + ")";

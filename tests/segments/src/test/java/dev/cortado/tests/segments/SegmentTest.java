@@ -180,7 +180,8 @@ class SegmentTest extends DeviceTest {
         sameEffect(() -> {
             for (int i = 0; i < N; i++) WEIGHT.set(points, i * POINT.byteSize(), (int) COUNT.get(points, 16 * i) * 0.5);
         });
-        sameFault(IndexOutOfBoundsException.class, () -> LongStream.range(0, N).map(i -> (int) COUNT.get(points, 24 * i)).sum());
+        sameFault(IndexOutOfBoundsException.class,
+                () -> LongStream.range(0, N).map(i -> (int) COUNT.get(points, 24 * i)).sum());
     }
 
     @Test
@@ -191,7 +192,9 @@ class SegmentTest extends DeviceTest {
         int[] x = in.ints(64);
         GpuRunnable forward = () -> {
             for (Layer layer : layers) {
-                for (int i = 0; i < x.length; i++) layer.cache.setAtIndex(JAVA_INT, i, x[i] * layer.weights.getAtIndex(JAVA_INT, i));
+                for (int i = 0; i < x.length; i++) {
+                    layer.cache.setAtIndex(JAVA_INT, i, x[i] * layer.weights.getAtIndex(JAVA_INT, i));
+                }
                 for (int i = 0; i < x.length; i++) x[i] += layer.cache.getAtIndex(JAVA_INT, 63 - i);
             }
         };
@@ -213,7 +216,9 @@ class SegmentTest extends DeviceTest {
         MemorySegment from = filled(true, 4 * N);
         MemorySegment to = filled(true, 4 * N);
         sameEffect(() -> Grid.of(N).run(thread -> {
-            if (thread.globalIdx < N) to.setAtIndex(JAVA_INT, thread.globalIdx, from.get(BIG_INT, 4L * thread.globalIdx));
+            if (thread.globalIdx < N) {
+                to.setAtIndex(JAVA_INT, thread.globalIdx, from.get(BIG_INT, 4L * thread.globalIdx));
+            }
         }));
     }
 
