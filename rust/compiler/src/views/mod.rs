@@ -26,7 +26,7 @@ use emit::Lowering;
 use offsets::{Assume, Splitter};
 use rustc_hash::FxHashSet;
 use sites::{Site, Unit};
-pub use windows::{Lowered, Version, lower_nest};
+pub use windows::{Version, lower_nest};
 
 use crate::edit::has_op;
 use crate::loops::{Shape, counted_shape};

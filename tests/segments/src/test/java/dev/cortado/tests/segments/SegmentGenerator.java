@@ -73,8 +73,9 @@ final class SegmentGenerator {
     }
 
     private String statement() {
-        String guard =
-                counters.isEmpty() || percent(85) ? "" : "if (" + pick(counters) + pick(List.of(" > 2", " + 3 < n / 2")) + ") ";
+        String guard = counters.isEmpty() || percent(85)
+                ? ""
+                : "if (" + pick(counters) + pick(List.of(" > 2", " + 3 < n / 2")) + ") ";
         String value =
                 access(percent(60) ? 0 : random.nextInt(3)).read() + (percent(40) ? " * 3 + " + access(1).read() : "");
         Access target = access(percent(70) ? 2 : 1);
