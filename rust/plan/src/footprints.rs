@@ -88,7 +88,7 @@ impl Footprints {
             Output::Accumulated => &[Touch::Read, Touch::Overwrite],
             Output::Partial => &[Touch::Update],
         };
-        let ranges = call.routine.starts(&call.sizes).into_iter().zip(call.routine.extents(&call.sizes));
+        let ranges = call.routine.starts(&call.sizes).zip(call.routine.extents(&call.sizes));
         for (position, (&id, (start, extent))) in call.arrays.iter().zip(ranges).enumerate() {
             for &kind in if position + 1 == call.arrays.len() { of_output } else { &[Touch::Read] } {
                 self.declared.push(Footprint::of_elements(arrays.whole(id), [start, extent - 1], kind));

@@ -56,7 +56,7 @@ pub fn in_native_order(mut nest: Nest, otherwise: Terminator) -> Option<Function
         let mut b = Builder { loc: nest.loc(), ..Builder::at(&mut func, entry) };
         let copy = before_end(&mut b, |b| copy_in(b, array, elem, range));
         entry = b.block;
-        accesses.iter().filter(|it| it.array == array).for_each(|it| redirect(b.func, it, copy));
+        accesses.iter().filter(|it| it.array == array).for_each(|it| redirect(b.func, it, copy[0]));
         for exit in &mut exits {
             b.block = *exit;
             before_end(&mut b, |b| copy_out(b, array, copy, range));
@@ -92,20 +92,23 @@ fn convert(b: &mut Builder, value: Value, to: Type) -> Value {
     if to == integer { swapped } else { b.op(Op::Bitcast, to, &[swapped]) }
 }
 
-fn copy_in(b: &mut Builder, array: Value, elem: Elem, range: [Value; 3]) -> Value {
-    let copy = b.op(Op::NewArray, Type::Array(elem), &[range[1]]);
+/// Gives the copy, and the elements as they are.
+fn copy_in(b: &mut Builder, array: Value, elem: Elem, range: [Value; 3]) -> [Value; 2] {
+    let [copy, baseline] = [Type::Array(elem), b.func.ty(array)].map(|ty| b.op(Op::NewArray, ty, &[range[1]]));
     b.func.names.extend(b.func.names.get(&array).cloned().map(|name| (copy, name)));
     for_each(b, range, |b, index| {
         let element = b.load(array, index);
+        b.store(baseline, index, element);
         let element = convert(b, element, elem.value_type());
         b.store(copy, index, element);
     });
-    copy
+    [copy, baseline]
 }
 
-fn copy_out(b: &mut Builder, array: Value, copy: Value, range: [Value; 3]) {
+/// The array itself cannot serve as the baseline. A view may begin with bytes that the nest writes through another.
+fn copy_out(b: &mut Builder, array: Value, [copy, baseline]: [Value; 2], range: [Value; 3]) {
     for_each(b, range, |b, index| {
-        let (old, new) = (b.load(array, index), b.load(copy, index));
+        let (old, new) = (b.load(baseline, index), b.load(copy, index));
         let ty = b.func.ty(old);
         let new = convert(b, new, ty);
         let differs = b.compare(Cond::Ne, old, new);

@@ -9,6 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException;
+import dev.cortado.GpuResidency;
+import dev.cortado.GpuRunnable;
 import dev.cortado.GpuSupplier;
 import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
@@ -246,6 +248,28 @@ class BufferTest extends DeviceTest {
         sameEffect(() -> {
             for (int i = 0; i < N; i++) totals.put(3, totals.get(3) + keys.get(i));
         });
+    }
+
+    @Test
+    void neighbouringSlicesOfAKeptBufferAreIndependent() {
+        ByteBuffer whole = ByteBuffer.allocateDirect(4 * N + 256);
+        IntBuffer keys = whole.slice(0, 4 * N).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer();
+        IntBuffer counts = whole.slice(4 * N, 256).asIntBuffer();
+        int[] data = in.ints(N);
+        GpuRunnable count = () -> {
+            for (int i = 0; i < N; i++) {
+                int key = Math.abs(data[i] % 64);
+                keys.put(i, key);
+                counts.put(key, counts.get(key) + 1);
+            }
+        };
+        count.run();
+        ByteBuffer expected = ByteBuffer.allocate(whole.capacity()).put(0, whole, 0, whole.capacity());
+        whole.put(0, new byte[whole.capacity()]);
+        GpuResidency kept = gpu.keep(whole);
+        gpu.launch(count).get();
+        kept.close();
+        assertEquals(expected, whole);
     }
 
     @Test

@@ -115,7 +115,9 @@ class PiecesTest extends DeviceTest {
         effectInPieces(() -> {
             for (int i = 0; i < LENGTH; i++) {
                 double sum = 0;
-                for (int k = 0; k < weights.length; k++) sum += weights[k] * x[Math.min(LENGTH - 1, Math.max(0, i + k - 1))];
+                for (int k = 0; k < weights.length; k++) {
+                    sum += weights[k] * x[Math.min(LENGTH - 1, Math.max(0, i + k - 1))];
+                }
                 y[i] = sum;
             }
         });
@@ -246,7 +248,8 @@ class PiecesTest extends DeviceTest {
     @Test
     void totalsKeepJavasOrderAndNeedNoWaitBetweenPieces() {
         inPieces(() -> sum(x));
-        assertTrue(gpu.explain(() -> sum(x)).toString().contains(" 1 wait,"), () -> gpu.explain(() -> sum(x)).toString());
+        String report = gpu.explain(() -> sum(x)).toString();
+        assertTrue(report.contains(" 1 wait,"), report);
         inPieces(() -> Arrays.stream(keys).filter(key -> key > 0).count());
         inPieces(() -> {
             int best = 0;

@@ -44,14 +44,14 @@ final class SegmentGenerator {
                                     int[] data, int n, int base, int stride) {
                         ByteBuffer b0 = s0.asByteBuffer(), b1 = s1.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
                         return () -> {
-                            ByteBuffer b2 = s2.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+                            ByteBuffer b2 = s2.asByteBuffer().order(ByteOrder.%s_ENDIAN);
                             long total = 0;
                 %s
                             return total;
                         };
                     }
                 }
-                """.formatted(seed, body);
+                """.formatted(seed, generator.pick(List.of("LITTLE", "BIG")), body);
     }
 
     private String loop(boolean isOutermost) {

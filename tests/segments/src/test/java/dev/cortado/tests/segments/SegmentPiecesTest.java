@@ -85,7 +85,9 @@ class SegmentPiecesTest extends DeviceTest {
             MemorySegment huge = file.map(FileChannel.MapMode.READ_WRITE, 0, base + x.byteSize(), mapping);
             MemorySegment.copy(x, 0, huge, base, x.byteSize());
             gpu.launch(() -> {
-                for (long at = base; at < huge.byteSize(); at += 8) huge.set(JAVA_LONG, at, huge.get(JAVA_LONG, at) ^ at);
+                for (long at = base; at < huge.byteSize(); at += 8) {
+                    huge.set(JAVA_LONG, at, huge.get(JAVA_LONG, at) ^ at);
+                }
             }).get();
             long[] expected = new long[COUNT];
             Arrays.setAll(expected, i -> x.getAtIndex(JAVA_LONG, i) ^ base + 8L * i);
