@@ -117,6 +117,15 @@ impl Buffer {
         Ok(Buffer::new(Storage::Part(self.clone()), self.address + start, end - start))
     }
 
+    pub(crate) fn is_on_host(&self) -> bool {
+        matches!(self.storage, Storage::Host { .. })
+    }
+
+    /// What it takes of the device's memory.
+    pub(crate) fn device_bytes(&self) -> u64 {
+        if self.is_on_host() { 0 } else { self.bytes }
+    }
+
     pub(crate) fn is_part(&self) -> bool {
         matches!(self.storage, Storage::Part(_))
     }

@@ -10,6 +10,7 @@ mod parallel;
 mod piece_loop;
 mod pieces;
 mod primitives;
+mod reach;
 mod scripts;
 mod search;
 mod strips;

@@ -71,8 +71,7 @@ impl Generator {
         let piece = Piece::of(nest, &mut self.source).filter(|piece| !piece.arrays.is_empty())?;
         let body = Nest::new(piece.body.clone(), &mut self.source).ok().filter(|it| it.is_regular(it.root))?;
         // Host code cannot reach into a window.
-        let is_access = |op| matches!(op, Op::Load | Op::Store);
-        if has_outside(&body, is_access) || has_op(&piece.reach, is_access) {
+        if has_outside(&body, |op| matches!(op, Op::Load | Op::Store)) || has_op(&piece.reach, Op::is_store) {
             return None;
         }
         let (schedule, known) = (whole.for_piece(body, &mut self.source)?, self.kernels.len());

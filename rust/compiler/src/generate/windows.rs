@@ -9,16 +9,17 @@
 //! where `a'` and `b'` are arrays like any other. So every schedule suits a piece, even one whose kernel strays from the
 //! nest's own subscripts and only keeps within its arrays. Checks are still of the original index and length.
 
-use cortado_ir::{BinaryOp, Builder, Cond, Edge, Function, Op, PieceOp, SourceMap, Terminator, Type, Value};
+use cortado_ir::{BinaryOp, Block, Builder, Cond, Edge, Function, Op, PieceOp, SourceMap, Terminator, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::reach::{Ends, Narrower};
 use crate::analysis::{Nest, Poly};
 use crate::edit::{block_ending, extract, extract_with, instructions, keep, replace_with};
 
 /// Subscripts that are further apart than this many iterations get windows of their own, which join where they overlap.
 const MAX_HALO: u32 = 16;
 /// Each window is a copy of its own for every piece.
-const MAX_WINDOWS_OF_ARRAY: usize = 8;
+const MAX_WINDOWS_OF_ARRAY: usize = 32;
 
 /// Some iterations of a nest. The functions take `inputs`, the values of the root's header, and an `I32` count.
 pub struct Piece {
@@ -39,8 +40,8 @@ struct Group {
     array: Value,
     index: Poly,
     accesses: Vec<Value>,
-    /// `I64` host values, or `None` for all of the array.
-    ends: Option<[Value; 2]>,
+    /// `None` for all of the array.
+    ends: Option<Ends>,
     counts_rows: bool,
 }
 
@@ -48,12 +49,20 @@ impl Piece {
     pub fn of(whole: &Nest, source: &mut SourceMap) -> Option<Piece> {
         let (func, inputs) = some_iterations(whole);
         let mut nest = Nest::new(func, source).ok().filter(|nest| nest.is_regular(nest.root))?;
-        let (groups, whole) = groups(&mut nest);
+        let first = nest.func.add_block();
+        let mut narrower = Narrower { nest: &mut nest, block: first };
+        let ((groups, whole), last) = (groups(&mut narrower), narrower.block);
         let position =
             |array: &Value| nest.func.params().iter().position(|it| it == array).filter(|&at| at < inputs.len());
         let arrays = groups.iter().map(|group| position(&group.array)).collect::<Option<_>>()?;
         let whole = whole.iter().map(position).collect::<Option<_>>()?;
-        Some(Piece { reach: reach(&nest, &groups), body: through_windows(nest, &groups), inputs, arrays, whole })
+        Some(Piece {
+            reach: reach(&nest, [first, last], &groups),
+            body: through_windows(nest, &groups),
+            inputs,
+            arrays,
+            whole,
+        })
     }
 }
 
@@ -96,10 +105,11 @@ fn arithmetic_before(nest: &Nest) -> Vec<Value> {
 }
 
 /// Also gives the arrays that are reached by way of a choice or a view in the loop, which can have no window.
-fn groups(nest: &mut Nest) -> (Vec<Group>, Vec<Value>) {
-    let (mut groups, mut whole) = (Vec::<Group>::new(), Vec::new());
+fn groups(narrower: &mut Narrower) -> (Vec<Group>, Vec<Value>) {
+    let (nest, mut groups, mut whole) = (&*narrower.nest, Vec::<Group>::new(), Vec::new());
     let accesses = nest.instructions().filter(|it| matches!(nest.func[it.1].op, Op::Load | Op::Store));
     for (block, inst) in accesses.collect::<Vec<_>>() {
+        let nest = &mut *narrower.nest;
         let (array, index) = (nest.func[inst].args[0], nest.func[inst].args[1]);
         if !nest.is_invariant(array) {
             whole.extend(nest.sources(array).into_iter().map(|it| it.0));
@@ -108,16 +118,19 @@ fn groups(nest: &mut Nest) -> (Vec<Group>, Vec<Value>) {
         if nest.func.bits(array).is_some() {
             continue;
         }
-        let (bounds, index) = (nest.bounds(index, block), nest.poly(index));
-        let (ends, counts_rows) = (bounds.map(|it| it.0), bounds.is_some_and(|it| it.1));
+        let (bounds, subscript, index) = (nest.bounds(index, block), index, nest.poly(index));
+        let counts_rows = bounds.is_some_and(|it| it.1);
+        let subscript = if counts_rows { nest.func[subscript].args[2] } else { subscript };
+        let (row, ends) = (nest.poly(subscript), narrower.narrowed(subscript, block).or(bounds.map(|it| it.0)));
+        let index = if counts_rows { row } else { index };
         let is_crowded = groups.iter().filter(|it| it.array == array).count() >= MAX_WINDOWS_OF_ARRAY;
         let suits = |it: &Group| {
             (it.array, it.counts_rows, it.ends.is_some()) == (array, counts_rows, ends.is_some())
-                && (is_crowded || counts_rows || ends.is_none() || are_near(&it.index, &index))
+                && (is_crowded || ends.is_none() || are_near(&it.index, &index))
         };
         match groups.iter_mut().find(|it| suits(it)) {
             Some(group) => {
-                let mut b = nest.host();
+                let mut b = narrower.host();
                 group.ends = group.ends.zip(ends).map(|(x, y)| [b.min(x[0], y[0]), b.max(x[1], y[1])]);
                 group.accesses.push(inst);
             }
@@ -138,9 +151,11 @@ fn are_near(x: &Poly, y: &Poly) -> bool {
     x.varying() == y.varying() && distance.monomials().all(is_small)
 }
 
-fn reach(nest: &Nest, groups: &[Group]) -> Function {
+/// The code for the groups' ends runs from `first` to `last`.
+fn reach(nest: &Nest, [first, last]: [Block; 2], groups: &[Group]) -> Function {
     let mut func = nest.func.clone();
-    let mut b = Builder { loc: nest.loc(), ..Builder::at(&mut func, nest.shape.preheader(nest.root)) };
+    Builder::at(&mut func, nest.shape.preheader(nest.root)).jump(first, &[]);
+    let mut b = Builder { loc: nest.loc(), ..Builder::at(&mut func, last) };
     for group in groups {
         let ([low, high], counts_rows) = (group.ends.unwrap_or([b.i64(0), b.i64(i64::MAX)]), b.bool(group.counts_rows));
         b.effect(Op::Piece(PieceOp::Reach), &[group.array, low, high, counts_rows]);

@@ -149,7 +149,7 @@ impl Account {
         self.tallies.iter().filter(|it| it.event == event).map(|it| it.count.end()).sum()
     }
 
-    pub(super) fn operations(&self) -> u64 {
+    pub(crate) fn operations(&self) -> u64 {
         self.operations
     }
 

@@ -1,6 +1,6 @@
 //! Runs one step of a dry run, and follows which values are unknown.
 
-use cortado_ir::{BinaryOp, Loc, Op, Site, SiteId, Type};
+use cortado_ir::{BinaryOp, Loc, Op, PieceOp, Site, SiteId, Type};
 use smallvec::SmallVec;
 
 use super::account::{Dependent, Event};
@@ -238,6 +238,10 @@ impl<S: Surroundings> Run<'_, S> {
                 Step::Call { .. } => Dependent::Calls,
                 Step::Store { .. } => Dependent::Stores,
                 Step::Survey { .. } => Dependent::Reads,
+                Step::Piece { op: PieceOp::End, .. } => {
+                    self.machine.end_pieces(&mut self.commands);
+                    continue;
+                }
                 Step::Hold { .. } | Step::Held { .. } => {
                     self.unknown_held = Some(source);
                     continue;

@@ -24,6 +24,9 @@ const HOST_BYTES_PER_SECOND: f64 = 65e9;
 /// Pieces take a second compilation, so they must be expected to take less than this share of the time.
 const CLEAR_GAIN: f64 = 0.9;
 
+/// Forced pieces grow until a test of them is quick.
+const MAX_FORCED_OPERATIONS: u64 = 200;
+
 static FORCED_PIECE_BYTES: AtomicU64 = AtomicU64::new(0);
 
 fn piece_bytes() -> u64 {
@@ -64,14 +67,8 @@ pub fn decide<S: Surroundings>(work: &Work<S>, room: u64) -> Result<Course, S::E
     if !is_worth_deciding(heap_bytes, room) {
         return Ok(Course::Whole);
     }
-    if let piece @ 1.. = FORCED_PIECE_BYTES.load(Ordering::Relaxed)
-        && let Some(twin) = work.plan.twin.get()
-    {
-        let twin = if piece % 2 == 0 { twin } else { twin.twin.get().unwrap_or(twin) };
-        let cut = attempt(work, twin, Cutting { most: 2 * piece, ..cutting(piece, room) }, room)?;
-        if cut.account.ending != Ending::OutOfMemory {
-            return Ok(Course::InPieces(cut));
-        }
+    if let Some(cut) = forced(work, room)? {
+        return Ok(Course::InPieces(cut));
     }
     let may_not_fit = heap_bytes > room / SHARES_OF_MEMORY;
     let whole = work.follow(work.plan, None, Budget { bytes: room, is_brief: !may_not_fit })?;
@@ -84,6 +81,19 @@ pub fn decide<S: Surroundings>(work: &Work<S>, room: u64) -> Result<Course, S::E
         _ if heap_bytes >= LEAST_PIPELINED_BYTES && whole.is_complete() => pipelined(work, room, &whole),
         _ => Ok(Course::Whole),
     }
+}
+
+fn forced<S: Surroundings>(work: &Work<S>, room: u64) -> Result<Option<Box<Cut>>, S::Error> {
+    let bytes = FORCED_PIECE_BYTES.load(Ordering::Relaxed);
+    let Some(twin) = (bytes > 0).then(|| work.plan.twin.get()).flatten() else { return Ok(None) };
+    let twin = if bytes.is_multiple_of(2) { twin } else { twin.twin.get().unwrap_or(twin) };
+    for piece in [1, 8, 64].map(|factor| bytes.saturating_mul(factor)) {
+        let cut = attempt(work, twin, Cutting { most: piece.saturating_mul(2), ..cutting(piece, room) }, room)?;
+        if cut.account.ending != Ending::OutOfMemory && cut.account.operations() <= MAX_FORCED_OPERATIONS {
+            return Ok(Some(cut));
+        }
+    }
+    Ok(None)
 }
 
 fn attempt<S: Surroundings>(

@@ -13,6 +13,8 @@ use crate::{ArrayId, Command, Stop};
 
 /// A piece counts its iterations in an `int`.
 const MAX_ITERATIONS: u64 = 1 << 30;
+/// With fewer, one iteration may reach over half of what the loop does and still move with it.
+const LEAST_ITERATIONS: u64 = 4;
 
 #[derive(Clone, Debug)]
 struct Reach {
@@ -50,12 +52,14 @@ pub(crate) struct Pieces {
 impl Pieces {
     /// A better size for the piece that has been declared, or its own.
     fn size(&mut self, iterations: u64, left: u64) -> u64 {
+        let is_whole = self.whole.is_none();
         let (all_iterations, all) = self.whole.get_or_insert_with(|| (iterations, self.declared.clone()));
-        for (number, (reach, whole)) in self.declared.iter().zip(&*all).enumerate() {
-            if 4 * iterations <= *all_iterations && 2 * reach.bytes() > whole.bytes() && !self.shared.contains(&number)
-            {
-                self.shared.push(number);
-                self.is_resized = false;
+        if iterations == 1 && *all_iterations >= LEAST_ITERATIONS {
+            for (number, (reach, whole)) in self.declared.iter().zip(&*all).enumerate() {
+                if 2 * reach.bytes() > whole.bytes() && !self.shared.contains(&number) {
+                    self.shared.push(number);
+                    self.is_resized = false;
+                }
             }
         }
         let own = self.declared.iter().enumerate().filter(|it| !self.shared.contains(&it.0)).map(|it| it.1);
@@ -66,12 +70,16 @@ impl Pieces {
         let fitting = if (1024..left).contains(&fitting) { fitting / 256 * 256 } else { fitting };
         let is_off = bytes / 2 > self.cutting.piece || (bytes < self.cutting.piece / 2 && !self.is_resized);
         let size = if is_off { fitting.max(1) } else { iterations }.min(MAX_ITERATIONS);
+        if is_whole && size < iterations {
+            // One iteration shows which reaches are shared.
+            return 1;
+        }
         self.is_resized = size != iterations;
         size
     }
 
     fn end(&mut self) {
-        (self.whole, self.shared) = Default::default();
+        (self.whole, self.shared, self.is_resized, self.declared) = Default::default();
     }
 
     /// What the piece that has been declared needs windows for.
@@ -139,12 +147,14 @@ impl Machine {
                 None => self.set(result, a),
             },
             PieceOp::Start => self.set(result, self.window(a).map_or(0, |(_, start)| start)),
-            PieceOp::End => {
-                self.pieces.end();
-                self.move_windows(commands);
-            }
+            PieceOp::End => self.end_pieces(commands),
         }
         Ok(())
+    }
+
+    pub(crate) fn end_pieces(&mut self, commands: &mut Vec<Command>) {
+        self.pieces.end();
+        self.move_windows(commands);
     }
 
     fn reach(&mut self, handle: u64, ends: [i64; 2], counts_rows: bool) -> Result<Reach, Stop> {

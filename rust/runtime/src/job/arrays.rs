@@ -167,7 +167,12 @@ impl Arrays {
     }
 
     pub fn resident_bytes(&self) -> u64 {
-        self.resident().filter_map(|array| array.buffer.as_ref()).map(|buffer| buffer.bytes()).sum()
+        self.resident().filter_map(|array| array.buffer.as_ref()).map(|buffer| buffer.device_bytes()).sum()
+    }
+
+    /// Whether an argument is a result that earlier work has spilled.
+    pub fn takes_spilled(&self) -> bool {
+        self.resident().filter_map(|array| array.buffer.as_ref()).any(|buffer| buffer.is_on_host())
     }
 
     pub fn wrote_resident(&self) -> bool {
@@ -176,7 +181,7 @@ impl Arrays {
 
     /// What the buffers take that the job has made.
     pub fn own_bytes(&self) -> u64 {
-        self.buffers().map(|(buffer, _)| buffer.bytes()).sum::<u64>() - self.resident_bytes()
+        self.buffers().map(|(buffer, _)| buffer.device_bytes()).sum::<u64>() - self.resident_bytes()
     }
 
     /// Frees those, for a job whose operations have run.

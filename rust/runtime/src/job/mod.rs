@@ -180,11 +180,12 @@ impl Job {
         let Some(Stop::Returned { arrays, .. }) = &self.stop else { return Vec::new() };
         let results =
             self.issuer.execution.plan().tail.as_ref().map_or(&arrays[..], |tail| tail.split_arrays(arrays).0);
-        let describe = |id: &Option<ArrayId>| {
+        let describe = |(position, id): (usize, &Option<ArrayId>)| {
+            let id = id.filter(|_| !results[..position].contains(id));
             let usage = self.issuer.execution.usage(id.filter(|id| id.0 as usize >= self.issuer.arrays.lengths.len())?);
             Some((usage.elem, usage.bytes / u64::from(usage.elem.bytes())))
         };
-        results.iter().map(describe).collect()
+        results.iter().enumerate().map(describe).collect()
     }
 
     /// Whether a command issued so far may have changed this array parameter on the device.
@@ -232,7 +233,7 @@ impl Job {
         }
         loop {
             // Host code has run ahead by now, so that the caller can prepare for the results while the job waits.
-            if self.stop.is_some() {
+            if !self.commands.is_empty() {
                 self.divide(caller)?;
             }
             let issuer = &mut self.issuer;

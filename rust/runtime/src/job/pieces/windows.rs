@@ -150,9 +150,10 @@ impl Issuer {
         Ok(())
     }
 
-    /// Whether an allocation of the plan goes in the host's memory.
+    /// Whether an allocation of the plan goes in the host's memory. A stage that takes such an array may need its like.
     pub(in crate::job) fn spills(&self, bytes: u64) -> bool {
         self.pieces.as_ref().is_some_and(|pieces| bytes >= pieces.cutting.spills_from)
+            || (!self.stream.context.memory.has_room_to_spare(bytes) && self.arrays.takes_spilled())
     }
 
     /// Whether every new buffer does.

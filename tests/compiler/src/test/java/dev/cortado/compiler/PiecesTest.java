@@ -96,6 +96,7 @@ class PiecesTest extends DeviceTest {
                     for (int i = 0; i < all.length; i++) all[i] = -all[i];
                     return all;
                 })
+                .thenApplyGpu(double[]::clone)
                 .get());
     }
 
@@ -121,6 +122,38 @@ class PiecesTest extends DeviceTest {
                 y[i] = sum;
             }
         });
+    }
+
+    @Test
+    void stencilsMayWrapAround() {
+        int n = in.opaque(LENGTH);
+        effectInPieces(() -> {
+            for (int i = 0; i < n; i++) y[i] = x[(i + 1) % n] - x[Math.floorMod(i - 1, n)];
+        });
+        effectInPieces(() -> {
+            for (int row = 0; row < HEIGHT; row++) {
+                int above = row == 0 ? HEIGHT - 1 : row - 1;
+                int below = (row + 1) % HEIGHT;
+                for (int k = 0; k < WIDTH; k++) y[row * WIDTH + k] = x[above * WIDTH + k] + x[below * WIDTH + (k + 1) % WIDTH];
+            }
+        });
+    }
+
+    @Test
+    void rowsOfASparseMatrix() {
+        int[] starts = IntStream.concat(IntStream.of(0, LENGTH), Arrays.stream(in.ints(999, 0, LENGTH))).sorted().toArray();
+        int[] columns = in.ints(LENGTH, 0, 1000);
+        double[] vector = in.doubles(1000);
+        GpuSupplier<double[]> work = () -> {
+            double[] product = new double[1000];
+            for (int row = 0; row < 1000; row++) {
+                for (int k = starts[row]; k < starts[row + 1]; k++) product[row] += x[k] * vector[columns[k]];
+            }
+            return product;
+        };
+        inPieces(work);
+        starts[500] = 0;
+        inPieces(work);
     }
 
     @Test
