@@ -134,14 +134,17 @@ class PiecesTest extends DeviceTest {
             for (int row = 0; row < HEIGHT; row++) {
                 int above = row == 0 ? HEIGHT - 1 : row - 1;
                 int below = (row + 1) % HEIGHT;
-                for (int k = 0; k < WIDTH; k++) y[row * WIDTH + k] = x[above * WIDTH + k] + x[below * WIDTH + (k + 1) % WIDTH];
+                for (int k = 0; k < WIDTH; k++) {
+                    y[row * WIDTH + k] = x[above * WIDTH + k] + x[below * WIDTH + (k + 1) % WIDTH];
+                }
             }
         });
     }
 
     @Test
     void rowsOfASparseMatrix() {
-        int[] starts = IntStream.concat(IntStream.of(0, LENGTH), Arrays.stream(in.ints(999, 0, LENGTH))).sorted().toArray();
+        IntStream cuts = Arrays.stream(in.ints(999, 0, LENGTH));
+        int[] starts = IntStream.concat(IntStream.of(0, LENGTH), cuts).sorted().toArray();
         int[] columns = in.ints(LENGTH, 0, 1000);
         double[] vector = in.doubles(1000);
         GpuSupplier<double[]> work = () -> {
