@@ -154,6 +154,11 @@ impl Translator<'_, '_> {
         if let Some(at) = returned.complete.iter().position(is_same) {
             return Ok(Shape::Again(at as u32));
         }
+        // This may be an option that is not chosen, whose row is in no column. So not even a box's number is read.
+        if let Some(row) = self.own_row(slot) {
+            returned.values.push(row);
+            return Ok(Shape::Tabled(self.table()?));
+        }
         if let Some((elem, number)) = self.unboxed(slot)? {
             return self.shape(&number, &JavaType::Primitive(elem), returned, depth);
         }
@@ -164,10 +169,6 @@ impl Translator<'_, '_> {
         if self.classes().is_a(class, "java/lang/Enum")? {
             returned.values.push(self.ordinal(slot)?);
             return Ok(Shape::Enum(class));
-        }
-        if let Some(row) = self.own_row(slot) {
-            returned.values.push(row);
-            return Ok(Shape::Tabled(self.require_identity(class)?));
         }
         if let Some(array) = self.columnar(slot).filter(|array| !array.kind.grows) {
             let shape = self.columnar_shape(&array, array.dimensions[0], returned)?;

@@ -189,6 +189,12 @@ impl Translator<'_, '_> {
         Ok(self.input_and_id(Source::Identity(class))?.1)
     }
 
+    /// An input that stands for the table, and asks nothing of it: no object is a `Void`.
+    pub(super) fn table(&mut self) -> Result<InputId> {
+        let class = self.classes().find(ClassId::LIBRARY, "java/lang/Void")?;
+        self.require_identity(class)
+    }
+
     /// Whether two references are one object, if either is known only by its row.
     pub(super) fn same_row(&mut self, a: &Slot, b: &Slot) -> Result<Option<Value>> {
         let is_outside = |slot: &Slot| matches!(slot, Slot::Input(_)) || self.own_row(slot).is_some();

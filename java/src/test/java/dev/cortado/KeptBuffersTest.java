@@ -145,4 +145,28 @@ class KeptBuffersTest extends KeepFixture {
             assertTrue(assertThrows(GpuException.class, () -> gpu.keep(mapped)).getMessage().contains("truncated"));
         }
     }
+
+    @Test
+    void aResultThatIsOrHoldsAKeptBufferIsUpToDate() {
+        IntBuffer values = ints;
+        Layer layer = new Layer(IntBuffer.wrap(ramp(N, 1)), ramp(N, 2));
+        mix(expected, 5);
+        try (GpuResidency kept = gpu.keep(values, layer)) {
+            assertArrayEquals(expected, contents(gpu.submit(() -> mixAll(values, 5) == 0 ? null : values).get()));
+            gpu.launch(() -> mixAll(layer.weights, 5));
+            assertArrayEquals(expected, contents(gpu.submit(() -> layer).toCompletableFuture().join().weights));
+        }
+    }
+
+    @Test
+    void manySlicesAreEachFound() {
+        IntBuffer[] slices = new IntBuffer[N / 20];
+        Arrays.setAll(slices, at -> ints.slice(20 * at, at % 2 == 0 ? 20 : 17));
+        try (GpuResidency kept = gpu.keep(slices[1], slices[30]); GpuResidency rest = gpu.keep((Object) slices)) {
+            for (IntBuffer slice : slices) {
+                int before = sum(slice);
+                movesNothing(() -> assertEquals(before, gpu.submit(() -> sum(slice)).get()));
+            }
+        }
+    }
 }

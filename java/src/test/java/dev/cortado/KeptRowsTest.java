@@ -163,4 +163,51 @@ class KeptRowsTest extends KeepFixture {
         assertArrayEquals(expected, m);
         assertArrayEquals(mix(ramp(WIDTH, 0), 2), some[1]);
     }
+
+    static final class Buffers {
+        int[][] now = rows(9, row -> WIDTH);
+        int[][] next = rows(9, row -> WIDTH);
+
+        void step() {
+            for (int i = 1; i < now.length; i++) {
+                for (int j = 0; j < WIDTH; j++) next[i][j] = now[i - 1][j] + now[i][j];
+            }
+            int[][] old = now;
+            now = next;
+            next = old;
+        }
+    }
+
+    @Test
+    void swappingTwoMatricesMovesNothing() {
+        Buffers buffers = new Buffers();
+        Buffers twin = new Buffers();
+        try (GpuResidency kept = gpu.keep(buffers)) {
+            for (int step = 0; step < 3; step++) {
+                movesNothing(() -> gpu.launch(buffers::step).get());
+                twin.step();
+            }
+        }
+        assertArrayEquals(twin.now, buffers.now);
+        assertArrayEquals(twin.next, buffers.next);
+    }
+
+    record Layer(int[][] weights) {}
+
+    @Test
+    void theMatricesOfAShortListBecomeOneArray() {
+        Layer[] layers = new Layer[12];
+        Arrays.setAll(layers, at -> new Layer(rows(9, row -> WIDTH)));
+        int[][] third = layers[3].weights;
+        GpuRunnable all = () -> {
+            for (Layer layer : layers) mixAll(layer.weights, 1);
+        };
+        try (GpuResidency kept = gpu.keep((Object) layers)) {
+            gpu.launch(all).get();
+            movesNothing(() -> gpu.launch(all).get());
+            movesNothing(() -> gpu.launch(() -> mixAll(third, 2)).get());
+        }
+        assertArrayEquals(mixAll(mixAll(expected, 1), 1), layers[11].weights);
+        assertArrayEquals(mixAll(expected, 2), third);
+    }
 }

@@ -12,6 +12,8 @@ import java.util.List;
 final class ArenaLock {
     private static final FieldAccess SEGMENT_OF_BUFFER = new FieldAccess(Buffer.class, "segment");
 
+    private static volatile boolean isSupported;
+
     private final Object scope;
     private int holds;
 
@@ -31,11 +33,15 @@ final class ArenaLock {
             throw unsupported();
         }
         ArenaLock lock = new ArenaLock(Segments.scope(segment));
-        try {
-            lock.acquire();
-            lock.release();
-        } catch (NoSuchMethodError e) {
-            throw unsupported();
+        // A model has hundreds of segments, and the calls through JNI take far longer than the public test.
+        if (!isSupported || !Segments.isUsable(segment)) {
+            try {
+                lock.acquire();
+                lock.release();
+            } catch (NoSuchMethodError e) {
+                throw unsupported();
+            }
+            isSupported = true;
         }
         return List.of(lock);
     }

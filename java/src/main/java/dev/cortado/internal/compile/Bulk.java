@@ -86,7 +86,11 @@ final class Bulk {
         if (type.isArray()) {
             return Array.getLength(object) <= SHORT_ARRAY;
         }
-        if (type.isHidden() || object instanceof GpuArray || object instanceof Enum || object instanceof Class) {
+        if (object instanceof Enum) {
+            // In a short array it tends to choose code, and in a grid it is a cell's state.
+            return root instanceof Object[][];
+        }
+        if (type.isHidden() || object instanceof GpuArray || object instanceof Class) {
             return false;
         }
         for (Class<?> at = type; at != null && isFollowed(at, root); at = at.getSuperclass()) {

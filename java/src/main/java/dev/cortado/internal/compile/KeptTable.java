@@ -174,6 +174,7 @@ final class KeptTable {
 
     @Override
     public String toString() {
-        return String.join(" and ", lists.stream().map(Reach.Found::name).toList());
+        List<String> names = lists.stream().limit(2).map(Reach.Found::name).toList();
+        return lists.size() > 2 ? names.get(0) + " and " + (lists.size() - 1) + " others" : String.join(" and ", names);
     }
 }

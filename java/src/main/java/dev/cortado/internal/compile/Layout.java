@@ -153,6 +153,10 @@ public final class Layout {
         tableData = data;
         for (Property number : kept.numbers) {
             Column column = kept.table.emptyColumn(number);
+            if (column.length() == 0) {
+                // Its class is reached only through a field that is not followed after all.
+                continue;
+            }
             Mirror mirror = new Mirror(data, kept.nameOf(number), column, column.elements(), column.length());
             data.mirrors.add(mirror);
             kept.columns.put(number, column.on(mirror.whole()));

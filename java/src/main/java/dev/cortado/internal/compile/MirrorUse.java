@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Array;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -29,7 +30,7 @@ public final class MirrorUse {
     private @Nullable Group group;
     private boolean usesRanges;
 
-    /** Arrays that are each kept alone, and that a call takes as the rows of one. */
+    /** Arrays and matrices that are kept apart, and that a call takes as the rows of one. */
     @SuppressWarnings("ArrayRecordComponent")
     public record Group(@Nullable Object[] rows, Set<KeptData> members, String path) {}
 
@@ -100,22 +101,35 @@ public final class MirrorUse {
             return part;
         }
         Set<KeptData> members = new LinkedHashSet<>();
-        boolean areAlone = true;
+        Set<Layout.Row> places = new HashSet<>();
+        boolean isEachKeptOnce = true;
         for (Object row : rows.rows()) {
             Layout.Row place = Mirrors.find(row);
-            boolean isNew = place != null && members.add(place.mirror().data);
-            boolean isEmpty = row == null || Array.getLength(row) == 0;
-            areAlone &= isEmpty || (isNew && isAlone(requireNonNull(place).mirror()));
+            if (place != null) {
+                members.add(place.mirror().data);
+            }
+            isEachKeptOnce &= place == null ? row == null || Array.getLength(row) == 0 : places.add(place);
         }
         members.forEach(data -> needsOnHeap(data, isWritten));
-        if (areAlone && !members.isEmpty()) {
+        if (isEachKeptOnce && !members.isEmpty() && areAllOf(members, rows)) {
             group = new Group(rows.rows(), members, members.iterator().next().roots.get(0).path() + " and others");
         }
         return null;
     }
 
-    private static boolean isAlone(Mirror mirror) {
-        return mirror.data.mirrors.size() == 1 && !(mirror.twin instanceof Rows);
+    /** Returns whether some distinct rows are all that their data has, and more than another order of one matrix. */
+    private static boolean areAllOf(Set<KeptData> members, Rows rows) {
+        long bytes = 0;
+        for (KeptData data : members) {
+            Mirror first = data.mirrors.get(0);
+            boolean isTable = Mirrors.withTables().stream().anyMatch(layout -> data.equals(layout.tableData));
+            boolean isSplit = data.mirrors.stream().skip(1).anyMatch(it -> it.twin instanceof Rows);
+            if (isTable || isSplit || (first.twin instanceof Rows && members.size() == 1)) {
+                return false;
+            }
+            bytes += first.bytes;
+        }
+        return bytes == PackedArray.bytesOf(rows);
     }
 
     /** Returns the range of one mirror that has just these rows in this order, if there is one. */
@@ -138,16 +152,14 @@ public final class MirrorUse {
 
     /** Finds the kept fields and references that a call uses other than through a mirror. */
     void bindPlaces(Call call) {
-        List<Place> written = call.writtenPlaces();
-        for (Place place : written) {
-            // Rows that are swapped or replaced change places on the heap.
-            if (place.field() == null && place.object() instanceof Object[] rows && isOfArrays(rows)) {
-                Arrays.stream(Rows.of(rows, Primitive.rank(rows.getClass())).rows()).forEach(row -> {
-                    Layout.Row kept = Mirrors.find(row);
-                    if (kept != null) {
-                        needsOnHeap(kept.mirror().data, true);
-                    }
-                });
+        // Rows that are swapped or replaced change places on the heap.
+        for (int input : call.program().rearrangedInputs()) {
+            Object[] rows = (Object[]) requireNonNull(call.values()[input]);
+            for (Object row : Rows.of(rows, Primitive.rank(rows.getClass())).rows()) {
+                Layout.Row kept = Mirrors.find(row);
+                if (kept != null) {
+                    needsOnHeap(kept.mirror().data, true);
+                }
             }
         }
         for (Layout layout : Mirrors.withTables()) {
@@ -158,7 +170,7 @@ public final class MirrorUse {
                     readOnHeap.add(column);
                 }
             }
-            for (Place place : written) {
+            for (Place place : call.writtenPlaces()) {
                 FieldAccess field = place.field();
                 boolean isKept = field == null || columnOf(kept, place) != null || kept.table.follows(field);
                 if (isKept && isIn(kept, place, call)) {
@@ -166,10 +178,6 @@ public final class MirrorUse {
                 }
             }
         }
-    }
-
-    private static boolean isOfArrays(Object[] array) {
-        return Primitive.rank(array.getClass()) > 1;
     }
 
     /** Returns the array of the objects in a call's table, which identifies that table. */
@@ -195,8 +203,11 @@ public final class MirrorUse {
             return false;
         }
         @Nullable Object[] own = tabledObjects(call);
+        // Two lists that share only objects of other classes, such as an enum's constants, do not meet in this field.
+        FieldAccess field = place.field();
+        Class<?> owner = field == null ? Object[].class : field.owner();
         return own == kept.table.numbering().objects()
-                || Arrays.stream(own).anyMatch(it -> it != null && kept.table.find(it) >= 0);
+                || Arrays.stream(own).anyMatch(it -> it != null && owner.isInstance(it) && kept.table.find(it) >= 0);
     }
 
     private static @Nullable Mirror columnOf(KeptTable kept, Place place) {

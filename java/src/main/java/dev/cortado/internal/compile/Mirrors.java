@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Array;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -17,18 +16,21 @@ import org.jspecify.annotations.Nullable;
 public final class Mirrors {
     private static final AtomicInteger VERSION = new AtomicInteger();
     private static volatile List<Layout> layouts = List.of();
+    private static volatile KeptSpans spans = new KeptSpans(List.of());
 
     private Mirrors() {}
 
     public static synchronized void publish(Layout layout) {
         if (!layout.own.isEmpty()) {
             layouts = Stream.concat(layouts.stream(), Stream.of(layout)).toList();
+            spans = new KeptSpans(layouts);
             noteChange();
         }
     }
 
     public static synchronized void removeReleased() {
         layouts = layouts.stream().filter(layout -> !layout.own.stream().allMatch(KeptData::isReleased)).toList();
+        spans = new KeptSpans(layouts);
         noteChange();
     }
 
@@ -87,16 +89,12 @@ public final class Mirrors {
 
     /** Returns the kept spans that share a byte with {@code span}, in order. */
     static List<Mirror> overlapping(OffHeap span) {
-        List<Mirror> found = new ArrayList<>();
-        for (Layout layout : layouts) {
-            for (Mirror mirror : layout.spans) {
-                if (((OffHeap) mirror.twin).overlaps(span) && mirror.data.isKeptHere()) {
-                    found.add(mirror);
-                }
-            }
-        }
-        found.sort(Comparator.comparing(mirror -> ((OffHeap) mirror.twin).address()));
-        return found;
+        return spans.overlapping(span);
+    }
+
+    /** Returns a span with the bytes of the kept one that holds {@code span}, or else {@code span} itself. */
+    static OffHeap containing(OffHeap span) {
+        return spans.containing(span);
     }
 
     /** Returns those that have a table. */

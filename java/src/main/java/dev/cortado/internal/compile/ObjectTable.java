@@ -30,7 +30,9 @@ final class ObjectTable {
     private final IdentityHashMap<Object, Integer> rows = new IdentityHashMap<>();
     private final Map<Property, Link> links;
     private final Map<Property, Column> columns = new HashMap<>();
+    private final Map<Property, Column> keptColumns;
     private final Map<Class<?>, Span> spans;
+    private final Map<Class<?>, Integer> widths;
 
     /** What a table is made from. */
     static final class Plan {
@@ -160,13 +162,16 @@ final class ObjectTable {
         elements = kept == null ? new IdentityHashMap<>() : kept.table.elements;
         links = kept == null ? new HashMap<>() : kept.table.links;
         spans = kept == null ? new ConcurrentHashMap<>() : kept.table.spans;
+        widths = kept == null ? new ConcurrentHashMap<>() : kept.table.widths;
+        keptColumns = kept == null ? Map.of() : kept.columns;
         if (kept == null) {
             number();
         } else {
             plan.singles.forEach(object -> rows.put(object, find(object)));
-            columns.putAll(kept.columns);
         }
-        gather(plan.numbers.stream().filter(number -> !columns.containsKey(number)).toList());
+        if (!keptColumns.keySet().containsAll(plan.numbers)) {
+            gather(plan.numbers.stream().filter(number -> !keptColumns.containsKey(number)).toList());
+        }
     }
 
     private void number() {
@@ -299,6 +304,10 @@ final class ObjectTable {
 
     /** Returns the length of the arrays of a class, or -1 unless they have one length and consecutive rows. */
     int width(Class<?> arrayClass) {
+        return widths.computeIfAbsent(arrayClass, this::measureWidth);
+    }
+
+    private int measureWidth(Class<?> arrayClass) {
         Span span = span(arrayClass);
         int width = 0;
         for (int row = span.first; row < span.end; row++) {
@@ -331,6 +340,6 @@ final class ObjectTable {
     }
 
     Column column(Property property) {
-        return Objects.requireNonNull(columns.get(property));
+        return Objects.requireNonNull(keptColumns.getOrDefault(property, columns.get(property)));
     }
 }

@@ -18,7 +18,7 @@ public record Place(@Nullable FieldAccess field, @Nullable Object object) {
         return Objects.equals(field, other.field) && (object == null || other.object == null || object == other.object);
     }
 
-    /** Returns what some inputs are read from, and the elements of those that are arrays of references. */
+    /** Returns what some inputs are read from, and the elements of those that are arrays of arrays. */
     static List<Place> all(IntStream chosen, @Nullable Input[] inputs, @Nullable Object[] values) {
         List<Place> places = new ArrayList<>();
         chosen.forEach(at -> {
@@ -27,7 +27,7 @@ public record Place(@Nullable FieldAccess field, @Nullable Object object) {
             if (place != null) {
                 places.add(place);
             }
-            if (values[at] instanceof Object[] elements) {
+            if (values[at] instanceof Object[] elements && Primitive.rank(elements.getClass()) > 1) {
                 places.add(new Place(null, elements));
             }
         });

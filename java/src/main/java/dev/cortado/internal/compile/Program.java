@@ -45,6 +45,8 @@ public final class Program {
     private final int[] passedInputs;
     private final List<Shape.Merged> merged;
     private final List<Integer> writtenInputs;
+    private final List<Integer> rearrangedInputs;
+    private final boolean returnsInput;
     private final boolean resultNeedsHeap;
     private final Faults faults;
     private final Map<List<Integer>, Optional<Program>> fromDevice = new ConcurrentHashMap<>(0);
@@ -86,6 +88,8 @@ public final class Program {
         passedInputs = shapes.passedInputs();
         merged = shapes.merged();
         writtenInputs = shapes.writtenInputs();
+        rearrangedInputs = shapes.rearrangedInputs();
+        returnsInput = shapes.returnsInput();
         resultNeedsHeap = shapes.needsHeap();
         PtxDump.startIfAsked();
     }
@@ -111,6 +115,8 @@ public final class Program {
         passedInputs = original.passedInputs;
         merged = original.merged;
         writtenInputs = original.writtenInputs;
+        rearrangedInputs = original.rearrangedInputs;
+        returnsInput = original.returnsInput;
         resultNeedsHeap = original.resultNeedsHeap;
         faults = original.faults;
     }
@@ -181,6 +187,11 @@ public final class Program {
         return resultNeedsHeap;
     }
 
+    /** Returns whether the result may hold an object of the application's, and so lead to data that is kept. */
+    public boolean mayReturnKeptObject() {
+        return returnsInput && !Mirrors.isEmpty();
+    }
+
     /** Returns why a graph cannot hold work that {@link #writesObjects}. */
     public Refusal refusalToCapture() {
         return new Refusal(Reason.UNSUPPORTED, kernelName, position + ": " + kernelName + " writes to an object outside"
@@ -190,6 +201,10 @@ public final class Program {
 
     List<Integer> writtenInputs() {
         return writtenInputs;
+    }
+
+    List<Integer> rearrangedInputs() {
+        return rearrangedInputs;
     }
 
     boolean mayRead(int arrayParameter) {

@@ -104,9 +104,14 @@ final class Reach {
             return elements;
         }
 
-        /** Returns whether every call takes them as a table. */
+        /** Returns whether they are many, counting the cells of a grid, and every call takes them as a table. */
         boolean areMany() {
-            return count > Bulk.MOST_COMPILED && Bulk.test(array, false);
+            long cells = 0;
+            for (int at = 0; count <= Bulk.MOST_COMPILED && at < count; at++) {
+                Elements row = array[at] == null ? null : of(array[at]);
+                cells += row == null ? 0 : row.count;
+            }
+            return Math.max(count, cells) > Bulk.MOST_COMPILED && Bulk.test(array, false);
         }
     }
 

@@ -64,9 +64,9 @@ final class Regions {
         }
         sorted.sort(Comparator.comparingLong(use -> use.span.address()));
         for (int from = 0, to; from < sorted.size(); from = to) {
-            OffHeap block = KeptSpans.containing(sorted.get(from).span);
+            OffHeap block = Mirrors.containing(sorted.get(from).span);
             for (to = from + 1; to < sorted.size() && block.overlaps(sorted.get(to).span); to++) {
-                OffHeap next = KeptSpans.containing(sorted.get(to).span);
+                OffHeap next = Mirrors.containing(sorted.get(to).span);
                 block = next.equals(block) ? block : block.join(next);
             }
             placeBlock(sorted.subList(from, to), block, facts, arrays, scalars);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 
 /** Calls the methods of {@code MemorySegment}, which a jar that also serves Java 17 cannot name. */
@@ -20,11 +21,25 @@ final class Segments {
         static final MethodHandle IS_NATIVE = find("isNative");
         static final MethodHandle IS_READ_ONLY = find("isReadOnly");
         static final MethodHandle SCOPE = find("scope");
+        static final MethodHandle IS_ACCESSIBLE_BY = find(requireNonNull(TYPE), "isAccessibleBy", Thread.class);
+        static final MethodHandle IS_ALIVE = find(methodOf(requireNonNull(TYPE), "scope").getReturnType(), "isAlive");
 
         private static MethodHandle find(String name) {
+            return find(requireNonNull(TYPE), name);
+        }
+
+        private static MethodHandle find(Class<?> owner, String name, Class<?>... parameters) {
             try {
-                MethodHandle method = MethodHandles.publicLookup().unreflect(requireNonNull(TYPE).getMethod(name));
-                return method.asType(MethodType.genericMethodType(1));
+                MethodHandle method = MethodHandles.publicLookup().unreflect(methodOf(owner, name, parameters));
+                return method.asType(MethodType.genericMethodType(1 + parameters.length));
+            } catch (IllegalAccessException e) {
+                throw new LinkageError("MemorySegment's method " + name + " is not public", e);
+            }
+        }
+
+        private static Method methodOf(Class<?> owner, String name, Class<?>... parameters) {
+            try {
+                return owner.getMethod(name, parameters);
             } catch (ReflectiveOperationException e) {
                 throw new LinkageError("MemorySegment has no method " + name, e);
             }
@@ -53,6 +68,18 @@ final class Segments {
 
     static Object scope(Object segment) {
         return call(Methods.SCOPE, segment);
+    }
+
+    /** Returns whether its arena is open, and not confined to another thread. */
+    static boolean isUsable(Object segment) {
+        try {
+            Object isAccessible = Methods.IS_ACCESSIBLE_BY.invokeExact(segment, (Object) Thread.currentThread());
+            return (Boolean) isAccessible && (Boolean) call(Methods.IS_ALIVE, scope(segment));
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable e) {
+            throw new LinkageError("a getter of MemorySegment failed", e);
+        }
     }
 
     private static Object call(MethodHandle getter, Object segment) {

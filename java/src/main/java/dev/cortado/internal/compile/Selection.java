@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Some of what is kept, as ranges of mirrors. */
@@ -154,6 +155,12 @@ public final class Selection {
 
     private boolean isWhole(KeptData some) {
         return some.mirrors.stream().allMatch(mirror -> rest(mirror).isEmpty());
+    }
+
+    /** Leaves out all other mirrors. */
+    public void retain(Predicate<Mirror> isWanted) {
+        ranges.keySet().removeIf(isWanted.negate());
+        data.removeIf(some -> some.mirrors.stream().noneMatch(ranges::containsKey));
     }
 
     /** Returns whether the objects led to anything that could be kept. */

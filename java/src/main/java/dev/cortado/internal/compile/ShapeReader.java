@@ -13,9 +13,11 @@ final class ShapeReader {
     private final List<Shape.Merged> merged = new ArrayList<>();
     private final List<Input> inputs;
     private final List<Integer> written = new ArrayList<>();
+    private final List<Integer> rearranged = new ArrayList<>();
     private List<Shape> complete = new ArrayList<>();
     private boolean needsHeap;
     private boolean isElement;
+    private int passedInResult = -1;
     private int scalars;
     private int arrays;
 
@@ -77,7 +79,9 @@ final class ShapeReader {
             }
             case CHANGES -> {
                 needsHeap = true;
-                yield new Shape.Changing(read(), writes());
+                Shape result = read();
+                passedInResult = passed.size();
+                yield new Shape.Changing(result, writes());
             }
             case COLUMNAR -> {
                 needsHeap = true;
@@ -136,6 +140,16 @@ final class ShapeReader {
         return List.copyOf(written);
     }
 
+    /** Returns those of them that are arrays of arrays, whose rows the work swaps or replaces. */
+    List<Integer> rearrangedInputs() {
+        return List.copyOf(rearranged);
+    }
+
+    /** Returns whether what the work returns may be, or hold, an object that it was given. */
+    boolean returnsInput() {
+        return (passedInResult < 0 ? passed.size() : passedInResult) > 0;
+    }
+
     /** Returns whether a later stage can take the result only once it has been built. */
     boolean needsHeap() {
         return needsHeap;
@@ -166,8 +180,14 @@ final class ShapeReader {
         List<Write> writes = new ArrayList<>(listOf(this::field));
         writes.add(new Write.Numbers(listOf(() -> pass(writtenInput()))));
         writes.addAll(listOf(() -> new Write.Replacements(pass(writtenInput()), arrays++, element())));
-        writes.addAll(listOf(() -> new Write.RowOrder(pass(writtenInput()), arrays++, in.flag() ? arrays++ : -1)));
+        writes.addAll(listOf(this::rowOrder));
         return writes;
+    }
+
+    private Write rowOrder() {
+        int input = writtenInput();
+        rearranged.add(input);
+        return new Write.RowOrder(pass(input), arrays++, in.flag() ? arrays++ : -1);
     }
 
     private Write field() {

@@ -21,6 +21,7 @@ import dev.cortado.internal.runtime.schedule.Completion;
 import dev.cortado.internal.runtime.schedule.Daemons;
 import dev.cortado.internal.runtime.schedule.Failure;
 import dev.cortado.internal.runtime.schedule.Task;
+import dev.cortado.internal.runtime.schedule.Waiter;
 import dev.cortado.internal.runtime.stream.Device;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -127,6 +128,19 @@ public final class Residency {
             return new BasicFuture<>(route, Completion.ended(route.fallsBack() ? null : engine.failForNoDevice()));
         }
         return new BasicFuture<>(route, download(() -> select(part), engine));
+    }
+
+    /** Brings up to date all that a result is or leads to. Throws a failure as inherited. */
+    static void bringBack(@Nullable Object result, Engine engine, Waiter waiter) {
+        if (result != null) {
+            waiter.requireOrInherit(download(() -> writtenPartOf(Selection.reachedFrom(List.of(result))), engine));
+        }
+    }
+
+    /** A result may lead to a whole model, whose weights are not to be read through for changes. */
+    private static Selection writtenPartOf(Selection selection) {
+        selection.retain(mirror -> KeptArray.of(mirror).mayBeNewer());
+        return selection;
     }
 
     /** Returns what ends when the heap has what the work called so far writes to a selection. */

@@ -41,8 +41,8 @@ final class WorkFuture<T> extends BasicFuture<T> {
     @Override
     T value(Waiter waiter) {
         T result = built(waiter);
-        if (!isCurrent && work.mayReturnKeptArray()) {
-            requireNonNull(route).bringBack(result, waiter);
+        if (!isCurrent && (work.mayReturnKeptArray() || work.results.program().mayReturnKeptObject())) {
+            Residency.bringBack(result, requireNonNull(route).engine, waiter);
         }
         isCurrent = true;
         return result;
@@ -79,7 +79,7 @@ final class WorkFuture<T> extends BasicFuture<T> {
 
     @Override
     boolean isOnHost() {
-        return isCurrent || work.results.needsNoDownload();
+        return isCurrent || (work.results.needsNoDownload() && !work.results.program().mayReturnKeptObject());
     }
 
     @Override

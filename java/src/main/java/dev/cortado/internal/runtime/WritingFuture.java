@@ -14,14 +14,14 @@ final class WritingFuture<T> extends BasicFuture<T> {
     WritingFuture(Route route, FieldWrites writes, List<?> roots, boolean mayReturnKeptArray) {
         super(route, writes.completion, writes::result, roots);
         this.writes = writes;
-        mayBeOutOfDate = mayReturnKeptArray;
+        mayBeOutOfDate = mayReturnKeptArray || writes.mayReturnKeptObject;
     }
 
     @Override
     T value(Waiter waiter) {
         T value = super.value(waiter);
         if (mayBeOutOfDate) {
-            requireNonNull(route).bringBack(value, waiter);
+            Residency.bringBack(value, requireNonNull(route).engine, waiter);
             mayBeOutOfDate = false;
         }
         return value;

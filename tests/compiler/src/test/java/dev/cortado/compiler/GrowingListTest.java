@@ -55,4 +55,14 @@ class GrowingListTest extends DeviceTest {
             return early.count();
         });
     }
+
+    @Test
+    void codeForAListOfBoxesServesAnEmptyOne() {
+        int[] values = in.ints(N);
+        for (List<Integer> list : List.of(new ArrayList<>(List.of(1, 2, 300)), new ArrayList<Integer>())) {
+            sameEffect(() -> {
+                for (int value : values) if (value % 3 == 0) list.add(value);
+            });
+        }
+    }
 }

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * stream, since the new values are its result, and may have to be downloaded first.
  */
 public final class FieldWrites extends StreamTask {
+    public final boolean mayReturnKeptObject;
+
     private final List<Place> places;
     private final Completion workDone;
 
@@ -51,6 +53,7 @@ public final class FieldWrites extends StreamTask {
         this.work = work;
         workDone = work.completion;
         places = call.writtenPlaces();
+        mayReturnKeptObject = call.program().mayReturnKeptObject();
     }
 
     /** Returns whether a call has read something that this may change. */
