@@ -62,16 +62,18 @@ final class KeepBenchmarks {
         float[] velocities = new float[particles.length];
         Arrays.fill(velocities, 1);
         try (GpuResidency kept = gpu.keep(particles, positions, velocities)) {
-            double own = Bench.medianSeconds(() -> gpu.launch(() -> {
+            // So few steps as a median takes would all run in the JVM's interpreter.
+            int steps = Math.max(2, bench.arrayBytes() >> 21);
+            double own = Bench.medianSeconds(() -> repeat(steps, () -> gpu.launch(() -> {
                 for (Particle particle : particles) {
                     particle.position += particle.velocity;
                 }
-            }).get());
-            double flat = Bench.medianSeconds(() -> gpu.launch(() -> {
+            }).get())) / steps;
+            double flat = Bench.medianSeconds(() -> repeat(steps, () -> gpu.launch(() -> {
                 for (int i = 0; i < positions.length; i++) {
                     positions[i] += velocities[i];
                 }
-            }).get());
+            }).get())) / steps;
             kept.toHost().get();
             Bench.check(positions[7] > 0 && particles[7].position == positions[7], "the particles");
             bench.duration("a step of " + particles.length + " kept objects", own, "of kept flat arrays", flat);

@@ -162,15 +162,18 @@ public final class MirrorUse {
                 }
             }
         }
-        for (Layout layout : Mirrors.withTables()) {
+        List<Layout> tables = Mirrors.withTables();
+        List<Place> read = tables.isEmpty() ? List.of() : call.readPlaces();
+        List<Place> written = tables.isEmpty() ? List.of() : call.writtenPlaces();
+        for (Layout layout : tables) {
             KeptTable kept = requireNonNull(layout.table);
-            for (Place place : call.readPlaces()) {
+            for (Place place : read) {
                 Mirror column = columnOf(kept, place);
                 if (column != null && isIn(kept, place, call)) {
                     readOnHeap.add(column);
                 }
             }
-            for (Place place : call.writtenPlaces()) {
+            for (Place place : written) {
                 FieldAccess field = place.field();
                 boolean isKept = field == null || columnOf(kept, place) != null || kept.table.follows(field);
                 if (isKept && isIn(kept, place, call)) {
@@ -199,8 +202,10 @@ public final class MirrorUse {
         if (object != null) {
             return kept.startsFrom(object) || kept.table.find(object) >= 0;
         }
-        if (onDevice.stream().anyMatch(it -> it.twin instanceof Column column && column.isOf(place.field()))) {
-            return false;
+        for (Mirror mirror : onDevice) {
+            if (mirror.twin instanceof Column column && column.isOf(place.field())) {
+                return false;
+            }
         }
         @Nullable Object[] own = tabledObjects(call);
         // Two lists that share only objects of other classes, such as an enum's constants, do not meet in this field.

@@ -119,6 +119,11 @@ public final class Mirrors {
 
     /** Returns a kept table that has all the objects of a plan, and follows all its fields. */
     static @Nullable KeptTable tableFor(ObjectTable.Plan plan) {
-        return isEmpty() ? null : tables().stream().filter(kept -> kept.table.covers(plan)).findFirst().orElse(null);
+        for (Layout layout : withTables()) {
+            if (requireNonNull(layout.table).table.covers(plan)) {
+                return layout.table;
+            }
+        }
+        return null;
     }
 }

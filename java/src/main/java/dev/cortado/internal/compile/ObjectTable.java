@@ -213,10 +213,17 @@ final class ObjectTable {
 
     /** Returns whether it has all that a plan starts from, and follows all that plan's fields. */
     boolean covers(Plan other) {
-        return other.arrays.size() + other.singles.size() > 0
-                && other.arrays.stream().allMatch(it -> Objects.equals(plan.lengths.get(it), other.lengths.get(it)))
-                && other.singles.stream().allMatch(object -> find(object) >= 0)
-                && other.links.stream().allMatch(link -> links.containsKey(link) || isAbsent(link.owner()));
+        boolean covers = other.arrays.size() + other.singles.size() > 0;
+        for (Object array : other.arrays) {
+            covers &= Objects.equals(plan.lengths.get(array), other.lengths.get(array));
+        }
+        for (Object object : other.singles) {
+            covers = covers && find(object) >= 0;
+        }
+        for (Property link : other.links) {
+            covers = covers && (links.containsKey(link) || isAbsent(link.owner()));
+        }
+        return covers;
     }
 
     private boolean isAbsent(Class<?> owner) {

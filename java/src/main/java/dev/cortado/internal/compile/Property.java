@@ -30,6 +30,18 @@ record Property(Class<?> owner, Kind kind, @Nullable FieldAccess access) {
         return object != null && (object.getClass() == owner || (!owner.isArray() && owner.isInstance(object)));
     }
 
+    // A record's own are method handles, which take microseconds each until the JVM has compiled them.
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Property it && owner == it.owner && kind == it.kind
+                && Objects.equals(access, it.access);
+    }
+
+    @Override
+    public int hashCode() {
+        return owner.hashCode() + (access == null ? kind : access.name()).hashCode();
+    }
+
     FieldAccess field() {
         return Objects.requireNonNull(access);
     }

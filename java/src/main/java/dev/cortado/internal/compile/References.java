@@ -166,6 +166,9 @@ final class References {
     }
 
     Targets targets() {
+        if (frozen != null) {
+            return frozen.targets;
+        }
         List<Class<?>> sorted = new ArrayList<>(classes);
         sorted.sort(Comparator.comparing(Class::getName));
         return new Targets(List.copyOf(sorted), hasNull, rows == null);
@@ -187,9 +190,13 @@ final class References {
         if (!assumed.covers(targets())) {
             return false;
         }
-        if (frozen != null && frozen.targets.equals(assumed)) {
-            Arrays.stream(frozen.arguments.scalars()).forEach(out::addScalar);
-            Arrays.stream(frozen.arguments.arrays()).forEach(out::addArray);
+        if (frozen != null && frozen.targets.covers(assumed)) {
+            for (long scalar : frozen.arguments.scalars()) {
+                out.addScalar(scalar);
+            }
+            for (Object array : frozen.arguments.arrays()) {
+                out.addArray(array);
+            }
             return true;
         }
         out.addScalar(count);

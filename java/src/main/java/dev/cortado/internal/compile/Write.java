@@ -1,6 +1,7 @@
 package dev.cortado.internal.compile;
 
 import java.lang.reflect.Array;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -31,9 +32,13 @@ sealed interface Write {
     /** Some {@link Column}s, which the runtime has written back as it does any array. Kept ones stay as they are. */
     record Numbers(List<Shape.Passed> inputs) implements Write {
         private List<Column> columns(ResultBuilder results) {
-            return inputs.stream().map(input -> (Column) Objects.requireNonNull(input.build(results)))
-                    .filter(column -> !column.isKept())
-                    .toList();
+            List<Column> onHeap = new ArrayList<>();
+            for (Shape.Passed input : inputs) {
+                if (input.build(results) instanceof Column column && !column.isKept()) {
+                    onHeap.add(column);
+                }
+            }
+            return onHeap;
         }
 
         @Override
@@ -44,7 +49,9 @@ sealed interface Write {
         @Override
         public void addTo(Changes changes, ResultBuilder results) {
             List<Column> columns = columns(results);
-            changes.add(() -> Column.storeChanges(columns));
+            if (!columns.isEmpty()) {
+                changes.add(() -> Column.storeChanges(columns));
+            }
         }
     }
 

@@ -25,6 +25,11 @@ final class BufferModel {
 
     public static void checkScope(Buffer buffer) {}
 
+    /** The JDK raises this to 0, against races. That would hide the count of a loop over records. */
+    public static int remaining(Buffer buffer) {
+        return buffer.limit() - buffer.position();
+    }
+
     static native long address(Buffer buffer);
 
     static native @Nullable Object base(Buffer buffer);
