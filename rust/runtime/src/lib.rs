@@ -13,6 +13,7 @@ mod context;
 mod device;
 mod error;
 mod faults;
+mod graphs;
 mod hash;
 mod host;
 mod in_flight;

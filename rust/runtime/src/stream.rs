@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use smallvec::smallvec;
 
+use crate::graphs::Graphs;
 use crate::library::LibraryPlans;
 use crate::memory::Access;
 use crate::profile::Profile;
@@ -15,13 +16,14 @@ use crate::{Activity, Address, Buffer, Context, Direction, Error, InFlight, Oper
 pub struct Stream {
     pub timeline: Arc<Timeline>,
     pub(crate) library_plans: LibraryPlans,
+    pub(crate) graphs: Graphs,
     pub(crate) context: Arc<Context>,
 }
 
 impl Stream {
     pub fn new(context: Arc<Context>) -> Result<Arc<Self>> {
         let timeline = Timeline::new(&context.device)?;
-        Ok(Arc::new(Self { timeline, library_plans: LibraryPlans::default(), context }))
+        Ok(Arc::new(Self { timeline, library_plans: LibraryPlans::default(), graphs: Graphs::default(), context }))
     }
 
     /// Queues a copy of all of `buffer` from or to the [`PageLocked`] memory at `host`.

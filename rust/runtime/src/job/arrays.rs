@@ -3,13 +3,17 @@
 use std::sync::{Arc, Weak};
 
 use cortado_plan::{ArrayId, Plan};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Scalars;
 use super::heap::HeapArray;
 use crate::memory::Access;
 use crate::timeline::Timeline;
-use crate::{Buffer, DeviceCopy, Error, HostArray, Result};
+use crate::{Address, Buffer, DeviceCopy, Error, HostArray, Result};
+
+/// Among more arrays than this, a table finds the repeated ones sooner than a search does.
+const MAX_SEARCHED: usize = 16;
 
 /// The value of an array parameter.
 pub enum Argument {
@@ -28,6 +32,23 @@ pub enum Argument {
         copy_if_returned: bool,
     },
     Scalars(Scalars),
+}
+
+/// Equal for arguments that are the same array.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Identity {
+    Heap(usize),
+    Resident(Address, u64),
+}
+
+impl Argument {
+    fn identity(&self) -> Option<Identity> {
+        match self {
+            Argument::Heap { index, .. } => Some(Identity::Heap(*index)),
+            Argument::Resident { buffer, .. } => Some(Identity::Resident(buffer.address(), buffer.bytes())),
+            Argument::Null | Argument::Scalars(_) => None,
+        }
+    }
 }
 
 /// Whether a resident array may be read. It may always be overwritten.
@@ -71,13 +92,11 @@ impl Array {
         self.buffer.as_ref().is_some_and(|buffer| buffer.is_part())
     }
 
-    fn is(&self, argument: &Argument) -> bool {
-        match (&self.origin, &self.buffer, argument) {
-            (Origin::Heap(known), _, Argument::Heap { index, .. }) => known.index == *index,
-            (_, Some(known), Argument::Resident { buffer, .. }) => {
-                (known.address(), known.bytes()) == (buffer.address(), buffer.bytes())
-            }
-            _ => false,
+    /// For an argument that has not been used yet.
+    fn identity(&self) -> Option<Identity> {
+        match (&self.origin, &self.buffer) {
+            (Origin::Heap(heap), _) => Some(Identity::Heap(heap.index)),
+            (_, buffer) => buffer.as_ref().map(|it| Identity::Resident(it.address(), it.bytes())),
         }
     }
 }
@@ -97,8 +116,20 @@ pub(super) struct Arrays {
 impl Arrays {
     pub fn new(plan: &Plan, arguments: impl Iterator<Item = Argument>) -> Result<Arrays> {
         let mut arrays = Arrays::default();
+        let mut positions = FxHashMap::default();
+        let has_many = plan.arrays.len() > MAX_SEARCHED;
+        if has_many {
+            arrays.all.reserve(plan.arrays.len());
+            positions.reserve(plan.arrays.len());
+        }
         for (argument, parameter) in arguments.zip(&plan.arrays) {
-            let known = arrays.all.iter().position(|known| known.is(&argument));
+            let known = match argument.identity() {
+                Some(identity) if has_many => {
+                    Some(*positions.entry(identity).or_insert(arrays.all.len())).filter(|&it| it < arrays.all.len())
+                }
+                Some(identity) => arrays.all.iter().position(|known| known.identity() == Some(identity)),
+                None => None,
+            };
             let (bytes, origin, buffer) = match argument {
                 Argument::Null => {
                     arrays.parameters.push(None);

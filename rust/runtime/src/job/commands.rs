@@ -1,4 +1,4 @@
-//! The stream as the interpreter's target: each operation is queued as soon as it is made.
+//! The stream as the interpreter's target: each operation is queued, or held back with the rest of its stretch.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,7 +16,9 @@ use crate::operation::Words;
 use crate::parallel_copy::Stores;
 use crate::profile::Profile;
 use crate::staging::{SLOT_BYTES, Slot};
-use crate::{Activity, Address, Buffer, Direction, HostArray, LibraryCall, LibraryPlan, Operation, Result, Shared};
+use crate::{
+    Activity, Address, Buffer, Direction, Error, HostArray, LibraryCall, LibraryPlan, Operation, Result, Shared,
+};
 
 impl Target for Issuer {
     fn issuer(&mut self) -> &mut Issuer {
@@ -97,7 +99,13 @@ impl Target for Issuer {
 impl Issuer {
     /// # Safety
     /// As for [`crate::Queue::issue`].
-    pub(super) unsafe fn queue(&mut self, operation: Operation, activity: Option<Activity>) -> Result<()> {
+    pub(super) unsafe fn queue(&mut self, mut operation: Operation, activity: Option<Activity>) -> Result<()> {
+        if self.held.is_open {
+            self.unsealed = self.unsealed.max(1);
+            let Some(unfit) = self.held.push(operation) else { return Ok(()) };
+            self.flush()?;
+            operation = unfit;
+        }
         self.unsealed += 1;
         let queue = &self.stream.timeline.queue;
         // SAFETY: the caller's promise.
@@ -212,13 +220,25 @@ impl Issuer {
         if self.overflows() {
             return self.buffer_on_host(bytes);
         }
-        let buffer = self.stream.context.memory.allocate(&self.stream.timeline, bytes)?;
+        if let Some(buffer) = self.held.take_freed(bytes) {
+            return Ok(buffer);
+        }
+        let buffer = match self.stream.context.memory.allocate(&self.stream.timeline, bytes) {
+            Err(Error::OutOfMemory { .. }) if !self.held.freed.is_empty() => {
+                self.flush()?;
+                self.stream.context.memory.allocate(&self.stream.timeline, bytes)
+            }
+            outcome => outcome,
+        }?;
         self.unsealed += 1;
         Ok(buffer)
     }
 
     /// For a buffer that the job has made. The stream's next allocation can have its memory.
     pub(super) fn free_in_order(&mut self, buffer: Arc<Buffer>) {
+        if !self.held.is_empty() {
+            return self.held.freed.push(buffer);
+        }
         // SAFETY: if nothing else refers to it, only this job's operations use it.
         let kept = unsafe { buffer.free_on(&self.stream.timeline) };
         self.retained.extend(kept.map(|buffer| buffer as _));

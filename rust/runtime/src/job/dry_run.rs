@@ -47,7 +47,7 @@ pub fn may_be_refused(
         }
         _ => false,
     };
-    let mut execution = Execution::new(plan.clone(), scalars, arrays, lengths).on(card(context));
+    let mut execution = Execution::new(plan.clone(), scalars, arrays, lengths).on(card(context)).memoised();
     for _ in 0..MAX_ROUNDS {
         let mut commands = Vec::new();
         let stop = execution.advance(&mut commands);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cortado_plan::{Execution, Plan};
 
 use super::arrays::Arrays;
+use super::held::Held;
 use super::mailbox::Mailbox;
 use super::pieces::Pieces;
 use super::{Argument, Caller, Dependencies, Queued, ResultArray, Step};
@@ -25,6 +26,7 @@ pub(super) struct Issuer {
     /// Operations queued since the last ticket, and what they use besides `arrays`.
     pub unsealed: usize,
     pub retained: Retained,
+    pub held: Held,
     /// A library's workspace, which is freed after the next operation.
     pub scratch: Option<Arc<Buffer>>,
     pub mailbox: Option<Mailbox>,
@@ -34,7 +36,7 @@ pub(super) struct Issuer {
 
 fn execution(stream: &Stream, plan: Arc<Plan>, scalars: &[u64], arrays: &Arrays) -> Execution {
     let card = super::dry_run::card(&stream.context);
-    let mut execution = Execution::new(plan, scalars, &arrays.parameters, &arrays.lengths).on(card);
+    let mut execution = Execution::new(plan, scalars, &arrays.parameters, &arrays.lengths).on(card).memoised();
     arrays.on_heap().for_each(|(id, _)| execution.track(id));
     execution
 }
@@ -61,6 +63,7 @@ impl Issuer {
             is_unconfirmed: false,
             unsealed: 0,
             retained: Retained::new(),
+            held: Held::default(),
             scratch: None,
             mailbox: None,
             pieces: None,
@@ -70,6 +73,11 @@ impl Issuer {
     /// Goes back to the start of the host code, for a job that has issued none of its commands.
     pub fn restart(&mut self, scalars: &[u64]) {
         self.execution = execution(&self.stream, self.execution.plan().clone(), scalars, &self.arrays);
+    }
+
+    /// The same host code, at its start.
+    pub fn fresh_execution(&self) -> Execution {
+        execution(&self.stream, self.execution.plan().clone(), &self.scalars(), &self.arrays)
     }
 
     pub fn scalars(&self) -> Vec<u64> {
@@ -82,7 +90,7 @@ impl Issuer {
         if self.unsealed > 0 || self.arrays.own_bytes() > 0 {
             self.drain()?;
         }
-        (self.pieces, self.mailbox) = (None, None);
+        (self.pieces, self.mailbox, self.held.is_open) = (None, None, false);
         self.arrays.reset();
         self.execution = execution(&self.stream, plan, &self.scalars(), &self.arrays);
         Ok(())
@@ -124,6 +132,7 @@ impl Issuer {
 
     /// Waits for everything queued so far. It retains no buffer, so that temporaries can still be freed at once.
     pub fn drain(&mut self) -> Result<()> {
+        self.flush()?;
         self.stream.timeline.drain()?;
         self.note_drained();
         Ok(())
@@ -131,6 +140,7 @@ impl Issuer {
 
     /// Waits for everything queued so far, and reads what that has left in a buffer.
     pub fn read_back(&mut self, buffer: &Arc<Buffer>, offset: u64, into: &mut [u8]) -> Result<()> {
+        self.flush()?;
         self.stream.context.read_into(Some(&self.stream.timeline), buffer, offset, into)?;
         self.note_drained();
         Ok(())
@@ -154,6 +164,11 @@ impl Issuer {
 
     /// Takes a ticket that retains nothing, if more than so many operations have been queued since the last.
     pub fn mark_progress(&mut self, operations: usize) -> Result<()> {
+        if self.held.is_empty() { self.mark_progress_now(operations) } else { Ok(()) }
+    }
+
+    /// The same, even in the middle of a stretch.
+    pub fn mark_progress_now(&mut self, operations: usize) -> Result<()> {
         if self.unsealed > operations {
             self.stream.timeline.seal(Retained::new(), std::mem::replace(&mut self.unsealed, 1))?;
         }
@@ -194,6 +209,7 @@ impl Issuer {
 impl Drop for Issuer {
     fn drop(&mut self) {
         if self.unsealed > 0 {
+            self.retained.extend(self.held.freed.drain(..).map(|buffer| buffer as _));
             // The job ended early. If even this fails, the device is lost or the buffers are leaked.
             let _sealed = self.seal();
         }

@@ -9,8 +9,10 @@ mod dependencies;
 mod dry_run;
 mod graph;
 mod heap;
+mod held;
 mod interpreter;
 mod issuer;
+mod loading;
 mod mailbox;
 mod pieces;
 mod reads;
@@ -163,9 +165,11 @@ impl Job {
     pub fn run(&mut self, heap: Heap, wait: Wait) -> Step<Queued> {
         self.issuer.arrays.check_heap(&heap)?;
         let caller = &Caller { heap: heap.into(), wait };
+        self.issuer.held.may_wait = wait == Wait::AsNeeded;
         let halt = match self.retry(caller).and_then(|()| self.persist(caller)) {
             outcome @ (Ok(_) | Err(Halt::WouldWait)) => return outcome,
-            Err(halt) => self.setback.insert(halt).clone(),
+            // The launches before a halt must run, since their faults come first.
+            Err(halt) => self.setback.insert(self.issuer.flush().map_or_else(Halt::from, |()| halt)).clone(),
         };
         // Had the job waited for its dependencies and its own kernels, a fault of theirs would have ended it first.
         match self.issuer.confirm(caller) {
@@ -235,22 +239,37 @@ impl Job {
             // Host code has run ahead by now, so that the caller can prepare for the results while the job waits.
             if !self.commands.is_empty() {
                 self.divide(caller)?;
+                if caller.wait == Wait::AsNeeded {
+                    self.load_ahead();
+                }
             }
             let issuer = &mut self.issuer;
             while self.next_command < self.commands.len() {
-                self.next_command += self.stretches.issue(issuer, &self.commands[self.next_command..], caller)?;
+                self.stretches.issue(issuer, &self.commands, &mut self.next_command, caller)?;
                 self.division.has_settled = false;
                 issuer.mark_progress(OPERATIONS_PER_TICKET)?;
             }
             match &mut self.stop {
                 None => {}
-                Some(Stop::Paused) => issuer.pause(caller)?,
+                Some(Stop::Paused) => {
+                    // The device must not wait for a long loop of host code.
+                    if self.commands.is_empty() {
+                        issuer.flush()?;
+                    }
+                    issuer.pause(caller)?;
+                }
                 Some(Stop::Returned { scalars, arrays }) => {
                     return issuer.finish(scalars, arrays, self.plan.tail.is_some(), caller);
                 }
                 Some(Stop::Threw(fault)) => return Err(Halt::Threw(*fault)),
                 Some(Stop::Refused(site)) => return Err(Halt::Refused(*site)),
-                Some(question) => issuer.answer(question, caller)?,
+                Some(question) => {
+                    issuer.flush()?;
+                    issuer.answer(question, caller)?;
+                    if issuer.unsealed == 0 {
+                        self.stretches.start_afresh();
+                    }
+                }
             }
             self.commands.clear();
             self.next_command = 0;
@@ -277,6 +296,8 @@ impl Issuer {
     ) -> Step<Queued> {
         let tail = self.execution.plan().tail.clone();
         let (returned, for_tail) = tail.as_ref().map_or((returned, &[][..]), |tail| tail.split_arrays(returned));
+        self.flush()?;
+        self.held.is_open = false;
         self.limit_dependencies(caller)?;
         self.find_changes(caller)?;
         self.restore_parts()?;

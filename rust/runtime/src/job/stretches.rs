@@ -1,160 +1,83 @@
-//! Issues the small launches of a long host loop as a graph, a **stretch** of them at a time.
+//! Cuts a job's launches into **stretches**, which go to the device whole, and as graphs once they have come before.
 //!
-//! The driver takes about a quarter as long for a kernel of a graph as for a launch of its own, and less than half where the
-//! arguments have to be changed first. So a stretch needs only to have the same kernels as the one before.
+//! The device starts on one stretch while the host prepares the next. So the first is short, and the cuts depend only
+//! on the launches, so that a submission which is repeated has the same stretches again.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use cortado_ir::Geometry;
+use cortado_plan::{Command, Launch, Plan};
 
-use cortado_ir::KernelId;
-use cortado_plan::{ArrayId, Command, Part, Touch};
+use super::{Caller, Issuer, Step, interpreter};
 
-use super::interpreter::{self, Target};
-use super::{Caller, Issuer, Step};
-use crate::operation::Words;
-use crate::{Activity, Address, Executable, LibraryCall, LibraryPlan, Operation};
-
-/// Making a graph takes as long as many launches, so a job first issues this many one by one.
-const PATIENCE: usize = 256;
-/// The most launches of a stretch.
-const LENGTH: usize = 32;
-/// A launch with more points takes longer to run than to issue.
+/// A job's first launches go at once, so that a small one pays for none of this.
+const DIRECT_LAUNCHES: usize = 2;
+/// The operations of the first stretches since the device was last idle.
+const FIRST_LENGTHS: [usize; 2] = [14, 32];
+const MAX_LENGTH: usize = 64;
+/// A launch with more points takes longer to run than to issue. It ends its stretch, so that the job's progress shows.
 const MAX_POINTS: u64 = 1 << 22;
+
+static NO_GRAPHS: std::sync::LazyLock<bool> =
+    std::sync::LazyLock::new(|| std::env::var_os("CORTADO_X_NOGRAPH").is_some());
 
 #[derive(Default)]
 pub(super) struct Stretches {
-    /// The launches that have been issued one by one since the graph was last used or made.
-    singles: usize,
-    /// With the kernels that it launches.
-    graph: Option<(Box<dyn Executable>, Vec<KernelId>)>,
+    launches: usize,
+    /// Those that have been filled since the host last waited for the device.
+    filled: usize,
+    /// How many operations later stretches leave out, so that each has whole rounds of a loop.
+    shortening: usize,
 }
 
 impl Stretches {
-    /// Issues a stretch from the start of `commands`, or else the first alone. Gives how many commands that has done.
-    pub fn issue(&mut self, issuer: &mut Issuer, commands: &[Command], caller: &Caller) -> Step<usize> {
-        let is_launch = matches!(commands[0], Command::Launch(_));
-        if is_launch && issuer.profile.is_none() && (self.graph.is_some() || self.singles >= PATIENCE) {
-            let upcoming = small_launches(commands);
-            if let Some(length) = self.length(&upcoming) {
-                let (stretch, kernels) = (&commands[..=upcoming[length - 1].0], &upcoming[..length]);
-                if self.launch(issuer, stretch, kernels.iter().map(|it| it.1).collect(), caller)? {
-                    return Ok(stretch.len());
-                }
+    /// Issues the command at `next`, or holds its operations back, and moves on.
+    pub fn issue(&mut self, issuer: &mut Issuer, commands: &[Command], next: &mut usize, caller: &Caller) -> Step {
+        let command = &commands[*next];
+        if matches!(command, Command::Confirm) && issuer.is_unconfirmed {
+            issuer.flush()?;
+            self.start_afresh();
+        }
+        interpreter::run(issuer, command, caller)?;
+        *next += 1;
+        if issuer.held.is_open {
+            let is_large = matches!(command, Command::Launch(it) if points(it, issuer.execution.plan()) > MAX_POINTS);
+            if is_large || self.fills(issuer) || (matches!(command, Command::Free { .. }) && issuer.holds_much_memory())
+            {
+                issuer.flush()?;
+            }
+        } else if matches!(command, Command::Launch(_)) {
+            self.launches += 1;
+            // A profile times each launch by itself, and pieces order their launches against other queues.
+            issuer.held.is_open =
+                self.launches >= DIRECT_LAUNCHES && issuer.profile.is_none() && issuer.pieces.is_none() && !*NO_GRAPHS;
+            if issuer.held.is_open && issuer.stream.graphs.wants_time(issuer.execution.plan(), caller.wait) {
+                caller.may_wait()?;
             }
         }
-        interpreter::run(issuer, &commands[0], caller)?;
-        self.singles += usize::from(is_launch);
-        Ok(1)
-    }
-
-    /// How many of some launches make a stretch.
-    fn length(&self, upcoming: &[(usize, KernelId)]) -> Option<usize> {
-        let kernels = || upcoming.iter().map(|it| it.1);
-        match &self.graph {
-            Some((_, own)) if kernels().take(own.len()).eq(own.iter().copied()) => Some(own.len()),
-            _ if self.singles < PATIENCE || upcoming.len() < LENGTH => None,
-            _ => {
-                let repeats = |&period: &usize| kernels().zip(kernels().skip(period)).all(|(a, b)| a == b);
-                // Steps often take turns with two arrays, and an even number of them then needs no change of arguments.
-                let period = (1..=upcoming.len() / 2).find(repeats)?;
-                let period = if 2 * period <= LENGTH { 2 * period } else { period };
-                Some(LENGTH / period * period)
-            }
-        }
-    }
-
-    /// False if nothing was launched. A graph is only a short cut, so the failure to make one is not the job's.
-    fn launch(
-        &mut self,
-        issuer: &mut Issuer,
-        stretch: &[Command],
-        kernels: Vec<KernelId>,
-        caller: &Caller,
-    ) -> Step<bool> {
-        caller.may_wait()?;
-        let Some(operations) = collect(issuer, stretch, caller)? else { return Ok(false) };
-        let (queue, count) = (&issuer.stream.timeline.queue, operations.len());
-        self.singles = 0;
-        let graph = self.graph.take().map_or_else(|| queue.new_executable(), |it| Ok(it.0));
-        // SAFETY: these are the plan's own operations, and the job's ticket retains what they name.
-        let Ok(graph) = graph.and_then(|mut it| unsafe { it.update(operations) }.map(|()| it)) else {
-            return Ok(false);
-        };
-        issuer.unsealed += count;
-        // SAFETY: as above.
-        unsafe { graph.launch(&***queue)? };
-        self.graph = Some((graph, kernels));
-        let stats = &issuer.stream.context.stats;
-        stats.graph_launches.fetch_add(1, Ordering::Relaxed);
-        stats.kernel_launches.fetch_add(count as u64, Ordering::Relaxed);
-        Ok(true)
-    }
-}
-
-/// The position and kernel of each launch, up to the first command that cannot be in a stretch.
-fn small_launches(commands: &[Command]) -> Vec<(usize, KernelId)> {
-    let kernel = |(position, command): (usize, &Command)| match command {
-        Command::Launch(it) if it.extent.into_iter().fold(1, u64::saturating_mul) <= MAX_POINTS => {
-            Some(Some((position, it.kernel)))
-        }
-        Command::Touch { .. } => Some(None),
-        _ => None,
-    };
-    commands.iter().enumerate().map_while(kernel).flatten().take(2 * LENGTH).collect()
-}
-
-/// None if the job's dependencies have changed meanwhile, since earlier operations may name the records of former ones.
-fn collect(issuer: &mut Issuer, stretch: &[Command], caller: &Caller) -> Step<Option<Vec<Operation>>> {
-    let before = issuer.dependencies.records.clone();
-    let mut collector = Collector { issuer, operations: Vec::with_capacity(LENGTH) };
-    stretch.iter().try_for_each(|command| interpreter::run(&mut collector, command, caller))?;
-    let after = &collector.issuer.dependencies.records;
-    Ok(before.iter().map(Arc::as_ptr).eq(after.iter().map(Arc::as_ptr)).then_some(collector.operations))
-}
-
-/// Keeps a stretch's launches back. A range of a heap array is uploaded before its first use, so it can go before them
-/// all, and touching it again does nothing.
-struct Collector<'a> {
-    issuer: &'a mut Issuer,
-    operations: Vec<Operation>,
-}
-
-impl Target for Collector<'_> {
-    fn issuer(&mut self) -> &mut Issuer {
-        self.issuer
-    }
-
-    fn allocate(&mut self, _: ArrayId, _: u64, _: &Caller) -> Step {
-        unreachable!("a stretch allocates nothing")
-    }
-
-    fn free(&mut self, _: ArrayId) {
-        unreachable!("a stretch frees nothing")
-    }
-
-    fn locate(&mut self, id: ArrayId, caller: &Caller) -> Step<(Address, u64)> {
-        self.issuer.locate(id, caller)
-    }
-
-    fn touch(&mut self, id: ArrayId, part: Part, kind: Touch, caller: &Caller) -> Step {
-        self.issuer.touch(id, part, kind, caller)
-    }
-
-    fn store(&mut self, _: ArrayId, _: u64, _: &[u8], _: &Caller) -> Step {
-        unreachable!("a stretch has no stores of host code")
-    }
-
-    fn workspace(&mut self, _: &LibraryCall, _: &dyn LibraryPlan, _: &Caller) -> Step<Address> {
-        unreachable!("a stretch calls no library")
-    }
-
-    fn gate(&mut self, words: &mut Words, may_fault: bool, caller: &Caller) -> Step {
-        self.issuer.gate(words, may_fault, caller)
-    }
-
-    fn emit(&mut self, operation: Operation, arrays: &[ArrayId], _: Option<Activity>) -> Step {
-        arrays.iter().for_each(|&id| self.issuer.note_use(id));
-        self.operations.push(operation);
         Ok(())
     }
+
+    /// The host has waited for the device.
+    pub fn start_afresh(&mut self) {
+        self.filled = 0;
+    }
+
+    fn fills(&mut self, issuer: &Issuer) -> bool {
+        let held = &issuer.held.kinds;
+        if held.len() < FIRST_LENGTHS.get(self.filled).copied().unwrap_or(MAX_LENGTH - self.shortening) {
+            return false;
+        }
+        self.filled += 1;
+        if self.filled > FIRST_LENGTHS.len() {
+            let period = (1..=held.len() / 2).find(|&period| held[period..] == held[..held.len() - period]);
+            // Steps often take turns with two arrays, and an even number of them then needs no change of arguments.
+            self.shortening = period.map_or(0, |period| MAX_LENGTH % (2 * period));
+        }
+        true
+    }
+}
+
+fn points(launch: &Launch, plan: &Plan) -> u64 {
+    let is_exact = matches!(plan.kernels[launch.kernel.as_u32() as usize].geometry, Geometry::Exact { .. });
+    let along = |extent: u64| if is_exact { (extent >> 32) * u64::from(extent as u32) } else { extent };
+    launch.extent.into_iter().map(along).fold(1, u64::saturating_mul)
 }
