@@ -32,12 +32,19 @@ pub(crate) const FAULT_RECORD: u64 = u64::MAX;
 pub(crate) const FAULT_FLAG: u64 = u64::MAX - 1;
 
 /// Host code reads this much at a time, since each read waits for the device.
-const PAGE_BYTES: u64 = 8192;
+pub(crate) const PAGE_BYTES: u64 = 8192;
 /// Kernels load and store up to this much at once.
 pub const VECTOR_BYTES: u64 = 16;
 
 pub(crate) fn handle(id: Option<ArrayId>) -> u64 {
     id.map_or(NULL, |id| u64::from(id.0) + 1)
+}
+
+/// An element as a register holds it.
+pub(crate) fn element(elem: Elem, bytes: &[u8]) -> u64 {
+    let mut raw = [0; 8];
+    raw[..bytes.len()].copy_from_slice(bytes);
+    elem.widen(u64::from_le_bytes(raw))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +106,15 @@ impl Arrays {
 
     pub fn usage(&self, id: ArrayId) -> Usage {
         self.all[id.0 as usize].usage
+    }
+
+    /// By id.
+    pub fn usages(&self) -> Vec<Usage> {
+        self.all.iter().map(|array| array.usage).collect()
+    }
+
+    pub fn is_on_device(&self, id: ArrayId) -> bool {
+        self.all[id.0 as usize].phase == Phase::OnDevice
     }
 
     pub fn whole(&self, array: ArrayId) -> View {
@@ -247,9 +263,7 @@ impl Arrays {
         let fresh = id.0 as usize >= self.arguments;
         let array = &mut self.all[id.0 as usize];
         if let Some(bytes) = array.cached(view, index) {
-            let mut raw = [0; 8];
-            raw[..bytes.len()].copy_from_slice(bytes);
-            return Ok(elem.widen(u64::from_le_bytes(raw)));
+            return Ok(element(elem, bytes));
         }
         if fresh && array.phase == Phase::Unused {
             return Ok(0);

@@ -10,6 +10,7 @@ use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
 use crate::cost::{Card, Choice, Decision, Limit, WAIT_SECONDS, Waits};
 use crate::footprints::Footprints;
+use crate::memo::Memoised;
 use crate::pieces::Cutting;
 use crate::pieces::sizing::Pieces;
 use crate::plan::Access;
@@ -25,7 +26,18 @@ pub(crate) const JUMPS_PER_CALL: usize = 4096;
 pub struct Execution {
     plan: Arc<Plan>,
     machine: Machine,
+    /// Whether it has yet to start, and may use its plan's memo.
+    may_memoise: bool,
+    memoised: Option<Box<Memoised>>,
 }
+
+/// Is shown each step that has run, with the commands so far, and each jump that is about to be taken.
+pub(crate) trait Observer {
+    fn stepped(&mut self, _: &Machine, _: &Step, _: &[Command]) {}
+    fn jumped(&mut self, _: &Jump) {}
+}
+
+impl Observer for () {}
 
 #[derive(Debug)]
 pub(crate) struct Machine {
@@ -40,9 +52,11 @@ pub(crate) struct Machine {
     /// Since the last confirmation.
     may_have_faulted: bool,
     /// The step of the last confirmation.
-    confirmed_at: usize,
-    card: Card,
-    waits: Waits,
+    pub confirmed_at: usize,
+    pub card: Card,
+    pub waits: Waits,
+    /// The most that the cost model has expected of one choice.
+    pub longest_seconds: f64,
     pub expectation: Expectation,
     pub host_time: HostTime,
 }
@@ -97,6 +111,8 @@ impl Execution {
         let footprints = Footprints::default();
         Execution {
             plan,
+            may_memoise: false,
+            memoised: None,
             machine: Machine {
                 next: 0,
                 registers,
@@ -109,6 +125,7 @@ impl Execution {
                 confirmed_at: 0,
                 card: Card::H100,
                 waits: Waits::Allowed,
+                longest_seconds: 0.0,
                 expectation: Expectation::default(),
                 host_time: HostTime::default(),
             },
@@ -126,8 +143,10 @@ impl Execution {
         self.machine.waits = Waits::Impossible;
     }
 
-    pub fn expectation(&self) -> Expectation {
-        self.machine.expectation
+    /// Lets it take its commands from earlier executions of the plan, and leave its own to later ones.
+    pub fn memoised(mut self) -> Execution {
+        self.may_memoise = true;
+        self
     }
 
     /// Asks for a [`Command::Touch`] ahead of each use of an argument, so that only those ranges need be moved.
@@ -137,6 +156,7 @@ impl Execution {
 
     /// For a plan's twin, once its arrays are tracked.
     pub fn cut(&mut self, cutting: Cutting) {
+        self.may_memoise = false;
         let Machine { arrays, footprints, pieces, .. } = &mut self.machine;
         pieces.cutting = cutting;
         for &id in footprints.tracked() {
@@ -148,12 +168,20 @@ impl Execution {
 
     /// The line at which host code has stopped.
     pub fn loc(&self) -> Loc {
-        self.plan.code.locs[self.machine.next]
+        self.plan.code.locs[self.steps()[0]]
     }
 
     /// The line of the latest [`Command::Confirm`].
     pub fn last_confirmation(&self) -> Loc {
-        self.plan.code.locs[self.machine.confirmed_at]
+        self.plan.code.locs[self.steps()[1]]
+    }
+
+    fn steps(&self) -> [usize; 2] {
+        self.replayed().map_or([self.machine.next, self.machine.confirmed_at], |it| it.1)
+    }
+
+    fn replayed(&self) -> Option<(&[Usage], [usize; 2])> {
+        self.memoised.as_ref()?.replayed()
     }
 
     pub(crate) fn into_machine(self) -> Machine {
@@ -171,25 +199,21 @@ impl Execution {
 
     /// Appends commands until there is a reason to stop. A return, a throw or a refusal is the end.
     pub fn advance(&mut self, commands: &mut Vec<Command>) -> Stop {
-        let stop = self.machine.run(&self.plan, commands);
-        self.machine.host_time.sample(self.machine.next);
-        match &stop {
-            Stop::Returned { arrays, .. } => {
-                if let Some(slowness) = self.machine.slowness(&self.plan) {
-                    self.plan.slowness.get_or_init(|| slowness);
-                }
-                arrays.iter().flatten().for_each(|&id| self.machine.arrays.keep(id, commands));
-                self.machine.arrays.free_unless(arrays, commands);
-            }
-            Stop::Threw(_) | Stop::Refused(_) => self.machine.arrays.free_unless(&[], commands),
-            Stop::Read { .. } | Stop::Survey { .. } | Stop::Rows { .. } | Stop::Paused => {}
+        let Execution { plan, machine, may_memoise, memoised } = self;
+        if std::mem::take(may_memoise) && plan.memo.is_worthwhile() {
+            *memoised = Some(Box::new(Memoised::new(plan, machine)));
         }
-        stop
+        match memoised {
+            Some(memoised) => memoised.advance(plan, machine, commands),
+            None => machine.advance(plan, commands, &mut ()),
+        }
     }
 
     /// Answers [`Stop::Read`].
     pub fn supply(&mut self, bytes: &[u8]) {
-        self.machine.arrays.supply(bytes);
+        if !self.memoised.as_mut().is_some_and(|it| it.supply(bytes)) {
+            self.machine.arrays.supply(bytes);
+        }
     }
 
     /// Answers [`Stop::Survey`].
@@ -203,11 +227,37 @@ impl Execution {
     }
 
     pub fn usage(&self, id: ArrayId) -> Usage {
-        self.machine.arrays.usage(id)
+        self.replayed().map_or_else(|| self.machine.arrays.usage(id), |it| it.0[id.0 as usize])
     }
 }
 
 impl Machine {
+    pub fn advance(&mut self, plan: &Plan, commands: &mut Vec<Command>, observer: &mut impl Observer) -> Stop {
+        let stop = self.run(plan, commands, observer);
+        self.host_time.sample(self.next);
+        match &stop {
+            Stop::Returned { arrays, .. } => {
+                if let Some(slowness) = self.slowness(plan) {
+                    plan.slowness.get_or_init(|| slowness);
+                }
+                plan.memo.consider(plan, self);
+                arrays.iter().flatten().for_each(|&id| self.arrays.keep(id, commands));
+                self.arrays.free_unless(arrays, commands);
+            }
+            Stop::Threw(_) | Stop::Refused(_) => self.arrays.free_unless(&[], commands),
+            Stop::Read { .. } | Stop::Survey { .. } | Stop::Rows { .. } | Stop::Paused => {}
+        }
+        stop
+    }
+
+    pub fn register_count(&self) -> usize {
+        self.registers.len()
+    }
+
+    pub fn scalars(&self, plan: &Plan) -> Vec<u64> {
+        self.registers[..plan.scalar_count].to_vec()
+    }
+
     pub fn get(&self, register: Register) -> u64 {
         self.registers[register as usize]
     }
@@ -240,11 +290,14 @@ impl Machine {
         Stop::Threw(Fault::new(site, details.iter().map(|&detail| self.get(detail) as i32)))
     }
 
-    fn run(&mut self, plan: &Plan, commands: &mut Vec<Command>) -> Stop {
+    fn run(&mut self, plan: &Plan, commands: &mut Vec<Command>, observer: &mut impl Observer) -> Stop {
         let enough_commands = commands.len() + COMMANDS_PER_CALL;
         for _ in 0..JUMPS_PER_CALL {
-            match self.run_block(plan, commands) {
-                Ok(jump) => self.take(jump),
+            match self.run_block(plan, commands, observer) {
+                Ok(jump) => {
+                    observer.jumped(jump);
+                    self.take(jump);
+                }
                 Err(stop) => return stop,
             }
             if commands.len() >= enough_commands {
@@ -262,10 +315,19 @@ impl Machine {
         self.next = jump.step;
     }
 
-    fn run_block<'c>(&mut self, plan: &'c Plan, commands: &mut Vec<Command>) -> Result<&'c Jump, Stop> {
+    fn run_block<'c>(
+        &mut self,
+        plan: &'c Plan,
+        commands: &mut Vec<Command>,
+        observer: &mut impl Observer,
+    ) -> Result<&'c Jump, Stop> {
         let first = self.next;
         let outcome = loop {
-            if let Some(outcome) = self.step(plan, commands).transpose() {
+            let (step, outcome) = (&plan.code.steps[self.next], self.step(plan, commands));
+            if outcome.is_ok() {
+                observer.stepped(self, step, commands);
+            }
+            if let Some(outcome) = outcome.transpose() {
                 break outcome;
             }
         };
@@ -344,6 +406,7 @@ impl Machine {
                 let choice = &plan.choices[choice.as_u32() as usize];
                 let decision = choice.decide(&self.card, self.waits, &operands);
                 self.expectation.add(choice, decision);
+                self.longest_seconds = self.longest_seconds.max(decision.time.seconds);
                 self.set(result, decision.mask.into());
             }
             Step::LaunchCount { result } => self.set(result, self.launches),

@@ -15,6 +15,7 @@ mod fault;
 mod footprints;
 pub mod heap_limits;
 mod kernel;
+mod memo;
 pub mod pieces;
 mod plan;
 pub mod ranges;

@@ -10,6 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::code::{Code, Step};
 use crate::cost::Choice;
+use crate::memo::Memo;
 use crate::pieces::Twin;
 use crate::{LazyKernel, Report, Slowness, Tail};
 
@@ -30,6 +31,7 @@ pub struct Plan {
     /// The same work in pieces.
     pub twin: Twin,
     pub(crate) code: Code,
+    pub(crate) memo: Memo,
     /// Of the first execution that was found to be slow.
     pub slowness: OnceLock<Slowness>,
 }
@@ -94,6 +96,7 @@ impl Plan {
             loops: Arc::default(),
             twin: Twin::default(),
             code,
+            memo: Memo::default(),
             slowness: OnceLock::new(),
         })
     }

@@ -12,7 +12,7 @@ use crate::{Expectation, Plan};
 /// The model is rough, so only work that it expects to take this many times as long as the JVM is called slow.
 const MARGIN: f64 = 4.0;
 /// Nobody misses less time than this.
-const NOTICEABLE_SECONDS: f64 = 10e-3;
+pub(crate) const NOTICEABLE_SECONDS: f64 = 10e-3;
 
 pub(crate) const STORE_SECONDS: f64 = 3e-6;
 /// Steps are put down to the line at which host code next stops, once there are this many.

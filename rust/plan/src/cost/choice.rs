@@ -16,7 +16,11 @@ use super::{Card, Cost, Count, Time, Waits};
 const CLEAR_GAIN: f64 = 0.9;
 /// What one core of a JVM takes for an operation of a loop.
 pub(crate) const JVM_OPERATION_SECONDS: f64 = 0.25e-9;
-const REMEMBERED: usize = 64;
+const REMEMBERED: usize = 256;
+/// A choice among more kernels than this takes its sizes to so many binary digits, rounding up. Weighing it takes as
+/// long as many launches, and a size that grows by one at each submission then seldom calls for that.
+const MANY_KERNELS: usize = 48;
+const ROUGH_DIGITS: u32 = 5;
 
 #[derive(Clone, Debug)]
 pub struct Alternative {
@@ -34,6 +38,7 @@ pub struct Choice {
     pub operations: Option<Count>,
     /// Unique in the process, so that a remembered decision is never taken for another choice's.
     serial: u64,
+    is_rough: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -58,19 +63,27 @@ pub enum Forced {
 
 static FORCED: RwLock<Option<Forced>> = RwLock::new(None);
 static IS_FORCED: AtomicBool = AtomicBool::new(false);
+static FORCINGS: AtomicU64 = AtomicU64::new(0);
 
 /// Applies to every later execution in the process.
 pub fn force(forced: Option<Forced>) {
     let mut current = FORCED.write().expect("nothing panics under the lock");
     IS_FORCED.store(forced.is_some(), Ordering::Relaxed);
+    FORCINGS.fetch_add(1, Ordering::Relaxed);
     *current = forced;
 }
 
 impl Choice {
+    /// Changes whenever the same choice may come out differently.
+    pub(crate) fn forcings() -> u64 {
+        FORCINGS.load(Ordering::Relaxed)
+    }
+
     pub fn new(loc: Loc, alternatives: Vec<Alternative>, operations: Option<Count>) -> Choice {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         assert!(alternatives.len() <= u32::BITS as usize, "each alternative has a bit");
-        Choice { loc, alternatives, operations, serial: SERIALS.fetch_add(1, Ordering::Relaxed) }
+        let is_rough = alternatives.iter().map(|it| kernels(&it.cost)).sum::<usize>() > MANY_KERNELS;
+        Choice { loc, alternatives, operations, serial: SERIALS.fetch_add(1, Ordering::Relaxed), is_rough }
     }
 
     /// `operands` are those of the instruction. A thread remembers its recent decisions by a hash of what they follow
@@ -81,6 +94,8 @@ impl Choice {
                 const { [const { Cell::new(None) }; REMEMBERED] };
         }
         let (flags, sizes) = operands.split_at(self.alternatives.len());
+        let rough: Vec<_> = if self.is_rough { sizes.iter().map(|&size| roughly(size)).collect() } else { Vec::new() };
+        let sizes = if self.is_rough { &rough } else { sizes };
         let legal = flags.iter().rev().fold(0, |mask, &flag| mask << 1 | flag as u32);
         if IS_FORCED.load(Ordering::Relaxed) {
             return self.weigh(card, waits, self.narrowed(self.suited(card, legal)), sizes);
@@ -137,6 +152,21 @@ impl Choice {
     }
 }
 
+fn kernels(cost: &Cost) -> usize {
+    match cost {
+        Cost::Launch(_) => 1,
+        Cost::Sum(parts) | Cost::Least(parts) | Cost::First(parts) => parts.iter().map(kernels).sum(),
+        Cost::Repeat(_, cost) | Cost::Provided(_, cost) | Cost::Within(_, cost) => kernels(cost),
+        _ => 0,
+    }
+}
+
+fn roughly(size: u64) -> u64 {
+    let size = (size as i64).max(0) as u64;
+    let unit = 1 << (u64::BITS - size.leading_zeros()).saturating_sub(ROUGH_DIGITS);
+    size.next_multiple_of(unit).min(i64::MAX as u64)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -160,6 +190,12 @@ mod tests {
         assert_eq!(mask([1, 1, 1, 1000]), 0b111);
         assert_eq!(mask([0, 1, 1, 1000]), 0b110);
         assert_eq!(mask([1, 0, 0, 2]), 0b001);
+    }
+
+    #[test]
+    fn rough_sizes_round_up_to_five_digits() {
+        let sizes = [0, 31, 33, 512, 513, 544, 1000, -5, i64::MAX].map(|size| roughly(size as u64) as i64);
+        assert_eq!(sizes, [0, 31, 34, 512, 544, 544, 1024, 0, i64::MAX]);
     }
 
     #[test]

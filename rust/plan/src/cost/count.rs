@@ -55,7 +55,28 @@ impl Count {
     }
 
     pub fn at(&self, sizes: &[f64]) -> f64 {
-        let pieces = |&(size, unit): &(Size, u32)| (sizes[usize::from(size.0)] / f64::from(unit)).ceil();
-        self.0.iter().map(|(factor, product)| factor * product.iter().map(pieces).product::<f64>()).sum()
+        let mut sum = 0.0;
+        for (factor, product) in &self.0 {
+            let mut pieces = 1.0;
+            for &(size, unit) in product.as_slice() {
+                let size = sizes[usize::from(size.0)];
+                pieces *= ceiling(if unit == 1 { size } else { size / f64::from(unit) });
+            }
+            sum += factor * pieces;
+        }
+        sum
+    }
+}
+
+/// On the oldest x86-64, which the library is built for, `f64::ceil` is a call.
+#[inline]
+fn ceiling(value: f64) -> f64 {
+    let truncated = value as i64 as f64;
+    if truncated == value {
+        value
+    } else if (0.0..1e15).contains(&value) {
+        truncated + 1.0
+    } else {
+        value.ceil()
     }
 }
