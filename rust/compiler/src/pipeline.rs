@@ -3,6 +3,7 @@
 pub mod twin;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use cortado_ir::verify::{Side, verify_as};
 use cortado_ir::{Cfg, Function, Program, Reason, Refusal, Site, SourceMap, Terminator};
@@ -68,7 +69,9 @@ impl Unit {
     pub fn run_through(&mut self, last: Option<&str>) -> Outcome {
         let end = PASSES.iter().position(|it| Some(it.0) == last).map_or(PASSES.len(), |at| at + 1);
         PASSES[..end].iter().try_for_each(|(name, pass)| {
+            let start = Instant::now();
             pass(self)?;
+            log::debug!(target: "time", "{name}: {:?}, {} values", start.elapsed(), self.host.values.len());
             if self.schedule.is_some() {
                 dump(name, self)
             } else {
@@ -159,7 +162,9 @@ impl Unit {
     }
 
     fn generate(&mut self) -> Outcome {
-        self.host = self.generator.generate(self.schedule.take().expect("scheduling comes first"));
+        let schedule = self.schedule.take().expect("scheduling comes first");
+        self.generator.generate_ahead(&schedule);
+        self.host = self.generator.generate(schedule);
         self.generator.too_large.take().map_or(Ok(()), |refusal| Err(vec![refusal]))
     }
 

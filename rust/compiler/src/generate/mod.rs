@@ -3,6 +3,7 @@
 //! Each node becomes a function with the signature of the loops that it stands for, which its parent inlines. Kernels
 //! are only drafted here, and finished if they are ever launched.
 
+mod ahead;
 mod dependent;
 mod folds;
 mod grid;
@@ -48,6 +49,7 @@ pub struct Generator {
     pub too_large: Option<Refusal>,
     /// `None` unless it is making a plan's twin.
     pub cuts: Cuts,
+    pub ahead: ahead::Ahead,
 }
 
 /// Whose kernels are being launched.
@@ -75,7 +77,7 @@ impl Generator {
             }
             Schedule::Search(search) => self.search(*search),
             Schedule::Finder(finder) => self.finder(*finder),
-            Schedule::Parallel(parallel) => self.parallel(*parallel),
+            Schedule::Parallel(parallel) => self.leaf(parallel),
             Schedule::Noted(_, body) => self.generate(*body),
             Schedule::Dependent(dependent) => self.dependent(*dependent),
             Schedule::Sequential(sequential) => self.generate(sequential.body.expect("refused work is not generated")),

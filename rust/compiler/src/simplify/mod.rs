@@ -54,6 +54,18 @@ pub fn simplify(func: &mut Function) {
     }
 }
 
+/// Takes out most of what [`simplify`] would, at a fraction of the cost.
+pub fn tidy(func: &mut Function) {
+    let cfg = Cfg::new(func);
+    dead::remove_dead(func, &cfg);
+    params::remove_trivial(func, &cfg);
+    number::number_values(func, &cfg);
+    let cfg = Cfg::new(func);
+    dead::remove_dead(func, &cfg);
+    blocks::merge_blocks(func, &cfg);
+    after("tidy", func);
+}
+
 /// Lets the loops over an iteration's arrays be counted, and those arrays be given room.
 pub fn settle_lengths(func: &mut Function) {
     if lengths::propagate_lengths(func) {

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use cortado_ir::{BinaryOp, Block, Builder, Cfg, Function, Math, Op, Terminator, Type, UnaryOp, Value, Values};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::memory::Memory;
@@ -11,14 +11,28 @@ use super::peephole;
 use crate::edit::{ValueMap, resolve};
 
 /// Entries that hold in the blocks which their own block dominates.
-struct Scoped<K, V>(FxHashMap<K, SmallVec<[(Block, V); 1]>>);
+struct Scoped<K, V>(FxHashMap<K, SmallVec<[(Block, V); 2]>>);
 
 impl<K: Hash + Eq, V: Copy> Scoped<K, V> {
     /// Looking further back would make many sibling branches quadratic.
     const LOOK_BACK: usize = 8;
 
     fn get(&self, cfg: &Cfg, key: &K, at: Block) -> Option<V> {
-        let mut recent = self.0.get(key)?.iter().rev().take(Self::LOOK_BACK);
+        Self::holding(self.0.get(key)?, cfg, at)
+    }
+
+    /// Gives what was there.
+    fn get_or_insert(&mut self, cfg: &Cfg, key: K, at: Block, value: V) -> Option<V> {
+        let entries = self.0.entry(key).or_default();
+        let known = Self::holding(entries, cfg, at);
+        if known.is_none() {
+            entries.push((at, value));
+        }
+        known
+    }
+
+    fn holding(entries: &[(Block, V)], cfg: &Cfg, at: Block) -> Option<V> {
+        let mut recent = entries.iter().rev().take(Self::LOOK_BACK);
         recent.find(|(block, _)| cfg.dominates(*block, at)).map(|(_, value)| *value)
     }
 
@@ -52,11 +66,12 @@ fn reads_memory(op: Op) -> bool {
 }
 
 pub fn number_values(func: &mut Function, cfg: &Cfg) -> bool {
+    let count = cfg.order.iter().map(|&block| func[block].insts.len()).sum();
     let mut numbering = Numbering {
         memory: Memory::new(func, cfg),
         func,
         cfg,
-        available: Scoped(FxHashMap::default()),
+        available: Scoped(FxHashMap::with_capacity_and_hasher(count, FxBuildHasher)),
         truths: Scoped(FxHashMap::default()),
         replaced: ValueMap::default(),
         changed: false,
@@ -83,10 +98,9 @@ impl Numbering<'_> {
     }
 
     fn learn(&mut self, block: Block, condition: Value, truth: bool) {
-        let mut work = vec![(condition, truth)];
+        let mut work = SmallVec::<[_; 8]>::from_slice(&[(condition, truth)]);
         while let Some((condition, truth)) = work.pop() {
-            if self.truths.get(self.cfg, &condition, block).is_none() {
-                self.truths.insert(condition, block, truth);
+            if self.truths.get_or_insert(self.cfg, condition, block, truth).is_none() {
                 let args = self.func[condition].args.iter();
                 match (self.func[condition].op, truth) {
                     (Op::Unary(UnaryOp::Not), _) => work.extend(args.map(|&arg| (arg, !truth))),
@@ -134,9 +148,8 @@ impl Numbering<'_> {
                 if op == Op::View {
                     expression.memory = block.as_u32();
                 }
-                match self.available.get(self.cfg, &expression, block) {
-                    Some(earlier) => return Some(earlier),
-                    None => self.available.insert(expression, block, value),
+                if let Some(earlier) = self.available.get_or_insert(self.cfg, expression, block, value) {
+                    return Some(earlier);
                 }
             }
             _ => {}

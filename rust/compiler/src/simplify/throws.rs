@@ -99,7 +99,7 @@ fn ends_outer_loop(func: &Function, loops: &Loops, block: Block) -> bool {
     let Some(around) = loops.innermost(block).map(|id| &loops[id]).filter(|it| it.parent.is_none()) else {
         return false;
     };
-    let leaves = |edge: &Edge| !around.blocks.contains(&edge.block) && !only_throws(func, edge.block);
+    let leaves = |edge: &Edge| !loops.contains(around.id, edge.block) && !only_throws(func, edge.block);
     if block != around.header && func[around.header].end.edges().iter().any(leaves) {
         return false;
     }
