@@ -40,6 +40,9 @@ public abstract class Task extends Action {
     /** In the order of their queues' ranks. */
     private @Nullable Access accesses;
 
+    /** Where the search for the next queue's place starts if it can. Many queues mostly come in about their order. */
+    private @Nullable Access lastDeclared;
+
     /** Counts the accesses not yet granted and the events awaited, and one more until the task is started. */
     private volatile int blockers = 1;
 
@@ -90,8 +93,8 @@ public abstract class Task extends Action {
 
     /** Declares a queue, before {@link #enrol}. */
     public final void uses(AccessQueue queue, boolean writes) {
-        Access before = null;
-        Access after = accesses;
+        Access before = lastDeclared != null && lastDeclared.queue.rank < queue.rank ? lastDeclared : null;
+        Access after = before == null ? accesses : before.nextOfTask;
         while (after != null && after.queue.rank < queue.rank) {
             before = after;
             after = after.nextOfTask;
@@ -102,6 +105,7 @@ public abstract class Task extends Action {
         }
         Access added = new Access(this, queue, writes);
         added.nextOfTask = after;
+        lastDeclared = before == null ? added : before;
         if (before == null) {
             accesses = added;
         } else {
@@ -247,6 +251,7 @@ public abstract class Task extends Action {
         }
         // A finished task must not keep the queues, and through them later tasks, alive.
         accesses = null;
+        lastDeclared = null;
         return ready;
     }
 
