@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use cortado_ir::verify::{Side, verify_as};
 use cortado_ir::{Cfg, Function, Program, Reason, Refusal, Site, SourceMap, Terminator};
+use cortado_plan::cost::Choice;
 use cortado_plan::{Plan, Report, Tail};
 
 use crate::generate::Generator;
@@ -108,7 +109,8 @@ impl Unit {
 
     pub fn into_plan(self) -> Plan {
         debug_assert_eq!(verify_as(Side::Host, &self.host).map_err(|error| error.to_string()), Ok(()));
-        let Generator { source, kernels, choices, .. } = self.generator;
+        let Generator { source, kernels, mut choices, .. } = self.generator;
+        Choice::roughen_if_many(&mut choices);
         let mut plan = link::plan(self.host, kernels, choices.into(), source, self.tail);
         plan.loops = Arc::new(self.report);
         plan

@@ -18,7 +18,7 @@ use cortado_ir::{Block, Cfg, Edge, Function, Op, Terminator, Type, Value};
 use cranelift_entity::SecondaryMap;
 pub use evaluate::evaluate;
 pub use forest::{LoopId, Loops, is_header};
-pub use import::Importer;
+pub use import::{Computed, Importer};
 pub use insert::{at_start, before_end, keep, replace, replace_with, split_block, split_edge};
 pub use narrowing::{Narrowing, cast, fits, keeps_low_bits};
 pub use promote::promote;

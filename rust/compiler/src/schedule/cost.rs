@@ -7,8 +7,7 @@ use super::demand::{GUESSED_ITERATIONS, Sizes};
 use super::sequences::LIKELY;
 use super::{Dependent, Host, Parallel, Schedule};
 use crate::analysis::Guard;
-use crate::edit::Loops;
-use crate::edit::{Importer, Use, Uses, instructions};
+use crate::edit::{Computed, Importer, Loops, Use, Uses, instructions};
 use crate::loops::outline::Gap;
 use crate::totals::dependents;
 
@@ -24,29 +23,39 @@ const LOAD_STEPS: f64 = 8.0;
 /// A value of the chooser's for each parameter, where it can be worked out beforehand.
 type Arguments<'a> = &'a [Option<Value>];
 
+/// The sizes of the choice that is being built. The versions of a nest mostly have the same ones.
+struct Chooser<'s> {
+    own: &'s mut Sizes,
+    computed: Computed,
+}
+
 impl Schedule {
     /// Builds the sizes that its cost depends on. Of versions behind guards, the first is taken to run, unless
     /// another is [`LIKELY`] to.
     pub fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
+        self.cost_for(b, args, &mut Chooser { own: sizes, computed: Computed::default() })
+    }
+
+    fn cost_for(&self, b: &mut Builder, args: Arguments, sizes: &mut Chooser) -> Cost {
         match self {
-            Schedule::Host(host) => host.cost(b, args, sizes),
+            Schedule::Host(host) => host.cost_for(b, args, sizes),
             Schedule::FirstLegal(ways) if ways[0].1.may_lack_room() => {
-                Cost::First(ways.iter().map(|way| way.1.cost(b, args, sizes)).collect())
+                Cost::First(ways.iter().map(|way| way.1.cost_for(b, args, sizes)).collect())
             }
             Schedule::FirstLegal(ways) => {
-                ways.iter().find(|it| it.0 == LIKELY).unwrap_or(&ways[0]).1.cost(b, args, sizes)
+                ways.iter().find(|it| it.0 == LIKELY).unwrap_or(&ways[0]).1.cost_for(b, args, sizes)
             }
-            Schedule::Cheapest(ways) => Cost::Least(ways.iter().map(|way| way.1.cost(b, args, sizes)).collect()),
+            Schedule::Cheapest(ways) => Cost::Least(ways.iter().map(|way| way.1.cost_for(b, args, sizes)).collect()),
             Schedule::Noted(notes, body) if notes.is_handicapped => {
-                Cost::Repeat(Count::constant(HANDICAP), Box::new(body.cost(b, args, sizes)))
+                Cost::Repeat(Count::constant(HANDICAP), Box::new(body.cost_for(b, args, sizes)))
             }
-            Schedule::Parallel(parallel) => parallel.cost(b, args, sizes),
-            Schedule::Dependent(dependent) => dependent.cost(b, args, sizes),
+            Schedule::Parallel(parallel) => parallel.cost_for(b, args, sizes),
+            Schedule::Dependent(dependent) => dependent.cost_for(b, args, sizes),
             Schedule::Finder(finder) => {
                 let own = own_sizes(b, &mut importer(&finder.nest.func, args), &finder.sizes, sizes);
                 finder.cost.clone().within(&own)
             }
-            _ => Cost::Sum(self.children().into_iter().map(|child| child.cost(b, args, sizes)).collect()),
+            _ => Cost::Sum(self.children().into_iter().map(|child| child.cost_for(b, args, sizes)).collect()),
         }
     }
 
@@ -61,20 +70,21 @@ impl Schedule {
 }
 
 /// Builds the conditions under which a nest's kernels can run. What cannot be told beforehand is taken to hold.
-struct Provisos<'a, 'b, 'f> {
+struct Provisos<'a, 'b, 'f, 's> {
     b: &'a mut Builder<'b>,
     importer: Importer<'f>,
-    sizes: &'a mut Sizes,
+    sizes: &'a mut Chooser<'s>,
 }
 
-impl Provisos<'_, '_, '_> {
+impl Provisos<'_, '_, '_, '_> {
     fn provided(&mut self, cost: Cost, any_of: &[Value]) -> Cost {
         let b = &mut *self.b;
-        let each: Option<Vec<_>> = any_of.iter().map(|&it| self.importer.import(b, it)).collect();
+        let each: Option<Vec<_>> =
+            any_of.iter().map(|&it| self.importer.import_once(b, it, &mut self.sizes.computed)).collect();
         let holds = each.into_iter().flatten().reduce(|any, it| b.or(any, it)).unwrap_or_else(|| b.bool(true));
         let [yes, no] = [1, 0].map(|it| b.i64(it));
-        let flag = b.select(holds, yes, no);
-        Cost::Provided(self.sizes.pieces(b.func, flag, 1), Box::new(cost))
+        let flag = self.sizes.computed.op(b, Op::Select, Type::I64, &[holds, yes, no]);
+        Cost::Provided(self.sizes.own.pieces(b.func, flag, 1), Box::new(cost))
     }
 
     fn guarded<'g>(&mut self, cost: Cost, guards: impl IntoIterator<Item = &'g Guard>) -> Cost {
@@ -84,7 +94,7 @@ impl Provisos<'_, '_, '_> {
 
 impl Parallel {
     /// That of the cheapest legal form of the first legal mapping.
-    fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
+    fn cost_for(&self, b: &mut Builder, args: Arguments, sizes: &mut Chooser) -> Cost {
         let mut importer = importer(&self.nest.func, args);
         let (own, mut ways) = (own_sizes(b, &mut importer, &self.sizes, sizes), Vec::new());
         let mut provisos = Provisos { b, importer, sizes };
@@ -101,7 +111,7 @@ impl Parallel {
 }
 
 impl Dependent {
-    fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
+    fn cost_for(&self, b: &mut Builder, args: Arguments, sizes: &mut Chooser) -> Cost {
         let mut importer = importer(&self.nest.func, args);
         let own = own_sizes(b, &mut importer, &self.sizes, sizes);
         let least = Cost::Least(self.forms.iter().map(|it| it.cost.clone().within(&own)).collect());
@@ -112,29 +122,32 @@ impl Dependent {
 
 impl Host {
     /// A loop is represented by its middle iteration.
-    fn cost(&self, b: &mut Builder, args: Arguments, sizes: &mut Sizes) -> Cost {
+    fn cost_for(&self, b: &mut Builder, args: Arguments, sizes: &mut Chooser) -> Cost {
         let mut importer = importer(&self.func, args);
         for &(variable, middle) in self.around.iter().flat_map(|it| &it.middles) {
-            let middle = importer.import(b, middle);
+            let middle = importer.import_once(b, middle, &mut sizes.computed);
             importer.give(variable, middle);
         }
         let mut parts = Vec::new();
         for (gap, part) in &self.parts {
-            let args: Vec<_> = gap.inputs.iter().map(|&input| importer.import(b, input)).collect();
-            parts.push(part.cost(b, &args, sizes));
+            let args: Vec<_> =
+                gap.inputs.iter().map(|&input| importer.import_once(b, input, &mut sizes.computed)).collect();
+            parts.push(part.cost_for(b, &args, sizes));
         }
         let allocations = instructions(&self.func, &Cfg::new(&self.func).order)
             .map(|it| it.1)
             .filter(|&it| self.func[it].op == Op::NewArray)
             .collect::<Vec<_>>();
         for array in allocations.into_iter().filter(|_| self.around.is_none()) {
-            let length = importer.import(b, self.func[array].args[0]).map(|it| b.op(Op::ZeroExtend, Type::I64, &[it]));
+            let length = importer
+                .import_once(b, self.func[array].args[0], &mut sizes.computed)
+                .map(|it| b.op(Op::ZeroExtend, Type::I64, &[it]));
             parts.push(Cost::Scratch(size(length, b.func, sizes, 0.0).scaled(self.func.elem(array).bytes().into())));
         }
         let Some(around) = &self.around else { return Cost::Sum(parts) };
         parts.extend(self.between_parts());
         parts.extend(self.parts.is_empty().then(|| self.interpreting()));
-        let count = around.count.and_then(|count| importer.import(b, count));
+        let count = around.count.and_then(|count| importer.import_once(b, count, &mut sizes.computed));
         let guess = if around.count.is_some() { GUESSED_SIZE } else { GUESSED_ITERATIONS };
         Cost::Repeat(size(count, b.func, sizes, guess), Box::new(Cost::Sum(parts)))
     }
@@ -174,10 +187,13 @@ fn importer<'f>(func: &'f Function, args: Arguments) -> Importer<'f> {
 }
 
 /// Each of a nest's own sizes, as a count of the chooser's.
-fn own_sizes(b: &mut Builder, importer: &mut Importer, own: &Sizes, sizes: &mut Sizes) -> Vec<Count> {
-    own.0.iter().map(|&it| size(importer.import(b, it), b.func, sizes, GUESSED_SIZE)).collect()
+fn own_sizes(b: &mut Builder, importer: &mut Importer, own: &Sizes, sizes: &mut Chooser) -> Vec<Count> {
+    own.0
+        .iter()
+        .map(|&it| size(importer.import_once(b, it, &mut sizes.computed), b.func, sizes, GUESSED_SIZE))
+        .collect()
 }
 
-fn size(value: Option<Value>, func: &Function, sizes: &mut Sizes, guess: f64) -> Count {
-    value.map_or(Count::constant(guess), |value| sizes.pieces(func, value, 1))
+fn size(value: Option<Value>, func: &Function, sizes: &mut Chooser, guess: f64) -> Count {
+    value.map_or(Count::constant(guess), |value| sizes.own.pieces(func, value, 1))
 }

@@ -116,7 +116,9 @@ impl Scheduler<'_> {
             };
             match &mapping.order {
                 Order::Free => {
-                    forms.add_tiled(self.source);
+                    if !self.is_frugal {
+                        forms.add_tiled(self.source);
+                    }
                     forms.add_strided();
                 }
                 Order::Recorded(totals, holds) => {

@@ -169,6 +169,8 @@ pub struct Scheduler<'s> {
     spilling: spills::Spilling,
     /// The next nest is one chunk of a longer loop.
     is_chunk: bool,
+    /// The loops in hand are unlikely ever to run, and so get no tilings and no rewrites that only make them faster.
+    is_frugal: bool,
 }
 
 pub fn schedule(func: Function, source: &mut SourceMap) -> Schedule {
@@ -176,8 +178,17 @@ pub fn schedule(func: Function, source: &mut SourceMap) -> Schedule {
     let has_other_work =
         loops.all().filter(|it| it.children.is_empty()).count() > 1 || has_op(&func, |op| op.runs_kernels());
     let spilling = spills::Spilling::Never;
-    Scheduler { source, rewrites: 0, applied: Vec::new(), versions: 0.., has_other_work, spilling, is_chunk: false }
-        .code(func)
+    Scheduler {
+        source,
+        rewrites: 0,
+        applied: Vec::new(),
+        versions: 0..,
+        has_other_work,
+        spilling,
+        is_chunk: false,
+        is_frugal: false,
+    }
+    .code(func)
 }
 
 impl Scheduler<'_> {

@@ -55,7 +55,7 @@ impl Scheduler<'_> {
                 if let Some(shared) = self.accumulating(&nest) {
                     plain = Schedule::Cheapest(vec![("updates shared", shared), ("updates apart", plain)]);
                 }
-                match self.rewriting(|it| it.with_more_threads(nest, scratch)) {
+                match self.rewriting(|it| (!it.is_frugal).then(|| it.with_more_threads(nest, scratch))?) {
                     Some(wider) => Schedule::Cheapest(vec![wider, ("as one nest", plain)]),
                     None => plain,
                 }

@@ -11,7 +11,16 @@ impl Scheduler<'_> {
     /// What it makes has no place in the report, so its versions mean nothing.
     fn for_pieces(source: &mut SourceMap) -> Scheduler<'_> {
         let (applied, spilling) = (Vec::new(), Spilling::Never);
-        Scheduler { source, rewrites: 0, applied, versions: 0.., has_other_work: true, spilling, is_chunk: false }
+        Scheduler {
+            source,
+            rewrites: 0,
+            applied,
+            versions: 0..,
+            has_other_work: true,
+            spilling,
+            is_chunk: false,
+            is_frugal: false,
+        }
     }
 }
 

@@ -17,9 +17,9 @@ const CLEAR_GAIN: f64 = 0.9;
 /// What one core of a JVM takes for an operation of a loop.
 pub(crate) const JVM_OPERATION_SECONDS: f64 = 0.25e-9;
 const REMEMBERED: usize = 256;
-/// A choice among more kernels than this takes its sizes to so many binary digits, rounding up. Weighing it takes as
-/// long as many launches, and a size that grows by one at each submission then seldom calls for that.
-const MANY_KERNELS: usize = 48;
+/// A plan whose choices weigh more kernels than this takes its sizes to so many binary digits, rounding up. Weighing
+/// them takes as long as many launches, and a size that grows by one at each submission then seldom calls for that.
+const MANY_KERNELS: usize = 1000;
 const ROUGH_DIGITS: u32 = 5;
 
 #[derive(Clone, Debug)]
@@ -82,8 +82,14 @@ impl Choice {
     pub fn new(loc: Loc, alternatives: Vec<Alternative>, operations: Option<Count>) -> Choice {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         assert!(alternatives.len() <= u32::BITS as usize, "each alternative has a bit");
-        let is_rough = alternatives.iter().map(|it| kernels(&it.cost)).sum::<usize>() > MANY_KERNELS;
-        Choice { loc, alternatives, operations, serial: SERIALS.fetch_add(1, Ordering::Relaxed), is_rough }
+        Choice { loc, alternatives, operations, serial: SERIALS.fetch_add(1, Ordering::Relaxed), is_rough: false }
+    }
+
+    /// Takes all of a plan's choices.
+    pub fn roughen_if_many(choices: &mut [Choice]) {
+        let count: usize = choices.iter().flat_map(|it| &it.alternatives).map(|it| kernels(&it.cost)).sum();
+        log::debug!(target: "time", "{} choices weigh {count} kernels", choices.len());
+        choices.iter_mut().for_each(|choice| choice.is_rough = count > MANY_KERNELS);
     }
 
     /// `operands` are those of the instruction. A thread remembers its recent decisions by a hash of what they follow
@@ -94,8 +100,12 @@ impl Choice {
                 const { [const { Cell::new(None) }; REMEMBERED] };
         }
         let (flags, sizes) = operands.split_at(self.alternatives.len());
-        let rough: Vec<_> = if self.is_rough { sizes.iter().map(|&size| roughly(size)).collect() } else { Vec::new() };
-        let sizes = if self.is_rough { &rough } else { sizes };
+        let mut rough = SmallVec::<[u64; 64]>::new();
+        if self.is_rough {
+            rough.extend_from_slice(sizes);
+            rough.iter_mut().for_each(|size| *size = roughly(*size));
+        }
+        let sizes = if self.is_rough { &rough[..] } else { sizes };
         let legal = flags.iter().rev().fold(0, |mask, &flag| mask << 1 | flag as u32);
         if IS_FORCED.load(Ordering::Relaxed) {
             return self.weigh(card, waits, self.narrowed(self.suited(card, legal)), sizes);
@@ -163,8 +173,8 @@ fn kernels(cost: &Cost) -> usize {
 
 fn roughly(size: u64) -> u64 {
     let size = (size as i64).max(0) as u64;
-    let unit = 1 << (u64::BITS - size.leading_zeros()).saturating_sub(ROUGH_DIGITS);
-    size.next_multiple_of(unit).min(i64::MAX as u64)
+    let unit: u64 = 1 << (u64::BITS - size.leading_zeros()).saturating_sub(ROUGH_DIGITS);
+    ((size + (unit - 1)) & !(unit - 1)).min(i64::MAX as u64)
 }
 
 #[cfg(test)]

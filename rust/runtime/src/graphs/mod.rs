@@ -25,6 +25,8 @@ const MAX_GRAPHS: usize = 64;
 /// different stretches does not go on making graphs.
 const STALE_AFTER: u64 = 1024;
 const MAX_SIGHTINGS: usize = 1024;
+/// Not every job has the same stretches, so this many get the chance to make a graph that is due.
+const JOBS_THAT_MAY_WAIT: u8 = 32;
 
 pub(crate) struct Stretch<'a> {
     pub plan: &'a Arc<Plan>,
@@ -44,8 +46,9 @@ struct State {
     sightings: FxHashMap<u64, u8>,
     /// Counts the stretches.
     clock: u64,
-    /// The addresses of the plans with a stretch that was due a graph when its caller could not wait.
-    wanting: Vec<usize>,
+    /// By its address, each plan with a stretch that was due a graph when its caller could not wait, and how many of
+    /// its jobs are still to go on from a thread that can.
+    wanting: FxHashMap<usize, u8>,
 }
 
 struct Entry {
@@ -58,8 +61,9 @@ impl Graphs {
     /// Whether a job should go on from a thread that may wait, so that its graphs can be made.
     pub fn wants_time(&self, plan: &Arc<Plan>, wait: Wait) -> bool {
         let wanting = &mut self.0.lock().wanting;
-        let found = wanting.iter().position(|&it| it == Arc::as_ptr(plan).addr());
-        found.map(|at| wanting.remove(at)).is_some() && wait == Wait::Never
+        let Some(left) = wanting.get_mut(&Arc::as_ptr(plan).addr()).filter(|left| **left > 0) else { return false };
+        *left -= 1;
+        wait == Wait::Never
     }
 
     /// False if nothing was launched. A graph is only a short cut, so the failure to make one is not the job's.
@@ -102,8 +106,7 @@ impl State {
             return None;
         }
         if wait == Wait::Never {
-            let address = Arc::as_ptr(plan).addr();
-            self.wanting.extend((!self.wanting.contains(&address)).then_some(address));
+            self.wanting.insert(Arc::as_ptr(plan).addr(), JOBS_THAT_MAY_WAIT);
             return None;
         }
         // A graph keeps its kernels loaded, and unloading them may wait.
@@ -113,6 +116,7 @@ impl State {
             self.graphs.remove(&oldest);
         }
         self.sightings.remove(&key);
+        self.wanting.remove(&Arc::as_ptr(plan).addr());
         stream.timeline.queue.new_executable().ok()
     }
 

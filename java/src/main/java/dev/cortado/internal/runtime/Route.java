@@ -27,7 +27,6 @@ import dev.cortado.internal.runtime.memory.Owner;
 import dev.cortado.internal.runtime.memory.Transfers;
 import dev.cortado.internal.runtime.schedule.Cleanup;
 import dev.cortado.internal.runtime.schedule.Failure;
-import dev.cortado.internal.runtime.schedule.Waiter;
 import dev.cortado.internal.runtime.schedule.Watchdog;
 import dev.cortado.internal.runtime.stream.Barrier;
 import dev.cortado.internal.runtime.stream.FieldWrites;
@@ -270,13 +269,6 @@ public final class Route implements Owner {
         Supplier<Optional<Object>> run = () -> Optional.ofNullable(JvmRun.run(source, this));
         List<KeptData> all = Mirrors.all();
         return Loan.onHeap(all, all, captured::contains, watchdog().timeoutNanos, run).orElse(null);
-    }
-
-    /** Brings a result up to date that is or holds a kept array. Throws a failure as inherited. */
-    void bringBack(@Nullable Object result, Waiter waiter) {
-        if (result != null) {
-            waiter.requireOrInherit(Residency.download(() -> Selection.reachedFrom(List.of(result)), engine));
-        }
     }
 
     private <T> GpuFuture<T> withoutDevice(Supplier<@Nullable Call> compiler, List<?> roots) {
