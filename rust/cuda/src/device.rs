@@ -62,7 +62,7 @@ impl Device for CudaDevice {
 
     fn load(&self, kernel: &Kernel, source: &SourceMap) -> Result<Arc<dyn LoadedKernel>> {
         self.card.info.require_features(kernel)?;
-        Ok(Arc::new(Module::load(self.pool.context, kernel, source, self.card.max_shared_bytes)?))
+        Ok(Arc::new(Module::load(self.pool.context, self.card, kernel, source)?))
     }
 
     fn trim(&self) {

@@ -45,7 +45,7 @@ impl CudaGraph {
 
     /// # Safety
     /// As for [`Executable::update`].
-    unsafe fn capture(&self, operations: &[Operation]) -> Result<Template> {
+    unsafe fn capture(&self, operations: &[Operation], overlaps: bool) -> Result<Template> {
         let _shared = captures::begin();
         let stream = self.capturing.handle();
         let mut attempt = 1;
@@ -55,7 +55,11 @@ impl CudaGraph {
             let (nodes, ended) = unsafe {
                 // Relaxed, since a library may set itself up at its first call, and that must happen at once.
                 driver.cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED)?;
-                let issue = |it: &Operation| self.capturing.issue(it).and_then(|()| last_node(driver, stream));
+                let mut before = None;
+                let issue = |it| {
+                    self.capturing.issue_after(before.replace(it).filter(|_| overlaps), it)?;
+                    last_node(driver, stream)
+                };
                 (operations.iter().map(issue).collect::<Result<_>>(), (driver.cuStreamEndCapture)(stream, &mut graph))
             };
             let mut template = Template { context: self.context, graph, nodes: Vec::new() };
@@ -65,6 +69,20 @@ impl CudaGraph {
             }
             attempt += 1;
         }
+    }
+
+    /// # Safety
+    /// As for [`Executable::update`].
+    unsafe fn capture_and_adopt(&mut self, operations: &[Operation], overlaps: bool) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let template = unsafe { self.capture(operations, overlaps)? };
+        if self.instance.as_ref().is_some_and(|instance| instance.accepts(&template)) {
+            let same_kinds = self.changes(operations).all(|(_, old, new)| is_same_step(old, new));
+            self.is_renumbered |= !same_kinds || operations.len() != self.operations.len();
+        } else {
+            (self.instance, self.is_renumbered) = (Some(Instance::new(template)?), false);
+        }
+        Ok(())
     }
 
     fn changes<'a>(
@@ -145,12 +163,13 @@ impl Executable for CudaGraph {
             }
         } else {
             // SAFETY: the caller's promise.
-            let template = unsafe { self.capture(&operations)? };
-            if self.instance.as_ref().is_some_and(|instance| instance.accepts(&template)) {
-                let same_kinds = self.changes(&operations).all(|(_, old, new)| is_same_step(old, new));
-                self.is_renumbered |= !same_kinds || operations.len() != self.operations.len();
-            } else {
-                (self.instance, self.is_renumbered) = (Some(Instance::new(template)?), false);
+            match unsafe { self.capture_and_adopt(&operations, true) } {
+                Err(Error::Driver(message)) => {
+                    log::debug!(target: "time", "capturing again without overlapping launches: {message}");
+                    // SAFETY: as above.
+                    unsafe { self.capture_and_adopt(&operations, false)? }
+                }
+                outcome => outcome?,
             }
         }
         self.operations = operations;

@@ -8,6 +8,7 @@ mod event;
 mod graph;
 mod libraries;
 mod module;
+mod overlap;
 mod pool;
 mod queue;
 mod registers;

@@ -4,18 +4,19 @@ use std::any::Any;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Instant;
 
 use cortado_ir::{DEFAULT_SHARED_BYTES, Geometry, Kernel, Occupancy, SourceMap};
 use cortado_runtime::{Error, LoadedKernel, Result};
 use parking_lot::Mutex;
 
-use crate::card::PrimaryContext;
+use crate::card::{Card, PrimaryContext};
 use crate::driver::Driver;
 use crate::driver::types::{
     CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CU_JIT_ERROR_LOG_BUFFER,
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO, CU_JIT_OPTIMIZATION_LEVEL, Handle,
 };
-use crate::registers;
+use crate::{overlap, registers};
 
 /// The driver's default level, and its lowest.
 const FULLY_OPTIMISED: usize = 4;
@@ -28,19 +29,25 @@ pub(crate) struct Module {
     occupancy: Occupancy,
     max_shared_bytes: u32,
     never_faults: bool,
+    /// Whether it waits by itself for the kernel before it.
+    pub can_overlap: bool,
     shared_bytes_allowed: AtomicU32,
 }
 
 impl Module {
-    pub fn load(context: PrimaryContext, kernel: &Kernel, source: &SourceMap, max_shared_bytes: u32) -> Result<Self> {
+    pub fn load(context: PrimaryContext, card: &Card, kernel: &Kernel, source: &SourceMap) -> Result<Self> {
+        let (start, plain) = (Instant::now(), cortado_ptx::module(kernel, source));
+        let overlapping = overlap::suits(card, kernel).then(|| overlap::with_prologue(&plain)).flatten();
+        let can_overlap = overlapping.is_some();
         let text = |text: String| CString::new(text).map_err(|error| Error::Internal(error.to_string()));
-        let (ptx, name) = (text(cortado_ptx::module(kernel, source))?, text(kernel.name.clone())?);
+        let (ptx, name) = (text(overlapping.unwrap_or(plain))?, text(kernel.name.clone())?);
         let driver = context.bind()?;
         let mut loaded = Self {
             context,
             module: compile(driver, &ptx, &kernel.name)?,
             function: 0,
-            max_shared_bytes,
+            max_shared_bytes: card.max_shared_bytes,
+            can_overlap,
             never_faults: kernel.only_watches(),
             occupancy: Occupancy { block_threads: 0, resident_blocks: 0 },
             shared_bytes_allowed: AtomicU32::new(DEFAULT_SHARED_BYTES),
@@ -58,6 +65,7 @@ impl Module {
             unsafe { driver.cuFuncGetAttribute(&mut local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function)? };
             registers::check_block(max_threads, (local_bytes as u32).saturating_sub(kernel.private_bytes()))?;
         }
+        log::debug!(target: "time", "loading {}: {:?}", kernel.name, start.elapsed());
         loaded.function = function;
         loaded.occupancy = Occupancy { block_threads: threads as u32, resident_blocks: blocks as u32 };
         Ok(loaded)

@@ -10,7 +10,10 @@ use cortado_runtime::{Address, Direction, Event, Executable, LibraryCall, Librar
 use smallvec::SmallVec;
 
 use crate::driver::Driver;
-use crate::driver::types::{CU_EVENT_RECORD_DEFAULT, CU_EVENT_RECORD_EXTERNAL, CU_STREAM_NON_BLOCKING};
+use crate::driver::types::{
+    CU_EVENT_RECORD_DEFAULT, CU_EVENT_RECORD_EXTERNAL, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+    CU_STREAM_NON_BLOCKING, LaunchAttribute, LaunchConfiguration,
+};
 use crate::event::CudaEvent;
 use crate::graph::CudaGraph;
 use crate::libraries::{self, Libraries, Search};
@@ -34,6 +37,34 @@ impl CudaQueue {
         unsafe { pool.context.bind()?.cuStreamCreate(&mut handle, CU_STREAM_NON_BLOCKING)? };
         let stream = Stream { handle, id: NEXT_ID.fetch_add(1, Ordering::Relaxed) };
         Ok(Self { libraries: Libraries::new(pool.context, search), pool, stream, captures: false })
+    }
+
+    /// Issues a launch that may start before the one before it has ended, if both allow that, and otherwise as usual.
+    ///
+    /// # Safety
+    /// As for [`Queue::issue`]. `before` is what was issued last.
+    pub unsafe fn issue_after(&self, before: Option<&Operation>, operation: &Operation) -> Result<()> {
+        let can_overlap = |it: &Operation| matches!(it, Operation::Launch { kernel, .. } if Module::of(&*kernel.0).is_ok_and(|it| it.can_overlap));
+        let (Operation::Launch { kernel, shape, shared_bytes, args }, true) =
+            (operation, before.is_some_and(can_overlap) && can_overlap(operation))
+        else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.issue(operation) };
+        };
+        let mut attribute =
+            LaunchAttribute { id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, padding: 0, value: [0; _] };
+        attribute.value[0] = 1;
+        let configuration = LaunchConfiguration {
+            grid: shape.grid,
+            block: shape.block,
+            shared_bytes: *shared_bytes,
+            stream: self.stream.handle,
+            attributes: &mut attribute,
+            attribute_count: 1,
+        };
+        let (driver, function) = (self.bind()?, Module::of(&*kernel.0)?.function(*shared_bytes)?);
+        // SAFETY: as above. The kernel waits for the one before it, and the pointers are to locals.
+        unsafe { driver.cuLaunchKernelEx(&configuration, function, pointers_to(args).as_mut_ptr(), ptr::null_mut()) }
     }
 
     /// The driver, with the stream's context bound to the calling thread.

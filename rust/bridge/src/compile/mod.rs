@@ -12,6 +12,7 @@ mod wire;
 
 use std::sync::{Arc, mpsc};
 use std::thread;
+use std::time::Instant;
 
 use cortado_compiler::{Forecaster, Workload};
 use cortado_frontend::{Entry, Failure};
@@ -112,7 +113,9 @@ fn answer(env: &mut Env, linkage: &JObject, question: &[u8]) -> Result<Vec<u8>> 
 }
 
 fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Writer> {
+    let start = Instant::now();
     let translation = cortado_frontend::translate(&mut linker, entry);
+    log::debug!(target: "time", "translate: {:?}", start.elapsed());
     drop(linker);
     let mut reply = Writer::default();
     reply.text(&translation.kernel);
@@ -126,6 +129,7 @@ fn compile(mut linker: JavaLinker, entry: &Entry, forecasts: bool) -> Result<Wri
     };
     let workload = forecasts.then(|| Workload::of(&translated.program));
     let compilation = cortado_compiler::compile(translated.program);
+    log::debug!(target: "time", "{} in all: {:?}", translation.kernel, start.elapsed());
     reply.text(&compilation.report);
     match compilation.outcome {
         Ok(plan) => {

@@ -7,7 +7,7 @@ use once_cell::sync::OnceCell;
 
 use super::search::{Installed, installed};
 use super::status::Status;
-use super::types::{DeviceId, GraphUpdateResult, Handle, KernelNodeParameters, PoolProperties};
+use super::types::{DeviceId, GraphUpdateResult, Handle, KernelNodeParameters, LaunchConfiguration, PoolProperties};
 
 const OLDEST_VERSION: i32 = 12_000;
 
@@ -102,6 +102,8 @@ functions! {
         shared_bytes: u32, stream: Handle, arguments: *mut *mut c_void, extra: *mut *mut c_void);
 
     fn cuStreamBeginCapture_v2(stream: Handle, mode: u32);
+    fn cuLaunchKernelEx(configuration: *const LaunchConfiguration, function: Handle, arguments: *mut *mut c_void,
+        extra: *mut *mut c_void);
     fn cuStreamGetCaptureInfo_v2(stream: Handle, state: *mut u32, id: *mut u64, graph: *mut Handle,
         last_nodes: *mut *const Handle, count: *mut usize);
     fn cuStreamEndCapture(stream: Handle, graph: *mut Handle);

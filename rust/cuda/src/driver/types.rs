@@ -49,6 +49,7 @@ constants! {
         CU_JIT_OPTIMIZATION_LEVEL = 7,
         CU_JIT_GENERATE_LINE_INFO = 13,
     }
+    CUlaunchAttributeID { CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6, }
     CUmemAllocationHandleType { CU_MEM_HANDLE_TYPE_NONE = 0, }
     CUmemAllocationType { CU_MEM_ALLOCATION_TYPE_PINNED = 1, }
     CUmemLocationType { CU_MEM_LOCATION_TYPE_DEVICE = 1, }
@@ -85,6 +86,25 @@ pub struct KernelNodeParameters {
     pub context: Handle,
 }
 
+/// `CUlaunchAttribute`, for those whose value is an `int`.
+#[repr(C, align(8))]
+pub struct LaunchAttribute {
+    pub id: u32,
+    pub padding: u32,
+    pub value: [i32; 16],
+}
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub struct LaunchConfiguration {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub stream: Handle,
+    pub attributes: *mut LaunchAttribute,
+    pub attribute_count: u32,
+}
+
 /// `CUgraphExecUpdateResultInfo`.
 #[repr(C)]
 #[derive(Default)]
@@ -118,6 +138,10 @@ mod tests {
         assert_same_layout!(KernelNodeParameters, sys::CUDA_KERNEL_NODE_PARAMS;
             function = func, grid = gridDimX, block = blockDimX, shared_bytes = sharedMemBytes,
             arguments = kernelParams, extra = extra, kernel = kern, context = ctx);
+        assert_same_layout!(LaunchAttribute, sys::CUlaunchAttribute; id = id, value = value);
+        assert_same_layout!(LaunchConfiguration, sys::CUlaunchConfig;
+            grid = gridDimX, block = blockDimX, shared_bytes = sharedMemBytes, stream = hStream, attributes = attrs,
+            attribute_count = numAttrs);
         assert_same_layout!(GraphUpdateResult, sys::CUgraphExecUpdateResultInfo;
             result = result, error_node = errorNode, error_from_node = errorFromNode);
     }

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::hash::BuildHasher;
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{OnceLock, RwLock};
 
 use cortado_ir::Loc;
 use rustc_hash::FxBuildHasher;
@@ -16,7 +16,9 @@ use super::{Card, Cost, Count, Time, Waits};
 const CLEAR_GAIN: f64 = 0.9;
 /// What one core of a JVM takes for an operation of a loop.
 pub(crate) const JVM_OPERATION_SECONDS: f64 = 0.25e-9;
-const REMEMBERED: usize = 256;
+/// A thread remembers this many sets of decisions, and the newest few of each.
+const SETS: usize = 64;
+const WAYS: usize = 4;
 /// A plan whose choices weigh more kernels than this takes its sizes to so many binary digits, rounding up. Weighing
 /// them takes as long as many launches, and a size that grows by one at each submission then seldom calls for that.
 const MANY_KERNELS: usize = 1000;
@@ -39,6 +41,8 @@ pub struct Choice {
     /// Unique in the process, so that a remembered decision is never taken for another choice's.
     serial: u64,
     is_rough: bool,
+    /// The first card that it was asked about, and a bit for each alternative which that can run.
+    suited: OnceLock<(Card, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -82,7 +86,14 @@ impl Choice {
     pub fn new(loc: Loc, alternatives: Vec<Alternative>, operations: Option<Count>) -> Choice {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         assert!(alternatives.len() <= u32::BITS as usize, "each alternative has a bit");
-        Choice { loc, alternatives, operations, serial: SERIALS.fetch_add(1, Ordering::Relaxed), is_rough: false }
+        Choice {
+            loc,
+            alternatives,
+            operations,
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
+            is_rough: false,
+            suited: OnceLock::new(),
+        }
     }
 
     /// Takes all of a plan's choices.
@@ -96,8 +107,8 @@ impl Choice {
     /// from, since weighing alternatives takes longer than the rest of a launch's host code.
     pub fn decide(&self, card: &Card, waits: Waits, operands: &[u64]) -> Decision {
         thread_local! {
-            static RECENT: [Cell<Option<(u64, u32, Decision)>>; REMEMBERED] =
-                const { [const { Cell::new(None) }; REMEMBERED] };
+            static RECENT: [[Cell<Option<(u64, u32, Decision)>>; WAYS]; SETS] =
+                const { [const { [const { Cell::new(None) }; WAYS] }; SETS] };
         }
         let (flags, sizes) = operands.split_at(self.alternatives.len());
         let mut rough = SmallVec::<[u64; 64]>::new();
@@ -112,19 +123,21 @@ impl Choice {
         }
         let key = FxBuildHasher.hash_one((self.serial, card, waits, sizes));
         RECENT.with(|recent| {
-            let slot = &recent[key as usize % REMEMBERED];
-            let known = slot.get().filter(|it| (it.0, it.1) == (key, legal));
-            let decision =
-                known.map_or_else(|| self.weigh(card, waits, [self.suited(card, legal); 2], sizes), |it| it.2);
-            slot.set(Some((key, legal, decision)));
-            decision
+            let set = &recent[key as usize % SETS];
+            let known = set.iter().filter_map(Cell::get).find(|it| (it.0, it.1) == (key, legal));
+            known.map(|it| it.2).unwrap_or_else(|| {
+                let decision = self.weigh(card, waits, [self.suited(card, legal); 2], sizes);
+                set.iter().fold(Some((key, legal, decision)), |newer, way| way.replace(newer));
+                decision
+            })
         })
     }
 
     /// Leaves out the alternatives that the card cannot run.
     fn suited(&self, card: &Card, legal: u32) -> u32 {
-        let unsuited = self.alternatives.iter().enumerate().filter(|it| !it.1.cost.suits(card));
-        unsuited.fold(legal, |legal, (at, _)| legal & !(1 << at))
+        let find = || self.alternatives.iter().rev().fold(0, |mask, it| mask << 1 | u32::from(it.cost.suits(card)));
+        let (first, suited) = self.suited.get_or_init(|| (*card, find()));
+        legal & if first == card { *suited } else { find() }
     }
 
     /// `legal` has a bit for each alternative that may run, and `eligible` for each that may be preferred.

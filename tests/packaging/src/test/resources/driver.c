@@ -302,6 +302,7 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
 
 #ifndef NO_GRAPHS
 #define UNSUPPORTED(name) int name() { return NOT_SUPPORTED; }
+UNSUPPORTED(cuLaunchKernelEx)
 UNSUPPORTED(cuStreamBeginCapture_v2)
 UNSUPPORTED(cuStreamGetCaptureInfo_v2)
 UNSUPPORTED(cuStreamEndCapture)
