@@ -27,6 +27,7 @@ pub struct Nest {
     pub(super) identities: FxHashMap<LoopId, Var>,
     pub(super) trips: FxHashMap<LoopId, Option<Trip>>,
     pub(super) expected_trips: FxHashMap<LoopId, Value>,
+    pub(super) longest_trips: FxHashMap<LoopId, Value>,
 }
 
 impl Nest {
@@ -48,6 +49,7 @@ impl Nest {
             identities: FxHashMap::default(),
             trips: FxHashMap::default(),
             expected_trips: FxHashMap::default(),
+            longest_trips: FxHashMap::default(),
         };
         for block in nest.shape.cfg.order.clone() {
             nest.find_polys(block);
@@ -56,6 +58,7 @@ impl Nest {
         for id in nest.shape.loops.preorder(root) {
             if nest.trip(id).is_none() {
                 nest.estimate_trip(id);
+                nest.estimate_longest_trip(id);
             }
         }
         Ok(nest)

@@ -1,6 +1,7 @@
 //! How many iterations each loop of a nest makes.
 
 use cortado_ir::{BinaryOp, Cond, Op, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::{Nest, Poly};
 use crate::edit::instructions;
@@ -51,6 +52,57 @@ impl Nest {
             let mean = b.binary_with(BinaryOp::Max, mean, 1);
             self.expected_trips.insert(id, mean);
         }
+    }
+
+    /// For a loop whose bounds are chosen among a few, as those of a model's layers are: roughly its greatest count.
+    pub fn longest_trip(&self, id: LoopId) -> Option<Value> {
+        self.longest_trips.get(&id).copied()
+    }
+
+    pub(super) fn estimate_longest_trip(&mut self, id: LoopId) {
+        let Some(counted) = self.counted.get(&id).copied() else { return };
+        let known = &mut FxHashMap::default();
+        let sides = [counted.low, counted.high];
+        let has_fixed_steps = sides.iter().filter_map(|side| side.induction).all(|it| self.is_invariant(it.step));
+        if !has_fixed_steps || counted.cond == Cond::Ne || self.func.ty(counted.low.start) != Type::I32 {
+            return;
+        }
+        if let [Some(low), Some(high)] = sides.map(|side| self.largest_choice(side.start, known)) {
+            let mut b = self.host();
+            let [low, high] = [low, high].map(|it| b.convert(Type::I64, it));
+            let count = counted.trip_between(&mut b, low, high).count;
+            self.longest_trips.insert(id, count);
+        }
+    }
+
+    /// What an int, or the length of an array, would be if each choice on the way to it took its larger option.
+    fn largest_choice(&mut self, value: Value, known: &mut FxHashMap<Value, Option<Value>>) -> Option<Value> {
+        if let Some(&found) = known.get(&value) {
+            return found;
+        }
+        let (op, args, ty) = (self.func[value].op, self.func[value].args.clone(), self.func.ty(value));
+        let mut both = |this: &mut Nest, at: usize| {
+            Some((this.largest_choice(args[at], known)?, this.largest_choice(args[at + 1], known)?))
+        };
+        let found = match op {
+            _ if ty != Type::I32 && !ty.is_array() => None,
+            _ if self.is_invariant(value) => Some(if ty.is_array() { self.host().length(value) } else { value }),
+            Op::Select => both(self, 1).map(|(x, y)| self.host().max(x, y)),
+            Op::Binary(op) => both(self, 0).map(|(x, y)| self.host().binary(op, x, y)),
+            Op::Length => self.largest_choice(args[0], known),
+            _ => None,
+        };
+        known.insert(value, found);
+        found
+    }
+
+    /// Whether each iteration of the root chooses among some arrays, for a long loop inside it to go over.
+    pub fn goes_over_arguments(&self) -> bool {
+        let is_chosen = |array: Value| {
+            self.func[array].op == Op::Select && self.shape.loops.innermost(self.shape.homes[array]) == Some(self.root)
+        };
+        let is_in_long_loop = |block| self.shape.loops.around(block).any(|id| id != self.root && self.is_long(id));
+        self.accesses().iter().any(|it| is_chosen(it.array) && is_in_long_loop(it.block))
     }
 
     /// Host values: a rectangular loop's trip, or the most that another's can be.

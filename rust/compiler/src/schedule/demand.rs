@@ -56,6 +56,7 @@ impl Sizes {
             Some(trip) => {
                 self.pieces(&nest.func, trip.count, unit).scaled(if nest.is_rectangular(id) { 1.0 } else { 0.5 })
             }
+            None if let Some(most) = nest.longest_trip(id) => self.pieces(&nest.func, most, unit),
             None if let Some(mean) = nest.expected_trip(id) => self.pieces(&nest.func, mean, unit),
             None => Count::constant((GUESSED_ITERATIONS / f64::from(unit)).ceil()),
         }

@@ -124,7 +124,7 @@ impl Scheduler<'_> {
 
     /// A parallel loop with a few iterations and long loops inside would keep only a few threads busy.
     pub(super) fn few_on_host(&mut self, mut nest: Nest) -> Option<Schedule> {
-        let guards = inner_loops_are_parallel(&mut nest)?;
+        let guards = inner_loops_are_parallel(&mut nest).or_else(|| nest.goes_over_arguments().then(Vec::new))?;
         let host = self.around_kernels(nest.clone(), Why::FewIterations);
         let is_all_on_device =
             host.has_kernels() && !host.is_refused() && host.parts.iter().all(|it| !has_host_loop(&it.1));

@@ -121,7 +121,10 @@ impl Scheduler<'_> {
         // The nest runs as it is whatever its data, so its other form must not turn any away.
         let is_sure = |it: &(_, Schedule)| !it.1.may_refuse_midway();
         let rearranged = has_more.then(|| self.rearranged(&nest, scratch, &refusal)).flatten().filter(is_sure);
-        rearranged.or_else(|| Some(("outer loop on the host", self.few_on_host(nest)?)).filter(is_sure))
+        // One that goes over a model's layers has no other way to use the device.
+        let is_needed = nest.goes_over_arguments();
+        rearranged
+            .or_else(|| Some(("outer loop on the host", self.few_on_host(nest)?)).filter(|it| is_needed || is_sure(it)))
     }
 
     /// The nest's statements in other loops, or its data in other arrays. It declines with `refusal`.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cortado_ir::{Cond, Value};
+use cortado_ir::{Cond, FaultKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::slot::{Opaque, Slot};
@@ -73,6 +73,20 @@ impl Translator<'_, '_> {
     ) -> Result<Option<Slot>> {
         let cases: Vec<_> = (0..choice.options.len()).filter(|&at| choice.options[at] != Slot::Dead).collect();
         self.for_each_case(choice.selector, &cases, |this, at| action(this, &choice.options[at]))
+    }
+
+    /// For a choice between objects and null: faults for null, and gives the other options. What is read from those
+    /// then needs no branch, and can leave a loop. The spare room of an `ArrayList` makes its elements such a choice.
+    pub(super) fn without_null(&mut self, slot: &Slot) -> Result<Option<Slot>> {
+        let Slot::Choice(choice) = slot else { return Ok(None) };
+        let nulls = slot.options().filter(|(_, it)| **it == Slot::Null).count();
+        if nulls == 0 || nulls == slot.options().count() {
+            return Ok(None);
+        }
+        let is_present = self.is_present(slot)?;
+        self.check(FaultKind::Null, is_present, &[])?;
+        let present = |option: &Slot| if *option == Slot::Null { Slot::Dead } else { option.clone() };
+        Ok(Some(Slot::choice(choice.selector, choice.options.iter().map(present).collect())))
     }
 
     /// A value that is computed for each option of a reference, with no effect, and then chosen.

@@ -52,6 +52,7 @@ impl Translator<'_, '_> {
             Slot::Object(id) if self.is_view(id) => self.use_viewed_field(id, (class, name), None),
             Slot::Object(id) => Ok(self.state.heap[&id][self.field_index(id, class, name)?].clone()),
             Slot::Input(input) => self.read_outside(Some(input), &field),
+            Slot::Choice(_) if let Some(present) = self.without_null(object)? => self.read_field(&present, class, name),
             Slot::Choice(ref choice) => {
                 let read = |this: &mut Self, option: &Slot| this.read_field(option, class, name).map(Some);
                 Ok(self.for_each_option(choice, read)?.ok_or(UNVERIFIABLE)?)

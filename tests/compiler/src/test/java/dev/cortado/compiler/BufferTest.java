@@ -50,6 +50,16 @@ class BufferTest extends DeviceTest {
     private final long[] numbers = in.longs(N);
 
     @Test
+    void aLoopOverRecordsMayTestWhatRemains() {
+        ByteBuffer records = ByteBuffer.wrap(in.bytes(12 * N + 5));
+        same(() -> {
+            long total = 0;
+            while (records.remaining() >= 12) total += records.getInt() ^ records.getLong();
+            return total;
+        });
+    }
+
+    @Test
     void viewsOfBytes() {
         same(() -> longs(N, i -> (long) LONGS.get(bytes, 7 * i)));
         sameEffect(() -> IntStream.range(0, N).forEach(i -> FLOATS.set(bytes, 4 * i, 0.3f * i)));
