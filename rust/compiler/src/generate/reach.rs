@@ -1,7 +1,7 @@
 //! Narrows the range of a subscript for one piece, in ways that are not worth their host code for a whole loop.
 //!
-//! Over a whole loop `(i + 1) % n` and `i == 0 ? n - 1 : i - 1` span their arrays, but over most pieces they do not. And
-//! `for (k = starts[i]; k < starts[i + 1]; k++)` stays between two elements of `starts`, if those never fall.
+//! Over a whole loop `(i + 1) % n` and `i == 0 ? n - 1 : i - 1` span their arrays, but over most pieces they do not.
+//! And `for (k = starts[i]; k < starts[i + 1]; k++)` stays between two elements of `starts`, if those never fall.
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Elem, Op, Statistic, Type, UnaryOp, Value};
 
@@ -88,7 +88,7 @@ impl Narrower<'_> {
     /// With the condition under which the ends hold.
     fn arithmetic(&mut self, op: BinaryOp, operands: [Value; 2], place: Place) -> Option<(Ends, Value)> {
         let found = operands.map(|it| self.narrow(it, place));
-        found[0].or(found[1])?;
+        (op == BinaryOp::Xor || found[0].or(found[1]).is_some()).then_some(())?;
         let [x, y] = [0, 1].map(|at| found[at].unwrap_or_else(|| self.span(operands[at], place.block)));
         let mut b = self.host();
         let [least, most, zero, minus_one] = [i32::MIN, i32::MAX, 0, -1].map(|it| b.i64(it.into()));

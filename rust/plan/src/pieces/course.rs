@@ -29,10 +29,6 @@ const MAX_FORCED_OPERATIONS: u64 = 200;
 
 static FORCED_PIECE_BYTES: AtomicU64 = AtomicU64::new(0);
 
-fn piece_bytes() -> u64 {
-    std::env::var("CORTADO_PIECE").ok().and_then(|it| it.parse::<u64>().ok()).map_or(PIECE_BYTES, |it| it << 20)
-}
-
 pub enum Course {
     Whole,
     InPieces(Box<Cut>),
@@ -114,7 +110,7 @@ fn cutting(piece: u64, room: u64) -> Cutting {
 /// Makes the pieces smaller, spills the largest allocation or cuts inner loops, until the work fits. If the `whole` work
 /// is given, it is certain not to fit.
 fn fitted<S: Surroundings>(work: &Work<S>, room: u64, whole: Option<&Account>) -> Result<Course, S::Error> {
-    let first = cutting((room / PIECES_IN_MEMORY).clamp(LEAST_PIECE_BYTES, piece_bytes()), room);
+    let first = cutting((room / PIECES_IN_MEMORY).clamp(LEAST_PIECE_BYTES, PIECE_BYTES), room);
     let mut reason = whole.map(|whole| whole.memory.obstacle(work, work.plan));
     let (mut twin, mut cutting, mut before) = (work.plan.twin.get(), first, None);
     for _ in 0..MAX_ATTEMPTS {
@@ -150,7 +146,7 @@ fn pipelined<S: Surroundings>(work: &Work<S>, room: u64, whole: &Account) -> Res
     if overlapped_seconds(whole, down) > wanted {
         return Ok(Course::Whole);
     }
-    let piece = (room / PIECES_IN_MEMORY).min((up + down) as u64 / 16).clamp(LEAST_PIECE_BYTES, piece_bytes());
+    let piece = (room / PIECES_IN_MEMORY).min((up + down) as u64 / 16).clamp(LEAST_PIECE_BYTES, PIECE_BYTES);
     let Some(twin) = work.plan.twin.get() else { return Ok(Course::Whole) };
     let cut = attempt(work, twin, cutting(piece, room), room)?;
     let account = &cut.account;

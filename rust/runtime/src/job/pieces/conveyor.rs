@@ -21,10 +21,6 @@ use crate::staging::Pinned;
 use crate::timeline::Timeline;
 use crate::{Activity, Buffer, Changed, Context, Direction, HostArray, Result, Stores, Stream};
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
-
 /// Pinning costs 0.4 ms a MiB, so small pieces get small rings.
 const CHUNK_SIZES: [usize; 2] = [512 << 10, 8 << 20];
 /// A ring outlasts the host code between two pieces, and is more than the cores' own caches hold.
@@ -132,10 +128,10 @@ impl Conveyor {
         let belts = context.belts.take_or_grow(context)?.expect("the pool has no limit");
         belts.finish()?;
         let class = usize::from(piece_bytes > (RING_CHUNKS * CHUNK_SIZES[0]) as u64);
-        let chunk_bytes = if class == 1 { knob("CORTADO_CHUNK", CHUNK_SIZES[1] >> 10) << 10 } else { CHUNK_SIZES[0] };
+        let chunk_bytes = CHUNK_SIZES[class];
         // On the way down, a chunk is followed by its bits.
         let slots = [chunk_bytes, chunk_bytes + chunk_bytes / 8 + 4096];
-        let pin = |slot_bytes| Pinned::new(context, knob("CORTADO_RING", RING_CHUNKS) * slot_bytes);
+        let pin = |slot_bytes| Pinned::new(context, RING_CHUNKS * slot_bytes);
         let memory = belts.rings[class].get_or_try_init(|| Ok::<_, crate::Error>([pin(slots[0])?, pin(slots[1])?]))?;
         let [up, down] = [0, 1].map(|at| Ring { memory: memory[at].clone(), slot_bytes: slots[at], used: 0 });
         let (rising, falling, waiting) = Default::default();

@@ -87,6 +87,21 @@ fn zeros(requested: usize) -> Result<Vec<u8>> {
     let layout = Layout::array::<u8>(requested.max(1)).map_err(|_| exhausted())?;
     // SAFETY: the size is not zero.
     let start = std::ptr::NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(exhausted)?;
+    prefer_huge_pages(start.as_ptr(), layout.size());
     // SAFETY: the memory was allocated with this capacity, and is initialised.
     Ok(unsafe { Vec::from_raw_parts(start.as_ptr(), requested, layout.size()) })
 }
+
+/// With small pages, the faults take several times as long as the copy.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE_BYTES: usize = 2 << 20;
+    let skipped = start.align_offset(HUGE_PAGE_BYTES);
+    if let Some(bytes) = bytes.checked_sub(skipped).map(|it| it / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES) {
+        // SAFETY: the advice changes no contents, and is only of whole pages within the allocation.
+        unsafe { libc::madvise(start.add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: *mut u8, _: usize) {}

@@ -50,7 +50,7 @@ impl Issuer {
     }
 
     pub(in crate::job) fn open(&mut self, id: ArrayId, window: &Window, caller: &Caller) -> Step {
-        let most = super::conveyor::knob("CORTADO_DEPTH", PIECES_IN_FLIGHT as usize) as u64 * self.cut().cutting.piece;
+        let most = PIECES_IN_FLIGHT * self.cut().cutting.piece;
         while self.cut().closed.0.iter().map(|it| it.2).sum::<u64>() > most + most / 4 {
             let (ticket, position, _) = self.cut().closed.0.pop_front().expect("there are some");
             self.conveying(caller, |conveyor, porter| conveyor.deliver_up_to(position, porter))?;

@@ -107,11 +107,18 @@ class GpuTaskTest extends LocalSpark {
         assertEquals(GpuException.Kind.REJECTED, failureOf(batch -> "rows: " + batch.rows()).getKind());
     }
 
+    /** Needs the whole batch on the device at once. */
+    private static long gather(int[] batch) {
+        long sum = 0;
+        for (int index : batch) sum += batch[index];
+        return sum;
+    }
+
     @Test
     void theMemoryLimitIsForOneBatchAtATime() {
         JavaRDD<Integer> lengths = spark.parallelize(Collections.nCopies(12, MEMORY_LIMIT / 32), 1);
         assertEquals(12, GpuRdds.map(lengths.map(int[]::new), batch -> batch.clone()).count());
-        JavaRDD<Long> tooLarge = GpuRdds.map(lengths.map(length -> new int[16 * length]), GpuTaskTest::sum);
+        JavaRDD<Long> tooLarge = GpuRdds.map(lengths.map(length -> new int[16 * length]), GpuTaskTest::gather);
         GpuException failure = assertInstanceOf(GpuException.class, Loopback.taskFailure(tooLarge::count));
         assertEquals(GpuException.Kind.OUT_OF_MEMORY, failure.getKind());
         assertEquals(0, endedTask().stats().deviceBytesInUse());

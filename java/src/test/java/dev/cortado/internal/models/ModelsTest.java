@@ -19,10 +19,18 @@ class ModelsTest {
             "jdk.internal.util", "jdk.internal.util.random", "java.util.zip",
             "java.util.concurrent");
 
+    /** Their classes or methods differ from one JDK to the next. The tests of buffers and segments reach them. */
+    private static final List<Class<?>> OF_SOME_JDKS = List.of(AbstractMemorySegmentImplModel.class,
+            BufferModel.class, ByteBufferHandleModel.class, MemorySessionImplModel.class,
+            SegmentBulkOperationsModel.class);
+
     @Test
     void everyMethodOfAModelStandsForOneOfTheJdks() {
         List<Method> unmatched = new ArrayList<>();
         for (Class<?> model : Models.all()) {
+            if (OF_SOME_JDKS.contains(model)) {
+                continue;
+            }
             Class<?> modelled = modelled(model);
             Stream.of(model.getDeclaredMethods())
                     .filter(method -> Modifier.isPublic(method.getModifiers()))
