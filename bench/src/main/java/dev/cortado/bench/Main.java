@@ -25,6 +25,7 @@ public final class Main {
             new Benchmark("keep", true, List.of(), KeepBenchmarks::run),
             new Benchmark("pieces", true, List.of("transfers"), PieceBenchmarks::run),
             new Benchmark("segments", true, List.of("device_copy"), Main::segments),
+            new Benchmark("decoder", true, List.of("device_copy"), DecoderBenchmarks::run),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
             new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
             new Benchmark("break-even", true, List.of(), BreakEven::run),

@@ -10,11 +10,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Runs the Python scripts that do the same work in PyTorch, CuPy and JAX. They are unpacked to build/peers. */
 final class Peers {
     static final List<String> SCRIPTS = List.of(
-            "peers.py", "everyday_peers.py", "poly_inputs.py", "poly_kernels.py", "poly_peers.py");
+            "peers.py", "everyday_peers.py", "poly_inputs.py", "poly_kernels.py", "poly_peers.py",
+            "decoder_peers.py");
 
     private static final Path DIRECTORY = Path.of("build", "peers");
 
@@ -44,6 +46,17 @@ final class Peers {
             System.out.println("The peers did not run; is python3 on PATH? " + e.getMessage());
         }
         return lines;
+    }
+
+    /** The seconds that a script printed, by name. */
+    static Map<String, Double> figures(String benchmark) {
+        try {
+            unpack();
+            return Processes.figures(List.of("python3", DIRECTORY.resolve(benchmark + "_peers.py").toString()));
+        } catch (IOException e) {
+            System.out.println("The peers did not run; is python3 on PATH? " + e.getMessage());
+            return Map.of();
+        }
     }
 
     private static void unpack() throws IOException {

@@ -32,6 +32,11 @@ public record Llama(Config config, Matrix embedding, Layer[] layers, float[] fin
                 sines[at] = (float) Math.sin(angle);
             }
         }
+
+        /** Returns the scores themselves, which the next step overwrites. */
+        public float[] logits() {
+            return logits;
+        }
     }
 
     /** Takes in one token, and returns the likeliest to follow it. */

@@ -1,0 +1,118 @@
+package dev.cortado.bench;
+
+import dev.cortado.GpuExecutor;
+import dev.cortado.GpuResidency;
+import dev.cortado.examples.chat.Config;
+import dev.cortado.examples.chat.Llama;
+import dev.cortado.examples.chat.Loader;
+import dev.cortado.examples.chat.SeededModel;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The chat example on seeded weights of Llama-3.2-1B's shape, by plain {@code submit}, beside PyTorch in FP16. */
+final class DecoderBenchmarks {
+    private static final Config LLAMA = new Config(2048, 8192, 16, 32, 8, 64, 128256, 1024, 1e-5f, 5e5, null, true);
+    private static final Config SMALL = new Config(32, 32, 1, 2, 1, 16, 32, 4, 1e-5f, 5e5, null, true);
+    private static final String GRAPH = "PyTorch's CUDA graph";
+    private static final double TOLERANCE = 2e-3;
+
+    private final Bench bench;
+    private final Config config;
+    private final int[] prompt;
+    private final Map<String, Double> peer;
+
+    private DecoderBenchmarks(Bench bench) {
+        boolean isSmall = bench.arrayBytes() < 1 << 20;
+        this.bench = bench;
+        config = isSmall ? SMALL : LLAMA;
+        prompt = new Random(1).ints(config.context() / 2, 0, config.vocabulary()).toArray();
+        peer = isSmall ? Map.of() : Peers.figures("decoder");
+    }
+
+    static void run(Bench bench) {
+        try {
+            Path folder = Files.createTempDirectory("decoder");
+            try {
+                new DecoderBenchmarks(bench).run(folder);
+            } finally {
+                try (Stream<Path> files = Files.list(folder)) {
+                    for (Path file : files.toList()) {
+                        Files.delete(file);
+                    }
+                }
+                Files.delete(folder);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void run(Path folder) throws IOException {
+        new SeededModel(config, "F16", 1).write(folder);
+        Llama halves = Loader.load(folder, false);
+        Llama blocks = Loader.load(folder, true);
+        Llama.State state = new Llama.State(config, config.context());
+        try (GpuExecutor fast = GpuExecutor.builder().device(Runner.defaultDevice()).fastMath(true).open()) {
+            prompt("FP16", fast, halves, state);
+            token("FP16, fastMath", fast, halves, state);
+            token("FP16, exact", bench.gpu(), halves, state);
+            prompt("8-bit", fast, blocks, state);
+            token("8-bit, fastMath", fast, blocks, state);
+        }
+    }
+
+    /** The JVM would take minutes over the prompt, so it repeats the last token, on the others' keys and values. */
+    private void prompt(String mode, GpuExecutor gpu, Llama model, Llama.State state) {
+        int[] tokens = prompt;
+        int last = tokens.length - 1;
+        Timing timing = time(gpu, model, state, () -> gpu.submit(() -> model.next(state, tokens, 0)).get());
+        check(state, () -> model.next(state, tokens[last], last), "the prompt's logits");
+        bench.duration(tokens.length + " tokens, " + mode, timing.seconds, "PyTorch", Bench.figure(peer, "prompt"));
+    }
+
+    /** The token and its position change at every step, as they do in a chat. */
+    private void token(String mode, GpuExecutor gpu, Llama model, Llama.State state) {
+        int middle = prompt.length;
+        int reach = middle / 32;
+        int[] next = {prompt[0], middle - reach};
+        int[] last = next.clone();
+        Runnable step = () -> {
+            int token = next[0];
+            int position = next[1];
+            last[0] = token;
+            last[1] = position;
+            next[0] = gpu.submit(() -> model.next(state, token, position)).get();
+            next[1] = position < middle + reach ? position + 1 : middle - reach;
+        };
+        Timing timing = time(gpu, model, state, step);
+        check(state, () -> model.next(state, last[0], last[1]), "a token's logits");
+        double graph = Bench.figure(peer, "token");
+        bench.duration("a token, " + mode, timing.seconds, GRAPH, graph);
+        bench.duration("the first, which compiles", timing.firstSeconds, "-", Double.NaN);
+        double copy = Bench.figure(bench.references().run("device_copy", bench.arrayBytes()), "copy");
+        double perByte = copy / (2.0 * bench.arrayBytes());
+        bench.bandwidth("its weights", timing.modelBytes, timing.seconds, "device copy", timing.modelBytes * perByte);
+    }
+
+    private record Timing(double firstSeconds, double seconds, long modelBytes) {}
+
+    @SuppressWarnings("try")
+    private static Timing time(GpuExecutor gpu, Llama model, Llama.State state, Runnable step) {
+        try (GpuResidency weights = gpu.keep(model); GpuResidency cache = gpu.keep(state)) {
+            return new Timing(Bench.seconds(step), Bench.medianSeconds(step), weights.bytes());
+        }
+    }
+
+    private static void check(Llama.State state, Runnable onJvm, String what) {
+        float[] logits = state.logits();
+        float[] found = logits.clone();
+        onJvm.run();
+        Bench.check(IntStream.range(0, found.length).allMatch(i -> Math.abs(found[i] - logits[i]) < TOLERANCE), what);
+    }
+}
