@@ -48,6 +48,19 @@ impl Nest {
             (Op::Compare(Cond::LtUnsigned), &[index, length]) if self.is_invariant(length) => {
                 self.prove_within(&self.poly(index), block, length)
             }
+            // The end of a range, as `System.arraycopy` tests it.
+            (Op::Compare(Cond::LeUnsigned), &[end, length]) if self.is_invariant(length) => {
+                let beyond = self.host().binary_with(BinaryOp::Add, length, 1);
+                self.prove_within(&self.poly(end), block, beyond)
+            }
+            // A length that grows with an outer loop, as that of a row in a triangle does.
+            (Op::Compare(Cond::LtUnsigned), &[index, length]) => {
+                let (index, most) = (self.poly(index), self.host().i32(i32::MAX));
+                let beyond = self.poly(length).minus(&index).minus(&Poly::constant(1));
+                let (above, below) =
+                    (self.prove_within(&index, block, most)?, self.prove_within(&beyond, block, most)?);
+                Some(self.host().and(above, below))
+            }
             (Op::Compare(cond @ (Cond::Lt | Cond::Le | Cond::Ne)), &[x, y]) => {
                 let gap = self.poly(y).minus(&self.poly(x));
                 let [x, y] = [x, y].map(|side| self.span(side, block));

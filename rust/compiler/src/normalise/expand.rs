@@ -2,15 +2,16 @@
 //! array that they share or that each allocates. Unlike a private array, a row can be of any length and can be filled by
 //! many threads.
 //!
-//! A shared array must be filled by each iteration before it is read. It ends up with what the last one left.
+//! A shared array must be filled by each iteration before it is read. It ends up with what the last ones left.
 
 use cortado_ir::{BinaryOp, Block, Builder, Cond, Function, Op, Terminator, Type, Value};
 
 use super::filling::filled_range;
 use super::require;
 use super::scratch::Rows;
+use super::stretch::Stretch;
 use crate::analysis::{Access, Guard, Nest, Sharing};
-use crate::edit::{Use, Uses, before_end, for_each, keep, remove, replace_with, split_edge};
+use crate::edit::{Use, Uses, before_end, for_each, keep, only_if, remove, replace_with, split_edge};
 use crate::kernel::tiled::is_uniform;
 use crate::loops::LoopId;
 use crate::pass::after;
@@ -22,11 +23,18 @@ const MAX_PRIVATE_LENGTH: i64 = 64;
 struct Expansion {
     array: Value,
     rows: Rows,
-    /// `I32` host values: the first element that is used, how many are, and the new array's length.
+    /// The first element that a row stands for, an `I32`.
     first: Value,
+    /// `I32` host values: how many elements a row has, and the new array.
     width: Value,
     length: Value,
-    is_copied_back: bool,
+    copy_back: Option<CopyBack>,
+}
+
+/// Which rows have what the shared array must end up with.
+enum CopyBack {
+    LastRow,
+    LastStretches(Stretch),
 }
 
 /// The nest's function with every such array expanded, if it has one. It ends in `otherwise` where the values do not suit
@@ -40,7 +48,10 @@ pub fn expand(mut nest: Nest, fresh: &[Value], otherwise: Terminator) -> Option<
     let expansion = |array: Value| {
         let mut own_guards = Vec::new();
         let found = match nest.is_invariant(array) {
-            true => of_shared(&mut nest, &accesses, array, fresh.contains(&array), &mut own_guards),
+            true => of_shared(&mut nest, &accesses, array, fresh.contains(&array), &mut own_guards).or_else(|| {
+                own_guards.clear();
+                of_stretches(&mut nest, &accesses, array, fresh.contains(&array), &mut own_guards)
+            }),
             false => of_allocation(&mut nest, &uses, array, &mut own_guards),
         };
         found.inspect(|_| guards.extend(own_guards))
@@ -71,7 +82,7 @@ fn of_allocation(nest: &mut Nest, uses: &Uses, array: Value, guards: &mut Vec<Gu
     let (span, rows) = (Some(nest.span(length, home)).filter(|it| it.has_high)?, Rows::of(nest, id, guards)?);
     let width = nest.host().binary_with(BinaryOp::Max, span.high, 0);
     let (length, mut b) = (rows.length(nest, width, guards), nest.host());
-    Some(Expansion { array, rows, first: b.i32(0), width: b.convert(Type::I32, width), length, is_copied_back: false })
+    Some(Expansion { array, rows, first: b.i32(0), width: b.convert(Type::I32, width), length, copy_back: None })
 }
 
 fn of_shared(
@@ -81,7 +92,7 @@ fn of_shared(
     is_fresh: bool,
     guards: &mut Vec<Guard>,
 ) -> Option<Expansion> {
-    let (own, others): (Vec<_>, Vec<_>) = accesses.iter().partition(|it| it.array == array);
+    let own: Vec<_> = accesses.iter().filter(|it| it.array == array).collect();
     let (fill, loops) = (*own.iter().find(|it| it.writes() && !it.index.is_invariant())?, &nest.shape.loops);
     let is_outer =
         |id: LoopId| own.iter().all(|it| loops.contains(id, it.block) && !it.index.vars().contains(&nest.identity(id)));
@@ -96,10 +107,7 @@ fn of_shared(
     if !is_filled || !Rows::exist(nest, inner[0]) || !(is_fresh || has_last) || own.iter().all(|it| it.writes()) {
         return None;
     }
-    for other in others.into_iter().filter(|it| nest.func.ty(it.array) == nest.func.ty(array)).collect::<Vec<_>>() {
-        let is_distinct = nest.are_distinct(fill, other);
-        guards.extend(nest.silent_guard(is_distinct));
-    }
+    require_one_name(nest, accesses, fill, guards);
 
     let ([low, high], mut conditions) = filled_range(nest, &own, (fill, &inner), guards)?;
     let (rows, mut b) = (Rows::of(nest, id, guards)?, nest.host());
@@ -111,7 +119,37 @@ fn of_shared(
     guards.extend(nest.silent_guard(suits));
     let (length, mut b) = (rows.length(nest, width, guards), nest.host());
     let [first, width] = [low, width].map(|it| b.convert(Type::I32, it));
-    Some(Expansion { array, rows, first, width, length, is_copied_back: !is_fresh })
+    Some(Expansion { array, rows, first, width, length, copy_back: (!is_fresh).then_some(CopyBack::LastRow) })
+}
+
+fn of_stretches(
+    nest: &mut Nest,
+    accesses: &[Access],
+    array: Value,
+    is_fresh: bool,
+    guards: &mut Vec<Guard>,
+) -> Option<Expansion> {
+    let own: Vec<_> = accesses.iter().filter(|it| it.array == array).collect();
+    let stretch = own.iter().any(|it| !it.writes()).then(|| Stretch::of(nest, &own, guards))??;
+    require_one_name(nest, accesses, own[0], guards);
+    let (rows, first) = (Rows::of(nest, stretch.loops.last()?.0, guards)?, stretch.first(nest));
+    let (length, width) = (rows.length(nest, stretch.width, guards), nest.host().convert(Type::I32, stretch.width));
+    if !is_fresh {
+        let never_shrinks = stretch.never_shrinks(&mut nest.host());
+        guards.extend(nest.silent_guard(never_shrinks));
+    }
+    let copy_back = (!is_fresh).then_some(CopyBack::LastStretches(stretch));
+    Some(Expansion { array, rows, first, width, length, copy_back })
+}
+
+/// Adds the guards that no other array of the nest is the one that is filled.
+fn require_one_name(nest: &mut Nest, accesses: &[Access], fill: &Access, guards: &mut Vec<Guard>) {
+    for other in accesses.iter().filter(|it| it.array != fill.array) {
+        if nest.func.ty(other.array) == nest.func.ty(fill.array) {
+            let is_distinct = nest.are_distinct(fill, other);
+            guards.extend(nest.silent_guard(is_distinct));
+        }
+    }
 }
 
 impl Expansion {
@@ -129,17 +167,34 @@ impl Expansion {
             });
         }
         remove(func, nest.blocks(), [array]);
-        if self.is_copied_back {
+        if let Some(copy_back) = &self.copy_back {
             let after = split_edge(func, nest.shape.header(nest.root), nest.counted[&nest.root].leave());
-            before_end(&mut Builder { loc: nest.loc(), ..Builder::at(func, after) }, |b| {
-                // With no iterations there is no row.
-                let (last, range) = (b.sub(self.length, width), [b.i32(0), b.min(width, self.length), b.i32(1)]);
-                for_each(b, range, |b, column| {
-                    let [from, to] = [last, first].map(|it| b.add(it, column));
-                    let value = b.load(rows, from);
-                    b.store(array, to, value);
-                });
+            before_end(&mut Builder { loc: nest.loc(), ..Builder::at(func, after) }, |b| match copy_back {
+                CopyBack::LastRow => self.copy_last_row(b, rows),
+                CopyBack::LastStretches(stretch) => self.copy_last_stretches(b, rows, stretch),
             });
         }
+    }
+
+    fn copy_last_row(&self, b: &mut Builder, rows: Value) {
+        // With no iterations there is no row.
+        let (last, range) = (b.sub(self.length, self.width), [b.i32(0), b.min(self.width, self.length), b.i32(1)]);
+        for_each(b, range, |b, column| {
+            let [from, to] = [last, self.first].map(|it| b.add(it, column));
+            let value = b.load(rows, from);
+            b.store(self.array, to, value);
+        });
+    }
+
+    fn copy_last_stretches(&self, b: &mut Builder, rows: Value, stretch: &Stretch) {
+        let has_rows = b.compare_with(Cond::Ne, self.length, 0);
+        only_if(b, has_rows, |b| {
+            stretch.for_each_last(b, &[], &mut |b, [row, column, index]| {
+                let start = b.mul(row, self.width);
+                let from = b.add(start, column);
+                let value = b.load(rows, from);
+                b.store(self.array, index, value);
+            });
+        });
     }
 }

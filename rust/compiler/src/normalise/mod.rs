@@ -15,6 +15,7 @@ pub mod scalar_promotion;
 mod scratch;
 pub mod search;
 pub mod snapshot;
+mod stretch;
 
 use cortado_ir::{Block, Function, Terminator};
 

@@ -24,6 +24,9 @@ fn integer(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
             Some(b.func.constant(inner.ty, 0))
         }
         (BinaryOp::Add, None) if inner.op == Op::Binary(BinaryOp::Sub) && inner.args[1] == y => Some(inner.args[0]),
+        (BinaryOp::Sub, None) if inner.op == Op::Binary(BinaryOp::Add) && inner.args.contains(&y) => {
+            Some(inner.args[usize::from(inner.args[0] == y)])
+        }
         (BinaryOp::Sub, Some(constant)) => Some(b.binary_with(BinaryOp::Add, x, constant.wrapping_neg())),
         (BinaryOp::Add | BinaryOp::And, Some(_))
             if inner.op == Op::Binary(op) && b.func.int(inner.args[1]).is_some() =>

@@ -14,10 +14,11 @@ mod segments;
 mod triangles;
 mod unflatten;
 
-use cortado_ir::{Builder, Edge, Function, SourceMap, Terminator, Value};
+use cortado_ir::{Builder, Edge, Function, Op, SourceMap, Terminator, Value};
 
 use crate::analysis::Nest;
 use crate::edit::{before_end, block_ending};
+use crate::loops::LoopId;
 use crate::pass::after;
 use crate::simplify::simplify;
 
@@ -61,10 +62,18 @@ pub fn rewrite_inside(nest: &Nest, otherwise: Terminator, source: &mut SourceMap
         .or_else(|| searches::find_by_minimum(nest, otherwise.clone()))
         .or_else(|| under_conditions(nest, &[bounds::hoist], otherwise.clone()))
         .or_else(|| cursors::recount(nest, otherwise.clone(), source))
-        .or_else(|| gathers::bound_by_table(nest, otherwise))?;
+        .or_else(|| gathers::bound_by_table(nest, otherwise.clone()))
+        .or_else(|| loads_in_inner_loop(nest).then(|| unflatten::unflatten(nest, otherwise))?)?;
     simplify(&mut func);
     after("idioms", &func);
     Some(func)
+}
+
+/// Only then can rows and columns have anything to share.
+fn loads_in_inner_loop(nest: &Nest) -> bool {
+    let is_inner = |id: LoopId| id != nest.root && nest.is_long(id);
+    let mut loads = nest.instructions().filter(|it| nest.func[it.1].op == Op::Load);
+    loads.any(|it| nest.shape.loops.around(it.0).any(is_inner))
 }
 
 fn under_conditions(nest: &Nest, idioms: &[Idiom], otherwise: Terminator) -> Option<Function> {

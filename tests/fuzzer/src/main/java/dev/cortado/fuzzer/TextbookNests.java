@@ -141,6 +141,33 @@ final class TextbookNests {
                 for (j) C[i,j] = S[`j|nj - 1 - j`];
             }
 
+            growing scratch:
+            for (i) for (j) {
+                for (int p = `0; p <= i|0; p <= i|0; p < i|0; p < ni - i|i; p < ni`; p++) S[j,p] = A[i,p] - B[p,j];
+                T t = `0|0|S[j,ni]|S[j,i]`;
+                for (int p = `0; p < i|1; p <= i|1; p < i|0; p <= i|0; p < ni - i`; p++) t += S[j,p] * X[p];
+                C[i,j] = t;
+            }
+
+            growing row:
+            for (int i = 0; i < `3 * ni|3 * ni|3 * ni - 1`; i++) {
+                int last = i / 3;
+                T[] row = new T[`last + 1|last + 1|last + 2|last|ni - last`];
+                for (int p = 0; p <= last; p++) for (k) row[p] += A[i / 3,k] * B[p,k];
+                T t = `0|row[0]|row[1]`;
+                for (int p = 0; p `<=|<` last; p++) t += row[p] * W[p];
+                TO_iii[i % 3 * ni + last] = t;
+            }
+
+            one array for two:
+            int from = `0|0|ni * nj|nk`;
+            int to = `ni * nk|ni * nk|0|ni * nk - 1`;
+            for (i) for (j) {
+                T t = 0;
+                for (k) t += TO_ijk[from + i * nk + k] * B[j,k];
+                TO_ijk[to + i * nj + j] = `t|Math.max(t, 0)`;
+            }
+
             mirrored:
             for (i) for (int p = `0; p <= i|0; p < i|i; p < ni`; p++) {
                 T t = 0;

@@ -20,6 +20,9 @@ class NestFuzzerTest {
             trmm: from a copy
             gather from the row: rewritten
             seeded scratch: expanded
+            growing scratch: expanded
+            growing row: rewritten, expanded
+            one array for two: from a copy
             first match: rewritten
             both extremes: rewritten
             sparse in place: fast
