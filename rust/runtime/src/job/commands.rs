@@ -267,6 +267,10 @@ impl Issuer {
         host: &dyn HostArray,
         start: usize,
     ) -> Result<()> {
+        if slot.is_none() {
+            // The launches so far run while the host copies.
+            self.flush()?;
+        }
         let (direction, bytes) = (Direction::ToDevice, range.end - range.start);
         let (context, activity) = (&self.stream.context, || Activity::copy(direction, bytes));
         let Some(slot) = slot else {

@@ -20,7 +20,7 @@ public final class GpuStats {
         return totals[Protocol.STAT_LIBRARY_CALLS];
     }
 
-    /** Returns how many graphs were launched: replays of a {@link GpuGraph}, and the steps of long loops. */
+    /** Returns how many graphs were launched: replays of a {@link GpuGraph}, and those made of launches that repeat. */
     public long graphLaunches() {
         return totals[Protocol.STAT_GRAPH_LAUNCHES];
     }

@@ -57,7 +57,7 @@ final class History {
         int[] onHeap = heap;
         int[] divisors = Kernels.ramp(LENGTH, random.nextInt(4) == 0 ? -5 : 1);
         int scratch = random.nextInt(4) == 0 ? 1 << 24 : LENGTH;
-        switch (random.nextInt(12)) {
+        switch (random.nextInt(13)) {
             case 0, 1 -> {
                 array.write(Kernels.ramp(LENGTH, k));
                 calls.add(new Call(null, List.of(), cell, () -> cell.expected = Kernels.ramp(LENGTH, k)));
@@ -83,6 +83,8 @@ final class History {
                     add(future, cell, () -> Kernels.mix(cell.expected, k), cell);
                 }
             }
+            case 11 -> add(stream.submit(() -> Kernels.shuffle(array.array(), divisors, k)), cell,
+                    () -> Kernels.shuffle(cell.expected, divisors, k), cell);
             default -> awaitOne();
         }
     }

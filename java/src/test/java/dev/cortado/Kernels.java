@@ -34,6 +34,21 @@ final class Kernels {
         return values;
     }
 
+    /** Has enough launches for a graph, temporaries whose length depends on {@code k}, and stores of host code. */
+    static int[] shuffle(int[] values, int[] divisors, int k) {
+        turn(values, divisors, k);
+        turn(values, divisors, k >> 2);
+        turn(values, divisors, k >> 4);
+        return values;
+    }
+
+    private static void turn(int[] values, int[] divisors, int k) {
+        int[] spare = new int[values.length + (k & 3) + 1];
+        for (int i = 0; i < values.length; i++) spare[i + 1] = values[values.length - 1 - i] + k;
+        for (int i = 0; i < values.length; i++) values[i] = spare[spare.length - 1 - i] / divisors[i];
+        values[1] = k;
+    }
+
     /** Keeps the device busy. */
     static int[] churn(int rounds) {
         int[] values = new int[32];

@@ -47,7 +47,7 @@ final class Model {
         GpuStream stream = streams.get(random.nextInt(streams.size()));
         GpuStream second = streams.get(random.nextInt(streams.size()));
         int k = random.nextInt();
-        return switch (random.nextInt(cell.expected == null ? 5 : 15)) {
+        return switch (random.nextInt(cell.expected == null ? 5 : 17)) {
             case 0 -> write(cell, k);
             case 1 -> replace(cell, stream, k);
             case 2 -> expect(cell.array.toHost(), cell.expected);
@@ -61,6 +61,7 @@ final class Model {
             case 11 -> copyThroughLocked(cell, other, stream, second);
             case 12 -> adopt(cell, other, stream, k);
             case 13 -> onAFreshStream(cell, k);
+            case 14, 15 -> shuffle(cell, stream, k);
             default -> stream::synchronize;
         };
     }
@@ -118,6 +119,13 @@ final class Model {
         int[] divisors = Kernels.ramp(LENGTH, really ? -5 : 1);
         cell.expected = really ? null : Kernels.divide(cell.expected.clone(), divisors);
         return expect(stream.submit(() -> Kernels.divide(array.array(), divisors)), cell.expected);
+    }
+
+    private Runnable shuffle(Cell cell, GpuStream stream, int k) {
+        GpuArray<int[]> array = cell.array;
+        int[] divisors = Kernels.ramp(LENGTH, k % 8 == 0 ? -5 : 1);
+        cell.expected = k % 8 == 0 ? null : Kernels.shuffle(cell.expected.clone(), divisors, k);
+        return expect(stream.submit(() -> Kernels.shuffle(array.array(), divisors, k)), cell.expected);
     }
 
     private Runnable branch(Cell cell, GpuStream stream, int k) {
