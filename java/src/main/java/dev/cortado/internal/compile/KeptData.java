@@ -64,7 +64,7 @@ public final class KeptData {
 
     /** Returns whether this thread's calls are to use it. */
     public boolean isKeptHere() {
-        return !isReleased && (!Thread.currentThread().equals(borrower) || Layout.leavesAsItIs(this));
+        return !isReleased && (!Thread.currentThread().equals(borrower) || LayoutBuilder.leavesAsItIs(this));
     }
 
     @Override

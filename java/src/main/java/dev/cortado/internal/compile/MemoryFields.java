@@ -3,10 +3,7 @@ package dev.cortado.internal.compile;
 import dev.cortado.GpuException.Reason;
 import dev.cortado.internal.Failures;
 import java.nio.Buffer;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of the JDK's buffers, segments and layouts that are not read as others are. */
@@ -61,19 +58,5 @@ final class MemoryFields {
         return (Buffer.class.isAssignableFrom(field.owner()) && field.type() == boolean.class)
                 || (owner.startsWith(FOREIGN) && (field.type() == boolean.class || !owner.endsWith("SegmentImpl")))
                 || (owner.startsWith("java.lang.invoke.") && owner.contains("VarHandle"));
-    }
-
-    /** Returns a public way to read a field, which is much faster than JNI; or null. */
-    static @Nullable UnaryOperator<Object> getterOf(Class<?> owner, String name) {
-        return switch (owner.getName() + "." + name) {
-            case "java.nio.Buffer.position" -> buffer -> ((Buffer) buffer).position();
-            case "java.nio.Buffer.limit" -> buffer -> ((Buffer) buffer).limit();
-            case "java.nio.Buffer.capacity" -> buffer -> ((Buffer) buffer).capacity();
-            case "java.nio.ByteBuffer.bigEndian" -> buffer -> ((ByteBuffer) buffer).order() == ByteOrder.BIG_ENDIAN;
-            case SEGMENT + ".length" -> Segments::byteSize;
-            case SEGMENT + ".readOnly" -> Segments::isReadOnly;
-            case NATIVE_SEGMENT + ".min" -> Segments::address;
-            default -> null;
-        };
     }
 }

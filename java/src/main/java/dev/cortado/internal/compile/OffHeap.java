@@ -106,11 +106,6 @@ public final class OffHeap {
         return arenas.stream().anyMatch(ArenaLock::isCloseable);
     }
 
-    /** Returns the buffers and segments that it was made from. */
-    public List<Object> owners() {
-        return owners;
-    }
-
     /** Returns whether the two have a byte in common. */
     public boolean overlaps(OffHeap other) {
         return Math.max(address, other.address) < Math.min(end(), other.end());

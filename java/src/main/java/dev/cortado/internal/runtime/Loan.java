@@ -4,6 +4,7 @@ import dev.cortado.GpuException;
 import dev.cortado.internal.Log;
 import dev.cortado.internal.compile.KeptData;
 import dev.cortado.internal.compile.Layout;
+import dev.cortado.internal.compile.LayoutBuilder;
 import dev.cortado.internal.compile.Mirror;
 import dev.cortado.internal.compile.MirrorUse;
 import dev.cortado.internal.compile.Mirrors;
@@ -149,7 +150,7 @@ final class Loan implements AutoCloseable {
         try (Loan loan = take(group.members(), timeoutNanos)) {
             if (loan.lent.equals(group.members())) {
                 loan.bringBack(group.members(), data -> true);
-                loan.replaceOrDrop(group.members(), () -> Layout.joining(group));
+                loan.replaceOrDrop(group.members(), () -> LayoutBuilder.joining(group));
             }
             return true;
         }
@@ -185,7 +186,7 @@ final class Loan implements AutoCloseable {
             if (Residency.keeping(data).isEmpty()) {
                 continue;
             } else if (!data.hasItsShape()) {
-                replaceOrDrop(List.of(data), () -> Layout.again(data));
+                replaceOrDrop(List.of(data), () -> LayoutBuilder.again(data));
                 continue;
             }
             for (Mirror mirror : data.mirrors) {

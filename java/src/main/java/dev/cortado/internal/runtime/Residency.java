@@ -9,6 +9,7 @@ import dev.cortado.internal.Failures;
 import dev.cortado.internal.Log;
 import dev.cortado.internal.compile.KeptData;
 import dev.cortado.internal.compile.Layout;
+import dev.cortado.internal.compile.LayoutBuilder;
 import dev.cortado.internal.compile.Mirror;
 import dev.cortado.internal.compile.Mirrors;
 import dev.cortado.internal.compile.Selection;
@@ -69,7 +70,7 @@ public final class Residency {
         try (Loan loan = Loan.take(List.of(), engine.watchdog.timeoutNanos)) {
             try {
                 device.whileOpen(() -> OPEN.add(residency) && device.closing.add(residency.closer));
-                loan.replace(List.of(), () -> List.of(residency), () -> Layout.of(roots));
+                loan.replace(List.of(), () -> List.of(residency), () -> LayoutBuilder.of(roots));
             } catch (RuntimeException | Error e) {
                 residency.release(true);
                 if (e instanceof Failure.Inherited inherited) {
@@ -203,7 +204,7 @@ public final class Residency {
                     .forEach(mirror -> loan.upload(mirror, selection.ranges(mirror)));
         } else {
             some.mirrors.forEach(mirror -> loan.download(mirror, selection.rest(mirror)));
-            loan.replace(List.of(some), () -> keeping(some), () -> Layout.again(some));
+            loan.replace(List.of(some), () -> keeping(some), () -> LayoutBuilder.again(some));
         }
     }
 
