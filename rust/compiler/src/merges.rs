@@ -11,6 +11,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use crate::edit::{Use, Uses, ValueMap, at_start, distinct_preds, incoming, instructions, split_edge, substitute};
+use crate::generate::single_block;
 use crate::kernel::{from_word, to_word};
 use crate::totals::{can_take_over, dependents};
 
@@ -77,6 +78,8 @@ fn pass_through_memory(
     let (kernel, loc) = (KernelId::new(kernels.len()), host[block].loc);
     kernels.push(storing_kernel(params.iter().map(|&it| host.ty(it))).into());
     kernels[kernel.index()].loc = loc;
+    kernels[kernel.index()].joinable =
+        kernels.iter().any(|it| it.joinable.is_some()).then(|| single_block(true).into());
 
     let positions: Vec<_> = (0..).zip(&host[block].params).filter(|it| params.contains(it.1)).map(|it| it.0).collect();
     for pred in distinct_preds(cfg, block) {

@@ -127,7 +127,7 @@ fn storing_kernel(tail: &Function, positions: &[usize]) -> Kernel {
 /// The plan with one more parameter, a `long[]` from which its kernels load some of its scalars. `sources` has for
 /// each scalar its index there, if it is one of those. `None` if host code needs one itself.
 pub fn taking_from_device(plan: &Plan, sources: &[Option<usize>]) -> Option<Plan> {
-    let (mut host, mut kernels) = (plan.host.clone(), plan.kernels.clone());
+    let (mut host, mut kernels) = (plan.host.clone(), plan.kernels.to_vec());
     let scalars: Vec<_> = host.params().iter().copied().filter(|&param| !host.ty(param).is_array()).collect();
     let (words, order) = (host.add_param(Function::ENTRY, WORDS), Cfg::new(&host).order);
     let body = std::mem::take(&mut host[Function::ENTRY].insts);

@@ -3,12 +3,15 @@
 //! kernel.
 
 use cortado_ir::{Block, Builder, Cfg, Function, Geometry, Kernel, KernelId, Op, Terminator, Value, Values};
+use cortado_plan::joins::Joinable;
 use cortado_plan::{Access, LazyKernel};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::with_footprint_of_store;
 use crate::edit::{Copier, Use, Uses, call, instructions, keep, replace_with};
+
+use crate::generate::single_block;
 
 /// Every thread of a kernel repeats the arithmetic.
 const MAX_MOVED: usize = 64;
@@ -140,6 +143,7 @@ fn take_over(host: &mut Function, kernels: &mut Vec<LazyKernel>, moved: &FxHashS
         let geometry = Geometry::Blocks { threads: 1, resident: 1 };
         let mut kernel = LazyKernel::from(Kernel { name: func.name.clone(), function: func, geometry });
         kernel.loc = host[inst].loc;
+        kernel.joinable = kernels.iter().any(|it| it.joinable.is_some()).then(|| single_block(true).into());
         let mut host = Builder::at(host, Function::ENTRY);
         (kernel, vec![host.i64(1), host.i64(1), host.i64(1), host.i32(0)])
     };
@@ -166,6 +170,7 @@ fn after_prelude(mut prelude: Function, args: Vec<Value>, original: LazyKernel) 
         prelude
     });
     (kernel.loc, kernel.version) = (original.loc, original.version);
+    kernel.joinable = original.joinable.map(|it| Joinable { layout: None, iteration: None, ..*it }.into());
     kernel
 }
 

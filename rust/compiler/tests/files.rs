@@ -92,7 +92,7 @@ fn files() {
                 own.into_iter().for_each(|own| write!(found, "; {name}: {own}").unwrap());
             }
         }
-        for kernel in plan.iter().flat_map(|plan| &plan.kernels) {
+        for kernel in plan.iter().flat_map(|plan| plan.kernels.iter()) {
             assert!(!kernel.is_generated(), "choosing {} has generated it", kernel.name);
             cortado_ir::verify::verify_as(cortado_ir::verify::Side::Kernel, &kernel.function).unwrap();
         }

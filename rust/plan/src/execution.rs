@@ -10,6 +10,7 @@ use crate::arrays::{self, Arrays};
 use crate::code::{Argument, Code, Jump, Register, Step};
 use crate::cost::{Card, Choice, Decision, Limit, WAIT_SECONDS, Waits};
 use crate::footprints::Footprints;
+use crate::joins::Joiner;
 use crate::memo::Memoised;
 use crate::pieces::Cutting;
 use crate::pieces::sizing::Pieces;
@@ -29,6 +30,7 @@ pub struct Execution {
     /// Whether it has yet to start, and may use its plan's memo.
     may_memoise: bool,
     memoised: Option<Box<Memoised>>,
+    joiner: Joiner,
 }
 
 /// Is shown each step that has run, with the commands so far, and each jump that is about to be taken.
@@ -48,6 +50,7 @@ pub(crate) struct Machine {
     held: Vec<u64>,
     pub footprints: Footprints,
     pub pieces: Pieces,
+
     launches: u64,
     /// Since the last confirmation.
     may_have_faulted: bool,
@@ -113,6 +116,7 @@ impl Execution {
             plan,
             may_memoise: false,
             memoised: None,
+            joiner: Joiner::default(),
             machine: Machine {
                 next: 0,
                 registers,
@@ -199,14 +203,17 @@ impl Execution {
 
     /// Appends commands until there is a reason to stop. A return, a throw or a refusal is the end.
     pub fn advance(&mut self, commands: &mut Vec<Command>) -> Stop {
-        let Execution { plan, machine, may_memoise, memoised } = self;
+        let Execution { plan, machine, may_memoise, memoised, joiner } = self;
         if std::mem::take(may_memoise) && plan.memo.is_worthwhile() {
             *memoised = Some(Box::new(Memoised::new(plan, machine)));
         }
-        match memoised {
+        let first = commands.len();
+        let stop = match memoised {
             Some(memoised) => memoised.advance(plan, machine, commands),
             None => machine.advance(plan, commands, &mut ()),
-        }
+        };
+        joiner.filter(plan, commands, first, stop == Stop::Paused);
+        stop
     }
 
     /// Answers [`Stop::Read`].

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use cortado_ir::{Function, Geometry, Kernel, Loc, Type};
 
+use crate::joins::Joinable;
 use crate::plan::{Access, accesses};
 
 type Generator = Box<dyn FnOnce() -> Function + Send>;
@@ -33,6 +34,7 @@ pub struct LazyKernel {
     pub loc: Loc,
     /// Which of the schedule's alternatives it belongs to, for the report.
     pub version: Option<u32>,
+    pub joinable: Option<Arc<Joinable>>,
     body: Arc<LazyLock<Function, Generator>>,
     kernel: OnceLock<Kernel>,
 }
@@ -46,7 +48,16 @@ impl LazyKernel {
     ) -> LazyKernel {
         let body = Arc::new(LazyLock::new(Box::new(generate) as Generator));
         let name = name.into();
-        LazyKernel { name, geometry, params, loc: Loc::UNKNOWN, version: None, body, kernel: OnceLock::new() }
+        LazyKernel {
+            name,
+            geometry,
+            params,
+            loc: Loc::UNKNOWN,
+            version: None,
+            joinable: None,
+            body,
+            kernel: OnceLock::new(),
+        }
     }
 
     /// A kernel that `finish` will make of a draft, with no access that the draft lacks.

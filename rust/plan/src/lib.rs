@@ -14,6 +14,7 @@ mod execution;
 mod fault;
 mod footprints;
 pub mod heap_limits;
+pub mod joins;
 mod kernel;
 mod memo;
 pub mod pieces;

@@ -10,6 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::code::{Code, Step};
 use crate::cost::Choice;
+use crate::joins::Kernels;
 use crate::memo::Memo;
 use crate::pieces::Twin;
 use crate::{LazyKernel, Report, Slowness, Tail};
@@ -18,7 +19,7 @@ use crate::{LazyKernel, Report, Slowness, Tail};
 #[derive(Debug)]
 pub struct Plan {
     pub name: String,
-    pub kernels: Vec<LazyKernel>,
+    pub kernels: Kernels,
     pub choices: Arc<[Choice]>,
     pub arrays: Vec<ArrayParam>,
     pub scalar_count: usize,
@@ -85,7 +86,7 @@ impl Plan {
         let (scalar_count, steers_host) = (host.params().len() - arrays.len(), steering(&host));
         Ok(Plan {
             name: host.name.clone(),
-            kernels,
+            kernels: kernels.into(),
             choices,
             arrays,
             scalar_count,
@@ -103,7 +104,8 @@ impl Plan {
 
     /// Loop by loop, with source lines: what runs in parallel when these kernels are launched, and why or why not.
     pub fn report(&self, launched: &[KernelId]) -> String {
-        let versions: Vec<_> = launched.iter().filter_map(|id| self.kernels[id.index()].version).collect();
+        let versions: Vec<_> =
+            launched.iter().flat_map(|&id| self.kernels.parts(id)).filter_map(|it| it.version).collect();
         self.loops.render(&self.source, &versions)
     }
 

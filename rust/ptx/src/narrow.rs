@@ -16,6 +16,9 @@ const SIGN_OF: u32 = 8;
 const JOIN_BYTES: &str = "0x0040";
 const JOIN_HALVES: &str = "0x5410";
 
+/// The truth table of `(a & b) ^ c`.
+const AND_THEN_XOR: &str = "0x6a";
+
 #[derive(PartialEq)]
 pub(crate) enum Extension {
     AsLoaded,
@@ -45,11 +48,23 @@ impl Writer<'_> {
         self.compute(Class::B32, "prmt.b32", &[&words[word as usize], &0, &format_args!("{selector:#06x}")])
     }
 
-    /// The result of an `And`, if it is `lane & 0xff` or its like.
+    /// The result of an `And`, if it is `lane & 0xff` or its like, or if it sets a field among constant bits.
     pub fn masked_lane(&mut self, and: &Inst) -> Option<Operand> {
         let (source, mask) = self.masked(and)?;
-        let Inst { op: Op::Lane(lane), args, .. } = &self.func[source] else { return None };
+        let Inst { op: Op::Lane(lane), args, .. } = &self.func[source] else { return self.set_field(source, mask) };
         (mask_of(self.vector_elem(args[0])) == Some(mask)).then(|| self.lane(args[0], *lane, Extension::Zero))
+    }
+
+    /// `((word | ones) ^ flips) & mask` as one instruction, of which the assembler would make two.
+    fn set_field(&mut self, source: Value, mask: i64) -> Option<Operand> {
+        let operands = |value: Value, op: BinaryOp| {
+            let inst = &self.func[value];
+            (inst.op == Op::Binary(op) && inst.ty == Type::I32).then(|| self.masked(inst))?
+        };
+        let (source, flips) = operands(source, BinaryOp::Xor).unwrap_or((source, 0));
+        let (word, ones) = operands(source, BinaryOp::Or)?;
+        let (word, [kept, flipped]) = (self.scalar(word), [mask & !ones, mask & (ones ^ flips)].map(|it| it as u32));
+        Some(self.compute(Class::B32, "lop3.b32", &[&word, &kept, &flipped, &AND_THEN_XOR]))
     }
 
     fn masked(&self, and: &Inst) -> Option<(Value, i64)> {

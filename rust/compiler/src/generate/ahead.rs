@@ -37,6 +37,9 @@ pub struct Generated {
 impl Generator {
     /// Comes just before [`Generator::generate`], with the same schedule.
     pub fn generate_ahead(&mut self, schedule: &Schedule) {
+        self.joins = self.cuts == Cuts::None
+            && std::env::var_os("CORTADO_NO_JOINS").is_none()
+            && super::joins::has_product(schedule);
         let mut nests = Vec::new();
         collect(schedule, &mut nests);
         if nests.len() < LEAST_NESTS || self.cuts != Cuts::None {
@@ -46,7 +49,9 @@ impl Generator {
         let work = || {
             let mut source = self.source.clone();
             let taken = std::iter::from_fn(|| nests.get(next.fetch_add(1, Ordering::Relaxed)));
-            taken.map(|&nest| (ptr::from_ref(nest).addr(), Generated::new(nest, &mut source))).collect::<Vec<_>>()
+            taken
+                .map(|&nest| (ptr::from_ref(nest).addr(), Generated::new(nest, &mut source, self.joins)))
+                .collect::<Vec<_>>()
         };
         let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(nests.len() / 4);
         self.ahead = thread::scope(|scope| {
@@ -86,8 +91,8 @@ impl Generator {
 }
 
 impl Generated {
-    fn new(nest: &Parallel, source: &mut SourceMap) -> Generated {
-        let mut generator = Generator { source: std::mem::take(source), ..Generator::default() };
+    fn new(nest: &Parallel, source: &mut SourceMap, joins: bool) -> Generated {
+        let mut generator = Generator { source: std::mem::take(source), joins, ..Generator::default() };
         let mut func = generator.parallel(nest.clone());
         *source = generator.source;
         // Each version around it copies it, and most of what its guards compute is there twice or not needed.

@@ -7,6 +7,7 @@ mod ahead;
 mod dependent;
 mod folds;
 mod grid;
+mod joins;
 mod parallel;
 mod piece_loop;
 mod pieces;
@@ -27,6 +28,7 @@ use cortado_plan::cost::{Alternative, Choice};
 use cortado_plan::{Entry, LazyKernel};
 use cranelift_entity::EntityRef;
 
+pub use self::joins::single_block;
 pub use self::pieces::Cuts;
 use crate::analysis::{Guard, Nest};
 use crate::edit::{
@@ -50,6 +52,8 @@ pub struct Generator {
     /// `None` unless it is making a plan's twin.
     pub cuts: Cuts,
     pub ahead: ahead::Ahead,
+    /// Whether launches may be joined.
+    pub joins: bool,
 }
 
 /// Whose kernels are being launched.

@@ -7,7 +7,7 @@ use cortado_plan::cost::{Alternative, Choice};
 
 use super::folds::Variable;
 use super::tiled::Diagnosis;
-use super::{Generator, Owner, continue_if_chosen};
+use super::{Generator, Owner, continue_if_chosen, joins};
 use crate::analysis::{Coverage, Guard, Nest};
 use crate::edit::{ValueMap, always_take, block_like, only_if};
 use crate::kernel::{self, Built, FaultSink, Level, Order, PrivateArray, Spec, State};
@@ -23,6 +23,7 @@ pub struct Launching<'a> {
     pub variables: &'a [Variable],
     /// For the tiled forms of the mapping, once one has needed it.
     pub(super) diagnosis: &'a OnceCell<Diagnosis>,
+    pub(super) iteration: &'a OnceCell<Option<joins::Iteration>>,
 }
 
 impl Generator {
@@ -41,7 +42,7 @@ impl Generator {
         for (number, (mapping, forms)) in mappings.iter().enumerate() {
             let next = (number + 1 < mappings.len()).then(|| nest.func.add_block());
             let passed = self.require(&mut nest.func, at, &mapping.guards, next);
-            let diagnosis = OnceCell::new();
+            let (diagnosis, iteration) = (OnceCell::new(), OnceCell::new());
             let mut rung = describe_accesses(&mut nest, mapping, passed);
             let weigh = |form: &Form| Alternative { label: form.name.clone(), cost: form.cost.clone() };
             let choice = Choice::new(nest.loc(), forms.iter().map(weigh).collect(), Some(parallel.operations.clone()));
@@ -70,7 +71,14 @@ impl Generator {
                     &mut nest,
                     chosen,
                     &form.kind,
-                    &Launching { owner, name: &form.name, spec, variables: &variables, diagnosis: &diagnosis },
+                    &Launching {
+                        owner,
+                        name: &form.name,
+                        spec,
+                        variables: &variables,
+                        diagnosis: &diagnosis,
+                        iteration: &iteration,
+                    },
                 );
                 Builder::at(&mut nest.func, done).jump(launched, &[]);
             }
@@ -82,7 +90,9 @@ impl Generator {
         let mut b = Builder { loc: owner.loc, ..Builder::at(&mut nest.func, launched) };
         if let Some(partials) = partials {
             let (total, shape) = (state.allocate_total(&mut b), state.total_launch(&mut b));
-            let built = Built { kernel: state.total_kernel("total"), inputs: vec![partials, total], may_spin: false };
+            let mut built =
+                Built { kernel: state.total_kernel("total"), inputs: vec![partials, total], may_spin: false };
+            built.kernel.joinable = self.joins.then(|| joins::single_block(true).into());
             self.launch(&mut b, owner, built, shape);
             state.apply_total(&mut b, &reductions, total, &mut values);
         }
@@ -131,7 +141,10 @@ impl Generator {
         let mut b = Builder::at(&mut nest.func, at);
         let (sink, mut shape) = (FaultSink::of_plan(&mut b), spec.shape(&mut b, &state));
         let private_arrays = &PrivateArray::set_aside(&mut b, spec.private_arrays, &mut shape[..3]);
-        let built = kernel::build(nest, &Spec { private_arrays, ..spec.clone() }, sink, name);
+        let mut built = kernel::build(nest, &Spec { private_arrays, ..spec.clone() }, sink, name);
+        if self.joins {
+            joins::describe_strided(nest, spec, &mut built);
+        }
         self.launch(&mut Builder::at(&mut nest.func, at), owner, built, shape);
     }
 

@@ -35,8 +35,10 @@ impl Generator {
         let describe = |&(arg, access): &(Value, Access)| {
             (b.func.ty(arg), if b.func.ty(arg).is_array() { access } else { Access::default() })
         };
-        let kernel =
+        let mut kernel =
             scripted(launch.name, [THREADS, launch.resident], launch.args.iter().map(describe).collect(), write);
+        kernel.joinable =
+            (self.joins && b.func.int(launch.blocks) == Some(1)).then(|| super::single_block(false).into());
         let shape = [b.convert(Type::I64, launch.blocks), b.i64(1), b.i64(1), b.i32(launch.shared_bytes)];
         self.launch(
             b,

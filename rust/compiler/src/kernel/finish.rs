@@ -7,9 +7,14 @@ use crate::edit::{Uses, extract, extract_with};
 use crate::simplify::{simplify, sink};
 
 /// Takes everything that `start` reaches, and gives the host values that it needs.
-pub(super) fn extract_kernel(mut draft: Function, start: Block) -> (Function, Vec<Value>) {
+pub fn extract_draft(mut draft: Function, start: Block) -> (Function, Vec<Value>) {
     let region = region_from(&mut draft, start);
-    let (mut function, inputs) = extract(&draft, &region, &[]);
+    extract(&draft, &region, &[])
+}
+
+/// The same, simplified.
+pub(super) fn extract_kernel(draft: Function, start: Block) -> (Function, Vec<Value>) {
+    let (mut function, inputs) = extract_draft(draft, start);
     simplify(&mut function);
     (function, inputs)
 }

@@ -1,6 +1,7 @@
 //! Finds loops and brings them into the form that the analyses expect.
 
 mod counted;
+mod dwindling;
 mod exit_values;
 mod hoist;
 mod induction;
@@ -11,6 +12,7 @@ mod tested_values;
 
 use cortado_ir::{Function, SourceMap};
 pub use counted::{Counted, Trip};
+pub use dwindling::dwindles;
 pub use induction::{Induction, inductions};
 pub use shape::Shape;
 

@@ -2,10 +2,12 @@
 
 mod adjacent;
 mod carried;
+mod fields;
 mod loads;
 mod offsets;
 mod partial;
 mod registers;
+mod spans;
 mod strength;
 mod subscripts;
 mod sums;
@@ -15,7 +17,9 @@ mod words;
 pub use adjacent::{merge_adjacent, worth_aligning};
 pub use carried::{copy_carried_arrays, copy_small_arrays};
 use cortado_ir::Function;
+pub use fields::convert_fields;
 pub use registers::{live_blocks, promote_arrays};
+pub use spans::{element_of, load_constants, load_early, load_spans, words_of};
 pub use subscripts::LAUNCH_ALIGNMENT;
 pub use sums::factor_out_constants;
 pub use unroll::Unrolling;

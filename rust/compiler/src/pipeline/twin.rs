@@ -59,7 +59,8 @@ pub fn taking_from_device(twin: &Twin, sources: &[Option<usize>]) -> Twin {
         }
         host[Function::ENTRY].insts.extend(body);
         substitute(&mut host, &order, &loaded);
-        let mut taking = Plan::new(host, plan.kernels.clone(), plan.choices.clone(), plan.source.clone(), None).ok()?;
+        let mut taking =
+            Plan::new(host, plan.kernels.to_vec(), plan.choices.clone(), plan.source.clone(), None).ok()?;
         (taking.loops, taking.twin) = (plan.loops.clone(), taking_from_device(&plan.twin, &sources));
         Some(taking)
     })

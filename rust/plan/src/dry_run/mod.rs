@@ -39,6 +39,7 @@ pub use self::work::Work;
 use crate::code::{Register, Step};
 use crate::cost::Card;
 use crate::execution::{COMMANDS_PER_CALL, JUMPS_PER_CALL, Machine};
+use crate::joins::Joiner;
 use crate::pieces::{Cutting, WindowContents};
 use crate::views::View;
 use crate::{ArrayId, Command, Execution, Launch, LaunchArg, MAX_GRAPH_STEPS, Part, Plan, Stop, Touch, Uncapturable};
@@ -108,6 +109,7 @@ fn follow<S: Surroundings>(
         regions: Regions::new(&plan.code),
         commands: Vec::new(),
         locs: Vec::new(),
+        joiner: Joiner::default(),
         graph_steps: 0,
         is_unconfirmed: false,
         grids: FxHashMap::default(),
@@ -142,6 +144,7 @@ struct Run<'a, S> {
     /// Those that have yet to be counted, and the line of each.
     commands: Vec<Command>,
     locs: Vec<Loc>,
+    joiner: Joiner,
     graph_steps: usize,
     /// Whether a kernel that may fault has been launched since the last wait.
     is_unconfirmed: bool,
@@ -170,7 +173,7 @@ impl<S: Surroundings> Run<'_, S> {
             // A submission issues its commands at the same points, so it joins the same stores into one copy.
             jumps = 0;
             self.machine.host_time.sample(self.machine.next);
-            if let Some(ending) = self.count_commands()? {
+            if let Some(ending) = self.count_commands(stop == Some(Stop::Paused))? {
                 return Ok(ending);
             }
             let loc = self.plan.code.locs[at];
@@ -240,8 +243,10 @@ impl<S: Surroundings> Run<'_, S> {
     }
 
     /// Gives the device's refusal of a grid or the lack of memory, which is the end.
-    fn count_commands(&mut self) -> Result<Option<Ending>, S::Error> {
-        for (command, loc) in std::mem::take(&mut self.commands).into_iter().zip(std::mem::take(&mut self.locs)) {
+    fn count_commands(&mut self, is_paused: bool) -> Result<Option<Ending>, S::Error> {
+        let (commands, mut joined) = (self.commands.drain(..).zip(self.locs.drain(..)), Vec::new());
+        self.joiner.pass(self.plan, commands, is_paused, &mut |command, loc| joined.push((command, loc)));
+        for (command, loc) in joined {
             self.graph_steps += usize::from(command.is_graph_step());
             if self.graph_steps > MAX_GRAPH_STEPS {
                 self.account.uncapturable.get_or_insert((Uncapturable::TooLong, loc));

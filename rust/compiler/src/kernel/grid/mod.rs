@@ -11,7 +11,7 @@ use super::finish::{drop_unused, extract_kernel};
 use super::{Built, PrivateArray};
 use crate::analysis::Nest;
 use crate::edit::{always_take, instructions, remove};
-use crate::loops::LoopId;
+use crate::loops::{LoopId, dwindles};
 use crate::optimise::{
     self, LAUNCH_ALIGNMENT, Unrolling, factor_out_constants, flatten, merge_adjacent, promote_arrays, worth_aligning,
 };
@@ -79,7 +79,10 @@ impl GridNest {
         drop_unused(&mut func, &mut inputs);
         let kernel =
             Kernel { name, function: func, geometry: Geometry::Exact { max_threads: MAX_BLOCK_THREADS } }.into();
-        let may_spin = self.nest.shape.loops.all().any(|it| !self.nest.counted.contains_key(&it.id));
+        let may_spin =
+            self.nest.shape.loops.all().any(|it| {
+                !self.nest.counted.contains_key(&it.id) && !dwindles(&self.nest.func, &self.nest.shape, it.id)
+            });
         Built { kernel, inputs, may_spin }
     }
 

@@ -9,6 +9,7 @@
 //! | [`Flat`] | A few points, numbered across all the axes |
 //! | [`Tiling`] | A few points of a rectangle, which share their loads |
 //! | [`Team`] | Some iterations of one point's inner loops |
+//! | [`packed::Packed`] | Some blocks of a row of narrow numbers, against a vector in shared memory |
 //! | [`Ragged`] | The same, where the loop's length comes from the data and its order is free |
 //! | [`Balanced`] | An equal share of its block's inner loops, whose lengths come from the data and whose order is Java's |
 //! | [`contraction::Tiles`] | A rectangle of sums, whose operands its block keeps in shared memory |
@@ -25,6 +26,7 @@ mod lanes;
 mod limits;
 mod members;
 mod numbering;
+pub mod packed;
 mod ragged;
 mod recurrence;
 mod segment;
@@ -41,7 +43,7 @@ use std::sync::Arc;
 pub use balanced::Balanced;
 pub use body::{Body, is_uniform};
 pub use chain::Chain;
-use cortado_ir::{Builder, Geometry, Terminator, Value};
+use cortado_ir::{Builder, Function, Geometry, Terminator, Value};
 use cortado_plan::{Access as Permission, LazyKernel};
 pub use flat::Flat;
 pub use interior::BorderTest;
@@ -64,6 +66,24 @@ pub const THREADS: i32 = 256;
 /// What one thread of a kernel does. It is built in a copy of the space's function.
 pub trait Code: Send + Sync {
     fn build(&self, b: &mut Builder, space: &Space);
+
+    /// Finishes the kernel, which has a parameter for each of the inputs.
+    fn optimise(&self, func: &mut Function, _inputs: &[Value], geometry: Geometry) {
+        optimise(func, geometry);
+    }
+
+    /// If each block has a team for each of some consecutive points, and runs all of those.
+    fn seats(&self, _: &Space) -> Option<Seats<'_>> {
+        None
+    }
+}
+
+/// Which threads of a kernel have which points.
+pub struct Seats<'a> {
+    pub seating: &'a Seating,
+    pub members: Members,
+    /// Each of a point's loops is shared, and combined by a tree.
+    pub is_quick: bool,
 }
 
 /// One launch. Its values are those of the space's host code.
@@ -99,7 +119,7 @@ impl Blueprint {
             code.build(&mut b, &space);
             b.finish(Terminator::Return(Default::default()));
             let mut function = extract_taking(func, start, &inputs);
-            optimise(&mut function, geometry);
+            code.optimise(&mut function, &inputs, geometry);
             function
         })
     }

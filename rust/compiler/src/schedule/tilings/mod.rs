@@ -5,6 +5,7 @@
 
 mod borders;
 mod contractions;
+mod packed;
 mod rectangles;
 mod segments;
 mod shareable;
@@ -68,6 +69,7 @@ impl<'a> Planner<'a> {
         self.add_segmented();
         self.add_contractions();
         self.add_rectangles();
+        self.add_packed();
         self.add_teams();
         self.add_flat();
         (self.found, self.scatters)

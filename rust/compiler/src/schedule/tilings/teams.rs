@@ -7,7 +7,7 @@ use cortado_plan::cost::Demand;
 
 use super::shareable::Shareable;
 use super::walks::Sharers;
-use super::{FULL_CARD, Planner, clamp};
+use super::{FULL_CARD, MULTIPROCESSORS, Planner, clamp};
 use crate::analysis::Access;
 use crate::kernel::tiled::{
     Blueprint, Combining, Held, Jam, Members, Partials, Seating, SharedLoop, Space, THREADS, Team, Walk, ceil_log2,
@@ -21,6 +21,8 @@ const WIDE_THREADS: i32 = 1024;
 const HOLDING: [[i32; 2]; 2] = [[THREADS, 32], [2 * THREADS, 64]];
 const TREE_CYCLES: f64 = 300.0;
 const TREE_INSTRUCTIONS: f64 = 30.0;
+/// A loop with fewer iterations has no use for a whole block.
+const SHORT_LOOP: i64 = 64;
 const MAX_SIZE: usize = 4096;
 /// The points of a jammed team, the iterations of its round, and the instructions of the longest that it takes on.
 const JAMMED_POINTS: i32 = 4;
@@ -155,10 +157,12 @@ impl Planner<'_> {
         if threads == THREADS {
             self.add_split(format!("{name}_split"), team.clone(), &counts, guard);
         }
-        if jam.is_some() || (threads == THREADS && self.space.has_one_point()) {
+        // One point with one loop is better shared by many blocks, or by a wide one.
+        if jam.is_some() || (threads == THREADS && self.space.has_one_point() && team.loops.len() == 1) {
             return;
         }
-        let one = self.space.nest.host().i64(1);
+        let (one, mut team) = (self.space.nest.host().i64(1), team);
+        team.members.log = self.for_few_points(&team, &counts);
         let (blueprint, demand) = self.team_launch(&name, &team, &counts, one);
         let is_ordered = team.loops.iter().any(|it| matches!(it.combining, Combining::InOrder(_)));
         let description = match is_ordered {
@@ -166,6 +170,24 @@ impl Planner<'_> {
             false => "a team of threads shares each inner loop",
         };
         self.add_single(blueprint, description, team.shared_loops(), guard, demand);
+    }
+
+    /// Host code: the logarithm of a team's members where no other block shares its point. Points that are too few for the
+    /// card get more threads, which leaves each fewer loads to wait for in turn.
+    fn for_few_points(&mut self, team: &Team, counts: &[Value]) -> Value {
+        let (Members { threads, log, is_across }, mut b) = (team.members, self.space.nest.host());
+        // Neighbouring threads still cover a sector.
+        let (whole, blocks) =
+            (threads.ilog2() as i32 - if is_across { 3 } else { 0 }, team.members.blocks(&mut b, team.seating.teams));
+        let (longest, whole) =
+            (counts.iter().copied().reduce(|x, y| b.max(x, y)).expect("there is a loop"), b.i32(whole));
+        let widest = Members { log: whole, ..team.members }.blocks(&mut b, team.seating.teams);
+        let limits = [(blocks, MULTIPROCESSORS), (widest, 4 * MULTIPROCESSORS)]
+            .map(|(it, most)| b.compare_with(Cond::Lt, it, most));
+        let (is_short, larger) = (b.compare_with(Cond::Lt, longest, SHORT_LOOP), b.max(log, whole));
+        let is_long = b.not(is_short);
+        let applies = b.all(limits.into_iter().chain([is_long]));
+        b.select(applies, larger, log)
     }
 
     /// A team that is just large enough to keep its rows in registers.

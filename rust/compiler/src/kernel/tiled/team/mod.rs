@@ -20,7 +20,7 @@ use super::body::{Body, Segment};
 use super::lanes::Lane;
 use super::limits::Limit;
 use super::members::Seat;
-use super::{Chain, Code, Members, Partials, Recurrence, Space, Totals, Walk};
+use super::{Chain, Code, Members, Partials, Recurrence, Seats, Space, Totals, Walk};
 use crate::analysis::Access;
 use crate::edit::{only_if, repeat};
 use crate::kernel::pieces::shared_bytes;
@@ -99,6 +99,12 @@ impl Code for Team {
                 member.run_point(b, lane);
             }
         }
+    }
+
+    fn seats(&self, space: &Space) -> Option<Seats<'_>> {
+        let is_quick = self.loops.iter().all(|it| matches!(it.combining, Combining::Tree(_)))
+            && space.body.all().len() == 1 + self.loops.len();
+        self.partials.is_none().then_some(Seats { seating: &self.seating, members: self.members, is_quick })
     }
 }
 

@@ -51,6 +51,11 @@ impl Seating {
         seating
     }
 
+    /// The one that counts fastest first.
+    pub fn axes(&self) -> impl Iterator<Item = LoopId> {
+        self.radices.iter().map(|it| it.0)
+    }
+
     /// A team's points.
     pub fn points(&self) -> i32 {
         self.jam.map_or(1, |it| it.1)
