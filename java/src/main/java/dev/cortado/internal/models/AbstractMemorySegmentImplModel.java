@@ -145,6 +145,12 @@ final class AbstractMemorySegmentImplModel {
         return segment;
     }
 
+    /** Up to JDK 23. It gives the complement of how many bytes it leaves to its caller, if none differs. */
+    public static long vectorizedMismatchLargeForBytes(
+            Object firstScope, Object secondScope, Object first, long from, Object second, long to, long bytes) {
+        return Copies.mismatch(Pointer.of(firstScope, first, from), Pointer.of(secondScope, second, to), bytes);
+    }
+
     public static Stream<Object> elements(Object segment, Object layout) {
         long size = byteSize(layout);
         long count = spliterator(segment, layout).estimateSize();

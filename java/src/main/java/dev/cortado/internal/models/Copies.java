@@ -2,7 +2,7 @@ package dev.cortado.internal.models;
 
 import java.nio.ByteBuffer;
 
-/** Copies between regions and arrays, as loops. The two ranges may overlap. */
+/** Copies, fills and comparisons of regions and arrays, as loops. The two ranges may overlap. */
 final class Copies {
     private Copies() {}
 
@@ -46,6 +46,16 @@ final class Copies {
                 to.plus(i).putByte(value);
             }
         }
+    }
+
+    /** Returns the offset of the first byte that differs, or -1. */
+    static long mismatch(Pointer first, Pointer second, long bytes) {
+        for (long i = 0; i < bytes; i++) {
+            if (first.plus(i).getByte() != second.plus(i).getByte()) {
+                return i;
+            }
+        }
+        return -1;
     }
 
     @SuppressWarnings("ReferenceEquality")

@@ -67,6 +67,20 @@ class SegmentTest extends DeviceTest {
     }
 
     @Test
+    void aMismatchIsFoundAtAnyPlaceAndSize() {
+        for (int size : new int[] {0, 5, 47, 100_003, 1 << 20}) {
+            MemorySegment first = Arena.ofAuto().allocate(size);
+            MemorySegment second = Arena.ofAuto().allocate(size + 3).asSlice(1, size + 2);
+            sameEvenIfIdle(() -> first.mismatch(second));
+            MemorySegment alike = second.asSlice(0, size);
+            for (int at : new int[] {size, size - 1, size / 2}) {
+                second.set(JAVA_BYTE, Math.max(at, 0), (byte) 1);
+                sameEvenIfIdle(() -> first.mismatch(alike));
+            }
+        }
+    }
+
+    @Test
     void segmentsOfEveryKindOfArray() {
         float[] floats = in.floats(N);
         long[] longs = in.longs(N);
