@@ -23,7 +23,6 @@ pub struct Launching<'a> {
     pub variables: &'a [Variable],
     /// For the tiled forms of the mapping, once one has needed it.
     pub(super) diagnosis: &'a OnceCell<Diagnosis>,
-    pub(super) iteration: &'a OnceCell<Option<joins::Iteration>>,
 }
 
 impl Generator {
@@ -42,7 +41,7 @@ impl Generator {
         for (number, (mapping, forms)) in mappings.iter().enumerate() {
             let next = (number + 1 < mappings.len()).then(|| nest.func.add_block());
             let passed = self.require(&mut nest.func, at, &mapping.guards, next);
-            let (diagnosis, iteration) = (OnceCell::new(), OnceCell::new());
+            let diagnosis = OnceCell::new();
             let mut rung = describe_accesses(&mut nest, mapping, passed);
             let weigh = |form: &Form| Alternative { label: form.name.clone(), cost: form.cost.clone() };
             let choice = Choice::new(nest.loc(), forms.iter().map(weigh).collect(), Some(parallel.operations.clone()));
@@ -71,14 +70,7 @@ impl Generator {
                     &mut nest,
                     chosen,
                     &form.kind,
-                    &Launching {
-                        owner,
-                        name: &form.name,
-                        spec,
-                        variables: &variables,
-                        diagnosis: &diagnosis,
-                        iteration: &iteration,
-                    },
+                    &Launching { owner, name: &form.name, spec, variables: &variables, diagnosis: &diagnosis },
                 );
                 Builder::at(&mut nest.func, done).jump(launched, &[]);
             }

@@ -28,23 +28,16 @@ impl Generator {
             }
             variant.suspect.iter().chain(&variant.scratch).for_each(|&array| keep(&mut b, array));
             variant.scratch.iter().for_each(|&array| b.effect(Op::Discard, &[array]));
-            let (launched, joins) = (b.block, self.joins);
+
             for (blueprint, blocks, passed) in variant.launches.iter().cloned() {
-                let mut b = Builder::at(&mut nest.func, launched);
                 let shape = [blocks, b.i64(1), b.i64(1), b.i32(blueprint.shared_bytes)];
-                let joinable = joins.then(|| joins::of_team(&tiled.space, &blueprint)).flatten();
+                let joinable = self.joins.then(|| joins::of_tiled(&tiled.space, &blueprint)).flatten();
                 let mut built =
                     Built { kernel: blueprint.kernel(tiled.space.clone()), inputs: passed, may_spin: false };
                 built.kernel.joinable = joinable.map(Into::into);
-                if joins
-                    && tiled.space.body.loops.is_empty()
-                    && !tiled.space.speculates()
-                    && variant.launches.len() == 1
-                {
-                    joins::describe_map(nest, &launching.spec, launching.iteration, &mut built);
-                }
-                self.launch(&mut Builder::at(&mut nest.func, launched), launching.owner, built, shape);
+                self.launch(&mut b, launching.owner, built, shape);
             }
+            let launched = b.block;
             variant.suspect.into_iter().for_each(|suspect| self.diagnose(nest, launched, suspect, launching));
             Builder::at(&mut nest.func, launched).jump(done, &[]);
         }

@@ -6,7 +6,7 @@ use cortado_ir::{Axis, BinaryOp, Builder, Cfg, Cond, Function, Geometry, Op, Ori
 use cortado_plan::LazyKernel;
 use cortado_plan::joins::{Part, Recipe, Role};
 
-use crate::edit::{ValueMap, call, for_each, instructions, only_if, substitute};
+use crate::edit::{ValueMap, call, for_each, instructions, only_if, remove, substitute};
 
 /// Its parameters are those of each part, and then the numbers that [`Recipe`] lists.
 pub fn join_kernels(recipe: &Recipe, kernels: &[LazyKernel]) -> Function {
@@ -94,9 +94,10 @@ impl Piece<'_> {
                 let left = b.sub(count, first);
                 let (own, joinable) = (b.min(left, each), self.kernel.joinable.as_ref());
                 let iteration = joinable.and_then(|it| it.iteration.as_ref()).expect("the part has iterations");
+                let code = self.with_plain_loads(&iteration.function);
                 for_each(b, [thread, own, threads], |b, within| {
                     let counter = b.add(first, within);
-                    call(b, &iteration.function, &[&self.args[..], &[counter]].concat());
+                    call(b, &code, &[&self.args[..], &[counter]].concat());
                 });
             }
         }
@@ -134,29 +135,35 @@ impl Piece<'_> {
         }
     }
 
-    /// The part's code with a further parameter for each register, and plain loads of what another part writes.
+    /// The part's code with a further parameter for each register.
     fn code(&self) -> Function {
-        let (mut func, mut replaced) = (self.kernel.function.clone(), ValueMap::default());
-        let changing: Vec<_> =
-            self.part.changing.iter().chain(&self.part.shared).map(|&at| func.params()[usize::from(at)]).collect();
+        let (mut func, mut replaced) = (self.with_plain_loads(&self.kernel.function), ValueMap::default());
         let kinds = [Op::ThreadIndex, Op::BlockIndex, Op::BlockSize, Op::GridSize];
         let ops = kinds.into_iter().flat_map(|kind| Axis::ALL.iter().map(move |&axis| kind(axis)));
         let registers: Vec<_> = ops.map(|op| (op, func.add_param(Function::ENTRY, Type::I32))).collect();
-        let cfg = Cfg::new(&func);
-        let (origins, insts) = (Origins::new(&func, &cfg), instructions(&func, &cfg.order).collect::<Vec<_>>());
-        for (block, inst) in insts {
-            let changes = || origins.of(func[inst].args[0]).iter().any(|it| changing.contains(it));
-            match func[inst].op {
+        let order = Cfg::new(&func).order;
+        for (_, inst) in instructions(&func, &order) {
+            replaced.extend(registers.iter().find(|it| it.0 == func[inst].op).map(|it| (inst, it.1)));
+        }
+        remove(&mut func, &order, replaced.keys().copied());
+        substitute(&mut func, &order, &replaced);
+        func
+    }
+
+    /// A load is no longer constant if another part writes its array.
+    fn with_plain_loads(&self, code: &Function) -> Function {
+        let positions = self.part.changing.iter().chain(&self.part.shared);
+        let (changing, cfg): (Vec<_>, _) =
+            (positions.map(|&at| code.params()[usize::from(at)]).collect(), Cfg::new(code));
+        let (mut func, origins) = (code.clone(), Origins::new(code, &cfg));
+        for (_, inst) in instructions(code, &cfg.order) {
+            let changes = || origins.of(code[inst].args[0]).iter().any(|it| changing.contains(it));
+            match code[inst].op {
                 Op::LoadConstant if changes() => func[inst].op = Op::Load,
                 Op::LoadVector if changes() => func[inst].op = Op::LoadAdjacent,
-                op if let Some(&(_, param)) = registers.iter().find(|it| it.0 == op) => {
-                    replaced.insert(inst, param);
-                    func[block].insts.retain(|&it| it != inst);
-                }
                 _ => {}
             }
         }
-        substitute(&mut func, &cfg.order, &replaced);
         func
     }
 }

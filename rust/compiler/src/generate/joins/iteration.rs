@@ -35,9 +35,8 @@ impl Iteration {
                 && nest.carried_variables(it.id).is_empty()
         };
         let is_inside = |it: &Access| !it.writes() || nest.shape.loops.contains(innermost, it.block);
-        let is_map = levels.iter().all(is_box)
-            && spec.accesses.iter().all(|it| it.accumulation.is_none() && is_inside(it))
-            && nest.shape.loops.all().all(|it| !nest.is_long(it.id) || levels.iter().any(|level| level.id == it.id));
+        let is_map =
+            levels.iter().all(is_box) && spec.accesses.iter().all(|it| it.accumulation.is_none() && is_inside(it));
         is_map.then_some(())?;
 
         // A count that an `int` cannot hold becomes negative, which no launch is joined with.

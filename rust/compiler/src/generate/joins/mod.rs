@@ -5,11 +5,11 @@
 mod iteration;
 mod layout;
 
-use std::cell::OnceCell;
+use std::sync::Arc;
 
 use cortado_plan::joins::{Joinable, Layout};
 
-pub use self::iteration::Iteration;
+use self::iteration::Iteration;
 use self::layout::Describer;
 use crate::analysis::{Access, Nest};
 use crate::kernel::tiled::{Blueprint, Space};
@@ -63,12 +63,19 @@ pub fn single_block(is_short: bool) -> Joinable {
     Joinable { instructions: is_short.then_some(0), layout: None, iteration: None, join: join_kernels }
 }
 
-/// None unless the launch has a team to each point.
-pub fn of_team(space: &Space, blueprint: &Blueprint) -> Option<Joinable> {
-    let seats = blueprint.code.seats(space).filter(|_| !space.speculates())?;
+/// None unless the launch has a team to each point, or is all that a map of elements takes.
+pub fn of_tiled(space: &Arc<Space>, blueprint: &Blueprint) -> Option<Joinable> {
+    (!space.speculates()).then_some(())?;
     let describer = Describer { nest: &space.nest, inputs: &blueprint.inputs };
+    let count = |id: LoopId| space.is_uniform(id).then(|| space.count(id));
+    let Some(seats) = blueprint.code.seats(space) else {
+        let is_map = space.nest.shape.loops.all().all(|it| space.axes.contains(&it.id) || !space.nest.is_long(it.id));
+        (is_map && !blueprint.inputs.iter().any(|&it| space.is_scratch(it))).then_some(())?;
+        let (layout, iteration) =
+            (describer.layout(&space.accesses, &space.axes, count), blueprint.iteration(space.clone()));
+        return Some(Joinable { layout, iteration: Some(iteration), ..single_block(false) });
+    };
     let layout = || {
-        let count = |id: LoopId| space.is_uniform(id).then(|| space.count(id));
         let layout = describer.layout(&space.accesses, &seats.seating.axes().collect::<Vec<_>>(), count)?;
         let mut stores = space.accesses.iter().filter(|it| it.writes());
         let is_certain = |it: &&Access| space.body.loops.iter().any(|inner| space.nest.always_runs(inner.id, it.block));
@@ -79,35 +86,25 @@ pub fn of_team(space: &Space, blueprint: &Blueprint) -> Option<Joinable> {
     Some(Joinable { layout: space.irregular_loops().is_empty().then(layout).flatten(), ..single_block(false) })
 }
 
-/// Whether a form can neither fault nor fail to end, and needs nothing besides its arrays.
-fn is_plain(nest: &Nest, spec: &Spec) -> bool {
-    matches!(spec.order, Order::Free)
+/// For a kernel that keeps its nest's shape. If that maps elements, the kernel takes more inputs for its iteration's sake.
+pub fn describe_strided(nest: &mut Nest, spec: &Spec, built: &mut Built) {
+    let is_plain = matches!(spec.order, Order::Free)
         && spec.bins.is_none()
         && spec.private_arrays.is_empty()
-        && !(spec.is_vouched || spec.stops_early)
-        && nest.checks().iter().all(|it| spec.proved_checks.contains(&it.1))
-}
-
-/// For a kernel that keeps its nest's shape.
-pub fn describe_strided(nest: &mut Nest, spec: &Spec, built: &mut Built) {
-    if is_plain(nest, spec) && !built.may_spin {
-        let is_spread = |id: LoopId| spec.levels.iter().any(|it| it.id == id && it.axis.is_some());
-        let is_short = nest.shape.loops.all().all(|it| !nest.is_long(it.id) || is_spread(it.id));
-        let size = nest.size(nest.blocks()) as u32 * spec.vectors.map_or(1, |it| it.lanes);
-        let joinable = Joinable { instructions: is_short.then_some(size), ..single_block(false) };
-        built.kernel.joinable = Some(joinable.into());
-        describe_map(nest, spec, &OnceCell::new(), built);
+        && !(spec.is_vouched || spec.stops_early || built.may_spin)
+        && nest.checks().iter().all(|it| spec.proved_checks.contains(&it.1));
+    if !is_plain {
+        return;
     }
-}
-
-/// For the only kernel of any form, if the nest maps elements. The kernel takes more inputs for the sake of its iteration.
-pub fn describe_map(nest: &mut Nest, spec: &Spec, known: &OnceCell<Option<Iteration>>, built: &mut Built) {
-    let Some(iteration) = is_plain(nest, spec).then(|| known.get_or_init(|| Iteration::of(nest, spec))) else { return };
-    let Some(iteration) = iteration else { return };
-    let instructions = built.kernel.joinable.as_ref().and_then(|it| it.instructions);
-    let code = iteration.add_to(nest, spec, built);
-    let axes: Vec<_> = iteration.counts.iter().map(|it| it.0).collect();
-    let count = |id: LoopId| iteration.counts.iter().find(|it| it.0 == id).map(|it| it.1);
-    let layout = Describer { nest, inputs: &built.inputs }.layout(spec.accesses, &axes, count);
-    built.kernel.joinable = Some(Joinable { instructions, layout, iteration: Some(code), join: join_kernels }.into());
+    let is_spread = |id: LoopId| spec.levels.iter().any(|it| it.id == id && it.axis.is_some());
+    let is_short = nest.shape.loops.all().all(|it| !nest.is_long(it.id) || is_spread(it.id));
+    let size = nest.size(nest.blocks()) as u32 * spec.vectors.map_or(1, |it| it.lanes);
+    let mut joinable = Joinable { instructions: is_short.then_some(size), ..single_block(false) };
+    if let Some(iteration) = is_short.then(|| Iteration::of(nest, spec)).flatten() {
+        let axes: Vec<_> = iteration.counts.iter().map(|it| it.0).collect();
+        let count = |id: LoopId| iteration.counts.iter().find(|it| it.0 == id).map(|it| it.1);
+        joinable.iteration = Some(iteration.add_to(nest, spec, built));
+        joinable.layout = Describer { nest, inputs: &built.inputs }.layout(spec.accesses, &axes, count);
+    }
+    built.kernel.joinable = Some(joinable.into());
 }

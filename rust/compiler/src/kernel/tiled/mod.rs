@@ -43,7 +43,7 @@ use std::sync::Arc;
 pub use balanced::Balanced;
 pub use body::{Body, is_uniform};
 pub use chain::Chain;
-use cortado_ir::{Builder, Function, Geometry, Terminator, Value};
+use cortado_ir::{BinaryOp, Builder, Function, Geometry, Terminator, Type, Value};
 use cortado_plan::{Access as Permission, LazyKernel};
 pub use flat::Flat;
 pub use interior::BorderTest;
@@ -59,6 +59,7 @@ pub use totals::{Merge, Partials, Totals};
 pub use walk::Walk;
 
 use super::finish::{extract_taking, optimise};
+use crate::simplify::simplify;
 
 /// The threads of a block, unless a generator says otherwise.
 pub const THREADS: i32 = 256;
@@ -103,14 +104,41 @@ pub struct Blueprint {
 }
 
 impl Blueprint {
-    pub fn kernel(self, space: Arc<Space>) -> LazyKernel {
-        let Blueprint { name, code, threads, resident, inputs, .. } = self;
+    fn params(&self, space: &Space) -> Vec<(Type, Permission)> {
         let permission = |&input: &Value| {
             let has = |writes| space.accesses.iter().any(|it| it.array == input && it.writes() == writes);
             let is_scratch = space.is_scratch(input);
             (space.nest.func.ty(input), Permission { reads: is_scratch || has(false), writes: is_scratch || has(true) })
         };
-        let params = inputs.iter().map(permission).collect();
+        self.inputs.iter().map(permission).collect()
+    }
+
+    /// One point of the space, which takes its number after the kernel's parameters.
+    pub fn iteration(&self, space: Arc<Space>) -> LazyKernel {
+        let (mut params, mut inputs) = (self.params(&space), self.inputs.clone());
+        params.push((Type::I32, Permission::default()));
+        LazyKernel::new("iteration", Geometry::Covering, params, move || {
+            let (mut func, mut point) = (space.nest.func.clone(), lanes::Point::default());
+            let (start, nowhere) = (func.add_block(), func.add_block());
+            inputs.push(func.add_param(nowhere, Type::I32));
+            let mut b = Builder::at(&mut func, start);
+            space.axes.iter().fold(inputs[inputs.len() - 1], |number, &id| {
+                point.insert(id, b.binary(BinaryOp::RemUnsigned, number, space.count(id)).into());
+                b.binary(BinaryOp::DivUnsigned, number, space.count(id))
+            });
+            let exists = b.bool(true);
+            let lane = space.lane(&mut b, (point, exists), []);
+            space.run_point(&mut b, &mut [lane]);
+            b.finish(Terminator::Return(Default::default()));
+            let mut function = extract_taking(func, start, &inputs);
+            simplify(&mut function);
+            function
+        })
+    }
+
+    pub fn kernel(self, space: Arc<Space>) -> LazyKernel {
+        let params = self.params(&space);
+        let Blueprint { name, code, threads, resident, inputs, .. } = self;
         let geometry = Geometry::Blocks { threads: threads as u32, resident };
         LazyKernel::new(name, geometry, params, move || {
             let mut func = space.nest.func.clone();

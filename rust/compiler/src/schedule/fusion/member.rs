@@ -148,7 +148,18 @@ fn wants_tiles(nest: &Nest, levels: &[LoopId], accesses: &[Access]) -> bool {
     };
     let is_stencil =
         levels.len() > 1 && accesses.iter().any(|it| !it.writes() && it.private.is_empty() && is_in_window(it));
-    directions > 1 || is_stencil || accesses.iter().filter(walks).any(is_shared_or_strided)
+    // The subscripts of a matrix in blocks are quotients, which do not show that it is walked along its rows.
+    let is_in_blocks = |it: &Access| {
+        let has_rows = nest.shape.loops.around(it.block).filter(is_long).any(|id| nest.is_rectangular(id));
+        has_rows
+            && nest.func.elem(it.array).bytes() <= 2
+            && it.index.vars().iter().any(|var| matches!(var, Var::Value(_)))
+    };
+    let has_vector = accesses.iter().filter(walks).any(|it| levels.iter().all(|&id| !moves(it, id)));
+    directions > 1
+        || is_stencil
+        || (has_vector && accesses.iter().any(is_in_blocks))
+        || accesses.iter().filter(walks).any(is_shared_or_strided)
 }
 
 /// None unless each level passes its variables to the next, and takes them back, unchanged.

@@ -159,7 +159,7 @@ fn run_and_operands(space: &Space, id: LoopId, divides: bool) -> Option<(i32, Ve
     let batch = moving(space, &vector.start);
     let is_matrix = |it: &&&Access| match is_affine(it) {
         true => moving(space, &it.index).iter().any(|axis| !batch.contains(axis)),
-        false => divides,
+        false => divides || !it.layout(&[id]).is_empty(),
     };
     let narrowest = rows.iter().filter(is_matrix).map(|it| func.elem(it.array).bytes()).min()?;
     (narrowest < 4 || divides).then_some(())?;

@@ -123,6 +123,8 @@ final class LayerGenerator {
     private String overRows() {
         return dice.pick("for (int i = 0; i < size; i++) for (int k = 0; k < size; k++) "
                         + "table[i * size + k] = (table[i * size + k] + FROM[" + dice.pick("i", "i", "k") + "]) % 3;",
+                "for (int i = 0; i < size; i++) for (int k = i * size; k < i * size + size; k++) "
+                        + "table[k] = (table[k] - FROM[i]) % 3;",
                 "for (int i = 0; i < size; i++) {\nfloat most = 0;\nfor (int k = 0; k < size; k++) "
                         + "most = Math.max(most, table[i * size + k] - FROM[i]);\nTO[i] = most % 5;\n}");
     }
