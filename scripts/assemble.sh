@@ -1,7 +1,7 @@
 # Has NVIDIA's assembler judge PTX. Sourced by ./dev, after tools.sh.
 
 # The targets that a module can name, and the cards for which the assembler optimises in the newest ways.
-readonly MODULE_TARGETS=(sm_70 sm_75 sm_80 sm_89 sm_90) RECENT_TARGETS=(sm_90 sm_120)
+readonly MODULE_TARGETS=(sm_70 sm_75 sm_80 sm_89 sm_90 sm_90a) RECENT_TARGETS=(sm_90 sm_120)
 readonly GRID_KERNEL='_grid(_aligned)?[0-9]*-[0-9a-f]+\.ptx$'
 readonly SAMPLE_SIZE=${CORTADO_PTXAS_SAMPLE:-200} SAMPLE_SEED=${CORTADO_PTXAS_SEED:-1}
 readonly BATCH=build/assembled
@@ -44,7 +44,7 @@ assemble() {
 assemble_for_own_targets() {
     local target status=0
     for target in "${MODULE_TARGETS[@]}"; do
-        { grep -rl "^.target $target" "$BATCH" || true; } | assemble "$1" "$target" || status=1
+        { grep -rl "^.target $target$" "$BATCH" || true; } | assemble "$1" "$target" || status=1
     done
     ((status == 0)) && echo "ptxas -O$1 assembled $(modules_under "$BATCH" | wc -l) modules for their own targets"
 }
@@ -52,8 +52,10 @@ assemble_for_own_targets() {
 assemble_for_recent_targets() {
     local target status=0
     for target in "${RECENT_TARGETS[@]}"; do
-        modules_under "$BATCH" | assemble 3 "$target" || status=1
+        { grep -rL '^.target sm_90a' "$BATCH" || true; } | assemble 3 "$target" || status=1
     done
+    # No other card takes these.
+    { grep -rl '^.target sm_90a' "$BATCH" || true; } | assemble 3 sm_90a || status=1
     ((status == 0)) && echo "ptxas -O3 assembled $(modules_under "$BATCH" | wc -l) modules for ${RECENT_TARGETS[*]}"
 }
 

@@ -30,6 +30,7 @@ pub mod small_float;
 mod source;
 mod types;
 pub mod verify;
+pub mod warpgroup;
 
 pub use apart::apart;
 pub use blame::Author;
@@ -54,6 +55,7 @@ pub use recursion::{Procedure, Recursion};
 pub use routine::{Library, Output, Routine, Statistic};
 pub use source::{FaultKind, Frame, Loc, MAX_DETAILS, Reason, Refusal, Site, SiteId, SourceMap, is_grid_library};
 pub use types::{Elem, Type};
+pub use warpgroup::{BulkOp, GroupOp};
 
 /// A whole submission with every call inlined, as the front end hands it to the compiler.
 #[derive(Clone, Debug)]

@@ -7,7 +7,15 @@ use crate::{Cfg, GridOp, Kernel, MatrixType, Op};
 pub struct Feature {
     /// The least compute capability that has it.
     pub capability: (u32, u32),
+    /// Later cards do not have it either.
+    pub is_specific: bool,
     pub name: &'static str,
+}
+
+impl Feature {
+    pub fn suits(&self, capability: (u32, u32)) -> bool {
+        if self.is_specific { capability == self.capability } else { capability >= self.capability }
+    }
 }
 
 impl Kernel {
@@ -40,6 +48,8 @@ impl Kernel {
     /// The most demanding of the features that it uses.
     pub fn newest_feature(&self) -> Option<Feature> {
         let feature = |op: Op| match op {
+            _ if op.needs_warpgroup() => Some(((9, 0), "a warpgroup's tensor-core products")),
+            Op::Grid(GridOp::Bulk(_)) => Some(((9, 0), "bulk copies")),
             Op::Grid(GridOp::Multiply(MatrixType::E4m3 | MatrixType::E5m2)) => {
                 Some(((8, 9), "FP8 tensor-core products"))
             }
@@ -51,6 +61,10 @@ impl Kernel {
             Op::Grid(op) if op.loads_matrices() => Some(((7, 5), "tensor-core loads")),
             _ => None,
         };
-        self.operations().filter_map(feature).map(|(capability, name)| Feature { capability, name }).max()
+        // Bulk copies are only ever made for a warpgroup.
+        let is_specific = |op: Op| op.needs_warpgroup() || matches!(op, Op::Grid(GridOp::Bulk(_)));
+        let described =
+            |op: Op| feature(op).map(|(capability, name)| Feature { capability, is_specific: is_specific(op), name });
+        self.operations().filter_map(described).max()
     }
 }

@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; [`crate::eval`] defines the arithmetic.
 
-use crate::{ByteAccess, ChoiceId, GridOp, KernelId, PieceOp, Routine, SiteId, Statistic};
+use crate::{BulkOp, ByteAccess, ChoiceId, GridOp, KernelId, PieceOp, Routine, SiteId, Statistic};
 
 /// Declares an enum whose variants each have a name in the text form.
 macro_rules! named {
@@ -308,7 +308,13 @@ impl Op {
     }
 
     pub fn is_store(self) -> bool {
-        matches!(self, Op::Store | Op::StoreVector | Op::Atomic(_) | Op::Grid(GridOp::Fetch(_) | GridOp::Copy))
+        matches!(
+            self,
+            Op::Store
+                | Op::StoreVector
+                | Op::Atomic(_)
+                | Op::Grid(GridOp::Fetch(_) | GridOp::Copy | GridOp::Bulk(BulkOp::Copy))
+        )
     }
 
     pub fn byte_access(self) -> Option<ByteAccess> {
@@ -320,7 +326,14 @@ impl Op {
 
     /// Whether any array may have changed after it, as when other threads' writes or a copy's may be seen.
     pub fn publishes(self) -> bool {
-        matches!(self, Op::Barrier | Op::WarpBarrier | Op::Fence | Op::StoreAt(_) | Op::Grid(GridOp::AwaitCopies))
+        matches!(
+            self,
+            Op::Barrier
+                | Op::WarpBarrier
+                | Op::Fence
+                | Op::StoreAt(_)
+                | Op::Grid(GridOp::AwaitCopies | GridOp::Bulk(BulkOp::Await))
+        )
     }
 
     /// Whether it must stay even when nothing uses its result.

@@ -187,7 +187,8 @@ impl<'t> Parser<'t> {
 
 fn parse_type(text: &str) -> Option<Type> {
     let scalars = [Type::Void, Type::Bool, Type::I32, Type::I64, Type::F32, Type::F64];
-    let vectors = Elem::ALL.into_iter().flat_map(|elem| [2, 4, 8, 16].map(|lanes| Type::Vector(elem, lanes)));
+    let vectors =
+        Elem::ALL.into_iter().flat_map(|elem| [2, 4, 8, 16, 32, 64, 128].map(|lanes| Type::Vector(elem, lanes)));
     scalars.into_iter().chain(Elem::ALL.map(Type::Array)).chain(vectors).find(|ty| ty.to_string() == text)
 }
 

@@ -14,6 +14,8 @@ pub fn decode(ty: MatrixType, bits: u32) -> f32 {
         MatrixType::Tf32 => f32::from_bits(bits & !0x1fff),
         MatrixType::F64 => unreachable!("a double is no small float"),
         MatrixType::Int8 => f32::from(bits as i8),
+        MatrixType::Uint8 => f32::from(bits as u8),
+        MatrixType::Uint8Int8 | MatrixType::Int8Uint8 => unreachable!("{ty:?} is a pair of types"),
         MatrixType::E5m2 => from_half((bits << 8) as u16),
         MatrixType::E4m3 if bits & 0x7f == 0x7f => f32::NAN,
         // Its bias is 8 less than a half's.

@@ -1,5 +1,7 @@
 //! Votes, atomics with a result, tensor cores and asynchronous copies.
 
+mod warpgroup;
+
 use std::fmt::Display;
 
 use cortado_ir::{FetchOp, GridOp, Inst, MatrixType, Type, Value};
@@ -37,8 +39,16 @@ impl Writer<'_> {
                 let bytes = constant(args[4]);
                 let (to, from) = (self.address(args[0], args[1]), self.address(args[2], args[3]));
                 // Only the widest copy can bypass the first-level cache.
-                emit!(self, "cp.async.{}.shared.global {to}, {from}, {bytes}", if bytes == 16 { "cg" } else { "ca" });
+                let cache = if bytes == 16 { "cg" } else { "ca" };
+                let read = args.get(5).map_or_else(String::new, |&exists| {
+                    let exists = self.scalar(exists);
+                    format!(", {}", self.compute(Class::B32, "selp.b32", &[&bytes, &0, &exists]))
+                });
+                emit!(self, "cp.async.{cache}.shared.global {to}, {from}, {bytes}{read}");
             }
+            GridOp::MultiplyGroup(factors) => self.multiply_group(factors, args),
+            GridOp::Group(op) => return self.group_operation(op, inst),
+            GridOp::Bulk(op) => self.bulk_operation(op, args),
             GridOp::CommitCopies => emit!(self, "cp.async.commit_group"),
             GridOp::AwaitCopies => emit!(self, "cp.async.wait_group {}", constant(args[0])),
             GridOp::Watch | GridOp::Abandon => {}
@@ -56,9 +66,10 @@ impl Writer<'_> {
         let operands: Vec<_> = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
         let operands: Vec<_> = operands.into_iter().map(|operand| self.in_register(operand)).collect();
         let sums = self.new_vector(inst.ty);
-        let (depth, factor, sum) = (factors.depth(), factors.name(), sums[0].class().signed());
+        let (depth, [left, right], sum) =
+            (factors.depth(), factors.factors().map(MatrixType::name), sums[0].class().signed());
         let [d, a, b, c] = [&sums[..], &operands[..4], &operands[4..6], &operands[6..]].map(list);
-        emit!(self, "mma.sync.aligned.m16n8k{depth}.row.col.{sum}.{factor}.{factor}.{sum} {d}, {a}, {b}, {c}");
+        emit!(self, "mma.sync.aligned.m16n8k{depth}.row.col.{sum}.{left}.{right}.{sum} {d}, {a}, {b}, {c}");
         sums
     }
 

@@ -35,6 +35,10 @@ use crate::writer::Writer;
 
 /// The oldest target and version that have all that the kernel uses, so that the most cards and drivers accept it.
 fn header(kernel: &Kernel) -> String {
+    if is_for_hopper(kernel) {
+        let version = if kernel.parameter_words() > cortado_ir::gate::MAX_PARAMETER_WORDS { "8.1" } else { "8.0" };
+        return format!(".version {version}\n.target sm_90a\n.address_size 64\n");
+    }
     let (major, minor) = kernel.newest_feature().map_or((7, 0), |feature| feature.capability);
     let version = match (major, minor) {
         (7, _) | (8, 0) | (9, 0) if kernel.parameter_words() > cortado_ir::gate::MAX_PARAMETER_WORDS => "8.1",
@@ -45,6 +49,10 @@ fn header(kernel: &Kernel) -> String {
         _ => "8.4",
     };
     format!(".version {version}\n.target sm_{major}{minor}\n.address_size 64\n")
+}
+
+fn is_for_hopper(kernel: &Kernel) -> bool {
+    kernel.newest_feature().is_some_and(|feature| feature.is_specific)
 }
 
 /// A module whose one entry is named as the kernel is. Equal kernels give equal text, however their values are
@@ -63,7 +71,8 @@ pub fn module(kernel: &Kernel, source: &SourceMap) -> String {
 
     let mut text = header(kernel) + &writer.lines.file_directives() + "\n";
     if writer.uses_shared_memory {
-        text += &format!(".extern .shared .align 16 .b8 {}[];\n\n", array::SHARED_MEMORY);
+        let alignment = if is_for_hopper(kernel) { cortado_ir::warpgroup::SWIZZLE_BYTES } else { 16 };
+        text += &format!(".extern .shared .align {alignment} .b8 {}[];\n\n", array::SHARED_MEMORY);
     }
     let has_gates = cortado_ir::gate::fits_after(words as usize);
     let names = (0..words).map(|word| format!("arg{word}")).chain(gate::parameters().filter(|_| has_gates));

@@ -24,7 +24,7 @@ impl DeviceInfo {
     /// Fails if the kernel uses an instruction that the card lacks.
     pub fn require_features(&self, kernel: &Kernel) -> Result<()> {
         let (found, device) = (self.compute_capability, self.name.clone());
-        let missing = kernel.newest_feature().filter(|feature| feature.capability > found);
+        let missing = kernel.newest_feature().filter(|feature| !feature.suits(found));
         missing
             .map_or(Ok(()), |it| Err(Error::MissingFeature { feature: it.name, needed: it.capability, found, device }))
     }

@@ -51,7 +51,7 @@ impl Block {
             thread.start(index, number as u32);
         }
         self.shared.fill(GARBAGE);
-        self.watcher.iter_mut().for_each(|watcher| watcher.start(self.threads.len()));
+        self.watcher.iter_mut().for_each(|watcher| watcher.start(self.threads.len(), self.shared.len()));
         self
     }
 
@@ -89,6 +89,7 @@ impl Block {
                 return Ok(Progress::Polling);
             }
             if self.threads.iter().all(|thread| thread.state == State::Finished) {
+                self.watcher.iter().try_for_each(Watcher::finish)?;
                 return Ok(Progress::Finished);
             }
             if let Some(watcher) = &mut self.watcher {

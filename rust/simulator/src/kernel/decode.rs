@@ -28,7 +28,7 @@ pub(super) fn decode(kernel: &Kernel) -> Result<Code, Violation> {
     let is_grid = (watch.is_some() && matches!(kernel.geometry, Geometry::Exact { .. }))
         || insts().any(|inst| match inst.op {
             Op::Grid(GridOp::Fetch(op)) => op != FetchOp::Add,
-            op => matches!(op, Op::Grid(GridOp::Multiply(_) | GridOp::Copy)),
+            op => op.needs_warpgroup() || matches!(op, Op::Grid(GridOp::Multiply(_) | GridOp::Copy | GridOp::Bulk(_))),
         });
     decoder.code.watch = watch.map(|watch| [0, 1, 2].map(|at| decoder.slot(watch.args[at])));
     decoder.is_vouched = watch.is_some() && !is_grid;

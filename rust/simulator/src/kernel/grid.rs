@@ -1,5 +1,7 @@
 //! Runs a block whose threads cooperate as the user's code says, and watches for that code's mistakes.
 
+mod asynchronous;
+
 use std::collections::VecDeque;
 
 use cortado_ir::{AtomicOp, FetchOp, GridOp, Hazard, Loc, Op, Type};
@@ -7,8 +9,10 @@ use cortado_ir::{AtomicOp, FetchOp, GridOp, Hazard, Loc, Op, Type};
 use super::block::WARP;
 use super::code::{Code, GridStep, Slot, Step};
 use super::memory::{Access, Spaces};
+use super::proxy::Proxy;
 use super::races::{Kind, Races, Touch};
 use super::thread::{State, Thread};
+use super::warpgroup::Products;
 use super::{Violation, warp};
 
 /// The branch at which `absent` went another way than `waiting`, which has stopped at `step`.
@@ -33,18 +37,27 @@ struct Copies {
 pub(super) struct Watcher {
     races: Races,
     copies: Vec<Copies>,
+    proxy: Proxy,
+    /// For each warp.
+    products: Vec<Products>,
     /// After a fault the other threads run on with whatever they find, and nothing they do is a mistake.
     has_faulted: bool,
 }
 
 impl Watcher {
-    pub fn start(&mut self, threads: usize) {
+    pub fn start(&mut self, threads: usize, shared_bytes: usize) {
         for copies in self.copies.drain(..) {
             copies.committed.iter().flatten().chain(&copies.open).for_each(|it| self.races.finish_copy(it.0));
         }
         self.copies.resize_with(threads, Copies::default);
         self.races.pass_barrier();
         self.has_faulted = false;
+        self.proxy = Proxy::new(threads, shared_bytes);
+        self.products = (0..threads.div_ceil(WARP)).map(|_| Products::default()).collect();
+    }
+
+    pub fn finish(&self) -> Result<(), Violation> {
+        self.proxy.finish()
     }
 
     fn touch(
@@ -57,6 +70,7 @@ impl Watcher {
         for (at, offset) in access.shared_offsets().enumerate().filter(|_| !self.has_faulted) {
             let touch = Touch { thread: thread as u32, kind: kind(at), loc };
             self.races.touch(offset, touch)?;
+            self.proxy.access(thread, offset, touch.kind != Kind::Read)?;
             self.copies[thread].open.extend((touch.kind == Kind::Copy).then_some((offset, loc)));
         }
         Ok(())
@@ -91,9 +105,11 @@ impl Watcher {
                 let [to, from] =
                     [0, 2].map(|array| step.access(&thread.registers, array, bytes / step.elem(array).bytes()));
                 self.touch(number, to, step.loc, |_| Kind::Copy)?;
-                let contents = spaces.read_bytes(from)?;
+                let exists = step.args.len() == 5 || step.operand(&thread.registers, 5) != 0;
+                let contents = if exists { spaces.read_bytes(from)? } else { [0; 16] };
                 spaces.write_bytes(to, contents)?;
             }
+            Op::Grid(GridOp::Bulk(op)) => self.bulk(op, step, (number, &thread.registers), spaces)?,
             Op::Grid(GridOp::CommitCopies) => {
                 let Copies { committed, open } = &mut self.copies[number];
                 committed.push_back(std::mem::take(open));
@@ -119,6 +135,7 @@ impl Watcher {
             if !self.has_faulted {
                 self.races.touch(offset, Touch { thread: thread as u32, kind: Kind::Copy, loc })?;
                 self.races.finish_copy(offset);
+                self.proxy.access(thread, offset, true)?;
             }
         }
         Ok(())
@@ -150,6 +167,9 @@ impl Watcher {
             Some((hazard, other)) => return Err(Violation::Hazard(hazard, [step.loc, other])),
             None => {}
         }
+        if step.op.needs_warpgroup() {
+            return self.group(step, first, lanes, spaces.shared);
+        }
         if let (Op::Grid(op), Type::Vector(_, matrices)) = (step.op, step.ty)
             && op.loads_matrices()
         {
@@ -174,6 +194,7 @@ impl Watcher {
         }
         threads.iter_mut().filter(|it| it.state == State::AtBarrier).for_each(|it| it.state = State::Ready);
         self.races.pass_barrier();
+        self.proxy.pass_barrier();
         Ok(())
     }
 }

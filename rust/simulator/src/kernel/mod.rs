@@ -9,9 +9,11 @@ mod decode;
 mod dependences;
 mod grid;
 mod memory;
+mod proxy;
 mod races;
 mod thread;
 mod warp;
+mod warpgroup;
 
 use cortado_ir::{AtomicOp, Elem, Hazard, Kernel, LaunchShape, Loc};
 use cortado_plan::Fault;
@@ -55,6 +57,8 @@ pub enum Violation {
     DivergentBarrier,
     #[error("the 32 lanes of a warp do not all reach the same shuffle")]
     DivergentShuffle,
+    #[error("{0}")]
+    Asynchronous(&'static str),
     /// In a watched kernel it is the user's mistake, and becomes a fault.
     #[error("{0:?}")]
     Hazard(Hazard, [Loc; 2]),

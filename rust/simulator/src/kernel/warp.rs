@@ -67,17 +67,18 @@ fn distribute(rows: &[[u16; 8]; WARP], transposed: bool) -> Vec<[u64; 4]> {
 /// Adds the products to each accumulator in order, as doubles, and rounds once, as `KernelContext` does on the JVM.
 fn multiply(factors: MatrixType, operand: impl Fn(usize, usize) -> u64) -> Vec<[u64; 4]> {
     let bits = factors.bits() as usize;
-    let decode = |word: u64, shift: usize| match factors {
+    let decode = |ty: MatrixType, word: u64, shift: usize| match ty {
         MatrixType::F64 => f64::from_bits(word),
-        _ => small_float::decode(factors, word as u32 >> shift).into(),
+        _ => small_float::decode(ty, word as u32 >> shift).into(),
     };
-    let line = |group: usize, words: [usize; 2]| -> Vec<f64> {
+    let line = |ty: MatrixType, group: usize, words: [usize; 2]| -> Vec<f64> {
         let words = words.into_iter().flat_map(|at| (0..4).map(move |lane| (4 * group + lane, at)));
         let fields = words.flat_map(|(lane, at)| (0..32).step_by(bits).map(move |shift| (lane, at, shift)));
-        fields.map(|(lane, at, shift)| decode(operand(lane, at), shift)).collect()
+        fields.map(|(lane, at, shift)| decode(ty, operand(lane, at), shift)).collect()
     };
-    let rows: Vec<_> = (0..16).map(|row| line(row % 8, [row / 8, row / 8 + 2])).collect();
-    let columns: Vec<_> = (0..8).map(|column| line(column, [4, 5])).collect();
+    let [left, right] = factors.factors();
+    let rows: Vec<_> = (0..16).map(|row| line(left, row % 8, [row / 8, row / 8 + 2])).collect();
+    let columns: Vec<_> = (0..8).map(|column| line(right, column, [4, 5])).collect();
     let element = |lane: usize, at: usize| {
         let (row, column, before) =
             (&rows[lane / 4 + at / 2 * 8], &columns[lane % 4 * 2 + at % 2], operand(lane, 6 + at));
