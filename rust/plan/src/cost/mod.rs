@@ -39,6 +39,8 @@ pub struct Demand {
     pub shared_bytes: u32,
     /// The least compute capability that has its instructions.
     pub capability: (u32, u32),
+    /// Later cards do not have them.
+    pub is_specific: bool,
     /// For each thread, as are the next five.
     pub instructions: Count,
     pub double_instructions: Count,
@@ -143,7 +145,10 @@ impl Cost {
     /// Whether the card has the instructions and the shared memory for it.
     pub fn suits(&self, card: &Card) -> bool {
         match self {
-            Cost::Launch(demand) => demand.capability <= card.capability && demand.shared_bytes <= card.shared_bytes,
+            Cost::Launch(demand) => {
+                let order = card.capability.cmp(&demand.capability);
+                (order.is_eq() || (order.is_gt() && !demand.is_specific)) && demand.shared_bytes <= card.shared_bytes
+            }
             Cost::Wait | Cost::Interpreting(_) | Cost::Scratch(_) => true,
             Cost::Sum(parts) => parts.iter().all(|part| part.suits(card)),
             Cost::Least(ways) | Cost::First(ways) => ways.iter().any(|way| way.suits(card)),

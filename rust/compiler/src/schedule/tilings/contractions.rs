@@ -1,8 +1,10 @@
 //! The tiles that a contraction can have, on tensor cores and without.
 
+mod narrow;
+
 use std::sync::Arc;
 
-use cortado_ir::{BinaryOp, Cond, Type, Value};
+use cortado_ir::{BinaryOp, Cond, Function, Type, Value};
 use cortado_plan::cost::{Cost, Count, Demand};
 
 use super::{Candidate, MULTIPROCESSORS, Planner, clamp};
@@ -45,6 +47,10 @@ const STARTING_INSTRUCTIONS: f64 = 150.0;
 
 impl Planner<'_> {
     pub(super) fn add_contractions(&mut self) {
+        let subtotals = Contraction::of_subtotals(self.space, &self.uses).filter(|_| self.can_put_off_start());
+        let mut is_narrow = subtotals
+            .map(Arc::new)
+            .is_some_and(|of| Products::of(self.space, &of).is_some_and(|products| self.add_narrow(&of, &products)));
         let Some(of) = Contraction::of(self.space, &self.uses).filter(|_| self.can_put_off_start()).map(Arc::new)
         else {
             return;
@@ -65,8 +71,11 @@ impl Planner<'_> {
             partials: None,
             splits: Value::default(),
         };
-        if let Some(products) = Products::of(space, &of) {
-            for [size, warps] in TENSOR_SHAPES {
+        let products = Products::of(space, &of);
+        is_narrow |= products.as_ref().is_some_and(|products| self.add_narrow(&of, products));
+        if let Some(products) = products.filter(|it| it.are_floating(self.space)) {
+            // The smallest tile can still gain by needing no launch to pack its operands.
+            for [size, warps] in TENSOR_SHAPES.into_iter().skip(if is_narrow { 2 } else { 0 }) {
                 let (operands, engine) =
                     (products.operands.clone(), Engine::Tensor { warps, products: products.clone() });
                 let mut tiles = Tiles { size, depth: 2 * DEPTH, operands, engine, ..plain.clone() };
@@ -192,16 +201,19 @@ impl Planner<'_> {
     }
 }
 
+/// The instructions that some values take, or those of them that are on doubles.
+fn weights(func: &Function, values: &[Value], is_double: bool) -> f64 {
+    let counted =
+        values.iter().map(|&it| &func[it]).filter(|it| !is_double || (it.ty == Type::F64 && !it.op.is_load()));
+    // A product and the sum that takes it are one instruction under fast math.
+    counted.map(|it| weight(it.op) * if it.is_fast() { 0.5 } else { 1.0 }).sum()
+}
+
 /// `operations` are those of one iteration of one point.
 fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, stages: &Count) -> Demand {
     let (func, of, [threads, depth]) = (&space.nest.func, &tiles.of, [tiles.threads(), tiles.depth].map(f64::from));
     let cells = f64::from(tiles.size[0] * tiles.size[1]) / threads;
-    let weights = |values: &[Value], is_double: bool| -> f64 {
-        let counted =
-            values.iter().map(|&it| &func[it]).filter(|it| !is_double || (it.ty == Type::F64 && !it.op.is_load()));
-        // A product and the sum that takes it are one instruction under fast math.
-        counted.map(|it| weight(it.op) * if it.is_fast() { 0.5 } else { 1.0 }).sum()
-    };
+    let weights = |values: &[Value], is_double: bool| weights(func, values, is_double);
     let mut demand =
         Demand { block_threads: threads as u32, shared_bytes: tiles.shared_bytes(space) as u32, ..Demand::default() };
     let [mut instructions, mut doubles, mut cache] = [0.0; 3];
@@ -225,6 +237,7 @@ fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, sta
         let read = match &tiles.engine {
             Engine::Scalar { points } => f64::from(points[operand.side]) * words / 4.0 * depth,
             Engine::Tensor { warps, .. } => size / f64::from(warps[operand.side]) * depth / 32.0,
+            Engine::Narrow(_) => unreachable!("it has a demand of its own"),
         };
         let is_split = matches!(&tiles.engine, Engine::Tensor { products, .. } if products.is_split(space, operand));
         instructions += copied * (weights(&slice, false) / 2.0) + read * if is_split { 4.0 } else { 1.0 };
@@ -239,6 +252,7 @@ fn demand(space: &Space, tiles: &Tiles, operations: &[Value], blocks: Count, sta
             instructions += cells * depth * weights(operations, false);
             doubles += cells * depth * weights(operations, true);
         }
+        Engine::Narrow(_) => {}
         Engine::Tensor { products, .. } => {
             let parts = |pair: &[usize; 2]| {
                 1 + pair.iter().filter(|&&at| products.is_split(space, &products.operands[at])).count()

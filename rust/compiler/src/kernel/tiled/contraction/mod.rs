@@ -15,24 +15,27 @@
 //! `for (i) for (c) { t = 0; for (d) t += ...; if (t < best) ... }`, and for summed loops where the axes alone give no two
 //! sides. A block then leaves partial results, and a second kernel combines them.
 
+mod bounds;
 mod folding;
+pub mod narrow;
 mod products;
 mod results;
 mod scalar;
 mod stages;
+mod subtotals;
 mod tensor;
 mod tiles;
 
-use cortado_ir::{Op, Type, Value};
+use cortado_ir::{Builder, Math, Op, Type, UnaryOp, Value};
 pub use products::Products;
 use rustc_hash::FxHashMap;
 pub use tiles::{Engine, Tiles};
 
-use super::speculation::Source;
+use super::speculation::{Source, Speculation};
 use super::{Chain, Limit, Space, Totals};
 use crate::analysis::{Access, Var};
 use crate::edit::Uses;
-use crate::kernel::pieces::number_type;
+use crate::kernel::pieces::{number_type, to_number};
 use crate::loops::LoopId;
 
 /// What a value depends on, as bits.
@@ -77,6 +80,26 @@ impl Operand {
         number_type(space.nest.func.ty(self.factors[0]))
     }
 
+    /// Its value in an iteration, as a number of type `ty`. That is zero unless the iteration `exists`.
+    fn compute(&self, b: &mut Builder, iteration: &mut Speculation, ty: Type, exists: Value) -> Value {
+        let factor = |&factor: &Value| {
+            let value = iteration.value(b, factor);
+            let number = to_number(b, value);
+            b.convert(ty, number)
+        };
+        let factors: Vec<_> = self.factors.iter().map(factor).collect();
+        let mut b = Builder { math: Math::Fast, ..Builder::at(b.func, b.block) };
+        let product = factors.into_iter().reduce(|product, it| b.mul(product, it)).expect("there is a factor");
+        let value = if self.is_negated { b.unary(UnaryOp::Neg, product) } else { product };
+        let counts = self.masks.iter().fold(exists, |all, &(mask, truth)| {
+            let mask = iteration.value(&mut b, mask);
+            let holds = if truth { mask } else { b.not(mask) };
+            b.and(all, holds)
+        });
+        let zero = b.func.constant(ty, 0);
+        b.select(counts, value, zero)
+    }
+
     fn values(&self) -> Vec<Value> {
         self.factors.iter().copied().chain(self.masks.iter().map(|it| it.0)).collect()
     }
@@ -92,12 +115,25 @@ impl Contraction {
             let totals = Totals::of(space, uses, &chain)?;
             around = Some((std::mem::replace(&mut chain, Chain::longest(space, uses, summing)), totals));
         }
-        let totals = Totals::of(space, uses, &chain).filter(Totals::only_folds);
+        let (totals, checked) = (Totals::of(space, uses, &chain).filter(Totals::only_folds), [chain.innermost()]);
+        Contraction::over(space, (chain, &checked), around, totals)
+    }
+
+    /// Every check must be one that each iteration of a `checked` loop makes.
+    fn over(
+        space: &mut Space,
+        (chain, checked): (Chain, &[LoopId]),
+        around: Option<(Chain, Totals)>,
+        totals: Option<Totals>,
+    ) -> Option<Contraction> {
+        let outermost = space.body.loops[0].id;
         let (id, nest) = (chain.innermost(), &space.nest);
-        let is_inside =
-            |&(block, inst): &(_, Value)| nest.func[inst].op.has_effect() && nest.shape.loops.contains(inner.id, block);
+        let is_inside = |&(block, inst): &(_, Value)| {
+            nest.func[inst].op.has_effect() && nest.shape.loops.contains(outermost, block)
+        };
         let condition = |(block, inst): (_, Value)| {
-            (matches!(nest.func[inst].op, Op::Check(_)) && nest.always_runs(id, block)).then(|| nest.func[inst].args[0])
+            let is_certain = checked.iter().any(|&id| nest.always_runs(id, block));
+            (matches!(nest.func[inst].op, Op::Check(_)) && is_certain).then(|| nest.func[inst].args[0])
         };
         let checks: Vec<_> = nest.instructions().filter(is_inside).map(condition).collect::<Option<_>>()?;
         let needed = space.slice(&[&chain.nexts[..], &checks].concat(), id, |it| chain.variables.contains(&it))?;
@@ -165,6 +201,16 @@ impl Contraction {
     pub fn ungathered(&self) -> Vec<LoopId> {
         let is_gathered = |id: &LoopId| (0..2).any(|side| self.gathers(side) && self.sides[side].contains(id));
         self.folded.iter().copied().filter(|id| !is_gathered(id)).collect()
+    }
+
+    /// Notes whether a check of one side fails in some iterations.
+    fn report_checks(&self, b: &mut Builder, space: &Space, side: usize, iterations: &mut [Speculation]) {
+        let checks = self.checks.iter().filter(|&&it| self.side_of(it) == Some(side));
+        let outcomes: Vec<_> =
+            checks.flat_map(|&check| Vec::from_iter(iterations.iter_mut().map(|it| it.value(b, check)))).collect();
+        let pass = b.all(outcomes);
+        let has_failed = b.not(pass);
+        space.report(b, has_failed);
     }
 
     fn dependence(&self, value: Value) -> u8 {

@@ -1,10 +1,12 @@
-//! Reads a contraction as sums of plain products, which tensor cores can add up under fast math.
+//! Reads a contraction as sums of plain products, which tensor cores can add up under fast math, or
+//! exactly if they are integers.
 //!
 //! `if (k < i) t += alpha * a[i][k] * b[k][j]` adds one product, of `b[k][j]` and of `k < i ? alpha * a[i][k] : 0`. That
 //! differs from Java where a masked factor meets an infinity, so a sum that is not finite is computed again as written.
 
 use cortado_ir::{BinaryOp, Elem, Op, Type, UnaryOp, Value};
 
+use super::bounds::bounds;
 use super::{Contraction, Operand, STATE};
 use crate::edit::fits;
 use crate::kernel::tiled::Space;
@@ -44,7 +46,7 @@ impl Products {
             products.terms.push(pairs);
         }
         let count = products.terms.concat().len();
-        (ty.is_float() && of.totals.is_some() && (1..=MAX_TERMS).contains(&count)).then_some(products)
+        (of.totals.is_some() && (1..=MAX_TERMS).contains(&count)).then_some(products)
     }
 
     fn pair(&mut self, of: &Contraction, term: &Term) -> Option<[usize; 2]> {
@@ -64,6 +66,12 @@ impl Products {
             }))
         };
         Some([operand(0)?, operand(1)?])
+    }
+
+    /// Whether they are floats or doubles, with no factor that is an integer.
+    pub fn are_floating(&self, space: &Space) -> bool {
+        self.ty.is_float()
+            && self.operands.iter().flat_map(|it| &it.factors).all(|&it| space.nest.func.ty(it) == self.ty)
     }
 
     /// Whether an operand must be split into two parts. A half, a bfloat16 or a byte has no more bits than TF32.
@@ -91,7 +99,7 @@ impl Products {
 impl Reader<'_> {
     fn operation(&self, value: Value) -> (Op, &[Value], bool) {
         let inst = &self.space.nest.func[self.space.merges.get(&value).copied().unwrap_or(value)];
-        (inst.op, &inst.args, inst.is_fast())
+        (inst.op, &inst.args, inst.is_fast() || inst.ty.is_int())
     }
 
     /// What a value adds to the variable. None unless it is the variable plus some products.
@@ -105,7 +113,7 @@ impl Reader<'_> {
             (Op::Binary(BinaryOp::Add), &[x, y], true) if is_carried(y) => [self.added(y)?, self.summands(x)?],
             (Op::Binary(BinaryOp::Add), &[x, y], true) => [self.added(x)?, self.summands(y)?],
             (Op::Binary(BinaryOp::Sub), &[x, y], true) => [self.added(x)?, negated(self.summands(y)?)],
-            (Op::Fma, &[x, y, total], true) => [self.added(total)?, vec![self.product(&[x, y])?]],
+            (Op::Fma, &[x, y, total], true) => [self.added(total)?, self.product(&[x, y])?],
             _ => return None,
         };
         Some(parts.concat()).filter(|terms| terms.len() <= MAX_TERMS)
@@ -119,6 +127,7 @@ impl Reader<'_> {
     }
 
     fn summands(&self, value: Value) -> Option<Vec<Term>> {
+        let func = &self.space.nest.func;
         match self.operation(value) {
             _ if self.of.side_of(value).is_some() => None,
             (Op::Binary(BinaryOp::Add), &[x, y], true) => Some([self.summands(x)?, self.summands(y)?].concat()),
@@ -126,20 +135,28 @@ impl Reader<'_> {
                 Some([self.summands(x)?, negated(self.summands(y)?)].concat())
             }
             (Op::Unary(UnaryOp::Neg), &[x], _) => self.summands(x).map(negated),
-            _ => Some(vec![self.product(&[value])?]),
+            (Op::Binary(BinaryOp::Mul), factors, true) => self.product(factors),
+            // An integer that has not wrapped is the same sum of products in floats.
+            (Op::Convert, &[x], _) if func.ty(value) == Type::F32 && bounds(func, x).is_some() => self.summands(x),
+            _ => None,
         }
     }
 
-    fn product(&self, factors: &[Value]) -> Option<Term> {
-        let mut term = Term::default();
-        for &factor in factors {
-            match self.operation(factor) {
-                _ if self.of.side_of(factor).is_some() => term.factors.push(factor),
-                (Op::Binary(BinaryOp::Mul), parts, true) => term.factors.extend(self.product(parts)?.factors),
-                _ => return None,
-            }
+    /// At most one factor is a sum, over whose terms the others are distributed.
+    fn product(&self, factors: &[Value]) -> Option<Vec<Term>> {
+        let (plain, others): (Vec<_>, Vec<_>) = factors.iter().partition(|&&it| self.of.side_of(it).is_some());
+        let mut terms = vec![Term::default()];
+        for other in others {
+            let own = self.summands(other).filter(|it| it.len() == 1 || terms.len() == 1)?;
+            let times = |(x, y): (&Term, &Term)| Term {
+                factors: [&x.factors[..], &y.factors].concat(),
+                masks: Vec::new(),
+                is_negated: x.is_negated != y.is_negated,
+            };
+            terms = terms.iter().flat_map(|x| own.iter().map(move |y| (x, y))).map(times).collect();
         }
-        Some(term)
+        terms.iter_mut().for_each(|term| term.factors.extend(&plain));
+        Some(terms)
     }
 }
 

@@ -5,6 +5,7 @@
 
 use cortado_ir::{BinaryOp, Builder, Cond, Op, Type, UnaryOp, Value};
 
+use super::narrow::{Ledger, Narrow};
 use super::stages::Stages;
 use super::tiles::{Block, Engine, Tiles};
 use crate::edit::{only_if, repeat, when};
@@ -79,12 +80,12 @@ impl<'a> Results<'a> {
         order.chunk_by(|&a, &b| self.cells[a][1].offset == self.cells[b][1].offset).map(row).collect()
     }
 
-    /// Has the threads go through a band, and gives `visit` a few lanes at a time with their slots, and the state that
-    /// it carries.
+    /// Has the threads go through a band, and gives `visit` up to `most` lanes at a time with their slots, and the state
+    /// that it carries.
     fn for_points(
         &self,
         b: &mut Builder,
-        top: Value,
+        (top, most): (Value, i32),
         state: &[Value],
         visit: impl FnOnce(&mut Builder, &mut [Lane], &[Value], &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
@@ -95,7 +96,7 @@ impl<'a> Results<'a> {
             97..=256 => 2,
             _ => 1,
         };
-        let (together, mut column) = (together.min(self.rows / step), self.block.batch.clone());
+        let (together, mut column) = (together.min(most).min(self.rows / step), self.block.batch.clone());
         let is_inside = self.block.locate(b, 0, x, 1, &mut column);
         let range = [row, b.i32(self.rows), b.i32(step * together)];
         repeat(b, range, state, |b, base, state| {
@@ -130,7 +131,7 @@ impl<'a> Results<'a> {
         let nothing: Vec<_> = first.iter().map(|&it| b.func.constant(b.func.ty(it), 0)).collect();
         let range = self.bands(b);
         repeat(b, range, &nothing.repeat(self.cells.len()), |b, top, state| {
-            self.for_points(b, top, &[], |b, lanes, slots, _| {
+            self.for_points(b, (top, i32::MAX), &[], |b, lanes, slots, _| {
                 let mut starts = Vec::new();
                 for lane in &*lanes {
                     self.block.run_around(b, lane, |_, first| {
@@ -179,7 +180,10 @@ impl<'a> Results<'a> {
                 });
             }
             b.effect(Op::Barrier, &[]);
-            let gathered = self.for_points(b, top, gathered, |b, lanes, slots, gathered| {
+            if let Engine::Narrow(narrow) = &tiles.engine {
+                narrow.needs_review().then(|| self.review_band(b, narrow, top, range));
+            }
+            let gathered = self.for_points(b, (top, i32::MAX), gathered, |b, lanes, slots, gathered| {
                 let last: Vec<_> = slots
                     .iter()
                     .flat_map(|&slot| self.arrays.iter().map(move |&array| (array, slot)))
@@ -191,6 +195,22 @@ impl<'a> Results<'a> {
             gathered
         });
         gathering.into_iter().for_each(|sharing| self.block.leave_gathered(b, sharing, &gathered));
+    }
+
+    /// Each thread replaces only sums that it will itself go on with.
+    fn review_band(&self, b: &mut Builder, narrow: &Narrow, top: Value, range: [Value; 2]) {
+        let (ledger, pitch) = (Ledger::new(b, self.block, narrow), narrow.size[0] + PADDING);
+        let has_doubt = ledger.has_doubt(b);
+        only_if(b, has_doubt, |b| {
+            self.for_points(b, (top, 1), &[], |b, lanes, slots, _| {
+                let [x, row] =
+                    [BinaryOp::RemUnsigned, BinaryOp::DivUnsigned].map(|op| b.binary_with(op, slots[0], pitch.into()));
+                let (place, sum) = ([x, b.add(top, row)], b.load(self.arrays[0], slots[0]));
+                let sum = ledger.review(b, (&lanes[0], place), sum, range);
+                b.store(self.arrays[0], slots[0], sum);
+                Vec::new()
+            });
+        });
     }
 
     fn finish_points(

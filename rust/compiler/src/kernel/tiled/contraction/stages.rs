@@ -3,12 +3,12 @@
 //! Neighbouring threads copy neighbouring elements, whichever way an operand lies in memory. A thread loads its shares
 //! before the block works on a stage, and computes and stores them afterwards, so the loads have that long to arrive.
 
-use cortado_ir::{BinaryOp, Builder, Cond, GridOp, Math, Op, Type, UnaryOp, Value};
+use cortado_ir::{BinaryOp, Builder, Cond, GridOp, Op, Type, Value};
 
 use super::Operand;
 use super::tiles::{Block, Engine, Tiles};
 use crate::edit::{ValueMap, only_if, when};
-use crate::kernel::pieces::{bytes, join, shared_array, shared_bytes, split, store_adjacent, to_number};
+use crate::kernel::pieces::{bytes, join, shared_array, shared_bytes, split, store_adjacent};
 use crate::kernel::tiled::Space;
 use crate::kernel::tiled::lanes::{Coordinate, Point};
 use crate::kernel::tiled::speculation::Speculation;
@@ -66,6 +66,9 @@ pub struct Fetched<'a>(Vec<Vec<Speculation<'a>>>);
 
 impl<'a> Stages<'a> {
     pub fn bytes(space: &Space, tiles: &Tiles) -> i32 {
+        if let Engine::Narrow(narrow) = &tiles.engine {
+            return narrow.ring_bytes();
+        }
         tiles.operands.iter().map(|it| shared_bytes(it.ty(space), 2 * Layout::new(space, tiles, it).length)).sum()
     }
 
@@ -143,28 +146,11 @@ impl<'a> Stages<'a> {
     /// Computes a share, and stores it. It is zero unless it `exists`.
     fn store(&self, b: &mut Builder, share: &Share, elements: &mut [Speculation], [buffer, exists]: [Value; 2]) {
         let (&Block { space, tiles, .. }, operand) = (self.block, &self.block.tiles.operands[share.operand]);
-        let compute = |element: &mut Speculation| {
-            let factors: Vec<_> = operand.factors.iter().map(|&it| element.value(b, it)).collect();
-            let mut b = Builder { math: Math::Fast, ..Builder::at(b.func, b.block) };
-            let product = factors.into_iter().reduce(|product, it| b.mul(product, it)).expect("there is a factor");
-            let value = if operand.is_negated { b.unary(UnaryOp::Neg, product) } else { to_number(&mut b, product) };
-            let counts = operand.masks.iter().fold(exists, |all, &(mask, truth)| {
-                let mask = element.value(&mut b, mask);
-                let holds = if truth { mask } else { b.not(mask) };
-                b.and(all, holds)
-            });
-            let zero = b.func.constant(operand.ty(space), 0);
-            b.select(counts, value, zero)
-        };
+        let compute = |element: &mut Speculation| operand.compute(b, element, operand.ty(space), exists);
         let (values, (array, layout)): (Vec<_>, _) =
             (elements.iter_mut().map(compute).collect(), self.arrays[share.operand]);
         if tiles.operands.iter().position(|it| it.side == operand.side) == Some(share.operand) {
-            let checks = tiles.of.checks.iter().filter(|&&it| tiles.of.side_of(it) == Some(operand.side));
-            let outcomes: Vec<_> =
-                checks.flat_map(|&check| Vec::from_iter(elements.iter_mut().map(|it| it.value(b, check)))).collect();
-            let pass = b.all(outcomes);
-            let has_failed = b.not(pass);
-            space.report(b, has_failed);
+            tiles.of.report_checks(b, space, operand.side, elements);
         }
         let is_turned = layout.is_inward != tiles.of.runs_inward(space, operand);
         for (step, part) in (0..).zip(values.chunks(if is_turned { 1 } else { values.len() })) {

@@ -20,21 +20,21 @@ const DEPTH: i32 = 8;
 const SUMMED_TOGETHER: i32 = 16;
 
 /// Where a thread stands, in PTX's layout of fragments.
-struct Seat {
+pub(super) struct Seat {
     /// The first point of its warp along each side.
-    corner: [Value; 2],
+    pub corner: [Value; 2],
     /// Its lane is `4 * group + member`.
     group: Value,
     member: Value,
     /// The products that its warp makes along each side.
-    count: [i32; 2],
+    pub count: [i32; 2],
 }
 
 /// A thread's words of one operand, for each of its parts. The largest comes first.
 type Fragment = Vec<Vec<Value>>;
 
 impl Block<'_> {
-    fn seat(&self, b: &mut Builder, warps: [i32; 2]) -> Seat {
+    pub(super) fn seat(&self, b: &mut Builder, warps: [i32; 2]) -> Seat {
         let (warp, lane) = split(b, self.thread, 32);
         let ((row, column), (group, member)) = (split(b, warp, warps[0]), split(b, lane, 4));
         let size = [0, 1].map(|side| self.tiles.size[side] / warps[side]);

@@ -7,16 +7,19 @@ use std::sync::Arc;
 
 use cortado_ir::{Axis, BinaryOp, Builder, Cond, Op, Type, Value};
 
+use super::narrow::Narrow;
 use super::results::Results;
 use super::stages::Stages;
 use super::{Contraction, Operand, Products};
 use crate::edit::{only_if, repeat, when};
-use crate::kernel::pieces::divide_up;
+use crate::kernel::pieces::{divide_up, split};
 use crate::kernel::tiled::lanes::{Coordinate, Point};
 use crate::kernel::tiled::{Code, Limit, Partials, Space};
 
 /// The ends of a range of iterations are multiples of this, so that runs stay aligned.
 const GRAIN: i64 = 4;
+/// Blocks that run together take about this many points along y, so that they share their operands in the cache.
+const BAND: i32 = 2048;
 
 #[derive(Clone)]
 pub enum Engine {
@@ -24,6 +27,8 @@ pub enum Engine {
     Scalar { points: [i32; 2] },
     /// This many warps stand along each side, and multiply on tensor cores.
     Tensor { warps: [i32; 2], products: Products },
+    /// Tensor cores multiply numbers of 16 or 8 bits.
+    Narrow(Narrow),
 }
 
 #[derive(Clone)]
@@ -63,6 +68,7 @@ impl Tiles {
         match &self.engine {
             Engine::Scalar { points } => self.size[0] / points[0] * self.size[1] / points[1],
             Engine::Tensor { warps, .. } => 32 * warps[0] * warps[1],
+            Engine::Narrow(narrow) => narrow.threads(),
         }
     }
 
@@ -97,7 +103,10 @@ impl Tiles {
     }
 
     pub fn shared_bytes(&self, space: &Space) -> i32 {
-        Stages::bytes(space, self).max(Results::bytes(space, self))
+        match &self.engine {
+            Engine::Narrow(narrow) => narrow.shared_bytes(),
+            _ => Stages::bytes(space, self).max(Results::bytes(space, self)),
+        }
     }
 }
 
@@ -108,12 +117,27 @@ impl Code for Tiles {
         let has_points = space.meets_domain(b, &corners);
         only_if(b, has_points, |b| {
             let ([begin, end], cells) = (block.range(b, corners), block.cells(b));
-            let first = Results::new(b, &block, &cells).first_values(b);
-            let has_iterations = b.compare(Cond::Lt, begin, end);
-            let last = when(b, has_iterations, &first, |b| block.contract(b, [begin, end], &first));
+            let last = if let Engine::Narrow(narrow) = &self.engine {
+                block.sum_narrow(b, narrow, [begin, end])
+            } else {
+                let first = Results::new(b, &block, &cells).first_values(b);
+                let has_iterations = b.compare(Cond::Lt, begin, end);
+                when(b, has_iterations, &first, |b| block.contract(b, [begin, end], &first))
+            };
             Results::new(b, &block, &cells).finish(b, &last, [begin, end]);
         });
     }
+}
+
+/// Renumbers the tiles, given by their first points, to go down each column of a [`BAND`] in turn.
+fn in_bands(b: &mut Builder, origin: [Value; 2], counts: [Value; 2], size: [i32; 2]) -> [Value; 2] {
+    let ([x, y], most) = ([0, 1].map(|side| split(b, origin[side], size[side]).0), BAND / size[1]);
+    let row = split(b, y, most).1;
+    let (top, before) = (b.sub(y, row), b.mul(row, counts[0]));
+    let (number, left) = (b.add(before, x), b.sub(counts[1], top));
+    let height = b.binary_with(BinaryOp::Min, left, most.into());
+    let [x, row] = [BinaryOp::DivUnsigned, BinaryOp::RemUnsigned].map(|op| b.binary(op, number, height));
+    [(x, size[0]), (b.add(top, row), size[1])].map(|(tile, size)| b.binary_with(BinaryOp::Mul, tile, size.into()))
 }
 
 impl<'a> Block<'a> {
@@ -129,12 +153,16 @@ impl<'a> Block<'a> {
             rest = b.binary(BinaryOp::DivUnsigned, rest, count);
             digit
         };
-        let origin = [0, 1].map(|side| {
+        let mut counts = [Value::default(); 2];
+        let mut origin = [0, 1].map(|side| {
             let total = space.total(b, &tiles.of.sides[side]);
-            let count = divide_up(b, total, tiles.size[side]);
-            let tile = take(b, count);
+            counts[side] = divide_up(b, total, tiles.size[side]);
+            let tile = take(b, counts[side]);
             b.binary_with(BinaryOp::Mul, tile, tiles.size[side].into())
         });
+        if matches!(tiles.engine, Engine::Narrow(_)) {
+            origin = in_bands(b, origin, counts, tiles.size);
+        }
         let split = tiles.partials.as_ref().map(|_| take(b, tiles.splits)).unwrap_or_else(|| b.i32(0));
         let mut batch = Point::default();
         space.locate(b, &tiles.of.batch, rest.into(), &mut batch);
@@ -174,26 +202,30 @@ impl<'a> Block<'a> {
         let (of, zero) = (&self.tiles.of, b.i32(0));
         let total = self.space.total(b, &of.summed);
         let [mut begin, mut end] = [zero, total].map(|it| b.convert(Type::I64, it));
+        let (unit, grain) = match &self.tiles.engine {
+            Engine::Narrow(narrow) => (narrow.encoding.run(), narrow.encoding.run().into()),
+            _ => (self.tiles.depth, GRAIN),
+        };
         if self.tiles.partials.is_some() {
-            let stages = divide_up(b, total, self.tiles.depth);
+            let stages = divide_up(b, total, unit);
             let spare = b.binary_with(BinaryOp::Add, self.tiles.splits, -1);
             let rounded = b.add(stages, spare);
             let each = b.binary(BinaryOp::DivUnsigned, rounded, self.tiles.splits);
-            let each = b.binary_with(BinaryOp::Mul, each, self.tiles.depth.into());
+            let each = b.binary_with(BinaryOp::Mul, each, unit.into());
             let [each, split] = [each, self.split].map(|it| b.convert(Type::I64, it));
             begin = b.mul(each, split);
             let limit = b.add(begin, each);
             end = b.min(end, limit);
         }
         let limits = if of.summed.len() == 1 { &of.limits[..] } else { &[] };
-        Limit::narrow(b, limits, (of.summed[0], corners), [begin, end], GRAIN)
+        Limit::narrow(b, limits, (of.summed[0], corners), [begin, end], grain)
     }
 
     /// Where in the tile each of a thread's points is. Its variables are in this order too.
     fn cells(&self, b: &mut Builder) -> Vec<[Coordinate; 2]> {
         match &self.tiles.engine {
             Engine::Scalar { points } => self.scalar_cells(b, *points),
-            Engine::Tensor { warps, .. } => self.tensor_cells(b, *warps),
+            Engine::Tensor { warps, .. } | Engine::Narrow(Narrow { warps, .. }) => self.tensor_cells(b, *warps),
         }
     }
 
@@ -219,6 +251,7 @@ impl<'a> Block<'a> {
                 Engine::Tensor { warps, products } => {
                     self.multiply_stage(b, &stages, (*warps, products), buffer, state)
                 }
+                Engine::Narrow(_) => unreachable!("it has stages of its own"),
             };
             stages.publish(b, fetched, other);
             [state, vec![other, depth]].concat()
