@@ -27,6 +27,7 @@ public final class Main {
             new Benchmark("segments", true, List.of("device_copy"), Main::segments),
             new Benchmark("decoder", true, List.of("device_copy"), DecoderBenchmarks::run),
             new Benchmark("grids", true, List.of("grids"), GridBenchmarks::run),
+            new Benchmark("products", true, List.of("products"), ProductBenchmarks::run),
             new Benchmark("columns", true, List.of("columns"), ColumnBenchmarks::run),
             new Benchmark("break-even", true, List.of(), BreakEven::run),
             new Benchmark("launches", true, List.of("launches"), LaunchBenchmarks::run),
