@@ -147,7 +147,9 @@ impl Nest {
     /// load off until its value is needed, so an earlier one is safe only if the store is all that needs it. A load
     /// from the very array that is stored to is not given that freedom.
     pub fn exposed_to<'a>(&self, stores: &[&Access], accesses: &'a [Access], threads: &[LoopId]) -> Vec<&'a Access> {
-        let uses = Uses::new(&self.func, &self.shape.cfg);
+        // Most of the function is the host code before the loop, which uses none of its loads.
+        let (order, header) = (&self.shape.cfg.order, self.shape.header(self.root));
+        let uses = Uses::within(&self.func, &order[order.iter().position(|&it| it == header).unwrap_or(0)..]);
         let following: FxHashSet<_> = self.following(stores, accesses, threads).iter().map(|it| it.inst).collect();
         let may_be_overtaken = |load: &Access| {
             let mut alike = stores.iter().filter(|it| self.func.ty(it.array) == self.func.ty(load.array));

@@ -22,12 +22,16 @@ pub struct Uses {
 
 impl Uses {
     pub fn new(func: &Function, cfg: &Cfg) -> Uses {
+        Uses::within(func, &cfg.order)
+    }
+
+    pub fn within(func: &Function, blocks: &[Block]) -> Uses {
         // Each entry is first a count, two places further on, and then where the next use goes, one place further on.
         let mut starts = vec![0; func.values.len() + 2];
-        for_each_use(func, cfg, |value, _| starts[value.index() + 2] += 1);
+        for_each_use(func, blocks, |value, _| starts[value.index() + 2] += 1);
         (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
         let mut all = vec![(Function::ENTRY, Use::End); starts.pop().unwrap_or(0) as usize];
-        for_each_use(func, cfg, |value, usage| {
+        for_each_use(func, blocks, |value, usage| {
             let next = &mut starts[value.index() + 1];
             all[*next as usize] = usage;
             *next += 1;
@@ -44,8 +48,8 @@ impl Uses {
     }
 }
 
-fn for_each_use(func: &Function, cfg: &Cfg, mut visit: impl FnMut(Value, (Block, Use))) {
-    for &block in &cfg.order {
+fn for_each_use(func: &Function, blocks: &[Block], mut visit: impl FnMut(Value, (Block, Use))) {
+    for &block in blocks {
         for &inst in &func[block].insts {
             func[inst].args.iter().for_each(|&arg| visit(arg, (block, Use::Inst(inst))));
         }

@@ -1,8 +1,9 @@
-//! Generates the parallel nests of a large program ahead of the code around them, on a thread to a core.
+//! Generates the parts of a large program ahead of the code around them, on a thread to a core.
 //!
-//! Each has a generator of its own. Its kernels, choices and refusals get their numbers when its turn comes, so the
-//! plan does not depend on the threads.
+//! A part is a node of the schedule with few enough parallel nests below it. Each has a generator of its own. Its
+//! kernels, choices and refusals get their numbers when its turn comes, so the plan does not depend on the threads.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{panic, ptr, thread};
 
@@ -13,17 +14,21 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::{Cuts, Generator};
-use crate::schedule::{Parallel, Schedule};
+use crate::schedule::Schedule;
 use crate::simplify;
 
 /// Fewer take about as long as starting the threads does.
 const LEAST_NESTS: usize = 12;
 const MAX_THREADS: usize = 16;
+/// A part has at most one in so many of the nests, so that the threads end at about the same time.
+const PARTS: usize = 16;
 /// Generating recurses as deeply as the code nests.
 const STACK_BYTES: usize = 128 << 20;
 
-/// By the address of each nest in its schedule.
-pub type Ahead = FxHashMap<usize, Generated>;
+/// The address of a part's first nest, which stays where it is when the schedule is taken apart, and how many it has.
+type Key = (usize, usize);
+
+pub type Ahead = FxHashMap<Key, Generated>;
 
 pub struct Generated {
     func: Function,
@@ -40,20 +45,20 @@ impl Generator {
         self.joins = self.cuts == Cuts::None
             && std::env::var_os("CORTADO_NO_JOINS").is_none()
             && super::joins::has_product(schedule);
-        let mut nests = Vec::new();
-        collect(schedule, &mut nests);
-        if nests.len() < LEAST_NESTS || self.cuts != Cuts::None {
+        let (count, mut parts) = (key(schedule).1, Vec::new());
+        if count < LEAST_NESTS || self.cuts != Cuts::None {
             return;
         }
+        // Host code that launches grids has the numbers of their kernels in it.
+        collect(schedule, if self.kernels.is_empty() { count.div_ceil(PARTS) } else { 0 }, &mut parts);
+        parts.sort_by_cached_key(|&part| Reverse(key(part).1));
         let next = AtomicUsize::new(0);
         let work = || {
             let mut source = self.source.clone();
-            let taken = std::iter::from_fn(|| nests.get(next.fetch_add(1, Ordering::Relaxed)));
-            taken
-                .map(|&nest| (ptr::from_ref(nest).addr(), Generated::new(nest, &mut source, self.joins)))
-                .collect::<Vec<_>>()
+            let taken = std::iter::from_fn(|| parts.get(next.fetch_add(1, Ordering::Relaxed)));
+            taken.map(|&part| (key(part), Generated::new(part, &mut source, self.joins))).collect::<Vec<_>>()
         };
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(nests.len() / 4);
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(count / 4);
         self.ahead = thread::scope(|scope| {
             let start = |_| thread::Builder::new().name("cortado-compile".to_owned()).stack_size(STACK_BYTES);
             let helpers: Vec<_> = (1..threads).map(start).filter_map(|it| it.spawn_scoped(scope, work).ok()).collect();
@@ -64,11 +69,9 @@ impl Generator {
         });
     }
 
-    #[expect(clippy::boxed_local, reason = "the box's address is the key")]
-    pub(super) fn leaf(&mut self, parallel: Box<Parallel>) -> Function {
-        let Some(generated) = self.ahead.remove(&ptr::from_ref(&*parallel).addr()) else {
-            return self.parallel(*parallel);
-        };
+    /// `None` unless the schedule is one of the parts.
+    pub(super) fn take_ahead(&mut self, schedule: &Schedule) -> Option<Function> {
+        let generated = (!self.ahead.is_empty()).then(|| self.ahead.remove(&key(schedule)))??;
         let Generated { mut func, kernels, choices, too_large, sites } = generated;
         for inst in func.values.values_mut() {
             match &mut inst.op {
@@ -86,14 +89,14 @@ impl Generator {
         self.kernels.extend(kernels);
         self.choices.extend(choices);
         self.too_large = self.too_large.take().or(too_large);
-        func
+        Some(func)
     }
 }
 
 impl Generated {
-    fn new(nest: &Parallel, source: &mut SourceMap, joins: bool) -> Generated {
+    fn new(part: &Schedule, source: &mut SourceMap, joins: bool) -> Generated {
         let mut generator = Generator { source: std::mem::take(source), joins, ..Generator::default() };
-        let mut func = generator.parallel(nest.clone());
+        let mut func = generator.generate(part.clone());
         *source = generator.source;
         // Each version around it copies it, and most of what its guards compute is there twice or not needed.
         simplify::tidy(&mut func);
@@ -112,9 +115,18 @@ impl Generated {
     }
 }
 
-fn collect<'s>(schedule: &'s Schedule, nests: &mut Vec<&'s Parallel>) {
+fn key(schedule: &Schedule) -> Key {
+    let join = |(first, count): Key, (next, more): Key| (if count > 0 { first } else { next }, count + more);
     match schedule {
-        Schedule::Parallel(parallel) => nests.push(parallel),
-        _ => schedule.children().into_iter().for_each(|child| collect(child, nests)),
+        Schedule::Parallel(parallel) => (ptr::from_ref(&**parallel).addr(), 1),
+        _ => schedule.children().into_iter().map(key).fold((0, 0), join),
+    }
+}
+
+fn collect<'s>(schedule: &'s Schedule, most_nests: usize, parts: &mut Vec<&'s Schedule>) {
+    if matches!(schedule, Schedule::Parallel(_)) || (1..=most_nests).contains(&key(schedule).1) {
+        parts.push(schedule);
+    } else {
+        schedule.children().into_iter().for_each(|child| collect(child, most_nests, parts));
     }
 }

@@ -68,6 +68,7 @@ impl Generator {
     pub fn generate(&mut self, schedule: Schedule) -> Function {
         match schedule {
             _ if let Some(in_pieces) = self.in_pieces(&schedule) => in_pieces,
+            _ if let Some(generated) = self.take_ahead(&schedule) => generated,
             Schedule::Host(host) => self.host(*host),
             Schedule::FirstLegal(ways) => self.versions(ways, false),
             Schedule::Cheapest(ways) => self.versions(ways, true),
@@ -81,7 +82,7 @@ impl Generator {
             }
             Schedule::Search(search) => self.search(*search),
             Schedule::Finder(finder) => self.finder(*finder),
-            Schedule::Parallel(parallel) => self.leaf(parallel),
+            Schedule::Parallel(parallel) => self.parallel(*parallel),
             Schedule::Noted(_, body) => self.generate(*body),
             Schedule::Dependent(dependent) => self.dependent(*dependent),
             Schedule::Sequential(sequential) => self.generate(sequential.body.expect("refused work is not generated")),

@@ -23,6 +23,9 @@ const WAYS: usize = 4;
 /// them takes as long as many launches, and a size that grows by one at each submission then seldom calls for that.
 const MANY_KERNELS: usize = 1000;
 const ROUGH_DIGITS: u32 = 5;
+/// The same for a choice in such a plan that weighs many by itself. It is between whole rewrites, which differ widely.
+const MANY_IN_ONE_CHOICE: usize = 100;
+const ROUGHER_DIGITS: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Alternative {
@@ -40,7 +43,8 @@ pub struct Choice {
     pub operations: Option<Count>,
     /// Unique in the process, so that a remembered decision is never taken for another choice's.
     serial: u64,
-    is_rough: bool,
+    /// To how many binary digits it takes its sizes, unless to all.
+    digits: Option<u32>,
     /// The first card that it was asked about, and a bit for each alternative which that can run.
     suited: OnceLock<(Card, u32)>,
 }
@@ -91,16 +95,19 @@ impl Choice {
             alternatives,
             operations,
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
-            is_rough: false,
+            digits: None,
             suited: OnceLock::new(),
         }
     }
 
     /// Takes all of a plan's choices.
     pub fn roughen_if_many(choices: &mut [Choice]) {
-        let count: usize = choices.iter().flat_map(|it| &it.alternatives).map(|it| kernels(&it.cost)).sum();
+        let own = |choice: &Choice| choice.alternatives.iter().map(|it| kernels(&it.cost)).sum::<usize>();
+        let count: usize = choices.iter().map(own).sum();
         log::debug!(target: "time", "{} choices weigh {count} kernels", choices.len());
-        choices.iter_mut().for_each(|choice| choice.is_rough = count > MANY_KERNELS);
+        for choice in choices.iter_mut().filter(|_| count > MANY_KERNELS) {
+            choice.digits = Some(if own(choice) > MANY_IN_ONE_CHOICE { ROUGHER_DIGITS } else { ROUGH_DIGITS });
+        }
     }
 
     /// `operands` are those of the instruction. A thread remembers its recent decisions by a hash of what they follow
@@ -112,11 +119,11 @@ impl Choice {
         }
         let (flags, sizes) = operands.split_at(self.alternatives.len());
         let mut rough = SmallVec::<[u64; 64]>::new();
-        if self.is_rough {
+        if let Some(digits) = self.digits {
             rough.extend_from_slice(sizes);
-            rough.iter_mut().for_each(|size| *size = roughly(*size));
+            rough.iter_mut().for_each(|size| *size = roughly(*size, digits));
         }
-        let sizes = if self.is_rough { &rough[..] } else { sizes };
+        let sizes = if self.digits.is_some() { &rough[..] } else { sizes };
         let legal = flags.iter().rev().fold(0, |mask, &flag| mask << 1 | flag as u32);
         if IS_FORCED.load(Ordering::Relaxed) {
             return self.weigh(card, waits, self.narrowed(self.suited(card, legal)), sizes);
@@ -184,9 +191,9 @@ fn kernels(cost: &Cost) -> usize {
     }
 }
 
-fn roughly(size: u64) -> u64 {
+fn roughly(size: u64, digits: u32) -> u64 {
     let size = (size as i64).max(0) as u64;
-    let unit: u64 = 1 << (u64::BITS - size.leading_zeros()).saturating_sub(ROUGH_DIGITS);
+    let unit: u64 = 1 << (u64::BITS - size.leading_zeros()).saturating_sub(digits);
     ((size + (unit - 1)) & !(unit - 1)).min(i64::MAX as u64)
 }
 
@@ -217,7 +224,7 @@ mod tests {
 
     #[test]
     fn rough_sizes_round_up_to_five_digits() {
-        let sizes = [0, 31, 33, 512, 513, 544, 1000, -5, i64::MAX].map(|size| roughly(size as u64) as i64);
+        let sizes = [0, 31, 33, 512, 513, 544, 1000, -5, i64::MAX].map(|size| roughly(size as u64, 5) as i64);
         assert_eq!(sizes, [0, 31, 34, 512, 544, 544, 1024, 0, i64::MAX]);
     }
 
