@@ -38,6 +38,8 @@ impl Translator<'_, '_> {
             (GRID_LAUNCH, "run", _) => self.run_grid(call).map(|()| None)?,
             (LANE, ..) => self.lane_method(name, arguments)?,
             (SMALL_FLOATS, "toFP16" | "fromFP16", [operand]) => Some(self.convert_half(name, operand)?),
+            ("java/lang/Float", "floatToFloat16", [operand]) => Some(self.convert_half("toFP16", operand)?),
+            ("java/lang/Float", "float16ToFloat", [operand]) => Some(self.convert_half("fromFP16", operand)?),
             (FLOAT_MATH, "usually", [condition]) => Some(self.usually(condition)?),
             ("scala/runtime/Statics", "releaseFence", _) => None,
             (_, "getClass", [object]) if call.signature.parameters.is_empty() => Some(self.get_class(object)?),

@@ -14,6 +14,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.cortado.GpuException;
 import dev.cortado.GpuResidency;
@@ -64,6 +65,23 @@ class SegmentTest extends DeviceTest {
                 to.set(JAVA_FLOAT_UNALIGNED, 32 * i + 25, i / 7f);
             }
         });
+    }
+
+    @Test
+    void theJdksConversionsOfHalvesAreSingleInstructions() {
+        float[] wide = new float[1 << 16];
+        short[] narrow = new short[wide.length];
+        GpuRunnable work = () -> {
+            for (int bits = 0; bits < wide.length; bits++) {
+                wide[bits] = Float.float16ToFloat((short) bits);
+                // Half of these lie midway between two halves.
+                float between = (wide[bits] + Float.float16ToFloat((short) (bits + bits / 2 % 2))) / 2;
+                narrow[bits] = Float.isNaN(between) ? 0 : Float.floatToFloat16(between);
+            }
+        };
+        sameEffect(work);
+        String code = gpu.explain(work).ptx();
+        assertTrue(code.contains("cvt.f32.f16") && code.contains("cvt.rn.f16.f32"), code);
     }
 
     @Test
