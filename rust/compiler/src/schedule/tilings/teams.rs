@@ -21,8 +21,9 @@ const WIDE_THREADS: i32 = 1024;
 const HOLDING: [[i32; 2]; 2] = [[THREADS, 32], [2 * THREADS, 64]];
 const TREE_CYCLES: f64 = 300.0;
 const TREE_INSTRUCTIONS: f64 = 30.0;
-/// A loop with fewer iterations has no use for a whole block.
+/// A shorter loop has no use for a whole block, and a longer one is better shared by many.
 const SHORT_LOOP: i64 = 64;
+const LONG_LOOP: i64 = 2048;
 const MAX_SIZE: usize = 4096;
 /// The points of a jammed team, the iterations of its round, and the instructions of the longest that it takes on.
 const JAMMED_POINTS: i32 = 4;
@@ -182,7 +183,7 @@ impl Planner<'_> {
         let (longest, whole) =
             (counts.iter().copied().reduce(|x, y| b.max(x, y)).expect("there is a loop"), b.i32(whole));
         let widest = Members { log: whole, ..team.members }.blocks(&mut b, team.seating.teams);
-        let limits = [(blocks, MULTIPROCESSORS), (widest, 4 * MULTIPROCESSORS)]
+        let limits = [(blocks, MULTIPROCESSORS), (widest, 4 * MULTIPROCESSORS), (longest, LONG_LOOP + 1)]
             .map(|(it, most)| b.compare_with(Cond::Lt, it, most));
         let (is_short, larger) = (b.compare_with(Cond::Lt, longest, SHORT_LOOP), b.max(log, whole));
         let is_long = b.not(is_short);
