@@ -14,15 +14,13 @@ use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES};
 
 /// The elements of a row that a lane takes in a round, all of whose loads are in flight at once.
 const ROUND_ELEMENTS: i32 = 64;
-/// The iterations of a run in a loop that divides its index by the size of a block.
+/// The iterations of a run in a loop that divides its index by the size of a block, or that keeps Java's order.
 const BLOCK_RUN: i32 = 32;
 /// The instructions of a run as they are written, most of which are subscripts that fold.
 const MAX_SIZE: i64 = 4096;
 /// For each element: to take it out of its word, convert it, multiply and add.
 const ELEMENT_INSTRUCTIONS: f64 = 4.0;
-/// Of a team where there are few rows.
-const WIDE_LANES: i32 = 128;
-const RESIDENT: u32 = 3;
+const SHUFFLE_CYCLES: f64 = 30.0;
 
 impl Planner<'_> {
     pub(super) fn add_packed(&mut self) -> Option<()> {
@@ -35,20 +33,36 @@ impl Planner<'_> {
             && space.accesses_in(id).all(|it| !space.is_written(it.array));
         let size = is_plain.then(|| written_out(space, body))??;
         let quotients = if body.loops.is_empty() { Quotient::all(space, id) } else { Vec::new() };
-        let (run, mut operands) = run_and_operands(space, id, !quotients.is_empty())?;
-        let vector = operands.iter().filter(|it| it.is_staged).map(|it| it.width).max()?;
-        let runs = (ROUND_ELEMENTS / vector).clamp(1, 8);
-        (size * i64::from(run) <= MAX_SIZE && space.unrolled_trip(body).is_none()).then_some(())?;
-
+        let mut shape = run_and_operands(space, id, !quotients.is_empty(), false)?;
         let chain = Chain::single(space, id);
         let (combining, can_combine) = match Totals::of(space, &self.uses, &chain) {
             Some(totals) => totals.only_folds().then(|| (Combining::Tree(totals.clone()), totals.guard))?,
             None => {
                 let recurrence =
-                    (run == 1).then(|| Recurrence::of(space, &chain))?.filter(|it| it.inputs.len() <= 2)?;
+                    Recurrence::of(space, &chain).filter(|it| it.inputs.len() <= 2 && it.steps.len() <= 4)?;
+                shape = run_and_operands(space, id, !quotients.is_empty(), true)?;
                 (Combining::InOrder(recurrence.clone()), recurrence.guard)
             }
         };
+        let (run, mut operands) = shape;
+        let vector = operands.iter().filter(|it| it.is_staged).map(|it| it.width).max()?;
+        let runs = (ROUND_ELEMENTS / vector).clamp(1, 8);
+        (size * i64::from(run) <= MAX_SIZE && space.unrolled_trip(body).is_none()).then_some(())?;
+        let teams = match &combining {
+            Combining::Tree(_) => vec![("packed", WARP, runs), ("packed_wide", 4 * WARP, (runs / 2).max(1))],
+            Combining::InOrder(_) if run == 1 => vec![("packed", WARP, runs)],
+            Combining::InOrder(recurrence) => {
+                let words: u32 = recurrence
+                    .channels(space, &chain)
+                    .iter()
+                    .filter_map(|it| it.storage())
+                    .map(|it| it.bytes() / 4)
+                    .sum();
+                let runs = (runs / words.max(1) as i32).max(1);
+                vec![("packed", 8, runs), ("packed_narrow", 4, runs), ("packed_wide", 16, runs)]
+            }
+        };
+
         let (axes, count) = (space.axes.clone(), space.count(id));
         let mut guards = vec![can_combine, space.extent(&axes).1, space.are_multiples(&[count], run)];
         for quotient in &quotients {
@@ -72,16 +86,13 @@ impl Planner<'_> {
         let spanned = spanned_arrays(space, id, &operands);
         guards.extend(spanned.iter().map(|&array| has_whole_vectors(space, array)));
 
-        let (seating, mut b) = (Seating::new(space, &[], false, None), space.nest.host());
-        let members = Members { threads: THREADS, log: b.i32(WARP.ilog2() as i32), is_across: false };
+        let (seating, guard) = (Seating::new(space, &[], false, None), space.nest.host().all(guards));
+        let members = Members { threads: THREADS, log: space.nest.host().i32(WARP.ilog2() as i32), is_across: false };
         let packed =
             Packed { members, lanes: WARP, seating, chain, combining, run, runs, operands, quotients, spanned };
-        let (guard, log) = (b.all(guards), b.i32(WIDE_LANES.ilog2() as i32));
-        self.add_packed_launch("packed", packed.clone(), vector, guard);
-        if matches!(packed.combining, Combining::Tree(_)) {
-            let wide =
-                Packed { members: Members { log, ..members }, lanes: WIDE_LANES, runs: (runs / 2).max(1), ..packed };
-            self.add_packed_launch("packed_wide", wide, vector, guard);
+        for (name, lanes, runs) in teams {
+            let members = Members { log: self.space.nest.host().i32(lanes.ilog2() as i32), ..members };
+            self.add_packed_launch(name, Packed { members, lanes, runs, ..packed.clone() }, vector, guard);
         }
         Some(())
     }
@@ -91,6 +102,7 @@ impl Planner<'_> {
         let (blocks, shared_bytes) =
             (packed.members.blocks(&mut space.nest.host(), packed.seating.teams), packed.shared_bytes(space));
         if shared_bytes <= DEFAULT_SHARED_BYTES as i32 {
+            let resident = resident(&packed);
             let dividends = packed.quotients.iter().flat_map(|it| it.dividend.invariants());
             let inputs = space.inputs(packed.seating.values().chain(dividends), &[]);
             let description = format!(
@@ -99,8 +111,7 @@ impl Planner<'_> {
             );
             let (demand, name, code) =
                 (self.packed_demand(&packed, elements, blocks), name.to_owned(), Arc::new(packed));
-            let blueprint =
-                Blueprint { name, code, blocks, threads: THREADS, resident: RESIDENT, shared_bytes, inputs };
+            let blueprint = Blueprint { name, code, blocks, threads: THREADS, resident, shared_bytes, inputs };
             self.add_single(blueprint, &description, shared, guard, demand);
         }
     }
@@ -116,15 +127,23 @@ impl Planner<'_> {
             .iter()
             .map(|it| f64::from(it.vectors(space)) * if it.is_staged { copies } else { 1.0 })
             .sum();
-        let turns = if matches!(packed.combining, Combining::InOrder(_)) { f64::from(WARP) } else { 0.0 };
-        let instructions = f64::from(packed.runs) * (ELEMENT_INSTRUCTIONS * f64::from(elements) + 3.0 * turns);
-        let cache_cycles = f64::from(packed.runs) * (4.0 * vectors + 24.0 * packed.spanned.len() as f64 + turns);
+        // For each run: the instructions that apply its terms in order, their shuffles, and how long those take.
+        let (lanes, run, runs) = (f64::from(packed.lanes), f64::from(packed.run), f64::from(packed.runs));
+        let [applying, shuffles, waiting] = match &packed.combining {
+            Combining::Tree(_) => [0.0; 3],
+            Combining::InOrder(it) if packed.run == 1 => [3.0, 1.0, it.cycles(space)].map(|each| lanes * each),
+            Combining::InOrder(it) => [run * it.steps.len() as f64 + 4.0, 1.0, run * it.cycles(space) + SHUFFLE_CYCLES]
+                .map(|each| lanes * each),
+        };
+        let computing = ELEMENT_INSTRUCTIONS * f64::from(elements);
+        let instructions = runs * (computing + applying);
+        let cache_cycles = runs * (4.0 * vectors + 24.0 * packed.spanned.len() as f64 + shuffles);
         let (mut chain_cycles, shared_bytes) = (Count::constant(TILING_CYCLES), packed.shared_bytes(space) as u32);
-        chain_cycles.add(LOAD_CYCLES + instructions, &rounds);
+        chain_cycles.add(LOAD_CYCLES + runs * (computing + waiting), &rounds);
         Demand {
             threads: self.count(blocks).scaled(THREADS.into()),
             block_threads: THREADS as u32,
-            resident: RESIDENT,
+            resident: resident(packed),
             shared_bytes,
             instructions: rounds.scaled(instructions),
             cache_cycles: rounds.scaled(cache_cycles),
@@ -132,6 +151,11 @@ impl Planner<'_> {
             ..Demand::default()
         }
     }
+}
+
+/// A lane that keeps its terms until its turn needs more registers.
+fn resident(packed: &Packed) -> u32 {
+    if matches!(packed.combining, Combining::InOrder(_)) && packed.run > 1 { 2 } else { 3 }
 }
 
 /// The instructions of an iteration with the loops inside it written out, if they can be.
@@ -150,7 +174,7 @@ fn moving(space: &Space, index: &Poly) -> Vec<LoopId> {
 }
 
 /// None unless the loop reads a narrow or a blocked matrix.
-fn run_and_operands(space: &Space, id: LoopId, divides: bool) -> Option<(i32, Vec<Operand>)> {
+fn run_and_operands(space: &Space, id: LoopId, divides: bool, is_ordered: bool) -> Option<(i32, Vec<Operand>)> {
     let (mut operands, func) = (Operand::all(space, id), &space.nest.func);
     let is_affine = |it: &Access| space.is_affine(it);
     let rows: Vec<_> = space.accesses_in(id).filter(|it| !is_affine(it) || !it.layout(&[id]).is_empty()).collect();
@@ -163,7 +187,11 @@ fn run_and_operands(space: &Space, id: LoopId, divides: bool) -> Option<(i32, Ve
     };
     let narrowest = rows.iter().filter(is_matrix).map(|it| func.elem(it.array).bytes()).min()?;
     (narrowest < 4 || divides).then_some(())?;
-    let run = if divides { BLOCK_RUN } else { (16 / narrowest as i32 / vector.stride).max(1) };
+    let run = if divides {
+        BLOCK_RUN
+    } else {
+        (if is_ordered { BLOCK_RUN } else { 16 / narrowest as i32 } / vector.stride).max(1)
+    };
     operands
         .retain(|it| it.stride <= 4 * ROUND_ELEMENTS && it.stride * run % func.elem(it.array).max_lanes() as i32 == 0);
     for operand in &mut operands {

@@ -1,10 +1,11 @@
-//! A warp or a few to each row of a matrix of narrow numbers, for its product with a vector.
+//! A team to each row of a matrix of narrow numbers, for its product with a vector.
 //!
 //! Each lane takes **runs** of consecutive iterations: as many as fill a 16-byte load, or one block of a quantised row
 //! with any short loops in it written out. The vector would cost the cache several times what the matrix does, since
 //! neighbouring lanes need parts of it that lie far apart. So the block's warps, which all need the same part, put it in
 //! shared memory once for each round.
 
+mod in_order;
 mod operands;
 mod quotients;
 
@@ -15,7 +16,7 @@ pub use quotients::Quotient;
 
 use super::body::Body;
 use super::lanes::{Coordinate, Lane};
-use super::{Chain, Code, Combining, Members, Recurrence, Seating, Seats, Space};
+use super::{Chain, Code, Combining, Members, Seating, Seats, Space};
 use crate::edit::{only_if, repeat};
 use crate::kernel::pieces::{join, select_each, shared_bytes};
 use crate::loops::hoist_all;
@@ -27,12 +28,11 @@ pub const WARP: i32 = 32;
 #[derive(Clone)]
 pub struct Packed {
     pub members: Members,
-    /// How many members a team has: a warp, if the order is Java's.
+    /// How many members a team has: at most a warp if the order is Java's, and then a whole one if a run is one iteration.
     pub lanes: i32,
     pub seating: Seating,
     /// The point's one loop.
     pub chain: Chain,
-    /// In Java's order, a run is one iteration.
     pub combining: Combining,
     /// The iterations of a run, and a lane's runs in a round.
     pub run: i32,
@@ -67,64 +67,61 @@ impl Packed {
     ) -> Vec<Value> {
         let (member, zero) = (b.binary_with(BinaryOp::And, thread, (self.lanes - 1).into()), b.i32(0));
         let stages = operands::stage(b, (space, self), &lane.point, [base, total, thread]);
-        (0..self.runs).fold(state.to_vec(), |state, nth| {
+        let start = |b: &mut Builder, nth: i32| {
             let slot = b.binary_with(BinaryOp::Add, member, (nth * self.lanes).into());
             let number = b.add(base, slot);
             let exists = b.compare(Cond::Lt, number, total);
             let number = b.select(exists, number, zero);
             let (first, mut lane) = (join(b, number, self.run, zero), lane.clone());
             lane.point.insert(self.chain.loops[0], first.into());
-            let mut run = Run::new(b, (space, self), &lane.point, &stages, slot);
-            match &self.combining {
-                Combining::Tree(_) => {
-                    let after = self.run_iterations(b, space, &mut lane, &mut run, &state);
-                    select_each(b, exists, &after, &state)
-                }
-                Combining::InOrder(recurrence) => {
-                    let inputs = recurrence.compute_inputs(b, space, &self.chain, &mut lane, |b, lane, state| {
-                        self.run_iterations(b, space, lane, &mut run, state);
-                    });
-                    let before = b.binary_with(BinaryOp::Add, base, (nth * self.lanes).into());
-                    let left = b.sub(total, before);
-                    self.apply_in_order(b, (space, recurrence), &inputs, left, state)
-                }
+            (Run::new(b, (space, self), &lane.point, &stages, slot), lane, exists)
+        };
+        let Combining::InOrder(recurrence) = &self.combining else {
+            return (0..self.runs).fold(state.to_vec(), |before, nth| {
+                let (mut run, mut lane, exists) = start(b, nth);
+                let iteration = |state: Vec<_>, offset| self.iteration(b, space, (&mut lane, &mut run), offset, &state);
+                let after = (0..self.run).fold(before.clone(), iteration);
+                select_each(b, exists, &after, &before)
+            });
+        };
+        let inputs_of_run = |nth: i32| {
+            let (mut run, mut lane, _) = start(b, nth);
+            let inputs = |offset: i32| {
+                recurrence.compute_inputs(b, space, &self.chain, &mut lane, |b, lane, state| {
+                    self.iteration(b, space, (lane, &mut run), offset, state);
+                })
+            };
+            (0..self.run).map(inputs).collect()
+        };
+        let (inputs, left): (Vec<Vec<_>>, _) = ((0..self.runs).map(inputs_of_run).collect(), b.sub(total, base));
+        (0..).zip(&inputs).fold(state.to_vec(), |state, (nth, inputs)| {
+            let left = b.binary_with(BinaryOp::Sub, left, (nth * self.lanes).into());
+            let apply = |b: &mut Builder, inputs: &[Value], state: &[Value]| {
+                recurrence.apply(b, space, &self.chain, inputs, state)
+            };
+            match &inputs[..] {
+                [only] => in_order::gather_inputs(b, only, left, state, apply),
+                _ => in_order::pass_state(b, inputs, (thread, self.lanes), left, &state, apply),
             }
         })
     }
 
-    fn run_iterations(
+    /// Runs one of the iterations of a run.
+    fn iteration(
         &self,
         b: &mut Builder,
         space: &Space,
-        lane: &mut Lane,
-        run: &mut Run,
+        (lane, run): (&mut Lane, &mut Run),
+        offset: i32,
         state: &[Value],
     ) -> Vec<Value> {
-        let (body, start) = (&space.body.loops[0], lane.point.clone());
-        (0..self.run).fold(state.to_vec(), |state, offset| {
-            for quotient in &self.quotients {
-                lane.copier.provided.insert(quotient.inst, quotient.at(b, &start, self.run, offset));
-            }
-            iterate(b, (space, body), lane, run, Coordinate { offset, ..start[&body.id] }, &state)
-        })
-    }
-
-    /// Every lane applies the inputs of the first `count` lanes, so all have the state.
-    fn apply_in_order(
-        &self,
-        b: &mut Builder,
-        (space, recurrence): (&Space, &Recurrence),
-        inputs: &[Value],
-        count: Value,
-        state: Vec<Value>,
-    ) -> Vec<Value> {
-        (0..WARP).fold(state, |state, source| {
-            let source = b.i32(source);
-            let theirs: Vec<_> = inputs.iter().map(|&it| b.op(Op::Shuffle, b.func.ty(it), &[it, source])).collect();
-            let next = recurrence.apply(b, space, &self.chain, &theirs, &state);
-            let exists = b.compare(Cond::Lt, source, count);
-            select_each(b, exists, &next, &state)
-        })
+        let body = &space.body.loops[0];
+        let first = lane.point[&body.id].base;
+        lane.point.insert(body.id, first.into());
+        for quotient in &self.quotients {
+            lane.copier.provided.insert(quotient.inst, quotient.at(b, &lane.point, self.run, offset));
+        }
+        iterate(b, (space, body), lane, run, Coordinate { base: first, offset }, state)
     }
 }
 
@@ -185,7 +182,8 @@ impl Code for Packed {
         simplify(func);
         hoist_all(func);
         simplify(func);
-        sink(func);
+        // Inputs that sank to the recurrence would keep all that they are made of in registers meanwhile.
+        matches!(self.combining, Combining::Tree(_)).then(|| sink(func));
         load_early(func);
     }
 

@@ -39,8 +39,9 @@ class PackedProductTest extends DeviceTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"buffer blocks", "array blocks", "nibble blocks", "integer blocks"})
-    void blocksKeepJavasOrder(String layout) {
+    @ValueSource(strings = {"buffer blocks", "array blocks", "nibble blocks", "integer blocks", "halves",
+        "divided blocks", "paired nibbles"})
+    void inJavasOrder(String layout) {
         GpuSupplier<float[]> work = product(layout);
         assertTrue(isPacked(gpu, work), layout);
         sameInLaunches(1, work);
@@ -48,7 +49,7 @@ class PackedProductTest extends DeviceTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"halves", "brains", "scaled rows", "groups", "divided blocks", "divided nibbles",
-        "paired nibbles", "buffer blocks"})
+        "buffer blocks"})
     void withFastMath(String layout) {
         GpuSupplier<float[]> work = product(layout);
         try (GpuExecutor fast = settings().fastMath(true).open()) {

@@ -16,7 +16,7 @@ class LayerFuzzerTest {
     private static final int COUNT = Integer.getInteger("cortado.fuzz.layers", 12);
     /** At these sizes the cost model would seldom choose a team. */
     private static final List<String> FORMS =
-            List.of("as one nest,one by one,packed$,rows_vector$,rows$", "packed_wide,rows$,across$,columns,flat");
+            List.of("as one nest,one by one,packed$,rows_vector$,rows$", "packed_,rows$,across$,columns,flat");
 
     @Test
     void packedProductsAndJoinedLaunchesBehaveAsOnTheJvm() {
@@ -35,7 +35,7 @@ class LayerFuzzerTest {
         } finally {
             Schedules.release();
         }
-        for (String part : List.of("packed", "packed_wide", "_and_", "_then_")) {
+        for (String part : List.of("packed", "packed_", "_and_", "_then_")) {
             long count = kernels.stream().filter(it -> it.contains(part)).count();
             System.out.println("kernels with " + part + ": " + count);
             assertTrue(count > 0, part);
