@@ -216,6 +216,11 @@ impl Execution {
         stop
     }
 
+    /// Whether the last [`Stop::Paused`] was only to get the device going, so that there is no cause to wait.
+    pub fn has_more_ready(&self) -> bool {
+        self.memoised.as_ref().is_some_and(|it| it.has_more_ready())
+    }
+
     /// Answers [`Stop::Read`].
     pub fn supply(&mut self, bytes: &[u8]) {
         if !self.memoised.as_mut().is_some_and(|it| it.supply(bytes)) {

@@ -113,12 +113,8 @@ impl Scheduler<'_> {
     /// The root on the host, for values with which it turns out not to be parallel.
     pub(super) fn if_not_independent(&mut self, nest: &Nest) -> Option<Schedule> {
         let why = Why::NotParallel(refusals::not_with_these_values(nest.loc()));
-        // The cost model passes over a rearranged nest if it can tell that one of its parts would come to this.
-        let is_frugal = self.is_frugal || (self.rewrites > 0 && self.applied.is_empty());
-        let outer = std::mem::replace(&mut self.is_frugal, is_frugal);
-        let host = has_work_inside(nest).then(|| self.around_kernels(nest.clone(), why));
-        self.is_frugal = outer;
-        let host = host?;
+        let host =
+            has_work_inside(nest).then(|| self.as_last_resort(true, |it| it.around_kernels(nest.clone(), why)))?;
         (host.has_kernels() && !host.is_refused()).then(|| Schedule::Host(Box::new(host)))
     }
 

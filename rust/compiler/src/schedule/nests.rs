@@ -50,12 +50,15 @@ impl Scheduler<'_> {
             Ok(parallel) => {
                 let parallel = parallel
                     .or_else(["in parallel", "rewritten"], || self.rewriting(|it| it.if_iterations_meet(&nest)));
-                let parallel = parallel.or_else(["in parallel", LIKELY], || self.if_carried(&nest));
+                let wider =
+                    self.rewriting(|it| (!it.is_frugal).then(|| it.with_more_threads(nest.clone(), scratch))?);
+                let carried = || self.as_last_resort(wider.is_some(), |it| it.if_carried(&nest));
+                let parallel = parallel.or_else(["in parallel", LIKELY], carried);
                 let mut plain = self.backed_by_host(parallel, &nest);
                 if let Some(shared) = self.accumulating(&nest) {
                     plain = Schedule::Cheapest(vec![("updates shared", shared), ("updates apart", plain)]);
                 }
-                match self.rewriting(|it| (!it.is_frugal).then(|| it.with_more_threads(nest, scratch))?) {
+                match wider {
                     Some(wider) => Schedule::Cheapest(vec![wider, ("as one nest", plain)]),
                     None => plain,
                 }
@@ -67,7 +70,9 @@ impl Scheduler<'_> {
                 let rewritten = self.rewriting(|it| it.rearranged(&nest, scratch, &refusal));
                 let plain = (self.with_own_scratch(&nest, scratch, &refusal))
                     .or_else(|| self.rewriting(|it| it.without_idiom(&nest, &refusal)))
-                    .unwrap_or_else(|| self.with_dependences(nest, refusal));
+                    .unwrap_or_else(|| {
+                        self.as_last_resort(rewritten.is_some(), |it| it.with_dependences(nest, refusal))
+                    });
                 match rewritten {
                     Some(rewritten) if plain.refusals().is_empty() && plain.has_kernels() => {
                         Schedule::Cheapest(vec![rewritten, ("as one nest", plain)])
@@ -98,6 +103,16 @@ impl Scheduler<'_> {
         let rewritten = (self.rewrites <= MAX_REWRITES).then(|| rewrite(self)).flatten();
         self.rewrites -= 1;
         rewritten
+    }
+
+    /// Schedules frugally what has a better way ahead of it, if that is inside a rearranged nest. The nest as it was
+    /// written has all its own ways as well, and each level would otherwise double them.
+    pub(super) fn as_last_resort<T>(&mut self, has_better: bool, schedule: impl FnOnce(&mut Self) -> T) -> T {
+        let is_frugal = self.is_frugal || (has_better && self.rewrites > 0 && self.applied.is_empty());
+        let outer = std::mem::replace(&mut self.is_frugal, is_frugal);
+        let scheduled = schedule(self);
+        self.is_frugal = outer;
+        scheduled
     }
 
     fn backed_by_host(&mut self, parallel: Schedule, nest: &Nest) -> Schedule {

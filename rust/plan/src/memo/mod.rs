@@ -6,6 +6,7 @@
 //! after a read, the interpreter catches up from the start, with the answers that were given.
 
 mod recorder;
+mod replay;
 mod trace;
 mod values;
 
@@ -15,7 +16,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use rustc_hash::FxHashSet;
 
 use self::recorder::Recorder;
-use self::trace::{Segment, Trace};
+use self::replay::Replay;
+use self::trace::Trace;
 use crate::cost::{Card, Choice, Waits};
 use crate::execution::Machine;
 use crate::{ArrayId, Command, Plan, Stop, Usage};
@@ -88,18 +90,6 @@ enum Mode {
     Replaying(Replay),
     Recording(Box<Recorder>),
     Interpreting,
-}
-
-/// The machine stays at its start meanwhile.
-#[derive(Debug, Default)]
-struct Replay {
-    trace: Option<Arc<Trace>>,
-    values: Vec<u64>,
-    answers: Vec<Vec<u8>>,
-    /// How many segments of the present phase have been given.
-    given: usize,
-    usages: Vec<Usage>,
-    steps: [usize; 2],
 }
 
 impl Memo {
@@ -175,7 +165,7 @@ impl Memoised {
             waits: machine.waits,
             forcings: Choice::forcings(),
         };
-        let replay = Replay { usages: shape.usages.clone(), ..Replay::default() };
+        let replay = Replay::default();
         Memoised { inputs: Inputs { scalars: machine.scalars(plan), shape }, mode: Mode::Replaying(replay) }
     }
 
@@ -208,6 +198,11 @@ impl Memoised {
         stop
     }
 
+    /// Whether the last pause was only to get the device going, and more commands are ready.
+    pub fn has_more_ready(&self) -> bool {
+        matches!(&self.mode, Mode::Replaying(replay) if replay.stop.is_some())
+    }
+
     /// False if the answer is for the machine.
     pub fn supply(&mut self, bytes: &[u8]) -> bool {
         let Mode::Replaying(replay) = &mut self.mode else { return false };
@@ -219,47 +214,5 @@ impl Memoised {
     /// What the machine would have by now, if it has not run: each array's usage, its step and its last confirmation's.
     pub fn replayed(&self) -> Option<(&[Usage], [usize; 2])> {
         if let Mode::Replaying(replay) = &self.mode { Some((&replay.usages, replay.steps)) } else { None }
-    }
-}
-
-impl Replay {
-    fn advance(&mut self, plan: &Plan, machine: &mut Machine, commands: &mut Vec<Command>) -> Stop {
-        let trace = self.trace.as_ref().expect("one has been found");
-        let segment = &trace.phases[self.answers.len()].segments[self.given];
-        (self.given, self.steps) = (self.given + 1, segment.steps);
-        let stop = segment.emit(&self.values, commands, &mut self.usages);
-        if matches!(stop, Stop::Returned { .. }) {
-            let mut state = plan.memo.state();
-            state.debt = state.debt.saturating_sub(CREDIT_FOR_A_HIT);
-            drop(state);
-            if cfg!(debug_assertions) {
-                self.compare_with(plan, machine, trace.phases.iter().flat_map(|phase| &phase.segments));
-            }
-        }
-        stop
-    }
-
-    /// Has every test of a debug build hold its traces against the interpreter.
-    fn compare_with<'t>(&self, plan: &Plan, machine: &mut Machine, segments: impl Iterator<Item = &'t Segment>) {
-        let mut answers = self.answers.iter();
-        for segment in segments {
-            let (mut replayed, mut usages, mut interpreted) = Default::default();
-            let stop = segment.emit(&self.values, &mut replayed, &mut usages);
-            let mut advance = |all: &mut Vec<Command>| {
-                let mut own = Vec::new();
-                let stop = machine.advance(plan, &mut own, &mut ());
-                all.append(&mut own);
-                stop
-            };
-            let mut own = advance(&mut interpreted);
-            while own == Stop::Paused && (stop != own || interpreted.len() < replayed.len()) {
-                own = advance(&mut interpreted);
-            }
-            assert_eq!((&replayed, &stop), (&interpreted, &own), "a trace of {} went astray", plan.name);
-            if stop != Stop::Paused {
-                assert_eq!(usages, machine.arrays.usages(), "a trace of {} went astray", plan.name);
-                answers.next().inspect(|answer| machine.arrays.supply(answer));
-            }
-        }
     }
 }

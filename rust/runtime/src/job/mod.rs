@@ -251,6 +251,7 @@ impl Job {
             }
             match &mut self.stop {
                 None => {}
+                Some(Stop::Paused) if issuer.execution.has_more_ready() => {}
                 Some(Stop::Paused) => {
                     // The device must not wait for a long loop of host code.
                     if self.commands.is_empty() {

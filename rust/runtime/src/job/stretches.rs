@@ -11,7 +11,7 @@ use super::{Caller, Issuer, Step, interpreter};
 /// A job's first launches go at once, so that a small one pays for none of this.
 const DIRECT_LAUNCHES: usize = 2;
 /// The operations of the first stretches since the device was last idle.
-const FIRST_LENGTHS: [usize; 2] = [14, 32];
+const FIRST_LENGTHS: [usize; 4] = [6, 12, 24, 48];
 const MAX_LENGTH: usize = 64;
 /// A launch with more points takes longer to run than to issue. It ends its stretch, so that the job's progress shows.
 const MAX_POINTS: u64 = 1 << 22;
