@@ -27,6 +27,9 @@ const ROUGH_DIGITS: u32 = 5;
 const MANY_IN_ONE_CHOICE: usize = 100;
 const ROUGHER_DIGITS: u32 = 3;
 
+/// A hash of what a decision follows from, the alternatives that were legal, and the decision.
+type Remembered = Cell<Option<(u64, u32, Decision)>>;
+
 #[derive(Clone, Debug)]
 pub struct Alternative {
     /// As the schedule's text form has it.
@@ -114,7 +117,7 @@ impl Choice {
     /// from, since weighing alternatives takes longer than the rest of a launch's host code.
     pub fn decide(&self, card: &Card, waits: Waits, operands: &[u64]) -> Decision {
         thread_local! {
-            static RECENT: [[Cell<Option<(u64, u32, Decision)>>; WAYS]; SETS] =
+            static RECENT: [[Remembered; WAYS]; SETS] =
                 const { [const { [const { Cell::new(None) }; WAYS] }; SETS] };
         }
         let (flags, sizes) = operands.split_at(self.alternatives.len());
@@ -134,7 +137,8 @@ impl Choice {
             let known = set.iter().filter_map(Cell::get).find(|it| (it.0, it.1) == (key, legal));
             known.map(|it| it.2).unwrap_or_else(|| {
                 let decision = self.weigh(card, waits, [self.suited(card, legal); 2], sizes);
-                set.iter().fold(Some((key, legal, decision)), |newer, way| way.replace(newer));
+                set.windows(2).rev().for_each(|pair| pair[1].set(pair[0].get()));
+                set[0].set(Some((key, legal, decision)));
                 decision
             })
         })
