@@ -26,6 +26,7 @@ final class DecoderBenchmarks {
     private final Config config;
     private final int[] prompt;
     private final Map<String, Double> peer;
+    private final double secondsPerByte;
 
     private DecoderBenchmarks(Bench bench) {
         boolean isSmall = bench.arrayBytes() < 1 << 20;
@@ -33,6 +34,8 @@ final class DecoderBenchmarks {
         config = isSmall ? SMALL : LLAMA;
         prompt = new Random(1).ints(config.context() / 2, 0, config.vocabulary()).toArray();
         peer = isSmall ? Map.of() : Peers.figures("decoder");
+        double copy = Bench.figure(bench.references().run("device_copy", bench.arrayBytes()), "copy");
+        secondsPerByte = copy / (2.0 * bench.arrayBytes());
     }
 
     static void run(Bench bench) {
@@ -71,12 +74,19 @@ final class DecoderBenchmarks {
     private void prompt(String mode, GpuExecutor gpu, Llama model, Llama.State state) {
         int[] tokens = prompt;
         int last = tokens.length - 1;
-        Timing timing = time(gpu, model, state, () -> gpu.submit(() -> model.next(state, tokens, 0)).get());
+        double seconds;
+        try (GpuResidency kept = gpu.keep(model, state)) {
+            seconds = Bench.medianSeconds(() -> gpu.submit(() -> model.next(state, tokens, 0)).get());
+            kept.toHost().get();
+        }
         check(state, () -> model.next(state, tokens[last], last), "the prompt's logits");
-        bench.duration(tokens.length + " tokens, " + mode, timing.seconds, "PyTorch", Bench.figure(peer, "prompt"));
+        bench.duration(tokens.length + " tokens, " + mode, seconds, "PyTorch", Bench.figure(peer, "prompt"));
     }
 
-    /** The token and its position change at every step, as they do in a chat. */
+    /**
+     * The token and its position change at every step, as they do in a chat. HotSpot takes some hundreds of steps to
+     * compile {@code submit}, so the early ones have a row of their own.
+     */
     private void token(String mode, GpuExecutor gpu, Llama model, Llama.State state) {
         int middle = prompt.length;
         int reach = middle / 32;
@@ -90,23 +100,17 @@ final class DecoderBenchmarks {
             next[0] = gpu.submit(() -> model.next(state, token, position)).get();
             next[1] = position < middle + reach ? position + 1 : middle - reach;
         };
-        Timing timing = time(gpu, model, state, step);
-        check(state, () -> model.next(state, last[0], last[1]), "a token's logits");
-        double graph = Bench.figure(peer, "token");
-        bench.duration("a token, " + mode, timing.seconds, GRAPH, graph);
-        bench.duration("the first, which compiles", timing.firstSeconds, "-", Double.NaN);
-        double copy = Bench.figure(bench.references().run("device_copy", bench.arrayBytes()), "copy");
-        double perByte = copy / (2.0 * bench.arrayBytes());
-        bench.bandwidth("its weights", timing.modelBytes, timing.seconds, "device copy", timing.modelBytes * perByte);
-    }
-
-    private record Timing(double firstSeconds, double seconds, long modelBytes) {}
-
-    @SuppressWarnings("try")
-    private static Timing time(GpuExecutor gpu, Llama model, Llama.State state, Runnable step) {
         try (GpuResidency weights = gpu.keep(model); GpuResidency cache = gpu.keep(state)) {
-            return new Timing(Bench.seconds(step), Bench.medianSeconds(step), weights.bytes());
+            double graph = Bench.figure(peer, "token");
+            bench.duration("the first token, " + mode, Bench.seconds(step), "-", Double.NaN);
+            bench.duration("  the next few dozen", Bench.medianSeconds(step), GRAPH, graph);
+            IntStream.range(0, middle).forEach(unused -> step.run());
+            double seconds = Bench.medianSeconds(step);
+            bench.duration("  after " + middle + " more", seconds, GRAPH, graph);
+            bench.bandwidth("  its weights", weights.bytes(), seconds, "device copy", weights.bytes() * secondsPerByte);
+            cache.toHost().get();
         }
+        check(state, () -> model.next(state, last[0], last[1]), "a token's logits");
     }
 
     private static void check(Llama.State state, Runnable onJvm, String what) {

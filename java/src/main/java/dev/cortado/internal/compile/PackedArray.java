@@ -53,6 +53,12 @@ public interface PackedArray {
         return argument instanceof PackedArray packed ? packed.source() : argument;
     }
 
+    /** Returns such an argument, or its one row, which the native library copies without calling back. */
+    static Object simplest(Object argument) {
+        Object row = argument instanceof PackedArray packed && packed.rows().length == 1 ? packed.rows()[0] : null;
+        return row == null ? argument : row;
+    }
+
     /** Returns the type of such an argument's flat form. */
     static Class<?> typeOf(Object argument) {
         if (argument instanceof OffHeap) {

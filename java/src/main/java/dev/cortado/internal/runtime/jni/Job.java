@@ -69,6 +69,9 @@ public final class Job {
     /** Comes after the last argument, so that starting the job allocates nothing. */
     public void endArguments() {
         heap = heapArrays.isEmpty() ? null : heapArrays.toArray();
+        for (int at = 0; heap != null && at < heap.length; at++) {
+            heap[at] = PackedArray.simplest(heap[at]);
+        }
     }
 
     /** Issues what needs no wait. {@code stageBefore} must stay in flight meanwhile, and {@code graph} may be 0. */
