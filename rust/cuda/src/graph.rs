@@ -165,7 +165,7 @@ impl Executable for CudaGraph {
             // SAFETY: the caller's promise.
             match unsafe { self.capture_and_adopt(&operations, true) } {
                 Err(Error::Driver(message)) => {
-                    log::debug!(target: "time", "capturing again without overlapping launches: {message}");
+                    log::debug!("capturing again without overlapping launches: {message}");
                     // SAFETY: as above.
                     unsafe { self.capture_and_adopt(&operations, false)? }
                 }

@@ -1,5 +1,5 @@
-//! Programmatic dependent launch: in a graph, a kernel's blocks take their places while the kernel before still runs,
-//! and wait there for it to end. That hides most of the gap between the two.
+//! Programmatic dependent launch: in a graph, a kernel starts as soon as the blocks of the one before have left, and
+//! waits by itself until their stores can be seen. That shortens the gap between the two.
 //!
 //! The wait is a kernel's first instruction. Its gates come next and may end the thread, so the assembler can move no
 //! access to memory ahead of it, not even a constant load.
@@ -13,16 +13,11 @@ const CAPABILITY: (u32, u32) = (9, 0);
 const DRIVER_VERSION: i32 = 12_030;
 const PTX_VERSION: (u32, u32) = (7, 8);
 
-/// Both do nothing in any other launch.
-const PROLOGUE: &str = "    griddepcontrol.wait;\n    griddepcontrol.launch_dependents;\n";
-
-fn mode() -> u32 {
-    std::env::var("CORTADO_X_PDL").map_or(0, |it| it.parse().unwrap_or(0))
-}
+/// It does nothing in any other launch. Letting the next kernel in sooner, with `launch_dependents`, gained nothing.
+const PROLOGUE: &str = "    griddepcontrol.wait;\n";
 
 pub(crate) fn suits(card: &Card, kernel: &Kernel) -> bool {
-    mode() > 0
-        && card.info.compute_capability >= CAPABILITY
+    card.info.compute_capability >= CAPABILITY
         && card.driver.version >= DRIVER_VERSION
         && cortado_ir::gate::fits_after(kernel.parameter_words())
 }
@@ -36,8 +31,7 @@ pub(crate) fn with_prologue(ptx: &str) -> Option<String> {
     let target = if target.parse().is_ok_and(|own: u32| own < least) { &least.to_string() } else { target };
     let (head, body) = rest.split_at(rest.find(".visible .entry ")?);
     let (signature, body) = body.split_once("\n{\n")?;
-    let prologue = if mode() == 1 { "    griddepcontrol.wait;\n" } else { PROLOGUE };
-    Some(format!(".version {major}.{minor}\n.target sm_{target}\n{head}{signature}\n{{\n{prologue}{body}"))
+    Some(format!(".version {major}.{minor}\n.target sm_{target}\n{head}{signature}\n{{\n{PROLOGUE}{body}"))
 }
 
 #[cfg(test)]

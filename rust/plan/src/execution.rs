@@ -22,6 +22,7 @@ use crate::{ArrayId, Call, Command, Fault, Launch, LaunchArg, Plan, Slowness, St
 /// One call of `advance` stops at about this many commands or jumps, whichever comes first.
 pub(crate) const COMMANDS_PER_CALL: usize = 256;
 pub(crate) const JUMPS_PER_CALL: usize = 4096;
+const MANY_REGISTERS: usize = 1024;
 
 #[derive(Debug)]
 pub struct Execution {
@@ -98,7 +99,9 @@ impl Execution {
         arrays: &[Option<ArrayId>],
         lengths: &[impl Into<i64> + Copy],
     ) -> Execution {
-        let mut registers = plan.code.initial.clone();
+        // An execution that is replayed from a trace needs only the parameters, which are the first registers.
+        let (initial, parameters) = (&plan.code.initial, plan.host.params().len());
+        let mut registers = initial[..if initial.len() > MANY_REGISTERS { parameters } else { initial.len() }].to_vec();
         let types = plan.host.params().iter().map(|&param| plan.host.ty(param)).filter(|ty| !ty.is_array());
         for ((&register, &bits), ty) in plan.code.scalar_params.iter().zip(scalars).zip(types) {
             registers[register as usize] = ty.truncate(bits);
@@ -188,7 +191,8 @@ impl Execution {
         self.memoised.as_ref()?.replayed()
     }
 
-    pub(crate) fn into_machine(self) -> Machine {
+    pub(crate) fn into_machine(mut self) -> Machine {
+        self.machine.complete_registers(&self.plan.code);
         self.machine
     }
 
@@ -245,6 +249,7 @@ impl Execution {
 
 impl Machine {
     pub fn advance(&mut self, plan: &Plan, commands: &mut Vec<Command>, observer: &mut impl Observer) -> Stop {
+        self.complete_registers(&plan.code);
         let stop = self.run(plan, commands, observer);
         self.host_time.sample(self.next);
         match &stop {
@@ -262,8 +267,8 @@ impl Machine {
         stop
     }
 
-    pub fn register_count(&self) -> usize {
-        self.registers.len()
+    fn complete_registers(&mut self, code: &Code) {
+        self.registers.extend_from_slice(&code.initial[self.registers.len()..]);
     }
 
     pub fn scalars(&self, plan: &Plan) -> Vec<u64> {

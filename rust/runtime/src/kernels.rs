@@ -63,7 +63,7 @@ pub(crate) fn missing(device: &dyn Device, plan: &Arc<Plan>, ids: impl Iterator<
 
 /// Loads two or more on a thread to a core, and passes over those that fail.
 pub(crate) fn load_together(device: &dyn Device, plan: &Arc<Plan>, ids: &[KernelId]) {
-    if ids.len() < 2 || std::env::var_os("CORTADO_X_SERIAL").is_some() {
+    if ids.len() < 2 {
         return;
     }
     let next = AtomicUsize::new(0);

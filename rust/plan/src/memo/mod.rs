@@ -137,12 +137,12 @@ impl State {
         found.is_some()
     }
 
-    fn recorder(&mut self, inputs: &Inputs, machine: &Machine) -> Option<Recorder> {
+    fn recorder(&mut self, plan: &Plan, inputs: &Inputs, machine: &Machine) -> Option<Recorder> {
         self.observe(&inputs.scalars);
         self.debt = self.debt.saturating_sub(CREDIT_FOR_A_MISS);
         (self.debt + COST_OF_RECORDING <= MAX_DEBT).then(|| {
             self.debt += COST_OF_RECORDING;
-            Recorder::new(machine, self.varying.clone())
+            Recorder::new(&plan.code, machine, self.varying.clone())
         })
     }
 
@@ -175,7 +175,7 @@ impl Memoised {
                 return replay.advance(plan, machine, commands);
             }
             let answers = std::mem::take(&mut replay.answers);
-            let recorder = plan.memo.state().recorder(&self.inputs, machine);
+            let recorder = plan.memo.state().recorder(plan, &self.inputs, machine);
             self.mode = recorder.map_or(Mode::Interpreting, |it| Mode::Recording(Box::new(it)));
             for answer in answers {
                 while self.advance(plan, machine, &mut Vec::new()) == Stop::Paused {}

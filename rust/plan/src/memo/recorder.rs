@@ -9,7 +9,7 @@ use super::trace::{Definition, Node, Phase, Place, Segment, Slot, Trace};
 use super::values::{Tag, Values};
 use super::{Inputs, MAX_BYTES, Varying};
 use crate::arrays::PAGE_BYTES;
-use crate::code::{Argument, Jump, Register, Step};
+use crate::code::{Argument, Code, Jump, Register, Step};
 use crate::execution::{COMMANDS_PER_CALL, Machine, Observer};
 use crate::views::View;
 use crate::{ArrayId, Command, Stop, Usage};
@@ -40,8 +40,8 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(machine: &Machine, varying: Varying) -> Recorder {
-        let (mut values, mut tags) = (Values::default(), vec![None; machine.register_count()]);
+    pub fn new(code: &Code, machine: &Machine, varying: Varying) -> Recorder {
+        let (mut values, mut tags) = (Values::default(), vec![None; code.initial.len()]);
         for index in (0..).zip(&varying.scalars).filter_map(|(index, &varies)| varies.then_some(index)) {
             tags[index as usize] = values.define(Node::Scalar(index), machine.get(index));
         }

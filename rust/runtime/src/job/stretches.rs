@@ -16,9 +16,6 @@ const MAX_LENGTH: usize = 64;
 /// A launch with more points takes longer to run than to issue. It ends its stretch, so that the job's progress shows.
 const MAX_POINTS: u64 = 1 << 22;
 
-static NO_GRAPHS: std::sync::LazyLock<bool> =
-    std::sync::LazyLock::new(|| std::env::var_os("CORTADO_X_NOGRAPH").is_some());
-
 #[derive(Default)]
 pub(super) struct Stretches {
     launches: usize,
@@ -48,7 +45,7 @@ impl Stretches {
             self.launches += 1;
             // A profile times each launch by itself, and pieces order their launches against other queues.
             issuer.held.is_open =
-                self.launches >= DIRECT_LAUNCHES && issuer.profile.is_none() && issuer.pieces.is_none() && !*NO_GRAPHS;
+                self.launches >= DIRECT_LAUNCHES && issuer.profile.is_none() && issuer.pieces.is_none();
             if issuer.held.is_open && issuer.stream.graphs.wants_time(issuer.execution.plan(), caller.wait) {
                 caller.may_wait()?;
             }

@@ -8,7 +8,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.cortado.GpuException.Kind;
 import dev.cortado.internal.compile.Schedules;
 import dev.cortado.testing.DeviceTest;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.IntBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.BeforeEach;
@@ -105,7 +110,8 @@ class RepeatedSubmissionTest extends DeviceTest {
             for (int position = 0; position < ROUNDS; position++) {
                 twins.step(gpu, position);
             }
-            Throwable expected = assertThrows(RuntimeException.class, () -> next(twins.state, twins.history, 1, CONTEXT));
+            Throwable expected =
+                    assertThrows(RuntimeException.class, () -> next(twins.state, twins.history, 1, CONTEXT));
             Throwable found = Checks.fails(Kind.KERNEL_THREW, () -> twins.submit(gpu, 1, CONTEXT).get()).getCause();
             assertEquals(expected.toString(), found.toString());
             Checks.fails(Kind.KERNEL_THREW, () -> twins.submit(gpu, 1, 2).get());
@@ -131,8 +137,59 @@ class RepeatedSubmissionTest extends DeviceTest {
                 long before = profiling.stats().kernelLaunches();
                 GpuFuture<Integer> future = twins.submit(profiling, 1, position);
                 assertEquals(next(twins.state, twins.history, 1, position), future.get());
-                long kernels = future.profile().steps().stream().filter(it -> it.kind() == GpuProfile.Kind.KERNEL).count();
+                List<GpuProfile.Step> steps = future.profile().steps();
+                long kernels = steps.stream().filter(it -> it.kind() == GpuProfile.Kind.KERNEL).count();
                 assertEquals(profiling.stats().kernelLaunches() - before, kernels);
+            }
+        }
+    }
+
+    /** Each of its buffers is several inputs. */
+    private static final class Stack {
+        final IntBuffer[] weights = new IntBuffer[LAYERS];
+        final int[] state = new int[WIDTH];
+        int[] bias = new int[WIDTH];
+        int position;
+
+        Stack() {
+            for (int at = 0; at < LAYERS; at++) {
+                weights[at] = ByteBuffer.allocateDirect(4 * WIDTH).order(ByteOrder.nativeOrder()).asIntBuffer();
+                weights[at].put(0, Kernels.ramp(WIDTH, 100 * at));
+            }
+        }
+
+        int step(int token) {
+            for (IntBuffer layer : weights) {
+                for (int i = 0; i < WIDTH; i++) state[i] = state[i] * 3 + layer.get(i) * token + bias[i] + position;
+            }
+            return Kernels.sum(state);
+        }
+    }
+
+    @Test
+    @SuppressWarnings("try")
+    void eachChangeToKeptObjectsIsSeen() {
+        Stack kept = new Stack(), plain = new Stack();
+        try (GpuResidency residency = gpu.keep(kept)) {
+            for (int round = 0; round <= 2 * ROUNDS; round++) {
+                for (Stack stack : List.of(kept, plain)) {
+                    stack.position += round % 3;
+                    switch (round) {
+                        case 4 -> Collections.swap(Arrays.asList(stack.weights), 1, 5);
+                        case 8 -> stack.bias = Kernels.ramp(WIDTH, 7);
+                        case 12 -> stack.bias[3] = -1;
+                        case 2 * ROUNDS -> stack.weights[2].limit(5);
+                        default -> { }
+                    }
+                }
+                int token = round / 2;
+                GpuFuture<Integer> future = gpu.submit(() -> kept.step(token));
+                if (round < 2 * ROUNDS) {
+                    assertEquals(plain.step(token), future.get(), "round " + round);
+                } else {
+                    Throwable thrown = Checks.fails(Kind.KERNEL_THREW, future::get).getCause();
+                    assertEquals(IndexOutOfBoundsException.class, thrown.getClass());
+                }
             }
         }
     }
@@ -149,7 +206,8 @@ class RepeatedSubmissionTest extends DeviceTest {
     @Test
     void temporariesNeedNoMoreMemoryInAGraph() {
         int[] state = in.ints(WIDTH);
-        try (GpuExecutor small = settings().memoryLimit(10_000).open(); GpuArray<int[]> own = GpuArray.wrap(state.clone())) {
+        try (GpuExecutor small = settings().memoryLimit(10_000).open();
+                GpuArray<int[]> own = GpuArray.wrap(state.clone())) {
             for (int round = 0; round < ROUNDS; round++) {
                 int size = 1000 + round;
                 small.launch(() -> widen(own.array(), size)).get();

@@ -63,6 +63,10 @@ final class Arguments {
         return regions == null ? List.of() : regions.place(arrays, scalars);
     }
 
+    int scalarCount() {
+        return scalarCount;
+    }
+
     long[] scalars() {
         return scalars.length == scalarCount ? scalars : Arrays.copyOf(scalars, scalarCount);
     }

@@ -54,6 +54,19 @@ public final class Call {
         kept.bindPlaces(this);
     }
 
+    /** The same arrays as in an earlier call, with other scalars. */
+    Call(Call earlier, @Nullable Object[] values, long[] scalars) {
+        this.values = values;
+        this.scalars = scalars;
+        program = earlier.program;
+        inputs = earlier.inputs;
+        scalarSources = null;
+        arrays = earlier.arrays.clone();
+        compiledNow = false;
+        kept = earlier.kept;
+        version = earlier.version;
+    }
+
     /** Its residency may have closed since the inputs were read. */
     private boolean hasKeptColumn() {
         for (Object array : arrays) {

@@ -27,6 +27,8 @@ final class Variant {
     /** The classes that were being initialised when it was compiled, until they are known to have succeeded. */
     private volatile List<Class<?>> inProgress;
 
+    private volatile @Nullable Precedent precedent;
+
     /** Reads the native compiler's reply. */
     Variant(Linkage linkage, MathMode math, AtomicBoolean isKnownToBeSlow, Wire.Reader reply) {
         this.math = math;
@@ -59,6 +61,7 @@ final class Variant {
         if (!inProgress.isEmpty() && !awaitInitialisers()) {
             return null;
         }
+        int version = Mirrors.version();
         @Nullable Object[] values = new Object[inputs.length];
         Arguments arguments = new Arguments(scalarCount, arrayCount);
         try {
@@ -66,6 +69,11 @@ final class Variant {
                 if (!revision.isCurrent()) {
                     return null;
                 }
+            }
+            Precedent known = precedent;
+            Call repeated = known == null || compiledNow ? null : known.follow(roots);
+            if (repeated != null) {
+                return repeated;
             }
             if (hasTable && !makeTable(roots, values)) {
                 return null;
@@ -86,7 +94,23 @@ final class Variant {
             return null;
         }
         boolean isAlike = regions.isEmpty() || Regions.satisfy(arguments.placeRegions(), regions);
-        return isAlike ? call(values, arguments, compiledNow) : null;
+        if (!isAlike) {
+            return null;
+        }
+        boolean mayRepeat = inputs.length >= Precedent.LEAST_INPUTS && !hasTable && !Mirrors.isEmpty();
+        return mayRepeat ? remembered(values, arguments, compiledNow, version) : call(values, arguments, compiledNow);
+    }
+
+    /** {@code version} is that of what was kept before the values were read. */
+    private Call remembered(@Nullable Object[] values, Arguments arguments, boolean compiledNow, int version) {
+        @Nullable Object[] bound = arguments.arrays().clone();
+        Call call = call(values, arguments, compiledNow);
+        if (Mirrors.version() == version && Precedent.canBe(call)) {
+            Precedent known = Objects.requireNonNullElseGet(precedent, () -> new Precedent(inputs, values));
+            known.set(call, bound);
+            precedent = known;
+        }
+        return call;
     }
 
     private boolean isFromTable(@Nullable Input input) {
