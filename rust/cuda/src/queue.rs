@@ -44,7 +44,10 @@ impl CudaQueue {
     /// # Safety
     /// As for [`Queue::issue`]. `before` is what was issued last.
     pub unsafe fn issue_after(&self, before: Option<&Operation>, operation: &Operation) -> Result<()> {
-        let can_overlap = |it: &Operation| matches!(it, Operation::Launch { kernel, .. } if Module::of(&*kernel.0).is_ok_and(|it| it.can_overlap));
+        let can_overlap = |it: &Operation| match it {
+            Operation::Launch { kernel, .. } => Module::of(&*kernel.0).is_ok_and(|module| module.can_overlap),
+            _ => false,
+        };
         let (Operation::Launch { kernel, shape, shared_bytes, args }, true) =
             (operation, before.is_some_and(can_overlap) && can_overlap(operation))
         else {

@@ -1,7 +1,7 @@
 //! Spares a plan that is run again and again most of its host code.
 //!
-//! A **trace** is one path through host code. It has the commands, the arithmetic from the inputs that have been seen to
-//! vary, and a guard for each decision that depends on those. An execution that passes a trace's guards takes its
+//! A **trace** is one path through host code. It has the commands, the arithmetic from the inputs that have been seen
+//! to vary, and a guard for each decision that depends on those. An execution that passes a trace's guards takes its
 //! commands, with the new values patched in. Any other is interpreted, and may leave a further trace. If a guard fails
 //! after a read, the interpreter catches up from the start, with the answers that were given.
 

@@ -1,5 +1,5 @@
-//! The values of a trace that is being recorded. Equal ones are shared, so that what each round of a loop derives from a
-//! scalar is derived once.
+//! The values of a trace that is being recorded. Equal ones are shared, so that what each round of a loop derives from
+//! a scalar is derived once.
 
 use cortado_ir::{Op, Type, eval};
 use rustc_hash::FxHashMap;

@@ -1,8 +1,8 @@
 //! The graphs that a stream makes by itself, of stretches of launches that it has been given before.
 //!
-//! The driver takes about a quarter as long for a kernel of a graph as for a launch of its own, and less than half where
-//! the arguments have to be changed first. So a stretch needs only to have the same kernels as an earlier one. A graph
-//! owns no memory, and is given the present arguments before each launch.
+//! The driver takes about a quarter as long for a kernel of a graph as for a launch of its own, and less than half
+//! where the arguments have to be changed first. So a stretch needs only to have the same kernels as an earlier one. A
+//! graph owns no memory, and is given the present arguments before each launch.
 
 mod kind;
 

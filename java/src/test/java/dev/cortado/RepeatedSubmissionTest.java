@@ -191,6 +191,7 @@ class RepeatedSubmissionTest extends DeviceTest {
                     assertEquals(IndexOutOfBoundsException.class, thrown.getClass());
                 }
             }
+            Checks.fails(Kind.KERNEL_THREW, residency::close);
         }
     }
 

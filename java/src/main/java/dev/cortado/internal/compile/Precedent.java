@@ -28,7 +28,7 @@ final class Precedent {
     private final int[] slots;
 
     /** Weak, so that it keeps no argument alive. */
-    private volatile WeakReference<@Nullable Last> last = new WeakReference<>(null);
+    private volatile WeakReference<Last> last = new WeakReference<>(null);
 
     /** What is kept, and which arenas are open to it, depends on the thread. */
     @SuppressWarnings("ArrayRecordComponent")
@@ -65,7 +65,9 @@ final class Precedent {
         } else if (source instanceof InputSource.Present present) {
             return staysSame(present.array());
         }
-        return source instanceof InputSource.Memory || source instanceof InputSource.Length;
+        return source instanceof InputSource.Memory
+                || source instanceof InputSource.Length
+                || source instanceof InputSource.Withheld;
     }
 
     /** Returns whether an input has its last value in any call that {@link #follow} makes. */
