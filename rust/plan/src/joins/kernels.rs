@@ -14,11 +14,13 @@ use crate::{Access, LazyKernel};
 /// Each takes the driver some milliseconds to load, so work that keeps finding new ones goes without.
 const MAX_JOINED: usize = 256;
 
+type Joined = (LazyKernel, Recipe);
+
 /// It dereferences to the compiled ones. An index reaches the others too.
 pub struct Kernels {
     compiled: Vec<LazyKernel>,
     /// Empty if none can be joined.
-    joined: Box<[OnceLock<Box<(LazyKernel, Recipe)>>]>,
+    joined: Box<[OnceLock<Box<Joined>>]>,
     ids: RwLock<FxHashMap<Recipe, KernelId>>,
 }
 
@@ -34,7 +36,7 @@ impl Kernels {
         !self.joined.is_empty()
     }
 
-    fn joined(&self, at: usize) -> Option<&(LazyKernel, Recipe)> {
+    fn joined(&self, at: usize) -> Option<&Joined> {
         self.joined[at.checked_sub(self.compiled.len())?].get().map(|it| &**it)
     }
 
