@@ -8,6 +8,7 @@ import dev.cortado.GpuSupplier;
 import dev.cortado.testing.Prediction;
 import dev.cortado.testing.TestDevice;
 import dev.cortado.testing.Trial;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -70,11 +71,15 @@ record Outcome(Verdict verdict, boolean launched, Set<String> kernels, String de
         return new Outcome(verdict, gpu.stats().kernelLaunches() > launches, kernels, detail);
     }
 
-    /** A kernel's name is its method's and then its kind, with a number if the plan has several. */
+    /**
+     * A kernel's name is its method's and then its kind, with a number if the plan has several. A joined kernel has the
+     * kinds of its parts, and "and" or "then".
+     */
     private static Set<String> kinds(GpuProfile profile) {
         return profile.steps().stream()
                 .filter(step -> step.kind() == GpuProfile.Kind.KERNEL)
-                .map(step -> step.name().substring(step.name().indexOf('_') + 1).replaceAll("\\d+$", ""))
+                .flatMap(step -> Arrays.stream(step.name().replaceAll("_(and|then)_", " $1 ").split(" ")))
+                .map(name -> name.substring(name.indexOf('_') + 1).replaceAll("\\d+$", ""))
                 .collect(Collectors.toSet());
     }
 }

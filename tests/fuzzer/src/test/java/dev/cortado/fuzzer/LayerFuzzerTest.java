@@ -35,8 +35,8 @@ class LayerFuzzerTest {
         } finally {
             Schedules.release();
         }
-        for (String part : List.of("packed", "packed_", "_and_", "_then_")) {
-            long count = kernels.stream().filter(it -> it.contains(part)).count();
+        for (String part : List.of("packed", "packed_wide", "packed_narrow", "and", "then")) {
+            long count = kernels.stream().filter(part::equals).count();
             System.out.println("kernels with " + part + ": " + count);
             assertTrue(count > 0, part);
         }
