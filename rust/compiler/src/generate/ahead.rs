@@ -42,9 +42,7 @@ pub struct Generated {
 impl Generator {
     /// Comes just before [`Generator::generate`], with the same schedule.
     pub fn generate_ahead(&mut self, schedule: &Schedule) {
-        self.joins = self.cuts == Cuts::None
-            && std::env::var_os("CORTADO_NO_JOINS").is_none()
-            && super::joins::has_product(schedule);
+        self.joins = self.cuts == Cuts::None && super::joins::has_product(schedule);
         let (count, mut parts) = (key(schedule).1, Vec::new());
         if count < LEAST_NESTS || self.cuts != Cuts::None {
             return;

@@ -54,9 +54,6 @@ impl Group {
 
     /// The last member as the prologue of one that needs it.
     fn prologue_for(&self, plan: &Plan, member: &Member) -> Option<Prologue> {
-        if std::env::var_os("CORTADO_NO_PROLOGUE").is_some() {
-            return None;
-        }
         let last = self.members.last().filter(|_| self.members.len() == 1 || self.alone.is_some())?;
         let prologue =
             Prologue::of(plan, last).filter(|_| last.launch.args.len() + member.launch.args.len() <= MAX_WORDS)?;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use cortado_ir::{BinaryOp, Cond, DEFAULT_SHARED_BYTES, Value};
-use cortado_plan::cost::{Count, Demand};
+use cortado_plan::cost::Demand;
 
 use super::Planner;
 use crate::analysis::{Access, Poly, Var};
 use crate::kernel::tiled::packed::{Operand, Packed, Quotient, WARP};
 use crate::kernel::tiled::{Blueprint, Body, Chain, Combining, Members, Recurrence, Seating, Space, THREADS, Totals};
 use crate::loops::LoopId;
-use crate::schedule::demand::{LOAD_CYCLES, TILING_CYCLES};
+use crate::schedule::demand::LOAD_CYCLES;
 
 /// The elements of a row that a lane takes in a round, all of whose loads are in flight at once.
 const ROUND_ELEMENTS: i32 = 64;
@@ -20,7 +20,7 @@ const BLOCK_RUN: i32 = 32;
 const MAX_SIZE: i64 = 4096;
 /// For each element: to take it out of its word, convert it, multiply and add.
 const ELEMENT_INSTRUCTIONS: f64 = 4.0;
-const SHUFFLE_CYCLES: f64 = 30.0;
+const SHUFFLE_CYCLES: f64 = 24.0;
 
 impl Planner<'_> {
     pub(super) fn add_packed(&mut self) -> Option<()> {
@@ -59,7 +59,7 @@ impl Planner<'_> {
                     .map(|it| it.bytes() / 4)
                     .sum();
                 let runs = (runs / words.max(1) as i32).max(1);
-                vec![("packed", 8, runs), ("packed_narrow", 4, runs), ("packed_wide", 16, runs)]
+                vec![("packed_wide", 16, runs), ("packed", 8, runs), ("packed_narrow", 4, runs)]
             }
         };
 
@@ -138,8 +138,8 @@ impl Planner<'_> {
         let computing = ELEMENT_INSTRUCTIONS * f64::from(elements);
         let instructions = runs * (computing + applying);
         let cache_cycles = runs * (4.0 * vectors + 24.0 * packed.spanned.len() as f64 + shuffles);
-        let (mut chain_cycles, shared_bytes) = (Count::constant(TILING_CYCLES), packed.shared_bytes(space) as u32);
-        chain_cycles.add(LOAD_CYCLES + runs * (computing + waiting), &rounds);
+        let chain_cycles = rounds.scaled(LOAD_CYCLES + runs * waiting.max(computing));
+        let shared_bytes = packed.shared_bytes(space) as u32;
         Demand {
             threads: self.count(blocks).scaled(THREADS.into()),
             block_threads: THREADS as u32,
@@ -155,7 +155,7 @@ impl Planner<'_> {
 
 /// A lane that keeps its terms until its turn needs more registers.
 fn resident(packed: &Packed) -> u32 {
-    if matches!(packed.combining, Combining::InOrder(_)) && packed.run > 1 { 2 } else { 3 }
+    if matches!(packed.combining, Combining::InOrder(_)) && packed.run > 1 { 2 } else { 4 }
 }
 
 /// The instructions of an iteration with the loops inside it written out, if they can be.
