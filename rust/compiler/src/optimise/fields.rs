@@ -1,5 +1,5 @@
-//! Turns a few bits of a word into a float with no conversion, which the card is slow at: `(float) (byte) (w >> 8)` sets
-//! those bits in the fraction of a power of two, and subtracts. The result is exact.
+//! Turns a few bits of a word into a float with no conversion, which the card is slow at: `(float) (byte) (w >> 8)`
+//! sets those bits in the fraction of a power of two, and subtracts. The result is exact.
 
 use cortado_ir::{BinaryOp, Builder, Cfg, Function, Op, Type, UnaryOp, Value};
 

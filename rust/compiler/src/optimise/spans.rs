@@ -123,8 +123,8 @@ pub fn element_of(b: &mut Builder, elem: Elem, words: &[Value], at: i32) -> Valu
     b.narrow(if elem == Elem::Boolean { Elem::Byte } else { elem }, moved)
 }
 
-/// Moves each block's constant loads, and the arithmetic that they need, ahead of its first barrier, so that they are in
-/// flight while the threads wait.
+/// Moves each block's constant loads, and the arithmetic that they need, ahead of its first barrier, so that they are
+/// in flight while the threads wait.
 pub fn load_early(func: &mut Function) {
     for block in Cfg::new(func).order {
         let mut insts = std::mem::take(&mut func[block].insts);

@@ -6,7 +6,7 @@
 //! | Launches | Become |
 //! |---|---|
 //! | That are independent | **Sections** of the blocks of one launch |
-//! | Of which the later needs, point by point, only what the same points of the earlier leave | One section, whose blocks run both with a barrier between |
+//! | That depend only point by point | One section, whose blocks run both with a barrier between |
 //! | Of which the first is one block that fills a short array for the others | A **prologue** of each of their blocks |
 //! | That have next to nothing to do | One block, which runs all of theirs in turn |
 
@@ -26,8 +26,8 @@ pub use self::layout::{Formula, Layout, Subscript};
 use self::member::Member;
 use crate::{Command, LazyKernel, Plan};
 
-/// What the compiler says of a kernel that can be part of another. It cannot fault, and has barriers only if its geometry
-/// is `Resident`, or `Blocks` of more than one thread.
+/// What the compiler says of a kernel that can be part of another. It cannot fault, and has barriers only if its
+/// geometry is `Resident`, or `Blocks` of more than one thread.
 #[derive(Clone)]
 pub struct Joinable {
     /// About how many a thread runs for each point of the extent, unless it has long loops.

@@ -1,5 +1,5 @@
-//! A launch of one block that fills a short array, such as a normalisation, can be repeated by every block of the launches
-//! that read that array. They keep it in shared memory, and one of them also stores it.
+//! A launch of one block that fills a short array, such as a normalisation, can be repeated by every block of the
+//! launches that read that array. They keep it in shared memory, and one of them also stores it.
 
 use cortado_ir::DEFAULT_SHARED_BYTES;
 

@@ -72,8 +72,8 @@ impl Iteration {
         Some(Iteration { function: Arc::new(function), inputs, counts })
     }
 
-    /// Gives a kernel of the nest all the inputs that this and its layout need. Gives this with the same parameters, and
-    /// then the point's number.
+    /// Gives a kernel of the nest all the inputs that this and its layout need. Gives this with the same parameters,
+    /// and then the point's number.
     pub fn add_to(&self, nest: &Nest, spec: &Spec, built: &mut Built) -> LazyKernel {
         let (narrow, subscripts) = (built.kernel.clone(), spec.accesses.iter().flat_map(|it| it.index.invariants()));
         let needed = self.inputs.iter().flatten().copied().chain(subscripts).chain(self.counts.iter().map(|it| it.1));

@@ -86,7 +86,8 @@ pub fn of_tiled(space: &Arc<Space>, blueprint: &Blueprint) -> Option<Joinable> {
     Some(Joinable { layout: space.irregular_loops().is_empty().then(layout).flatten(), ..single_block(false) })
 }
 
-/// For a kernel that keeps its nest's shape. If that maps elements, the kernel takes more inputs for its iteration's sake.
+/// For a kernel that keeps its nest's shape. If that maps elements, the kernel takes more inputs for its iteration's
+/// sake.
 pub fn describe_strided(nest: &mut Nest, spec: &Spec, built: &mut Built) {
     let is_plain = matches!(spec.order, Order::Free)
         && spec.bins.is_none()

@@ -173,8 +173,8 @@ impl Planner<'_> {
         self.add_single(blueprint, description, team.shared_loops(), guard, demand);
     }
 
-    /// Host code: the logarithm of a team's members where no other block shares its point. Points that are too few for the
-    /// card get more threads, which leaves each fewer loads to wait for in turn.
+    /// Host code: the logarithm of a team's members where no other block shares its point. Points that are too few for
+    /// the card get more threads, which leaves each fewer loads to wait for in turn.
     fn for_few_points(&mut self, team: &Team, counts: &[Value]) -> Value {
         let (Members { threads, log, is_across }, mut b) = (team.members, self.space.nest.host());
         // Neighbouring threads still cover a sector.

@@ -26,8 +26,8 @@ pub fn gather_inputs(
     })
 }
 
-/// For teams of a few `lanes`, of which the first `count` have many iterations each. In each turn all apply their own, and
-/// the one whose turn it is passes its state on.
+/// For teams of a few `lanes`, of which the first `count` have many iterations each. In each turn all apply their own,
+/// and the one whose turn it is passes its state on.
 pub fn pass_state(
     b: &mut Builder,
     inputs: &[Vec<Value>],

@@ -2,8 +2,8 @@
 //!
 //! Each lane takes **runs** of consecutive iterations: as many as fill a 16-byte load, or one block of a quantised row
 //! with any short loops in it written out. The vector would cost the cache several times what the matrix does, since
-//! neighbouring lanes need parts of it that lie far apart. So the block's warps, which all need the same part, put it in
-//! shared memory once for each round.
+//! neighbouring lanes need parts of it that lie far apart. So the block's warps, which all need the same part, put it
+//! in shared memory once for each round.
 
 mod in_order;
 mod operands;
@@ -28,7 +28,8 @@ pub const WARP: i32 = 32;
 #[derive(Clone)]
 pub struct Packed {
     pub members: Members,
-    /// How many members a team has: at most a warp if the order is Java's, and then a whole one if a run is one iteration.
+    /// How many members a team has: at most a warp if the order is Java's, and then a whole one if a run is one
+    /// iteration.
     pub lanes: i32,
     pub seating: Seating,
     /// The point's one loop.

@@ -41,8 +41,8 @@ impl Quotient {
         nest.shape.loops[id].blocks.iter().flat_map(|&block| &func[block].insts).copied().filter_map(quotient).collect()
     }
 
-    /// Its value `offset` iterations into a run of `length` from a point, at which the dividend is a multiple of `length`
-    /// and not negative.
+    /// Its value `offset` iterations into a run of `length` from a point, at which the dividend is a multiple of
+    /// `length` and not negative.
     pub fn at(&self, b: &mut Builder, first: &Point, length: i32, offset: i32) -> Value {
         let start = subscript(b, &self.dividend, first);
         let (common, own) = match self.is_remainder {

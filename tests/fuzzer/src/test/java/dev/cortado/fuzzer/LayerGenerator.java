@@ -88,8 +88,8 @@ final class LayerGenerator {
                         "32; k++) part += (bytes[at + 1 + k / 2] >> k % 2 * 4 & 15) * FROM[b * 32 + k]",
                         "16; k++) part += (bytes[at + 2 + k] >> 4) * FROM[b * 32 + k]"
                                 + " + ((bytes[at + 2 + k] & 15) - 8) * FROM[b * 32 + 16 + k]"));
-        return "for (int i = 0; i < " + dice.pick("size", "size", "size", "size - 5") + "; i++) {\nfloat sum = 0;\n" + sum
-                + "\nTO[i] = " + dice.pick("", "", "TO[i] % 3 + ") + "(int) sum % 7;\n}";
+        return "for (int i = 0; i < " + dice.pick("size", "size", "size", "size - 5") + "; i++) {\nfloat sum = 0;\n"
+                + sum + "\nTO[i] = " + dice.pick("", "", "TO[i] % 3 + ") + "(int) sum % 7;\n}";
     }
 
     private String weight(String start) {
