@@ -48,13 +48,12 @@ const STARTING_INSTRUCTIONS: f64 = 150.0;
 impl Planner<'_> {
     pub(super) fn add_contractions(&mut self) {
         let subtotals = Contraction::of_subtotals(self.space, &self.uses).filter(|_| self.can_put_off_start());
-        let mut is_narrow = subtotals
-            .map(Arc::new)
-            .is_some_and(|of| Products::of(self.space, &of).is_some_and(|products| self.add_narrow(&of, &products)));
+        let mut is_narrow = subtotals.is_some_and(|of| self.add_narrow(&of));
         let Some(of) = Contraction::of(self.space, &self.uses).filter(|_| self.can_put_off_start()).map(Arc::new)
         else {
             return;
         };
+        is_narrow |= self.add_narrow(&of);
         let (space, (operands, operations)) = (&self.space, of.operands(self.space));
         let is_two_sided = (0..2).all(|side| operands.iter().any(|it| it.side == side));
         if !is_two_sided || operands.len() > MAX_OPERANDS || of.chain.variables.is_empty() {
@@ -71,9 +70,7 @@ impl Planner<'_> {
             partials: None,
             splits: Value::default(),
         };
-        let products = Products::of(space, &of);
-        is_narrow |= products.as_ref().is_some_and(|products| self.add_narrow(&of, products));
-        if let Some(products) = products.filter(|it| it.are_floating(self.space)) {
+        if let Some(products) = Products::of(space, &of).filter(|it| it.are_floating(space)) {
             // The smallest tile can still gain by needing no launch to pack its operands.
             for [size, warps] in TENSOR_SHAPES.into_iter().skip(if is_narrow { 2 } else { 0 }) {
                 let (operands, engine) =

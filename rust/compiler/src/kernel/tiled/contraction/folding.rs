@@ -2,7 +2,7 @@
 
 use cortado_ir::{Builder, Value};
 
-use super::tiles::Block;
+use super::tiles::{Block, Engine};
 use crate::kernel::pieces::{divide_up, join, select_each, split};
 use crate::kernel::tiled::lanes::Lane;
 use crate::kernel::tiled::{Members, Partials, Totals};
@@ -32,6 +32,8 @@ impl Block<'_> {
     /// The state that a lane contributes, given what the block has made of the chain's variables.
     pub(super) fn contribution(&self, b: &mut Builder, lane: &Lane, last: &[Value]) -> Vec<Value> {
         match (&self.tiles.of.around, &self.tiles.of.totals) {
+            // Its kernel has one variable, and only that one's array.
+            _ if matches!(self.tiles.engine, Engine::Narrow(_)) => last.to_vec(),
             (None, Some(totals)) => totals.state(b, last),
             (_, None) => self.run_around(b, lane, |_, _| last.to_vec()),
             (_, Some(totals)) => self.run_around(b, lane, |b, first| {

@@ -12,6 +12,7 @@ mod encoding;
 mod ledger;
 mod multiply;
 mod pack;
+mod packed;
 mod ring;
 
 use std::sync::Arc;
@@ -21,7 +22,8 @@ use cortado_ir::{BinaryOp, Builder, Elem, Op, Type, UnaryOp, Value};
 pub use encoding::Encoding;
 pub(super) use ledger::Ledger;
 use multiply::Multiplier;
-pub use pack::{Pack, Packed};
+pub use pack::Pack;
+pub use packed::Packed;
 use ring::Ring;
 
 use super::Contraction;

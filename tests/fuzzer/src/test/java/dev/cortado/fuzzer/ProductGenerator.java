@@ -107,7 +107,12 @@ final class ProductGenerator {
             outer.add(loop("k", "depth"));
             return batch + String.join("", dice.shuffled(outer)) + guard + cell + add + term + ";";
         }
-        String summing = !hasBlocks ? loop("k", "depth") + guard + "sum" + add + term + ";" : """
+        String type = isInteger ? "int" : "float";
+        String step = guard + "sum" + add + term + ";";
+        String plain = dice.percent(80) ? loop("k", "depth") + step
+                : "%s other = 1;\n%s{\n%s\nother += %s;\n}\nsum = Math.max(sum, other) - other / 4;"
+                        .formatted(type, loop("k", "depth"), step, term());
+        String summing = !hasBlocks ? plain : """
                 %s{
                 float part = 0;
                 for (int k = block * %d; k < block * %<d + %<d; k++) part += %s;
@@ -115,7 +120,7 @@ final class ProductGenerator {
                 }""".formatted(loop("block", "blocks"), BLOCK, term, add);
         String result = dice.pick("sum", "sum", "Math.max(sum, 0) + j", "sum * 2 + data.order[i]");
         return batch + String.join("", dice.shuffled(outer)) + "{\n%s sum = %s;\n%s\n%s = %s;\n}"
-                .formatted(isInteger ? "int" : "float", dice.pick("0", "0", "i"), summing, cell, result);
+                .formatted(type, dice.pick("0", "0", "i"), summing, cell, result);
     }
 
     private static String loop(String counter, String count) {
