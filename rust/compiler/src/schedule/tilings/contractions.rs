@@ -70,9 +70,8 @@ impl Planner<'_> {
             partials: None,
             splits: Value::default(),
         };
-        if let Some(products) = Products::of(space, &of).filter(|it| it.are_floating(space)) {
-            // The smallest tile can still gain by needing no launch to pack its operands.
-            for [size, warps] in TENSOR_SHAPES.into_iter().skip(if is_narrow { 2 } else { 0 }) {
+        if let Some(products) = Products::of(space, &of).filter(|it| !is_narrow && it.are_floating(space)) {
+            for [size, warps] in TENSOR_SHAPES {
                 let (operands, engine) =
                     (products.operands.clone(), Engine::Tensor { warps, products: products.clone() });
                 let mut tiles = Tiles { size, depth: 2 * DEPTH, operands, engine, ..plain.clone() };
@@ -89,7 +88,8 @@ impl Planner<'_> {
         }
         let operand_words: i32 =
             plain.operands.iter().filter_map(|it| it.ty(self.space).storage()).map(|it| it.bytes() as i32 / 4).sum();
-        for [size, points] in SCALAR_SHAPES {
+        // A choice has room for only so many alternatives, and tensor cores serve where the largest tile would.
+        for [size, points] in SCALAR_SHAPES.into_iter().filter(|it| !is_narrow || it[0] != [128; 2]) {
             // A thread's sums and operands must fit its registers, and its copies of the code stay few enough to assemble.
             let cells = points[0] * points[1];
             let depth = if cells * words > 32 || operand_words > 4 { DEPTH / 2 } else { DEPTH };

@@ -88,7 +88,7 @@ impl Encoding {
 
     /// How a side could be read in place, and the host condition that its chunks are aligned.
     pub fn in_place(&self, space: &mut Space, of: &Contraction, side: usize) -> Option<(Source, Value)> {
-        let element = self.element(&space.nest.func, side).filter(|_| of.checks.is_empty() && !trial("pack"))?;
+        let element = self.element(&space.nest.func, side).filter(|_| of.checks.is_empty())?;
         let load = space.accesses.iter().find(|it| it.inst == element && space.is_affine(it))?.clone();
         let is_inward = streams_along(&load, of.summed[0]);
         // Tensor cores cannot transpose bytes.
@@ -106,10 +106,6 @@ impl Encoding {
     }
 }
 
-pub fn trial(name: &str) -> bool {
-    std::env::var("CORTADO_TENSOR").is_ok_and(|it| it.contains(name))
-}
-
 fn streams_along(load: &Access, id: LoopId) -> bool {
     load.index.coefficient(Var::Counter(id)).as_constant() == Some(1)
 }
@@ -125,6 +121,11 @@ impl Narrow {
 
     pub fn is_promoted(&self) -> bool {
         self.encoding.is_float() && self.points_to_a_thread() <= MAX_PROMOTED_POINTS
+    }
+
+    /// By how many stages the copies lead. A warpgroup is still reading one stage when it starts on the next.
+    pub fn lead(&self) -> i32 {
+        self.buffers - 1 - i32::from(self.is_grouped)
     }
 
     pub fn ring_bytes(&self) -> i32 {

@@ -69,7 +69,6 @@ impl<'a> Multiplier<'a> {
             let zeros = vec![b.func.constant(elem.value_type(), 0); points];
             let mut sums = repeat(b, range, &[&zeros, totals].concat(), |b, stage, carried| {
                 self.ring.acquire(b, stage);
-                self.ring.fetch_after(b, stage);
                 let (last, totals) = carried.split_at(points);
                 if !is_split {
                     return [&self.by_warps(b, stage, last.to_vec()), totals].concat();
@@ -88,10 +87,8 @@ impl<'a> Multiplier<'a> {
         };
         let totals = repeat(b, range, totals, |b, stage, totals| {
             self.ring.acquire(b, stage);
-            super::trial("before").then(|| self.ring.fetch_after(b, stage));
             group(b, GroupOp::Begin, None);
             (0..=last).for_each(|level| self.by_warpgroups(b, stage, (level, sums[level]), level == last));
-            (!super::trial("before")).then(|| self.ring.fetch_after(b, stage));
             // The last level keeps the tensor cores busy until the next stage has been acquired.
             group(b, GroupOp::Await, Some(1));
             if !is_split {

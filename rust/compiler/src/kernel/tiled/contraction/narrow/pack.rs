@@ -26,13 +26,15 @@ impl Packed {
     fn among_team(&self, b: &mut Builder, own @ (op, _): (BinaryOp, Value), thread: Value, nth: i32) -> Value {
         let (lane, apart) = (split(b, thread, 32).1, if self.is_inward { 1 } else { self.teams() });
         let warps = among_lanes(b, own, lane, apart);
-        if self.is_inward {
+        let span = self.members * apart;
+        if span == 32 {
             return warps;
         }
         let array = shared_array(b, &mut (4 * THREADS * nth), b.func.ty(warps), THREADS);
         b.store(array, thread, warps);
         b.effect(Op::Barrier, &[]);
-        let slots: Vec<_> = (0..THREADS).step_by(32).map(|offset| Coordinate { base: lane, offset }.build(b)).collect();
+        let base = b.binary_with(BinaryOp::And, thread, (!(span - 32)).into());
+        let slots: Vec<_> = (0..span).step_by(32).map(|offset| Coordinate { base, offset }.build(b)).collect();
         let all: Vec<_> = slots.into_iter().map(|slot| b.load(array, slot)).collect();
         all[1..].iter().fold(all[0], |total, &it| b.binary(op, total, it))
     }

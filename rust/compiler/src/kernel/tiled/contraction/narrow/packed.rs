@@ -89,7 +89,11 @@ impl Packed {
         let [inward, sideways] =
             [of.summed[0], of.sides[side][0]].map(|id| loads.iter().any(|it| it.is_adjacent_along(id)));
         let is_inward = inward || !sideways;
-        let members = if is_inward || encoding.is_scaled(side) { 32 } else { 8 };
+        let members = match (is_inward, encoding.is_scaled(side)) {
+            (true, true) => (encoding.run() / encoding.chunk() / 2).max(32),
+            (false, false) => 8,
+            _ => 32,
+        };
         let chunks = if encoding.is_scaled(side) { encoding.run() / encoding.chunk() / members } else { 2 };
         let extents = [&of.batch, &of.sides[side], &of.summed].map(|loops| space.extent(loops).0);
         let mut b = space.nest.host();

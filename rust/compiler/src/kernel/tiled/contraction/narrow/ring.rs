@@ -46,18 +46,9 @@ impl<'a> Ring<'a> {
         Ring { block, narrow, range, stages, words, counters: shared_array(b, &mut offset, Type::I64, narrow.buffers) }
     }
 
-    /// By how many stages the copies lead. A warpgroup is still reading one stage when it starts on the next.
-    fn lead(&self) -> i32 {
-        self.narrow.buffers - 1 - i32::from(self.narrow.is_grouped)
-    }
-
     /// For each stage. Every thread makes a share of the other copies.
     fn bulk_copies(&self) -> i32 {
         if self.narrow.is_grouped { self.narrow.packed().count() as i32 } else { 0 }
-    }
-
-    fn is_early(&self) -> bool {
-        super::trial("early") && self.narrow.is_grouped && self.lead() >= 2 && self.bulk_copies() < 2
     }
 
     fn buffer(&self, b: &mut Builder, stage: Value) -> Value {
@@ -86,17 +77,18 @@ impl<'a> Ring<'a> {
                 bulk(b, BulkOp::Fence, &[]);
             });
         }
-        let range = [-self.lead(), 0, 1].map(|it| b.i32(it));
+        let range = [-self.narrow.lead(), 0, 1].map(|it| b.i32(it));
         for_each(b, range, |b, stage| self.fetch_after(b, stage));
         b.effect(Op::Barrier, &[]);
     }
 
-    /// Waits for a stage to arrive, and for every thread to be done with the buffer that is filled next.
+    /// Waits for a stage to arrive, and starts to refill the buffer that every thread is done with. That comes before
+    /// the products, since a warp that starts those waits for its turn on the tensor cores.
     pub fn acquire(&self, b: &mut Builder, stage: Value) {
-        if self.bulk_copies() < 2 && !self.is_early() {
-            let later = b.i32(self.lead() - 1);
+        if self.bulk_copies() < 2 {
+            let later = b.i32(self.narrow.lead() - 1);
             b.effect(Op::Grid(GridOp::AwaitCopies), &[later]);
-            (self.narrow.is_grouped && !super::trial("nofence")).then(|| bulk(b, BulkOp::Fence, &[]));
+            self.narrow.is_grouped.then(|| bulk(b, BulkOp::Fence, &[]));
         }
         b.effect(Op::Barrier, &[]);
         if self.bulk_copies() > 0 {
@@ -104,16 +96,12 @@ impl<'a> Ring<'a> {
             let args = [self.counters, self.buffer(b, stage), split(b, phase, 2).1];
             bulk(b, BulkOp::Await, &args);
         }
+        self.fetch_after(b, stage);
     }
 
     /// Starts the copies that are due when a stage has been acquired.
-    pub fn fetch_after(&self, b: &mut Builder, stage: Value) {
-        if self.is_early() {
-            let later = b.i32(self.lead() - 2);
-            b.effect(Op::Grid(GridOp::AwaitCopies), &[later]);
-            bulk(b, BulkOp::Fence, &[]);
-        }
-        let stage = b.binary_with(BinaryOp::Add, stage, self.lead().into());
+    fn fetch_after(&self, b: &mut Builder, stage: Value) {
+        let stage = b.binary_with(BinaryOp::Add, stage, self.narrow.lead().into());
         let exists = b.compare(Cond::Lt, stage, self.stages);
         only_if(b, exists, |b| {
             self.narrow.packed().for_each(|(side, packed)| self.fetch_packed(b, stage, side, packed));

@@ -14,7 +14,9 @@ const WARP_LANES: f64 = 900.0;
 /// The TF32 products that take as long.
 const TF32_LANES: f64 = 600.0;
 /// What the second-level cache gives a multiprocessor in a cycle, in copies of 16 bytes or more.
-const COPY_BYTES: f64 = 40.0;
+const COPY_BYTES: f64 = 34.0;
+/// How much longer they take with only one stage in flight.
+const SHALLOW: f64 = 1.25;
 /// For a block to fill its ring and to drain it, and for each of a thread's points to leave.
 const STARTING_CYCLES: f64 = 4000.0;
 const RESULT_CYCLES: f64 = 50.0;
@@ -29,7 +31,8 @@ pub fn multiplying(space: &Space, of: &Contraction, narrow: &Narrow, blocks: Cou
     // A stage of bytes takes as long as one of halves, which has 64 iterations.
     let products = 64.0 * points * encoding.pairs().len() as f64;
     let lanes = if narrow.is_grouped { GROUP_LANES } else { WARP_LANES };
-    let copying = f64::from(encoding.stage_bytes(narrow.size)) / COPY_BYTES;
+    let copying =
+        f64::from(encoding.stage_bytes(narrow.size)) / COPY_BYTES * if narrow.lead() > 1 { 1.0 } else { SHALLOW };
     let (func, around) = (&space.nest.func, space.body.segments.iter().flat_map(|it| &it.blocks));
     let around: f64 = around.map(|&block| weights(func, &func[block].insts, false)).sum();
     let mut chain_cycles = Count::constant(STARTING_CYCLES + points * (RESULT_CYCLES + 2.0 * around));
