@@ -41,6 +41,11 @@ impl MatrixType {
         [[Uint8, Uint8Int8], [Int8Uint8, Int8]][usize::from(are_signed[0])][usize::from(are_signed[1])]
     }
 
+    /// Whether a warpgroup multiplies these. Bytes of which only one factor has a sign would need a newer driver.
+    pub fn suits_warpgroups(self) -> bool {
+        matches!(self, MatrixType::F16 | MatrixType::Bf16 | MatrixType::Int8 | MatrixType::Uint8)
+    }
+
     /// That of the left factor alone, and of the right.
     pub fn factors(self) -> [MatrixType; 2] {
         match self {
@@ -104,8 +109,8 @@ pub enum GridOp {
     CommitCopies,
     /// `[groups]`, a constant: waits until no more than the thread's latest so many groups are unfinished.
     AwaitCopies,
-    /// `[sums, (shared array, index, panel bytes) of the left factor, the same of the right, adds]`: a warpgroup starts a
-    /// product of 64 rows, with twice as many columns as `sums` has lanes. It replaces the sums unless the constant
+    /// `[sums, (shared array, index, panel bytes) of the left factor, the same of the right, adds]`: a warpgroup starts
+    /// a product of 64 rows, with twice as many columns as `sums` has lanes. It replaces the sums unless the constant
     /// `adds` holds. Each warp has 16 rows, laid out as those of `Multiply` are for 8 columns after another.
     ///
     /// The factors are [swizzled](crate::warpgroup::swizzle). If the constant `panel bytes` is 0, each row or column
@@ -124,13 +129,11 @@ pub enum GridOp {
 }
 
 impl GridOp {
-    pub(crate) const PLAIN: [(GridOp, &str); 16] = [
+    pub(crate) const PLAIN: [(GridOp, &str); 14] = [
         (GridOp::MultiplyGroup(MatrixType::F16), "group.f16"),
         (GridOp::MultiplyGroup(MatrixType::Bf16), "group.bf16"),
         (GridOp::MultiplyGroup(MatrixType::Int8), "group.s8"),
         (GridOp::MultiplyGroup(MatrixType::Uint8), "group.u8"),
-        (GridOp::MultiplyGroup(MatrixType::Uint8Int8), "group.u8.s8"),
-        (GridOp::MultiplyGroup(MatrixType::Int8Uint8), "group.s8.u8"),
         (GridOp::Begin, "begin"),
         (GridOp::NewShared, "new"),
         (GridOp::Ballot, "ballot"),

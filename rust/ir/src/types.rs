@@ -72,8 +72,8 @@ pub enum Type {
     F64,
     /// An address and a length. A null array has length -1.
     Array(Elem),
-    /// Adjacent elements from one load of at most 16 bytes, or a tensor-core product's sums. Only [`crate::Op::Lane`] and
-    /// a warpgroup's operations may use it.
+    /// Adjacent elements from one load of at most 16 bytes, or a tensor-core product's sums. Only [`crate::Op::Lane`]
+    /// and a warpgroup's operations may use it.
     Vector(Elem, u8),
 }
 

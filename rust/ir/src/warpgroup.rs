@@ -35,7 +35,7 @@ named! {
 named! {
     /// A **counter** is an element of a shared `long[]`, which PTX calls an mbarrier. It goes through numbered phases.
     BulkOp {
-        /// `[counters, index, copies]`: starts phase 0. A phase ends when so many copies have finished. `Fence` follows.
+        /// `[counters, index, copies]`: starts phase 0. Each ends when so many copies have finished. `Fence` follows.
         NewCounter = "bulk.counter",
         /// `[shared array, index, global array, index, bytes, counters, index]`: one thread starts to copy a multiple
         /// of 16 bytes, to which both ends are aligned.
@@ -78,6 +78,5 @@ impl BulkOp {
 pub(crate) fn is_product(factors: MatrixType, ty: Type, args: &[Type]) -> bool {
     use Type::*;
     let &[sums @ Vector(elem, _), Array(_), I32, I32, Array(_), I32, I32, Bool] = args else { return false };
-    let exists = matches!(factors, MatrixType::F16 | MatrixType::Bf16) || elem == Elem::Int;
-    ty == Void && exists && are_sums(sums) && elem == factors.accumulator()
+    ty == Void && factors.suits_warpgroups() && are_sums(sums) && elem == factors.accumulator()
 }

@@ -35,9 +35,9 @@ impl Writer<'_> {
         let sums = self.parts(args[0]);
         let [(a, turn_a), (b, turn_b)] = [1, 4].map(|at| self.descriptor(args[at], args[at + 1], args[at + 2]));
         let (columns, depth, sum) = (2 * sums.len(), factors.depth(), sums[0].class().signed());
-        let [left, right] = factors.factors().map(MatrixType::name);
+        let factor = factors.name();
         let forms = if factors.bits() == 8 { String::new() } else { format!(", 1, 1, {turn_a}, {turn_b}") };
-        let shape = format!("m64n{columns}k{depth}.{sum}.{left}.{right}");
+        let shape = format!("m64n{columns}k{depth}.{sum}.{factor}.{factor}");
         let adds = self.func.bits(args[7]).expect("a constant operand");
         emit!(self, "wgmma.mma_async.sync.aligned.{shape} {}, {a}, {b}, {adds}{forms}", list(&sums));
     }

@@ -70,7 +70,7 @@ impl Products {
         require(warp.iter().all(agrees), "the lanes of a warp name different factors")?;
         let (count, first_row, mut chunks) = (step.types[0].lanes(), number as u32 * ROWS, Vec::new());
         let mut read = |array: usize, points: std::ops::Range<u32>| {
-            let factor = Factor::new(factors.factors()[usize::from(array > 1)], step, &warp[0], array)?;
+            let factor = Factor::new(factors, step, &warp[0], array)?;
             points.map(|point| factor.read(point, shared, &mut chunks)).collect::<Result<Vec<_>, _>>()
         };
         let (rows, columns) = (read(1, first_row..first_row + ROWS)?, read(4, 0..2 * count)?);

@@ -100,7 +100,8 @@ impl Contraction {
         let mut conditions = Vec::new();
         for operand in operands {
             let ((streams, run), along) = (self.streams(space, operand), self.direction(space, operand));
-            // What a run has past the end of a lone axis is never used, and a stream's stays within an array of whole runs.
+            // What a run has past the end of a lone axis is never used, and a stream's stays within an array of
+            // whole runs.
             let loads = [true, false].map(|are_moving| self.loads(space, operand, are_moving).len());
             let may_overrun =
                 self.sides[operand.side] == [along] && (space.speculates() || loads == [streams.len(), 0]);

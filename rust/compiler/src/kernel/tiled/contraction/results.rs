@@ -80,8 +80,8 @@ impl<'a> Results<'a> {
         order.chunk_by(|&a, &b| self.cells[a][1].offset == self.cells[b][1].offset).map(row).collect()
     }
 
-    /// Has the threads go through a band, and gives `visit` up to `most` lanes at a time with their slots, and the state
-    /// that it carries.
+    /// Has the threads go through a band, and gives `visit` up to `most` lanes at a time with their slots, and the
+    /// state that it carries.
     fn for_points(
         &self,
         b: &mut Builder,

@@ -24,6 +24,8 @@ impl Contraction {
         if nest.func.bits(first) != Some(0) || !space.body_of(inner.innermost()).loops.is_empty() {
             return None;
         }
+        // A scale must not use anything else that the inner loops leave, such as a counter's last value.
+        space.slice(&outer.nexts, outer.innermost(), |it| it == result || it == outer.variables[0])?;
         let (totals, nowhere) =
             (Totals::of(space, uses, &outer).filter(Totals::only_folds)?, space.nest.func.add_block());
         let mut b = Builder::at(&mut space.nest.func, nowhere);
@@ -82,7 +84,7 @@ fn updated(b: &mut Builder, value: Value, variable: Value, change: [Value; 2]) -
     Some(like(b, value, Op::Binary(BinaryOp::Add), &[variable, added]))
 }
 
-/// The subtotal is replaced once. If another factor has it too, the result cannot be computed, and so is no contraction.
+/// The subtotal is replaced once. If another factor has it too, the result cannot be computed, and is refused later.
 fn scaled(b: &mut Builder, value: Value, change @ [subtotal, term]: [Value; 2]) -> Option<Value> {
     if value == subtotal {
         return Some(term);

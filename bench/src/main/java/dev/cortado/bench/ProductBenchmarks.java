@@ -38,6 +38,10 @@ final class ProductBenchmarks {
         float[] c = new float[n * n];
         int[] whole = new int[n * n];
         try (GpuResidency kept = bench.gpu().keep(a, b, c, whole)) {
+            // The general warm-up uses no kept array, and HotSpot's interpreter would take half as long as a product.
+            for (int round = 0; round < n; round++) {
+                bench.gpu().launch(() -> touch(a.halves, b.halves, c)).get();
+            }
             measure("FP16", "fp16", () -> halves(a.halves, b.halves, c, n));
             kept.toHost(c).get();
             check(i -> fromFP16(a.halves[i]), i -> fromFP16(b.halves[i]), i -> c[i], TOLERANCE);
@@ -60,6 +64,12 @@ final class ProductBenchmarks {
         double seconds = Bench.medianSeconds(() -> bench.gpu().launch(work).get());
         bench.rate("triple loop, " + side + " square, " + name, 2.0 * side * side * side, seconds,
                 "cuBLAS from C, " + reference, Bench.figure(cublas, reference));
+    }
+
+    private static void touch(short[] a, short[] b, float[] c) {
+        for (int i = 0; i < c.length; i += SAMPLES) {
+            c[i] = a[i] + b[i];
+        }
     }
 
     private void check(IntToDoubleFunction a, IntToDoubleFunction b, IntToDoubleFunction c, double tolerance) {

@@ -16,7 +16,8 @@ struct RandomNumber {
 };
 
 template <class Factor, class Sum>
-void product(cublasHandle_t cublas, const char* name, int n, cudaDataType factors, cublasOperation_t first, float scale) {
+void product(cublasHandle_t cublas, const char* name, int n, cudaDataType factors, cublasOperation_t first,
+             float scale) {
     constexpr bool is_integer = std::is_integral_v<Sum>;
     size_t count = size_t(n) * n;
     Factor* a = generate<Factor>(count, RandomNumber<Factor>{0, scale});
@@ -24,8 +25,8 @@ void product(cublasHandle_t cublas, const char* name, int n, cudaDataType factor
     Sum *c = allocate<Sum>(count), one = 1, zero = 0;
     report(name, median_seconds([&] {
         CHECK(cublasGemmEx(cublas, first, CUBLAS_OP_N, n, n, n, &one, b, factors, n, a, factors, n, &zero, c,
-                           is_integer ? CUDA_R_32I : CUDA_R_32F, n, is_integer ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F,
-                           CUBLAS_GEMM_DEFAULT));
+                           is_integer ? CUDA_R_32I : CUDA_R_32F, n,
+                           is_integer ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
         finish();
     }));
 }

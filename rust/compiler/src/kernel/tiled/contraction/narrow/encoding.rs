@@ -7,7 +7,7 @@
 //! | bfloat16s | Floats | Three bfloat16s for each float, which have all its bits |
 //! | Anything else | Floats | Two halves for each float, which have all but its last two bits |
 //!
-//! Halves have a short range, so floats are first **scaled** by a power of two for each point and each run of iterations.
+//! Halves have a short range, so floats are first **scaled** by a power of two for each point and each run.
 
 use cortado_ir::{BinaryOp, Builder, Elem, Function, MatrixType, Op, Type, UnaryOp, Value};
 

@@ -1,7 +1,7 @@
 //! Undoes the scaling of floats, and finds the sums that cannot be trusted.
 //!
 //! A sum is **reviewed**, which means computed again as written, if it is not finite: a split infinity or a masked
-//! factor may have made a NaN. So is one that is not far larger than all it can have lost where scaled floats underflowed.
+//! factor may have made a NaN. So is one that is not far larger than all that underflow can have cost it.
 
 use cortado_ir::{BinaryOp, Builder, Cond, GridOp, Op, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
@@ -170,7 +170,7 @@ impl<'a> Ledger<'a> {
         b.all(tests)
     }
 
-    /// Gives the sum of a lane at a place in the tile, reviewed if it must be. The whole warp takes part in each review.
+    /// Gives the sum of a lane at a place in the tile, reviewed if it must be. Its whole warp helps with that.
     pub fn review(&self, b: &mut Builder, (lane, place): (&Lane, [Value; 2]), sum: Value, range: [Value; 2]) -> Value {
         let (is_trusted, member) = (self.is_trusted(b, sum, place), split(b, self.block.thread, 32).1);
         let is_doubted = b.not(is_trusted);

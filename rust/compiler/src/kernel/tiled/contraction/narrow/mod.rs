@@ -1,8 +1,8 @@
 //! Sums of products on tensor cores, in numbers of 16 or 8 bits.
 //!
-//! An operand that lies in memory as tensor cores take it is read **in place**. Any other is first **packed** by a kernel
-//! of its own, which computes it once, [encodes](encoding) it, and leaves it as the stages will need it. So a block only
-//! ever copies. Hopper multiplies with `wgmma`, and other cards with `mma.sync`, from the same layout.
+//! An operand that lies in memory as tensor cores take it is read **in place**. Any other is first **packed** by a
+//! kernel of its own, which computes it once, [encodes](encoding) it, and leaves it as the stages will need it. So a
+//! block only ever copies. Hopper multiplies with `wgmma`, and other cards with `mma.sync`, from the same layout.
 //!
 //! Tensor cores round a float sum toward zero, which over many terms would add up. So where there are registers for it,
 //! they sum only one **run** of iterations, and ordinary arithmetic **promotes** that into the total. Where floats are

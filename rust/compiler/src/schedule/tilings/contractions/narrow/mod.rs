@@ -98,8 +98,9 @@ impl Planner<'_> {
         is_narrow
     }
 
-    /// None if shared memory has no room for enough stages.
+    /// None if there is no such instruction, or shared memory has no room for enough stages.
     fn tiling<'s>(&mut self, Sum { of, encoding }: &'s Sum, (size, warps, is_grouped): Shape) -> Option<Tiling<'s>> {
+        (!is_grouped || encoding.matrix.suits_warpgroups()).then_some(())?;
         let room = if is_grouped { GROUP_SHARED_BYTES } else { TENSOR_SHARED_BYTES } - SPARE_BYTES;
         let fitting = Some(room / encoding.stage_bytes(size)).filter(|&it| it >= 2 + i32::from(is_grouped))?;
         let (resident, mut conditions) = (if fitting >= 8 { 2 } else { 1 }, Vec::new());

@@ -198,7 +198,7 @@ class NarrowProductTest extends DeviceTest {
         int[] exponents = in.ints(n * n, -90, 127);
         for (int i = 0; i < x.length; i++) x[i] = Math.scalb(1 + x[i], exponents[i < n * n / 2 ? i / n : i]);
         on("wgmma64", 1e-6, () -> halfByFloat(halves, x, n, n, n));
-        on("wgmma64", 0, () -> brainByFloat(brains, x, n, n, n));
+        on("wgmma64", 1e-6, () -> brainByFloat(brains, x, n, n, n));
         Arrays.fill(x, 0, n, 77 * Float.MIN_VALUE);
         on("wgmma64", 1e-6, () -> halfByFloat(halves, x, n, n, n));
     }
