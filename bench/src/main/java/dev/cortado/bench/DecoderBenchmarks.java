@@ -18,22 +18,18 @@ import java.util.stream.Stream;
 /** The chat example on seeded weights of Llama-3.2-1B's shape, by plain {@code submit}, beside PyTorch in FP16. */
 final class DecoderBenchmarks {
     private static final Config LLAMA = new Config(2048, 8192, 16, 32, 8, 64, 128256, 1024, 1e-5f, 5e5, null, true);
-    private static final Config SMALL = new Config(32, 32, 1, 2, 1, 16, 32, 4, 1e-5f, 5e5, null, true);
     private static final String GRAPH = "PyTorch's CUDA graph";
     private static final double TOLERANCE = 2e-3;
 
     private final Bench bench;
-    private final Config config;
     private final int[] prompt;
     private final Map<String, Double> peer;
     private final double secondsPerByte;
 
     private DecoderBenchmarks(Bench bench) {
-        boolean isSmall = bench.arrayBytes() < 1 << 20;
         this.bench = bench;
-        config = isSmall ? SMALL : LLAMA;
-        prompt = new Random(1).ints(config.context() / 2, 0, config.vocabulary()).toArray();
-        peer = isSmall ? Map.of() : Peers.figures("decoder");
+        prompt = new Random(1).ints(LLAMA.context() / 2, 0, LLAMA.vocabulary()).toArray();
+        peer = Peers.figures("decoder");
         double copy = Bench.figure(bench.references().run("device_copy", bench.arrayBytes()), "copy");
         secondsPerByte = copy / (2.0 * bench.arrayBytes());
     }
@@ -57,10 +53,10 @@ final class DecoderBenchmarks {
     }
 
     private void run(Path folder) throws IOException {
-        new SeededModel(config, "F16", 1).write(folder);
+        new SeededModel(LLAMA, "F16", 1).write(folder);
         Llama halves = Loader.load(folder, false);
         Llama blocks = Loader.load(folder, true);
-        Llama.State state = new Llama.State(config, config.context());
+        Llama.State state = new Llama.State(LLAMA, LLAMA.context());
         try (GpuExecutor fast = GpuExecutor.builder().device(Runner.defaultDevice()).fastMath(true).open()) {
             prompt("FP16", fast, halves, state);
             token("FP16, fastMath", fast, halves, state);

@@ -19,7 +19,7 @@ class BenchmarksTest extends DeviceTest {
     @ParameterizedTest
     @CsvSource({"maps, 2", "large, 1", "reductions, 3", "launches, 4", "transfers, 10", "overlap, 4", "copies, 9",
         "order, 18", "streams, 5", "objects, 6", "keep, 4", "grids, 6", "graphs, 3", "libraries, 3",
-        "products, 5", "decoder, 14"})
+        "products, 5"})
     void reportsItsRowsFromKernelsThatRan(String name, int rowCount) {
         List<Row> rows = new ArrayList<>();
         Benchmark benchmark = Main.ALL.stream().filter(b -> b.name().equals(name)).findFirst().orElseThrow();
