@@ -28,7 +28,7 @@ pub enum Engine {
     /// This many warps stand along each side, and multiply on tensor cores.
     Tensor { warps: [i32; 2], products: Products },
     /// Tensor cores multiply numbers of 16 or 8 bits.
-    Narrow(Narrow),
+    Narrow(Arc<Narrow>),
 }
 
 #[derive(Clone)]
@@ -225,7 +225,8 @@ impl<'a> Block<'a> {
     fn cells(&self, b: &mut Builder) -> Vec<[Coordinate; 2]> {
         match &self.tiles.engine {
             Engine::Scalar { points } => self.scalar_cells(b, *points),
-            Engine::Tensor { warps, .. } | Engine::Narrow(Narrow { warps, .. }) => self.tensor_cells(b, *warps),
+            Engine::Tensor { warps, .. } => self.tensor_cells(b, *warps),
+            Engine::Narrow(narrow) => self.tensor_cells(b, narrow.warps),
         }
     }
 

@@ -95,12 +95,12 @@ impl<'a> Ledger<'a> {
     /// Starts a run with what [`Ledger::load`] gave for it, and gives the next entries. A barrier follows.
     pub fn enter(&self, b: &mut Builder, records: &[Value], entries: &[Value]) -> Vec<Value> {
         (!records.is_empty()).then(|| b.effect(Op::Barrier, &[]));
-        let enter = |((side, columns), (new, old)): ((usize, Columns), (&[Value], &[Value]))| {
-            let own = self.own(b, side);
+        let enter = |(nth, (side, columns)): (usize, (usize, Columns))| {
+            let (own, new, old) = (self.own(b, side), &records[2 * nth..], &entries[2 * nth..]);
             b.store(columns.units, own, new[0]);
             [b.max(old[0], new[0]), b.add(old[1], new[1])]
         };
-        self.scaled().zip(records.chunks(2).zip(entries.chunks(2))).flat_map(enter).collect()
+        self.scaled().enumerate().flat_map(enter).collect()
     }
 
     /// Adds sums of the present run to the totals.

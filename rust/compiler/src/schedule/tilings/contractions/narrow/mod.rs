@@ -220,7 +220,7 @@ impl Tiling<'_> {
             of: self.of.clone(),
             size: narrow.size,
             depth: narrow.encoding.depth(),
-            engine: Engine::Narrow(narrow.clone()),
+            engine: Engine::Narrow(narrow.clone().into()),
             operands: narrow.encoding.terms.concat(),
             is_aligned,
             splits: partials.as_ref().map(|it| it.splits).unwrap_or_default(),
