@@ -73,7 +73,9 @@ record Forcing(String setting, Set<String> parts) {
             long launches = 0;
             long threads = 0;
             for (MatchResult kernel : KERNEL.matcher(report.replace(",", "")).results().toList()) {
-                forcing.parts.add(kernel.group(1).replaceFirst("^(?!tiled|tensor)(\\D+)\\d+$", "$1"));
+                for (String part : kernel.group(1).split("_(and|then)_(run_)?")) {
+                    forcing.parts.add(part.replaceFirst("^(?!tiled|tensor)(\\D+)\\d+$", "$1"));
+                }
                 launches += number(kernel, 2);
                 threads += number(kernel, 2) * number(kernel, 3) * number(kernel, 4);
             }
