@@ -85,7 +85,8 @@ impl Piece<'_> {
         match self.part.role {
             Role::Block | Role::Prologue => self.run_block(b, thread, block),
             Role::AllBlocks => {
-                let count = self.numbers.iter().take(3).fold(one, |count, &along| b.mul(count, along));
+                let grid = &self.numbers[..self.numbers.len().div_ceil(2)];
+                let count = grid.iter().fold(one, |count, &along| b.mul(count, along));
                 for_each(b, [zero, count, one], |b, block| self.run_block(b, thread, block));
             }
             Role::Iterations => {

@@ -100,6 +100,17 @@ class JoinedLaunchTest extends DeviceTest {
     }
 
     @Test
+    void oneBlockMakesEachUpdateOnceWhereItGoesRoundTwice() {
+        int[] counts = in.ints(6000, -99, 99);
+        sameInLaunches(2, () -> {
+            int sum = 0;
+            for (int i = 0; i < counts.length; i++) sum += ++counts[i];
+            for (int i = 0; i < x.length; i++) x[i] += sum;
+            return product(first, x);
+        });
+    }
+
+    @Test
     void whatNeedsAllOfAResultWaitsForIt() {
         sameInLaunches(2, () -> product(second, product(first, x)));
     }
