@@ -151,7 +151,8 @@ impl Scheduler<'_> {
         let fresh: Vec<_> = scratch.iter().map(|it| it.array(nest)).collect();
         let plainer = idioms::rewrite_inside(nest, unsuited.clone(), self.source);
         let mut schedule = |label, func: Option<Function>, detail: String| {
-            let found = self.if_all_parallel(func?).filter(|it| !has_host_loop(it))?;
+            // Guards that can never hold leave no loop at all, which would seem to cost nothing.
+            let found = self.if_all_parallel(func?).filter(|it| it.has_kernels() && !has_host_loop(it))?;
             Some((
                 label,
                 Schedule::Noted(Notes { details: vec![detail], fused: None, is_handicapped: true }, Box::new(found)),

@@ -14,7 +14,7 @@ mod segments;
 mod triangles;
 mod unflatten;
 
-use cortado_ir::{Builder, Edge, Function, Op, SourceMap, Terminator, Value};
+use cortado_ir::{BinaryOp, Builder, Edge, Function, Op, SourceMap, Terminator, Value};
 
 use crate::analysis::Nest;
 use crate::edit::{before_end, block_ending};
@@ -63,17 +63,22 @@ pub fn rewrite_inside(nest: &Nest, otherwise: Terminator, source: &mut SourceMap
         .or_else(|| under_conditions(nest, &[bounds::hoist], otherwise.clone()))
         .or_else(|| cursors::recount(nest, otherwise.clone(), source))
         .or_else(|| gathers::bound_by_table(nest, otherwise.clone()))
-        .or_else(|| loads_in_inner_loop(nest).then(|| unflatten::unflatten(nest, otherwise))?)?;
+        .or_else(|| may_share_loads(nest).then(|| unflatten::unflatten(nest, otherwise))?)?;
     simplify(&mut func);
     after("idioms", &func);
     Some(func)
 }
 
-/// Only then can rows and columns have anything to share.
-fn loads_in_inner_loop(nest: &Nest) -> bool {
+/// Whether the root's counter is taken apart into a row and a column, and a long inner loop loads.
+fn may_share_loads(nest: &Nest) -> bool {
+    let counter = nest.counted.get(&nest.root).map(|it| it.variable().param);
+    let takes = |op: BinaryOp| {
+        let mut all = nest.instructions().filter_map(|it| nest.func.as_binary(it.1));
+        all.any(|(own, x, _)| own == op && Some(x) == counter)
+    };
     let is_inner = |id: LoopId| id != nest.root && nest.is_long(id);
     let mut loads = nest.instructions().filter(|it| nest.func[it.1].op == Op::Load);
-    loads.any(|it| nest.shape.loops.around(it.0).any(is_inner))
+    takes(BinaryOp::Div) && takes(BinaryOp::Rem) && loads.any(|it| nest.shape.loops.around(it.0).any(is_inner))
 }
 
 fn under_conditions(nest: &Nest, idioms: &[Idiom], otherwise: Terminator) -> Option<Function> {

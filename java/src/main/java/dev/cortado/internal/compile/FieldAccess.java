@@ -117,6 +117,8 @@ public final class FieldAccess {
                     : primitive.boxed(NativeAccess.readBits(object, owner(), field.getName(), descriptor));
         } catch (IllegalAccessException | LinkageError e) {
             throw ClassTable.unloadable(owner().getName(), e);
+        } catch (InternalError e) {
+            throw unwrapped(e);
         }
     }
 
@@ -137,6 +139,8 @@ public final class FieldAccess {
             };
         } catch (IllegalAccessException | LinkageError e) {
             throw ClassTable.unloadable(owner().getName(), e);
+        } catch (InternalError e) {
+            throw unwrapped(e);
         }
     }
 
@@ -159,6 +163,8 @@ public final class FieldAccess {
             }
         } catch (IllegalAccessException e) {
             throw ClassTable.unloadable(owner().getName(), e);
+        } catch (InternalError e) {
+            throw unwrapped(e);
         }
         if (!isSettable) {
             NativeAccess.write(objects, owner(), field.getName(), descriptor, new long[objects.length], values);
@@ -193,6 +199,13 @@ public final class FieldAccess {
             }
         } catch (IllegalAccessException e) {
             throw ClassTable.unloadable(owner().getName(), e);
+        } catch (InternalError e) {
+            throw unwrapped(e);
         }
+    }
+
+    /** From JDK 18 on, reflection wraps a full stack or heap, which the caller may be ready for. */
+    private static Error unwrapped(InternalError error) {
+        return error.getCause() instanceof VirtualMachineError cause ? cause : error;
     }
 }
